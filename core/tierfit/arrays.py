@@ -1,0 +1,10 @@
+"""Array aliases. Kernels are compiled for exactly these types, C-contiguous."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+# Unsigned, so that compiled code indexes with it without a check for negative values.
+Codes = NDArray[np.uint32]

@@ -1,0 +1,62 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.dispatcher import Dispatcher
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+
+def cache_directory() -> Path:
+    """Where compiled kernels are kept: `TIERFIT_CACHE_DIR`, or the user's cache folder."""
+    return Path(os.environ.get("TIERFIT_CACHE_DIR") or user_cache_path("tierfit"))
+
+
+def kernel(function: Function) -> Function:
+    """Compile, on first use, a function that Python calls. It runs without the GIL."""
+    # Numba notices a change only in the kernel's own file, so its callees name the folder.
+    key = _digest(tuple(sorted(_callee_files(function))))
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_directory() / key)
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a scalar function into its callers' loops, keeping its order of operations."""
+    options = _OPTIONS | {"fastmath": {"contract"}, "forceinline": True}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
+
+
+def _callee_files(function: Callable[..., Any]) -> set[str]:
+    files = {__file__}
+    for value in function.__globals__.values():
+        if isinstance(value, Dispatcher) and value.py_func.__module__ != function.__module__:
+            files |= {value.py_func.__code__.co_filename} | _callee_files(value.py_func)
+    return files
+
+
+@cache
+def _digest(files: tuple[str, ...]) -> str:
+    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]

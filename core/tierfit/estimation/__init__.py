@@ -1,0 +1,1 @@
+"""Estimators: from a design to estimates."""

@@ -1,0 +1,1 @@
+"""From estimates to tests, intervals and fit measures."""

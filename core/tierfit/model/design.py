@@ -1,0 +1,84 @@
+"""A model as arrays: what every estimator starts from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tierfit.arrays import Codes, Floats, Ints
+from tierfit.model.spec import Spec
+from tierfit.result import Note
+
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Named columns of a design matrix, one entry a kept row.
+
+    Each is a finite C-contiguous float64 vector, and may be a read-only view of the user's table.
+    The intercept is None, so that it costs no memory. It comes first in its block.
+    """
+
+    names: Sequence[str]
+    values: Sequence[Floats | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The response.
+
+    values      gaussian and counts: the numbers; binomial: the successes;
+                ordinal and multinomial: the category's index
+    trials      binomial with `cbind` only; at least 1
+    categories  binary, ordinal and multinomial: the values that occur, in order
+    """
+
+    name: str
+    values: Floats
+    trials: Floats | None = None
+    categories: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A grouping factor with all the random terms written on it.
+
+    codes     each row's group, from 0 to n_codes - 1, every one in use
+    n_groups  the real groups. Codes from here up are fillers for rows that need no group,
+              because all of this factor's columns are zero there
+    labels    gives the real groups' labels, by code
+    blocks    sizes of the consecutive runs of columns whose effects are correlated
+    """
+
+    name: str
+    codes: Codes
+    n_codes: int
+    n_groups: int
+    labels: Callable[[], Sequence[str]]
+    columns: Columns
+    blocks: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Design:
+    """The kept rows of a table, in the table's order, coded for one specification.
+
+    fixed      may hold aliased columns, which estimation leaves out. An ordinal model always
+               has the intercept here; its thresholds take that place
+    groupings  from the fewest groups to the most
+    nested     each grouping's groups lie within those of the one before it
+    rows       positions of the kept rows in the table, or None when all are kept
+    """
+
+    spec: Spec
+    outcome: Outcome
+    fixed: Columns
+    offset: Floats | None
+    groupings: Sequence[Grouping]
+    nested: bool
+    rows: Ints | None
+    n_dropped: int
+    notes: Sequence[Note]
+
+    @property
+    def n_obs(self) -> int:
+        return self.outcome.values.size

@@ -1,0 +1,104 @@
+"""The model specification, shared by the library, REST, storage and the pages."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tierfit.errors import InputError
+
+FamilyName = Literal[
+    "gaussian", "binomial", "ordinal", "multinomial", "poisson", "negative_binomial"
+]
+LinkName = Literal["identity", "logit", "probit", "cloglog", "log"]
+MethodName = Literal["auto", "reml", "ml", "laplace", "agq", "em", "mql", "pql"]
+
+MAX_QUADRATURE_POINTS = 201
+
+# A family's usual link comes first.
+LINKS: dict[FamilyName, tuple[LinkName, ...]] = {
+    "gaussian": ("identity",),
+    "binomial": ("logit", "probit", "cloglog"),
+    "ordinal": ("logit", "probit", "cloglog"),
+    "multinomial": ("logit",),
+    "poisson": ("log",),
+    "negative_binomial": ("log",),
+}
+_LIKELIHOOD: tuple[MethodName, ...] = ("auto", "ml", "laplace", "agq")
+METHODS: dict[FamilyName, tuple[MethodName, ...]] = {
+    "gaussian": ("auto", "reml", "ml", "em"),
+    "binomial": (*_LIKELIHOOD, "mql", "pql"),
+    "ordinal": _LIKELIHOOD,
+    "multinomial": _LIKELIHOOD,
+    "poisson": (*_LIKELIHOOD, "mql", "pql"),
+    "negative_binomial": _LIKELIHOOD,
+}
+
+
+class Spec(BaseModel):
+    """A model to fit. Only the formula is required."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    formula: str = Field(description="In lme4's notation, such as `score ~ ses + (1 | school)`.")
+    family: FamilyName = "gaussian"
+    link: LinkName | None = Field(None, description="Left out: the family's usual link.")
+    method: MethodName = "auto"
+    quadrature_points: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_QUADRATURE_POINTS,
+        description="Points a dimension for `agq`. Left out: as many as the estimates need.",
+    )
+    reml: bool = Field(False, description="With `mql` or `pql`: REML in place of ML.")
+    levels: dict[str, list[str]] = Field(
+        default_factory=dict,
+        description="Makes a column categorical and orders it, reference first.",
+    )
+
+    @property
+    def chosen_link(self) -> LinkName:
+        return self.link or LINKS[self.family][0]
+
+    @model_validator(mode="after")
+    def _options_suit_each_other(self) -> Self:
+        for kind, value, allowed in (
+            ("link", self.chosen_link, LINKS[self.family]),
+            ("method", self.method, METHODS[self.family]),
+        ):
+            if value not in allowed:
+                raise ValueError(
+                    f"The {kind} '{value}' does not suit the {self.family} family. "
+                    f"Choose from: {', '.join(allowed)}."
+                )
+        takes_points = self.family != "gaussian" and self.method in ("auto", "ml", "agq")
+        agrees_with_laplace = self.method == "laplace" and self.quadrature_points == 1
+        if self.quadrature_points and not (takes_points or agrees_with_laplace):
+            raise ValueError("quadrature_points applies only to the method 'agq'.")
+        if self.reml and self.method not in ("mql", "pql"):
+            raise ValueError(
+                "reml applies only to the methods 'mql' and 'pql'. "
+                "For a linear model, choose the method 'reml'."
+            )
+        return self
+
+
+def parse_spec(**keys: Any) -> Spec:
+    """A specification from its keys, with any fault as one plain `InputError`."""
+    try:
+        return Spec(**keys)
+    except ValidationError as error:
+        raise InputError(describe_faults(error.errors())) from None
+
+
+def describe_faults(faults: Any) -> str:
+    """Pydantic's list of errors as sentences that name each key."""
+    sentences = []
+    for fault in faults:
+        key = ".".join(str(part) for part in fault["loc"] if part != "body")
+        if fault["type"] == "value_error":
+            sentences.append(fault["msg"].removeprefix("Value error, "))
+        elif fault["type"] == "extra_forbidden":
+            sentences.append(f"'{key}' is not a known key.")
+        else:
+            sentences.append(f"{key or 'The request'}: {fault['msg']}.")
+    return " ".join(sentences)

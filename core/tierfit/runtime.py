@@ -1,0 +1,109 @@
+"""What a running fit may use and when it must stop: threads and checkpoints."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from tierfit.errors import InputError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("checkpoint", default=None)
+
+
+@contextmanager
+def interruptible(check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` often during fits in this block, from any thread. It stops one by raising."""
+    token = _checkpoint.set(check)
+    try:
+        yield
+    finally:
+        _checkpoint.reset(token)
+
+
+def checkpoint() -> None:
+    """Let the caller of `interruptible` stop the work."""
+    if check := _checkpoint.get():
+        check()
+
+
+def thread_count() -> int:
+    """The threads of one fit: `TIERFIT_THREADS`, or the processors available, up to eight."""
+    setting = os.environ.get("TIERFIT_THREADS")
+    if not setting:
+        usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        return min(8, len(usable) if usable else os.cpu_count() or 1)
+    if not setting.isdecimal() or int(setting) < 1:
+        raise InputError(f"TIERFIT_THREADS must be a whole number from 1 up, not {setting!r}.")
+    return int(setting)
+
+
+def in_parallel(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+    """`work` applied to each item, in the items' order whatever the number of threads."""
+    threads = min(thread_count(), len(items)) if len(items) > 1 else 1
+    if threads == 1:
+        return [work(item) for item in items]
+    check, waiting, done = _checkpoint.get(), iter(range(len(items))), {}
+
+    def drain() -> None:
+        _checkpoint.set(check)
+        for index in waiting:
+            done[index] = work(items[index])
+
+    others = [_pool(os.getpid()).submit(drain) for _ in range(threads - 1)]
+    try:
+        drain()
+    finally:
+        for _ in waiting:  # after a failure, leave nothing for the other threads to start
+            pass
+        failures = [other.exception() for other in others if not other.cancel()]
+    for failure in filter(None, failures):
+        raise failure
+    return [done[index] for index in range(len(items))]
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool a process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="tierfit")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any fit runs: its own threads change the rounding."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._usual: list[int] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._usual = [library.get_num_threads() for library in _blas_libraries()]
+                for library in _blas_libraries():
+                    library.set_num_threads(1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                for library, threads in zip(_blas_libraries(), self._usual, strict=True):
+                    library.set_num_threads(threads)
+
+
+@cache
+def _blas_libraries() -> list:
+    import scipy.linalg  # noqa: F401  # SciPy's own BLAS must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+serial_blas = _SerialBlas()
