@@ -1,0 +1,80 @@
+"""Which decimal mark each column uses: 1.234 and 1,234 can each be read in two ways."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tierfit.errors import InputError
+from tierfit.tables import numbers
+from tierfit.tables.missing import MARKS_AMONG_NUMBERS
+from tierfit.tables.options import DecimalMark
+from tierfit.tables.wording import quoted
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    marks: frozenset[DecimalMark] = frozenset()
+    """Those that some entry needs."""
+    doubtful: str | None = None
+    """An entry whose value depends on the mark."""
+
+
+def choose_decimal_marks(
+    columns: dict[str, pa.ChunkedArray], separator: str, chosen: DecimalMark | None
+) -> dict[str, DecimalMark]:
+    """A column's own entries decide; failing that, the other columns; failing that, the user."""
+    evidence = {name: _evidence(cells) for name, cells in columns.items()}
+    in_file = {mark for found in evidence.values() for mark in found.marks}
+    marks: dict[str, DecimalMark] = {}
+    for name, found in evidence.items():
+        if len(found.marks) > 1:
+            # Read with a point, 1,5 stays text and is named when the column is used.
+            marks[name] = "point"
+        elif chosen:
+            marks[name] = "point" if "point" in found.marks else chosen
+        elif separator == "," and "point" in in_file:
+            marks[name] = "point"  # Here "1,2" is a list of answers.
+        elif found.marks:
+            (marks[name],) = found.marks
+        elif found.doubtful is None:
+            marks[name] = "point"
+        elif len(in_file) == 1 and (separator != "," or "," in found.doubtful):
+            (marks[name],) = in_file
+        elif "." in found.doubtful and (separator == "," or (separator != ";" and not in_file)):
+            marks[name] = "point"
+        else:
+            raise InputError(
+                f"The column {quoted(name)} has numbers such as {found.doubtful}, where the mark "
+                "can be a decimal mark or can group thousands. Set the option decimal to point "
+                "or comma."
+            )
+    return marks
+
+
+def _evidence(cells: pa.ChunkedArray) -> _Evidence:
+    found = _weigh(numbers.probe(cells))
+    if found is None:
+        return _Evidence()
+    if found.marks:
+        return found
+    has_mark = pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))
+    return _weigh(cells.filter(has_mark).unique(), among_numbers=True) or _Evidence()
+
+
+def _weigh(cells: pa.Array, *, among_numbers: bool = False) -> _Evidence | None:
+    """None for a column of words."""
+    entries = pc.utf8_trim_whitespace(cells)
+    entries = entries.filter(pc.invert(pc.is_in(entries, pa.array(MARKS_AMONG_NUMBERS))))
+    point, comma = numbers.is_number(entries, "point"), numbers.is_number(entries, "comma")
+    if not among_numbers and 2 * (point | comma).sum() < len(entries):
+        return None
+    needed: dict[DecimalMark, bool] = {
+        "point": (point & ~comma).any(),
+        "comma": (comma & ~point).any(),
+    }
+    doubtful = entries.filter(point & comma & numbers.matches(entries, "[.,]"))
+    return _Evidence(
+        frozenset(mark for mark in needed if needed[mark]),
+        doubtful[0].as_py() if len(doubtful) else None,
+    )

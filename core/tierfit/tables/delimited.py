@@ -1,0 +1,147 @@
+"""Delimited text to columns of cells, still as text."""
+
+import csv
+import io
+import re
+
+import pyarrow as pa
+import pyarrow.csv
+
+from tierfit.errors import InputError
+from tierfit.result import Note
+from tierfit.tables import limits
+from tierfit.tables.layout import Layout, line_offset, split_rows
+from tierfit.tables.options import ReadOptions
+from tierfit.tables.wording import counted, quoted
+
+_SUMMARY_LABEL = re.compile(
+    rb'[\s,;|"]*((grand )?totals?|sum|summe|gesamt|totaal|mean|average):?"?\s*[,;\t|]', re.I
+)
+_BLANK = b' \t\r\n,;|"\x1a'
+
+
+def read_cells(
+    text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]
+) -> list[pa.ChunkedArray]:
+    """One column of strings for each name in the layout."""
+    start = line_offset(text, layout.data_line)
+    end = _end_of_data(text, start, options.footer_rows, notes)
+    if start >= end:
+        raise InputError("The file has no rows of data below its header.")
+    n_lines = 1 + text.count(b"\n", start, end)
+    if b"\r" in text:
+        n_lines += text.count(b"\r", start, end) - text.count(b"\r\n", start, end)
+    limits.check_shape(n_lines, len(layout.names))
+
+    # Arrow takes only even rows, and lets an unclosed quote swallow the lines after it.
+    # Whatever is not plainly one row a line is first checked and rewritten, row by row.
+    has_quotes = b'"' in text
+    last_line = text[_start_of_line(text, start, end) : end]
+    spaced_quotes = has_quotes and f'{layout.separator} "'.encode() in text
+    if layout.separator != " " and not spaced_quotes and last_line.count(b'"') % 2 == 0:
+        try:
+            table = _parse(memoryview(text)[start:end], layout)
+            if not has_quotes or table.num_rows == n_lines:
+                return list(table.columns)
+            del table
+        except pa.ArrowInvalid:
+            pass
+    even = _even_rows(text[start:end], layout, options, notes)
+    return list(_parse(memoryview(even), layout, block_size=len(even) + 1).columns)
+
+
+def _parse(rows: memoryview, layout: Layout, block_size: int = 1 << 20) -> pa.Table:
+    keys = [str(j) for j in range(len(layout.names))]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(pa.py_buffer(rows)),
+        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=block_size),
+        pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
+    )
+
+
+def _even_rows(rows: bytes, layout: Layout, options: ReadOptions, notes: list[Note]) -> bytes:
+    """The rows rewritten with one field for each column, or the line that cannot be."""
+    width = len(layout.names)
+    n_named = max((j + 1 for j, name in enumerate(layout.names) if name), default=width)
+    even = io.BytesIO()
+    out = io.TextIOWrapper(even, "utf-8", newline="", write_through=True)
+    writer = csv.writer(out, delimiter=layout.separator)
+    spanning, short = [], []
+    for line, last_line, cells in split_rows(rows, layout.separator, layout.data_line, strict=True):
+        too_short = len(cells) < n_named
+        if (too_short and options.short_rows != "fill") or "".join(cells[width:]).strip():
+            raise InputError(_describe_ragged(line, cells, n_named, layout.separator))
+        if too_short:
+            short.append(line)
+        if last_line > line:
+            spanning.append(line)
+        writer.writerow(cells[:width] + [""] * (width - len(cells)))
+    for code, lines, what in (
+        ("short_rows", short, "Filled up with missing values"),
+        ("quoted_line_breaks", spanning, "With a line break inside quotes"),
+    ):
+        if lines:
+            message = f"{what}: {counted(len(lines), 'row')}, the first on line {lines[0]}."
+            notes.append(Note(code=code, message=message))
+    if not even.tell():
+        raise InputError("The file has no rows of data below its header.")
+    return even.getvalue()
+
+
+def _describe_ragged(line: int, cells: list[str], width: int, separator: str) -> str:
+    advice = (
+        "If the row only lacks its last values, set the option short_rows to fill. If it is a "
+        "remark below the table, set footer_rows."
+        if len(cells) < width
+        else "A value that contains the separator needs quotes around it. Otherwise check the "
+        "options separator and header_row."
+    )
+    return (
+        f"Line {line} has {counted(len(cells), 'field')}, but the table has "
+        f"{counted(width, 'column')}: {quoted(separator.join(cells))}. {advice}"
+    )
+
+
+def _end_of_data(text: bytes, start: int, footer_rows: int | None, notes: list[Note]) -> int:
+    """The offset after the last row: before blank lines, a footer or a row of totals."""
+    end = _before_blank_lines(text, start, len(text))
+    for _ in range(footer_rows or 0):
+        end = _before_blank_lines(text, start, _start_of_line(text, start, end))
+    while footer_rows is None:
+        last = _start_of_line(text, start, end)
+        label = _SUMMARY_LABEL.match(text, last, end)
+        # A label that other rows have too is a category.
+        if not label or last == start or _is_a_cell(label[1], text, start, last):
+            break
+        notes.append(
+            Note(
+                code="summary_row",
+                message=f"The row {quoted(text[last:end].decode())} at the end is left out as a "
+                "summary. To keep it, set the option footer_rows to 0.",
+            )
+        )
+        end = _before_blank_lines(text, start, last)
+    return end
+
+
+def _is_a_cell(label: bytes, text: bytes, start: int, end: int) -> bool:
+    return bool(re.compile(re.escape(label) + rb':?"? *[,;\t|]').search(text, start, end))
+
+
+def _start_of_line(text: bytes, start: int, end: int) -> int:
+    after_newline = max(start, text.rfind(b"\n", start, end) + 1)
+    return max(after_newline, text.rfind(b"\r", after_newline, end) + 1)
+
+
+def _before_blank_lines(text: bytes, start: int, end: int) -> int:
+    """The end of the last line that holds more than spaces and separators."""
+    filled = end
+    while filled > start:
+        block = max(start, filled - (1 << 16))
+        filled = block + len(text[block:filled].rstrip(_BLANK))
+        if filled > block:
+            # A closing quote on a line of its own belongs to the row.
+            closing = re.compile(rb'([\r\n]+"(?!"))?[^\r\n]*').match(text, filled, end)
+            return closing.end() if closing else filled
+    return start

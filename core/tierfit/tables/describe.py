@@ -1,0 +1,146 @@
+"""A column's figures, and what in it deserves a second look."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tierfit.arrays import Floats
+from tierfit.result import Note
+from tierfit.tables import numbers
+from tierfit.tables.wording import counted, listed, quoted
+
+MAX_TEXT_LEVELS = 50
+MAX_NUMBER_LEVELS = 20
+_MAX_CATEGORY_CODES = 7
+_MISSING_CODE = re.compile(r"-?(9+[6-9]|99+\.9+|77+|88+)|-[1789]|9")
+_WITH_UNIT = r"^[-+(]?[$€£¥]? ?[-+]?[0-9][0-9., ]*(%|[$€£¥]|\)|-)?$"
+
+
+def describe_column(name: str, column: pd.Series) -> dict[str, Any]:
+    """The fields of a `ColumnProfile`."""
+    if pd.api.types.is_numeric_dtype(column):
+        details = _describe_numbers(name, column.to_numpy(np.float64))
+    else:
+        details = _describe_labels(name, pd.Categorical(column))
+    return {"name": name, "n_missing": int(column.isna().sum()), **details}
+
+
+def _describe_numbers(name: str, values: Floats) -> dict[str, Any]:
+    values = values[np.isfinite(values)]
+    if not values.size:
+        note = Note(code="empty_column", message=f"{quoted(name)} has no values.")
+        return {"kind": "number", "n_distinct": 0, "notes": [note]}
+    values.sort()
+    distinct = values[np.append(True, values[1:] != values[:-1])]
+    few = distinct.size <= MAX_NUMBER_LEVELS
+    return {
+        "kind": "number",
+        "n_distinct": distinct.size,
+        "levels": [_spelt(value) for value in distinct] if few else None,
+        **_range(values),
+        "notes": _missing_codes(name, distinct) or _category_codes(name, distinct, values.size),
+    }
+
+
+def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
+    labels = pa.array(column.categories.astype(str).tolist(), pa.string())
+    codes = column.codes[column.codes >= 0]
+    counts = np.bincount(codes, minlength=len(labels))
+    details: dict[str, Any] = {
+        "kind": "text",
+        "n_distinct": np.count_nonzero(counts),
+        "levels": labels.to_pylist() if len(labels) <= MAX_TEXT_LEVELS else None,
+    }
+    values = numbers.values_or_nan(labels)
+    is_word = np.isnan(values)
+    if codes.size and not is_word.any():
+        notes = _missing_codes(name, np.unique(values))
+        return details | _range(values[codes]) | {"notes": notes}
+    if 2 * counts[is_word].sum() < codes.size:
+        row = int(np.argmax(is_word[column.codes] & (column.codes >= 0)))
+        message = (
+            f"{quoted(name)} holds numbers, but text in {counted(counts[is_word].sum(), 'row')}, "
+            f"first {quoted(column[row])} in row {row + 1}. If it is meant as numbers, correct "
+            "the file or list the text in the option missing."
+        )
+        return details | {"notes": [Note(code="stray_text", message=message)]}
+    return details | {"notes": _numbers_with_units(name, labels) or _similar_labels(name, labels)}
+
+
+def _range(values: Floats) -> dict[str, float]:
+    low, high = values.min(), values.max()
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = values.mean()
+    if not np.isfinite(mean):
+        mean = (values / (2 * values.size)).sum().clip(low / 2, high / 2) * 2
+    return {"min": low, "mean": mean, "max": high}
+
+
+def _spelt(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _missing_codes(name: str, distinct: Floats) -> list[Note]:
+    """Values such as -99 or 999 at either end, set apart from all the others."""
+    ends = {*distinct[:3].tolist(), *distinct[-3:].tolist()}
+    suspects = sorted(value for value in ends if _MISSING_CODE.fullmatch(_spelt(value)))
+    rest = distinct[~np.isin(distinct, suspects)]
+    if not rest.size:
+        return []
+    low, high = float(rest[0]), float(rest[-1])
+    gap = (high - low) / 2
+    codes = [
+        _spelt(value)
+        for value in suspects
+        if value > high + max(gap, 1) or value < low - gap or (value < -1 and low >= 0)
+    ]
+    if not codes:
+        return []
+    message = (
+        f"{quoted(name)} has {listed(codes)}, apart from its other values ({_spelt(low)} to "
+        f"{_spelt(high)}). If that marks a missing value, set the option missing to "
+        f"{', '.join(f'{name}={code}' for code in codes)}."
+    )
+    return [Note(code="missing_code", message=message)]
+
+
+def _category_codes(name: str, distinct: Floats, n_values: int) -> list[Note]:
+    consecutive = np.array_equal(distinct, distinct[0] + np.arange(distinct.size))
+    few = 3 <= distinct.size <= min(_MAX_CATEGORY_CODES, n_values // 2)
+    if not (few and consecutive and distinct[0] in (0, 1)):
+        return []
+    message = (
+        f"{quoted(name)} has only the values {_spelt(distinct[0])} to {_spelt(distinct[-1])}. "
+        "If they stand for categories, use factor() or give its levels: otherwise a predictor "
+        "counts as a quantity."
+    )
+    return [Note(code="category_codes", message=message)]
+
+
+def _numbers_with_units(name: str, labels: pa.Array) -> list[Note]:
+    if not len(labels) or not numbers.matches(labels, _WITH_UNIT).all():
+        return []
+    message = (
+        f"{quoted(name)} is text, because values such as {quoted(labels[-1].as_py())} are not "
+        "plain numbers. To use it as numbers, save it without units or number formats."
+    )
+    return [Note(code="formatted_numbers", message=message)]
+
+
+def _similar_labels(name: str, labels: pa.Array) -> list[Note]:
+    folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKC"))
+    keys = pc.replace_substring_regex(folded, r"[\s\p{Z}\p{Cf}]+|\.$", "").dictionary_encode()
+    key_of = keys.indices.to_numpy()
+    shared = np.flatnonzero(np.bincount(key_of) > 1)
+    if not shared.size:
+        return []
+    example = [quoted(label) for label in labels.filter(key_of == shared[0]).to_pylist()]
+    message = (
+        f"{quoted(name)} has labels that differ only by case, spaces or a final point, such as "
+        f"{listed(example)}. They count as different categories."
+    )
+    return [Note(code="similar_labels", message=message)]

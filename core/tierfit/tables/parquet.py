@@ -1,0 +1,49 @@
+"""A table as Parquet bytes, for storage."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+_KEY = b"tierfit"
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    """A table of numbers and categoricals of text, with its `attrs`, which must suit JSON."""
+    arrays = []
+    # Parquet keeps neither unused categories nor their order, so the codes are stored as numbers.
+    categories = {}
+    for name, column in table.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            categories[name] = [column.cat.categories.tolist(), bool(column.cat.ordered)]
+            column = column.cat.codes
+        arrays.append(pa.array(column.to_numpy()))
+    metadata = {_KEY: json.dumps({"attrs": table.attrs, "categories": categories})}
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        pa.table(arrays, names=list(table.columns)).replace_schema_metadata(metadata),
+        sink,
+        store_schema=True,
+        use_dictionary=False,
+        write_statistics=False,
+    )
+    return bytes(sink.getvalue())
+
+
+def from_parquet(content: bytes) -> pd.DataFrame:
+    """The table that `to_parquet` was given. Lists in `attrs` come back as tuples."""
+    stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    metadata = json.loads(stored.schema.metadata[_KEY])
+    columns = {}
+    for name, column in zip(stored.column_names, stored.columns, strict=True):
+        columns[name] = column.to_numpy().copy()
+        if name in metadata["categories"]:
+            labels, ordered = metadata["categories"][name]
+            columns[name] = pd.Categorical.from_codes(columns[name], labels, ordered=ordered)
+    table = pd.DataFrame(columns, copy=False)
+    table.attrs = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in metadata["attrs"].items()
+    }
+    return table

@@ -1,0 +1,33 @@
+"""What is in a table's columns. Importing this module does not import pandas."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from tierfit.result import Note, Record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ColumnProfile(Record):
+    """One column at a glance."""
+
+    name: str
+    kind: Literal["number", "text"]
+    n_missing: int
+    n_distinct: int
+    levels: list[str] | None = Field(
+        default=None, description="The values in their default order, where there are few."
+    )
+    min: float | None = None
+    mean: float | None = None
+    max: float | None = None
+    notes: list[Note] = Field(default_factory=list)
+
+
+def profile_columns(table: "pd.DataFrame") -> list[ColumnProfile]:
+    """Describe each column of a table as `read_table` gives it."""
+    from tierfit.tables.describe import describe_column
+
+    return [ColumnProfile(**describe_column(str(name), column)) for name, column in table.items()]

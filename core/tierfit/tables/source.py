@@ -1,0 +1,99 @@
+"""From a path or an upload to UTF-8 text."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path, PurePath
+
+import chardet
+
+from tierfit.errors import InputError
+from tierfit.tables import limits
+
+# A few accents among numbers cannot tell one code page from another, so the choice is among
+# the encodings that Excel, R, SPSS and Stata write in western Europe and the Americas.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+# Formats that are not read: their first bytes, and their extensions.
+_OTHER_FORMATS: dict[str, tuple[tuple[bytes, ...], tuple[str, ...]]] = {
+    "an Excel workbook": ((b"\xd0\xcf\x11\xe0",), (".xlsx", ".xlsm", ".xlsb")),
+    "an SPSS file": ((b"$FL2", b"$FL3"), (".sav", ".zsav", ".por")),
+    "a Stata file": ((b"<stata_dta>",), (".dta",)),
+    "a SAS file": ((b"HEADER RECORD*******",), (".sas7bdat", ".xpt")),
+    "a Parquet file": ((b"PAR1\x15",), (".parquet",)),
+    "an R data file": ((b"RDX2\n", b"RDX3\n", b"X\n\0\0"), (".rds", ".rda", ".rdata")),
+    "a workbook (Excel, OpenDocument) or a zip archive": ((b"PK\x03\x04",), ()),
+    "a PDF document": ((b"%PDF-",), ()),
+    "a web page or XML": ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), ()),
+    "JSON": ((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), ()),
+}
+_SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
+
+
+def load(source: Path | bytes) -> bytes:
+    """The file's content, unpacked if it is gzipped."""
+    if isinstance(source, bytes):
+        limits.check_size(len(source))
+    content = source if isinstance(source, bytes) else _read_file(Path(source))
+    return _unpack(content) if content.startswith(b"\x1f\x8b") else content
+
+
+def refuse_other_formats(content: bytes, name: str) -> None:
+    extension = PurePath(name).suffix.lower()
+    for kind, (signatures, extensions) in _OTHER_FORMATS.items():
+        if content.startswith(signatures) or extension in extensions:
+            raise InputError(f"The file is {kind}, which tierfit does not read. {_SAVE_AS_CSV}")
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
+    encoding = (
+        encoding
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
+            "encoding"
+        ]
+    )
+    if encoding is None:
+        raise InputError(
+            f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "
+            "If it is text already, set the option encoding."
+        )
+    if encoding == "utf-8" and content.isascii():
+        return content, encoding  # Saves two copies of a large file.
+    try:
+        return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
+    except UnicodeError:
+        raise InputError(
+            f"The file is not valid {encoding} text. Set the option encoding, or save it as UTF-8."
+        ) from None
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError(f"'{path}' is a folder, not a data file.")
+        limits.check_size(path.stat().st_size)
+        if path.is_file():
+            return path.read_bytes()
+        with path.open("rb") as pipe:
+            return _drain(pipe)
+    except FileNotFoundError:
+        raise InputError(f"The file '{path}' does not exist.") from None
+    except OSError as error:
+        raise InputError(f"The file '{path}' cannot be read: {error.strerror}.") from None
+
+
+def _unpack(packed: bytes) -> bytes:
+    try:
+        return _drain(gzip.GzipFile(fileobj=io.BytesIO(packed)))
+    except (OSError, EOFError, zlib.error):
+        raise InputError("The gzip file is damaged or incomplete.") from None
+
+
+def _drain(stream: io.BufferedIOBase) -> bytes:
+    """All of a stream whose length is not known beforehand, up to the limit."""
+    content = io.BytesIO()
+    while block := stream.read(1 << 22):
+        content.write(block)
+        limits.check_size(content.tell())
+    return content.getvalue()

@@ -1,0 +1,19 @@
+"""Users' values inside messages, kept short."""
+
+from collections.abc import Sequence
+
+_LONGEST_VALUE = 60
+_LONGEST_LIST = 5
+
+
+def quoted(value: str) -> str:
+    return f"'{value[:_LONGEST_VALUE]}…'" if len(value) > _LONGEST_VALUE else f"'{value}'"
+
+
+def listed(items: Sequence[str]) -> str:
+    rest = len(items) - _LONGEST_LIST
+    return ", ".join(items[:_LONGEST_LIST]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
