@@ -1,6 +1,6 @@
 """A model as arrays: what every estimator starts from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tierfit.arrays import Codes, Floats, Ints
@@ -16,10 +16,14 @@ class Columns:
 
     Each is a finite C-contiguous float64 vector, and may be a read-only view of the user's table.
     The intercept is None, so that it costs no memory. It comes first in its block.
+
+    parts  for each column, the variables and indicators whose product it is, by name. A centred
+           or scaled variable goes by its plain name. Left out, each column is its own only part
     """
 
     names: Sequence[str]
     values: Sequence[Floats | None]
+    parts: Sequence[Mapping[str, Floats]] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,294 @@
+"""What a formula means, before any data: its outcome, terms, offsets and random terms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tierfit.errors import InputError
+from tierfit.model.syntax import Node, parse, refuse
+
+MAX_TERMS = 500
+MAX_GROUPINGS = 10
+
+# How each function may be called. `g` stands for a grouping column, or several joined by ':'.
+FUNCTIONS = {
+    "log": ("x",),
+    "sqrt": ("x",),
+    "exp": ("x",),
+    "I": ("x",),
+    "factor": ("x",),
+    "scale": ("x",),
+    "center": ("x", "x, g"),
+    "mean": ("x, g",),
+}
+
+Term = tuple[Node, ...]
+_TermSet = dict[frozenset[str], None]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One side of a model in R's order: by degree, then as written."""
+
+    intercept: bool
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class RandomPart:
+    """The random terms on one grouping factor, each with whether its effects are correlated."""
+
+    columns: tuple[str, ...]
+    effects: tuple[tuple[Terms, bool], ...]
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An expanded formula.
+
+    predictors  the variables of the fixed and random terms, each once
+    columns     every column that the model reads
+    optional    grouping columns that a row may lack, since only slopes vary over them
+    """
+
+    outcome: Node
+    fixed: Terms
+    offsets: tuple[Node, ...]
+    random: tuple[RandomPart, ...]
+    predictors: tuple[Node, ...]
+    columns: tuple[str, ...]
+    optional: frozenset[str]
+
+
+@lru_cache(maxsize=256)
+def read_formula(text: str) -> Formula:
+    outcome, right = parse(text)
+    _check_outcome(outcome)
+    ordinary, offsets, bars = [], {}, []
+    for added, node in _summands(right):
+        if node.kind != "random" and not node.calls("offset"):
+            ordinary.append((added, node))
+        elif not added:
+            refuse(node.position, f"{node.text} cannot be subtracted.")
+        elif node.kind == "random":
+            bars.append(node)
+        elif len(node.operands) != 1:
+            refuse(node.position, "offset is written offset(x).")
+        else:
+            offsets[node.text] = _checked_variable(node.operands[0])
+    fixed, random = _Expansion().terms(ordinary), _random_parts(bars)
+
+    sides = [fixed, *(terms for part in random for terms, _ in part.effects)]
+    predictors = {node.text: node for side in sides for term in side.terms for node in term}
+    if outcome.text in predictors:
+        refuse(predictors[outcome.text].position, f"the outcome '{outcome.label}' is a predictor.")
+    variables = [outcome, *predictors.values(), *offsets.values()]
+    needed = [name for node in variables for name in node.columns()]
+    for part in random:
+        if outcome.kind == "name" and outcome.label in part.columns:
+            raise InputError(f"The outcome '{outcome.label}' cannot also define the groups.")
+        if any(terms.intercept for terms, _ in part.effects):
+            needed += part.columns
+    grouping = [name for part in random for name in part.columns]
+    return Formula(
+        outcome,
+        fixed,
+        tuple(offsets.values()),
+        random,
+        tuple(predictors.values()),
+        tuple(dict.fromkeys(needed + grouping)),
+        frozenset(grouping) - frozenset(needed),
+    )
+
+
+def _summands(node: Node, added: bool = True) -> Iterator[tuple[bool, Node]]:
+    """The pieces of a sum, each with whether it is added or taken away."""
+    if node.joins_with("+", "-"):
+        for symbol, operand in zip(("+", *node.symbols), node.operands, strict=True):
+            yield from _summands(operand, added == (symbol == "+"))
+    elif node.kind == "sign":
+        yield from _summands(node.operands[0], added == (node.symbols[0] == "+"))
+    elif node.kind == "brackets" and added and all(sign for sign, _ in _summands(*node.operands)):
+        yield from _summands(node.operands[0])
+    else:
+        yield added, node
+
+
+class _Expansion:
+    """Wilkinson and Rogers's algebra, on terms held as sets of their variables' spellings."""
+
+    def __init__(self) -> None:
+        self._variables: dict[str, Node] = {}
+        self._intercept = True
+        self._work = 0
+
+    def terms(self, summands: Iterable[tuple[bool, Node]]) -> Terms:
+        terms = sorted(self._sum(summands, outermost=True), key=len)
+        order = {text: index for index, text in enumerate(self._variables)}
+        ordered = (sorted(term, key=order.__getitem__) for term in terms)
+        return Terms(
+            self._intercept, tuple(tuple(self._variables[text] for text in t) for t in ordered)
+        )
+
+    def _sum(self, summands: Iterable[tuple[bool, Node]], outermost: bool) -> _TermSet:
+        total: _TermSet = {}
+        for added, node in summands:
+            if outermost and node.text in ("0", "1"):
+                self._intercept = added == (node.text == "1")
+                continue
+            terms = self._expand(node, outermost and added)
+            total = total | terms if added else {term: None for term in total if term not in terms}
+            self._limit(total, node)
+        return total
+
+    def _expand(self, node: Node, outermost: bool = False) -> _TermSet:
+        if node.kind == "brackets":
+            return self._sum(_summands(node.operands[0]), outermost)
+        if node.kind == "number":
+            refuse(
+                node.position,
+                f"the number {node.text} is not a term here. Add 0 or 1 for the intercept, "
+                "and put arithmetic inside I( ).",
+            )
+        if node.kind == "sign":
+            refuse(node.position, f"put arithmetic inside I( ), as in I({node.text}).")
+        if node.kind != "chain":
+            self._variables.setdefault(node.text, _checked_variable(node))
+            return {frozenset([node.text]): None}
+        terms = self._expand(node.operands[0])
+        if node.joins_with("^"):
+            return self._power(terms, node)
+        for symbol, operand in zip(node.symbols, node.operands[1:], strict=True):
+            other = self._expand(operand)
+            if symbol == "/":
+                terms = terms | self._cross({frozenset().union(*terms): None}, other, node)
+            else:
+                crossed = self._cross(terms, other, node)
+                terms = terms | other | crossed if symbol == "*" else crossed
+            self._limit(terms, node)
+        return terms
+
+    def _power(self, base: _TermSet, node: Node) -> _TermSet:
+        degree = node.operands[1].text
+        if len(base) < 2 or not degree.isdecimal() or float(degree) < 1:
+            refuse(
+                node.position,
+                f"for a power, write I({node.text}). Outside I( ), '^' gives the interactions "
+                "of a sum up to a whole degree, as in (a + b + c)^2.",
+            )
+        terms = base
+        for _ in range(int(min(float(degree), len(base))) - 1):
+            terms = self._cross(base, terms, node)
+        return terms
+
+    def _cross(self, left: _TermSet, right: _TermSet, node: Node) -> _TermSet:
+        crossed: _TermSet = {}
+        for one in left:
+            crossed.update(dict.fromkeys(one | other for other in right))
+            self._limit(crossed, node)
+            self._work += len(right)
+        return crossed
+
+    def _limit(self, terms: _TermSet, node: Node) -> None:
+        # Terms that cancel or repeat take time without showing in the count.
+        if len(terms) > MAX_TERMS or self._work > 100 * MAX_TERMS:
+            refuse(node.position, f"this expands to more than the limit of {MAX_TERMS} terms.")
+
+
+def _random_parts(bars: list[Node]) -> tuple[RandomPart, ...]:
+    if len(bars) > 10 * MAX_GROUPINGS:
+        raise InputError(f"The formula has more than {10 * MAX_GROUPINGS} random terms.")
+    parts: dict[frozenset[str], RandomPart] = {}
+    for bar in bars:
+        terms = _Expansion().terms(_summands(bar.operands[0]))
+        if not terms.intercept and not terms.terms:
+            refuse(bar.position, f"{bar.text} has no effect to vary.")
+        for columns in _levels(bar.operands[1]):
+            part = parts.get(frozenset(columns), RandomPart(columns, ()))
+            effects = (*part.effects, (terms, bar.symbols[0] == "|"))
+            intercept_first = sorted(effects, key=lambda effect: not effect[0].intercept)
+            parts[frozenset(columns)] = RandomPart(part.columns, tuple(intercept_first))
+            if len(parts) > MAX_GROUPINGS:
+                refuse(bar.position, f"the limit is {MAX_GROUPINGS} grouping factors.")
+    return tuple(parts.values())
+
+
+def _levels(node: Node) -> Iterator[tuple[str, ...]]:
+    """The columns of each grouping factor after a bar: `a/b` gives a, then a and b."""
+    if node.kind == "brackets":
+        yield from _levels(node.operands[0])
+    elif node.joins_with("/"):
+        above: tuple[str, ...] = ()
+        for operand in node.operands:
+            for columns in _levels(operand):
+                above = tuple(dict.fromkeys(above + columns))
+                yield above
+    else:
+        _check_groups(node)
+        yield tuple(dict.fromkeys(node.columns()))
+
+
+def _check_groups(node: Node) -> None:
+    if node.joins_with(":") or node.kind == "brackets" or node.calls("factor"):
+        for operand in node.operands:
+            _check_groups(operand)
+    elif node.kind != "name":
+        refuse(
+            node.position,
+            f"'{node.text}' does not name groups. Use a column, a:b for combinations, or after a "
+            "bar a/b for b within a. Crossed factors each get a term: (1 | a) + (1 | b).",
+        )
+
+
+def _check_outcome(node: Node) -> None:
+    if node.calls("cbind"):
+        if len(node.operands) != 2:
+            refuse(node.position, "cbind is written cbind(successes, failures).")
+        for operand in node.operands:
+            _check_arithmetic(operand)
+        if not node.columns():
+            refuse(node.position, f"'{node.text}' uses no column.")
+    elif node.kind == "chain":
+        refuse(node.position, f"a model has one outcome. For arithmetic, write I({node.text}).")
+    else:
+        _checked_variable(node)
+
+
+def _checked_variable(node: Node) -> Node:
+    _check_arithmetic(node)
+    if not node.columns():
+        refuse(node.position, f"'{node.text}' uses no column.")
+    return node
+
+
+def _check_arithmetic(node: Node) -> None:
+    if node.kind == "random" or node.calls("offset"):
+        refuse(node.position, f"{node.text} must stand alone after the '~', joined by '+'.")
+    if node.joins_with(":"):
+        refuse(node.position, "':' is not arithmetic. Multiply with '*'.")
+    if node.calls("cbind"):
+        refuse(node.position, "cbind(successes, failures) can only be the whole outcome.")
+    if node.kind != "call":
+        for operand in node.operands:
+            _check_arithmetic(operand)
+        return
+    function = node.symbols[0]
+    if function not in FUNCTIONS:
+        refuse(
+            node.position,
+            f"'{function}' is not a function that a formula can use. "
+            f"These are: {', '.join(FUNCTIONS)}, offset and cbind.",
+        )
+    if all(form.count(",") + 1 != len(node.operands) for form in FUNCTIONS[function]):
+        forms = " or ".join(f"{function}({form})" for form in FUNCTIONS[function])
+        refuse(node.position, f"{function} is written {forms}.")
+    if function in ("log", "sqrt", "exp"):
+        _check_arithmetic(node.operands[0])
+    else:
+        _checked_variable(node.operands[0])
+    for groups in node.operands[1:]:
+        _check_groups(groups)

@@ -1,0 +1,224 @@
+"""The kept rows of the columns that a model uses, as numbers, categories or groups."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tierfit.arrays import Bools, Floats, Ints
+from tierfit.errors import InputError
+from tierfit.model.labels import label_of, listed, numbers_in, shown, sorted_order
+from tierfit.model.partitions import Factor, combine, distinct, renumber
+from tierfit.model.source import Source, is_bounded
+from tierfit.model.syntax import quote
+from tierfit.result import Note
+
+MAX_UNDECLARED_CATEGORIES = 100
+_FEW_NUMBERS = 12
+_RARE_SHARE = 0.05
+_RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?[-–] ?\d+")
+
+
+class Frame:
+    """Types are settled here, after the rows are chosen, so that dropped rows have no say."""
+
+    def __init__(
+        self, sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
+    ) -> None:
+        self.sources = sources
+        self.levels = levels
+        self.rows = rows
+        self.notes: list[Note] = []
+
+    def note(self, code: str, message: str) -> None:
+        if (note := Note(code=code, message=message)) not in self.notes:
+            self.notes.append(note)
+
+    def row(self, index: int | np.integer) -> str:
+        """A kept row as the user counts it: from 1, in the whole table."""
+        return f"row {(index if self.rows is None else self.rows[index]) + 1}"
+
+    def only(self, names: Sequence[str], kept: Bools) -> "Frame":
+        """Some columns on some of the rows."""
+        rows = kept.nonzero()[0]
+        in_table = rows if self.rows is None else self.rows[rows]
+        return Frame({name: self.sources[name].take(rows) for name in names}, self.levels, in_table)
+
+    def variable(self, name: str) -> Floats | Factor:
+        """A column as what it is: numbers or categories."""
+        source = self.sources[name]
+        if name in self.levels or source.kind in ("logical", "category", "ordered"):
+            return self.categories(name)
+        if source.kind != "text":
+            return self.numbers(name)
+        factor = self._coded(source)
+        values = numbers_in(factor.labels())
+        if not np.isnan(values).any():
+            return self._finite(name, values[factor.codes])
+        if _has_strays(factor, values):
+            self._refuse_text(
+                name,
+                factor,
+                values,
+                "holds mostly numbers",
+                f"Correct it or leave it blank; for categories, write factor({quote(name)}).",
+            )
+        if factor.size > MAX_UNDECLARED_CATEGORIES:
+            self._refuse_text(
+                name,
+                factor,
+                values,
+                f"holds {factor.size:,} different texts",
+                f"If they are all categories, write factor({quote(name)}); "
+                f"if they are groups, (1 | {quote(name)}).",
+            )
+        return self.categories(name)
+
+    def numbers(self, name: str) -> Floats:
+        """A column that has to be numbers."""
+        source = self.sources[name]
+        if name in self.levels or source.kind in ("category", "ordered"):
+            cause = "`levels` lists it" if name in self.levels else "it is a pandas Categorical"
+            raise InputError(f"Numbers are needed in '{name}', but {cause}, so it is categorical.")
+        if source.kind == "text":
+            factor = self._coded(source)
+            values = numbers_in(factor.labels())
+            if np.isnan(values).any():
+                self._refuse_text(name, factor, values, "must hold numbers here", "")
+            return self._finite(name, values[factor.codes])
+        if source.kind in ("date", "duration"):
+            origin = " since 1 January 1970" if source.kind == "date" else ""
+            self.note("time_in_days", f"'{name}' is counted in days{origin}.")
+        values = np.ascontiguousarray(source.data, np.float64)
+        return values if source.bounded else self._finite(name, values)
+
+    def categories(self, name: str) -> Factor:
+        """A column as the categories that occur, reference first."""
+        source, factor = self.sources[name], self._labelled(name)
+        if name in self.levels or source.kind in ("category", "ordered"):
+            declared = self.levels.get(name) or [label_of(value) for value in source.values]
+            if len(declared) > factor.size:
+                present = set(factor.labels())
+                unused = listed(label for label in declared if label not in present)
+                self.note("unused_category", f"'{name}' has no rows with {unused}: left out.")
+        elif source.kind == "text":
+            labels = factor.labels()
+            order = sorted_order(labels)
+            return _recoded(factor, np.argsort(order), [labels[index] for index in order])
+        return factor
+
+    def groups(self, names: Sequence[str]) -> Factor:
+        """The combinations of some columns' values, in no promised order."""
+        factor = self._labelled(names[0])
+        for name in names[1:]:
+            factor = combine(factor, self._labelled(name))
+        return factor
+
+    def _labelled(self, name: str) -> Factor:
+        source = self.sources[name]
+        factor = self._coded(source)
+        if name not in self.levels:
+            return factor
+        levels, labels = self.levels[name], factor.labels()
+        places = _places(labels, levels, by_value=source.kind != "text")
+        if (places < 0).any():
+            first = (places[factor.codes] < 0).argmax()
+            raise InputError(
+                f"'{name}' has the value {shown(labels[factor.codes[first]])} in "
+                f"{self.row(first)}, which its `levels` ({listed(levels)}) do not list."
+            )
+        used, ranks = np.unique(places, return_inverse=True)
+        return _recoded(factor, ranks, [levels[place] for place in used])
+
+    def _coded(self, source: Source) -> Factor:
+        if (values := source.values) is not None:
+            codes, used = renumber(source.data, len(values))
+
+            def labels() -> list[str]:
+                plain = values if isinstance(values, list | tuple) else values.tolist()
+                return [label_of(plain[index]) for index in used.tolist()]
+
+            return Factor(codes, used.size, labels)
+        if source.data.dtype.kind == "f":
+            self._check_exact(source)
+        return numbered(source.data, dates=source.kind == "date")
+
+    def _check_exact(self, source: Source) -> None:
+        """Long ids that were once read as decimals have lost digits, and may have merged."""
+        sizes = np.abs(source.data if source.bounded else self._finite(source.name, source.data))
+        if float(sizes.max()) >= 2.0 ** (np.finfo(sizes.dtype).nmant + 1):
+            raise InputError(
+                f"'{source.name}' is stored as decimal numbers, too long in "
+                f"{self.row(sizes.argmax())} to keep every digit, so different labels may have "
+                "become one. Read the column as text."
+            )
+
+    def _finite(self, name: str, values: Floats) -> Floats:
+        if values.dtype == np.float64 and is_bounded(values):
+            return values
+        worst = np.abs(values).argmax()
+        if values.dtype != np.float64 and np.isfinite(values[worst]):
+            return values
+        cause = "is infinite" if np.isinf(values[worst]) else f"is too large ({values[worst]:g})"
+        raise InputError(f"'{name}' {cause} in {self.row(worst)}. Correct it or leave it blank.")
+
+    def _refuse_text(
+        self, name: str, factor: Factor, values: Floats, fact: str, advice: str
+    ) -> NoReturn:
+        first = np.isnan(values)[factor.codes].argmax()
+        entry = shown(factor.labels()[factor.codes[first]])
+        raise InputError(
+            f"'{name}' {fact}, but {entry} in {self.row(first)} is not a number. {advice}".strip()
+        )
+
+
+def numbered(numbers: NDArray, dates: bool = False) -> Factor:
+    """Numbers as categories, in rising order."""
+    codes, found = distinct(numbers)
+
+    def labels() -> list[str]:
+        if not dates:
+            return [label_of(value) for value in found]
+        times = np.rint(found * 86_400_000.0).astype("datetime64[ms]")
+        return np.datetime_as_string(times, unit="auto").tolist()
+
+    return Factor(codes, found.size, labels)
+
+
+def _recoded(factor: Factor, new_codes: NDArray, labels: list[str]) -> Factor:
+    return Factor(new_codes.astype(np.uint32).take(factor.codes), len(labels), lambda: labels)
+
+
+def _places(labels: Sequence[str], levels: list[str], by_value: bool) -> Ints:
+    """Each label's position in `levels`, or -1. Text keeps `007` apart from `7`."""
+
+    def loosely(texts: Sequence[str]) -> list[str]:
+        return [
+            text.upper()
+            if text.lower() in ("true", "false")
+            else label_of(value)
+            if by_value and abs(value) < 2**53
+            else re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+            for text, value in zip(texts, numbers_in(texts).tolist(), strict=True)
+        ]
+
+    exact = {level: place for place, level in enumerate(levels)}
+    if all(label in exact for label in labels):
+        return np.array([exact[label] for label in labels])
+    loose = {key: place for place, key in enumerate(loosely(levels))}
+    pairs = zip(labels, loosely(labels), strict=True)
+    return np.array([exact.get(label, loose.get(key, -1)) for label, key in pairs])
+
+
+def _has_strays(factor: Factor, values: Floats) -> bool:
+    """Whether text is a numeric column with faults (`12o`), not a small factor (`0, 1, 2, 3+`)."""
+    is_text = np.isnan(values)
+    if factor.size - np.count_nonzero(is_text) > _FEW_NUMBERS:
+        return True
+    counts, labels = np.bincount(factor.codes), factor.labels()
+    if 2 * counts[is_text].sum() >= factor.codes.size:
+        return False
+    rare = is_text & (counts <= max(1, _RARE_SHARE * factor.codes.size))
+    return any(not _RANGE.fullmatch(labels[index]) for index in rare.nonzero()[0])

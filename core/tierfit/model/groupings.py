@@ -1,0 +1,148 @@
+"""Random terms as groupings, and how the groupings lie within or across one another."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from tierfit.arrays import Bools
+from tierfit.errors import InputError
+from tierfit.model.coding import Coder
+from tierfit.model.design import INTERCEPT, Columns, Grouping
+from tierfit.model.formula import RandomPart
+from tierfit.model.frame import Frame
+from tierfit.model.partitions import Factor, combine, constant_within, renumber
+from tierfit.model.syntax import quote
+
+MAX_RANDOM_EFFECTS = 30
+
+
+def random_columns(part: RandomPart, coder: Coder) -> tuple[Columns, list[int]]:
+    """The columns of all the terms on one factor, and the sizes of their blocks."""
+    what = f"random effects for '{part.name}'"
+    coded = [coder.columns(terms, MAX_RANDOM_EFFECTS, what) for terms, _ in part.effects]
+    blocks = []
+    for columns, (_, correlated) in zip(coded, part.effects, strict=True):
+        blocks += [len(columns.names)] if correlated else [1] * len(columns.names)
+    if len(coded) == 1:
+        return coded[0], blocks
+    names = [name for columns in coded for name in columns.names]
+    if len(names) > MAX_RANDOM_EFFECTS:
+        raise InputError(f"There would be more than the limit of {MAX_RANDOM_EFFECTS} {what}.")
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        advice = " A term has an intercept unless it starts with 0 +." * (repeated == INTERCEPT)
+        raise InputError(f"'{repeated}' is twice among the {what}.{advice}")
+    values = [values for columns in coded for values in columns.values]
+    return Columns(names, values, [part for columns in coded for part in columns.parts]), blocks
+
+
+def rows_without_group(part: RandomPart, frame: Frame) -> Bools | None:
+    masks = [frame.sources[name].missing for name in part.columns]
+    gaps = [mask for mask in masks if mask is not None]
+    return np.logical_or.reduce(gaps) if gaps else None
+
+
+def build_grouping(
+    part: RandomPart, columns: Columns, blocks: Sequence[int], frame: Frame
+) -> Grouping:
+    """One grouping. Rows without a group share one filler code."""
+    blank = rows_without_group(part, frame)
+    if blank is None:
+        groups = frame.groups(part.columns)
+        codes, n_codes = groups.codes, groups.size
+    elif blank.all():
+        raise InputError(f"No row has a group in '{part.name}'.")
+    else:
+        groups = frame.only(part.columns, ~blank).groups(part.columns)
+        codes, n_codes = np.full(blank.size, groups.size, np.uint32), groups.size + 1
+        codes[~blank] = groups.codes
+    if groups.size == 1:
+        raise InputError(
+            f"'{part.name}' has only one group in the rows used, so no variance between groups "
+            "can be estimated. Leave out its random term."
+        )
+    return Grouping(part.name, codes, n_codes, groups.size, groups.labels, columns, blocks)
+
+
+def lies_within(inner: Grouping, outer: Grouping) -> bool:
+    return inner.n_codes >= outer.n_codes and constant_within(
+        outer.codes, inner.codes, inner.n_codes
+    )
+
+
+def arrange(
+    groupings: list[Grouping], parts: Sequence[RandomPart], frame: Frame
+) -> tuple[list[Grouping], bool]:
+    """The groupings from the fewest groups to the most, and whether they are nested."""
+    if len(groupings) < 2:
+        return groupings, True
+    for index, grouping in enumerate(groupings):
+        if grouping.n_codes > grouping.n_groups:
+            groupings[index] = _split_filler(grouping, groupings)
+    written = {grouping.name: part for grouping, part in zip(groupings, parts, strict=True)}
+    if len(written) < len(parts):
+        raise InputError("Two different grouping factors have the same name. Rename a column.")
+    for one, other in combinations(groupings, 2):
+        _check_distinct(one, other)
+    ordered = sorted(groupings, key=lambda grouping: grouping.n_codes)
+    nested = all(
+        (inner.n_codes == inner.n_groups and _extends(written[inner.name], written[outer.name]))
+        or lies_within(inner, outer)
+        for outer, inner in pairwise(ordered)
+    )
+    if not nested:
+        for one, other in combinations(groupings, 2):
+            if len(written[one.name].columns) == len(written[other.name].columns) == 1:
+                _note_reused_labels(one, other, frame)
+    return ordered, nested
+
+
+def _extends(inner: RandomPart, outer: RandomPart) -> bool:
+    return set(outer.columns) <= set(inner.columns)
+
+
+def _split_filler(grouping: Grouping, groupings: list[Grouping]) -> Grouping:
+    """One filler in each group of the level above, so that blank rows do not undo the nesting."""
+    real = grouping.codes < grouping.n_groups
+    for above in sorted(groupings, key=lambda other: -other.n_codes):
+        if above is not grouping and constant_within(
+            above.codes[real], grouping.codes[real], grouping.n_groups
+        ):
+            fillers, used = renumber(above.codes[~real], above.n_codes)
+            codes = grouping.codes.copy()
+            codes[~real] += fillers
+            return replace(grouping, codes=codes, n_codes=grouping.n_groups + used.size)
+    return grouping
+
+
+def _check_distinct(one: Grouping, other: Grouping) -> None:
+    shared = set(one.columns.names) & set(other.columns.names)
+    if shared and one.n_codes == other.n_codes and lies_within(one, other):
+        raise InputError(
+            f"'{one.name}' and '{other.name}' divide the rows into the same {one.n_groups:,} "
+            "groups, so their variances cannot be told apart. Keep one of them."
+        )
+
+
+def _note_reused_labels(outer: Grouping, inner: Grouping, frame: Frame) -> None:
+    """Classes numbered anew in each school fill much of the cross table, several rows a cell."""
+    n_rows, table_size = outer.codes.size, outer.n_codes * inner.n_codes
+    if table_size > 10 * n_rows:
+        return
+    cells = combine(*(Factor(g.codes, g.n_codes, g.labels) for g in (outer, inner))).size
+    if (
+        cells == max(outer.n_codes, inner.n_codes)
+        or 5 * cells < table_size
+        or 3 * cells > 2 * n_rows
+    ):
+        return
+    if inner.n_codes > 2 * outer.n_codes:
+        outer, inner = inner, outer
+    above, below = quote(outer.name), quote(inner.name)
+    frame.note(
+        "crossed_or_nested",
+        f"'{outer.name}' and '{inner.name}' are fitted as crossed: a label of '{inner.name}' is "
+        f"the same group in every '{outer.name}'. If its labels are only reused, write "
+        f"(1 | {above}/{below}), or (1 | {below}/{above}) if they nest the other way.",
+    )

@@ -1,0 +1,105 @@
+"""The response, checked against what its family can describe."""
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.model.design import Outcome
+from tierfit.model.frame import Frame, numbered
+from tierfit.model.functions import evaluate, evaluate_numbers
+from tierfit.model.labels import label_of, listed, numbers_in, shown
+from tierfit.model.partitions import Factor, is_constant
+from tierfit.model.spec import FamilyName
+from tierfit.model.syntax import Node
+
+MAX_CATEGORIES = {"binomial": 2, "ordinal": 101, "multinomial": 30}
+
+
+def build_outcome(node: Node, family: FamilyName, frame: Frame) -> Outcome:
+    if node.calls("cbind"):
+        return _successes(node, family, frame)
+    if family in MAX_CATEGORIES:
+        return _categorical(node, family, frame)
+    try:
+        values = evaluate_numbers(node, frame)
+    except InputError as error:
+        if node.kind != "name" or not isinstance(frame.variable(node.label), Factor):
+            raise
+        raise InputError(
+            f"{error} The {family} family needs a numeric outcome; for categories choose "
+            "binomial, ordinal or multinomial."
+        ) from None
+    if family != "gaussian":
+        _check_counts(node, values, frame)
+    if is_constant(values):
+        raise _constant(node, label_of(values[0]))
+    return Outcome(node.label, values)
+
+
+def _successes(node: Node, family: FamilyName, frame: Frame) -> Outcome:
+    if family != "binomial":
+        raise InputError(f"{node.text} needs the binomial family, not {family}.")
+    successes, failures = np.broadcast_arrays(*(evaluate_numbers(n, frame) for n in node.operands))
+    _check_counts(node.operands[0], successes, frame)
+    _check_counts(node.operands[1], failures, frame)
+    for counts, what in ((successes, "successes"), (failures, "failures")):
+        if not counts.any():
+            raise InputError(f"The outcome {node.text} is constant: no row has any {what}.")
+    return Outcome(node.label, np.array(successes), successes + failures)
+
+
+def _check_counts(node: Node, values: Floats, frame: Frame) -> None:
+    faulty = (values < 0) | (values != np.floor(values))
+    if faulty.any():
+        row = faulty.argmax()
+        raise InputError(
+            f"'{node.label}' must hold counts (whole numbers from 0 up), "
+            f"but is {label_of(values[row])} in {frame.row(row)}."
+        )
+
+
+def _categorical(node: Node, family: FamilyName, frame: Frame) -> Outcome:
+    factor = _categories(node, frame)
+    if factor.size == 1:
+        raise _constant(node, factor.labels()[0])
+    if factor.size > MAX_CATEGORIES[family]:
+        advice = (
+            "needs two. Use cbind(successes, failures) for counts or proportions, and the "
+            "ordinal or multinomial family for more categories"
+            if family == "binomial"
+            else f"takes at most {MAX_CATEGORIES[family]}"
+        )
+        raise InputError(
+            f"The outcome '{node.label}' has {factor.size:,} values ({listed(factor.labels())}), "
+            f"but the {family} family {advice}."
+        )
+    labels, values = list(factor.labels()), factor.codes.astype(np.float64)
+    if family == "ordinal" and not _has_order(node, frame):
+        numbers = numbers_in(labels)
+        if np.isnan(numbers).any() or np.unique(numbers).size < numbers.size:
+            raise InputError(
+                f"The order of the categories of '{node.label}' ({listed(labels)}) is not known. "
+                "Give it in `levels`, from lowest to highest."
+            )
+        order = numbers.argsort()
+        labels, values = [labels[i] for i in order], order.argsort()[factor.codes].astype(float)
+    return Outcome(node.label, values, categories=labels)
+
+
+def _categories(node: Node, frame: Frame) -> Factor:
+    if node.kind == "name" and frame.sources[node.label].kind != "text":
+        return frame.categories(node.label)
+    value = evaluate(node, frame)
+    return value if isinstance(value, Factor) else numbered(value)
+
+
+def _has_order(node: Node, frame: Frame) -> bool:
+    """Whether the categories' order was declared, or follows from their type."""
+    name = node.columns()[0]
+    return name in frame.levels or frame.sources[name].kind not in ("text", "category")
+
+
+def _constant(node: Node, value: str) -> InputError:
+    return InputError(
+        f"The outcome '{node.label}' is constant: it is {shown(value)} in every row used."
+    )

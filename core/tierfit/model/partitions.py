@@ -1,0 +1,101 @@
+"""Rows divided into groups or categories, and the questions asked of such a division."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tierfit.arrays import Codes, Ints
+
+_FIRST_ROWS = 1024
+
+
+@dataclass(slots=True)
+class Factor:
+    """Each row's code, from 0 to size - 1 with every one in use, and the codes' labels."""
+
+    codes: Codes
+    size: int
+    labels: Callable[[], Sequence[str]]
+
+
+def renumber(keys: NDArray, span: int) -> tuple[Codes, Ints]:
+    """Whole numbers from 0 to span - 1 as codes without gaps, and the keys in use, in order."""
+    if span > 8 * keys.size + 1024:
+        codes, found = pd.factorize(keys, sort=True)
+        return codes.astype(np.uint32), found
+    changes = keys[1:] != keys[:-1]
+    used = np.zeros(span, np.bool_)
+    if 4 * np.count_nonzero(changes) > keys.size:
+        used[keys] = True
+        found = used.nonzero()[0]
+        return (keys.astype(np.uint32) if found.size == span else _ranks(used).take(keys)), found
+    # A group's rows usually lie together, and then one row of each run tells all.
+    ends = changes.nonzero()[0]
+    used[keys.take(ends).astype(np.intp)] = used[keys[-1]] = True
+    found = used.nonzero()[0]
+    if found.size == span:
+        return keys.astype(np.uint32), found
+    bounds = np.concatenate(([-1], ends, [keys.size - 1]))
+    return _ranks(used).take(keys.take(bounds[1:])).repeat(bounds[1:] - bounds[:-1]), found
+
+
+def _ranks(used: NDArray) -> Codes:
+    return used.cumsum(dtype=np.uint32) - np.uint32(1)
+
+
+def distinct(numbers: NDArray) -> tuple[Codes, NDArray]:
+    """Codes for finite numbers, and the distinct numbers in rising order."""
+    low, high = numbers.min().item(), numbers.max().item()
+    if low > -(2**53) and high < 2**53:
+        whole = numbers.astype(np.int64, copy=False)
+        if numbers.dtype.kind != "f" or (whole == numbers).all():
+            # Small ids index a table as they are, which saves a pass.
+            start = 0 if 0 <= low <= 1 else int(low)
+            codes, found = renumber(whole - start if start else whole, int(high) - start + 1)
+            return codes, found + start
+    codes, found = pd.factorize(numbers, sort=True)
+    return codes.astype(np.uint32), found
+
+
+def combine(outer: Factor, inner: Factor) -> Factor:
+    """The combinations that occur. They go by codes, so `1`, `11` differs from `11`, `1`."""
+    keys = outer.codes.astype(np.int64)
+    keys *= inner.size
+    keys += inner.codes
+    codes, found = renumber(keys, outer.size * inner.size)
+    outer_labels, inner_labels, width = outer.labels, inner.labels, inner.size
+
+    def labels() -> list[str]:
+        first, second = outer_labels(), inner_labels()
+        return [f"{first[key // width]}:{second[key % width]}" for key in found.tolist()]
+
+    return Factor(codes, found.size, labels)
+
+
+def is_constant(values: NDArray) -> bool:
+    first = values[0]
+    return not (first != values[-1] or (values[:_FIRST_ROWS] != first).any() or np.ptp(values))
+
+
+def constant_within(values: NDArray, codes: Codes, n_codes: int) -> bool:
+    """Whether each group has one value. Most columns that vary show it in their first rows."""
+    if codes[0] == codes[1] and values[0] != values[1]:
+        return False
+    if codes.size > 16 * _FIRST_ROWS and not _agree(
+        values[:_FIRST_ROWS], codes[:_FIRST_ROWS], n_codes
+    ):
+        return False
+    new_group = codes[1:] != codes[:-1]
+    if np.count_nonzero((values[1:] != values[:-1]) > new_group):
+        return False
+    return np.count_nonzero(new_group) + 1 == n_codes or _agree(values, codes, n_codes)
+
+
+def _agree(values: NDArray, codes: Codes, n_codes: int) -> bool:
+    index = codes.astype(np.intp)
+    one_of_each = np.empty(n_codes, values.dtype)
+    one_of_each[index] = values
+    return not np.count_nonzero(one_of_each.take(index) != values)
