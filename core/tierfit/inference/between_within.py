@@ -1,0 +1,95 @@
+"""Between-within degrees of freedom: each coefficient is tested on the units of its own level."""
+
+from collections.abc import Mapping, Sequence
+
+from tierfit.arrays import Floats
+from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.groupings import lies_within
+from tierfit.model.partitions import constant_within
+
+# A level's equations are named by its random columns' positions; this one is the intercept's.
+_INTERCEPT = -1
+
+
+def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None:
+    """The df of the columns of `design.fixed` at the indices `kept`; None without random terms.
+
+    A column belongs to the first grouping (the one with the fewest groups) in which it is
+    constant, or is a random slope times something constant. Its df are that grouping's units,
+    less those of the levels above, less the coefficients of its equation. Any other column gets
+    the rows (or trials) less the groups and the number of such columns. Results may be below 1.
+    """
+    groupings = design.groupings
+    if not groupings:
+        return None
+    above = _levels_above(design)
+    placed: list[set[int]] = []
+    units: list[int] = []
+    df: dict[int, int] = {}
+    for level, grouping in enumerate(groupings):
+        # A crossed factor's equations also hold the coefficients that another factor tests.
+        higher = set().union(*[placed[other] for other in above[level]])
+        equations = _equations(design.fixed, [c for c in kept if c not in higher], grouping)
+        placed.append(set(equations))
+        units.append(grouping.n_codes - _rank(above[level], above, units))
+        members = list(equations.values())
+        for column, equation in equations.items():
+            df.setdefault(column, units[level] - members.count(equation))
+
+    trials = design.outcome.trials
+    rows = design.n_obs if trials is None else trials.sum()
+    within = rows - _rank(range(len(groupings)), above, units) - (len(kept) - len(df))
+    return [float(df.get(column, within)) for column in kept]
+
+
+def _levels_above(design: Design) -> list[Sequence[int]]:
+    """For each grouping, those whose groups contain its own."""
+    groupings = design.groupings
+    if design.nested:
+        return [range(level) for level in range(len(groupings))]
+    return [
+        [other for other in range(level) if lies_within(grouping, groupings[other])]
+        for level, grouping in enumerate(groupings)
+    ]
+
+
+def _rank(levels: Sequence[int], above: list[Sequence[int]], units: list[int]) -> int:
+    """How many group means these levels have in all. Crossed top levels share the grand mean."""
+    if not levels:
+        return 0
+    return 1 + sum([units[level] - (not above[level]) for level in levels])
+
+
+def _equations(fixed: Columns, columns: list[int], grouping: Grouping) -> dict[int, int]:
+    """The equation at this level of each column that has one."""
+    known: dict[int, bool] = {}
+
+    def constant(values: Floats | None) -> bool:
+        if values is None:
+            return True
+        if id(values) not in known:
+            known[id(values)] = constant_within(values, grouping.codes, grouping.n_codes)
+        return known[id(values)]
+
+    random = grouping.columns
+    slopes = [
+        (i, _parts(random, i)) for i, values in enumerate(random.values) if values is not None
+    ]
+    slopes.sort(key=lambda slope: -len(slope[1]))
+    equations = {}
+    for column in columns:
+        if constant(fixed.values[column]):
+            equations[column] = _INTERCEPT
+            continue
+        parts = _parts(fixed, column)
+        for index, slope in slopes:
+            if slope.keys() <= parts.keys() and all(
+                key in slope or constant(values) for key, values in parts.items()
+            ):
+                equations[column] = index
+                break
+    return equations
+
+
+def _parts(columns: Columns, index: int) -> Mapping[str, Floats | None]:
+    return columns.parts[index] if columns.parts else {columns.names[index]: columns.values[index]}

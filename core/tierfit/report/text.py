@@ -1,0 +1,43 @@
+"""A result for the terminal."""
+
+import textwrap
+import unicodedata
+
+from rich.cells import cell_len
+
+from tierfit.report.tables import Table, heading, result_tables
+from tierfit.result import FitResult
+
+_NOTE_WIDTH = 100
+
+
+def as_text(result: FitResult) -> str:
+    head = heading(result)
+    facts = [f"{label + ':':<11}{_printable(value)}" for label, value in head.facts]
+    sections = [[head.title, *facts]]
+    if head.warning:
+        sections.append([f"WARNING: {head.warning}"])
+    sections += [_lines(table) for table in result_tables(result)]
+    if result.notes:
+        messages = (f"- {_printable(note.message)}" for note in result.notes)
+        sections.append(
+            ["Notes", *(textwrap.fill(m, _NOTE_WIDTH, subsequent_indent="  ") for m in messages)]
+        )
+    return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def _lines(table: Table) -> list[str]:
+    rows = [[_printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        space = " " * (widths[index] - cell_len(cell))
+        return cell + space if index < table.n_labels else space + cell
+
+    lines = ["  ".join(padded(*cell) for cell in enumerate(row)) for row in rows]
+    return [table.title, lines[0], "-" * cell_len(lines[0]), *lines[1:]]
+
+
+def _printable(text: str) -> str:
+    """Users' labels must not break a line or send the terminal a command."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
