@@ -1,0 +1,1 @@
+"""The web application, the REST API and the command line."""

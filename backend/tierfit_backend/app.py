@@ -1,0 +1,73 @@
+"""Puts the features together as one application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, FastAPI
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from tierfit_backend import health
+from tierfit_backend.datasets import api as datasets_api
+from tierfit_backend.datasets import pages as datasets_pages
+from tierfit_backend.fits import api as fits_api
+from tierfit_backend.fits import pages as fits_pages
+from tierfit_backend.jobs import api as jobs_api
+from tierfit_backend.jobs.waiting import Waiters
+from tierfit_backend.web.guards import BodyLimit, LocalOnly
+from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
+from tierfit_backend.web.templates import FRONTEND
+from tierfit_worker.jobs.lifecycle import VERSION
+from tierfit_worker.runners.base import Runner
+from tierfit_worker.runners.local import LocalRunner
+from tierfit_worker.settings import Settings
+from tierfit_worker.store.database import Database
+
+
+def create_app(settings: Settings, database: Database) -> FastAPI:
+    app = FastAPIOffline(
+        title="tierfit",
+        summary="Multilevel models: upload a table, queue a fit, read the result.",
+        version=VERSION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        lifespan=_running,
+    )
+    app.state.settings, app.state.database = settings, database
+
+    errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    api = APIRouter(prefix=API, responses={"4XX": errors, "5XX": errors})
+    for router in (datasets_api.router, fits_api.router, jobs_api.router, health.router):
+        api.include_router(router)
+    app.include_router(api)
+    for router in (datasets_pages.router, fits_pages.router):
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=FRONTEND / "static"))
+
+    answer_errors(app)
+    app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
+    app.add_middleware(LocalOnly)
+    return app
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    state = app.state
+    state.waiters = Waiters()
+    state.runner = _runner_for(state.settings)(
+        state.settings, state.database, state.waiters.announce
+    )
+    state.runner.start()
+    try:
+        yield
+    finally:
+        state.runner.stop()
+        state.database.engine.dispose()
+
+
+def _runner_for(settings: Settings) -> type[Runner]:
+    if not settings.broker_url:
+        return LocalRunner
+    from tierfit_worker.runners.broker import CeleryRunner  # slow to import
+
+    return CeleryRunner

@@ -1,0 +1,18 @@
+"""What a service function is given: the running server's parts, and who is calling."""
+
+from dataclasses import dataclass
+
+from tierfit_backend.access import Caller
+from tierfit_backend.jobs.waiting import Waiters
+from tierfit_worker.runners.base import Runner
+from tierfit_worker.settings import Settings
+from tierfit_worker.store.database import Database
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    database: Database
+    runner: Runner
+    waiters: Waiters
+    caller: Caller

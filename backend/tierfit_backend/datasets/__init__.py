@@ -1,0 +1,1 @@
+"""Data sets: uploading, describing and deleting tables."""

@@ -1,0 +1,64 @@
+import hashlib
+from pathlib import PureWindowsPath
+
+from sqlalchemy.orm import Session
+
+from tierfit.tables.parquet import to_parquet
+from tierfit.tables.profile import profile_columns
+from tierfit.tables.read import ReadOptions, read_table
+from tierfit_backend.access import Page, Window
+from tierfit_backend.context import Context
+from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
+from tierfit_worker.store.files import save_files
+from tierfit_worker.store.tables import Dataset
+
+
+def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
+    # A Windows path splits at both kinds of slash.
+    name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))
+    return create_dataset(
+        context,
+        name=name[-200:] or "data.csv",
+        content=upload.file.file.read(),
+        options=upload.read_options(),
+    )
+
+
+def create_dataset(context: Context, *, name: str, content: bytes, options: ReadOptions) -> Dataset:
+    reading = read_table(content, name=name, options=options)
+    parquet = to_parquet(reading.table)
+    dataset = Dataset(
+        project_id=context.caller.project_id,
+        name=name,
+        n_rows=len(reading.table),
+        columns=[column.model_dump(mode="json") for column in profile_columns(reading.table)],
+        notes=[note.model_dump(mode="json") for note in reading.notes],
+        read_options=options.model_dump(mode="json", exclude_defaults=True),
+        table_hash=hashlib.sha256(parquet).hexdigest(),
+    )
+    with context.database.writing() as session:
+        session.add(dataset)
+        session.flush()
+        save_files(session, dataset, original=content, parquet=parquet)
+    return dataset
+
+
+def find_dataset(context: Context, session: Session, dataset_id: str) -> Dataset:
+    return context.caller.find(session, Dataset, dataset_id, noun="data set")
+
+
+def get_dataset(context: Context, *, dataset_id: str) -> Dataset:
+    with context.database.reading() as session:
+        return find_dataset(context, session, dataset_id)
+
+
+def list_datasets(context: Context, *, window: Window) -> Page[DatasetSummary]:
+    with context.database.reading() as session:
+        return context.caller.page(session, Dataset, window=window, schema=DatasetSummary)
+
+
+def delete_dataset(context: Context, *, dataset_id: str) -> None:
+    """Delete a data set with its bytes and its jobs."""
+    with context.database.writing() as session:
+        session.delete(find_dataset(context, session, dataset_id))
+    context.database.erase_deleted()

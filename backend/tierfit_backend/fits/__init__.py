@@ -1,0 +1,1 @@
+"""Fits: queueing a model on a data set and showing its result."""

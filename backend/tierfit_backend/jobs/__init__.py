@@ -1,0 +1,1 @@
+"""What all kinds of job share: reading, waiting, cancelling and deleting."""

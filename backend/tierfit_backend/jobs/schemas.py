@@ -1,0 +1,25 @@
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit_worker.store.tables import Status
+
+
+class JobRead(BaseModel):
+    """A job of any kind."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    kind: str
+    dataset_id: str | None
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    compiling: bool = Field(description="Its worker is still compiling the numerical core.")
+    error: str | None = Field(description="Why it failed.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    version: str | None = Field(description="The release of tierfit that computed the result.")
+    result: Any

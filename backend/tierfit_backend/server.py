@@ -1,0 +1,68 @@
+"""Serves the application, on a loopback address only."""
+
+import ipaddress
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from tierfit.errors import InputError
+from tierfit_backend.app import create_app
+from tierfit_worker.settings import Settings
+from tierfit_worker.store.migrations import open_migrated
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, address: str) -> None:
+        config = uvicorn.Config(
+            app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
+        )
+        super().__init__(config)
+        self._app, self._address = app, address
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            print(f"tierfit is running at {self._address} (Ctrl-C stops it)", flush=True)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._app.state.waiters.close()
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings, *, host: str, port: int) -> None:
+    """Serve until interrupted. Port 0 takes any free one."""
+    address = listening_address(host, settings)
+    with _listen(address, port) as listener:
+        app = create_app(settings, open_migrated(settings))
+        shown = "127.0.0.1" if address.is_unspecified else address
+        shown = f"[{shown}]" if ":" in str(shown) else shown
+        _Server(app, f"http://{shown}:{listener.getsockname()[1]}").run([listener])
+
+
+def listening_address(
+    host: str, settings: Settings
+) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        raise InputError(f"--host takes an IP address such as 127.0.0.1, not {host!r}.") from None
+    if not (address.is_loopback or settings.published_on_loopback):
+        raise InputError(
+            f"tierfit has no login, so listening on {host} would open your data to the network. "
+            "Use 127.0.0.1, and reach it from another machine through an SSH tunnel."
+        )
+    return address
+
+
+def _listen(address: ipaddress.IPv4Address | ipaddress.IPv6Address, port: int) -> socket.socket:
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+    try:
+        listener = socket.create_server((str(address), port), family=family)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from None
+    # Connections inherit it. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,82 @@
+"""Turns errors into RFC 9457 problem documents, or into a page outside the API."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from tierfit.errors import InputError
+from tierfit.model.spec import describe_faults
+from tierfit_backend.access import NotFoundError
+from tierfit_backend.web.templates import render
+
+logger = logging.getLogger(__name__)
+
+API = "/api/v1"
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 lays it out."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(description="What went wrong, and what to do about it.")
+
+
+def problem(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    # A message may quote a lone surrogate from the request, which UTF-8 cannot hold.
+    detail = detail.encode(errors="replace").decode()
+    document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    if request.scope["path"].startswith("/api/"):
+        return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+    return render(request, "problem.html", status=status, problem=document)
+
+
+def answer_errors(app: FastAPI) -> None:
+    for kind in (
+        InputError,
+        NotFoundError,
+        RequestValidationError,
+        HTTPException,
+        OperationalError,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    match error:
+        case InputError():
+            return problem(request, 422, str(error))
+        case RequestValidationError():
+            return problem(request, 422, _describe(error))
+        case NotFoundError():
+            return problem(request, 404, str(error))
+        case HTTPException(status_code=404):
+            return problem(request, 404, "Nothing is at this address.")
+        case HTTPException():
+            return problem(request, error.status_code, error.detail, error.headers)
+        case OperationalError():
+            logger.warning("The database does not answer: %s", error.orig)
+            return problem(request, 503, "The database does not answer. Try again in a moment.")
+    return problem(
+        request, 500, "tierfit met a fault of its own. The server's log has the details."
+    )
+
+
+def _describe(error: RequestValidationError) -> str:
+    faults = error.errors()
+    if faults[0]["type"] == "json_invalid":
+        return f"The body is not valid JSON: {faults[0]['ctx']['error']}."
+    if isinstance(error.body, bytes):
+        return "Send the body as JSON, with the header 'Content-Type: application/json'."
+    return describe_faults(faults)

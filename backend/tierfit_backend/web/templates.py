@@ -1,0 +1,35 @@
+"""Renders the pages in frontend/templates. Everything that they print is escaped."""
+
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tierfit.report.tables import heading, result_tables
+from tierfit_worker.jobs.lifecycle import VERSION
+from tierfit_worker.resources import shipped_folder
+
+FRONTEND = shipped_folder("tierfit_backend", "frontend")
+
+_environment = Environment(
+    loader=FileSystemLoader(FRONTEND / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.globals.update(heading=heading, result_tables=result_tables)
+_environment.filters["thousands"] = "{:,}".format
+_environment.policies["json.dumps_kwargs"] = {}  # keeps the order of keys
+
+
+def render(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+    compiling = request.app.state.runner.is_compiling()
+    page = _environment.get_template(template).render(values, compiling=compiling, version=VERSION)
+    return HTMLResponse(page, status)
+
+
+def see(path: str) -> RedirectResponse:
+    """Answer a form with a page that can be reloaded."""
+    return RedirectResponse(path, 303)

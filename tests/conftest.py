@@ -1,0 +1,83 @@
+"""Fixtures for the service and browser tests, and the rule for missing programs."""
+
+import os
+from collections import Counter
+
+import pytest
+
+import programs
+
+_LEFT_OUT = pytest.StashKey[Counter]()
+RUNNERS = ["local", pytest.param("celery", marks=pytest.mark.needs("postgres", "redis-server"))]
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = config.stash[_LEFT_OUT] = Counter()
+    for item in list(items):
+        needed = [program for mark in item.iter_markers("needs") for program in mark.args]
+        if missing := " and ".join(name for name in needed if not programs.find(name)):
+            if os.environ.get("CI"):
+                raise pytest.UsageError(f"CI leaves no test out, but cannot find {missing}.")
+            left_out[missing] += 1
+            items.remove(item)
+            config.hook.pytest_deselected(items=[item])
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for missing, count in config.stash.get(_LEFT_OUT, {}).items():
+        terminalreporter.line(
+            f"Left out {count} tests: install {missing} to run them.", yellow=True
+        )
+
+
+@pytest.fixture(scope="session")
+def compiled_core():
+    """Compiles once, where otherwise every server would start on it."""
+    from tierfit.warmup import compile_core, is_compiled
+
+    if not is_compiled():
+        compile_core()
+
+
+@pytest.fixture(scope="session")
+def create_database():
+    import servers
+
+    with servers.postgres() as create:
+        yield create
+
+
+@pytest.fixture(scope="session", params=RUNNERS)
+def start_service(request, tmp_path_factory, compiled_core):
+    """Starts a service with given settings, once for each way to run."""
+    import servers
+
+    if request.param == "local":
+        return lambda **settings: servers.local_service(tmp_path_factory.mktemp("data"), **settings)
+    create = request.getfixturevalue("create_database")
+    return lambda **settings: servers.celery_service(create(), **settings)
+
+
+@pytest.fixture(scope="session")
+def service(start_service):
+    """A service that the tests share, once for each way to run."""
+    with start_service() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def local(tmp_path_factory, compiled_core):
+    """A shared service for what does not depend on the runner."""
+    import servers
+
+    with servers.local_service(tmp_path_factory.mktemp("data"), max_upload_mb=2) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def example_file(tmp_path_factory):
+    from tierfit_backend.datasets.example import example_csv
+
+    path = tmp_path_factory.mktemp("example") / "schools.csv"
+    path.write_bytes(example_csv())
+    return path

@@ -1,0 +1,144 @@
+"""Real, throwaway servers for the tests and benchmarks: Postgres, Redis and tierfit itself."""
+
+import os
+import re
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from programs import find
+
+TIERFIT = Path(sys.executable).with_name("tierfit")
+
+
+def eventually(check, seconds=60):
+    """The first true value of `check()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"Still false after {seconds} s: {check}"
+        time.sleep(0.02)
+    return value
+
+
+def environment(**settings):
+    """This environment with the given settings, and never the developer's own database."""
+    shared = ("TIERFIT_CACHE_DIR", "TIERFIT_THREADS")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("TIERFIT_") or k in shared}
+    return kept | {f"TIERFIT_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def running(command, ready, stop=subprocess.Popen.terminate, **options):
+    """A process, once its output matches `ready`. It gains `match`, and `output()`."""
+    with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log, **options)
+        process.output = Path(log.name).read_text
+        try:
+            eventually(lambda: re.search(ready, process.output()) or process.poll() is not None)
+            process.match = re.search(ready, process.output())
+            assert process.match, process.output()
+            yield process
+        finally:
+            stop(process)
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+
+@contextmanager
+def postgres():
+    """Yields a function that makes an empty database and returns its URL."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+        options = {"cwd": folder, "env": os.environ | {"LC_ALL": "C"}}
+        if os.geteuid() == 0:  # Postgres refuses to run as root
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        program, data = Path(find("postgres")), f"{folder}/data"
+        initdb = [program.with_name("initdb"), "-NA", "trust", "-U", "tierfit", "-E", "UTF8", data]
+        subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **options)
+
+        def create_database():
+            name = f"test_{secrets.token_hex(4)}"
+            with psycopg.connect(host=folder, user="tierfit", dbname="postgres") as connection:
+                connection.autocommit = True
+                connection.execute(f"CREATE DATABASE {name}")
+            return f"postgresql://tierfit@/{name}?host={folder}"
+
+        command = [program, "-D", data, "-k", folder, "-h", ""]
+        with running(command, "ready to accept", lambda p: p.send_signal(signal.SIGINT), **options):
+            yield create_database
+
+
+@contextmanager
+def redis_server():
+    """Yields the process, with its `url`."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [find("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with running(command, "Ready to accept") as process:
+        process.url = f"redis://127.0.0.1:{port}/0"
+        yield process
+
+
+class Service:
+    """`tierfit serve` on a free port, and a client of its API."""
+
+    def __init__(self, stack, program, **settings):
+        self._stack, self._program, self._settings = stack, program, settings
+        self.server = self._start("serve", "--port", "0", ready=r"running at (\S+)")
+        self.url = self.server.match[1]
+        client = httpx.Client(base_url=f"{self.url}/api/v1", timeout=300, trust_env=False)
+        self.api = stack.enter_context(client)
+
+    def start_worker(self):
+        return self._start("worker", ready="running jobs")
+
+    def upload(self, content, name="data.csv", **options):
+        answer = self.api.post("/datasets", files={"file": (name, content)}, data=options)
+        assert answer.status_code == 201, answer.text
+        return answer.json()
+
+    def fit(self, dataset, spec, wait=240):
+        body = {"dataset_id": dataset["id"], "spec": spec}
+        answer = self.api.post("/fits", params={"wait": wait}, json=body)
+        assert answer.status_code == 202, answer.text
+        return answer.json()
+
+    def read(self, fit, wait=0):
+        return self.api.get(f"/fits/{fit['id']}", params={"wait": wait}).json()
+
+    def _start(self, *arguments, ready):
+        command, env = [self._program, *arguments], environment(**self._settings)
+        return self._stack.enter_context(
+            running(command, ready, env=env, cwd=tempfile.gettempdir())
+        )
+
+
+@contextmanager
+def local_service(data_dir, program=TIERFIT, **settings):
+    with ExitStack() as stack:
+        yield Service(stack, program, data_dir=data_dir, **settings)
+
+
+@contextmanager
+def celery_service(database_url, **settings):
+    """The service with a Redis of its own, as `broker`, and one `worker`."""
+    with ExitStack() as stack:
+        broker = stack.enter_context(redis_server())
+        service = Service(
+            stack, TIERFIT, database_url=database_url, broker_url=broker.url, **settings
+        )
+        service.broker, service.worker = broker, service.start_worker()
+        yield service

@@ -1,0 +1,1 @@
+"""Jobs: their life cycle, their kinds, and how one is run."""

@@ -1,0 +1,1 @@
+"""The two ways to get jobs run: local worker processes, or Celery."""

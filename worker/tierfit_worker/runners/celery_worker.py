@@ -1,0 +1,58 @@
+"""The workers' side of Celery: what `tierfit worker` runs."""
+
+import os
+import socket
+from contextlib import suppress
+from functools import cache
+
+from celery.signals import worker_process_init
+from redis import RedisError
+
+from tierfit.errors import InputError
+from tierfit_worker.jobs.run import run_next_job
+from tierfit_worker.runners.broker import ENDED_CHANNEL, WAKE_TASK, celery_app, redis_client
+from tierfit_worker.runners.processes import (
+    exit_with_parent,
+    load_core_when_compiled,
+    start_compiler,
+)
+from tierfit_worker.settings import Settings
+from tierfit_worker.store.database import Database
+from tierfit_worker.store.migrations import open_migrated
+
+
+def run_worker(settings: Settings) -> int:
+    """Run jobs until told to stop. Returns the exit code."""
+    if not settings.broker_url:
+        raise InputError(
+            "A worker needs TIERFIT_DATABASE_URL and TIERFIT_BROKER_URL. "
+            "Without them, `tierfit serve` runs the jobs itself."
+        )
+    open_migrated(settings).engine.dispose()  # connections must not cross the fork
+    start_compiler()
+    app, redis = celery_app(settings), redis_client(settings)
+    database = cache(lambda: Database(settings))
+
+    @worker_process_init.connect(weak=False)
+    def prepare(**_: object) -> None:
+        exit_with_parent()
+        load_core_when_compiled()
+
+    @app.task(name=WAKE_TASK)
+    def wake() -> None:
+        if job_id := run_next_job(database(), settings):
+            with suppress(RedisError):  # whoever waits also looks at the row
+                redis.publish(ENDED_CHANNEL, job_id)
+
+    worker = app.Worker(
+        hostname=f"tierfit-{os.getpid()}@{socket.gethostname()}",
+        concurrency=settings.workers,
+        loglevel="WARNING",
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    print(f"tierfit is running jobs in {settings.workers} processes", flush=True)
+    worker.start()
+    return worker.exitcode or 0

@@ -1,0 +1,75 @@
+"""Connections and transactions, alike on SQLite and Postgres."""
+
+import sqlite3
+from contextlib import AbstractContextManager, closing
+from typing import Any
+
+from sqlalchemy import URL, Connection, Double, create_engine, event, literal_column, make_url
+from sqlalchemy.orm import Session, sessionmaker
+
+from tierfit_worker.settings import Settings
+
+_CLOCKS = {
+    "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
+    "postgresql": "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
+}
+
+
+class Database:
+    """One process's pool of connections. Rows stay readable after their transaction."""
+
+    def __init__(self, settings: Settings) -> None:
+        url = _url(settings)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,  # keeps users' data out of logs
+            connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 5},
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+        # Seconds since 1970. Leases use it, because the workers' own clocks may disagree.
+        self.clock = literal_column(_CLOCKS[self.engine.dialect.name], Double)
+        self._readers = sessionmaker(self.engine, expire_on_commit=False)
+        self._writers = sessionmaker(
+            self.engine.execution_options(writes=True), expire_on_commit=False
+        )
+
+    def reading(self) -> AbstractContextManager[Session]:
+        return self._readers.begin()
+
+    def writing(self) -> AbstractContextManager[Session]:
+        return self._writers.begin()
+
+    def erase_deleted(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
+        if self.is_sqlite:
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url:
+        url = make_url(settings.database_url)
+        is_postgres = url.drivername.startswith("postgres")
+        return url.set(drivername="postgresql+psycopg") if is_postgres else url
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = settings.data_dir / "tierfit.sqlite"
+    # Not `touch` alone: closing a file drops the locks that this process holds on it.
+    if not path.exists():
+        path.touch(mode=0o600)
+    return URL.create("sqlite", database=str(path))
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    connection.isolation_level = None  # `_begin_sqlite` starts the transactions
+    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A reader that turns into a writer fails at once if another wrote first; IMMEDIATE waits.
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

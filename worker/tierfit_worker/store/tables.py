@@ -1,0 +1,123 @@
+"""The tables. A change here needs a migration in alembic/versions."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import JSON, DateTime, Double, ForeignKey, Index, MetaData, String, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+# The first migration creates it. Without accounts, it holds everything.
+DEFAULT_PROJECT = "default"
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC on both databases; SQLite keeps no time zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Base(DeclarativeBase):
+    # Named constraints can be altered by later migrations, on SQLite too.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map = {datetime: Moment, float: Double, Status: String}  # noqa: RUF012
+
+
+class Project(Base):
+    __tablename__ = "projects"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+
+
+class Owned(Base):
+    """A row that belongs to a project."""
+
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(10))
+    project_id: Mapped[str] = mapped_column(
+        ForeignKey("projects.id", ondelete="CASCADE"), index=True
+    )
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Dataset(Owned):
+    """An uploaded table. It never changes."""
+
+    __tablename__ = "datasets"
+
+    name: Mapped[str]
+    n_rows: Mapped[int]
+    columns: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    notes: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    read_options: Mapped[dict[str, Any]] = mapped_column(JSON)
+    table_hash: Mapped[str]
+
+
+class Chunk(Base):
+    """A piece of a data set's original file, or of its table as Parquet."""
+
+    __tablename__ = "chunks"
+
+    dataset_id: Mapped[str] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True
+    )
+    file: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Job(Owned):
+    """Work for a worker. The row is the source of truth; messages only wake workers.
+
+    priority     lower goes first
+    attempt      raised by each claim; a worker's writes must name its own
+    deaths       the workers that were lost while running it
+    lease_until  seconds since 1970 by the database's clock
+    compiling    its worker's numerical core is not compiled yet
+    version      the release that wrote the result
+    """
+
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "status", "project_id"),)
+
+    kind: Mapped[str]
+    dataset_id: Mapped[str | None] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )
+    request: Mapped[dict[str, Any]] = mapped_column(JSON)
+    priority: Mapped[int]
+    status: Mapped[Status] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    compiling: Mapped[bool] = mapped_column(default=False)
+    attempt: Mapped[int] = mapped_column(default=0)
+    deaths: Mapped[int] = mapped_column(default=0)
+    worker: Mapped[str | None]
+    lease_until: Mapped[float | None]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    version: Mapped[str | None]
+    # JSON, because it may quote a cell with a NUL, which Postgres refuses in text.
+    error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
