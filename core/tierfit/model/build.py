@@ -16,13 +16,14 @@ from tierfit.model.formula import Formula, read_formula
 from tierfit.model.frame import Frame
 from tierfit.model.functions import evaluate, evaluate_numbers
 from tierfit.model.groupings import arrange, build_grouping, random_columns, rows_without_group
-from tierfit.model.identification import check_identified
-from tierfit.model.labels import label_of, shown
+from tierfit.model.identification import check_identified, check_room_between_groups
+from tierfit.model.labels import label_of
 from tierfit.model.outcome import build_outcome
 from tierfit.model.partitions import Factor, is_constant
 from tierfit.model.source import Source, locate, read_source
 from tierfit.model.spec import Spec
 from tierfit.model.syntax import Node
+from tierfit.tables.wording import quoted
 
 MAX_COEFFICIENTS = 1000
 
@@ -87,7 +88,7 @@ def _code_rows(
     outcome = build_outcome(formula.outcome, spec.family, frame)
     if outcome.trials is not None and not outcome.trials.all():
         raise _LeaveOut(outcome.trials == 0, frame, n_table, lack_group=False)
-    variables = {node.text: _predictor(node, frame, sources) for node in formula.predictors}
+    variables = {n.text: _predictor(n, formula, frame, sources) for n in formula.predictors}
     coder = Coder(variables, n_rows)
     tasks: list[Callable[[], Any]] = [partial(_fixed_columns, formula, spec, coder, frame)]
     for part in formula.random:
@@ -99,13 +100,15 @@ def _code_rows(
         tasks.append(partial(build_grouping, part, columns, blocks, frame))
     fixed, *groupings = for_each(lambda task: task(), tasks, n_rows)
 
-    if n_rows <= len(fixed.names) and outcome.trials is None:
+    if (n_rows if outcome.trials is None else outcome.trials.sum()) <= len(fixed.names):
         raise InputError(
             f"The model has {len(fixed.names):,} coefficients but only {n_rows:,} rows. "
             f"It needs more rows than coefficients.{_describe_gaps(sources)}"
         )
     for grouping in groupings:
         check_identified(grouping, spec.family, outcome, frame)
+        if spec.family == "gaussian" and spec.method != "ml":
+            check_room_between_groups(grouping, fixed)
     groupings, nested = arrange(groupings, formula.random, frame)
     offset = None
     for node in formula.offsets:
@@ -128,14 +131,24 @@ def _kept_rows(sources: Mapping[str, Source], spec: Spec, left_out: list[Bools])
     return Frame(dict(zip(sources, kept, strict=True)), spec.levels, rows)
 
 
-def _predictor(node: Node, frame: Frame, sources: Mapping[str, Source]) -> Floats | Factor:
+def _predictor(
+    node: Node, formula: Formula, frame: Frame, sources: Mapping[str, Source]
+) -> Floats | Factor:
     value = evaluate(node, frame)
+    if isinstance(value, Factor) and value.size > MAX_COEFFICIENTS:
+        raise InputError(
+            f"'{node.label}' has {value.size:,} categories, more than the limit of "
+            f"{MAX_COEFFICIENTS:,} coefficients. Groups belong in a random term."
+        )
     if value.size > 1 if isinstance(value, Factor) else not is_constant(value):
         return value
     only = value.labels()[0] if isinstance(value, Factor) else label_of(value[0])
+    advice = "Leave it out."
+    if isinstance(value, Factor) and any(sources[n].missing is not None for n in formula.optional):
+        advice = "For groups in one arm only, use a column of numbers that is 0 in the other arm."
     raise InputError(
-        f"The predictor '{node.label}' has only one value ({shown(only)}) in the rows used, "
-        f"so it can have no effect. Leave it out.{_describe_gaps(sources)}"
+        f"The predictor '{node.label}' has only one value ({quoted(only)}) in the rows used, "
+        f"so it can have no effect. {advice}{_describe_gaps(sources)}"
     )
 
 

@@ -1,9 +1,10 @@
 """Terms as the columns of a design matrix, with treatment contrasts for categories."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,8 +22,6 @@ _PARALLEL_ROWS = 100_000
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-# A term's variables, each with its first coded category: 0 for all of them, 1 for contrasts.
-_Layout = list[tuple[Node, int]]
 
 
 def for_each(work: Callable[[Item], Value], items: Sequence[Item], n_rows: int) -> list[Value]:
@@ -32,100 +31,125 @@ def for_each(work: Callable[[Item], Value], items: Sequence[Item], n_rows: int) 
     return [work(item) for item in items]
 
 
+class _Part(NamedTuple):
+    """A variable, or the indicator of one of its categories, and its key in `Columns.parts`."""
+
+    variable: str
+    category: int | None
+    name: str
+    key: str
+
+
+class _Plan(NamedTuple):
+    """All about a side's columns that does not depend on the rows."""
+
+    names: tuple[str, ...]
+    parts: tuple[tuple[_Part, ...], ...]
+    n_computed: int
+
+
 class Coder:
-    """Codes the fixed and random terms of one model, which share their columns."""
+    """Codes the fixed and random terms of one model, which share their indicators."""
 
     def __init__(self, variables: Mapping[str, Floats | Factor], n_rows: int) -> None:
         self._variables = variables
-        self._sizes = {
-            text: value.size for text, value in variables.items() if isinstance(value, Factor)
-        }
+        self._categories = tuple(
+            (text, tuple(value.labels()))
+            for text, value in variables.items()
+            if isinstance(value, Factor)
+        )
         self._n_rows = n_rows
-        self._indicators: dict[tuple[str, int], Floats] = {}
-        self._computed = 0
+        self._indicators: dict[_Part, Floats] = {}
+        self._n_computed = 0
 
     def columns(self, side: Terms, limit: int, what: str) -> Columns:
-        layouts = self._layouts(side)
-        self._check_size(layouts, limit - side.intercept, limit, what)
-        names, parts = ([INTERCEPT], [{}]) if side.intercept else ([], list[dict[str, Floats]]())
-        for layout in layouts:
-            # As in R, the first variable's categories change fastest.
-            for choice in product(*(self._coded(node, first) for node, first in layout[::-1])):
-                names.append(":".join([name for name, _, _ in choice[::-1]]))
-                keyed = {key: values for _, key, values in choice[::-1]}
-                if len(keyed) < len(choice):  # such as x:center(x)
-                    keyed = {name: values for name, _, values in choice[::-1]}
-                parts.append(keyed)
-        if len(set(names)) < len(names):
-            repeated = next(name for name in names if names.count(name) > 1)
-            raise InputError(f"Two different terms would be called '{repeated}'. Rename a column.")
-        values = [next(iter(part.values()), None) for part in parts]
-        products = [index for index, part in enumerate(parts) if len(part) > 1]
-        computed = for_each(lambda i: _product(names[i], parts[i]), products, self._n_rows)
-        for index, column in zip(products, computed, strict=True):
-            values[index] = column
-        return Columns(names, values, parts)
-
-    def _layouts(self, side: Terms) -> list[_Layout]:
-        """A factor gets contrasts where the term without it is already spanned, else all dummies.
-
-        An earlier term spans that margin if it holds it and adds only factors.
-        """
-        if not self._sizes:
-            return [[(node, 0) for node in term] for term in side.terms]
-        earlier: list[set[str]] = [set()] if side.intercept else []
-
-        def spanned(term: Term, left_out: Node) -> bool:
-            margin = {node.text for node in term if node is not left_out}
-            return any(margin <= old and old - margin <= self._sizes.keys() for old in earlier)
-
-        layouts = []
-        for term in side.terms:
-            layouts.append(
-                [(node, int(node.text in self._sizes and spanned(term, node))) for node in term]
+        plan = _plan(side, self._categories, limit, what)
+        self._n_computed += plan.n_computed
+        if self._n_computed * self._n_rows > MAX_COMPUTED_CELLS:
+            raise InputError(
+                f"Categories and interactions need {self._n_computed:,} new columns of "
+                f"{self._n_rows:,} rows; the limit is {MAX_COMPUTED_CELLS:,} cells. A factor with "
+                "many categories can be a random term instead."
             )
-            earlier.append({node.text for node in term})
-        return layouts
+        parts = [{part.key: self._values(part) for part in column} for column in plan.parts]
+        values = for_each(_product, list(zip(plan.names, parts, strict=True)), self._n_rows)
+        return Columns(list(plan.names), values, parts)
 
-    def _check_size(self, layouts: list[_Layout], room: int, limit: int, what: str) -> None:
-        widths = [
-            prod([self._sizes.get(node.text, 1) - first for node, first in layout])
-            for layout in layouts
-        ]
-        for layout, width in zip(layouts, widths, strict=True):
-            if len(layout) > 1 or layout[0][0].text in self._sizes:
-                self._computed += width
-        if sum(widths) <= room and self._computed * self._n_rows <= MAX_COMPUTED_CELLS:
-            return
-        widest = ":".join(node.label for node, _ in layouts[widths.index(max(widths))])
-        fault = (
-            f"There would be more than the limit of {limit:,} {what}"
-            if sum(widths) > room
-            else f"Categories and interactions would fill more than {MAX_COMPUTED_CELLS:,} cells"
-        )
-        raise InputError(f"{fault}. The widest term is '{widest}', with {max(widths):,}.")
-
-    def _coded(self, node: Node, first: int) -> list[tuple[str, str, Floats]]:
-        """A variable's columns: name, key in `Columns.parts`, and values."""
-        value = self._variables[node.text]
+    def _values(self, part: _Part) -> Floats:
+        value = self._variables[part.variable]
         if not isinstance(value, Factor):
-            plain = node.operands[0] if node.calls("center", "scale") else node
-            return [(node.label, plain.text, value)]
-        coded = []
-        for code, label in list(enumerate(value.labels()))[first:]:
-            if (node.text, code) not in self._indicators:
-                self._indicators[node.text, code] = (value.codes == code).astype(np.float64)
-            name = f"{node.label}[{label}]"
-            coded.append((name, name, self._indicators[node.text, code]))
-        return coded
+            return value
+        if part not in self._indicators:
+            self._indicators[part] = (value.codes == part.category).astype(np.float64)
+        return self._indicators[part]
 
 
-def _product(name: str, parts: Mapping[str, Floats]) -> Floats:
-    first, second, *others = parts.values()
-    with np.errstate(all="ignore"):
-        values = first * second
-        for other in others:
-            values *= other
-    if not is_bounded(values):
-        raise InputError(f"The interaction '{name}' is too large to compute. Use larger units.")
+def _product(column: tuple[str, dict[str, Floats]]) -> Floats | None:
+    name, parts = column
+    values = None
+    for part in parts.values():
+        # Two bounded columns cannot overflow, but their product need not be bounded.
+        values = part if values is None else values * part
+        if values is not part and not is_bounded(values):
+            raise InputError(f"The interaction '{name}' is too large to compute. Use larger units.")
     return values
+
+
+@lru_cache(maxsize=64)
+def _plan(
+    side: Terms, categories: tuple[tuple[str, tuple[str, ...]], ...], limit: int, what: str
+) -> _Plan:
+    labels = dict(categories)
+    layouts = _layouts(side, set(labels))
+    widths = [
+        prod(len(labels[node.text]) - first for node, first in layout if node.text in labels)
+        for layout in layouts
+    ]
+    if sum(widths) + side.intercept > limit:
+        widest = ":".join(node.label for node in side.terms[widths.index(max(widths))])
+        raise InputError(
+            f"There would be more than the limit of {limit:,} {what}. "
+            f"The widest term is '{widest}', with {max(widths):,}."
+        )
+    columns: list[tuple[_Part, ...]] = [()] if side.intercept else []
+    for layout in layouts:
+        choices = [_choices(node, first, labels.get(node.text)) for node, first in layout]
+        # As in R, the first variable's categories change fastest.
+        for backwards in product(*reversed(choices)):
+            column = backwards[::-1]
+            if len({part.key for part in column}) < len(column):  # such as x:center(x)
+                column = tuple(part._replace(key=part.variable) for part in column)
+            columns.append(column)
+    names = tuple(":".join(part.name for part in column) or INTERCEPT for column in columns)
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"Two different terms would be called '{repeated}'. Rename a column.")
+    computed = (len(c) > 1 or c[0].category is not None for c in columns if c)
+    return _Plan(names, tuple(columns), sum(computed))
+
+
+def _layouts(side: Terms, factors: set[str]) -> list[list[tuple[Node, int]]]:
+    """Each term's variables, with the first category that gets a column: 1 for contrasts, or 0.
+
+    A factor gets contrasts where the term without it is already spanned, which it is by an
+    earlier term that holds it and adds only factors.
+    """
+    earlier: list[set[str]] = [set()] if side.intercept else []
+
+    def has_contrasts(node: Node, term: Term) -> bool:
+        margin = {other.text for other in term if other is not node}
+        return any(margin <= old and old - margin <= factors for old in earlier)
+
+    layouts = []
+    for term in side.terms:
+        layouts.append([(n, int(n.text in factors and has_contrasts(n, term))) for n in term])
+        earlier.append({node.text for node in term})
+    return layouts
+
+
+def _choices(node: Node, first: int, labels: Sequence[str] | None) -> list[_Part]:
+    if labels is None:
+        plain = node.operands[0] if node.calls("center", "scale") else node
+        return [_Part(node.text, None, node.label, plain.text)]
+    names = [f"{node.label}[{label}]" for label in labels]
+    return [_Part(node.text, code, names[code], names[code]) for code in range(first, len(names))]

@@ -26,7 +26,7 @@ Term = tuple[Node, ...]
 _TermSet = dict[frozenset[str], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terms:
     """One side of a model in R's order: by degree, then as written."""
 
@@ -112,8 +112,10 @@ def _summands(node: Node, added: bool = True) -> Iterator[tuple[bool, Node]]:
             yield from _summands(operand, added == (symbol == "+"))
     elif node.kind == "sign":
         yield from _summands(node.operands[0], added == (node.symbols[0] == "+"))
-    elif node.kind == "brackets" and added and all(sign for sign, _ in _summands(*node.operands)):
-        yield from _summands(node.operands[0])
+    elif node.kind == "brackets" and added:
+        # A subtraction reaches no further than its brackets.
+        inner = list(_summands(node.operands[0]))
+        yield from inner if all(sign for sign, _ in inner) else [(added, node)]
     else:
         yield added, node
 

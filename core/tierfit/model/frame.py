@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
-from tierfit.model.labels import label_of, listed, numbers_in, shown, sorted_order
+from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
 from tierfit.model.partitions import Factor, combine, distinct, renumber
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
 from tierfit.result import Note
+from tierfit.tables.wording import quoted
 
 MAX_UNDECLARED_CATEGORIES = 100
 _FEW_NUMBERS = 12
@@ -31,6 +32,7 @@ class Frame:
         self.levels = levels
         self.rows = rows
         self.notes: list[Note] = []
+        self._factors: dict[str, Factor] = {}
 
     def note(self, code: str, message: str) -> None:
         if (note := Note(code=code, message=message)) not in self.notes:
@@ -101,9 +103,9 @@ class Frame:
             declared = self.levels.get(name) or [label_of(value) for value in source.values]
             if len(declared) > factor.size:
                 present = set(factor.labels())
-                unused = listed(label for label in declared if label not in present)
+                unused = some_of(label for label in declared if label not in present)
                 self.note("unused_category", f"'{name}' has no rows with {unused}: left out.")
-        elif source.kind == "text":
+        elif not source.in_order:
             labels = factor.labels()
             order = sorted_order(labels)
             return _recoded(factor, np.argsort(order), [labels[index] for index in order])
@@ -126,13 +128,18 @@ class Frame:
         if (places < 0).any():
             first = (places[factor.codes] < 0).argmax()
             raise InputError(
-                f"'{name}' has the value {shown(labels[factor.codes[first]])} in "
-                f"{self.row(first)}, which its `levels` ({listed(levels)}) do not list."
+                f"'{name}' has the value {quoted(labels[factor.codes[first]])} in "
+                f"{self.row(first)}, which its `levels` ({some_of(levels)}) do not list."
             )
         used, ranks = np.unique(places, return_inverse=True)
         return _recoded(factor, ranks, [levels[place] for place in used])
 
     def _coded(self, source: Source) -> Factor:
+        if source.name not in self._factors:
+            self._factors[source.name] = self._code(source)
+        return self._factors[source.name]
+
+    def _code(self, source: Source) -> Factor:
         if (values := source.values) is not None:
             codes, used = renumber(source.data, len(values))
 
@@ -168,7 +175,7 @@ class Frame:
         self, name: str, factor: Factor, values: Floats, fact: str, advice: str
     ) -> NoReturn:
         first = np.isnan(values)[factor.codes].argmax()
-        entry = shown(factor.labels()[factor.codes[first]])
+        entry = quoted(factor.labels()[factor.codes[first]])
         raise InputError(
             f"'{name}' {fact}, but {entry} in {self.row(first)} is not a number. {advice}".strip()
         )
@@ -221,4 +228,4 @@ def _has_strays(factor: Factor, values: Floats) -> bool:
     if 2 * counts[is_text].sum() >= factor.codes.size:
         return False
     rare = is_text & (counts <= max(1, _RARE_SHARE * factor.codes.size))
-    return any(not _RANGE.fullmatch(labels[index]) for index in rare.nonzero()[0])
+    return any(not _RANGE.fullmatch(labels[index]) for index in rare.nonzero()[0].tolist())

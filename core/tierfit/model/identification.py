@@ -6,10 +6,10 @@ import numpy as np
 
 from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
-from tierfit.model.design import Grouping, Outcome
+from tierfit.model.design import Columns, Grouping, Outcome
 from tierfit.model.frame import Frame
-from tierfit.model.labels import listed
-from tierfit.model.partitions import constant_within, is_constant
+from tierfit.model.labels import some_of
+from tierfit.model.partitions import constant_within, is_constant, one_row_each
 from tierfit.model.spec import FamilyName
 
 _FIRST_ROWS = 2000
@@ -34,7 +34,7 @@ def check_identified(
     plain = columns[0] is None and len(columns) <= 2 and not between
     if (crowded or not plain) and not _identified(grouping, has_residual):
         cause = (
-            f"{listed(between)} does not vary within any group, so it can have no random slope "
+            f"{some_of(between)} does not vary within any group, so it can have no random slope "
             "here. Keep it as a fixed effect only."
             if between and len(columns) > 1
             else "some are combinations of the others or of the residual, or never occur "
@@ -42,7 +42,7 @@ def check_identified(
         )
         raise InputError(
             f"The variances and covariances of the random effects for '{name}' "
-            f"({listed(names)}) cannot be told apart: {cause}"
+            f"({some_of(names)}) cannot be told apart: {cause}"
         )
     for term, values in between.items():
         # A lone indicator only says which rows have a group effect at all.
@@ -52,6 +52,32 @@ def check_identified(
                 f"'{term}' does not vary within any group of '{name}'. Its random slope models "
                 "unequal variances between groups, not an effect that differs by group.",
             )
+
+
+def check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
+    """If the fixed effects fit each group's mean, REML is the same for any intercept variance."""
+    codes, n_codes = grouping.codes, grouping.n_codes
+    if len(fixed.names) < n_codes or grouping.columns.values[0] is not None:
+        return
+    between = {
+        term: values
+        for term, values in zip(fixed.names, fixed.values, strict=True)
+        if values is not None and constant_within(values, codes, n_codes)
+    }
+    if len(between) < n_codes - 1:
+        return
+    rows = one_row_each(codes, n_codes)
+    means = np.array([values[rows] for values in between.values()])
+    has_intercept = fixed.values[0] is None
+    if has_intercept:
+        means -= means[:, :1].copy()
+    sizes = np.abs(means).max(axis=1, keepdims=True)
+    if np.linalg.matrix_rank(means / np.where(sizes, sizes, 1)) + has_intercept == n_codes:
+        raise InputError(
+            f"The fixed effects ({some_of(between)}) already fit the mean of each of the "
+            f"{n_codes:,} groups of '{grouping.name}', so no variance between them is left to "
+            "estimate. Leave out these predictors or the random intercept."
+        )
 
 
 def _check_group_sizes(grouping: Grouping, family: FamilyName) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.tables.wording import listed, quoted
 
 _NUMBER = re.compile(
     r"\s*[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)\s*", re.I | re.A
@@ -28,20 +28,14 @@ def numbers_in(labels: Sequence[str]) -> Floats:
 
 
 def sorted_order(labels: Sequence[str]) -> list[int]:
-    """Positions that put numbers first, by value, and then text alphabetically."""
+    """Positions that put numbers first, by value, and then other text."""
     keys = [
-        (value if value == value else np.inf, text.casefold(), text)
+        (value if value == value else np.inf, text)
         for value, text in zip(numbers_in(labels).tolist(), labels, strict=True)
     ]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def shown(label: str) -> str:
-    """A value in a message."""
-    return f"'{label[:40]}…'" if len(label) > 40 else f"'{label}'"
-
-
-def listed(labels: Iterable[str], most: int = 8) -> str:
+def some_of(labels: Iterable[str]) -> str:
     """The first few values, for a message."""
-    first = [shown(label) for label in islice(labels, most + 1)]
-    return ", ".join(first[:most]) + (", …" if len(first) > most else "")
+    return listed([quoted(label) for label in labels])

@@ -7,10 +7,11 @@ from tierfit.errors import InputError
 from tierfit.model.design import Outcome
 from tierfit.model.frame import Frame, numbered
 from tierfit.model.functions import evaluate, evaluate_numbers
-from tierfit.model.labels import label_of, listed, numbers_in, shown
+from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.partitions import Factor, is_constant
 from tierfit.model.spec import FamilyName
 from tierfit.model.syntax import Node
+from tierfit.tables.wording import quoted
 
 MAX_CATEGORIES = {"binomial": 2, "ordinal": 101, "multinomial": 30}
 
@@ -70,7 +71,7 @@ def _categorical(node: Node, family: FamilyName, frame: Frame) -> Outcome:
             else f"takes at most {MAX_CATEGORIES[family]}"
         )
         raise InputError(
-            f"The outcome '{node.label}' has {factor.size:,} values ({listed(factor.labels())}), "
+            f"The outcome '{node.label}' has {factor.size:,} values ({some_of(factor.labels())}), "
             f"but the {family} family {advice}."
         )
     labels, values = list(factor.labels()), factor.codes.astype(np.float64)
@@ -78,7 +79,7 @@ def _categorical(node: Node, family: FamilyName, frame: Frame) -> Outcome:
         numbers = numbers_in(labels)
         if np.isnan(numbers).any() or np.unique(numbers).size < numbers.size:
             raise InputError(
-                f"The order of the categories of '{node.label}' ({listed(labels)}) is not known. "
+                f"The order of the categories of '{node.label}' ({some_of(labels)}) is not known. "
                 "Give it in `levels`, from lowest to highest."
             )
         order = numbers.argsort()
@@ -101,5 +102,5 @@ def _has_order(node: Node, frame: Frame) -> bool:
 
 def _constant(node: Node, value: str) -> InputError:
     return InputError(
-        f"The outcome '{node.label}' is constant: it is {shown(value)} in every row used."
+        f"The outcome '{node.label}' is constant: it is {quoted(value)} in every row used."
     )

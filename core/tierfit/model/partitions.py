@@ -23,32 +23,36 @@ class Factor:
 
 def renumber(keys: NDArray, span: int) -> tuple[Codes, Ints]:
     """Whole numbers from 0 to span - 1 as codes without gaps, and the keys in use, in order."""
-    if span > 8 * keys.size + 1024:
-        codes, found = pd.factorize(keys, sort=True)
+    is_last = np.empty(keys.size, np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=is_last[:-1])
+    is_last[-1] = True
+    if 4 * np.count_nonzero(is_last) > keys.size:
+        codes, found = _ranks(keys, span)
         return codes.astype(np.uint32), found
-    changes = keys[1:] != keys[:-1]
-    used = np.zeros(span, np.bool_)
-    if 4 * np.count_nonzero(changes) > keys.size:
-        used[keys] = True
-        found = used.nonzero()[0]
-        return (keys.astype(np.uint32) if found.size == span else _ranks(used).take(keys)), found
     # A group's rows usually lie together, and then one row of each run tells all.
-    ends = changes.nonzero()[0]
-    used[keys.take(ends).astype(np.intp)] = used[keys[-1]] = True
-    found = used.nonzero()[0]
+    ends = is_last.nonzero()[0]
+    codes, found = _ranks(keys.take(ends), span)
     if found.size == span:
         return keys.astype(np.uint32), found
-    bounds = np.concatenate(([-1], ends, [keys.size - 1]))
-    return _ranks(used).take(keys.take(bounds[1:])).repeat(bounds[1:] - bounds[:-1]), found
+    return codes.astype(np.uint32).repeat(np.diff(ends, prepend=-1)), found
 
 
-def _ranks(used: NDArray) -> Codes:
-    return used.cumsum(dtype=np.uint32) - np.uint32(1)
+def _ranks(keys: NDArray, span: int) -> tuple[NDArray, Ints]:
+    if span > 8 * keys.size + 65_536:
+        return pd.factorize(keys, sort=True)
+    used, index = np.zeros(span, np.bool_), keys.astype(np.intp, copy=False)
+    used[index] = True
+    found = used.nonzero()[0]
+    if found.size == span:
+        return keys, found
+    ranks = np.empty(span, np.uint32)
+    ranks[found] = np.arange(found.size)
+    return ranks.take(index), found
 
 
 def distinct(numbers: NDArray) -> tuple[Codes, NDArray]:
     """Codes for finite numbers, and the distinct numbers in rising order."""
-    low, high = numbers.min().item(), numbers.max().item()
+    low, high = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
     if low > -(2**53) and high < 2**53:
         whole = numbers.astype(np.int64, copy=False)
         if numbers.dtype.kind != "f" or (whole == numbers).all():
@@ -62,17 +66,27 @@ def distinct(numbers: NDArray) -> tuple[Codes, NDArray]:
 
 def combine(outer: Factor, inner: Factor) -> Factor:
     """The combinations that occur. They go by codes, so `1`, `11` differs from `11`, `1`."""
-    keys = outer.codes.astype(np.int64)
-    keys *= inner.size
-    keys += inner.codes
-    codes, found = renumber(keys, outer.size * inner.size)
-    outer_labels, inner_labels, width = outer.labels, inner.labels, inner.size
+    if inner.size >= outer.size and constant_within(outer.codes, inner.codes, inner.size):
+        codes, size = inner.codes, inner.size
+    else:
+        keys = outer.codes.astype(np.int64)
+        keys *= inner.size
+        keys += inner.codes
+        codes, found = renumber(keys, outer.size * inner.size)
+        size = found.size
 
     def labels() -> list[str]:
-        first, second = outer_labels(), inner_labels()
-        return [f"{first[key // width]}:{second[key % width]}" for key in found.tolist()]
+        first, second, rows = outer.labels(), inner.labels(), one_row_each(codes, size)
+        pairs = zip(outer.codes[rows].tolist(), inner.codes[rows].tolist(), strict=True)
+        return [f"{first[above]}:{second[below]}" for above, below in pairs]
 
-    return Factor(codes, found.size, labels)
+    return Factor(codes, size, labels)
+
+
+def one_row_each(codes: Codes, n_codes: int) -> Ints:
+    rows = np.empty(n_codes, np.int64)
+    rows[codes] = np.arange(codes.size)
+    return rows
 
 
 def is_constant(values: NDArray) -> bool:

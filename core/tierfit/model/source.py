@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
-from tierfit.model.labels import label_of, listed, numbers_in, shown
+from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.syntax import quote
-
-# Among numbers these mean a missing value. Among words, `NA` may be a country.
-_MISSING_MARKS = frozenset({"na", "n/a", "nan", "<na>", "null", "none", ".", "#n/a", "#null!"})
+from tierfit.tables.missing import MARKS_AMONG_NUMBERS
+from tierfit.tables.wording import quoted
 
 Kind = Literal["number", "date", "duration", "logical", "text", "category", "ordered"]
 
@@ -25,9 +24,10 @@ Kind = Literal["number", "date", "duration", "logical", "text", "category", "ord
 class Source:
     """One column.
 
-    data     numbers (days, for dates and durations), or else positions in `values`
-    missing  None when no row is; `data` means nothing in those rows
-    bounded  known to hold nothing infinite, nor too large to square
+    data      numbers (days, for dates and durations), or else positions in `values`
+    missing   None when no row is; `data` means nothing in those rows
+    bounded   known to hold nothing infinite, nor too large to square
+    in_order  false when `values` are only in the order in which they were met
     """
 
     name: str
@@ -36,6 +36,7 @@ class Source:
     missing: Bools | None = None
     values: Any = None
     bounded: bool = True
+    in_order: bool = True
 
     def take(self, rows: Ints) -> "Source":
         missing = None if self.missing is None else self.missing[rows]
@@ -53,7 +54,7 @@ def locate(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
     """The position of each named column. Names that are not text go by their spelling."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
-    header = [str(name) for name in table.columns.values.tolist()]
+    header = [str(name) for name in table.columns.tolist()]
     for name in names:
         if header.count(name) != 1:
             raise InputError(_not_one_column(name, header))
@@ -67,17 +68,18 @@ def _not_one_column(name: str, header: list[str]) -> str:
     if nearest := get_close_matches(name.casefold()[:100], folded, n=1, cutoff=0.5):
         match = folded[nearest[0]]
         spelling = "" if quote(match) == match else f" In a formula, write it {quote(match)}."
-        return f"There is no column {shown(name)}. Did you mean '{match}'?{spelling}"
-    return f"There is no column {shown(name)}. The table has: {listed(header, 20) or 'none'}."
+        return f"There is no column {quoted(name)}. Did you mean '{match}'?{spelling}"
+    return f"There is no column {quoted(name)}. The table has: {some_of(header) or 'none'}."
 
 
 def read_source(table: pd.DataFrame, position: int, name: str, levels: Collection[str]) -> Source:
     """The column at a position. A value among `levels` is never taken for a missing mark."""
     # The public ways build a Series and deep-copy `attrs`, which outweighs a small fit.
     array = table._get_column_array(position)
-    if isinstance(array, pd.Categorical) and name in table.attrs.get("text_columns", ()):
-        return _from_text(name, array.codes, array.categories.tolist(), levels)
-    return _from_array(name, array, levels)
+    source = _from_array(name, array, levels)
+    if source.kind == "category" and name in table.attrs.get("text_columns", ()):
+        source.kind = "text"
+    return source
 
 
 def _from_array(name: str, array: Any, levels: Collection[str]) -> Source:
@@ -87,8 +89,7 @@ def _from_array(name: str, array: Any, levels: Collection[str]) -> Source:
     if dtype.kind in "iufb":
         return _from_numbers(name, array)
     if isinstance(dtype, pd.ArrowDtype):
-        plain = array.__arrow_array__().to_pandas()
-        return _from_array(name, plain.array, levels)
+        return _from_array(name, array.__arrow_array__().to_pandas().values, levels)
     if dtype.kind in "Mm":
         return _from_times(name, array)
     if dtype.kind == "c":
@@ -133,7 +134,7 @@ def _from_times(name: str, array: Any) -> Source:
 
 def _from_categorical(name: str, array: pd.Categorical, levels: Collection[str]) -> Source:
     codes, values = array.codes, array.categories
-    missing = codes < 0 if codes.min() < 0 else None
+    missing = codes < 0 if codes[codes.argmin()] < 0 else None
     if "" in values and "" not in levels:
         missing = _if_any((codes < 0) | (codes == values.get_loc("")))
     return Source(name, "ordered" if array.ordered else "category", codes, missing, values)
@@ -144,18 +145,18 @@ def _from_text(name: str, codes: NDArray, values: list, levels: Collection[str])
     if len(set(labels)) < len(labels):  # such as 1 and "1" in one column
         merged, unique = pd.factorize(np.array(labels, dtype=object))
         codes, labels = np.append(merged, -1)[codes], unique.tolist()
-    bare = [label.strip().lower() for label in labels]
+    bare = [label.strip() for label in labels]
     marks = {""}
-    if not _MISSING_MARKS.isdisjoint(bare):
-        others = numbers_in([text for text in bare if text and text not in _MISSING_MARKS])
+    # Among numbers `NA` is a missing value. Among words it may be a country.
+    if not MARKS_AMONG_NUMBERS.isdisjoint(bare):
+        others = numbers_in([text for text in bare if text and text not in MARKS_AMONG_NUMBERS])
         if 2 * np.count_nonzero(np.isnan(others)) < others.size:
-            marks |= _MISSING_MARKS
-    if marks.isdisjoint(bare):
-        return Source(name, "text", codes, _if_any(codes < 0), labels)
-    absent = [
-        text in marks and label not in levels for text, label in zip(bare, labels, strict=True)
-    ]
-    return Source(name, "text", codes, _if_any(np.array([*absent, True])[codes]), labels)
+            marks |= MARKS_AMONG_NUMBERS
+    missing = codes < 0
+    if not marks.isdisjoint(bare):
+        pairs = zip(bare, labels, strict=True)
+        missing |= np.array([text in marks and label not in levels for text, label in pairs])[codes]
+    return Source(name, "text", codes, _if_any(missing), labels, in_order=False)
 
 
 def _if_any(flags: Bools) -> Bools | None:

@@ -100,10 +100,10 @@ def parse(text: str) -> tuple[Node, Node]:
     try:
         sides: Any = _parser().parse(text)
     except UnexpectedCharacters as error:
-        refuse(error.pos_in_stream + 1, _stray_character(error.char))
+        refuse((error.pos_in_stream or 0) + 1, _stray_character(error.char))
     except UnexpectedToken as error:
-        position = len(text.rstrip()) if error.token.type == "$END" else error.token.start_pos
-        refuse((position or 0) + 1, _stray_token(error.token, text[:position]))
+        position = len(text.rstrip()) + 1 if error.token.type == "$END" else _position(error.token)
+        refuse(position, _stray_token(error.token, text[: position - 1]))
     return sides
 
 

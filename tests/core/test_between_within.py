@@ -1,0 +1,45 @@
+"""Counted by hand on 72 pupils, 18 classes and 6 schools: w is a school's, and v a class's."""
+
+import pytest
+
+from core.designs import design, pupils
+from tierfit.inference.between_within import between_within_df
+
+
+@pytest.mark.parametrize(
+    ("right", "expected"),
+    [
+        ("x*w + (1 | school)", [4, 64, 4, 64]),
+        ("x*w + z + (x | school)", [4, 4, 4, 65, 4]),
+        ("x + w + (x | school)", [4, 5, 4]),
+        ("x*z + (x | school)", [5, 5, 64, 64]),
+        ("x + (center(x, school) | school)", [5, 5]),
+        ("w + (w | school)", [4, 4]),
+        ("f*w + (f | school)", [4, 4, 4, 4, 4, 4]),
+        ("x + v + w + (1 | school/room)", [4, 53, 11, 4]),
+        ("x*v + (1 | school) + (x | class)", [5, 10, 11, 10]),
+        ("x*v + (x | school/class)", [5, 5, 11, 11]),
+        ("x + w + (1 | school) + (1 | f)", [2, 63, 4]),
+        ("x + v + w + (1 | school/room) + (1 | f)", [2, 51, 11, 4]),
+        ("x + (1 | school) + (1 | h) + (1 | school:h)", [1, 59]),
+        ("f + (1 | f)", [0, 0, 0]),
+    ],
+)
+def test_each_term_is_tested_at_its_level(right, expected):
+    for table in (pupils(), pupils().sample(frac=1, random_state=1)):
+        built = design(f"passed ~ {right}", table, family="binomial")
+        assert between_within_df(built, range(len(expected))) == expected
+
+
+def test_aliased_columns_cost_nothing():
+    built = design("passed ~ w + I(2*w) + x + (1 | school)", family="binomial")
+    assert between_within_df(built, [0, 1, 3]) == [4, 4, 65]
+
+
+def test_counts_have_the_df_of_their_trials():
+    built = design("cbind(room, 5 - room) ~ x + (1 | school)", family="binomial")
+    assert between_within_df(built, [0, 1]) == [5, 72 * 5 - 6 - 1]
+
+
+def test_single_level_models_have_none():
+    assert between_within_df(design("passed ~ x", family="binomial"), [0, 1]) is None

@@ -1,0 +1,114 @@
+"""Results as display tables, text and HTML."""
+
+import pytest
+
+from tierfit.report.html import as_html
+from tierfit.report.numbers import p_value, significant
+from tierfit.report.tables import heading, result_tables
+from tierfit.report.text import as_text
+from tierfit.result import Coefficient, FitResult, Measures, Note, RandomEffects
+
+
+def coefficient(term, estimate=1.5, se=0.5, df=10.0):
+    limits = {"lower": estimate - 2 * se, "upper": estimate + 2 * se}
+    return Coefficient(
+        term=term, estimate=estimate, se=se, df=df, statistic=3, p_value=0.01334, **limits
+    )
+
+
+def fitted(**changes):
+    fields = {
+        "formula": "y ~ x + (x | g)",
+        "family": "gaussian",
+        "link": "identity",
+        "method": "reml",
+        "outcome": "y",
+        "n_obs": 7185,
+        "n_dropped": 3,
+        "n_groups": {"g": 160},
+        "n_parameters": 6,
+        "log_likelihood": -100.126,
+        "fixed": [coefficient("x")],
+        "thresholds": [],
+        "random": [RandomEffects(group="g", terms=["1", "x"], covariance=[[4, -3], [-3, 9]])],
+        "residual_variance": 0.25,
+        "measures": Measures(icc_adjusted=0.18),
+        "singular": False,
+        "converged": True,
+        "notes": [],
+    }
+    required = [name for name, field in FitResult.model_fields.items() if field.is_required()]
+    return FitResult(**dict.fromkeys(required) | fields | changes)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (None, "–"),
+        (-0.0, "0"),
+        (0.5, "0.5000"),
+        (-9.99996, "-10.00"),
+        (123456.7, "123457"),
+        (0.00012341, "0.0001234"),
+        (1.23456e-9, "1.235e-09"),
+        (4e12, "4.000e+12"),
+    ],
+)
+def test_figures_keep_their_digits_at_any_scale(value, text):
+    assert significant(value) == text
+
+
+def test_a_p_value_is_never_zero():
+    assert [p_value(p) for p in (0, 0.00009, 0.04996)] == ["<0.0001", "<0.0001", "0.0500"]
+
+
+def test_tables_of_a_linear_model():
+    fixed, variances, correlations, measures = result_tables(fitted())
+    assert fixed.rows == [["x", "1.500", "0.5000", "10", "3.00", "0.0133", "0.5000", "2.500"]]
+    assert variances.rows[1:] == [
+        ["g", "x", "9.000", "3.000"],
+        ["Residual", "", "0.2500", "0.5000"],
+    ]
+    assert correlations.rows == [["g", "1", "x", "-3.000", "-0.500"]]
+    assert measures.rows[0] == ["Log-likelihood (REML)", "-100.13"]
+    assert ["ICC (adjusted)", "0.180"] in measures.rows
+
+
+def test_a_narrow_interval_shows_different_ends():
+    result = fitted(fixed=[coefficient("x", 2000.0, 0.003, df=None)])
+    table = result_tables(result)[0]
+    assert (table.header[3], table.rows[0][-2:]) == ("z", ["1999.9940", "2000.0060"])
+
+
+def test_the_heading_says_what_was_fitted():
+    head = heading(
+        fitted(family="binomial", link="probit", method="agq", quadrature_points=7, event="yes")
+    )
+    assert "probit" in head.title
+    assert "adaptive quadrature, 7 points" in head.title
+    assert dict(head.facts)["Event"] == "y = yes"
+    assert dict(head.facts)["Rows"] == "7,185 (3 left out for missing values)"
+
+
+@pytest.mark.parametrize("render", [as_text, as_html])
+def test_warnings_and_notes_are_shown(render):
+    assert "not converge" not in render(fitted())
+    shown = render(fitted(converged=False, notes=[Note(code="c", message="Mind the gap.")]))
+    assert "not converge" in shown
+    assert "Mind the gap." in shown
+
+
+def test_users_text_stays_text():
+    odd = "<b>\x1b[2J\n"
+    result = fitted(
+        formula=odd,
+        fixed=[coefficient(odd), coefficient("成績")],
+        n_groups={odd: 2},
+        notes=[Note(code="c", message=odd)],
+    )
+    assert "<b>" not in as_html(result)
+    assert as_html(result).count("&lt;b&gt;") == 4
+    lines = as_text(result).splitlines()
+    assert "\x1b" not in "".join(lines)
+    first = lines.index("Fixed effects") + 3
+    assert len(lines[first]) == len(lines[first + 1]) + 2  # each ideograph is two cells wide
