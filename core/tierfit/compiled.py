@@ -1,7 +1,6 @@
 """How kernels are compiled and cached."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.dispatcher import Dispatcher
-from platformdirs import user_cache_path
+
+from tierfit.kernel_cache import cache_directory
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,11 +19,6 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-
-
-def cache_directory() -> Path:
-    """Where compiled kernels are kept: `TIERFIT_CACHE_DIR`, or the user's cache folder."""
-    return Path(os.environ.get("TIERFIT_CACHE_DIR") or user_cache_path("tierfit"))
 
 
 def kernel(function: Function) -> Function:
@@ -49,7 +44,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
 
 
+def template(function: Function) -> Function:
+    """A body that kernels fill in with a function: one passed at run time cannot be cached."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def _callee_files(function: Callable[..., Any]) -> set[str]:
+    """The files of the compiled functions that this function's module imports by name."""
     files = {__file__}
     for value in function.__globals__.values():
         if isinstance(value, Dispatcher) and value.py_func.__module__ != function.__module__:

@@ -1,0 +1,312 @@
+"""The `System` of crossed groups: the largest factor is eliminated group by group.
+
+What remains, the tail, is one dense matrix. In it, effect c of a factor's group g has the position
+first + c · n_groups + g, and the extra columns come last. An entry is a pair of a group of the
+largest factor and a position in the tail that share a row.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from tierfit.algebra import dense, stacks
+from tierfit.algebra.rows import add_gram, add_weight_slopes, codes_from, fill_weighted_products
+from tierfit.arrays import Codes, Floats
+from tierfit.compiled import kernel
+
+
+class CrossedSystem:
+    """Rows are sorted by the largest factor. Work grows with the cube of the tail."""
+
+    def __init__(
+        self, sizes: Sequence[int], bounds: Codes, codes: Sequence[Codes], n_extra: int
+    ) -> None:
+        """`bounds` describes the largest factor's rows, and `codes` those of the others."""
+        self._q, self._n_extra = sizes[0], n_extra
+        self._bounds, self._codes = bounds, codes_from(bounds)
+        counts = [int(factor.max()) + 1 for factor in codes]
+        firsts = [0, *accumulate(q * count for q, count in zip(sizes[1:], counts, strict=True))]
+        self._tail = list(zip(firsts, sizes[1:], counts, strict=False))
+        self._n_effects, size = firsts[-1], firsts[-1] + n_extra
+        self._positions = np.array(
+            [
+                factor + np.uint32(first + c * count)
+                for factor, (first, q, count) in zip(codes, self._tail, strict=True)
+                for c in range(q)
+            ]
+        )
+        self._slots, self._entry_bounds, self._entries = _find_entries(
+            self._positions, bounds, self._n_effects, n_extra
+        )
+        self._own = np.zeros((self._q, self._q, bounds.size - 1))
+        self._none = np.empty((self._q, 0, bounds.size - 1))
+        self._beside = np.zeros((self._q, self._entries.size))
+        self.gram = np.zeros((n_extra, n_extra))
+        # Filled: the lower triangle of `_products` and `_root`; all of the other two.
+        self._products, self._scaled, self._root, self._slope = (
+            np.zeros((size, size)) for _ in range(4)
+        )
+
+    def set_rows(self, start: int, rows: Floats) -> None:
+        if start == 0:
+            self._rows = np.empty((rows.shape[0], self._codes.size))
+        stop = start + rows.shape[1]
+        self._rows[:, start:stop] = rows
+        if stop == self._codes.size:
+            predictors = np.zeros(rows.shape[0], np.uint32)
+            self.set_weights(self._rows, predictors, np.ones((1, 1, stop)))
+            self.gram.fill(0.0)
+            add_gram(self._rows[None], 1.0, self.gram.reshape(*self.gram.shape, 1))
+            self._products[self._n_effects :, self._n_effects :] = np.tril(self.gram)
+            del self._rows
+
+    def set_weights(self, z: Floats, predictors: Codes, weights: Floats) -> None:
+        fill_weighted_products(z, predictors, self._bounds, weights, self._own, self._none)
+        self._beside.fill(0.0)
+        self._products.fill(0.0)
+        self._exchange(z, predictors, weights, self._beside, self._products, False)
+
+    def _exchange(
+        self,
+        z: Floats,
+        predictors: Codes,
+        weights: Floats,
+        beside: Floats,
+        tail: Floats,
+        back: bool,
+    ) -> None:
+        where = self._codes, self._positions, self._slots, self._entry_bounds
+        _exchange(z, predictors, *where, weights, beside, tail, back)
+
+    def products(self, level: int) -> tuple[Floats, Floats]:
+        if level == 0:
+            extras = self._entry_bounds[1:] + np.arange(-self._n_extra, 0)[:, None]
+            return self._own, self._beside[:, extras]
+        first, q, count = self._tail[level - 1]
+        at = first + np.arange(q * count).reshape(q, count)
+        own = self._products[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
+        return own, self._products[self._n_effects :, at].swapaxes(0, 1)
+
+    def eliminate(self, factors: Sequence[Floats]) -> tuple[float, Floats]:
+        self._factors = factors
+        self._group_root, _, _, log_determinant = stacks.eliminate(
+            self._own, self._none, factors[0]
+        )
+        half, self._regression = _regress(
+            self._group_root, factors[0].T @ self._beside, self._entry_bounds
+        )
+        np.copyto(self._scaled, self._products)
+        _subtract_squares(half, self._entry_bounds, self._entries, self._scaled)
+        dense.mirror(self._scaled)
+        self._mix(self._scaled, rows=False, transposed=True)
+        np.copyto(self._root, self._scaled)
+        self._mix(self._root, rows=True, transposed=True)
+        n = self._n_effects
+        diagonal = self._root.reshape(-1)[:: self._root.shape[0] + 1][:n]
+        diagonal += 1.0
+        if not dense.factorise(self._root):
+            return np.inf, np.eye(self._n_extra)
+        log_determinant += 2.0 * np.log(diagonal).sum()
+        if not self._n_extra:
+            return log_determinant, self._root[n:, n:]
+        corner = np.tril(self._root[n:, n:])
+        # With I in the corner, the inverse holds H⁻¹ and the regression on the extra columns.
+        self._root[n:, n:] = np.eye(self._n_extra)
+        return log_determinant, corner @ corner.T
+
+    def _mix(self, matrix: Floats, *, rows: bool, transposed: bool) -> None:
+        """Multiply the tail's Λ or Λ′ into the rows of `matrix`, or into its columns."""
+        for (first, _, count), factor in zip(self._tail, self._factors[1:], strict=True):
+            if rows:
+                size = matrix.shape[1]
+                _mix(matrix.reshape(1, -1), first * size, count * size, factor, transposed)
+            else:
+                _mix(matrix, first, count, factor, transposed)
+
+    def solve(self, right: Sequence[Floats]) -> list[Floats]:
+        tail = np.zeros((1, self._root.shape[0]))
+        _push(self._regression, self._entry_bounds, self._entries, right[0], tail[0], False)
+        self._mix(tail, rows=False, transposed=True)
+        tail[0, : self._n_effects] += np.concatenate([part.ravel() for part in right[1:]])
+        solution = dense.solve(self._root, tail[0], self._n_effects)
+        tail[0] = solution
+        self._mix(tail, rows=False, transposed=False)
+        largest = stacks.solve(self._group_root, right[0])
+        _push(self._regression, self._entry_bounds, self._entries, largest, tail[0], True)
+        others = [solution[at : at + q * count].reshape(q, count) for at, q, count in self._tail]
+        return [largest, *others]
+
+    def reverse(self, border_slope: Floats) -> list[Floats]:
+        slope, factor = self._slope, self._factors[0]
+        # Scaled so that the inverse comes out as ½ of itself; the sign is put right at the end.
+        np.multiply(self._root, np.sqrt(2.0), out=slope)
+        dense.invert(slope)
+        if self._n_extra:
+            border = 2.0 * slope[self._n_effects :]
+            border[:, self._n_effects :] = np.eye(self._n_extra)
+            dense.add_congruence(slope, border, -border_slope - 0.5 * np.eye(self._n_extra))
+        dense.mirror(slope)
+        tail_slopes = []
+        for first, q, count in self._tail:
+            rows = slice(first, first + q * count)
+            left, right = (m[rows].reshape(q, count, -1) for m in (self._scaled, slope))
+            tail_slopes.append(-2.0 * np.vecdot(left[:, None], right))
+        self._mix(slope, rows=False, transposed=False)
+        self._mix(slope, rows=True, transposed=False)
+
+        pulled, tilt, direct = _pull(
+            self._regression, self._beside, self._entry_bounds, self._entries, slope
+        )
+        none = self._none
+        factor_slope, self._own_slope, _ = stacks.reverse(
+            self._own, none, factor, self._group_root, none, none, -0.5, tilt
+        )
+        self._pulled = pulled
+        return [factor_slope + direct, *tail_slopes]
+
+    def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
+        add_weight_slopes(z, predictors, self._codes, self._own_slope, self._none, out)
+        self._exchange(z, predictors, out, self._factors[0] @ self._pulled, -self._slope, True)
+
+
+@kernel
+def _find_entries(
+    positions: Codes, bounds: Codes, n_effects: int, n_extra: int
+) -> tuple[Codes, Codes, Codes]:
+    """Each row's entry for each tail column, each group's run of entries, and their positions."""
+    n_groups = bounds.size - 1
+    slots = np.empty(positions.shape, np.uint32)
+    entry_bounds = np.zeros(n_groups + 1, np.uint32)
+    entries = np.empty(positions.size + n_extra * n_groups, np.uint32)
+    latest = np.full(n_effects, -1)
+    count = 0
+    for j in range(n_groups):
+        for c in range(positions.shape[0]):
+            for i in range(bounds[j], bounds[j + 1]):
+                position = positions[c, i]
+                if latest[position] < entry_bounds[j]:
+                    latest[position] = count
+                    entries[count] = position
+                    count += 1
+                slots[c, i] = latest[position]
+        for k in range(n_extra):
+            entries[count] = n_effects + k
+            count += 1
+        entry_bounds[j + 1] = count
+    return slots, entry_bounds, entries[:count]
+
+
+@kernel
+def _exchange(
+    z: Floats,
+    predictors: Codes,
+    codes: Codes,
+    positions: Codes,
+    slots: Codes,
+    entry_bounds: Codes,
+    weights: Floats,
+    beside: Floats,
+    tail: Floats,
+    back: bool,
+) -> None:
+    """Add the rows' weighted products to entries and tail or, `back`, their slopes to weights."""
+    q, n_columns = beside.shape[0], z.shape[0]
+    first_extra = q + positions.shape[0]
+    for c in range(first_extra):
+        for d in range(max(c, q), n_columns):
+            m, k, copies = predictors[c], predictors[d], 1.0 if c == d else 2.0
+            extra, target = d >= first_extra, beside if c < q else tail
+            for i in range(codes.size):
+                if c < q:
+                    a = c
+                    b = entry_bounds[codes[i] + 1] - (n_columns - d) if extra else slots[d - q, i]
+                else:
+                    a = tail.shape[0] - (n_columns - d) if extra else positions[d - q, i]
+                    b = positions[c - q, i]
+                if back:
+                    weights[m, k, i] += copies * target[a, b] * z[c, i] * z[d, i]
+                else:
+                    target[a, b] += weights[m, k, i] * z[c, i] * z[d, i]
+
+
+@kernel
+def _regress(root: Floats, scaled: Floats, bounds: Codes) -> tuple[Floats, Floats]:
+    """Rv and R′Rv for each entry's vector v, with its group's R."""
+    half, regression = np.zeros(scaled.shape), np.zeros(scaled.shape)
+    for j in range(bounds.size - 1):
+        for r in range(root.shape[0]):
+            for c in range(r + 1):
+                for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                    half[r, e] += root[r, c, j] * scaled[c, e]
+            for c in range(r + 1):
+                for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                    regression[c, e] += root[r, c, j] * half[r, e]
+    return half, regression
+
+
+@kernel
+def _subtract_squares(half: Floats, bounds: Codes, entries: Codes, tail: Floats) -> None:
+    """Take each group's half′ half from the tail's lower triangle."""
+    for j in range(bounds.size - 1):
+        begin = np.uint64(bounds[j])
+        for r in range(half.shape[0]):
+            for e in range(begin, np.uint64(bounds[j + 1])):
+                a, value = entries[e], half[r, e]
+                for f in range(begin, e + np.uint64(1)):
+                    tail[max(a, entries[f]), min(a, entries[f])] -= value * half[r, f]
+
+
+@kernel
+def _mix(matrix: Floats, first: int, count: int, factor: Floats, transposed: bool) -> None:
+    """In each row, replace the q runs of `count` values from `first` by Λ or Λ′ times them."""
+    q = factor.shape[0]
+    for row in range(matrix.shape[0]):
+        for step in range(q):
+            # In this order no run is overwritten before its last use.
+            c = step if transposed else q - 1 - step
+            out = matrix[row, first + c * count :]
+            for g in range(count):
+                out[g] *= factor[c, c]
+            for k in range(c + 1 if transposed else 0, q if transposed else c):
+                other, weight = matrix[row, first + k * count :], factor[max(c, k), min(c, k)]
+                for g in range(count):
+                    out[g] += weight * other[g]
+
+
+@kernel
+def _push(
+    regression: Floats, bounds: Codes, entries: Codes, effects: Floats, tail: Floats, back: bool
+) -> None:
+    """tail -= T′ effects or, `back`, effects -= T tail."""
+    for r in range(effects.shape[0]):
+        for j in range(bounds.size - 1):
+            value = effects[r, j]
+            for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                if back:
+                    value -= regression[r, e] * tail[entries[e]]
+                else:
+                    tail[entries[e]] -= regression[r, e] * value
+            effects[r, j] = value
+
+
+@kernel
+def _pull(
+    regression: Floats, beside: Floats, bounds: Codes, entries: Codes, negated: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For the tail's slope S = -negated: P = -TS by entry, and -PT′ and 2BP′ by group."""
+    q, n_groups = regression.shape[0], bounds.size - 1
+    pulled = np.zeros(regression.shape)
+    tilt, direct = np.zeros((q, q, n_groups)), np.zeros((q, q, n_groups))
+    for j in range(n_groups):
+        begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
+        for r in range(q):
+            for e in range(begin, end):
+                total = 0.0
+                for f in range(begin, end):
+                    total += regression[r, f] * negated[entries[e], entries[f]]
+                pulled[r, e] = total
+                for c in range(q):
+                    tilt[r, c, j] -= total * regression[c, e]
+                    direct[c, r, j] += 2.0 * total * beside[c, e]
+    return pulled, tilt, direct

@@ -1,0 +1,165 @@
+"""Between rows and groups: sums over a group's rows, and a group's values spread over them.
+
+z           (q, n_rows)   the columns of q random effects
+predictors  (q,)          the linear predictor that each effect belongs to; only a
+                          multinomial model has more than one
+codes       (n_rows,)     each row's group
+bounds      (n_groups+1,) where each group's rows begin; empty if they are not adjacent
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Codes, Floats
+from tierfit.compiled import kernel
+
+UNSORTED = np.empty(0, np.uint32)
+# Rows whose columns stay in the fastest caches while all their products are formed.
+_TILE = 512
+
+
+class Level(NamedTuple):
+    """One grouping factor on some rows."""
+
+    z: Floats
+    predictors: Codes
+    codes: Codes
+    bounds: Codes
+    n_groups: int
+
+    def collect(self, values: Floats) -> Floats:
+        """Z′v by group, (q, n_groups), for v of shape (n_predictors, n_rows)."""
+        return _collect(self.z, self.predictors, self.codes, self.bounds, self.n_groups, values)
+
+    def spread(self, factor: Floats, effects: Floats, out: Floats) -> None:
+        """out += ZΛu, for u of shape (q, n_groups) and out of shape (n_predictors, n_rows)."""
+        _spread(self.z, self.predictors, self.codes, factor, effects, out)
+
+
+def codes_from(bounds: Codes) -> Codes:
+    return np.repeat(np.arange(bounds.size - 1, dtype=np.uint32), bounds[1:] - bounds[:-1])
+
+
+@kernel
+def _collect(
+    z: Floats, predictors: Codes, codes: Codes, bounds: Codes, n_groups: int, values: Floats
+) -> Floats:
+    out = np.zeros((z.shape[0], n_groups))
+    for c in range(z.shape[0]):
+        m = predictors[c]
+        if bounds.size == 0:
+            for i in range(codes.size):
+                out[c, codes[i]] += z[c, i] * values[m, i]
+        for j in range(bounds.size - 1):
+            total = 0.0
+            for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                total += z[c, i] * values[m, i]
+            out[c, j] = total
+    return out
+
+
+@kernel
+def _spread(
+    z: Floats, predictors: Codes, codes: Codes, factor: Floats, effects: Floats, out: Floats
+) -> None:
+    q, n_groups = effects.shape
+    scaled = np.zeros((q, n_groups))
+    for c in range(q):
+        for k in range(c + 1):
+            for j in range(n_groups):
+                scaled[c, j] += factor[c, k] * effects[k, j]
+        m = predictors[c]
+        for i in range(codes.size):
+            out[m, i] += z[c, i] * scaled[c, codes[i]]
+
+
+@kernel
+def fill_weighted_products(
+    z: Floats, predictors: Codes, bounds: Codes, weights: Floats, own: Floats, beside: Floats
+) -> None:
+    """Z′WZ by group: own (q, q, n_groups) for z's first q columns, beside for those by the rest.
+
+    weights has shape (n_predictors, n_predictors, n_rows).
+    """
+    q = own.shape[0]
+    for c in range(q):
+        for d in range(c, q + beside.shape[1]):
+            m, k = predictors[c], predictors[d]
+            out = own[c, d] if d < q else beside[c, d - q]
+            for j in range(bounds.size - 1):
+                total = 0.0
+                for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                    total += weights[m, k, i] * z[c, i] * z[d, i]
+                out[j] = total
+            for j in range(out.size if c < d < q else 0):
+                own[d, c, j] = out[j]
+
+
+@kernel
+def add_weight_slopes(
+    z: Floats, predictors: Codes, codes: Codes, own: Floats, beside: Floats, out: Floats
+) -> None:
+    """The reverse of `fill_weighted_products`: from slopes in the products to slopes in W.
+
+    Of W's two equal entries for a pair of predictors, either may receive the slope of both.
+    """
+    q = own.shape[0]
+    for c in range(q):
+        for d in range(c, q + beside.shape[1]):
+            m, k = predictors[c], predictors[d]
+            slope = own[c, d] if d < q else beside[c, d - q]
+            copies = 1.0 if c == d else 2.0
+            for i in range(codes.size):
+                out[m, k, i] += copies * slope[codes[i]] * z[c, i] * z[d, i]
+
+
+@kernel
+def add_products(
+    layers: Floats, first: int, bounds: Codes, start: int, sign: float, own: Floats, beside: Floats
+) -> None:
+    """Add cross-products by group: q columns from `first` with themselves and with all later ones.
+
+    layers  (n_layers, n_columns, n_rows), holding the rows from `start` on; layers are summed
+    own     (q, q, n_groups)
+    beside  (q, n_columns - first - q, n_groups)
+    """
+    n_layers, n_columns, n_rows = layers.shape
+    q, last = own.shape[0], n_columns - 1
+    j, begin = 0, 0
+    while begin < n_rows:
+        while bounds[j + 1] <= start + begin:
+            j += 1
+        end = min(bounds[j + 1] - start, begin + _TILE, n_rows)
+        for layer in range(n_layers):
+            for c in range(q):
+                left = np.uint64(first + c)
+                # Four products at once share the loads of the left column.
+                for d in range(first + c, n_columns, 4):
+                    d0, d1 = np.uint64(d), np.uint64(min(d + 1, last))
+                    d2, d3 = np.uint64(min(d + 2, last)), np.uint64(min(d + 3, last))
+                    s0 = s1 = s2 = s3 = 0.0
+                    for i in range(np.uint64(begin), np.uint64(end)):
+                        value = layers[layer, left, i]
+                        s0 += value * layers[layer, d0, i]
+                        s1 += value * layers[layer, d1, i]
+                        s2 += value * layers[layer, d2, i]
+                        s3 += value * layers[layer, d3, i]
+                    sums = (s0, s1, s2, s3)
+                    for k in range(min(4, n_columns - d)):
+                        column = d + k - first
+                        if column < q:
+                            own[c, column, j] += sign * sums[k]
+                            own[column, c, j] = own[c, column, j]
+                        else:
+                            beside[c, column - q, j] += sign * sums[k]
+        begin = end
+
+
+_ALL_ROWS = np.array([0, np.iinfo(np.uint32).max], np.uint32)
+_NOTHING_BESIDE = np.empty((0, 0, 1))
+
+
+def add_gram(layers: Floats, sign: float, out: Floats) -> None:
+    """Add the cross-products of the last m columns over all rows to out, of shape (m, m, 1)."""
+    add_products(layers, layers.shape[1] - out.shape[0], _ALL_ROWS, 0, sign, out, _NOTHING_BESIDE)

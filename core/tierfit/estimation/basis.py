@@ -1,0 +1,130 @@
+"""Well-scaled, uncorrelated columns to estimate with, whatever the units of the user's own."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.algebra.columns import IN_ORDER, ColumnReader
+from tierfit.algebra.dense import orthonormalise
+from tierfit.algebra.rows import add_gram
+from tierfit.arrays import Codes, Floats
+from tierfit.runtime import checkpoint, in_parallel
+
+# A column is aliased when this little of its length is left beside the earlier columns.
+_ALIASED = 1e-7
+# What rounding alone can leave of a column whose values are far from zero.
+_ROUNDING = 1e-14
+# Cross-products lose as many digits as this share has zeros; below it, look again.
+_RESOLVED = 1e-8
+_SAMPLE_ROWS = 2048
+_VALUES_AT_ONCE = 2**17
+
+
+class Basis(NamedTuple):
+    """(X - centres) · transform has nearly uncorrelated columns with mean squares near 1.
+
+    `kept` lists the columns of X that are not aliased. The transform has a column for each,
+    and its rows at `kept` form an upper triangle.
+    """
+
+    centres: Floats
+    transform: Floats
+    kept: list[int]
+
+    def to_original(self) -> Floats:
+        """The matrix that turns coefficients of the new columns into those of X's."""
+        matrix = self.transform.copy()
+        matrix[:1] -= self.centres @ self.transform  # centres are zero without an intercept
+        return matrix
+
+
+_INTERCEPT_ONLY = Basis(np.zeros(1), np.ones((1, 1)), [0])
+
+
+def find_basis(columns: Sequence[Floats | None], n_rows: int) -> Basis:
+    """Later columns give way to earlier ones. An intercept, if any, is first."""
+    count = len(columns)
+    if count == 0:
+        return Basis(np.empty(0), np.empty((0, 0)), [])
+    if count == 1 and columns[0] is None:
+        return _INTERCEPT_ONLY
+    reader, transform = ColumnReader(columns), np.eye(count)
+    sample = _sample(n_rows, count)
+    rows = reader.read(np.zeros(count), transform, sample, range(sample.size or n_rows))
+    centres = np.zeros(count)
+    if columns[0] is None:
+        centres[1:] = np.add.reduce(rows[1:], axis=1) / rows.shape[1]
+        rows -= centres[:, None]
+    # Columns that are clearly distinct in a sample of the rows are distinct in all of them.
+    gram = _gram(rows) / rows.shape[1]
+    step, lengths = orthonormalise(gram, _RESOLVED)
+    if (lengths > (100 * _ROUNDING * centres) ** 2).all():
+        return Basis(centres, np.ascontiguousarray(step), list(range(count)))
+    return _basis_from_all_rows(reader, centres, n_rows)
+
+
+def _sample(n_rows: int, n_columns: int) -> Codes:
+    size = max(_SAMPLE_ROWS, 16 * n_columns)
+    if n_rows <= size:
+        return IN_ORDER
+    # Steps of the golden ratio never fall into time with a pattern in the rows.
+    return (np.arange(size) * 0.6180339887498949 % 1.0 * n_rows).astype(np.uint32)
+
+
+def _basis_from_all_rows(reader: ColumnReader, centres: Floats, n_rows: int) -> Basis:
+    """Gram–Schmidt, repeated on what is left of the columns that one pass cannot resolve."""
+    transform, kept = np.eye(centres.size), np.arange(centres.size)
+    floor = None
+    while True:
+        gram = _gram_of_all(reader, centres, transform, n_rows)
+        if floor is None:
+            floor = np.maximum(_ALIASED**2 * gram.diagonal(), (_ROUNDING * centres) ** 2)
+        # A column's entry on the diagonal says by how much it has been stretched so far.
+        alive = gram.diagonal() > floor[kept] * transform[kept, range(kept.size)] ** 2
+        step, lengths = orthonormalise(np.ascontiguousarray(gram[np.ix_(alive, alive)]), _RESOLVED)
+        transform, kept = transform[:, alive] @ step, kept[alive]
+        if lengths.all() and (floor[kept] * transform[kept, range(kept.size)] ** 2 < 1.0).all():
+            return Basis(centres, transform, kept.tolist())
+        if lengths.all():
+            # Only rounding was stretched to full length here, and later columns have leant on it.
+            noise = floor[kept] * transform[kept, range(kept.size)] ** 2 >= 1.0
+            kept = np.delete(kept, noise.argmax())
+            transform = np.ascontiguousarray(np.eye(centres.size)[:, kept])
+
+
+def _gram_of_all(reader: ColumnReader, centres: Floats, transform: Floats, n_rows: int) -> Floats:
+    def part(rows: range) -> Floats:
+        gram = np.zeros((transform.shape[1],) * 2)
+        for chunk in chunks(rows, centres.size):
+            gram += _gram(reader.read(centres, transform, IN_ORDER, chunk))
+        return gram
+
+    size = max(n_rows // 8 + 1, 2**15)
+    parts = [range(n_rows)[start : start + size] for start in range(0, n_rows, size)]
+    return np.sum(in_parallel(part, parts), axis=0) / n_rows
+
+
+def chunks(rows: range, n_columns: int) -> Iterator[range]:
+    """Runs of rows that are few enough to stay in the processor's cache."""
+    size = max(512, _VALUES_AT_ONCE // n_columns)
+    for start in range(0, len(rows), size):
+        checkpoint()
+        yield rows[start : start + size]
+
+
+def _gram(rows: Floats) -> Floats:
+    out = np.zeros((rows.shape[0], rows.shape[0], 1))
+    add_gram(rows[None], 1.0, out)
+    return out[:, :, 0]
+
+
+def side_by_side(bases: Sequence[Basis]) -> tuple[Floats, Floats]:
+    """Centres and transform for several sets of columns that are read together."""
+    shape = np.sum([basis.transform.shape for basis in bases], axis=0)
+    transform, row, column = np.zeros(shape), 0, 0
+    for basis in bases:
+        height, width = basis.transform.shape
+        transform[row : row + height, column : column + width] = basis.transform
+        row, column = row + height, column + width
+    return np.concatenate([basis.centres for basis in bases]), transform

@@ -1,0 +1,67 @@
+"""What every estimator hands to inference, in the user's own units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.model.spec import MethodName
+from tierfit.result import Note
+
+
+class CovarianceSensitivity(NamedTuple):
+    """How sure the covariance of a linear model's coefficients is itself.
+
+    slopes       (k, p, p)  its derivatives in Λ's k parameters, with σ² at its best for each Λ
+    covariance   (k, k)     of those parameters
+    residual_df             the df of σ² for a given Λ
+    """
+
+    slopes: Floats
+    covariance: Floats
+    residual_df: int
+
+
+class GroupVariance(NamedTuple):
+    """One grouping's covariance matrix G; `mean_variance` is the mean of z′Gz over the rows."""
+
+    covariance: Floats
+    singular: bool
+    mean_variance: float
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """A fitted model.
+
+    kept          the fixed columns that are not aliased
+    coefficients  of the kept columns; of each category in turn in a multinomial model. In an
+                  ordinal model the thresholds stand first, in place of the intercept
+    unbounded     positions of coefficients that separation leaves without a finite estimate
+    random        by grouping, in the design's order
+
+    `fixed_variance` is that of Xβ over the rows, with divisor n; None where the estimator
+    has no scale on which to compare variances.
+    """
+
+    method: MethodName
+    kept: Sequence[int]
+    coefficients: Floats
+    covariance: Floats
+    random: Sequence[GroupVariance]
+    fixed_variance: float | None
+    log_likelihood: float | None
+    n_parameters: int
+    converged: bool
+    quadrature_points: int | None = None
+    residual_variance: float | None = None
+    dispersion: float | None = None
+    sensitivity: CovarianceSensitivity | None = None
+    unbounded: Sequence[int] = ()
+    notes: Sequence[Note] = ()
+
+    @property
+    def errors(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal())

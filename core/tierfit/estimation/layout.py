@@ -1,0 +1,135 @@
+"""The order in which rows are read, and their division into independent blocks."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.algebra.columns import IN_ORDER
+from tierfit.algebra.crossed import CrossedSystem
+from tierfit.algebra.nested import NestedSystem
+from tierfit.algebra.rows import UNSORTED
+from tierfit.arrays import Codes
+from tierfit.compiled import kernel
+from tierfit.errors import InputError
+from tierfit.model.design import Design, Grouping
+
+# Four dense matrices of this order take 4.6 GB.
+MAX_CROSSED_EFFECTS = 12_000
+
+
+class Block(NamedTuple):
+    """Adjacent rows that share no group with any others. By level, as in `Layout.groupings`:
+
+    bounds  where each group begins within the block, or empty if its rows are not adjacent
+    codes   for those factors each row's group; otherwise empty
+    groups  the design's code of each of the block's groups
+    """
+
+    rows: range
+    bounds: Sequence[Codes]
+    codes: Sequence[Codes]
+    groups: Sequence[Codes]
+
+    def system(self, sizes: Sequence[int], n_extra: int) -> NestedSystem | CrossedSystem:
+        if self.bounds and self.bounds[-1].size == 0:
+            return CrossedSystem(sizes, self.bounds[0], self.codes[1:], n_extra)
+        return NestedSystem(sizes, self.bounds, n_extra)
+
+
+class Layout:
+    """`groupings` in the order of elimination, and the `order` that makes their rows adjacent."""
+
+    def __init__(self, design: Design, n_predictors: int = 1) -> None:
+        self.n_rows, self.nested = design.n_obs, design.nested
+        self.groupings = list(design.groupings[::-1])
+        if not design.nested:
+            self.groupings.sort(key=_n_effects, reverse=True)
+            _check_crossed_size(self.groupings[1:], n_predictors)
+        chain = self.groupings if design.nested else self.groupings[:1]
+        self.order = IN_ORDER
+        self._bounds = [_runs(grouping.codes, grouping.n_codes) for grouping in chain]
+        if any(bounds.size == 0 for bounds in self._bounds):
+            self.order = _sort_rows(chain[0].codes, _ranks(chain))
+            self._bounds = [_runs(g.codes[self.order], g.n_codes) for g in chain]
+
+    def arrange(self, values: np.ndarray, rows: range) -> np.ndarray:
+        """The values of a run of sorted rows, from a vector in the design's order."""
+        run = slice(rows.start, rows.stop)
+        return values[self.order[run]] if self.order.size else values[run]
+
+    def blocks(self, count: int) -> list[Block]:
+        """About `count` blocks of similar size. They never depend on the number of threads."""
+        cuts = [0, self.n_rows]
+        if self.nested and count > 1:
+            even = np.linspace(0, self.n_rows, count + count % 2 + 1).astype(np.int64)
+            if self._bounds:
+                even = self._bounds[-1][np.searchsorted(self._bounds[-1], even)]
+            cuts = np.unique(even).tolist()
+        return [self._block(range(start, stop)) for start, stop in pairwise(cuts)]
+
+    def _block(self, rows: range) -> Block:
+        bounds, codes, groups = [], [], []
+        for grouping, edges in zip(self.groupings, self._bounds, strict=False):
+            if len(rows) < self.n_rows:
+                first, last = np.searchsorted(edges, np.array([rows.start, rows.stop], np.uint32))
+                edges = edges[first : last + 1]
+            bounds.append(edges - np.uint32(rows.start))
+            codes.append(UNSORTED)
+            groups.append(grouping.codes[self.order[edges[:-1]] if self.order.size else edges[:-1]])
+        for grouping in self.groupings[len(bounds) :]:
+            bounds.append(UNSORTED)
+            codes.append(np.array(self.arrange(grouping.codes, rows)))
+            groups.append(np.arange(grouping.n_codes, dtype=np.uint32))
+        return Block(rows, bounds, codes, groups)
+
+
+def _n_effects(grouping: Grouping) -> int:
+    return grouping.n_codes * len(grouping.columns.names)
+
+
+def _check_crossed_size(tail: Sequence[Grouping], n_predictors: int) -> None:
+    count = n_predictors * sum(map(_n_effects, tail))
+    if count > MAX_CROSSED_EFFECTS:
+        names = ", ".join(f"'{grouping.name}'" for grouping in tail)
+        raise InputError(
+            f"Beside the largest grouping factor, the crossed factors ({names}) have {count:,} "
+            f"random effects. The limit is {MAX_CROSSED_EFFECTS:,}."
+        )
+
+
+def _runs(codes: Codes, n_codes: int) -> Codes:
+    """Where each group's rows begin, if they are adjacent; otherwise nothing."""
+    changes = codes[1:] != codes[:-1]
+    if np.count_nonzero(changes) >= n_codes:
+        return UNSORTED
+    bounds = np.zeros(n_codes + 1, np.uint32)
+    bounds[1:-1], bounds[-1] = changes.nonzero()[0] + 1, codes.size
+    return bounds
+
+
+def _ranks(chain: Sequence[Grouping]) -> Codes:
+    """The place of each lowest-level group when sorted by the levels above it."""
+    keys = np.empty((len(chain), chain[0].n_codes), np.uint32)
+    keys[0] = np.arange(chain[0].n_codes)
+    for key, grouping in zip(keys[1:], chain[1:], strict=True):
+        key[chain[0].codes] = grouping.codes
+    ranks = np.empty_like(keys[0])
+    ranks[np.lexsort(keys)] = keys[0]
+    return ranks
+
+
+@kernel
+def _sort_rows(codes: Codes, ranks: Codes) -> Codes:
+    """A stable counting sort of the rows by their group's rank."""
+    places, order = np.zeros(ranks.size + 1, np.uint32), np.zeros(codes.size, np.uint32)
+    for i in range(codes.size):
+        places[ranks[codes[i]] + 1] += 1
+    for rank in range(ranks.size):
+        places[rank + 1] += places[rank]
+    for i in range(codes.size):
+        rank = ranks[codes[i]]
+        order[places[rank]] = i
+        places[rank] += 1
+    return order

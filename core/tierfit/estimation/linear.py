@@ -1,0 +1,102 @@
+"""Linear models by REML and ML."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation import moments
+from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
+from tierfit.estimation.layout import Layout
+from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.estimation.optimiser import Optimum, invert, maximise
+from tierfit.estimation.random_part import RandomPart
+from tierfit.model.design import Design
+from tierfit.model.spec import MethodName
+from tierfit.result import Note
+
+
+def fit_linear(design: Design) -> Estimates:
+    likelihood = linear_likelihood(design)
+    optimum = maximise_linear(likelihood, start_factors(likelihood))
+    return linear_estimates(design, likelihood, optimum, "reml" if likelihood.reml else "ml")
+
+
+def linear_likelihood(design: Design) -> LinearLikelihood:
+    layout = Layout(design)
+    response = design.outcome.values
+    return LinearLikelihood(
+        design,
+        layout,
+        RandomPart(layout.groupings, design.n_obs),
+        response if design.offset is None else response - design.offset,
+        reml=design.spec.method != "ml",
+    )
+
+
+def maximise_linear(likelihood: LinearLikelihood, factors: list[Floats]) -> Optimum:
+    random = likelihood.random
+    information = np.zeros((random.n_parameters, random.n_parameters))
+    with_variance, start = np.zeros(random.n_parameters), 0
+    for level, (factor, free) in enumerate(zip(factors, random.free, strict=True)):
+        at = slice(start, start := start + free.size)
+        for system in likelihood.systems:
+            own = np.ascontiguousarray(system.products(level)[0])
+            block, shared = moments.information(own, factor, free)
+            information[at, at] += block
+            with_variance[at] += shared
+    if not likelihood.variance:
+        information -= with_variance * with_variance[:, None] * (2.0 / likelihood.layout.n_rows)
+    point = likelihood.evaluate(random.parameters(factors))
+    return maximise(likelihood, point, invert(information)[0])
+
+
+def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
+    """Each Λ by the method of moments, as in a one-way analysis of variance for each factor."""
+    layout, random = likelihood.layout, likelihood.random
+    total = likelihood.variance or likelihood.mean_products[-1, -1]
+    covariances = []
+    for level in range(len(layout.groupings)):
+        sums = 0.0
+        for system in likelihood.systems:
+            own, extra = system.products(level)
+            sums += moments.between_groups(np.ascontiguousarray(own), extra[:, -1].copy())
+        covariances.append(moments.covariance(sums, total))
+    moments.separate_levels(covariances, layout)
+    between = sum(max(covariance.trace(), 0.0) for covariance in covariances)
+    variance = likelihood.variance or max(total - between, 0.05 * total)
+    return [
+        moments.start_factor(covariance / variance, free, layout.n_rows / grouping.n_codes)
+        for covariance, free, grouping in zip(
+            covariances, random.free, layout.groupings, strict=True
+        )
+    ]
+
+
+def linear_estimates(
+    design: Design,
+    likelihood: LinearLikelihood,
+    optimum: Optimum,
+    method: MethodName,
+    notes: Sequence[Note] = (),
+) -> Estimates:
+    point, convert = optimum.point, likelihood.to_coefficients
+    variance, coefficients, covariance = likelihood.split(point.derived)
+    variance = (likelihood.variance or float(variance)) * likelihood.unit**2
+    slopes = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
+    random = likelihood.random.estimates(point.x, design, likelihood.mean_z_products(), variance)
+    coefficients = likelihood.least_squares + convert @ coefficients
+    return Estimates(
+        method=method,
+        kept=likelihood.kept,
+        coefficients=coefficients,
+        covariance=convert @ covariance @ convert.T,
+        random=random,
+        log_likelihood=point.value,
+        n_parameters=likelihood.n_fixed + point.x.size + 1,
+        converged=optimum.converged,
+        residual_variance=variance,
+        fixed_variance=likelihood.fixed_variance(coefficients),
+        sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
+        notes=notes,
+    )

@@ -1,0 +1,130 @@
+"""Models that are not gaussian, by maximum likelihood."""
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.marginal_start import first_covariance, start
+from tierfit.estimation.optimiser import Optimum, climb, maximise
+from tierfit.estimation.points import check_points, maximise_with_enough_points
+from tierfit.estimation.separation import separating_directions
+from tierfit.families.ordinal import Ordinal
+from tierfit.model.design import Design
+from tierfit.model.spec import MethodName
+from tierfit.result import Note
+
+# Laplace's optimum is only a stepping stone to that of quadrature.
+_ROUGHLY = 1e-2
+# In the scaled columns, a coefficient with a larger variance than this may be separated.
+_SUSPECT_VARIANCE = 100.0
+# √α below this is no overdispersion at all.
+_POISSON = 1e-5
+
+_CROSSED = Note(
+    code="crossed_laplace",
+    message="Crossed random effects are integrated by the Laplace approximation, which can "
+    "understate variances when each group has few rows.",
+)
+_NO_OVERDISPERSION = Note(
+    code="no_overdispersion",
+    message="The counts vary no more than Poisson counts, so the dispersion is infinite and the "
+    "estimates are those of the poisson family.",
+)
+
+
+def fit_marginal(design: Design) -> Estimates:
+    points = _asked_points(design)
+    likelihood = MarginalLikelihood(design)
+    if points:
+        check_points(likelihood, points)
+    point = start(likelihood)
+    covariance, notes = first_covariance(likelihood, point), []
+    if points != 1:
+        point, covariance = climb(likelihood, point, covariance, _ROUGHLY)
+    if points is None:
+        optimum, notes = maximise_with_enough_points(likelihood, point, covariance)
+    else:
+        if points > 1:
+            likelihood.points = points
+            point = likelihood.evaluate(point.x)
+        optimum = maximise(likelihood, point, covariance)
+    if not design.nested:
+        notes.append(_CROSSED)
+    return marginal_estimates(likelihood, optimum, notes)
+
+
+def _asked_points(design: Design) -> int | None:
+    """None leaves the number to the check."""
+    spec = design.spec
+    if not design.nested and (spec.quadrature_points or (2 if spec.method == "agq" else 1)) > 1:
+        names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
+        raise InputError(
+            f"Quadrature needs nested groups, but {names} are crossed. Use the method 'laplace'."
+        )
+    if spec.method == "laplace" or not design.nested or not design.groupings:
+        return 1
+    return spec.quadrature_points
+
+
+def marginal_estimates(
+    likelihood: MarginalLikelihood, optimum: Optimum, notes: list[Note]
+) -> Estimates:
+    design, x, size = likelihood.design, optimum.point.x, likelihood.n_not_random
+    coefficients, shapes, _ = likelihood.split(x)
+    dispersion = None
+    values, covariance = x[:size], optimum.covariance[:size, :size]
+    if isinstance(likelihood.family, Ordinal):
+        cuts, slopes = Ordinal.thresholds(shapes)
+        jacobian = np.eye(size)
+        jacobian[likelihood.n_fixed :, likelihood.n_fixed :] = slopes[1:]
+        values = np.concatenate([x[: likelihood.n_fixed], cuts[1:]])
+        covariance = jacobian @ covariance @ jacobian.T
+    elif shapes.size:
+        values, covariance = values[:-1], covariance[:-1, :-1]
+        if abs(shapes[0]) < _POISSON:
+            notes.append(_NO_OVERDISPERSION)
+        else:
+            dispersion = float(shapes[0] ** -2)
+
+    convert = _to_original(likelihood)
+    unbounded: list[int] = []
+    if values.size and not (optimum.converged and covariance.diagonal().max() < _SUSPECT_VARIANCE):
+        moves = np.abs(separating_directions(likelihood) @ convert.T).max(axis=0, initial=0.0)
+        unbounded = np.flatnonzero(moves > 1e-6 * np.abs(convert).max(axis=1)).tolist()
+    method = _method(design, likelihood.points)
+    return Estimates(
+        method=method,
+        quadrature_points={"agq": likelihood.points, "laplace": 1}.get(method),
+        kept=likelihood.basis.kept,
+        coefficients=convert @ values,
+        covariance=convert @ covariance @ convert.T,
+        random=likelihood.random.estimates(x[size:], design, likelihood.mean_z_products()),
+        fixed_variance=likelihood.fixed_variance(coefficients),
+        dispersion=dispersion,
+        log_likelihood=optimum.point.value,
+        n_parameters=x.size,
+        converged=optimum.converged and not unbounded,
+        unbounded=unbounded,
+        notes=notes,
+    )
+
+
+def _method(design: Design, points: int) -> MethodName:
+    if not design.groupings:
+        return "ml"
+    return "laplace" if points == 1 else "agq"
+
+
+def _to_original(likelihood: MarginalLikelihood) -> Floats:
+    """From the scaled β and the free thresholds to the reported coefficients."""
+    family, matrix = likelihood.family, likelihood.basis.to_original()[likelihood.basis.kept]
+    if not isinstance(family, Ordinal):
+        return matrix if family.n_predictors == 1 else np.kron(np.eye(family.n_predictors), matrix)
+    p, free = len(matrix), family.n_shapes
+    convert = np.zeros((p + free, p + free))
+    convert[: free + 1, :p] = -matrix[0]
+    convert[1 : free + 1, p:] = np.eye(free)
+    convert[free + 1 :, :p] = matrix[1:]
+    return convert

@@ -1,0 +1,110 @@
+"""Where the search starts for a model that is not gaussian, and its first idea of the curvature."""
+
+import math
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation import moments
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
+from tierfit.estimation.optimiser import Point, examine, invert
+from tierfit.runtime import in_parallel
+
+_SCORING_STEPS = 4
+# Independent units a parameter, from which their scores describe the curvature well enough.
+_UNITS_NEEDED = 2.5
+
+
+def start(likelihood: MarginalLikelihood) -> Point:
+    coefficients, shapes = _without_groups(likelihood)
+    factors = _factors(likelihood, coefficients)
+    if likelihood.family.link != "log":
+        # Averaging over the groups flattens the curve by about this much.
+        spread = sum(float(np.vdot(factor, factor)) for factor in factors) / len(coefficients)
+        stretch = math.sqrt(1.0 + spread * (0.346 if likelihood.family.link == "logit" else 1.0))
+        coefficients, shapes = coefficients * stretch, shapes + math.log(stretch)
+    x = np.concatenate([coefficients.ravel(), shapes, likelihood.random.parameters(factors)])
+    point = likelihood.evaluate(x)
+    if point.value == -math.inf:
+        raise InputError(
+            "The likelihood cannot be computed for these data. Check the outcome, and that an "
+            "offset is on the scale of the link, as in offset(log(exposure))."
+        )
+    return point
+
+
+def first_covariance(likelihood: MarginalLikelihood, point: Point) -> Floats:
+    """A guess at the inverse information at `point`, which was evaluated last."""
+    layout = likelihood.layout
+    units = layout.groupings[-1].n_groups if layout.groupings else layout.n_rows
+    if layout.nested and units >= _UNITS_NEEDED * point.x.size:
+        return invert(likelihood.score_products())[0]
+    return examine(likelihood, point)[0].covariance
+
+
+def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
+    """A few scoring steps from the null model. The columns are uncorrelated, so no matrix is needed."""
+    design, family = likelihood.design, likelihood.family
+    intercepts, shapes = family.null_model(design.outcome.values, design.outcome.trials)
+    m = family.n_predictors
+    coefficients = np.zeros((m, len(likelihood.basis.kept)))
+    if design.offset is not None:
+        top = design.offset.max()
+        on_logs = family.link == "log"
+        intercepts -= (
+            top + np.log(np.exp(design.offset - top).mean()) if on_logs else design.offset.mean()
+        )
+    if design.fixed.values and design.fixed.values[0] is None:
+        coefficients[:, 0] = intercepts
+
+    def sums(part: Part) -> Floats:
+        return part.scoring_sums(coefficients, shapes)
+
+    previous, step = -math.inf, np.zeros_like(coefficients)
+    for _ in range(_SCORING_STEPS):
+        total = sum(in_parallel(sums, likelihood.parts))
+        value, weight = total[0], total[1 : 1 + m]
+        if value > previous:
+            previous, step = value, total[1 + m :].reshape(m, -1) / weight[:, None]
+            size = math.sqrt(np.vdot(step, step))
+            step *= math.log1p(size) / size if size > 1.0 else 1.0
+            coefficients += step
+            if size < 0.02:
+                break
+        else:
+            step /= 2.0
+            coefficients -= step
+    return coefficients, shapes
+
+
+def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Floats]:
+    """Each Λ from the spread of the groups' scores, in a model without random effects."""
+    random, layout = likelihood.random, likelihood.layout
+    if not random.sizes:
+        return []
+    nothing = [np.zeros((q, q)) for q in random.sizes]
+
+    def sums(part: Part) -> list[Floats]:
+        mode = part.integral.mode
+        mode.find(part.fixed_part(coefficients), nothing)
+        return [
+            moments.between_groups(np.ascontiguousarray(mode.system.products(k)[0]), scores)
+            for k, scores in enumerate(mode.sums)
+        ]
+
+    totals = [sum(level) for level in zip(*in_parallel(sums, likelihood.parts), strict=True)]
+    covariances = [(seen - noise) / weight for seen, noise, weight in totals]
+    moments.separate_levels(covariances, layout)
+    factors = []
+    for covariance, total, free, grouping in zip(
+        covariances, totals, random.free, layout.groupings, strict=True
+    ):
+        largest = covariance.diagonal().max()
+        if largest > 0.0:
+            # The scores are on the scale of the mean: wider than η's for counts, else narrower.
+            logs = likelihood.family.link == "log"
+            covariance *= math.log1p(largest) / largest if logs else min(1.2, 4.0 / largest)
+        size = min(total[2, 0, 0] / grouping.n_codes, 1e4)
+        factors.append(moments.start_factor(covariance, free, max(size, 0.2)))
+    return factors

@@ -1,0 +1,101 @@
+"""Rough covariances of the random effects and their precision, from the groups' cross-products."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from tierfit.algebra.stacks import add_times, eliminate, shared_times
+from tierfit.arrays import Floats, Ints
+from tierfit.compiled import kernel
+from tierfit.estimation.layout import Layout
+
+# The least variance ratio to start from, in units of one over a group's size: Λ = 0 is stationary.
+_FLOOR = 0.1
+
+
+@kernel
+def between_groups(own: Floats, sums: Floats) -> Floats:
+    """Three q × q sums over groups, S, N and W, with E[S] ≈ σ²N + G ∘ W for the covariance G.
+
+    A  own   (q, q, n_groups)  Z′Z
+    r  sums  (q, n_groups)     Z′e, for residuals e from the fixed part
+
+    They add up r r′, A and a a′, each divided by √(a a′), where a is the diagonal of A.
+    """
+    q, n_groups = sums.shape
+    out = np.zeros((3, q, q))
+    for r in range(q):
+        for c in range(q):
+            for j in range(n_groups):
+                size = np.sqrt(own[r, r, j] * own[c, c, j]) + 1e-100
+                out[0, r, c] += sums[r, j] * sums[c, j] / size
+                out[1, r, c] += own[r, c, j] / size
+                out[2, r, c] += size
+    return out
+
+
+def covariance(sums: Floats, total: float) -> Floats:
+    """G from the sums of `between_groups`, where an effect's own variance is part of `total`."""
+    seen, noise, weight = sums
+    return (seen - total * noise) / np.maximum(weight - noise, 0.1 * weight)
+
+
+def separate_levels(covariances: list[Floats], layout: Layout) -> None:
+    """Seen alone, a nested group's effect includes those of the groups around it: take them out."""
+    for level, (lower, upper) in enumerate(pairwise(layout.groupings if layout.nested else ())):
+        if lower.columns.names == upper.columns.names:
+            covariances[level] -= covariances[level + 1]
+        elif lower.columns.names[0] == upper.columns.names[0]:
+            covariances[level][0, 0] -= covariances[level + 1][0, 0]
+
+
+def start_factor(ratio: Floats, free: Ints, group_size: float) -> Floats:
+    """A Λ with ΛΛ′ near `ratio`, that has only `free` entries and is clearly not singular."""
+    q = ratio.shape[0]
+    lower = np.zeros(q * q)
+    lower[free] = ratio.take(free)
+    return _raised_cholesky(lower.reshape(q, q), _FLOOR / group_size)
+
+
+@kernel
+def _raised_cholesky(lower: Floats, floor: float) -> Floats:
+    q = lower.shape[0]
+    for r in range(q):
+        variance = left = max(lower[r, r], floor)
+        for c in range(r):
+            for k in range(c):
+                lower[r, c] -= lower[r, k] * lower[c, k]
+            bound = 0.95 * np.sqrt(left)
+            lower[r, c] = min(max(lower[r, c] / lower[c, c], -bound), bound)
+            left -= lower[r, c] ** 2
+        lower[r, r] = np.sqrt(max(left, floor, 0.05 * variance))
+    return lower
+
+
+def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
+    """The expected information on one Λ's free entries, were there no other effects.
+
+    Also returns each entry's information with log σ².
+    """
+    # With B = A, the half product's square is the part of A that the effects absorb.
+    return _information(own, eliminate(own, own, factor)[1], factor, free)
+
+
+@kernel
+def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
+    """With Q = Z′V⁻¹Z, entries (a, b) and (c, d) have Σ (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d]."""
+    flip, keep = np.bool_(True), np.bool_(False)
+    q, plain = factor.shape[0], own.copy()
+    add_times(plain, -1.0, half, flip, half, keep)
+    once = shared_times(factor, flip, plain, keep)
+    twice = shared_times(factor, flip, once, flip)
+    out = np.zeros((free.size + 1, free.size))
+    for k in range(free.size):
+        a, b = free[k] // q, free[k] % q
+        for j in range(own.shape[2]):
+            out[free.size, k] += once[b, a, j]
+        for m in range(free.size):
+            c, d = free[m] // q, free[m] % q
+            for j in range(own.shape[2]):
+                out[k, m] += once[d, a, j] * once[b, c, j] + plain[a, c, j] * twice[b, d, j]
+    return out[: free.size], out[free.size]

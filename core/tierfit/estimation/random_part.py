@@ -1,0 +1,121 @@
+"""The random effects' columns and covariance parameters.
+
+A group's effects are b = Λu with u standard normal, so their covariance is ΛΛ′. Λ is lower
+triangular, and its free entries are unconstrained: a zero variance is an ordinary point.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+
+from tierfit.arrays import Floats, Ints
+from tierfit.errors import InputError
+from tierfit.estimation.basis import Basis, find_basis, side_by_side
+from tierfit.estimation.estimates import GroupVariance
+from tierfit.model.design import Design, Grouping
+
+# In the scaled columns, a standard deviation below this is zero.
+_ZERO = 1e-4
+
+
+class RandomPart:
+    """Lists run over `groupings`. With M linear predictors, each column has M effects.
+
+    columns, bases  the columns of every factor in turn, and a basis for each correlated block
+    sizes           each factor's q
+    free            positions of the free entries in each flattened Λ
+    """
+
+    def __init__(self, groupings: Sequence[Grouping], n_rows: int, n_predictors: int = 1) -> None:
+        self.groupings, self.n_predictors = groupings, n_predictors
+        self.columns = [column for g in groupings for column in g.columns.values]
+        self._bases = [_block_bases(grouping, n_rows) for grouping in groupings]
+        self.bases = [basis for bases in self._bases for basis in bases]
+        self.sizes = [n_predictors * sum(grouping.blocks) for grouping in groupings]
+        self.free = [_free_entries(tuple(g.blocks), n_predictors) for g in groupings]
+        self._starts = [0, *accumulate(free.size for free in self.free)]
+        self.n_parameters = self._starts[-1]
+
+    def factors(self, parameters: Floats) -> list[Floats]:
+        factors = []
+        for q, free, start in zip(self.sizes, self.free, self._starts, strict=False):
+            factor = np.zeros(q * q)
+            factor[free] = parameters[start : start + free.size]
+            factors.append(factor.reshape(q, q))
+        return factors
+
+    def parameters(self, factors: Sequence[Floats]) -> Floats:
+        """The free entries of each Λ, or of the slopes in them."""
+        if len(factors) == 1:
+            return factors[0].take(self.free[0])
+        parts = [factor.take(free) for factor, free in zip(factors, self.free, strict=True)]
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def settled(self, parameters: Floats) -> list[Floats]:
+        """Each Λ, with standard deviations that the search cannot tell from zero set to zero."""
+        factors = self.factors(parameters)
+        for factor in factors:
+            for k, row in enumerate(factor.tolist()):
+                if abs(row[k]) < _ZERO:
+                    factor[k, 0 if max(map(abs, row)) < _ZERO else k : k + 1] = 0.0
+        return factors
+
+    def estimates(
+        self, parameters: Floats, design: Design, z_products: Sequence[Floats], scale: float = 1.0
+    ) -> list[GroupVariance]:
+        """From scale · ΛΛ′ and each factor's scaled Z′Z / n; in the design's order."""
+        found = {}
+        for level, factor in enumerate(self.settled(parameters)):
+            root = self.to_original(level) @ factor
+            found[self.groupings[level].name] = GroupVariance(
+                covariance=scale * (root @ root.T),
+                singular=_is_singular(factor),
+                mean_variance=scale * float(np.vdot(factor, z_products[level] @ factor)),
+            )
+        return [found[grouping.name] for grouping in design.groupings]
+
+    def to_original(self, level: int) -> Floats:
+        """The matrix that turns a group's effects into those of the user's columns.
+
+        Inside, a column's M effects are adjacent; outside, a predictor's effects are.
+        """
+        bases = self._bases[level]
+        if len(bases) == 1:
+            matrix = bases[0].to_original()
+        else:
+            matrix = side_by_side([b._replace(transform=b.to_original()) for b in bases])[1]
+        if self.n_predictors == 1:
+            return matrix
+        return np.concatenate([np.kron(matrix, unit) for unit in np.eye(self.n_predictors)])
+
+
+def _is_singular(factor: Floats) -> bool:
+    """Whether some combination of the effects has no variance."""
+    diagonal = np.abs(factor.diagonal())
+    if diagonal.min() > 0.03 or diagonal.size == 1:
+        return bool(diagonal.min() < _ZERO)
+    return bool(np.linalg.svd(factor, compute_uv=False)[-1] < _ZERO)
+
+
+def _block_bases(grouping: Grouping, n_rows: int) -> list[Basis]:
+    """Only correlated effects may be mixed: mixing others would change the model."""
+    bases, start = [], 0
+    for size in grouping.blocks:
+        basis = find_basis(grouping.columns.values[start : start + size], n_rows)
+        if len(basis.kept) < size:
+            name = grouping.columns.names[start + min(set(range(size)) - set(basis.kept))]
+            raise InputError(
+                f"The random term '{name}' of '{grouping.name}' is zero or follows from the other "
+                "random terms, so its variance cannot be estimated. Leave it out."
+            )
+        bases.append(basis)
+        start += size
+    return bases
+
+
+@cache
+def _free_entries(blocks: tuple[int, ...], n_predictors: int) -> Ints:
+    block_of = np.repeat(np.arange(len(blocks)), np.multiply(blocks, n_predictors))
+    return np.flatnonzero(np.tril(block_of[:, None] == block_of))

@@ -1,0 +1,66 @@
+"""What estimation asks of a family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tierfit.arrays import Bools, Codes, Floats
+
+# (data, eta, out): see Family.
+RowKernel = Callable[[Floats, Floats, Floats], None]
+
+
+class Family(ABC):
+    """A row's log-density l, given M linear predictors η and the family's shape parameters.
+
+    A row sees the shape parameters through S numbers s of its own, such as its two thresholds.
+    `kernel(data, eta, out)` takes `data` from `encode` and eta of shape (n_sets, M, n_rows), and
+    fills out, of shape (n_sets, n_fields, n_rows), with these fields in turn:
+
+    1   l, with every constant          M²  the weight W = -∂²l/∂η²
+    M   the score ∂l/∂η                 1   ∂W/∂η, if M = 1
+    S   ∂l/∂s                           2S  ∂²l/∂η∂s, then ∂W/∂s
+    """
+
+    kernel: RowKernel
+    n_predictors = 1
+    n_row_shapes = 0
+    n_shapes = 0
+
+    def __init__(self, link: str, categories: Sequence[str]) -> None:
+        self.link, self.categories = link, categories
+
+    @property
+    def n_fields(self) -> int:
+        m = self.n_predictors
+        return 1 + m + m * m + (m == 1) + 3 * self.n_row_shapes
+
+    @abstractmethod
+    def encode(self, values: Floats, trials: Floats | None) -> Floats:
+        """The outcome as the kernel reads it, of shape (anything, n_rows)."""
+
+    @abstractmethod
+    def null_model(self, values: Floats, trials: Floats | None) -> tuple[Floats, Floats]:
+        """Intercepts and shape parameters that fit the outcome's overall distribution."""
+
+    @abstractmethod
+    def limits(self, values: Floats, trials: Floats | None) -> list[tuple[Bools, Floats]]:
+        """When no row's likelihood falls as η and the thresholds move on for ever.
+
+        Each pair holds rows, as a mask, and weights on η's M parts and the free thresholds:
+        that weighted sum of the changes must be at least 0 in those rows.
+        """
+
+    def set_shapes(self, shapes: Floats, data: Floats) -> None:  # noqa: B027
+        """Write the rows' s into `data`."""
+
+    def shape_scores(
+        self, shapes: Floats, data: Floats, row_scores: Floats, units: Codes, n_units: int
+    ) -> Floats:
+        """From slopes in the rows' s to slopes in the shape parameters, summed by unit."""
+        return np.empty((0, n_units))
+
+    def through_weights(self, data: Floats, fields: Floats, weight_slopes: Floats) -> Floats:
+        """From a function's slopes in each row's W to its slopes in η, of shape (M, n_rows)."""
+        return weight_slopes[0] * fields[3 + self.n_row_shapes]

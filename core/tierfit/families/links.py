@@ -1,0 +1,70 @@
+"""The latent distributions behind binary and ordinal outcomes.
+
+Each function returns F(x), 1 - F(x), the density f, f′/f and f″/f, all to full relative
+precision, with x held where none of them underflows.
+"""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from tierfit.algebra.scalars import clip, exp
+from tierfit.compiled import inlined
+
+Tails = tuple[float, float, float, float, float]
+
+QUANTILES = {
+    "logit": special.logit,
+    "probit": special.ndtri,
+    "cloglog": lambda p: np.log(-np.log1p(-p)),
+}
+LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
+
+
+def _mills_polynomial() -> tuple[float, ...]:
+    """(x + 4)(1 - Φ(x)) / φ(x) as a polynomial in t = (x - 4) / (x + 4), highest power first."""
+
+    def target(t: np.ndarray) -> np.ndarray:
+        x = 4 * (1 + t) / (1 - t)
+        return (x + 4) * special.erfcx(x / math.sqrt(2)) * math.sqrt(math.pi / 2)
+
+    series = np.polynomial.chebyshev.chebinterpolate(target, 21)
+    return tuple(np.polynomial.chebyshev.cheb2poly(series)[::-1].tolist())
+
+
+_MILLS = np.array(_mills_polynomial())
+
+
+@inlined
+def logit(x: float) -> Tails:
+    small = exp(-clip(abs(x), 0.0, 600.0))
+    large = 1.0 / (1.0 + small)
+    small *= large
+    below, above = (large, small) if x > 0.0 else (small, large)
+    density = small * large
+    return below, above, density, above - below, 1.0 - 6.0 * density
+
+
+@inlined
+def probit(x: float) -> Tails:
+    x = clip(x, -35.0, 35.0)
+    density = exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
+    scale = 1.0 / (abs(x) + 4.0)
+    t = (abs(x) - 4.0) * scale
+    odd = even = 0.0
+    for k in range(11):
+        odd, even = odd * (t * t) + _MILLS[2 * k], even * (t * t) + _MILLS[2 * k + 1]
+    tail = density * (odd * t + even) * scale
+    below, above = (1.0 - tail, tail) if x > 0.0 else (tail, 1.0 - tail)
+    return below, above, density, -x, x * x - 1.0
+
+
+@inlined
+def cloglog(x: float) -> Tails:
+    rate = exp(clip(x, -600.0, 6.4))
+    above = exp(-rate)
+    tail = 1 / 24 - rate * (1 / 120 - rate * (1 / 720))
+    series = rate * (1.0 - rate * (1 / 2 - rate * (1 / 6 - rate * tail)))
+    below = series if rate < 0.01 else 1.0 - above
+    return below, above, rate * above, 1.0 - rate, 1.0 + rate * (rate - 3.0)

@@ -1,0 +1,36 @@
+"""Counts with mean and variance μ = exp(η)."""
+
+import numpy as np
+from scipy import special
+
+from tierfit.algebra.scalars import clip, exp
+from tierfit.arrays import Bools, Floats
+from tierfit.compiled import kernel
+from tierfit.families.base import Family
+
+# Far beyond any count, yet its powers are finite.
+MAX_LOG_MEAN = 100.0
+
+
+@kernel
+def _rows(data: Floats, eta: Floats, out: Floats) -> None:
+    for s in range(eta.shape[0]):
+        for i in range(eta.shape[2]):
+            mean = exp(clip(eta[s, 0, i], -600.0, MAX_LOG_MEAN))
+            out[s, 0, i] = data[0, i] * eta[s, 0, i] - mean + data[1, i]
+            out[s, 1, i] = data[0, i] - mean
+            out[s, 2, i] = mean
+            out[s, 3, i] = mean
+
+
+class Poisson(Family):
+    kernel = staticmethod(_rows)
+
+    def encode(self, values: Floats, trials: Floats | None) -> Floats:
+        return np.array([values, -special.gammaln(values + 1.0)])
+
+    def null_model(self, values: Floats, trials: Floats | None) -> tuple[Floats, Floats]:
+        return np.log([values.mean()]), np.empty(0)
+
+    def limits(self, values: Floats, trials: Floats | None) -> list[tuple[Bools, Floats]]:
+        return [(values > 0, np.ones(1)), (values >= 0, -np.ones(1))]

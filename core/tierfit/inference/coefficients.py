@@ -1,0 +1,72 @@
+"""Tests and intervals of single coefficients."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
+from tierfit.inference.between_within import between_within_df
+from tierfit.model.design import Design
+from tierfit.result import Coefficient
+
+
+def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
+    """In the order of `Estimates.coefficients`."""
+    names = [design.fixed.names[column] for column in kept]
+    categories = design.outcome.categories or ()
+    if design.spec.family == "ordinal":
+        return [f"{a}|{b}" for a, b in zip(categories, categories[1:], strict=False)] + names[1:]
+    return by_category(design, names)
+
+
+def by_category(design: Design, names: Sequence[str]) -> list[str]:
+    if design.spec.family != "multinomial":
+        return list(names)
+    return [f"{c}/{name}" for c in (design.outcome.categories or ())[1:] for name in names]
+
+
+def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
+    """Satterthwaite's for a linear model, otherwise between-within; infinite where z is used."""
+    count = estimates.coefficients.size
+    if sensitivity := estimates.sensitivity:
+        slopes = sensitivity.slopes.diagonal(0, 1, 2)
+        return satterthwaite_df(estimates.covariance.diagonal(), slopes, sensitivity)
+    df = between_within_df(design, estimates.kept)
+    if df is None:
+        return np.full(count, np.inf)
+    if design.spec.family == "ordinal":
+        return np.array(df[:1] * (count - len(df)) + df)
+    return np.array(df * (count // max(len(df), 1)))
+
+
+def satterthwaite_df(
+    variances: Floats, slopes: Floats, sensitivity: CovarianceSensitivity
+) -> Floats:
+    """2v² / Var(v) for estimated variances v, given their slopes in Λ, of shape (k, len(v))."""
+    relative = slopes / variances
+    spread = np.add.reduce(relative * (sensitivity.covariance @ relative))
+    return 2.0 / (spread + 2.0 / sensitivity.residual_df)
+
+
+def t_tests(
+    names: Sequence[str], estimates: Floats, errors: Floats, df: Floats, *, least_df: float = 0.0
+) -> list[Coefficient]:
+    """Two-sided, with 95% intervals. There is no test below `least_df`, and none for NaN."""
+    usable = np.where(df >= least_df, df, np.nan)
+    statistics = estimates / errors
+    p_values = 2.0 * special.stdtr(usable, -np.abs(statistics))
+    margins = errors * special.stdtrit(usable, 0.975)
+    table = np.array(
+        [estimates, errors, df, statistics, p_values, estimates - margins, estimates + margins]
+    )
+    keys = ("estimate", "se", "df", "statistic", "p_value", "lower", "upper")
+    return [
+        Coefficient(
+            term=name,
+            **{k: v if math.isfinite(v) else None for k, v in zip(keys, row, strict=True)},
+        )
+        for name, row in zip(names, table.T.tolist(), strict=True)
+    ]

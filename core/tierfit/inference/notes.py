@@ -1,0 +1,84 @@
+"""What a reader must be told about a fit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from tierfit.estimation.estimates import Estimates, GroupVariance
+from tierfit.inference.coefficients import by_category
+from tierfit.model.design import INTERCEPT, Design, Grouping
+from tierfit.result import Coefficient, Measures, Note
+from tierfit.tables.wording import listed, quoted
+
+
+def fit_notes(
+    design: Design, estimates: Estimates, tests: Sequence[Coefficient], measures: Measures
+) -> Iterator[Note]:
+    yield from design.notes
+    if len(estimates.kept) < len(design.fixed.names):
+        aliased = [name for k, name in enumerate(design.fixed.names) if k not in estimates.kept]
+        yield Note(
+            code="aliased",
+            message=f"Left out: {_names(aliased)}. In these rows each is zero, or follows from "
+            "the terms before it, so it has no estimate of its own.",
+        )
+    if estimates.unbounded:
+        yield Note(
+            code="separation",
+            message=f"No finite estimate exists for {_names(tests[k].term for k in estimates.unbounded)}: "
+            "some rows' outcome is predicted perfectly (separation). Merge sparse categories, or "
+            "leave out the term or those rows.",
+        )
+    elif not estimates.converged:
+        yield Note(
+            code="not_converged",
+            message="The search did not reach a maximum, so these estimates must not be reported. "
+            "The data may hold too little information for this model: try fewer random effects.",
+        )
+    for grouping, variance in zip(design.groupings, estimates.random, strict=True):
+        if variance.singular:
+            yield Note(code="singular", message=_singular(design, grouping, variance))
+    yield from estimates.notes
+    if untested := [t.term for t in tests if t.df is not None and t.se and t.p_value is None]:
+        yield Note(
+            code="no_df",
+            message=f"There is no test or interval for {_names(untested)}: there are no more "
+            "groups than coefficients at that level.",
+        )
+    if measures.r2_marginal is None:
+        reason = (
+            "a multinomial outcome has no single latent scale"
+            if design.spec.family == "multinomial"
+            else "they need finite maximum-likelihood estimates"
+        )
+        yield Note(code="no_r2", message=f"R² and the ICC are not given: {reason}.")
+
+
+def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> str:
+    group, names = quoted(grouping.name), by_category(design, grouping.columns.names)
+    zero = [names[k] for k in np.flatnonzero(variance.covariance.diagonal() == 0.0)]
+    if len(zero) == len(names):
+        return (
+            f"The variance between the groups of {group} is estimated as zero. That is a result, "
+            "not a failure: the estimates are those of the model without this random term."
+        )
+    if zero:
+        return (
+            f"The variance of {_names(zero)} between the groups of {group} is estimated as zero. "
+            "The model without that random effect fits as well."
+        )
+    slopes = [name for name in grouping.columns.names if name != INTERCEPT]
+    advice = (
+        f" Try || in place of |, or leave out the random slope of {quoted(slopes[-1])}."
+        if slopes
+        else ""
+    )
+    found = "have a correlation of ±1" if len(names) == 2 else "depend exactly on one another"
+    return (
+        f"The random effects of {group} ({listed(names)}) {found}: the data cannot tell them "
+        f"apart.{advice}"
+    )
+
+
+def _names(terms: Iterable[str]) -> str:
+    return listed([quoted(term) for term in terms])

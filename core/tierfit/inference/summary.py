@@ -1,0 +1,72 @@
+"""From estimates to the result that every table and export is drawn from."""
+
+import math
+
+import numpy as np
+
+from tierfit.estimation.estimates import Estimates
+from tierfit.inference.coefficients import (
+    by_category,
+    coefficient_names,
+    degrees_of_freedom,
+    t_tests,
+)
+from tierfit.inference.measures import variance_shares
+from tierfit.inference.notes import fit_notes
+from tierfit.model.design import Design
+from tierfit.result import Coefficient, FitResult, RandomEffects
+
+
+def summarise(design: Design, estimates: Estimates) -> FitResult:
+    spec, categories = design.spec, design.outcome.categories
+    tests = _tests(design, estimates)
+    n_thresholds = len(categories or ()) - 1 if spec.family == "ordinal" else 0
+    measures = variance_shares(design, estimates)
+    value, count = estimates.log_likelihood, estimates.n_parameters
+    return FitResult(
+        formula=spec.formula,
+        family=spec.family,
+        link=spec.chosen_link,
+        method=estimates.method,
+        quadrature_points=estimates.quadrature_points,
+        outcome=design.outcome.name,
+        categories=list(categories) if categories else None,
+        event=categories[1] if categories and spec.family == "binomial" else None,
+        n_obs=design.n_obs,
+        n_dropped=design.n_dropped,
+        n_groups={grouping.name: grouping.n_groups for grouping in design.groupings},
+        n_parameters=count,
+        log_likelihood=value,
+        aic=None if value is None else 2 * count - 2 * value,
+        bic=None if value is None else count * math.log(design.n_obs) - 2 * value,
+        fixed=tests[n_thresholds:],
+        thresholds=tests[:n_thresholds],
+        random=[
+            RandomEffects(
+                group=grouping.name,
+                terms=by_category(design, grouping.columns.names),
+                covariance=variance.covariance.tolist(),
+            )
+            for grouping, variance in zip(design.groupings, estimates.random, strict=True)
+        ],
+        residual_variance=estimates.residual_variance,
+        dispersion=estimates.dispersion,
+        measures=measures,
+        singular=any(variance.singular for variance in estimates.random),
+        converged=estimates.converged,
+        notes=list(fit_notes(design, estimates, tests, measures)),
+    )
+
+
+def _tests(design: Design, estimates: Estimates) -> list[Coefficient]:
+    values, errors = estimates.coefficients, estimates.errors
+    if estimates.unbounded:
+        values = values.copy()
+        values[estimates.unbounded] = errors[estimates.unbounded] = np.nan
+    return t_tests(
+        coefficient_names(design, estimates.kept),
+        values,
+        errors,
+        degrees_of_freedom(design, estimates),
+        least_df=0.0 if estimates.sensitivity else 1.0,
+    )
