@@ -19,6 +19,13 @@ import psycopg
 from programs import find
 
 TIERFIT = Path(sys.executable).with_name("tierfit")
+# Takes minutes on the example, so that it is still running whenever a test looks.
+ENDLESS_FIT = {
+    "formula": "absences ~ ses + (1 + ses | school) + (1 | class)",
+    "family": "negative_binomial",
+    "method": "agq",
+    "quadrature_points": 40,
+}
 
 
 def eventually(check, seconds=60):

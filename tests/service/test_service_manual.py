@@ -1,0 +1,48 @@
+"""The manual names every setting, command, option and route, and compose stays closed."""
+
+import re
+from pathlib import Path
+
+import typer
+import yaml
+
+from tierfit_backend import cli
+from tierfit_worker.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def missing_from(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    return [name for name in names if name not in text]
+
+
+def test_every_setting_is_described():
+    names = [f"`TIERFIT_{name.upper()}`" for name in Settings.model_fields]
+    assert missing_from("running.md", names) == []
+
+
+def test_every_command_and_option_is_described():
+    commands = typer.main.get_command(cli.app).commands
+    names = [f"tierfit {name}" for name in commands]
+    options = [o for command in commands.values() for p in command.params for o in p.opts]
+    names += [f"`{option}" for option in options if option.startswith("--")]
+    assert missing_from("command-line.md", names) == []
+
+
+def test_every_route_is_described(local):
+    paths = local.api.get(f"{local.url}/openapi.json").json()["paths"]
+    routes = [
+        f"`{method.upper()} {re.sub(r'{.*?}', '{id}', path.removeprefix('/api/v1'))}`"
+        for path, methods in paths.items()
+        for method in methods
+    ]
+    assert missing_from("rest.md", routes) == []
+
+
+def test_compose_publishes_only_the_web_port_and_only_on_loopback():
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    published = {name: each["ports"] for name, each in services.items() if "ports" in each}
+    assert published == {"web": ["127.0.0.1:${PORT:-8000}:8000"]}
+    password = services["postgres"]["environment"]["POSTGRES_PASSWORD"]
+    assert password.startswith("${POSTGRES_PASSWORD:?")
