@@ -1,5 +1,8 @@
 """Array aliases. Kernels are compiled for exactly these types, C-contiguous."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,3 +11,8 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 # Unsigned, so that compiled code indexes with it without a check for negative values.
 Codes = NDArray[np.uint32]
+
+
+def add_up(parts: Iterable[Floats]) -> Floats:
+    """The sum of at least one array, taken in order."""
+    return reduce(np.add, parts)

@@ -19,34 +19,41 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_INTERNAL = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile, on first use, a function that Python calls. It runs without the GIL."""
     # Numba notices a change only in the kernel's own file, so its callees name the folder.
     key = _digest(tuple(sorted(_callee_files(function))))
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_directory() / key)
+    config: Any = numba.config
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = str(cache_directory() / key)
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        config.CACHE_DIR = usual
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_INTERNAL)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a scalar function into its callers' loops, keeping its order of operations."""
-    options = _OPTIONS | {"fastmath": {"contract"}, "forceinline": True}
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **options)(function))
+    options: dict[str, Any] = _INTERNAL | {"fastmath": {"contract"}, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def template(function: Function) -> Function:
     """A body that kernels fill in with a function: one passed at run time cannot be cached."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels that is given as machine instructions."""
+    return numba.extending.intrinsic(definition)
 
 
 def _callee_files(function: Callable[..., Any]) -> set[str]:

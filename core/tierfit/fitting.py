@@ -1,33 +1,21 @@
 """Fitting a model: the library's front door."""
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.estimation.choice import estimate
-from tierfit.estimation.estimates import Estimates
-from tierfit.inference.summary import summarise
+from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
-from tierfit.model.design import Design
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
-from tierfit.result import FitResult
-from tierfit.runtime import serial_blas
 
 
-@dataclass(frozen=True, repr=False)
-class Fit:
+class Fit(Fitted):
     """A fitted model. It prints as a table; `result` holds the figures."""
-
-    design: Design
-    estimates: Estimates
-    result: FitResult
 
     def __repr__(self) -> str:
         return as_text(self.result)
@@ -49,8 +37,7 @@ def fit(table: pd.DataFrame | str | PathLike[str], formula: str, **options: Any)
 
 
 def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
-    design = build_design(table, spec)
-    # A trial step may overflow; the search sees that in the value and steps back.
-    with serial_blas, np.errstate(all="ignore"):
-        estimates = estimate(design)
-        return Fit(design, estimates, summarise(design, estimates))
+    # pandas copies a shared column before writing to it, so later edits leave the fit alone.
+    table = table.copy(deep=False)
+    fitted = fit_design(table, build_design(table, spec))
+    return Fit(table, fitted.design, fitted.estimates, fitted.result)

@@ -57,6 +57,7 @@ class FitResult(Record):
     link: LinkName
     method: MethodName = Field(description="The estimator used; never `auto`.")
     quadrature_points: int | None
+    reml: bool = Field(description="Whether the variances maximise a restricted likelihood.")
     outcome: str
     categories: list[str] | None = Field(
         description="A categorical outcome's values in order, reference first."

@@ -22,6 +22,7 @@ def fitted(**changes):
         "family": "gaussian",
         "link": "identity",
         "method": "reml",
+        "reml": True,
         "outcome": "y",
         "n_obs": 7185,
         "n_dropped": 3,

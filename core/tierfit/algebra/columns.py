@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from tierfit.arrays import Codes, Floats, Ints
-from tierfit.compiled import kernel
+from tierfit.compiled import intrinsic, kernel
 
 IN_ORDER = np.empty(0, np.uint32)
 _TILE = 256

@@ -84,9 +84,13 @@ class CrossedSystem:
             extras = self._entry_bounds[1:] + np.arange(-self._n_extra, 0)[:, None]
             return self._own, self._beside[:, extras]
         first, q, count = self._tail[level - 1]
+        extra = self._products[self._n_effects :, first : first + q * count].reshape(-1, q, count)
+        return self._own_blocks(self._products, level), extra.swapaxes(0, 1)
+
+    def _own_blocks(self, matrix: Floats, level: int) -> Floats:
+        first, q, count = self._tail[level - 1]
         at = first + np.arange(q * count).reshape(q, count)
-        own = self._products[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
-        return own, self._products[self._n_effects :, at].swapaxes(0, 1)
+        return matrix[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
 
     def eliminate(self, factors: Sequence[Floats]) -> tuple[float, Floats]:
         self._factors = factors
@@ -164,6 +168,9 @@ class CrossedSystem:
         )
         self._pulled = pulled
         return [factor_slope + direct, *tail_slopes]
+
+    def group_slopes(self, level: int) -> Floats:
+        return -self._own_blocks(self._slope, level) if level else self._own_slope
 
     def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
         add_weight_slopes(z, predictors, self._codes, self._own_slope, self._none, out)

@@ -126,7 +126,8 @@ class NestedSystem:
 
     def reverse(self, border_slope: Floats, top_tilt: Floats | None = None) -> list[Floats]:
         """With `top_tilt`, the function is instead one of the top level's M alone: its slope."""
-        factor_slopes, slopes = [], {}
+        factor_slopes = []
+        slopes: dict[int, tuple[Floats, Floats]] = {}
         for k in reversed(self._levels):
             own, beside, root, regression = self._stages[k]
             if self._above[k]:
@@ -146,6 +147,9 @@ class NestedSystem:
             slopes[k] = own_slope, beside_slope
         self._slopes = [slopes[k] for k in self._levels]
         return factor_slopes[::-1]
+
+    def group_slopes(self, level: int) -> Floats:
+        return self._slopes[level][0]
 
     def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
         self._row_codes = self._row_codes or [codes_from(bounds) for bounds in self._bounds]

@@ -4,9 +4,8 @@ import math
 from typing import Any
 
 from numba import types
-from numba.extending import intrinsic
 
-from tierfit.compiled import inlined
+from tierfit.compiled import inlined, intrinsic
 
 _LOG2_E = 1 / math.log(2)
 # log 2 in two parts, the first so short that its multiples are exact.

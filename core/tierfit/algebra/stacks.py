@@ -4,12 +4,17 @@ Nothing here checks shapes: the callers build every operand from one structure.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from tierfit.algebra.scalars import log
 from tierfit.arrays import Floats
 from tierfit.compiled import helper, kernel
+
+# Whether to transpose. Not plain literals, for each of which Numba would compile a helper again.
+FLIP: Any = np.True_
+KEEP: Any = np.False_
 
 
 @helper
@@ -91,12 +96,10 @@ def eliminate(own: Floats, beside: Floats, factor: Floats) -> tuple[Floats, Floa
     With M = I + Λ′AΛ and R′R = M⁻¹, returns R; the half product RΛ′B, whose square the
     remaining columns lose; the regression T = M⁻¹Λ′B; and the sum of log |M|.
     """
-    # Not literals, for which Numba would compile each helper again.
-    flip, keep = np.bool_(True), np.bool_(False)
-    scaled = shared_times(factor, flip, own, keep)
-    root, log_determinant = inverse_root(shared_times(factor, flip, scaled, flip))
-    half = times(root, keep, shared_times(factor, flip, beside, keep), keep)
-    return root, half, times(root, flip, half, keep), log_determinant
+    scaled = shared_times(factor, FLIP, own, KEEP)
+    root, log_determinant = inverse_root(shared_times(factor, FLIP, scaled, FLIP))
+    half = times(root, KEEP, shared_times(factor, FLIP, beside, KEEP), KEEP)
+    return root, half, times(root, FLIP, half, KEEP), log_determinant
 
 
 @kernel
@@ -116,16 +119,15 @@ def reverse(
     remaining columns' cross-products C through pulled = -T ∂F/∂C. B stands twice in the
     symmetric whole, and its slope is that of one copy.
     """
-    flip, keep = np.bool_(True), np.bool_(False)
     inner = tilt.copy() if tilt.size else zeros(own.shape[0], own.shape[1], own.shape[2])
-    add_times(inner, scale, root, flip, root, keep)
-    add_times(inner, -1.0, pulled, keep, regression, flip)
-    scaled = shared_times(factor, keep, inner, keep)
+    add_times(inner, scale, root, FLIP, root, KEEP)
+    add_times(inner, -1.0, pulled, KEEP, regression, FLIP)
+    scaled = shared_times(factor, KEEP, inner, KEEP)
     factor_slope = zeros(own.shape[0], own.shape[1], own.shape[2])
-    add_times(factor_slope, 2.0, own, keep, scaled, keep)
-    add_times(factor_slope, 2.0, beside, keep, pulled, flip)
-    own_slope = shared_times(factor, keep, scaled, flip)
-    return factor_slope, own_slope, shared_times(factor, keep, pulled, keep)
+    add_times(factor_slope, 2.0, own, KEEP, scaled, KEEP)
+    add_times(factor_slope, 2.0, beside, KEEP, pulled, FLIP)
+    own_slope = shared_times(factor, KEEP, scaled, FLIP)
+    return factor_slope, own_slope, shared_times(factor, KEEP, pulled, KEEP)
 
 
 @kernel

@@ -35,5 +35,8 @@ class System(Protocol):
     def reverse(self, border_slope: Floats) -> list[Floats]:
         """The slope of -½ log |H| + ⟨border_slope, C⟩ in each Λ, (q, q, n_groups)."""
 
+    def group_slopes(self, level: int) -> Floats:
+        """After `reverse`: the same function's slope in each group's Z′WZ, (q, q, n_groups)."""
+
     def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
         """After `reverse`: add the same function's slope in each row's W to `out`."""

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.estimation.optimiser import Optimum
 from tierfit.model.spec import MethodName
 from tierfit.result import Note
+
+if TYPE_CHECKING:
+    from tierfit.estimation.linear_likelihood import LinearLikelihood
+    from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 
 
 class CovarianceSensitivity(NamedTuple):
@@ -41,6 +46,8 @@ class Estimates:
                   ordinal model the thresholds stand first, in place of the intercept
     unbounded     positions of coefficients that separation leaves without a finite estimate
     random        by grouping, in the design's order
+    likelihood    what was maximised, in its own scaled parameters, with its `optimum`;
+                  under quasi-likelihood, that of the last working model
 
     `fixed_variance` is that of Xβ over the rows, with divisor n; None where the estimator
     has no scale on which to compare variances.
@@ -55,6 +62,8 @@ class Estimates:
     log_likelihood: float | None
     n_parameters: int
     converged: bool
+    likelihood: "LinearLikelihood | MarginalLikelihood"
+    optimum: Optimum
     quadrature_points: int | None = None
     residual_variance: float | None = None
     dispersion: float | None = None

@@ -64,9 +64,8 @@ class Layout:
         cuts = [0, self.n_rows]
         if self.nested and count > 1:
             even = np.linspace(0, self.n_rows, count + count % 2 + 1).astype(np.int64)
-            if self._bounds:
-                even = self._bounds[-1][np.searchsorted(self._bounds[-1], even)]
-            cuts = np.unique(even).tolist()
+            tops = self._bounds[-1] if self._bounds else even
+            cuts = np.unique(tops[np.searchsorted(tops, even)]).tolist()
         return [self._block(range(start, stop)) for start, stop in pairwise(cuts)]
 
     def _block(self, rows: range) -> Block:

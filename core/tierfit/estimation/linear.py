@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, add_up
 from tierfit.estimation import moments
 from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
 from tierfit.estimation.layout import Layout
@@ -57,10 +57,11 @@ def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
     total = likelihood.variance or likelihood.mean_products[-1, -1]
     covariances = []
     for level in range(len(layout.groupings)):
-        sums = 0.0
-        for system in likelihood.systems:
-            own, extra = system.products(level)
-            sums += moments.between_groups(np.ascontiguousarray(own), extra[:, -1].copy())
+        products = (system.products(level) for system in likelihood.systems)
+        sums = add_up(
+            moments.between_groups(np.ascontiguousarray(own), extra[:, -1].copy())
+            for own, extra in products
+        )
         covariances.append(moments.covariance(sums, total))
     moments.separate_levels(covariances, layout)
     between = sum(max(covariance.trace(), 0.0) for covariance in covariances)
@@ -99,4 +100,6 @@ def linear_estimates(
         fixed_variance=likelihood.fixed_variance(coefficients),
         sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
         notes=notes,
+        likelihood=likelihood,
+        optimum=optimum,
     )

@@ -9,6 +9,7 @@ where rss is what C leaves of y beside X. The rows are read once, for the cross-
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import blas
@@ -16,7 +17,7 @@ from scipy.linalg import blas
 from tierfit.algebra.columns import ColumnReader
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.system import System
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, add_up
 from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis, side_by_side
@@ -86,8 +87,8 @@ class LinearLikelihood:
         most_groups = layout.groupings[0].n_codes if layout.groupings else 0
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems, sums = zip(*in_parallel(reduce, self.blocks), strict=True)
-        self._means = sum(sums) / design.n_obs
-        self.mean_products = sum(system.gram for system in self.systems) / design.n_obs
+        self._means = add_up(sums) / design.n_obs
+        self.mean_products = add_up(system.gram for system in self.systems) / design.n_obs
         self._least_scale = math.sqrt(most_groups / design.n_obs)
 
     def evaluate(self, x: Floats) -> Point:
@@ -136,22 +137,23 @@ class LinearLikelihood:
     def mean_z_products(self) -> list[Floats]:
         """Z′Z / n for each factor's scaled columns."""
         return [
-            sum(np.add.reduce(system.products(level)[0], axis=2) for system in self.systems)
+            add_up(np.add.reduce(system.products(level)[0], axis=2) for system in self.systems)
             / self.layout.n_rows
             for level in range(len(self.random.sizes))
         ]
 
-    def modes(self, factors: list[Floats], scaled_coefficients: Floats) -> list[Floats]:
-        """Each factor's best predictions of b, (q, n_codes), for the user's columns."""
-        residual = np.append(-scaled_coefficients, 1.0)
-        modes = [np.empty((len(g.columns.names), g.n_codes)) for g in self.layout.groupings]
+    def posteriors(self, point: Point) -> Iterator[tuple[Block, list[Floats], list[Floats]]]:
+        """By block: each factor's modes of b, and their covariances given the parameters."""
+        factors = self.random.settled(point.x)
+        best, coefficients, _ = self.split(point.derived)
+        residual = np.append(-coefficients, 1.0) * self.unit
+        scale = -2.0 * (self.variance or best) * self.unit**2
         for block, system in zip(self.blocks, self.systems, strict=True):
             system.eliminate(factors)
             right = [f.T @ (residual @ system.products(k)[1]) for k, f in enumerate(factors)]
-            for k, effects in enumerate(system.solve(right)):
-                matrix = self.unit * self.random.to_original(k) @ factors[k]
-                modes[k][:, block.groups[k]] = matrix @ effects
-        return modes
+            modes = [f @ effects for f, effects in zip(factors, system.solve(right), strict=True)]
+            system.reverse(np.zeros((residual.size, residual.size)))
+            yield block, modes, [scale * system.group_slopes(k) for k in range(len(factors))]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Models that are not gaussian, by maximum likelihood."""
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
@@ -40,7 +41,8 @@ def fit_marginal(design: Design) -> Estimates:
     if points:
         check_points(likelihood, points)
     point = start(likelihood)
-    covariance, notes = first_covariance(likelihood, point), []
+    covariance = first_covariance(likelihood, point)
+    notes: list[Note] = []
     if points != 1:
         point, covariance = climb(likelihood, point, covariance, _ROUGHLY)
     if points is None:
@@ -108,6 +110,8 @@ def marginal_estimates(
         converged=optimum.converged and not unbounded,
         unbounded=unbounded,
         notes=notes,
+        likelihood=likelihood,
+        optimum=optimum,
     )
 
 
@@ -121,7 +125,7 @@ def _to_original(likelihood: MarginalLikelihood) -> Floats:
     """From the scaled β and the free thresholds to the reported coefficients."""
     family, matrix = likelihood.family, likelihood.basis.to_original()[likelihood.basis.kept]
     if not isinstance(family, Ordinal):
-        return matrix if family.n_predictors == 1 else np.kron(np.eye(family.n_predictors), matrix)
+        return matrix if family.n_predictors == 1 else block_diag(*[matrix] * family.n_predictors)
     p, free = len(matrix), family.n_shapes
     convert = np.zeros((p + free, p + free))
     convert[: free + 1, :p] = -matrix[0]

@@ -1,13 +1,14 @@
 """The likelihood of a model that is not gaussian, summed over independent blocks of rows."""
 
 import math
+from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
 
 from tierfit.algebra.columns import ColumnReader
 from tierfit.algebra.rows import Level, codes_from
-from tierfit.arrays import Codes, Floats
+from tierfit.arrays import Codes, Floats, add_up
 from tierfit.estimation.basis import find_basis, side_by_side
 from tierfit.estimation.integral import Integral, NoModeError, Terms
 from tierfit.estimation.layout import Block, Layout
@@ -74,9 +75,19 @@ class MarginalLikelihood:
     def mean_z_products(self) -> list[Floats]:
         """Z′Z / n for each factor's scaled columns."""
         return [
-            sum(np.dot(level.z, level.z.T) for level in levels) / self.layout.n_rows
+            add_up(np.dot(level.z, level.z.T) for level in levels) / self.layout.n_rows
             for levels in zip(*(part.levels for part in self.parts), strict=True)
         ]
+
+    def posteriors(self, point: Point) -> Iterator[tuple[Block, list[Floats], list[Floats]]]:
+        """By block: each factor's modes of b, and the inverse curvature there."""
+        coefficients, shapes, _ = self.split(point.x)
+        factors = self.random.settled(point.x[self.n_not_random :])
+        for part in self.parts:
+            part.evaluate(coefficients, shapes, factors, 1)
+            mode = part.integral.mode
+            modes = [f @ effects for f, effects in zip(factors, mode.effects, strict=True)]
+            yield part.block, modes, [-2.0 * mode.system.group_slopes(k) for k in range(len(modes))]
 
     def score_products(self) -> Floats:
         """Σ ss′ over the independent units' centred scores s, at the last point evaluated."""

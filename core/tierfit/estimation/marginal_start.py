@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, add_up
 from tierfit.errors import InputError
 from tierfit.estimation import moments
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
@@ -44,7 +44,7 @@ def first_covariance(likelihood: MarginalLikelihood, point: Point) -> Floats:
 
 
 def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
-    """A few scoring steps from the null model. The columns are uncorrelated, so no matrix is needed."""
+    """A few scoring steps from the null model. Uncorrelated columns need no matrix."""
     design, family = likelihood.design, likelihood.family
     intercepts, shapes = family.null_model(design.outcome.values, design.outcome.trials)
     m = family.n_predictors
@@ -63,7 +63,7 @@ def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
 
     previous, step = -math.inf, np.zeros_like(coefficients)
     for _ in range(_SCORING_STEPS):
-        total = sum(in_parallel(sums, likelihood.parts))
+        total = add_up(in_parallel(sums, likelihood.parts))
         value, weight = total[0], total[1 : 1 + m]
         if value > previous:
             previous, step = value, total[1 + m :].reshape(m, -1) / weight[:, None]
@@ -93,7 +93,7 @@ def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Float
             for k, scores in enumerate(mode.sums)
         ]
 
-    totals = [sum(level) for level in zip(*in_parallel(sums, likelihood.parts), strict=True)]
+    totals = [add_up(level) for level in zip(*in_parallel(sums, likelihood.parts), strict=True)]
     covariances = [(seen - noise) / weight for seen, noise, weight in totals]
     moments.separate_levels(covariances, layout)
     factors = []

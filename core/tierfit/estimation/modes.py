@@ -129,11 +129,12 @@ class ModeFinder:
 @kernel
 def _ascent(factor: Floats, sums: Floats, effects: Floats) -> Floats:
     """Λ′ sums - u."""
-    out = np.zeros(effects.shape)
-    for k in range(out.shape[0]):
-        for c in range(k, out.shape[0]):
+    q, n_groups = effects.shape
+    out = np.zeros((q, n_groups))
+    for k in range(q):
+        for c in range(k, q):
             prior = 1.0 if c == k else 0.0
-            for j in range(out.shape[1]):
+            for j in range(n_groups):
                 out[k, j] += factor[c, k] * sums[c, j] - prior * effects[k, j]
     return out
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tierfit.algebra.stacks import add_times, eliminate, shared_times
+from tierfit.algebra.stacks import FLIP, KEEP, add_times, eliminate, shared_times
 from tierfit.arrays import Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.estimation.layout import Layout
@@ -83,12 +83,14 @@ def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats
 
 @kernel
 def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
-    """With Q = Z′V⁻¹Z, entries (a, b) and (c, d) have Σ (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d]."""
-    flip, keep = np.bool_(True), np.bool_(False)
+    """For entries (a, b) and (c, d): Σ (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d].
+
+    Q is a group's Z′V⁻¹Z.
+    """
     q, plain = factor.shape[0], own.copy()
-    add_times(plain, -1.0, half, flip, half, keep)
-    once = shared_times(factor, flip, plain, keep)
-    twice = shared_times(factor, flip, once, flip)
+    add_times(plain, -1.0, half, FLIP, half, KEEP)
+    once = shared_times(factor, FLIP, plain, KEEP)
+    twice = shared_times(factor, FLIP, once, FLIP)
     out = np.zeros((free.size + 1, free.size))
     for k in range(free.size):
         a, b = free[k] // q, free[k] % q

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import roots_hermitenorm
 
 from tierfit.algebra.scalars import clip, exp
-from tierfit.algebra.stacks import add_times, shared_times, times
+from tierfit.algebra.stacks import FLIP, KEEP, add_times, shared_times, times
 from tierfit.arrays import Codes, Floats
 from tierfit.compiled import kernel
 
@@ -113,11 +113,10 @@ def placement_slopes(
 
     The nodes are at û + R′z, and the integral has the factor |R|.
     """
-    flip, keep = np.bool_(True), np.bool_(False)
     q, _, n_groups = root.shape
     # Column a is the mean of (1, z)ₐ times the integrand's slope in u.
-    pull = shared_times(factor, flip, sums, flip)
-    add_times(pull, -1.0, placement, flip, moments, keep)
+    pull = shared_times(factor, FLIP, sums, FLIP)
+    add_times(pull, -1.0, placement, FLIP, moments, KEEP)
     mode_slope, middle = np.zeros((q, n_groups)), np.zeros((q, q, n_groups))
     for a in range(q):
         for b in range(a + 1):
@@ -127,13 +126,13 @@ def placement_slopes(
                     total += pull[c, 1 + a, j] * root[b, c, j]
                 middle[a, b, j] = middle[b, a, j] = -0.5 * total
                 mode_slope[a, j] = pull[a, 0, j]
-    tilt = times(root, flip, times(middle, keep, root, keep), keep)
-    return times(sums, flip, placement, keep), mode_slope, tilt
+    tilt = times(root, FLIP, times(middle, KEEP, root, KEEP), KEEP)
+    return times(sums, FLIP, placement, KEEP), mode_slope, tilt
 
 
 @kernel
 def place(nodes: Floats, directions: Floats, eta: Floats) -> None:
-    """eta, (n_nodes, M, n_rows), becomes each node's (1, z) times directions, (q + 1, M, n_rows)."""
+    """Set eta, (n_nodes, M, n_rows), to each node's (1, z) times directions, (q + 1, M, n_rows)."""
     for s in range(nodes.shape[0]):
         for m in range(eta.shape[1]):
             for i in range(eta.shape[2]):

@@ -29,12 +29,14 @@ def check_points(likelihood: MarginalLikelihood, points: int) -> None:
 
 
 def _affordable(likelihood: MarginalLikelihood, points: int, work: float) -> bool:
+    if points == 1:
+        return True
     sizes = likelihood.random.sizes
     # Every node above the lowest level needs its own search for the modes below it.
     searches = points ** sum(sizes[1:])
     nodes = searches * points ** sizes[0]
     rows = likelihood.layout.n_rows * likelihood.family.n_predictors
-    return points == 1 or (nodes <= MAX_NODES and rows * nodes + 3e4 * searches <= work)
+    return nodes <= MAX_NODES and rows * nodes + 3e4 * searches <= work
 
 
 def maximise_with_enough_points(

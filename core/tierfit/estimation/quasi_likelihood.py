@@ -4,12 +4,12 @@ Each round expands the outcome around η, to z = η + (y - μ) / μ′ with weig
 fits z with the scale fixed at 1. MQL takes η from the fixed part alone; PQL adds the modes.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.estimation.effects import group_effects, linear_predictor
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear import linear_estimates, maximise_linear, start_factors
@@ -17,7 +17,7 @@ from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import fit_marginal
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families import Family, family_of
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
 from tierfit.result import Note
 
 _ROUNDS = 200
@@ -40,15 +40,15 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
     layout = Layout(design)
     random = RandomPart(layout.groupings, design.n_obs)
     offset = 0.0 if design.offset is None else design.offset
-    eta = _combine(design, design.fixed, single_level.kept, single_level.coefficients)
+    eta = linear_predictor(design, single_level)[0]
     factors, change, length = None, np.inf, 1.0
     for _ in range(_ROUNDS):
-        score, weights = _working_terms(design, family, eta + offset)
+        score, weights = _working_terms(design, family, eta)
         likelihood = LinearLikelihood(
             design,
             layout,
             random,
-            eta + score / weights,
+            eta - offset + score / weights,
             reml=spec.reml,
             weights=weights,
             variance=1.0,
@@ -56,12 +56,8 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
         optimum = maximise_linear(likelihood, factors or start_factors(likelihood))
         estimates = linear_estimates(design, likelihood, optimum, spec.method, [_BIASED])
         factors = random.factors(optimum.point.x)
-        step = _combine(design, design.fixed, estimates.kept, estimates.coefficients) - eta
-        if spec.method == "pql":
-            modes = likelihood.modes(factors, likelihood.split(optimum.point.derived)[1])
-            for grouping, effects in zip(layout.groupings, modes, strict=True):
-                by_row = effects[:, grouping.codes]
-                step += _combine(design, grouping.columns, range(len(effects)), by_row)
+        effects = group_effects(design, estimates) if spec.method == "pql" else None
+        step = linear_predictor(design, estimates, effects)[0] - eta
         previous, change = change, float(np.abs(step[weights > 1e-6]).max(initial=0.0))
         if change < _CHANGE:
             break
@@ -78,14 +74,6 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
         unbounded=single_level.unbounded,
         converged=estimates.converged and change < _CHANGE and not single_level.unbounded,
     )
-
-
-def _combine(design: Design, columns: Columns, kept: Sequence[int], weights: Floats) -> Floats:
-    total = np.zeros(design.n_obs)
-    for index, weight in zip(kept, weights, strict=True):
-        column = columns.values[index]
-        total += weight if column is None else weight * column
-    return total
 
 
 def _working_terms(design: Design, family: Family, eta: Floats) -> tuple[Floats, Floats]:

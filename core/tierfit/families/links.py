@@ -5,6 +5,7 @@ precision, with x held where none of them underflows.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -25,7 +26,7 @@ LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**
 def _mills_polynomial() -> tuple[float, ...]:
     """(x + 4)(1 - Φ(x)) / φ(x) as a polynomial in t = (x - 4) / (x + 4), highest power first."""
 
-    def target(t: np.ndarray) -> np.ndarray:
+    def target(t: Any) -> Any:
         x = 4 * (1 + t) / (1 - t)
         return (x + 4) * special.erfcx(x / math.sqrt(2)) * math.sqrt(math.pi / 2)
 

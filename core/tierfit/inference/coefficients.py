@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import special
@@ -18,7 +19,7 @@ def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
     names = [design.fixed.names[column] for column in kept]
     categories = design.outcome.categories or ()
     if design.spec.family == "ordinal":
-        return [f"{a}|{b}" for a, b in zip(categories, categories[1:], strict=False)] + names[1:]
+        return [f"{a}|{b}" for a, b in pairwise(categories)] + names[1:]
     return by_category(design, names)
 
 

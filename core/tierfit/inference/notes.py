@@ -23,9 +23,10 @@ def fit_notes(
             "the terms before it, so it has no estimate of its own.",
         )
     if estimates.unbounded:
+        names = _names(tests[k].term for k in estimates.unbounded)
         yield Note(
             code="separation",
-            message=f"No finite estimate exists for {_names(tests[k].term for k in estimates.unbounded)}: "
+            message=f"No finite estimate exists for {names}: "
             "some rows' outcome is predicted perfectly (separation). Merge sparse categories, or "
             "leave out the term or those rows.",
         )

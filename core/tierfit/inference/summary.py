@@ -29,6 +29,7 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
         link=spec.chosen_link,
         method=estimates.method,
         quadrature_points=estimates.quadrature_points,
+        reml=estimates.method in ("reml", "em") or (spec.reml and bool(design.groupings)),
         outcome=design.outcome.name,
         categories=list(categories) if categories else None,
         event=categories[1] if categories and spec.family == "binomial" else None,

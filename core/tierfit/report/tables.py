@@ -57,6 +57,8 @@ def heading(result: FitResult) -> Heading:
     count = result.quadrature_points
     points = "1 point" if count == 1 else f"{count} points"
     method = _METHODS[result.method].format(points=points)
+    if result.reml and result.method in ("mql", "pql"):
+        method += " with REML"
 
     facts = [("Formula", result.formula)]
     if result.event is not None:
@@ -147,9 +149,8 @@ def _correlations(random: Sequence[RandomEffects]) -> Table:
 
 
 def _measures(result: FitResult) -> Table:
-    restricted = result.method in ("reml", "em")
     figures = [
-        ("Log-likelihood (REML)" if restricted else "Log-likelihood", result.log_likelihood, 2),
+        ("Log-likelihood (REML)" if result.reml else "Log-likelihood", result.log_likelihood, 2),
         ("AIC", result.aic, 2),
         ("BIC", result.bic, 2),
         ("Parameters", result.n_parameters, 0),

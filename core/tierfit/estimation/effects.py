@@ -1,0 +1,66 @@
+"""What a fitted model says about each group and each row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation.estimates import Estimates
+from tierfit.model.design import Columns, Design
+
+
+class GroupEffects(NamedTuple):
+    """One grouping's joint conditional modes, (q, n_codes), and covariances, (q, q, n_codes).
+
+    The covariances take the parameters as known.
+    """
+
+    modes: Floats
+    covariances: Floats
+
+
+def group_effects(design: Design, estimates: Estimates) -> list[GroupEffects]:
+    """By grouping, in the design's order; effects in the order of the reported covariance."""
+    random = estimates.likelihood.random
+    found = {
+        grouping.name: GroupEffects(*(np.empty((*[q] * k, grouping.n_codes)) for k in (1, 2)))
+        for grouping, q in zip(random.groupings, random.sizes, strict=True)
+    }
+    posteriors = estimates.likelihood.posteriors(estimates.optimum.point) if found else ()
+    for block, modes, covariances in posteriors:
+        for level, effects in enumerate(found.values()):
+            convert, groups = random.to_original(level), block.groups[level]
+            effects.modes[:, groups] = convert @ modes[level]
+            effects.covariances[:, :, groups] = convert @ np.tensordot(
+                convert, covariances[level], 1
+            )
+    return [found[grouping.name] for grouping in design.groupings]
+
+
+def linear_predictor(
+    design: Design, estimates: Estimates, effects: Sequence[GroupEffects] | None = None
+) -> Floats:
+    """Xβ + offset, and + Zb if `effects` are given, of shape (M, n_obs).
+
+    An ordinal model's has no intercept: its thresholds stand in for one.
+    """
+    kept, coefficients = estimates.kept, estimates.coefficients
+    if design.spec.family == "ordinal":
+        kept = kept[1:]
+        coefficients = coefficients[coefficients.size - len(kept) :]
+    count = estimates.likelihood.random.n_predictors
+    eta = np.zeros((count, design.n_obs))
+    if design.offset is not None:
+        eta += design.offset
+    _add_columns(eta, design.fixed, kept, coefficients.reshape(count, -1, 1))
+    for grouping, (modes, _) in zip(design.groupings, effects or (), strict=False):
+        by_row = modes.take(grouping.codes, axis=1).reshape(count, -1, design.n_obs)
+        _add_columns(eta, grouping.columns, range(by_row.shape[1]), by_row)
+    return eta
+
+
+def _add_columns(eta: Floats, columns: Columns, chosen: Sequence[int], weights: Floats) -> None:
+    for position, index in enumerate(chosen):
+        column = columns.values[index]
+        eta += weights[:, position] if column is None else weights[:, position] * column
