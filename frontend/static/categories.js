@@ -22,6 +22,7 @@ export function categoryControls(form, columns) {
   let ordinal;
 
   const levelsOf = (column) => chosen.get(column.name) ?? column.levels;
+  const isFactor = (name) => formula.value.replaceAll("`", "").includes(`factor(${name})`);
 
   function store() {
     const used = namesIn(formula.value);
@@ -30,7 +31,7 @@ export function categoryControls(form, columns) {
 
   function referenceField(column, index, isOutcome) {
     const select = element("select", { id: `reference-${index}` });
-    const asNumber = column.kind === "number" && !isOutcome;
+    const asNumber = column.kind === "number" && !isOutcome && !isFactor(column.name);
     if (asNumber) select.append(new Option("none: use as a number"));
     for (const level of column.levels) select.append(new Option(level, level));
     if (chosen.has(column.name)) select.value = levelsOf(column)[0];

@@ -11,7 +11,7 @@ MODELS = {
     "Test score": Spec(formula="score ~ ses + sex + sector + (1 + ses | school)"),
     "Three levels": Spec(formula="score ~ ses + tutoring + (1 | school/class)"),
     "Passed or not": Spec(formula="passed ~ ses + tutoring + (1 | school)", family="binomial"),
-    "Motivation, low to high": Spec(
+    "Motivation": Spec(
         formula="motivation ~ ses + sex + (1 | school)",
         family="ordinal",
         levels={"motivation": ["low", "medium", "high"]},

@@ -1,0 +1,125 @@
+"""A researcher's way through the pages, in Chromium."""
+
+import pytest
+from page_steps import fit, upload
+from playwright.sync_api import expect
+
+from servers import ENDLESS_FIT
+from tierfit_backend.datasets.example import MODELS
+
+pytestmark = pytest.mark.needs("chromium")
+
+
+def text_file(content, name="data.csv"):
+    return {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+
+
+def terms(stored, key="fixed"):
+    return [row["term"] for row in stored["result"][key]]
+
+
+@pytest.mark.parametrize("label", MODELS)
+def test_each_example_model_takes_three_clicks(page, local, label):
+    page.get_by_role("button", name="Open the example").click()
+    page.get_by_role("button", name=label, exact=True).click()
+    assert fit(page, local)["spec"]["family"] == MODELS[label].family
+    for title in ("Variance components", "Fit measures"):
+        expect(page.get_by_role("table", name=title)).to_be_visible()
+
+
+def test_every_choice_reaches_the_fit_and_comes_back_for_editing(page, local, example_file):
+    upload(page, example_file)
+    page.get_by_label("Formula").fill("passed ~ sex + (1 | school)")
+    page.get_by_label("Kind of outcome").select_option("binomial")
+    page.get_by_label("Link").select_option("probit")
+    page.get_by_label("Method").select_option("agq")
+    page.get_by_label("Quadrature points").fill("7")
+    page.get_by_label("sex", exact=True).select_option("girl")
+    page.get_by_label("passed (outcome)").select_option("yes")
+    first = fit(page, local)
+    assert terms(first) == ["(Intercept)", "sex[boy]"]
+    assert (first["result"]["link"], first["result"]["event"]) == ("probit", "no")
+    expect(page.locator("#result")).to_contain_text("7 points")
+
+    page.get_by_role("link", name="Edit as a new model").click()
+    assert fit(page, local)["spec"] == first["spec"]
+
+    page.go_back()
+    page.get_by_label("Method").select_option("pql")
+    page.get_by_label("REML in place of ML").check()
+    changes = {"method": "pql", "reml": True, "quadrature_points": None}
+    assert fit(page, local)["spec"] == first["spec"] | changes
+
+
+def test_an_ordinal_outcome_needs_its_order(page, local, example_file):
+    upload(page, example_file)
+    page.get_by_role("button", name="motivation").click()
+    page.get_by_role("button", name="ses").click()
+    page.get_by_role("button", name="sex").click()
+    expect(page.get_by_label("Formula")).to_have_value("motivation ~ ses + sex")
+    page.get_by_label("Kind of outcome").select_option("ordinal")
+    assert not page.locator("#model").evaluate("form => form.checkValidity()")
+    for _ in range(2):
+        page.get_by_role("button", name="Move high down").click()
+    assert terms(fit(page, local), "thresholds") == ["low|medium", "medium|high"]
+
+
+def test_a_refused_model_stays_in_the_form(page, local, example_file):
+    upload(page, example_file)
+    page.get_by_label("Formula").fill("absences ~ sess + (1 | school)")
+    page.get_by_label("Kind of outcome").select_option("poisson")
+    page.get_by_label("Formula").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("'ses'")
+    expect(page.get_by_label("Formula")).to_have_value("absences ~ sess + (1 | school)")
+    page.get_by_label("Formula").fill("absences ~ ses + (1 | school)")
+    assert fit(page, local)["result"]["family"] == "poisson"
+
+
+def test_a_refused_file_stays_chosen_while_an_option_is_set(page):
+    upload(page, text_file(""))
+    expect(page.get_by_role("alert")).to_contain_text("empty")
+    upload(page, text_file("y\n" + "1\n" * 1_100_000))
+    expect(page.get_by_role("alert")).to_contain_text("limit of 2 MB")
+    upload(page, text_file("a,b,c\n1,2,3\n4,5\n6,7,8\n9,1,2\n"))
+    expect(page.get_by_role("alert")).to_contain_text("short_rows")
+    page.get_by_label("Short rows").select_option("fill")
+    page.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.get_by_text("1 missing")).to_be_visible()
+
+
+def test_names_and_labels_stay_text(page, local):
+    name, label = "</script><b>x", "<img src=x>'"
+    rows = "".join(f"{i * i % 7},{label if i % 2 else 'z'}\n" for i in range(20))
+    upload(page, text_file(f"Größe,{name}\n{rows}", "<i>.csv"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("<i>.csv")
+    page.get_by_role("button", name="Größe").click()
+    page.get_by_role("button", name=name).click()
+    page.get_by_label(name).select_option("z")
+    assert label in terms(fit(page, local))[1]
+    expect(page.locator("main b, main i, main img")).to_have_count(0)
+
+
+def test_a_running_fit_can_be_cancelled_and_deleted(page, local, example_file):
+    running = local.fit(local.upload(example_file.read_bytes(), "doomed.csv"), ENDLESS_FIT, wait=0)
+    page.goto(f"/fits/{running['id']}")
+    expect(page.get_by_role("heading", name="Fitting the model")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("heading", name="The fit was cancelled")).to_be_visible()
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name="Delete data set").click()
+    expect(page.get_by_role("heading", name="Upload a data set")).to_be_visible()
+    expect(page.get_by_text("doomed.csv")).to_have_count(0)
+
+
+def test_the_page_of_a_running_fit_follows_it(page, local, example_file):
+    running = local.fit(local.upload(example_file.read_bytes()), ENDLESS_FIT, wait=0)
+    page.goto(f"/fits/{running['id']}")
+    local.api.post(f"/jobs/{running['id']}/cancel")
+    expect(page.get_by_role("heading", name="The fit was cancelled")).to_be_visible()
+
+
+def test_the_api_docs_draw(page):
+    page.get_by_role("link", name="REST API").click()
+    expect(page.get_by_text("/api/v1/health").first).to_be_visible()

@@ -1,0 +1,24 @@
+"""Real data, uploaded and modelled in Chromium, give the reference tables."""
+
+import pytest
+from page_steps import fit, upload
+
+from references import CASES, assert_matches, data_path
+
+pytestmark = pytest.mark.needs("chromium")
+MAIN = [case for case in CASES if case["id"] in ("thai_intercept_agq", "hsb82_slopes_reml")]
+
+if MAIN:
+
+    @pytest.mark.parametrize("case", MAIN, ids=lambda case: case["id"])
+    def test_real_data_give_the_reference_table(page, local, case):
+        spec = case["spec"]
+        upload(page, data_path(case))
+        page.get_by_label("Formula").fill(spec["formula"])
+        page.get_by_label("Kind of outcome").select_option(spec["family"])
+        page.get_by_label("Method").select_option(spec["method"])
+        if "quadrature_points" in spec:
+            page.get_by_label("Quadrature points").fill(str(spec["quadrature_points"]))
+        for column, levels in spec["levels"].items():
+            page.locator("#references").get_by_label(column).select_option(levels[0])
+        assert_matches(fit(page, local)["result"], case)
