@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.arrays import Floats
-from tierfit.tables import numbers
+from tierfit.tables import numbers, strings
 from tierfit.tables.missing import MARKS_AMONG_NUMBERS, USUAL_MARKS, DeclaredMarks
 from tierfit.tables.options import DecimalMark
 
@@ -20,54 +20,65 @@ class TypedColumn:
     """How often each missing mark occurs, apart from the empty cell."""
     keeps_na: bool = False
     keeps_spelling: bool = False
+    grouped_example: str | None = None
 
 
 def type_column(
-    cells: pa.ChunkedArray, decimal: DecimalMark, declared: DeclaredMarks, *, na_is_missing: bool
+    cells: pa.Array, decimal: DecimalMark, declared: DeclaredMarks, *, na_is_missing: bool
 ) -> TypedColumn:
     """Numbers if every entry is one or is missing, and no id would suffer; otherwise labels.
 
     `na_is_missing` says that the file shows NA to be no label, whatever the other labels are.
     """
-    entries = pc.utf8_trim_whitespace(cells).combine_chunks()
-    present, found = _without_marks(entries, declared.applied_to(MARKS_AMONG_NUMBERS))
-    plain = _with_decimal_point(present, decimal)
-    values = numbers.all_values(plain)
-    if values is None and _mostly_numbers(present, decimal):
-        plain = numbers.respelt(pc.utf8_normalize(present, "NFKC"), decimal)
+    marks = declared.applied_to(MARKS_AMONG_NUMBERS)
+    some, _ = _without_marks(strings.trimmed(numbers.probe(cells)), marks)
+    if not _mostly_numbers(some, decimal):
+        return _type_words(cells, declared, na_is_missing)
+    present, found = _without_marks(strings.trimmed(cells), marks)
+    if present.null_count == len(present) and found.keys() - declared.applied_to(USUAL_MARKS):
+        return _type_words(cells, declared, na_is_missing)
+
+    plain, values, grouped = present, None, None
+    if decimal == "point":
         values = numbers.all_values(plain)
-        if values is None:
-            return TypedColumn(_labels(plain), found)
-    if values is None or (present.null_count == len(present) and found.keys() - USUAL_MARKS):
-        return _type_words(entries, declared, na_is_missing)
+    elif not strings.may_contain(present.drop_null(), b"."):
+        plain = strings.commas_as_points(present)
+        values = numbers.all_values(plain)
+    if values is None:
+        if not _mostly_numbers(present, decimal):
+            return _type_words(cells, declared, na_is_missing)
+        plain = numbers.respelt(present, decimal)
+        grouped = numbers.grouped_example(present, decimal)
+        values = numbers.all_values(plain)
+    if values is None:
+        return TypedColumn(_labels(plain), found, grouped_example=grouped)
 
     # A code is missing by its value, since -99 is often written as -99.00.
     codes = sorted(declared.missing)
-    for code, value in zip(codes, numbers.values_or_nan(pa.array(codes, pa.string())), strict=True):
+    code_values = numbers.values_or_nan(pa.array(codes, pa.string())) if codes else ()
+    for code, value in zip(codes, code_values, strict=True):
         if (is_code := values == value).any():
             found[code] = found.get(code, 0) + int(is_code.sum())
             values[is_code] = np.nan
-            plain = pc.if_else(is_code, None, plain)
+            plain = strings.nulled(plain, is_code)
     if numbers.spelling_matters(plain, values):
-        return TypedColumn(_labels(plain), found, keeps_spelling=True)
-    return TypedColumn(values.astype(np.int64) if _all_whole(values) else values, found)
+        return TypedColumn(_labels(plain), found, keeps_spelling=True, grouped_example=grouped)
+    return TypedColumn(_whole_if_possible(values), found, grouped_example=grouped)
 
 
 def _without_marks(entries: pa.Array, marks: frozenset[str]) -> tuple[pa.Array, dict[str, int]]:
-    is_mark = pc.is_in(entries, pa.array(marks, pa.string()))
-    if not is_mark.true_count:
+    """The entries with nulls for the marks, and how often each occurs."""
+    text = strings.Bytes(entries)
+    suspects = ~strings.is_digit(text.at(text.ends - 1)) | (text.ends == text.starts)
+    if any(mark[-1:].isdigit() for mark in marks):
+        suspects[:] = True
+    if not suspects.any():
         return entries, {}
-    counts = entries.filter(is_mark).value_counts().to_pylist()
+    rows = np.flatnonzero(suspects)
+    suspects[rows] = strings.flags(pc.is_in(entries.take(rows), pa.array(marks, pa.string())))
+    counts = entries.filter(suspects).value_counts().to_pylist()
     found = {count["values"]: count["counts"] for count in counts if count["values"]}
-    return pc.if_else(is_mark, None, entries), found
-
-
-def _with_decimal_point(entries: pa.Array, decimal: DecimalMark) -> pa.Array:
-    if decimal == "point":
-        return entries
-    if pc.match_substring(entries, ".").true_count:
-        return numbers.respelt(entries, decimal)
-    return pc.replace_substring(entries, ",", ".")
+    return strings.nulled(entries, suspects), found
 
 
 def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
@@ -75,23 +86,36 @@ def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
     return bool(2 * numbers.is_number(some, decimal).sum() >= len(some))
 
 
-def _all_whole(values: Floats) -> bool:
-    return bool(((values == np.floor(values)) & (np.abs(values) < numbers.LARGEST_EXACT)).all())
+def _whole_if_possible(values: Floats) -> np.ndarray:
+    if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
+        return values
+    if not np.array_equal(np.floor(values), values):
+        return values
+    whole = values.view(np.int64)
+    whole[:] = values  # In place: these are most of a survey's columns.
+    return whole
 
 
-def _type_words(entries: pa.Array, declared: DeclaredMarks, na_is_missing: bool) -> TypedColumn:
+def _type_words(cells: pa.Array, declared: DeclaredMarks, na_is_missing: bool) -> TypedColumn:
+    encoded = cells.dictionary_encode()
+    spellings, indices = strings.trimmed(encoded.dictionary), encoded.indices.to_numpy()
     marks = declared.applied_to(USUAL_MARKS)
-    present, found = _without_marks(entries, marks)
+    present, found = _without_marks(spellings, marks)
     # Among codes such as DE and ZA, NA is as likely Namibia or North America.
     keeps_na = (
         "NA" in found
         and "NA" not in declared.missing
         and not na_is_missing
-        and bool(numbers.matches(present.drop_null().unique(), "^[A-Z]{2}$").all())
+        and bool(strings.matches(present.drop_null(), "^[A-Z]{2}$").all())
     )
     if keeps_na:
-        present, found = _without_marks(entries, marks - {"NA"})
-    return TypedColumn(_labels(present), found, keeps_na=keeps_na)
+        present, found = _without_marks(spellings, marks - {"NA"})
+    if found:
+        counts = np.bincount(indices)
+        found = {
+            mark: int(counts[strings.flags(pc.equal(spellings, mark))].sum()) for mark in found
+        }
+    return TypedColumn(_labels(present)[indices], found, keeps_na=keeps_na)
 
 
 def _labels(entries: pa.Array) -> pd.Categorical:

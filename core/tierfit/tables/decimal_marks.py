@@ -6,10 +6,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.errors import InputError
-from tierfit.tables import numbers
+from tierfit.runtime import in_parallel
+from tierfit.tables import numbers, strings
 from tierfit.tables.missing import MARKS_AMONG_NUMBERS
 from tierfit.tables.options import DecimalMark
 from tierfit.tables.wording import quoted
+
+_HEAD = 1000
 
 
 @dataclass(frozen=True)
@@ -23,25 +26,25 @@ class _Evidence:
 def choose_decimal_marks(
     columns: dict[str, pa.ChunkedArray], separator: str, chosen: DecimalMark | None
 ) -> dict[str, DecimalMark]:
-    """A column's own entries decide; failing that, the other columns; failing that, the user."""
-    evidence = {name: _evidence(cells) for name, cells in columns.items()}
+    """A column's own entries decide; failing that, the option, and then the other columns.
+
+    A chosen point always holds, so that lists of answers such as "1,2" can stay text.
+    """
+    evidence = dict(zip(columns, in_parallel(_evidence, list(columns.values())), strict=True))
     in_file = {mark for found in evidence.values() for mark in found.marks}
     marks: dict[str, DecimalMark] = {}
     for name, found in evidence.items():
-        if len(found.marks) > 1:
-            # Read with a point, 1,5 stays text and is named when the column is used.
-            marks[name] = "point"
-        elif chosen:
-            marks[name] = "point" if "point" in found.marks else chosen
-        elif separator == "," and "point" in in_file:
-            marks[name] = "point"  # Here "1,2" is a list of answers.
-        elif found.marks:
+        if len(found.marks) == 1 and chosen != "point":
             (marks[name],) = found.marks
+        elif chosen:
+            marks[name] = chosen
+        elif found.marks and found.doubtful is None:
+            marks[name] = "comma"  # 1,5 beside 2.5: the comma is replaced and the point stays.
         elif found.doubtful is None:
             marks[name] = "point"
-        elif len(in_file) == 1 and (separator != "," or "," in found.doubtful):
+        elif len(in_file) == 1:
             (marks[name],) = in_file
-        elif "." in found.doubtful and (separator == "," or (separator != ";" and not in_file)):
+        elif "." in found.doubtful and "comma" not in in_file and separator != ";":
             marks[name] = "point"
         else:
             raise InputError(
@@ -53,13 +56,15 @@ def choose_decimal_marks(
 
 
 def _evidence(cells: pa.ChunkedArray) -> _Evidence:
-    found = _weigh(numbers.probe(cells))
+    found = _weigh(numbers.probe(pa.concat_arrays([chunk[:_HEAD] for chunk in cells.chunks])))
     if found is None:
         return _Evidence()
-    if found.marks:
+    if len(found.marks) == 1 or not any(
+        strings.may_contain(chunk, b".,") for chunk in cells.chunks
+    ):
         return found
     has_mark = pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))
-    return _weigh(cells.filter(has_mark).unique(), among_numbers=True) or _Evidence()
+    return _weigh(cells.filter(has_mark).unique(), among_numbers=True) or found
 
 
 def _weigh(cells: pa.Array, *, among_numbers: bool = False) -> _Evidence | None:
@@ -73,7 +78,7 @@ def _weigh(cells: pa.Array, *, among_numbers: bool = False) -> _Evidence | None:
         "point": (point & ~comma).any(),
         "comma": (comma & ~point).any(),
     }
-    doubtful = entries.filter(point & comma & numbers.matches(entries, "[.,]"))
+    doubtful = entries.filter(point & comma & strings.matches(entries, "[.,]"))
     return _Evidence(
         frozenset(mark for mark in needed if needed[mark]),
         doubtful[0].as_py() if len(doubtful) else None,

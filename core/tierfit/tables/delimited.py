@@ -4,19 +4,23 @@ import csv
 import io
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from tierfit.errors import InputError
 from tierfit.result import Note
+from tierfit.runtime import thread_count
 from tierfit.tables import limits
 from tierfit.tables.layout import Layout, line_offset, split_rows
 from tierfit.tables.options import ReadOptions
+from tierfit.tables.strings import matches, may_contain
 from tierfit.tables.wording import counted, quoted
 
 _SUMMARY_LABEL = re.compile(
     rb'[\s,;|"]*((grand )?totals?|sum|summe|gesamt|totaal|mean|average):?"?\s*[,;\t|]', re.I
 )
+_BLOCK = 1 << 17
 _BLANK = b' \t\r\n,;|"\x1a'
 
 
@@ -28,34 +32,62 @@ def read_cells(
     end = _end_of_data(text, start, options.footer_rows, notes)
     if start >= end:
         raise InputError("The file has no rows of data below its header.")
-    n_lines = 1 + text.count(b"\n", start, end)
-    if b"\r" in text:
-        n_lines += text.count(b"\r", start, end) - text.count(b"\r\n", start, end)
+    n_lines = _count_lines(text, start, end)
     limits.check_shape(n_lines, len(layout.names))
 
     # Arrow takes only even rows, and lets an unclosed quote swallow the lines after it.
     # Whatever is not plainly one row a line is first checked and rewritten, row by row.
-    has_quotes = b'"' in text
+    has_quotes = text.find(b'"', start, end) >= 0
     last_line = text[_start_of_line(text, start, end) : end]
-    spaced_quotes = has_quotes and f'{layout.separator} "'.encode() in text
-    if layout.separator != " " and not spaced_quotes and last_line.count(b'"') % 2 == 0:
+    columns = []
+    if layout.separator != " " and last_line.count(b'"') % 2 == 0:
         try:
-            table = _parse(memoryview(text)[start:end], layout)
-            if not has_quotes or table.num_rows == n_lines:
-                return list(table.columns)
+            table = _parse(memoryview(text)[start:end], layout, has_quotes)
+            if not has_quotes or (table.num_rows == n_lines and not _has_late_quotes(table)):
+                columns = table.columns
             del table
         except pa.ArrowInvalid:
             pass
-    even = _even_rows(text[start:end], layout, options, notes)
-    return list(_parse(memoryview(even), layout, block_size=len(even) + 1).columns)
+    if not columns:
+        even = memoryview(_even_rows(text[start:end], layout, options, notes))
+        columns = _parse(even, layout, True, block_size=len(even) + 1).columns
+    return columns
 
 
-def _parse(rows: memoryview, layout: Layout, block_size: int = 1 << 20) -> pa.Table:
+def _has_late_quotes(table: pa.Table) -> bool:
+    """Arrow keeps the quotes of a field that starts with a space."""
+    return any(
+        may_contain(chunk, b'"') and matches(chunk, '^ +"').any()
+        for column in table.columns
+        for chunk in column.chunks
+    )
+
+
+def _count_lines(text: bytes, start: int, end: int) -> int:
+    codes = np.frombuffer(text, np.uint8)
+    has_returns = b"\r" in text
+    n_lines = 1
+    for i in range(start, end - 1, _BLOCK):
+        block = codes[i : min(i + _BLOCK + 1, end)]
+        is_newline = block == ord("\n")
+        n_lines += int(np.count_nonzero(is_newline[:-1]))
+        if has_returns:
+            n_lines += int(np.count_nonzero((block[:-1] == ord("\r")) & ~is_newline[1:]))
+    return n_lines
+
+
+def _parse(
+    rows: memoryview, layout: Layout, has_quotes: bool, block_size: int = 1 << 21
+) -> pa.Table:
     keys = [str(j) for j in range(len(layout.names))]
     return pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(rows)),
-        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=block_size),
-        pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
+        pyarrow.csv.ReadOptions(
+            column_names=keys,
+            use_threads=len(rows) > block_size and thread_count() > 1,
+            block_size=block_size,
+        ),
+        pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=has_quotes),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
     )
 
@@ -138,7 +170,7 @@ def _before_blank_lines(text: bytes, start: int, end: int) -> int:
     """The end of the last line that holds more than spaces and separators."""
     filled = end
     while filled > start:
-        block = max(start, filled - (1 << 16))
+        block = max(start, filled - _BLOCK)
         filled = block + len(text[block:filled].rstrip(_BLANK))
         if filled > block:
             # A closing quote on a line of its own belongs to the row.

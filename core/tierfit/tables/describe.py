@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from tierfit.arrays import Floats
 from tierfit.result import Note
 from tierfit.tables import numbers
+from tierfit.tables.strings import matches
 from tierfit.tables.wording import counted, listed, quoted
 
 MAX_TEXT_LEVELS = 50
@@ -23,18 +24,18 @@ _WITH_UNIT = r"^[-+(]?[$€£¥]? ?[-+]?[0-9][0-9., ]*(%|[$€£¥]|\)|-)?$"
 def describe_column(name: str, column: pd.Series) -> dict[str, Any]:
     """The fields of a `ColumnProfile`."""
     if pd.api.types.is_numeric_dtype(column):
-        details = _describe_numbers(name, column.to_numpy(np.float64))
+        details = _describe_numbers(name, column.to_numpy(np.float64, copy=True))
     else:
         details = _describe_labels(name, pd.Categorical(column))
     return {"name": name, "n_missing": int(column.isna().sum()), **details}
 
 
 def _describe_numbers(name: str, values: Floats) -> dict[str, Any]:
-    values = values[np.isfinite(values)]
+    values.sort()
+    values = values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
     if not values.size:
         note = Note(code="empty_column", message=f"{quoted(name)} has no values.")
         return {"kind": "number", "n_distinct": 0, "notes": [note]}
-    values.sort()
     distinct = values[np.append(True, values[1:] != values[:-1])]
     few = distinct.size <= MAX_NUMBER_LEVELS
     return {
@@ -48,8 +49,7 @@ def _describe_numbers(name: str, values: Floats) -> dict[str, Any]:
 
 def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     labels = pa.array(column.categories.astype(str).tolist(), pa.string())
-    codes = column.codes[column.codes >= 0]
-    counts = np.bincount(codes, minlength=len(labels))
+    counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
     details: dict[str, Any] = {
         "kind": "text",
         "n_distinct": np.count_nonzero(counts),
@@ -57,10 +57,10 @@ def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     }
     values = numbers.values_or_nan(labels)
     is_word = np.isnan(values)
-    if codes.size and not is_word.any():
+    if counts.any() and not is_word.any():
         notes = _missing_codes(name, np.unique(values))
-        return details | _range(values[codes]) | {"notes": notes}
-    if 2 * counts[is_word].sum() < codes.size:
+        return details | _range(values.repeat(counts)) | {"notes": notes}
+    if 2 * counts[is_word].sum() < counts.sum():
         row = int(np.argmax(is_word[column.codes] & (column.codes >= 0)))
         message = (
             f"{quoted(name)} holds numbers, but text in {counted(counts[is_word].sum(), 'row')}, "
@@ -88,6 +88,8 @@ def _missing_codes(name: str, distinct: Floats) -> list[Note]:
     """Values such as -99 or 999 at either end, set apart from all the others."""
     ends = {*distinct[:3].tolist(), *distinct[-3:].tolist()}
     suspects = sorted(value for value in ends if _MISSING_CODE.fullmatch(_spelt(value)))
+    if not suspects:
+        return []
     rest = distinct[~np.isin(distinct, suspects)]
     if not rest.size:
         return []
@@ -96,7 +98,9 @@ def _missing_codes(name: str, distinct: Floats) -> list[Note]:
     codes = [
         _spelt(value)
         for value in suspects
-        if value > high + max(gap, 1) or value < low - gap or (value < -1 and low >= 0)
+        if value > high + max(gap, 1, abs(high) / 4)
+        or value < low - max(gap, 1)
+        or (value < -1 and low >= 0)
     ]
     if not codes:
         return []
@@ -109,9 +113,8 @@ def _missing_codes(name: str, distinct: Floats) -> list[Note]:
 
 
 def _category_codes(name: str, distinct: Floats, n_values: int) -> list[Note]:
-    consecutive = np.array_equal(distinct, distinct[0] + np.arange(distinct.size))
     few = 3 <= distinct.size <= min(_MAX_CATEGORY_CODES, n_values // 2)
-    if not (few and consecutive and distinct[0] in (0, 1)):
+    if not (few and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()):
         return []
     message = (
         f"{quoted(name)} has only the values {_spelt(distinct[0])} to {_spelt(distinct[-1])}. "
@@ -122,7 +125,7 @@ def _category_codes(name: str, distinct: Floats, n_values: int) -> list[Note]:
 
 
 def _numbers_with_units(name: str, labels: pa.Array) -> list[Note]:
-    if not len(labels) or not numbers.matches(labels, _WITH_UNIT).all():
+    if not len(labels) or not matches(labels, _WITH_UNIT).all():
         return []
     message = (
         f"{quoted(name)} is text, because values such as {quoted(labels[-1].as_py())} are not "

@@ -16,9 +16,11 @@ from tierfit.tables.wording import quoted
 
 _SAMPLE_ROWS = 100
 _SAMPLE_BYTES = 1 << 22
+_SNIFFED_LINES = 30
 _SNIFFED_BYTES = 1 << 13
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*(\r\n?|\n)')
 _LINE_END = re.compile(rb"\r\n?|\n")
+_YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
@@ -84,7 +86,7 @@ def find_layout(text: bytes, options: ReadOptions) -> Layout:
 
 def split_rows(text: bytes, separator: str, first_line: int, *, strict: bool) -> Iterator[Row]:
     """The rows that are not blank, with their lines in the file."""
-    lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="ignore", newline="")
+    lines = _lines(text, first_line)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = first_line
     try:
@@ -100,6 +102,17 @@ def split_rows(text: bytes, separator: str, first_line: int, *, strict: bool) ->
         ) from None
 
 
+def _lines(text: bytes, number: int) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", errors="ignore", newline="")
+    while line := stream.readline(limits.MAX_LINE_LENGTH + 1):
+        if len(line) > limits.MAX_LINE_LENGTH:
+            raise InputError(
+                f"Line {number} is longer than the limit of {limits.MAX_LINE_LENGTH:,} characters."
+            )
+        yield line
+        number += 1
+
+
 def line_offset(text: bytes, line: int) -> int:
     """Where a line starts, counting from 1."""
     if line == 1:
@@ -112,7 +125,7 @@ def _sniff_separator(sample: bytes) -> str:
     lines = sample[:_SNIFFED_BYTES].decode(errors="ignore").replace("\0", "").splitlines()
     if len(sample) > _SNIFFED_BYTES and len(lines) > 1:
         lines.pop()  # It is cut short.
-    head = "\n".join(lines[:_SAMPLE_ROWS])
+    head = "\n".join(lines[:_SNIFFED_LINES])
     candidates = [character for character in ",;\t|" if character in head]
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
@@ -161,11 +174,13 @@ def _numeric_columns(rows: list[Row]) -> set[int]:
 
 
 def _check_has_names(header: Row, body: list[Row]) -> None:
-    """Refuse a header that is a row like the others, but not one such as `id,2019,2020`."""
+    """Refuse a header that is a row like the others, but not one such as `state,2019,2020`."""
     numeric = _numeric_columns(body)
-    if not _numeric_columns([header]) or any(
-        _is_word(cell) for j, cell in enumerate(header.cells) if j in numeric
-    ):
+    cells = [cell for j, cell in enumerate(header.cells) if j in numeric and cell]
+    are_years = len(set(cells)) > 1 and all(map(_YEAR.fullmatch, cells))
+    if any(map(_is_word, cells)) or not any(map(_NUMBER.fullmatch, cells)):
+        return
+    if are_years and any(map(_is_word, header.cells)):
         return
     raise InputError(
         f"Line {header.first_line} holds numbers where column names are expected: "
@@ -189,8 +204,10 @@ def _check_is_data(row: Row, body: list[Row]) -> None:
 
 def _check_is_split(header: Row, body: list[Row]) -> None:
     """Refuse a table aligned with spaces, which would pass for one column of text."""
-    if len(header.cells) == 1 and all(
-        " " in row.cells[0] and any(map(_NUMBER.fullmatch, row.cells[0].split())) for row in body
+    n_words = len(header.cells[0].split())
+    if len(header.cells) == 1 < n_words and all(
+        len(words := row.cells[0].split()) >= n_words and any(map(_NUMBER.fullmatch, words))
+        for row in body
     ):
         raise InputError(
             "The fields seem to be separated by spaces. Set the option separator to space, "

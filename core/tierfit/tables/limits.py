@@ -3,6 +3,7 @@
 from tierfit.errors import InputError
 
 MAX_BYTES = 1 << 30
+MAX_LINE_LENGTH = 4_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from tierfit.arrays import Floats
 from tierfit.tables.options import DECIMAL_MARKS, DecimalMark
+from tierfit.tables.strings import Bytes, flags, is_digit, matches, may_contain
 
 _GROUPING = {"point": "[, '’\u00a0\u202f]", "comma": "[. '’\u00a0\u202f]"}
 _EXPONENT = "([eE][-+]?[0-9]+)?"
@@ -13,10 +14,6 @@ _PLAIN = rf"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
 _PROBE_SIZE = 1000
 # Whole numbers from here on have more digits than a float is sure to keep.
 LARGEST_EXACT = 1e15
-
-
-def matches(entries: pa.Array, pattern: str) -> np.ndarray:
-    return _flags(pc.match_substring_regex(entries, pattern))
 
 
 def is_number(entries: pa.Array, decimal: DecimalMark) -> np.ndarray:
@@ -28,7 +25,16 @@ def is_number(entries: pa.Array, decimal: DecimalMark) -> np.ndarray:
 
 def probe(entries: pa.Array) -> pa.Array:
     """A few of the entries, evenly spread."""
-    return entries.take(np.arange(0, len(entries), len(entries) // _PROBE_SIZE + 1))
+    if len(entries) <= _PROBE_SIZE:
+        return entries
+    return entries.take(np.arange(0, len(entries), len(entries) // _PROBE_SIZE))
+
+
+def grouped_example(entries: pa.Array, decimal: DecimalMark) -> str | None:
+    """A number whose thousands are grouped, if there is one."""
+    grouped = entries.filter(matches(entries, _GROUPING[decimal]))
+    grouped = grouped.filter(is_number(grouped, decimal))
+    return grouped[0].as_py() if len(grouped) else None
 
 
 def respelt(entries: pa.Array, decimal: DecimalMark) -> pa.Array:
@@ -42,10 +48,15 @@ def all_values(entries: pa.Array) -> Floats | None:
     """The values, NaN for a null, if every entry is a plain and finite number."""
     try:
         pc.cast(probe(entries), pa.float64())  # A cast is slow to fail on many entries.
-        values = pc.cast(entries, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        cast = pc.cast(entries, pa.float64())
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).sum() + entries.null_count == len(values) else None
+    # Arrow's own buffer is writable and reuses the memory that the text has given back.
+    values = np.frombuffer(cast.buffers()[1], np.float64, len(cast), 8 * cast.offset)
+    if cast.null_count:
+        values[flags(cast.is_null())] = np.nan
+    n_finite = np.count_nonzero(np.isfinite(values))
+    return values if n_finite + cast.null_count == len(values) else None
 
 
 def values_or_nan(entries: pa.Array) -> Floats:
@@ -61,27 +72,41 @@ def spelling_matters(entries: pa.Array, values: Floats) -> bool:
     That is so for 007, for more digits than a float keeps, for 1.1 beside 1.10 and for 1E2
     beside 10E1. It is not so for 12 beside 12.0 or 1.2e+01.
     """
-    size = np.abs(values)
-    is_whole = values == np.floor(values)
-    length = pc.binary_length(entries).fill_null(0).to_numpy()
-    padded = _flags(pc.starts_with(entries, "0")) & ((size >= 1) | (is_whole & (length > 1)))
-    if matches(entries.filter(padded), "^0[0-9]").any():
-        return True
-    if matches(entries.filter(size >= LARGEST_EXACT), "^[-+]?[0-9]+$").any():
-        return True
-    lettered = _flags(pc.match_substring(entries, "E")) | _flags(pc.match_substring(entries, "e"))
-    if matches(entries.filter(lettered), "^[0-9]+[eE][0-9]+$").any():
-        return _some_merge(entries, values)
-    fractions = ~is_whole & ~lettered & (length > 0)
-    if not (fractions & _flags(pc.ends_with(entries, "0"))).any():
+    text = Bytes(entries)
+    lengths = text.ends - text.starts
+    longest = lengths.max()
+    if longest < 2:
         return False
-    decimals = (length - pc.find_substring(entries, ".").fill_null(0).to_numpy())[fractions]
-    return bool(np.ptp(decimals)) and _some_merge(entries.filter(fractions), values[fractions])
+    is_present = ~np.isnan(values)
+    zero_first = np.flatnonzero((text.at(text.starts) == ord("0")) & (lengths > 1) & is_present)
+    if is_digit(text.at(text.starts[zero_first] + 1)).any():
+        return True
+    if longest > 15:
+        large = entries.filter(np.abs(values) >= LARGEST_EXACT)
+        if matches(large, "^[-+]?[0-9]+$").any():
+            return True
+    if not may_contain(entries, b".eE"):
+        return False
+    is_whole = values == np.floor(values)
+    has_exponents = may_contain(entries, b"eE")
+    if has_exponents and matches(entries.filter(is_whole), "^[0-9]+[eE][0-9]+$").any():
+        return _some_merge(entries, values)
+
+    # Two fractions merge only if one ends in a zero, and they differ in their number of decimals.
+    fractions = is_present & ~is_whole
+    ends_in_zero = fractions & (text.at(text.ends - 1) == ord("0"))
+    if has_exponents and ends_in_zero.any():
+        ends_in_zero[ends_in_zero] = ~matches(entries.filter(ends_in_zero), "[eE]")
+    if not ends_in_zero.any():
+        return False
+    decimals = len(entries[int(ends_in_zero.argmax())].as_py().partition(".")[2])
+    alike = (text.at(text.ends - decimals - 1) == ord(".")) & (lengths > decimals)
+    if not (fractions & ~alike).any():
+        return False
+    if has_exponents:
+        fractions &= ~matches(entries, "[eE]")
+    return _some_merge(entries.filter(fractions), values[fractions])
 
 
 def _some_merge(entries: pa.Array, values: Floats) -> bool:
     return bool(pc.count_distinct(entries).as_py() > np.unique(values[~np.isnan(values)]).size)
-
-
-def _flags(answers: pa.Array) -> np.ndarray:
-    return np.asarray(answers.fill_null(False).to_numpy(zero_copy_only=False))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from tierfit.result import Note, Record
+from tierfit.runtime import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,4 +31,5 @@ def profile_columns(table: "pd.DataFrame") -> list[ColumnProfile]:
     """Describe each column of a table as `read_table` gives it."""
     from tierfit.tables.describe import describe_column
 
-    return [ColumnProfile(**describe_column(str(name), column)) for name, column in table.items()]
+    fields = in_parallel(lambda item: describe_column(*item), list(table.items()))
+    return [ColumnProfile(**column) for column in fields]

@@ -10,14 +10,18 @@ import pyarrow.compute as pc
 
 from tierfit.errors import InputError
 from tierfit.result import Note
+from tierfit.runtime import in_parallel
 from tierfit.tables.columns import TypedColumn, type_column
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_cells
-from tierfit.tables.layout import Layout, find_layout
+from tierfit.tables.layout import Layout, find_layout, line_offset
 from tierfit.tables.missing import declared_marks
 from tierfit.tables.options import SEPARATORS, DecimalMark, ReadOptions
 from tierfit.tables.source import as_utf8, load, refuse_other_formats
+from tierfit.tables.strings import trimmed
 from tierfit.tables.wording import counted, listed, quoted
+
+_MANY_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -39,20 +43,23 @@ def read_table(
     content, encoding = as_utf8(content, options.encoding)
     layout = find_layout(content, options)
     # R quotes its names and labels, and leaves only a missing NA bare.
-    na_is_missing = content.startswith(b'"') and b'"NA"' not in content
+    na_is_missing = _quotes_labels(content, layout) and b'"NA"' not in content
     cells = read_cells(content, layout, options, notes)
     del content
     columns = _name_columns(layout.names, _without_blank_rows(cells), notes)
     del cells
 
     decimals = choose_decimal_marks(columns, layout.separator, options.decimal)
-    typed = {}
-    for column, marks in declared_marks(options, list(columns)).items():
+    declared = declared_marks(options, list(columns))
+
+    def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
-        typed[column] = type_column(
-            columns.pop(column), decimals[column], marks, na_is_missing=na_is_missing
-        )
-        pa.default_memory_pool().release_unused()
+        cells = columns.pop(column).combine_chunks()
+        if len(cells) > _MANY_ROWS:
+            pa.default_memory_pool().release_unused()
+        return type_column(cells, decimals[column], declared[column], na_is_missing=na_is_missing)
+
+    typed = dict(zip(declared, in_parallel(convert, list(declared)), strict=True))
     table = pd.DataFrame({column: typed[column].values for column in typed}, copy=False)
     table.attrs["text_columns"] = tuple(
         column for column in typed if isinstance(typed[column].values, pd.Categorical)
@@ -61,8 +68,14 @@ def read_table(
     return Reading(table, [*summary, *notes, *_describe_columns(typed)])
 
 
-def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.equal(pc.utf8_trim_whitespace(cells), "")
+def _quotes_labels(content: bytes, layout: Layout) -> bool:
+    return (
+        content.startswith(b'"') and content.find(b'"', line_offset(content, layout.data_line)) > 0
+    )
+
+
+def _is_blank(cells: pa.ChunkedArray) -> pa.Array:
+    return pc.equal(trimmed(cells.combine_chunks()), "")
 
 
 def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
@@ -73,7 +86,7 @@ def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]
         blank = pc.and_(blank, _is_blank(cells))
     if pc.all(blank).as_py():
         raise InputError("The file has no rows of data below its header.")
-    for j, cells in enumerate(columns):
+    for j, cells in enumerate(columns if pc.any(blank).as_py() else ()):
         columns[j] = cells.filter(pc.invert(blank))
     return columns
 
@@ -148,6 +161,16 @@ def _describe_columns(typed: dict[str, TypedColumn]) -> list[Note]:
     ]
     findings = (
         ("missing_marks", marks, "Read as missing: {}. The option not_missing keeps a mark."),
+        (
+            "grouped_thousands",
+            [
+                f"{column.grouped_example} in {quoted(name)}"
+                for name, column in typed.items()
+                if column.grouped_example
+            ],
+            "The mark in numbers such as {} is read as grouping thousands. The option decimal "
+            "says otherwise.",
+        ),
         (
             "na_kept",
             [quoted(name) for name, column in typed.items() if column.keeps_na],

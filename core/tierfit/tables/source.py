@@ -1,5 +1,6 @@
 """From a path or an upload to UTF-8 text."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -27,6 +28,7 @@ _OTHER_FORMATS: dict[str, tuple[tuple[bytes, ...], tuple[str, ...]]] = {
     "a web page or XML": ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), ()),
     "JSON": ((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), ()),
 }
+_BLOCK = 1 << 16
 _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
 
@@ -47,21 +49,24 @@ def refuse_other_formats(content: bytes, name: str) -> None:
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
-    encoding = (
-        encoding
-        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
-            "encoding"
-        ]
-    )
+    # The detector reads only the start of what it is given, and ASCII tells it nothing.
+    blocks = range(0, len(content), _BLOCK)
+    start = next((i for i in blocks if not content[i : i + _BLOCK].isascii()), None)
+    telling = content[start or 0 : (start or 0) + 4 * _BLOCK]
+    encoding = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(
             f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "
             "If it is text already, set the option encoding."
         )
-    if encoding == "utf-8" and content.isascii():
-        return content, encoding  # Saves two copies of a large file.
+    if encoding == "utf-8" and start is None:
+        return content, encoding
     try:
-        return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
+        text = io.BytesIO()
+        for piece in codecs.iterdecode((content[i : i + _BLOCK] for i in blocks), encoding):
+            text.write((piece if text.tell() else piece.removeprefix("\ufeff")).encode())
+            limits.check_size(text.tell())
+        return text.getvalue(), encoding
     except UnicodeError:
         raise InputError(
             f"The file is not valid {encoding} text. Set the option encoding, or save it as UTF-8."

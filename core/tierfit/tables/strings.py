@@ -1,0 +1,64 @@
+"""Quick looks at the bytes of an Arrow array of strings.
+
+Arrow's string kernels cost 10 to 60 ns an entry. These cost one or two, and mostly show that a
+kernel has nothing to do.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_BLOCK = 1 << 16
+
+
+class Bytes:
+    """Entry i is `data[starts[i]:ends[i]]`. What a null entry holds is not defined."""
+
+    def __init__(self, entries: pa.Array) -> None:
+        _, offsets, data = entries.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(entries) + 1, 4 * entries.offset)
+        self.starts, self.ends = bounds[:-1], bounds[1:]
+        self.data = np.frombuffer(data if data and data.size else b"\0", np.uint8)
+
+    def at(self, positions: np.ndarray) -> np.ndarray:
+        """The byte at each position, which means nothing where it lies outside its entry."""
+        return self.data.take(positions, mode="clip")
+
+
+def is_digit(codes: np.ndarray) -> np.ndarray:
+    return (codes >= ord("0")) & (codes <= ord("9"))
+
+
+def may_contain(entries: pa.Array, characters: bytes) -> bool:
+    """False only if no entry has any of these ASCII characters."""
+    data = Bytes(entries).data
+    blocks = (data[i : i + _BLOCK].tobytes() for i in range(0, data.size, _BLOCK))
+    return any(character in block for block in blocks for character in characters)
+
+
+def trimmed(entries: pa.Array) -> pa.Array:
+    data = Bytes(entries).data
+    all_visible_ascii = data.min() > ord(" ") and data.max() < 128
+    return entries if all_visible_ascii else pc.utf8_trim_whitespace(entries)
+
+
+def flags(answers: pa.Array) -> np.ndarray:
+    return np.asarray(answers.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def matches(entries: pa.Array, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(entries, pattern))
+
+
+def nulled(entries: pa.Array, is_null: np.ndarray) -> pa.Array:
+    """The entries with nulls where asked, sharing their text."""
+    valid = ~is_null & flags(entries.is_valid()) if entries.null_count else ~is_null
+    bitmap = np.packbits(np.append(np.zeros(entries.offset, bool), valid), bitorder="little")
+    buffers = [pa.py_buffer(bitmap), *entries.buffers()[1:]]
+    return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
+
+
+def commas_as_points(entries: pa.Array) -> pa.Array:
+    data = Bytes(entries).data.tobytes().replace(b",", b".")
+    buffers = [*entries.buffers()[:2], pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
