@@ -1,0 +1,1 @@
+"""Further tests of the coefficients, and their sizes on common scales."""

@@ -1,0 +1,138 @@
+"""Tests of linear combinations Lβ. The columns of L follow `Estimates.coefficients`."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.inference.coefficients import (
+    degrees_of_freedom,
+    satterthwaite_df,
+    t_tests,
+)
+from tierfit.inference.fitted import Fitted
+from tierfit.result import Coefficient
+from tierfit.schemas.coefficient_tests import Adjustment, JointTest
+
+# A coefficient with a smaller share of a combination's error is in it only by rounding.
+_NEGLIGIBLE = 1e-9
+
+
+class Uncertainty(NamedTuple):
+    """What one kind of standard error says about some single combinations and joint hypotheses.
+
+    covariance  of all the coefficients
+    df          of each single combination
+    joint       for each hypothesis, the factor on its Wald F and the denominator df
+    """
+
+    covariance: Floats
+    df: Floats
+    joint: Sequence[tuple[float, float]]
+
+
+def combination_df(fitted: Fitted, weights: Floats) -> Floats:
+    """One df a row: Satterthwaite's, or the least between-within df of the row's coefficients.
+
+    Infinite where z is used. Between-within df below 1 allow no test.
+    """
+    estimates = fitted.estimates
+    if sensitivity := estimates.sensitivity:
+        variances = row_variances(weights, estimates.covariance)
+        slopes = row_variances(weights, sensitivity.slopes)
+        return satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
+    shares = np.abs(weights) * estimates.errors
+    involved = shares > _NEGLIGIBLE * shares.max(axis=1, keepdims=True)
+    return np.where(involved, degrees_of_freedom(fitted.design, estimates), np.inf).min(axis=1)
+
+
+def row_variances(weights: Floats, covariance: Floats) -> Floats:
+    """The diagonal of L C L′, for one matrix C or a stack of them."""
+    return np.add.reduce(weights @ covariance * weights, axis=-1)
+
+
+def model_based(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> Uncertainty:
+    """The fit's own errors and df. A hypothesis has independent rows."""
+    joint = [(1.0, _joint_df(fitted, weights)) for weights in hypotheses]
+    return Uncertainty(fitted.estimates.covariance, combination_df(fitted, rows), joint)
+
+
+def _joint_df(fitted: Fitted, weights: Floats) -> float:
+    if not fitted.estimates.sensitivity:
+        df = float(combination_df(fitted, weights).min())
+        return df if df >= 1.0 else math.nan
+    # F is a mean of independent t²; the df are those that give it the same expectation.
+    axes = np.linalg.eigh(weights @ fitted.estimates.covariance @ weights.T)[1]
+    each = combination_df(fitted, axes.T @ weights)
+    if each.min() <= 2.0:
+        return float(each.mean()) if np.ptp(each) < 1e-3 else 2.0
+    return 2.0 + 1.0 / float(np.mean(1.0 / (each - 2.0)))
+
+
+def single_tests(
+    fitted: Fitted,
+    names: Sequence[str],
+    weights: Floats,
+    uncertainty: Uncertainty,
+    values: Floats | float = 0.0,
+) -> list[Coefficient]:
+    """Each row's Lβ - value with its t test and 95% interval."""
+    estimates = _combine(fitted, weights) - values
+    variances = row_variances(weights, uncertainty.covariance)
+    errors = np.sqrt(np.where((variances > 0.0) & np.isfinite(estimates), variances, np.nan))
+    # Rounding can leave a df of exactly 1 just below it.
+    least_df = 0.0 if fitted.estimates.sensitivity else 1.0 - 1e-3
+    return t_tests(names, estimates, errors, uncertainty.df, least_df=least_df)
+
+
+def joint_test(
+    fitted: Fitted,
+    name: str,
+    weights: Floats,
+    covariance: Floats,
+    reference: tuple[float, float],
+    values: Floats | float = 0.0,
+) -> JointTest:
+    """The Wald F of Lβ = values, given an entry of `Uncertainty.joint`."""
+    (factor, df), count = reference, len(weights)
+    spread = weights @ covariance @ weights.T
+    with np.errstate(all="ignore"):
+        errors = np.sqrt(spread.diagonal())
+        z = (_combine(fitted, weights) - values) / errors
+    if not (np.isfinite(z).all() and factor > 0.0):
+        return JointTest(term=name, df_num=count)
+    lengths, axes = np.linalg.eigh(spread / errors / errors[:, None])
+    if lengths[0] < 1e-14:
+        return JointTest(term=name, df_num=count)
+    f = factor * float(np.mean((z @ axes) ** 2 / lengths))
+    if not df > 0.0:
+        return JointTest(term=name, df_num=count, f=f)
+    if math.isinf(df):
+        return JointTest(term=name, df_num=count, f=f, p_value=special.chdtrc(count, count * f))
+    return JointTest(term=name, df_num=count, f=f, df_den=df, p_value=special.fdtrc(count, df, f))
+
+
+def _combine(fitted: Fitted, weights: Floats) -> Floats:
+    """Lβ; NaN in a row that uses a coefficient without a finite estimate."""
+    unbounded = weights[:, list(fitted.estimates.unbounded)].any(axis=1)
+    return np.where(unbounded, np.nan, weights @ fitted.estimates.coefficients)
+
+
+def adjust(p_values: Floats | Sequence[float | None], method: Adjustment) -> Floats:
+    """p-values adjusted for their number. A missing one stays NaN and is not counted."""
+    adjusted = np.array(p_values, np.float64)
+    if method == "none":
+        return adjusted
+    count = np.count_nonzero(~np.isnan(adjusted))
+    order, ranks = np.argsort(adjusted)[:count], np.arange(count)
+    if method == "holm":
+        raised = np.maximum.accumulate(adjusted[order] * (count - ranks))
+    elif method == "benjamini_hochberg":
+        raised = np.minimum.accumulate((adjusted[order] * count / (ranks + 1))[::-1])[::-1]
+    else:
+        raise ValueError(f"Unknown adjustment: {method!r}")
+    adjusted[order] = np.minimum(raised, 1.0)
+    return adjusted

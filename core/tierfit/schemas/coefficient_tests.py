@@ -1,0 +1,115 @@
+"""Requests and results of further tests of the coefficients."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit.result import Coefficient, Note, Record
+
+Adjustment = Literal["holm", "benjamini_hochberg", "none"]
+ErrorKind = Literal["model", "kenward_roger", "cr2"]
+Name = Annotated[str, Field(max_length=2000)]
+_Number = Annotated[float, Field(ge=-1e100, le=1e100)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class KenwardRogerRequest(_Request):
+    """Kenward and Roger's errors and df for every coefficient of a linear model."""
+
+
+class KenwardRogerResult(Record):
+    """The REML coefficients with adjusted errors and df."""
+
+    coefficients: list[Coefficient]
+    notes: list[Note]
+
+
+class ClusterRobustRequest(_Request):
+    """Bias-reduced (CR2) cluster-robust errors with Satterthwaite df."""
+
+    cluster: Name | None = Field(
+        None, description="The column of independent clusters. Left out: the top-level groups."
+    )
+
+
+class ClusterRobustResult(Record):
+    """The fit's coefficients with robust errors and df."""
+
+    cluster: str
+    n_clusters: int
+    correction: Literal["cr2", "cr2_scores"] = Field(
+        description="Whether residuals (linear models) or clusters' scores were corrected."
+    )
+    coefficients: list[Coefficient]
+    notes: list[Note]
+
+
+class ErrorChoice(_Request):
+    """Which standard errors and df a test rests on."""
+
+    errors: ErrorKind = Field("model", description="`model` is what the fit itself reports.")
+    cluster: Name | None = Field(
+        None, description="For `cr2`, the column of clusters. Left out: the top-level groups."
+    )
+
+
+class JointTest(Record):
+    """A Wald F test of several combinations at once."""
+
+    term: str
+    df_num: int
+    f: float | None = None
+    df_den: float | None = Field(None, description="Null where df_num · F is taken as χ².")
+    p_value: float | None = None
+
+
+class Type3Request(ErrorChoice):
+    """A test of each fixed term, averaged equally over the factors that it interacts with."""
+
+
+class Type3Result(Record):
+    """One test a term."""
+
+    errors: ErrorKind
+    tests: list[JointTest]
+    notes: list[Note]
+
+
+class Contrast(_Request):
+    """The hypothesis that a weighted sum of coefficients equals `value`."""
+
+    weights: dict[Name, _Number] = Field(
+        min_length=1, max_length=1000, description="By term, as the fit names them."
+    )
+    value: _Number = Field(0.0, description="The sum under the null hypothesis.")
+    name: Name | None = Field(None, description="Left out: the sum, written out.")
+
+
+class ContrastsRequest(ErrorChoice):
+    """Linear contrasts, tested one by one and together."""
+
+    contrasts: list[Contrast] = Field(
+        default_factory=list,
+        max_length=1000,
+        description="Left out: each coefficient other than intercepts and thresholds.",
+    )
+    adjustment: Adjustment = Field("holm", description="For the number of contrasts.")
+
+
+class ContrastTest(Coefficient):
+    """The estimate is the weighted sum less its null value. The interval is not adjusted."""
+
+    p_adjusted: float | None
+
+
+class ContrastsResult(Record):
+    """Each contrast's test, and the test that all of them hold."""
+
+    errors: ErrorKind
+    adjustment: Adjustment
+    contrasts: list[ContrastTest]
+    joint: JointTest
+    notes: list[Note]
