@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -33,7 +34,7 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings, *, host: str, port: int) -> None:
     """Serve until interrupted. Port 0 takes any free one."""
     address = listening_address(host, settings)
-    with _listen(address, port) as listener:
+    with _listen(address, port) as listener, suppress(KeyboardInterrupt):
         app = create_app(settings, open_migrated(settings))
         shown = "127.0.0.1" if address.is_unspecified else address
         shown = f"[{shown}]" if ":" in str(shown) else shown

@@ -1,5 +1,6 @@
 """Upload, fit and result, the same on the local runner and on Celery."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import tierfit
 from tierfit_backend.datasets.example import MODELS
 
+AS_JSON = {"content-type": "application/json"}
 SCORE = {"formula": "score ~ ses + (1 | school)"}
 
 
@@ -88,12 +90,14 @@ def test_fits_at_the_same_time_each_get_their_own_result(service, schools):
         ({"formula": "score ~ ses", "link": "logit"}, "identity"),
         ({"formula": "score ~ ses", "family": "normal"}, "gaussian"),
         ({"formula": "score ~ ses", "weights": "w"}, "weights"),
+        ({"formula": "score ~ sex", "levels": {"sex": ["boy", "girl", "\ud800"]}}, "Unicode"),
         ({}, "formula"),
     ],
 )
 def test_a_model_that_cannot_work_is_refused_before_it_is_queued(service, schools, spec, named):
     before = service.api.get("/fits").json()["total"]
-    answer = service.api.post("/fits", json={"dataset_id": schools["id"], "spec": spec})
+    body = json.dumps({"dataset_id": schools["id"], "spec": spec})
+    answer = service.api.post("/fits", content=body, headers=AS_JSON)
     assert named in refusal(answer, 422)
     assert service.api.get("/fits").json()["total"] == before
 
@@ -117,7 +121,7 @@ def test_a_file_that_is_no_table_is_refused(service, content, named):
     ],
 )
 def test_a_malformed_body_is_refused(service, body, named):
-    answer = service.api.post("/fits", content=body, headers={"content-type": "application/json"})
+    answer = service.api.post("/fits", content=body, headers=AS_JSON)
     assert named in refusal(answer, 422)
 
 

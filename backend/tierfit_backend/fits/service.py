@@ -4,7 +4,7 @@ from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset, get_dataset
 from tierfit_backend.fits.schemas import FitRead
-from tierfit_backend.jobs.service import get_job, wait_for_job
+from tierfit_backend.jobs.service import get_job, queue_job, wait_for_job
 from tierfit_worker.store.files import load_table
 from tierfit_worker.store.tables import Job
 
@@ -15,18 +15,7 @@ _PRIORITY = 0  # somebody is waiting for it
 def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
     """Queue a fit, or raise InputError if the specification cannot work on the data."""
     build_design(load_table(context.database, get_dataset(context, dataset_id=dataset_id)), spec)
-    with context.database.writing() as session:
-        dataset = find_dataset(context, session, dataset_id)  # it may have gone meanwhile
-        job = Job(
-            project_id=dataset.project_id,
-            dataset_id=dataset.id,
-            kind=KIND,
-            priority=_PRIORITY,
-            request=spec.model_dump(mode="json", exclude_unset=True),
-        )
-        session.add(job)
-    context.runner.wake()
-    return job
+    return queue_job(context, kind=KIND, dataset_id=dataset_id, request=spec, priority=_PRIORITY)
 
 
 def get_fit(context: Context, *, fit_id: str) -> FitRead:

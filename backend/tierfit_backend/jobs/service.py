@@ -1,16 +1,41 @@
 import asyncio
+import json
 import time
 from contextlib import suppress
 
 from anyio import to_thread
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+from tierfit.errors import InputError
 from tierfit_backend.context import Context
+from tierfit_backend.datasets.service import find_dataset
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.store.tables import UNFINISHED, Job
 
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
 _LOOK_AGAIN_SECONDS = 1.0
+
+
+def queue_job(
+    context: Context, *, kind: str, dataset_id: str, request: BaseModel, priority: int
+) -> Job:
+    try:
+        stored = json.loads(request.model_dump_json(exclude_unset=True))
+    except ValueError:  # JSON can spell half a surrogate pair, which no answer could hold
+        raise InputError("The request holds text that is not valid Unicode.") from None
+    with context.database.writing() as session:
+        dataset = find_dataset(context, session, dataset_id)
+        job = Job(
+            project_id=dataset.project_id,
+            dataset_id=dataset.id,
+            kind=kind,
+            priority=priority,
+            request=stored,
+        )
+        session.add(job)
+    context.runner.wake()
+    return job
 
 
 def get_job(context: Context, *, job_id: str, kind: str | None = None) -> Job:
