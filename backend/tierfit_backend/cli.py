@@ -94,9 +94,8 @@ def fit(
         raise InputError(f"--read: {describe_faults(error.errors())}") from None
 
     from tierfit.fitting import fit_spec
-    from tierfit.warmup import is_compiled
-
     from tierfit.tables.read import read_table
+    from tierfit.warmup import is_compiled
 
     reading = read_table(data, options=options)
     for note in reading.notes:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from pydantic import BaseModel
-from tierfit.fitting import fit_spec
 
+from tierfit.fitting import fit_spec
 from tierfit.model.spec import parse_spec
 from tierfit.result import FitResult
 from tierfit_worker.store.database import Database

@@ -7,10 +7,10 @@ import time
 from threading import Event, Thread
 
 from sqlalchemy.exc import OperationalError
-from tierfit.warmup import is_compiled
 
 from tierfit.errors import InputError
 from tierfit.runtime import interruptible
+from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.jobs.kinds import KINDS
 from tierfit_worker.settings import Settings

@@ -8,8 +8,8 @@ from multiprocessing.connection import Connection
 from threading import Lock
 
 from sqlalchemy.exc import OperationalError
-from tierfit.warmup import is_compiled
 
+from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.processes import (
