@@ -25,7 +25,7 @@ class Uncertainty(NamedTuple):
     """What one kind of standard error says about some single combinations and joint hypotheses.
 
     covariance  of all the coefficients
-    df          of each single combination
+    df          of each single combination; NaN where its error cannot be estimated
     joint       for each hypothesis, the factor on its Wald F and the denominator df
     """
 
@@ -82,7 +82,8 @@ def single_tests(
     """Each row's Lβ - value with its t test and 95% interval."""
     estimates = _combine(fitted, weights) - values
     variances = row_variances(weights, uncertainty.covariance)
-    errors = np.sqrt(np.where((variances > 0.0) & np.isfinite(estimates), variances, np.nan))
+    usable = (variances > 0.0) & np.isfinite(estimates) & ~np.isnan(uncertainty.df)
+    errors = np.sqrt(np.where(usable, variances, np.nan))
     # Rounding can leave a df of exactly 1 just below it.
     least_df = 0.0 if fitted.estimates.sensitivity else 1.0 - 1e-3
     return t_tests(names, estimates, errors, uncertainty.df, least_df=least_df)

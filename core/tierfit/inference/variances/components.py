@@ -52,7 +52,7 @@ def describe_components(
 ) -> VarianceComponentsResult:
     """The same, before there is a `Fitted`."""
     z = float(special.ndtri(0.5 + level / 2))
-    spread, log_scale_slopes = _parameter_covariance(estimates)
+    spread, log_scale_slopes = parameter_covariance(estimates)
     if not estimates.converged:
         spread = spread * np.nan
     random = estimates.likelihood.random
@@ -98,7 +98,7 @@ def correlated_pairs(grouping: Grouping, n_predictors: int) -> Iterator[tuple[in
         yield from ((i, j) for j in range(i + 1, len(blocks)) if blocks[j] == block)
 
 
-def _parameter_covariance(estimates: Estimates) -> tuple[Floats, Floats]:
+def parameter_covariance(estimates: Estimates) -> tuple[Floats, Floats]:
     """The covariance of Λ's entries and one more parameter, and the slopes of log σ² in them.
 
     That parameter is the error of log σ² for a given Λ, which is independent of Λ's own.

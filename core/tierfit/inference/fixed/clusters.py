@@ -1,0 +1,95 @@
+"""The independent clusters of a sandwich, and what each contributes to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.frame import Frame
+from tierfit.model.partitions import Factor, constant_within, renumber
+from tierfit.model.source import locate, read_source
+from tierfit.tables.wording import quoted
+
+# A cluster whose leverage is this close to 1 determines a combination by itself.
+FULL_LEVERAGE = 1e-6
+
+
+class Contributions(NamedTuple):
+    """Of some clusters, to coefficients scaled so that the working information is I.
+
+    A cluster's corrected influence on the estimates is g′e, for its residuals e.
+
+    influence  (n_clusters, p)     g′e
+    own        (n_clusters, p, p)  g′Vg
+    cross      (n_clusters, p, p)  X′g
+    """
+
+    influence: Floats
+    own: Floats
+    cross: Floats
+
+
+def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
+    """The named column or grouping, or else the top level. Every group lies within a cluster."""
+    design = fitted.design
+    if name is None and not design.groupings:
+        raise InputError("A single-level model has no groups: name the column of the clusters.")
+    if name is None and not design.nested:
+        name = design.groupings[0].name
+    named = [g for g in design.groupings if name in (None, g.name)]
+    if named:
+        name, factor = named[0].name, _with_ungrouped_rows(design, named[0])
+    else:
+        assert name is not None
+        factor = _read_clusters(fitted, name)
+    for grouping in design.groupings:
+        real = grouping.codes < grouping.n_groups if _has_fillers(grouping) else slice(None)
+        if grouping.codes is not factor.codes and not constant_within(
+            factor.codes[real], grouping.codes[real], grouping.n_groups
+        ):
+            raise InputError(
+                f"Groups of {quoted(grouping.name)} reach across the clusters of {quoted(name)}, "
+                "so those are not independent. Name a column whose clusters hold whole groups."
+            )
+    if factor.size < 2:
+        raise InputError(f"{quoted(name)} has only one cluster in the rows used.")
+    return as_grouping(name, factor)
+
+
+def as_grouping(name: str, factor: Factor) -> Grouping:
+    return Grouping(
+        name, factor.codes, factor.size, factor.size, factor.labels, Columns([], []), []
+    )
+
+
+def _has_fillers(grouping: Grouping) -> bool:
+    return grouping.n_codes > grouping.n_groups
+
+
+def _with_ungrouped_rows(design: Design, top: Grouping) -> Factor:
+    """A row that needs no group, such as a control, is in its highest other group, or alone."""
+    if not _has_fillers(top):
+        return Factor(top.codes, top.n_codes, top.labels)
+    keys, span = np.arange(design.n_obs), design.n_obs
+    for grouping in [*(g for g in design.groupings[::-1] if g is not top), top]:
+        real = grouping.codes < grouping.n_groups
+        keys[real] = grouping.codes[real].astype(np.int64) + span
+        span += grouping.n_groups
+    codes, used = renumber(keys, span)
+    return Factor(codes, used.size, list)
+
+
+def _read_clusters(fitted: Fitted, name: str) -> Factor:
+    rows, table = fitted.design.rows, fitted.table
+    source = read_source(table, locate(table, [name])[0], name, ())
+    source = source if rows is None else source.take(rows)
+    frame = Frame({name: source}, {}, rows)
+    if source.missing is not None:
+        raise InputError(
+            f"The cluster {quoted(name)} is missing in {frame.row(source.missing.argmax())}, "
+            "which the fit uses. Fill it in, or fit the model without such rows."
+        )
+    return frame.groups([name])

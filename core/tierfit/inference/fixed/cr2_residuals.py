@@ -1,0 +1,155 @@
+"""Bell and McCaffrey's correction of a linear model's residuals, without n × n matrices.
+
+With the fitted covariance V as the working model, the residuals are multiplied by the positive
+definite A that solves A(V - XX′)A = V. Outside the span of a cluster's Z and X, both V and A are
+the identity. So all is done in an orthonormal basis of that span, in which V is a diagonal D:
+
+    g = AV⁻¹X = D^½ (D² - D^½XX′D^½)^-½ D^-½ X
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tierfit.arrays import Floats, Ints
+from tierfit.errors import InputError
+from tierfit.estimation.layout import Block, Layout
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions, as_grouping
+from tierfit.inference.fixed.whitened import WhitenedModel
+from tierfit.model.design import Grouping
+from tierfit.model.partitions import Factor, combine, constant_within, one_row_each
+from tierfit.runtime import checkpoint
+from tierfit.tables.wording import quoted
+
+MAX_CLUSTER_EFFECTS = 2000
+_VALUES_AT_ONCE = 2**16
+# Leverages add up to p, so at most 50p clusters lie above this and need a decomposition.
+_LOW_LEVERAGE = 0.02
+_PRECISION = 1e-10
+
+
+class CorrectedResiduals:
+    """A cluster is made of cells, each with one group of every factor."""
+
+    def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
+        self._model = model = WhitenedModel(fitted, fold_factors=True)
+        self.root, self._name = model.root, clusters.name
+        cells = Factor(clusters.codes, clusters.n_codes, list)
+        for grouping in model.random.groupings:
+            codes = grouping.codes
+            if codes is not cells.codes and not constant_within(codes, cells.codes, cells.size):
+                cells = combine(cells, Factor(codes, grouping.n_codes, list))
+        levels = [clusters] + [as_grouping("", cells)] * (cells.size > clusters.n_codes)
+        self._layout = Layout(replace(fitted.design, groupings=levels, nested=True))
+        self._cell_rows = one_row_each(cells.codes, cells.size)
+        self.parts = self._layout.blocks(model.n_blocks(cells.size))
+
+    def contributions(self, block: Block) -> Iterator[Contributions]:
+        edges = np.searchsorted(block.bounds[0], block.bounds[-1])
+        cluster = np.repeat(np.arange(edges.size - 1), np.diff(edges))
+        places, n_effects = self._places(block, cluster)
+        if (most := n_effects.max()) > MAX_CLUSTER_EFFECTS:
+            raise InputError(
+                f"A cluster of {quoted(self._name)} holds {most:,} random effects. "
+                f"The limit for cluster-robust errors is {MAX_CLUSTER_EFFECTS:,}."
+            )
+        cells = self._model.products(self._layout.order, block)
+        for count in np.unique(n_effects).tolist():
+            alike, width = np.flatnonzero(n_effects == count), count + self._model.n_fixed + 1
+            for chosen in np.array_split(
+                alike, min(alike.size, 1 + alike.size * width**2 // _VALUES_AT_ONCE)
+            ):
+                checkpoint()
+                if cluster.size == n_effects.size:
+                    products = cells[chosen]
+                else:
+                    inside = np.flatnonzero(np.isin(cluster, chosen))
+                    at = places[inside]
+                    start = np.searchsorted(chosen, cluster[inside])[:, None] * width + at
+                    flat = (start[:, :, None] * width + at[:, None]).ravel()
+                    products = np.bincount(flat, cells[inside].ravel(), chosen.size * width**2)
+                yield _contributions(*_coordinates(products.reshape(-1, width, width), count))
+
+    def _places(self, block: Block, cluster: Ints) -> tuple[Ints, Ints]:
+        """Where each cell's columns stand among its cluster's; and each cluster's effects."""
+        rows, random = self._cell_rows[block.groups[0]], self._model.random
+        places, taken = [], np.zeros(cluster[-1] + 1, np.int64)
+        for grouping, q in zip(random.groupings, random.sizes, strict=True):
+            keys = cluster * grouping.n_codes + grouping.codes[rows]
+            found, index = np.unique(keys, return_inverse=True)
+            counts = np.bincount(found // grouping.n_codes)
+            first = (taken - q * (counts.cumsum() - counts))[cluster] + q * index
+            places += [first + c for c in range(q)]
+            taken += q * counts
+        places += [taken[cluster] + c for c in range(self._model.n_fixed + 1)]
+        return np.column_stack(places), taken
+
+
+def _coordinates(products: Floats, n_effects: int) -> tuple[Floats, Floats]:
+    """D, and [X e] in the orthonormal basis, from each cluster's products of [ZΛ X e]."""
+    count, width = products.shape[:2]
+    lengths, axes = np.linalg.eigh(products[:, :n_effects, :n_effects])
+    lengths[lengths < 1e-10 + 1e-13 * lengths[:, -1:]] = 0.0
+    columns = np.zeros((count, width - 1, width - n_effects))
+    columns[:, :n_effects] = axes.mT @ products[:, :n_effects, n_effects:]
+    columns[:, :n_effects] *= _inverse_root(lengths, lengths > 0.0)[:, :, None]
+    for k, row in enumerate(range(n_effects, width - 1)):
+        # A Cholesky step. A column that is constant in the cluster leaves nothing.
+        known = columns[:, :row]
+        left = products[:, row, row:] - (known[:, None, :, k] @ known[:, :, k:])[:, 0]
+        scale = _inverse_root(left[:, 0], left[:, 0] > 1e-12 * products[:, row, row])
+        columns[:, row, k:] = left * scale[:, None]
+    variances = np.ones((count, width - 1))
+    variances[:, :n_effects] += lengths
+    return variances, columns
+
+
+def _inverse_root(values: Floats, usable: np.ndarray) -> Floats:
+    return usable / np.sqrt(np.where(usable, values, 1.0))
+
+
+def _contributions(variances: Floats, columns: Floats) -> Contributions:
+    deviations = np.sqrt(variances)[:, :, None]
+    x, residuals = columns[:, :, :-1], columns[:, :, -1:]
+    standard = x / deviations
+    leverages = np.einsum("jrp,jrp->j", standard, standard)
+    g, low = np.empty_like(standard), leverages < _LOW_LEVERAGE
+    if low.any():
+        g[low] = _by_series(variances[low], standard[low], float(leverages[low].max()))
+    if not low.all():
+        g[~low] = _by_decomposition(variances[~low], standard[~low])
+    g *= deviations
+    return Contributions((g.mT @ residuals)[:, :, 0], g.mT @ (g * variances[:, :, None]), x.mT @ g)
+
+
+def _by_series(variances: Floats, standard: Floats, leverage: float) -> Floats:
+    """(D² - DSS′D)^-½ S. The root is D - Y with DY + YD = DSS′D + Y², and Y is small."""
+    rounds = math.ceil(math.log(_PRECISION) / math.log(max(leverage / 2, _PRECISION))) - 1
+    diagonal = variances[:, :, None]
+    sums, raised = diagonal + variances[:, None], standard * diagonal
+    change = start = raised @ raised.mT.copy() / sums
+    for _ in range(rounds - 1):
+        change = start + change @ change / sums
+    solution = plain = standard / diagonal
+    change = change / diagonal
+    for _ in range(rounds):
+        solution = plain + change @ solution
+    return solution
+
+
+def _by_decomposition(variances: Floats, standard: Floats) -> Floats:
+    """The same for any leverage, as a pseudo-inverse where that is 1.
+
+    It decomposes D(I - SS′)^½ and not its square, which would lose twice the digits.
+    """
+    axes, singular, _ = np.linalg.svd(standard, full_matrices=False)
+    left = 1.0 - singular**2
+    left[left < FULL_LEVERAGE] = 0.0
+    size = variances.shape[1]
+    half = np.eye(size) - axes * (1.0 - np.sqrt(left))[:, None] @ axes.mT
+    vectors, values, _ = np.linalg.svd(variances[:, :, None] * half)
+    ranked = np.arange(size) < size - np.count_nonzero(left == 0.0, axis=1)[:, None]
+    return vectors * _inverse_root(values**2, ranked)[:, None] @ (vectors.mT @ standard)

@@ -1,0 +1,44 @@
+"""The standard errors that a request asks its tests to rest on."""
+
+from collections.abc import Sequence
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.fixed.cluster_robust import robust_uncertainty
+from tierfit.inference.fixed.clusters import find_clusters
+from tierfit.inference.fixed.kenward_roger import adjusted_uncertainty, by_reml
+from tierfit.inference.linear_tests import Uncertainty, model_based
+from tierfit.result import Note
+from tierfit.schemas.coefficient_tests import ErrorChoice
+from tierfit.tables.wording import listed, quoted
+
+_FAILURES = ("separation", "not_converged")
+
+
+def chosen_uncertainty(
+    fitted: Fitted, choice: ErrorChoice, rows: Floats, hypotheses: Sequence[Floats]
+) -> tuple[Fitted, Uncertainty, list[Note]]:
+    """With the fit that it belongs to, which for Kenward–Roger may be a refit."""
+    if choice.errors == "cr2":
+        clusters = find_clusters(fitted, choice.cluster)
+        return fitted, robust_uncertainty(fitted, clusters, rows, hypotheses), []
+    if choice.cluster is not None:
+        raise InputError("A cluster applies only to the errors 'cr2'.")
+    if choice.errors == "kenward_roger":
+        fitted, notes = by_reml(fitted)
+        return fitted, adjusted_uncertainty(fitted, rows, hypotheses), notes
+    return fitted, model_based(fitted, rows, hypotheses), failure_notes(fitted)
+
+
+def failure_notes(fitted: Fitted) -> list[Note]:
+    """What the fit says against its own estimates."""
+    return [note for note in fitted.result.notes if note.code in _FAILURES]
+
+
+def untested_notes(names: Sequence[str]) -> list[Note]:
+    message = (
+        f"There is no test of {listed([quoted(name) for name in names])}: there are too few "
+        "groups or clusters for it, or a coefficient in it has no finite estimate."
+    )
+    return [Note(code="no_test", message=message)] if names else []

@@ -1,0 +1,135 @@
+"""Hedges' g on the total SD (Hedges 2007; Pustejovsky, Hedges and Shadish 2014).
+
+With a difference b, a total variance v on ν df and d = b / √v:
+
+    g = J(ν) d        Var(g) = J(ν)² (Var(b) / v + d² / 2ν)
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from tierfit.errors import InputError
+from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.inference.coefficients import coefficient_names
+from tierfit.inference.fitted import Fitted, fit_design
+from tierfit.inference.fixed.contrasts import position_of
+from tierfit.inference.full_likelihood import require_maximum
+from tierfit.inference.term_columns import TermColumns, term_columns
+from tierfit.inference.variances.components import parameter_covariance
+from tierfit.model.design import Grouping
+from tierfit.model.formula import read_formula
+from tierfit.result import Note
+from tierfit.schemas.effect_sizes import HedgesG, HedgesRequest, HedgesResult
+from tierfit.tables.wording import listed, quoted
+
+
+def hedges_g(fitted: Fitted, request: HedgesRequest) -> HedgesResult:
+    design, kept = fitted.design, fitted.estimates.kept
+    if design.spec.family != "gaussian":
+        raise InputError(
+            f"Hedges' g is defined for linear models, not for the {design.spec.family} family. "
+            "Report an odds or rate ratio, or a standardised coefficient."
+        )
+    if design.fixed.values[0] is not None:
+        raise InputError("Without an intercept, a coefficient is not a difference between arms.")
+    require_maximum(fitted, "Effect sizes")
+    terms = term_columns(design.fixed, read_formula(design.spec.formula).fixed.terms)
+    arms = {k: term for term in terms if _is_arm(fitted, term) for k in term.positions}
+    names = coefficient_names(design, kept)
+    chosen = [position_of(fitted, names, term) for term in request.terms]
+    if wrong := [quoted(names[k]) for k in chosen if kept[k] not in arms]:
+        raise InputError(
+            f"Hedges' g compares two arms, but {listed(wrong)} is not the main effect of a "
+            "category or of a 0/1 column."
+        )
+    if not (chosen := chosen or [k for k, column in enumerate(kept) if column in arms]):
+        raise InputError("Hedges' g needs a categorical or 0/1 predictor, and the model has none.")
+
+    totals: dict[str, tuple[float, float]] = {}
+    effects, conditional = [], []
+    for k in chosen:
+        arm = arms[kept[k]]
+        if arm.name not in totals:
+            source = fitted if request.variance == "fitted" else _unadjusted(fitted, arm)
+            totals[arm.name] = _total_variance(source)
+        effects.append(_effect(fitted, k, *totals[arm.name]))
+        if any(_variables(arm) < _variables(other) for other in terms):
+            conditional.append(quoted(names[k]))
+    message = (
+        f"The model has interactions with {listed(conditional)}, so g is the difference where "
+        "the other variables in them are zero or at their reference level."
+    )
+    notes = [Note(code="conditional_effect", message=message)] if conditional else []
+    return HedgesResult(variance=request.variance, effects=effects, notes=notes)
+
+
+def _variables(term: TermColumns) -> frozenset[str]:
+    return term.numbers.union(term.categories[0])
+
+
+def _is_arm(fitted: Fitted, term: TermColumns) -> bool:
+    values = fitted.design.fixed.values[term.positions[0]]
+    return len(_variables(term)) == 1 and bool(((values == 0.0) | (values == 1.0)).all())
+
+
+def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
+    """The same rows by REML, with only the arms and the random intercepts."""
+
+    def intercept_only(grouping: Grouping) -> Grouping:
+        at = [k for k, values in enumerate(grouping.columns.values) if values is None]
+        # A grouping without an intercept, as in one arm only, is part of the trial's design.
+        return replace(grouping, columns=grouping.columns.only(at), blocks=[1]) if at else grouping
+
+    design = fitted.design
+    simple = replace(
+        design,
+        spec=design.spec.model_copy(update={"method": "reml"}),
+        fixed=design.fixed.only([0, *arm.positions]),
+        groupings=[intercept_only(grouping) for grouping in design.groupings],
+    )
+    refitted = fit_design(fitted.table, simple)
+    require_maximum(refitted, "Effect sizes on the unadjusted variance")
+    return refitted
+
+
+def _total_variance(fitted: Fitted) -> tuple[float, float]:
+    """σ² plus the mean of z′Gz over the rows; and its Satterthwaite df."""
+    estimates = fitted.estimates
+    likelihood, residual = estimates.likelihood, estimates.residual_variance
+    assert isinstance(likelihood, LinearLikelihood) and residual
+    total = residual + sum(group.mean_variance for group in estimates.random)
+    spread, slopes = parameter_covariance(estimates)
+    factors = likelihood.random.settled(estimates.optimum.point.x)
+    products = zip(likelihood.mean_z_products(), factors, strict=True)
+    slopes[:-1] += likelihood.random.parameters([2.0 * z @ f for z, f in products]) * (
+        residual / total
+    )
+    return total, 2.0 / float(slopes @ spread @ slopes)
+
+
+def _effect(fitted: Fitted, position: int, variance: float, df: float) -> HedgesG:
+    test = fitted.result.fixed[position]
+    assert test.estimate is not None and test.se and test.df
+    if df <= 1.0 + 1e-3:
+        raise InputError(
+            f"The total variance has only {df:.1f} df, too few for Hedges' correction. "
+            "There must be more groups."
+        )
+    correction = float(special.poch((df - 1.0) / 2, 0.5)) / math.sqrt(df / 2)
+    d = test.estimate / math.sqrt(variance)
+    se = correction * math.sqrt(test.se**2 / variance + d * d / (2.0 * df))
+    # The interval is centred on d: shrinking it with g would lower its coverage.
+    margin = float(special.stdtrit(test.df, 0.975)) * se / correction
+    return HedgesG(
+        term=test.term,
+        difference=test.estimate,
+        total_sd=np.sqrt(variance),
+        sd_df=df,
+        g=correction * d,
+        se=se,
+        lower=d - margin,
+        upper=d + margin,
+    )

@@ -1,0 +1,74 @@
+"""A fitted linear model in units where σ = 1 and the coefficients' covariance is I."""
+
+import math
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from tierfit.algebra.columns import ColumnReader
+from tierfit.algebra.rows import add_products
+from tierfit.arrays import Codes, Floats, add_up
+from tierfit.estimation.basis import chunks
+from tierfit.estimation.layout import Block
+from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.inference.fitted import Fitted
+
+_BLOCK_ROWS = 2**16
+_BLOCK_VALUES = 2**18
+
+
+class WhitenedModel:
+    """The columns [Z X e], where the residuals e have covariance V = I + ZΛΛ′Z′ and X′V⁻¹X = I.
+
+    root     turns these coefficients into the reported ones
+    factors  each Λ, in the order of elimination, which is also the order of Z's columns
+    """
+
+    def __init__(self, fitted: Fitted, *, fold_factors: bool = False) -> None:
+        """With `fold_factors`, the columns hold ZΛ in place of Z."""
+        design, estimates = fitted.design, fitted.estimates
+        likelihood = estimates.likelihood
+        assert isinstance(likelihood, LinearLikelihood) and estimates.residual_variance
+        self.random, self.layout = likelihood.random, likelihood.layout
+        self.n_fixed = p = likelihood.n_fixed
+        self.factors = self.random.settled(estimates.optimum.point.x)
+        # The fit's last step is taken on trust; a leverage of 1 shows only if all is exact.
+        border = add_up(system.eliminate(self.factors)[1] for system in likelihood.systems)
+        inverse = np.linalg.inv(np.linalg.cholesky(border[:p, :p]))
+        sigma, convert = math.sqrt(estimates.residual_variance), likelihood.to_coefficients
+        self.root = convert @ inverse.T * (sigma / likelihood.unit)
+        coefficients = likelihood.least_squares + convert @ (inverse.T @ (inverse @ border[:p, p]))
+
+        fixed = np.zeros((p + 1, p + 1))
+        fixed[:p, :p], fixed[:p, p], fixed[p, p] = self.root, -coefficients, 1.0
+        random = [
+            self.random.to_original(level) @ (factor if fold_factors else np.eye(len(factor)))
+            for level, factor in enumerate(self.factors)
+        ]
+        self._transform = np.ascontiguousarray(block_diag(*random, fixed / sigma))
+        self.width = len(self._transform)
+        response = design.outcome.values
+        self._reader = ColumnReader(
+            [
+                *self.random.columns,
+                *(design.fixed.values[k] for k in estimates.kept),
+                response if design.offset is None else response - design.offset,
+            ]
+        )
+
+    def rows(self, order: Codes, rows: range) -> Floats:
+        """Shape (width, len(rows))."""
+        return self._reader.read(np.zeros(self.width), self._transform, order, rows)
+
+    def products(self, order: Codes, block: Block) -> Floats:
+        """The cross-products in each of a block's lowest groups, (n_groups, width, width)."""
+        bounds, width = block.bounds[0], self.width
+        out, nothing = np.zeros((width, width, bounds.size - 1)), np.empty((width, 0, 0))
+        for chunk in chunks(block.rows, width):
+            start = chunk.start - block.rows.start
+            add_products(self.rows(order, chunk)[None], 0, bounds, start, 1.0, out, nothing)
+        return np.ascontiguousarray(out.transpose(2, 0, 1))
+
+    def n_blocks(self, n_groups: int) -> int:
+        """Enough blocks for the `products` of each to stay small."""
+        return max(self.layout.n_rows // _BLOCK_ROWS, n_groups * self.width**2 // _BLOCK_VALUES)

@@ -1,0 +1,119 @@
+"""The reported parameters as smooth functions of those that the likelihood is written in."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats, Ints
+from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.inference.coefficients import by_category, coefficient_names
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.full_likelihood import Coefficients
+from tierfit.inference.profile.search import Function
+from tierfit.inference.variances.components import correlated_pairs, level_of
+from tierfit.schemas.likelihood_inference import ParameterKind
+
+
+class Parameter(NamedTuple):
+    """`report` turns the function's value into the parameter, and rises with it.
+
+    bounds  of the function's value
+    sds     for a correlation, its two SDs
+    """
+
+    name: str
+    kind: ParameterKind
+    estimate: float | None
+    function: Function
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    report: Callable[[float], float] = float
+    sds: tuple["Parameter", ...] = ()
+
+
+class _Effect(NamedTuple):
+    """One reported random effect, as loadings a′Λ on standard normal variables."""
+
+    weights: Floats
+    free: Ints
+    first: int
+
+    def loadings(self, x: Floats) -> Floats:
+        q, entries = self.weights.size, x[self.first : self.first + self.free.size]
+        return np.bincount(self.free % q, self.weights[self.free // q] * entries, q)
+
+    def pull_back(self, x: Floats, slopes: Floats) -> Floats:
+        """From slopes in the loadings to slopes in x."""
+        gradient = np.zeros(x.size)
+        entries = np.outer(self.weights, slopes).take(self.free)
+        gradient[self.first : self.first + self.free.size] = entries
+        return gradient
+
+
+def parameters(fitted: Fitted, size: int) -> Iterator[Parameter]:
+    """Coefficients, each grouping's SDs and correlations, and σ, for an x of this size."""
+    design, estimates = fitted.design, fitted.estimates
+    likelihood = estimates.likelihood
+    coefficients, random = Coefficients.of(likelihood), likelihood.random
+    for k, name in enumerate(coefficient_names(design, estimates.kept)):
+        function = partial(_coefficient, coefficients, k)
+        yield Parameter(name, "coefficient", estimates.coefficients[k], function)
+
+    unit = likelihood.unit if isinstance(likelihood, LinearLikelihood) else 1.0
+    for grouping, (matrix, *_) in zip(design.groupings, estimates.random, strict=True):
+        level, terms = level_of(random, grouping), by_category(design, grouping.columns.names)
+        first = size - sum(free.size for free in random.free[level:])
+        effects = [_Effect(unit * a, random.free[level], first) for a in random.to_original(level)]
+        deviations = np.sqrt(matrix.diagonal())
+        sds = [
+            Parameter(f"sd({term} | {grouping.name})", "sd", sd, partial(_sd, e), (0.0, math.inf))
+            for term, sd, e in zip(terms, deviations, effects, strict=True)
+        ]
+        yield from sds
+        for i, j in correlated_pairs(grouping, random.n_predictors):
+            scale = deviations[i] * deviations[j]
+            yield Parameter(
+                f"cor({terms[i]}, {terms[j]} | {grouping.name})",
+                "correlation",
+                np.clip(matrix[i, j] / scale, -1.0, 1.0) if scale else None,
+                partial(_minus_angle, effects[i], effects[j]),
+                (-math.pi, 0.0),
+                math.cos,
+                (sds[i], sds[j]),
+            )
+    if variance := estimates.residual_variance:
+        at = estimates.coefficients.size
+        yield Parameter(
+            "sd(residual)",
+            "sd",
+            math.sqrt(variance),
+            lambda x: (float(x[at]), np.eye(1, size, at)[0]),
+            report=lambda log_sd: unit * math.exp(log_sd),
+        )
+
+
+def _coefficient(coefficients: Coefficients, k: int, x: Floats) -> tuple[float, Floats]:
+    (values, slopes), weights = coefficients.values(x), coefficients.convert[k]
+    gradient = np.zeros(x.size)
+    gradient[: values.size] = weights @ slopes
+    return float(coefficients.origin[k] + weights @ values), gradient
+
+
+def _sd(effect: _Effect, x: Floats) -> tuple[float, Floats]:
+    loadings = effect.loadings(x)
+    sd = math.hypot(*loadings)
+    return sd, effect.pull_back(x, loadings / (sd or 1.0))
+
+
+def _minus_angle(one: _Effect, other: _Effect, x: Floats) -> tuple[float, Floats]:
+    """The correlation is the cosine of the angle between the loadings, which keeps its digits."""
+    u, v = one.loadings(x), other.loadings(x)
+    u_length, v_length = np.linalg.norm(u), np.linalg.norm(v)
+    u, v = u / u_length, v / v_length
+    cosine = u @ v
+    sine = np.linalg.norm(v - cosine * u)
+    gradient = one.pull_back(x, (v - cosine * u) / u_length)
+    gradient += other.pull_back(x, (u - cosine * v) / v_length)
+    return -math.atan2(sine, cosine), gradient / (sine or 1.0)

@@ -1,0 +1,138 @@
+"""Further tests, intervals and effect sizes as tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tierfit.report.numbers import decimals, degrees_of_freedom, p_value, significant
+from tierfit.report.tables import Table, _coefficients
+from tierfit.schemas.coefficient_tests import (
+    ClusterRobustResult,
+    ContrastsResult,
+    JointTest,
+    KenwardRogerResult,
+    Type3Result,
+)
+from tierfit.schemas.effect_sizes import HedgesResult, StandardisedResult
+from tierfit.schemas.likelihood_inference import ProfileResult, RandomTestsResult
+from tierfit.schemas.variance_components import VarianceComponentsResult
+
+_ERRORS = {"model": "", "kenward_roger": " (Kenward–Roger)", "cr2": " (cluster-robust)"}
+_ADJUSTMENTS = {"holm": "p (Holm)", "benjamini_hochberg": "p (Benjamini–Hochberg)"}
+_SCALES = {
+    "observed": "in SDs of the outcome",
+    "latent": "in SDs of the latent outcome",
+    "link": "predictors only",
+}
+_DROPPED = {"correlations": "All correlations", "group": "All effects"}
+
+
+def kenward_roger_tables(result: KenwardRogerResult) -> list[Table]:
+    return [_coefficients("Coefficients (Kenward–Roger)", "Term", result.coefficients)]
+
+
+def cluster_robust_tables(result: ClusterRobustResult) -> list[Table]:
+    title = f"Coefficients (CR2 errors, {result.n_clusters:,} clusters of {result.cluster})"
+    return [_coefficients(title, "Term", result.coefficients)]
+
+
+def type3_tests_tables(result: Type3Result) -> list[Table]:
+    return [_joint(f"Type III tests{_ERRORS[result.errors]}", result.tests)]
+
+
+def contrasts_tables(result: ContrastsResult) -> list[Table]:
+    table = _coefficients(f"Contrasts{_ERRORS[result.errors]}", "Contrast", result.contrasts)
+    if label := _ADJUSTMENTS.get(result.adjustment):
+        pairs = zip(table.rows, result.contrasts, strict=True)
+        rows = [[*row, p_value(test.p_adjusted)] for row, test in pairs]
+        table = replace(table, header=[*table.header, label], rows=rows)
+    return [table, _joint(f"Joint test{_ERRORS[result.errors]}", [result.joint])]
+
+
+def _joint(title: str, tests: Sequence[JointTest]) -> Table:
+    rows = [
+        [t.term, decimals(t.f, 2), str(t.df_num), degrees_of_freedom(t.df_den), p_value(t.p_value)]
+        for t in tests
+    ]
+    return Table(title, ["Term", "F", "df", "Denominator df", "p"], rows)
+
+
+def standardised_coefficients_tables(result: StandardisedResult) -> list[Table]:
+    rows = [
+        [c.term, *map(significant, (c.estimate, c.se, c.lower, c.upper, c.predictor_sd))]
+        for c in result.coefficients
+    ]
+    header = ["Term", "Estimate", "SE", *_limits(0.95), "Predictor SD"]
+    return [Table(f"Standardised coefficients ({_SCALES[result.outcome_scale]})", header, rows)]
+
+
+def hedges_g_tables(result: HedgesResult) -> list[Table]:
+    rows = [
+        [
+            e.term,
+            *map(significant, (e.difference, e.total_sd)),
+            *(decimals(value, 3) for value in (e.g, e.se, e.lower, e.upper)),
+        ]
+        for e in result.effects
+    ]
+    header = ["Term", "Difference", "Total SD", "g", "SE", *_limits(0.95)]
+    return [Table(f"Hedges' g ({result.variance} total SD)", header, rows)]
+
+
+def variance_components_tables(result: VarianceComponentsResult) -> list[Table]:
+    variances = [
+        [
+            "Residual" if v.group is None else v.group,
+            v.term or "",
+            *map(significant, (v.variance, v.se, v.sd, v.sd_lower, v.sd_upper)),
+        ]
+        for v in result.variances
+    ]
+    correlations = [
+        [
+            c.group,
+            *c.terms,
+            significant(c.covariance),
+            *(decimals(value, 3) for value in (c.correlation, c.se, c.lower, c.upper)),
+            p_value(c.p_value),
+        ]
+        for c in result.correlations
+    ]
+    limits = _limits(result.level)
+    header = ["Group", "Term", "With", "Covariance", "Correlation", "SE", *limits, "p"]
+    tables = [
+        Table(
+            "Variance components",
+            ["Group", "Term", "Variance", "SE", "SD", *(f"SD {each}" for each in limits)],
+            variances,
+            n_labels=2,
+        ),
+        Table("Correlations of random effects", header, correlations, n_labels=3),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def profile_intervals_tables(result: ProfileResult) -> list[Table]:
+    rows = [
+        [i.parameter, *map(significant, (i.estimate, i.lower, i.upper))] for i in result.intervals
+    ]
+    return [Table("Profile intervals", ["Parameter", "Estimate", *_limits(result.level)], rows)]
+
+
+def random_term_tests_tables(result: RandomTestsResult) -> list[Table]:
+    rows = [
+        [
+            t.group,
+            t.term or _DROPPED[t.dropped],
+            decimals(t.log_likelihood, 2),
+            decimals(t.statistic, 2),
+            f"½χ²({t.df - 1}) + ½χ²({t.df})" if t.chi_bar else f"χ²({t.df})",
+            p_value(t.p_value),
+        ]
+        for t in result.tests
+    ]
+    header = ["Group", "Left out", "Log-likelihood", "Statistic", "Distribution", "p"]
+    return [Table(f"Tests of random terms{' (REML)' * result.reml}", header, rows, n_labels=2)]
+
+
+def _limits(level: float) -> list[str]:
+    return [f"{100 * level:g}% lower", f"{100 * level:g}% upper"]

@@ -1,0 +1,76 @@
+"""Coefficients on scales that compare across studies."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit.result import Note, Record
+from tierfit.schemas.coefficient_tests import Name
+
+
+class StandardisedRequest(BaseModel):
+    """Coefficients for a change of one SD in each numeric predictor."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    outcome: bool = Field(True, description="Whether to divide by the outcome's SD as well.")
+
+
+class StandardisedCoefficient(Record):
+    """With its 95% interval, which takes the SDs as known."""
+
+    term: str
+    predictor_sd: float = Field(description="The product of its numeric variables' SDs, or 1.")
+    estimate: float | None
+    se: float | None
+    lower: float | None
+    upper: float | None
+
+
+class StandardisedResult(Record):
+    """Every coefficient other than intercepts and thresholds."""
+
+    outcome_scale: Literal["observed", "latent", "link"] = Field(
+        description="Whose SD divides the coefficients; with `link`, none does."
+    )
+    outcome_sd: float | None
+    coefficients: list[StandardisedCoefficient]
+    notes: list[Note]
+
+
+class HedgesRequest(BaseModel):
+    """Differences between arms in units of the total SD, between and within groups."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    terms: list[Name] = Field(
+        default_factory=list,
+        max_length=100,
+        description="Coefficients of 0/1 columns or categories. Left out: all such main effects.",
+    )
+    variance: Literal["unadjusted", "fitted"] = Field(
+        "unadjusted",
+        description="From a model with only the arms and random intercepts, or from this fit, "
+        "whose covariates take variance away.",
+    )
+
+
+class HedgesG(Record):
+    """One difference, with its 95% interval."""
+
+    term: str
+    difference: float
+    total_sd: float
+    sd_df: float = Field(description="The Satterthwaite df of the total variance.")
+    g: float
+    se: float
+    lower: float
+    upper: float
+
+
+class HedgesResult(Record):
+    """One effect size a term."""
+
+    variance: Literal["unadjusted", "fitted"]
+    effects: list[HedgesG]
+    notes: list[Note]
