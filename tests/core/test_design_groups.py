@@ -111,7 +111,18 @@ def test_controls_need_no_tutor():
     assert built.nested
     assert [(g.n_groups, g.n_codes) for g in built.groupings] == [(6, 6), (12, 18)]
     assert design("y ~ x + (1 | tutor)", table).n_dropped == 25
-    assert "0 in the other arm" in refusal("y ~ (0 + factor(treated) | tutor)", table)
+
+
+@pytest.mark.parametrize("arms", [(False, True), ("control", "tutored"), ("waiting", "tutored")])
+@pytest.mark.parametrize("bar", ["|", "||"])
+def test_the_arms_may_be_categories(arms, bar):
+    treated = ROW % 12 < 8
+    tutor = changed(np.where(treated, ROW // 4, np.nan), 0, np.nan)
+    table = pupils(arm=np.where(treated, arms[1], arms[0]), tutor=tutor)
+    built = design(f"y ~ arm + (0 + arm {bar} tutor)", table)
+    (tutors,) = built.groupings
+    assert (built.n_obs, tutors.n_groups, tutors.blocks, built.notes) == (71, 12, [1], [])
+    assert np.array_equal(tutors.columns.values, [treated[1:]])
 
 
 @pytest.mark.parametrize(

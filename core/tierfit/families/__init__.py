@@ -1,7 +1,8 @@
 """Outcome distributions. A family supplies a row's log-density and its derivatives."""
 
-from tierfit.families.base import Family
+from tierfit.families.base import Distribution, Family
 from tierfit.families.binomial import Binomial
+from tierfit.families.gaussian import Gaussian
 from tierfit.families.multinomial import Multinomial
 from tierfit.families.negative_binomial import NegativeBinomial
 from tierfit.families.ordinal import Ordinal
@@ -20,3 +21,7 @@ _FAMILIES: dict[str, type[Family]] = {
 def family_of(design: Design) -> Family:
     """The family of a model that is not gaussian."""
     return _FAMILIES[design.spec.family](design.spec.chosen_link, design.outcome.categories or ())
+
+
+def distribution_of(design: Design) -> Distribution:
+    return Gaussian() if design.spec.family == "gaussian" else family_of(design)

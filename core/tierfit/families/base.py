@@ -1,4 +1,4 @@
-"""What estimation asks of a family."""
+"""What estimation, prediction and simulation ask of a family."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -11,7 +11,36 @@ from tierfit.arrays import Bools, Codes, Floats
 RowKernel = Callable[[Floats, Floats, Floats], None]
 
 
-class Family(ABC):
+class Distribution(ABC):
+    """The outcome's distribution in the terms of a result, given η of shape (M, ...).
+
+    `shape` holds the residual variance, an ordinal model's thresholds (its η has no intercept),
+    1 / dispersion, or nothing. Categories go by their index. `trials` is None for single ones.
+    """
+
+    @abstractmethod
+    def mean(self, eta: Floats, shape: Floats) -> Floats:
+        """The expected value of one trial, (1, ...), or each category's probability, (K, ...)."""
+
+    def variance(self, eta: Floats, shape: Floats) -> Floats:
+        """Of one trial, in the shape of `mean`. As given here, of an outcome that is 0 or 1."""
+        chances = self.mean(eta, shape)
+        return chances * (1.0 - chances)
+
+    def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
+        """P(y ≤ values), for values from -1 up. As given here, of categories."""
+        chances = self.mean(eta, shape)
+        return sum((chance * (values >= k) for k, chance in enumerate(chances)), np.zeros(1))
+
+    def draw(
+        self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
+    ) -> Floats:
+        """Outcomes as `Outcome.values` holds them. As given here, of categories."""
+        below = self.mean(eta, shape)[:-1].cumsum(axis=0)
+        return (generator.random(eta.shape[1:]) >= below).sum(axis=0, dtype=np.float64)
+
+
+class Family(Distribution):
     """A row's log-density l, given M linear predictors η and the family's shape parameters.
 
     A row sees the shape parameters through S numbers s of its own, such as its two thresholds.
@@ -52,7 +81,7 @@ class Family(ABC):
         that weighted sum of the changes must be at least 0 in those rows.
         """
 
-    def set_shapes(self, shapes: Floats, data: Floats) -> None:  # noqa: B027
+    def set_shapes(self, shapes: Floats, data: Floats) -> None:
         """Write the rows' s into `data`."""
 
     def shape_scores(

@@ -9,13 +9,27 @@ from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
 from tierfit.compiled import inlined, kernel, template
 from tierfit.families.base import Family
-from tierfit.families.links import QUANTILES, Tails, cloglog, probit
+from tierfit.families.links import CDFS, QUANTILES, Tails, cloglog, probit
 
 
 class Binomial(Family):
     def __init__(self, link: str, categories: Sequence[str]) -> None:
         super().__init__(link, categories)
         self.kernel = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
+
+    def mean(self, eta: Floats, shape: Floats) -> Floats:
+        return CDFS[self.link](eta)
+
+    def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
+        failures = (1.0 if trials is None else trials) - values
+        inside = special.betainc(failures, values + 1.0, 1.0 - self.mean(eta, shape)[0])
+        return np.where(values < 0, 0.0, np.where(failures > 0, inside, 1.0))
+
+    def draw(
+        self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
+    ) -> Floats:
+        counts = 1 if trials is None else trials.astype(np.int64)
+        return np.asarray(generator.binomial(counts, self.mean(eta, shape)[0]), np.float64)
 
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         data = np.zeros((3, values.size))

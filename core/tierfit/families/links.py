@@ -20,6 +20,11 @@ QUANTILES = {
     "probit": special.ndtri,
     "cloglog": lambda p: np.log(-np.log1p(-p)),
 }
+CDFS = {
+    "logit": special.expit,
+    "probit": special.ndtr,
+    "cloglog": lambda x: -np.expm1(-np.exp(np.minimum(x, 50.0))),
+}
 LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
 
 

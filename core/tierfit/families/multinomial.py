@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
@@ -48,6 +49,9 @@ class Multinomial(Family):
     def __init__(self, link: str, categories: Sequence[str]) -> None:
         super().__init__(link, categories)
         self.n_predictors = len(categories) - 1
+
+    def mean(self, eta: Floats, shape: Floats) -> Floats:
+        return special.softmax(np.concatenate([np.zeros_like(eta[:1]), eta]), axis=0)
 
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         return (values == np.arange(1, self.n_predictors + 1)[:, None]).astype(np.float64)

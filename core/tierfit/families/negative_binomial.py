@@ -6,6 +6,7 @@ The shape parameter is √α, so that Poisson counts (α = 0) are an ordinary po
 """
 
 import numpy as np
+from scipy import special
 
 from tierfit.algebra.scalars import atanh_tail, clip, exp, log
 from tierfit.arrays import Codes, Floats
@@ -73,6 +74,23 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
 class NegativeBinomial(Poisson):
     kernel = staticmethod(_rows)
     n_row_shapes = n_shapes = 1
+
+    def variance(self, eta: Floats, shape: Floats) -> Floats:
+        mean = self.mean(eta, shape)
+        return mean * (1.0 + shape[0] * mean)
+
+    def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
+        if not shape[0]:
+            return super().cdf(values, eta, shape, trials)
+        chance = 1.0 / (1.0 + shape[0] * self.mean(eta, shape)[0])
+        return np.where(values < 0, 0.0, special.betainc(1.0 / shape[0], values + 1.0, chance))
+
+    def draw(
+        self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
+    ) -> Floats:
+        mean = self.mean(eta, shape)[0]
+        rates = generator.gamma(1.0 / shape[0], shape[0] * mean) if shape[0] else mean
+        return generator.poisson(rates).astype(np.float64)
 
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         return np.concatenate([super().encode(values, trials), np.zeros((3, values.size))])

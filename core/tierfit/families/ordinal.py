@@ -12,7 +12,7 @@ from tierfit.algebra.scalars import log
 from tierfit.arrays import Bools, Codes, Floats
 from tierfit.compiled import kernel, template
 from tierfit.families.base import Family
-from tierfit.families.links import QUANTILES, Tails, cloglog, logit, probit
+from tierfit.families.links import CDFS, QUANTILES, Tails, cloglog, logit, probit
 
 
 class Ordinal(Family):
@@ -28,6 +28,10 @@ class Ordinal(Family):
         """The thresholds from 0 up, and their derivatives in the shape parameters."""
         slopes = np.tri(shapes.size + 1, shapes.size, -1) * np.exp(shapes)
         return slopes.sum(axis=1), slopes
+
+    def mean(self, eta: Floats, shape: Floats) -> Floats:
+        below = CDFS[self.link](np.subtract.outer(shape, eta[0]))
+        return np.diff(below, axis=0, prepend=0.0, append=1.0)
 
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         return np.array([values, values, values])

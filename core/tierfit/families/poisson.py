@@ -26,6 +26,20 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
 class Poisson(Family):
     kernel = staticmethod(_rows)
 
+    def mean(self, eta: Floats, shape: Floats) -> Floats:
+        return np.exp(np.minimum(eta, MAX_LOG_MEAN))
+
+    def variance(self, eta: Floats, shape: Floats) -> Floats:
+        return self.mean(eta, shape)
+
+    def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
+        return np.where(values < 0, 0.0, special.pdtr(values, self.mean(eta, shape)[0]))
+
+    def draw(
+        self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
+    ) -> Floats:
+        return generator.poisson(self.mean(eta, shape)[0]).astype(np.float64)
+
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         return np.array([values, -special.gammaln(values + 1.0)])
 

@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tierfit.arrays import Bools, Floats
+from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.coding import Coder, for_each
 from tierfit.model.design import Columns, Design
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.frame import Frame
 from tierfit.model.functions import evaluate, evaluate_numbers
-from tierfit.model.groupings import arrange, build_grouping, random_columns, rows_without_group
+from tierfit.model.groupings import (
+    arrange,
+    build_grouping,
+    random_columns,
+    rows_without_group,
+    without_ungrouped_arms,
+)
 from tierfit.model.identification import check_identified, check_room_between_groups
 from tierfit.model.labels import label_of
 from tierfit.model.outcome import build_outcome
@@ -31,7 +37,7 @@ MAX_COEFFICIENTS = 1000
 def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     """Code the rows that a model can use. Raises `InputError` for a model that cannot work."""
     formula = read_formula(spec.formula)
-    sources = _read_sources(table, formula, spec)
+    sources = read_sources(table, formula, spec)
     gaps = [s.missing for s in sources.values() if s.name not in formula.optional]
     masks = [mask for mask in gaps if mask is not None]
     missing = np.logical_or.reduce(masks) if masks else None
@@ -56,7 +62,7 @@ class _LeaveOut(Exception):
         self.lack_group = lack_group
 
 
-def _read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str, Source]:
+def read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str, Source]:
     positions = locate(table, [*formula.columns, *spec.levels])
     for name, levels in spec.levels.items():
         if not levels or len(set(levels)) < len(levels):
@@ -80,7 +86,9 @@ def _code_rows(
     empty: Bools | None,
 ) -> Design:
     n_table = sources[formula.columns[0]].data.size
-    frame = _kept_rows(sources, spec, [mask for mask in (missing, empty) if mask is not None])
+    left_out = [mask for mask in (missing, empty) if mask is not None]
+    rows = (~np.logical_or.reduce(left_out)).nonzero()[0] if left_out else None
+    frame = frame_of(sources, spec.levels, rows)
     n_rows = n_table if frame.rows is None else frame.rows.size
     if not n_rows:
         raise InputError(f"No row has all that the model needs.{_describe_gaps(sources)}")
@@ -88,12 +96,13 @@ def _code_rows(
     outcome = build_outcome(formula.outcome, spec.family, frame)
     if outcome.trials is not None and not outcome.trials.all():
         raise _LeaveOut(outcome.trials == 0, frame, n_table, lack_group=False)
-    variables = {n.text: _predictor(n, formula, frame, sources) for n in formula.predictors}
+    variables = {n.text: _predictor(n, frame, sources) for n in formula.predictors}
     coder = Coder(variables, n_rows)
     tasks: list[Callable[[], Any]] = [partial(_fixed_columns, formula, spec, coder, frame)]
     for part in formula.random:
         columns, blocks = random_columns(part, coder)
         if (blank := rows_without_group(part, frame)) is not None:
+            columns, blocks = without_ungrouped_arms(part, coder, columns, blocks, blank)
             lacking = blank & np.logical_or.reduce([values != 0 for values in columns.values])
             if lacking.any():
                 raise _LeaveOut(lacking, frame, n_table, lack_group=True)
@@ -123,17 +132,16 @@ def _code_rows(
     )
 
 
-def _kept_rows(sources: Mapping[str, Source], spec: Spec, left_out: list[Bools]) -> Frame:
-    if not left_out:
-        return Frame(sources, spec.levels, None)
-    rows = (~np.logical_or.reduce(left_out)).nonzero()[0]
+def frame_of(
+    sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
+) -> Frame:
+    if rows is None:
+        return Frame(sources, levels, None)
     kept = for_each(lambda source: source.take(rows), list(sources.values()), rows.size)
-    return Frame(dict(zip(sources, kept, strict=True)), spec.levels, rows)
+    return Frame(dict(zip(sources, kept, strict=True)), levels, rows)
 
 
-def _predictor(
-    node: Node, formula: Formula, frame: Frame, sources: Mapping[str, Source]
-) -> Floats | Factor:
+def _predictor(node: Node, frame: Frame, sources: Mapping[str, Source]) -> Floats | Factor:
     value = evaluate(node, frame)
     if isinstance(value, Factor) and value.size > MAX_COEFFICIENTS:
         raise InputError(
@@ -143,12 +151,9 @@ def _predictor(
     if value.size > 1 if isinstance(value, Factor) else not is_constant(value):
         return value
     only = value.labels()[0] if isinstance(value, Factor) else label_of(value[0])
-    advice = "Leave it out."
-    if isinstance(value, Factor) and any(sources[n].missing is not None for n in formula.optional):
-        advice = "For groups in one arm only, use a column of numbers that is 0 in the other arm."
     raise InputError(
         f"The predictor '{node.label}' has only one value ({quoted(only)}) in the rows used, "
-        f"so it can have no effect. {advice}{_describe_gaps(sources)}"
+        f"so it can have no effect. Leave it out.{_describe_gaps(sources)}"
     )
 
 

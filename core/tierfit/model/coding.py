@@ -75,6 +75,11 @@ class Coder:
         values = for_each(_product, list(zip(plan.names, parts, strict=True)), self._n_rows)
         return Columns(list(plan.names), values, parts)
 
+    def sources(self, side: Terms, limit: int, what: str) -> list[dict[str, bool]]:
+        """For each of `columns`, its variables' spellings and whether they are categorical."""
+        plan = _plan(side, self._categories, limit, what)
+        return [{part.variable: part.category is not None for part in c} for c in plan.parts]
+
     def _values(self, part: _Part) -> Floats:
         value = self._variables[part.variable]
         if not isinstance(value, Factor):

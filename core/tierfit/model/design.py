@@ -25,6 +25,10 @@ class Columns:
     values: Sequence[Floats | None]
     parts: Sequence[Mapping[str, Floats]] = ()
 
+    def only(self, chosen: Sequence[int]) -> "Columns":
+        parts = [self.parts[index] for index in chosen] if self.parts else ()
+        return Columns([self.names[i] for i in chosen], [self.values[i] for i in chosen], parts)
+
 
 @dataclass(frozen=True)
 class Outcome:

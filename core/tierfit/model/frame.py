@@ -23,7 +23,11 @@ _RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?[-–] ?\d+")
 
 
 class Frame:
-    """Types are settled here, after the rows are chosen, so that dropped rows have no say."""
+    """Types are settled here, after the rows are chosen, so that dropped rows have no say.
+
+    given      numbers that stand in for parts of the formula, by their spelling
+    standards  the mean and divisor that each `center(x)` and `scale(x)` found on first use
+    """
 
     def __init__(
         self, sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
@@ -32,6 +36,8 @@ class Frame:
         self.levels = levels
         self.rows = rows
         self.notes: list[Note] = []
+        self.given: dict[str, Floats] = {}
+        self.standards: dict[str, tuple[float, float]] = {}
         self._factors: dict[str, Factor] = {}
 
     def note(self, code: str, message: str) -> None:
@@ -124,7 +130,7 @@ class Frame:
         if name not in self.levels:
             return factor
         levels, labels = self.levels[name], factor.labels()
-        places = _places(labels, levels, by_value=source.kind != "text")
+        places = places_in(labels, levels, by_value=source.kind != "text")
         if (places < 0).any():
             first = (places[factor.codes] < 0).argmax()
             raise InputError(
@@ -198,7 +204,7 @@ def _recoded(factor: Factor, new_codes: NDArray, labels: list[str]) -> Factor:
     return Factor(new_codes.astype(np.uint32).take(factor.codes), len(labels), lambda: labels)
 
 
-def _places(labels: Sequence[str], levels: list[str], by_value: bool) -> Ints:
+def places_in(labels: Sequence[str], levels: list[str], by_value: bool) -> Ints:
     """Each label's position in `levels`, or -1. Text keeps `007` apart from `7`."""
 
     def loosely(texts: Sequence[str]) -> list[str]:

@@ -28,6 +28,8 @@ def evaluate(node: Node, frame: Frame) -> Floats | Factor:
 
 def evaluate_numbers(node: Node, frame: Frame) -> Floats:
     """An expression's finite value in each row; a single number if it uses no column."""
+    if node.text in frame.given:
+        return frame.given[node.text]
     if node.kind == "name":
         return frame.numbers(node.label)
     if node.calls("factor"):
@@ -53,16 +55,24 @@ def _compute(node: Node, frame: Frame) -> Floats:
     if function in _ROW_BY_ROW:
         return _ROW_BY_ROW[function](values)  # type: ignore[operator]
     if len(node.operands) == 2:
-        means = _group_means(values, frame.groups(node.operands[1].columns()))
+        groups = frame.groups(node.operands[1].columns())
+        means = group_means(values, groups)[groups.codes.astype(np.intp)]
         return means if function == "mean" else values - means
+    if node.text not in frame.standards:
+        frame.standards[node.text] = _standard(values, function)
+    centre, divisor = frame.standards[node.text]
+    return (values - centre) / divisor if function == "scale" else values - centre
+
+
+def _standard(values: Floats, function: str) -> tuple[float, float]:
     if is_constant(values):
-        return np.zeros_like(values)
-    centred = values - values.mean()
-    return centred / centred.std(ddof=1) if function == "scale" else centred
+        return values[0], 1.0
+    centre = values.mean()
+    return centre, values.std(ddof=1) if function == "scale" else 1.0
 
 
-def _group_means(values: Floats, groups: Factor) -> Floats:
-    """Each row's group mean. Rounding must not pass for variation, within or between groups."""
+def group_means(values: Floats, groups: Factor) -> Floats:
+    """Each group's mean. Rounding must not pass for variation, within or between groups."""
     codes = groups.codes.astype(np.intp)
     means = np.empty(groups.size)
     means[codes] = values
@@ -70,7 +80,7 @@ def _group_means(values: Floats, groups: Factor) -> Floats:
     means += np.bincount(codes, deviations) / np.bincount(codes)
     if np.ptp(means) < 1e-13 * np.abs(deviations).max():
         means[:] = means[0]
-    return means[codes]
+    return means
 
 
 def _undefined(node: Node, values: Floats, frame: Frame) -> str:
@@ -78,17 +88,16 @@ def _undefined(node: Node, values: Floats, frame: Frame) -> str:
         return f"{node.text} is not a number that can be computed."
     faulty = ~np.isfinite(values)
     row = faulty.argmax() if faulty.any() else np.abs(values).argmax()
-    inputs = " and ".join(
-        f"'{name}' is {frame.numbers(name)[row]:g}" for name in dict.fromkeys(_numeric(node))
-    )
+    read = {part.label: evaluate_numbers(part, frame)[row] for part in _numeric(node, frame)}
+    inputs = " and ".join(f"'{name}' is {value:g}" for name, value in read.items())
     cause = "is undefined or infinite" if faulty.any() else "is too large"
     others = f" ({faulty.sum():,} rows in all)" if faulty.sum() > 1 else ""
     return f"{node.text} {cause} in {frame.row(row)}, where {inputs}{others}."
 
 
-def _numeric(node: Node) -> list[str]:
+def _numeric(node: Node, frame: Frame) -> list[Node]:
     """The columns that an expression reads as numbers: all but its groups."""
-    if node.kind == "name":
-        return [node.label]
+    if node.kind == "name" or node.text in frame.given:
+        return [node]
     operands = node.operands[:1] if node.kind == "call" else node.operands
-    return [name for operand in operands for name in _numeric(operand)]
+    return [part for operand in operands for part in _numeric(operand, frame)]

@@ -37,6 +37,20 @@ def random_columns(part: RandomPart, coder: Coder) -> tuple[Columns, list[int]]:
     return Columns(names, values, [part for columns in coded for part in columns.parts]), blocks
 
 
+def without_ungrouped_arms(
+    part: RandomPart, coder: Coder, columns: Columns, blocks: Sequence[int], blank: Bools
+) -> tuple[Columns, list[int]]:
+    """Leave out the effects of categories in which no row has a group, such as a control arm."""
+    sources = [s for terms, _ in part.effects for s in coder.sources(terms, MAX_RANDOM_EFFECTS, "")]
+    kept = [
+        index
+        for index, values in enumerate(columns.values)
+        if values is None or not any(sources[index].values()) or values[~blank].any()
+    ] or list(range(len(sources)))
+    sizes = np.bincount(np.repeat(range(len(blocks)), blocks)[kept])
+    return columns.only(kept), sizes[sizes > 0].tolist()
+
+
 def rows_without_group(part: RandomPart, frame: Frame) -> Bools | None:
     masks = [frame.sources[name].missing for name in part.columns]
     gaps = [mask for mask in masks if mask is not None]

@@ -1,0 +1,98 @@
+"""One Newton step from a fit towards the fit without a group, with the variances held.
+
+A group leaves with its own effects and those within it. The others stay and follow the
+coefficients, so a row counts by what they leave of its x. The effects of the group just above
+take the step together with the coefficients. That is exact for linear models of up to three
+levels. An ordinal model's thresholds move together, as an intercept.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.basis import find_basis
+from tierfit.inference.predictions.estimability import dense
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.predictions.population import square_roots
+from tierfit.inference.predictions.posterior import Posterior, in_rows
+from tierfit.model.design import Design, Grouping
+from tierfit.model.groupings import lies_within
+from tierfit.model.partitions import one_row_each
+from tierfit.runtime import checkpoint
+
+_MAX_CELLS = 50_000_000
+
+
+def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
+    """-(A - A_j)⁻¹ s_j for each group j, whose share of the information A is A_j and score s_j.
+
+    NaN where A - A_j is singular.
+    """
+    design, m = parameters.fitted.design, parameters.n_predictors
+    fixed = design.fixed.only(parameters.fitted.estimates.kept)
+    p, count = m * len(fixed.names), grouping.n_codes
+    if count * p**2 > _MAX_CELLS:
+        raise InputError(
+            f"The influence of {count:,} groups on {p:,} coefficients needs too much memory: "
+            f"groups × coefficients² may be at most {_MAX_CELLS:,}."
+        )
+    posterior, basis = Posterior(parameters), find_basis(fixed.values, design.n_obs)
+    x = basis.transform.T @ (dense(fixed, range(design.n_obs)) - basis.centres[:, None])
+    stays = [not lies_within(other, grouping) for other in design.groupings]
+    above = [
+        g for g, other in enumerate(design.groupings) if stays[g] and lies_within(grouping, other)
+    ]
+    columns = np.concatenate(
+        [_by_predictor(each, m) for each in (x, *(posterior.z[g] for g in above[-1:]))]
+    )
+
+    information = np.empty((p, p))
+    for column, out in zip(columns, information, strict=False):
+        explained = _explained(design, posterior, column)
+        out[:] = (_weighted(posterior, column - sum(explained)) @ x.T).ravel()
+        column -= sum(part for part, staying in zip(explained, stays, strict=True) if staying)
+    # R_j′R_j is the covariance of what takes the step, so that in its terms A is the identity.
+    roots = np.zeros((count, len(columns), len(columns)))
+    roots[:, :p, :p] = root = np.linalg.inv(np.linalg.cholesky((information + information.T) / 2))
+    for g in above[-1:]:
+        parents = design.groupings[g].codes[one_row_each(grouping.codes, count)]
+        roots[:, p:, p:] = square_roots(parameters.effects[g].covariances.T)[parents]
+
+    codes = grouping.codes.astype(np.intp)
+
+    def by_group(values: Floats) -> Floats:
+        checkpoint()
+        return np.array(
+            [np.bincount(codes, np.einsum("mi,mi->i", c, values), count) for c in columns]
+        )
+
+    posterior.hold(stays)
+    left_by_own = (column - sum(_explained(design, posterior, column)) for column in columns)
+    shares = np.array([by_group(_weighted(posterior, column)) for column in left_by_own]).T
+    shares = roots @ shares @ roots.swapaxes(1, 2)
+    scores = np.einsum("jab,bj->ja", roots, by_group(posterior.scores))
+    # Only in a linear model do the scores at the modes sum to exactly zero.
+    scores -= shares[..., :p] @ (root @ (posterior.scores @ x.T).ravel())
+    rest, axes = np.linalg.eigh(np.eye(len(columns)) - shares)
+    along = np.einsum("jab,ja->jb", axes, scores) / np.where(rest > 1e-8, rest, np.nan)
+    steps = -np.einsum("jab,jb->ja", axes, along)[: grouping.n_groups, :p]
+    return steps @ root @ np.kron(np.eye(m), basis.to_original()).T
+
+
+def _by_predictor(columns: Floats, m: int) -> Floats:
+    """η's slope in each coefficient of these columns, of shape (M · n_columns, M, n_rows)."""
+    return np.einsum("km,ci->kcmi", np.eye(m), columns).reshape(-1, m, columns.shape[1])
+
+
+def _weighted(posterior: Posterior, column: Floats) -> Floats:
+    return np.einsum("mki,ki->mi", posterior.weights, column)
+
+
+def _explained(design: Design, posterior: Posterior, column: Floats) -> Sequence[Floats]:
+    """How much of a change of η each grouping's effects take up."""
+    parts = zip(
+        posterior.moves(_weighted(posterior, column)), posterior.z, design.groupings, strict=True
+    )
+    return [in_rows(moves, z, grouping.codes).T for moves, z, grouping in parts]

@@ -1,0 +1,100 @@
+"""How much the coefficients owe to each group."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.choice import estimate
+from tierfit.inference.coefficients import coefficient_names
+from tierfit.inference.diagnostics.deletion import one_step_changes
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.figures import as_column
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.model.design import Design, Grouping
+from tierfit.model.labels import some_of
+from tierfit.model.subset import keep_rows
+from tierfit.result import Note
+from tierfit.runtime import checkpoint, serial_blas
+from tierfit.schemas.diagnostics import Changes, InfluenceRequest, InfluenceResult
+from tierfit.tables.wording import quoted
+
+MAX_REFITS = 2000
+
+
+def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
+    design, estimates, parameters = fitted.design, fitted.estimates, Parameters(fitted)
+    grouping, first = _chosen(design, request.group), parameters.n_thresholds
+    if not estimates.converged:
+        raise InputError("The fit did not converge, so there are no estimates to be influenced.")
+    if not parameters.slopes.size:
+        raise InputError("The model has no coefficient beside its thresholds to be influenced.")
+    with serial_blas, np.errstate(all="ignore"):
+        if request.method == "refit":
+            changes = _refitted(fitted, grouping)[:, first:]
+        else:
+            changes = one_step_changes(parameters, grouping)[:, bool(first) :]
+        errors = estimates.errors[first:]
+        correlation = estimates.covariance[first:, first:] / errors / errors[:, None]
+        scaled = changes / errors
+        distances = (scaled @ np.linalg.inv(correlation) * scaled).mean(axis=1)
+    labels, notes = list(grouping.labels()), []
+    if lost := [labels[code] for code in np.isnan(distances).nonzero()[0].tolist()]:
+        message = (
+            f"Without any one of these groups the model cannot be estimated: {some_of(lost)}. "
+            "Some estimate rests on that group alone."
+        )
+        notes.append(Note(code="indispensable_group", message=message))
+    names = coefficient_names(design, estimates.kept)[first:]
+    return InfluenceResult(
+        group=grouping.name,
+        method=request.method,
+        labels=labels,
+        n_rows=np.bincount(grouping.codes)[: grouping.n_groups].tolist(),
+        cooks_distance=as_column(distances),
+        coefficients=[
+            Changes(term=name, se=se, change=as_column(change))
+            for name, se, change in zip(names, errors, changes.T, strict=True)
+        ],
+        notes=notes,
+    )
+
+
+def _chosen(design: Design, name: str | None) -> Grouping:
+    if not design.groupings:
+        raise InputError("A single-level model has no groups whose influence could be measured.")
+    for grouping in design.groupings:
+        if name in (None, grouping.name):
+            return grouping
+    names = some_of(grouping.name for grouping in design.groupings)
+    raise InputError(f"{quoted(name or '')} is not a grouping of this model. It has: {names}.")
+
+
+def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
+    design, estimates = fitted.design, fitted.estimates
+    if grouping.n_groups > MAX_REFITS:
+        raise InputError(
+            f"'{grouping.name}' has {grouping.n_groups:,} groups, and the limit is "
+            f"{MAX_REFITS:,} refits. Use the method 'one_step'."
+        )
+    # With the same rule of integration, its error is no part of a change.
+    if estimates.method == "agq":
+        spec = design.spec.model_copy(update={"quadrature_points": estimates.quadrature_points})
+        design = replace(design, spec=spec)
+    changes = np.full((grouping.n_groups, estimates.coefficients.size), np.nan)
+    for code, change in enumerate(changes):
+        checkpoint()
+        rest = keep_rows(design, grouping.codes != code)
+        needed = len(design.outcome.categories or ()) or 2
+        if np.unique(rest.outcome.values).size < needed or any(
+            g.n_groups < 2 for g in rest.groupings
+        ):
+            continue
+        try:
+            refit = estimate(rest)
+        except InputError:
+            continue
+        if refit.converged and refit.kept == estimates.kept:
+            change[:] = refit.coefficients - estimates.coefficients
+    return changes

@@ -1,0 +1,92 @@
+"""Whether counts vary more than their family allows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tierfit.errors import InputError
+from tierfit.estimation.choice import estimate
+from tierfit.inference.chi_bar import chi_bar_p_value
+from tierfit.inference.diagnostics.residuals import pearson_residuals
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.linear_tests import row_variances
+from tierfit.inference.predictions.estimability import dense
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.predictions.posterior import Posterior, in_rows
+from tierfit.inference.predictions.surface import convergence_notes
+from tierfit.model.design import INTERCEPT, Columns, Design, Grouping
+from tierfit.result import Note
+from tierfit.runtime import serial_blas
+from tierfit.schemas.diagnostics import OverdispersionRequest, OverdispersionResult
+
+
+def overdispersion(fitted: Fitted, request: OverdispersionRequest) -> OverdispersionResult:
+    """Pearson's ratio describes it. Its χ² test fails for small counts, so the test is another."""
+    design, family = fitted.design, fitted.design.spec.family
+    trials = design.outcome.trials
+    if family not in ("poisson", "negative_binomial") and (trials is None or trials.max() == 1):
+        cause = (
+            "a linear model estimates its own residual variance"
+            if family == "gaussian"
+            else "the variance of a single categorical response follows from its probabilities"
+        )
+        raise InputError(f"Overdispersion needs counts or successes out of trials: {cause}.")
+    notes, alternative, statistic = convergence_notes(fitted), None, None
+    with serial_blas, np.errstate(all="ignore"):
+        parameters = Parameters(fitted)
+        posterior = Posterior(parameters)
+        pearson = float((pearson_residuals(parameters, posterior.eta)[1] ** 2).sum())
+        # The trace of the hat matrix: the random effects' part, and the coefficients' beside them.
+        used = float(posterior.weights[0, 0] @ posterior.variances()[:, 0, 0])
+        df = design.n_obs - used - _coefficients_used(parameters, posterior)
+        try:
+            alternative, statistic = _likelihood_ratio(design)
+        except InputError as reason:
+            notes.append(Note(code="no_test", message=f"There is no test. {reason}"))
+    if df < 1.0:
+        notes.append(Note(code="no_df", message="Too few rows are left for Pearson's ratio."))
+    return OverdispersionResult(
+        pearson=pearson,
+        df=df,
+        ratio=pearson / df if df >= 1.0 else None,
+        alternative=alternative,
+        statistic=statistic,
+        p_value=None if statistic is None else chi_bar_p_value(statistic, 1),
+        notes=notes,
+    )
+
+
+def _coefficients_used(parameters: Parameters, posterior: Posterior) -> float:
+    """Σ W d′ Cov(β) d, where d is a row's slope in β once the modes have followed."""
+    design = parameters.fitted.design
+    slopes = dense(design.fixed.only(parameters.columns), range(design.n_obs)).T
+    for grouping, z, moves in zip(
+        design.groupings, posterior.z, posterior.mode_slopes(), strict=True
+    ):
+        slopes += in_rows(moves, z, grouping.codes)[:, 0]
+    return float(posterior.weights[0, 0] @ row_variances(slopes, parameters.covariance))
+
+
+def _likelihood_ratio(design: Design) -> tuple[str, float]:
+    """Both models are fitted by the Laplace approximation, whose errors then largely cancel."""
+    if design.spec.family == "negative_binomial":
+        raise InputError("The negative binomial family estimates its overdispersion already.")
+    keys = {"method": "laplace", "quadrature_points": None, "reml": False}
+    design = replace(design, spec=design.spec.model_copy(update=keys))
+    if design.spec.family == "poisson":
+        name = "the negative binomial family"
+        wider = replace(design, spec=design.spec.model_copy(update={"family": "negative_binomial"}))
+    else:
+        name, n = "a random effect for each row", design.n_obs
+        if any(grouping.n_codes == n for grouping in design.groupings):
+            raise InputError(f"The model has {name} already.")
+        # No column has an empty name, so no grouping has.
+        codes, intercept = np.arange(n, dtype=np.uint32), Columns([INTERCEPT], [None])
+        rows = Grouping("", codes, n, n, list, intercept, [1])
+        wider = replace(design, groupings=[*design.groupings, rows])
+    narrow, wide = estimate(design), estimate(wider)
+    if not (narrow.converged and wide.converged):
+        raise InputError(f"The fit with or without {name} did not converge.")
+    gain = wide.optimum.point.value - narrow.optimum.point.value
+    # A gain within the optimiser's tolerance is an estimate of zero.
+    return name, 2.0 * gain if gain > 1e-6 else 0.0

@@ -1,0 +1,137 @@
+"""A score test of whether each predictor has the same effect at every threshold.
+
+The wider model moves each threshold but the first by x′γₖ and keeps the random effects. Its score
+in γ at zero needs no second fit, nor thresholds that stay in order in every row.
+"""
+
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.estimability import dense
+from tierfit.model.recoding import Coding
+from tierfit.result import Note
+from tierfit.runtime import checkpoint, serial_blas
+from tierfit.schemas.diagnostics import ProportionalOddsRequest, ProportionalOddsResult, ScoreTest
+
+MAX_DF = 500
+_STEP = 1e-5
+# The robust test takes this many top-level groups for each df, and this many besides.
+_GROUPS_FOR_EACH, _GROUPS_BESIDES = 3, 20
+
+_MODEL_BASED = Note(
+    code="model_based",
+    message="The groups are crossed or too few for the cluster-robust test. This one trusts the "
+    "random effects, and rejects too often if groups differ in how they space the categories.",
+)
+_UNDEFINED = Note(
+    code="no_information",
+    message="Some tests are undefined: the rows say too little about separate effects at each "
+    "threshold, or lie too far from the model. Merging rare categories may help.",
+)
+
+
+def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> ProportionalOddsResult:
+    design, estimates = fitted.design, fitted.estimates
+    n_free, columns = len(design.outcome.categories or ()) - 2, estimates.kept[1:]
+    if design.spec.family != "ordinal" or n_free < 1:
+        raise InputError("Proportional odds concern an ordinal model of three or more categories.")
+    if not columns:
+        raise InputError("The model has no predictor whose effect could differ by threshold.")
+    if not estimates.converged:
+        raise InputError("The fit did not converge, so its assumptions cannot be tested.")
+    if (size := n_free * len(columns)) > MAX_DF:
+        raise InputError(f"The test would have {size:,} degrees of freedom; the limit is {MAX_DF}.")
+    n_units = design.groupings[0].n_codes if design.groupings and design.nested else 0
+    robust = n_units >= _GROUPS_FOR_EACH * size + _GROUPS_BESIDES
+    with serial_blas, np.errstate(all="ignore"):
+        score, variance = _efficient_score(fitted, robust)
+
+    def test(term: str, chosen: list[int]) -> ScoreTest:
+        at = np.isin(np.tile(columns, n_free), chosen).nonzero()[0]
+        lengths, axes = np.linalg.eigh(np.nan_to_num(variance[np.ix_(at, at)]))
+        if lengths[0] <= 1e-7 * abs(lengths[-1]):
+            return ScoreTest(term=term, statistic=None, df=at.size, p_value=None)
+        statistic = float(((score[at] @ axes) ** 2 / lengths).sum())
+        if robust:
+            # Hotelling's T² in its uncentred form: statistic / J follows a beta distribution.
+            p_value = special.betaincc(
+                at.size / 2, (n_units - at.size) / 2, min(statistic / n_units, 1.0)
+            )
+        else:
+            p_value = special.chdtrc(at.size, statistic)
+        return ScoreTest(term=term, statistic=statistic, df=at.size, p_value=p_value)
+
+    terms = Coding(fitted.table, design).terms
+    overall = test("All terms", list(columns))
+    each = [test(term, own) for term, own in terms.items() if set(own) & set(columns)]
+    notes = [_MODEL_BASED] * (bool(design.groupings) and not robust)
+    notes += [_UNDEFINED] * any(found.p_value is None for found in (overall, *each))
+    method: Literal["cluster_robust", "model_based"] = "cluster_robust" if robust else "model_based"
+    return ProportionalOddsResult(method=method, overall=overall, terms=each, notes=notes)
+
+
+def _efficient_score(fitted: Fitted, robust: bool) -> tuple[Floats, Floats]:
+    """The score in γ and its variance, once the model's own parameters have been estimated."""
+    wider, optimum = _WiderModel(fitted), fitted.estimates.optimum
+    x, zero = optimum.point.x, np.zeros(wider.size)
+
+    def information(step: Floats, shift: Floats) -> Floats:
+        lower, upper = (wider.scores(x + sign * step, sign * shift).sum(axis=1) for sign in (-1, 1))
+        return (lower - upper) / (2 * _STEP)
+
+    cross = np.array([information(step, zero) for step in _STEP * np.eye(x.size)]).T
+    regression = cross @ optimum.covariance
+    scores = wider.scores(x, zero, by_unit=robust)
+    if robust:
+        scores -= regression @ wider.own_scores(x)
+        return scores.sum(axis=1), scores @ scores.T
+    own = np.array([information(0.0 * x, shift) for shift in _STEP * np.eye(wider.size)])
+    return scores.sum(axis=1), (own + own.T) / 2 - regression @ cross.T
+
+
+class _WiderModel:
+    def __init__(self, fitted: Fitted) -> None:
+        design, columns = fitted.design, fitted.estimates.kept[1:]
+        # Its own likelihood, because the rows' thresholds are written over.
+        self._likelihood = likelihood = MarginalLikelihood(design)
+        self._points = fitted.estimates.quadrature_points or 1
+        self._n_free = likelihood.family.n_shapes
+        self.size = self._n_free * len(columns)
+        x = dense(design.fixed.only(columns), range(design.n_obs))
+        x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+        order = np.arange(design.n_obs)
+        rows = [likelihood.layout.arrange(order, part.block.rows) for part in likelihood.parts]
+        self._rows = [(x[:, own], design.outcome.values[own].astype(np.intp)) for own in rows]
+
+    def scores(self, x: Floats, shifts: Floats, *, by_unit: bool = False) -> Floats:
+        """Slopes in γ, with a column for each block of rows or for each top-level group."""
+        pairs = zip(self._likelihood.parts, self._rows, strict=True)
+        return np.hstack([self._scores(part, *rows, x, shifts, by_unit) for part, rows in pairs])
+
+    def _scores(
+        self, part: Part, columns: Floats, y: np.ndarray, x: Floats, shifts: Floats, by_unit: bool
+    ) -> Floats:
+        checkpoint()
+        coefficients, shapes, factors = self._likelihood.split(x)
+        self._likelihood.family.set_shapes(shapes, part.data)
+        # Category k lies between edges k and k + 1. Edge 1 is the first threshold.
+        edges = np.pad(shifts.reshape(self._n_free, -1), ((2, 1), (0, 0)))
+        for side in (0, 1):
+            part.data[side] += np.einsum("ip,pi->i", edges[y + side], columns)
+        terms = part.integral.evaluate(part.fixed_part(coefficients), factors, self._points)
+        _, lower, upper = terms.scores
+        starts = part.levels[-1].bounds[:-1] if by_unit else [0]
+        in_edges = (lower * (y == k) + upper * (y == k - 1) for k in range(2, 2 + self._n_free))
+        return np.vstack([np.add.reduceat(columns * slopes, starts, axis=1) for slopes in in_edges])
+
+    def own_scores(self, x: Floats) -> Floats:
+        """Slopes in the fitted model's parameters, by top-level group."""
+        self._likelihood.points = self._points
+        self._likelihood.evaluate(x)
+        return np.hstack([part.unit_scores() for part in self._likelihood.parts])

@@ -1,0 +1,103 @@
+"""Residuals of the rows and of the groups."""
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.estimation.effects import GroupEffects, linear_predictor
+from tierfit.inference.coefficients import by_category
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.figures import as_column
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.predictions.surface import convergence_notes
+from tierfit.result import Note
+from tierfit.runtime import serial_blas
+from tierfit.schemas.diagnostics import (
+    Column,
+    GroupResiduals,
+    LevelResiduals,
+    ResidualsRequest,
+    ResidualsResult,
+)
+
+# 1 - this is the last probability below 1; both tails stop at the same ±8.2.
+_LEAST_TAIL = 2.0**-53
+
+_CATEGORIES = Note(
+    code="no_mean", message="Categories have no mean, so they have only quantile residuals."
+)
+_NO_VARIANCE = Note(
+    code="no_variance",
+    message="A group effect has no standardised residual where its variance is zero, or where "
+    "the group's rows say nothing about it.",
+)
+
+
+def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
+    design, parameters = fitted.design, Parameters(fitted)
+    outcome, notes = design.outcome, convergence_notes(fitted)
+
+    def placed(values: Floats) -> Column:
+        column = np.full(len(fitted.table), np.nan)
+        column[slice(None) if design.rows is None else design.rows] = values
+        return as_column(column)
+
+    with serial_blas, np.errstate(all="ignore"):
+        effects = parameters.effects
+        eta = linear_predictor(design, fitted.estimates, effects)
+        columns: dict[str, Column | None] = dict.fromkeys(("fitted", "raw", "pearson"))
+        if design.spec.family in ("ordinal", "multinomial"):
+            notes.append(_CATEGORIES)
+        else:
+            mean, pearson = pearson_residuals(parameters, eta)
+            columns = {
+                "fitted": placed(mean),
+                "raw": placed(outcome.values - mean),
+                "pearson": placed(pearson),
+            }
+        gaussian = design.spec.family == "gaussian"
+        quantile = pearson if gaussian else _quantile_residuals(parameters, eta, request.seed)
+        levels = [_level(fitted, level, found) for level, found in enumerate(effects)]
+    if any(None in effect.standardised for level in levels for effect in level.effects):
+        notes.append(_NO_VARIANCE)
+    return ResidualsResult(
+        seed=request.seed, **columns, quantile=placed(quantile), levels=levels, notes=notes
+    )
+
+
+def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats]:
+    """The rows' means, and their residuals in standard deviations."""
+    outcome, distribution = parameters.fitted.design.outcome, parameters.distribution
+    trials = 1.0 if outcome.trials is None else outcome.trials
+    mean = trials * distribution.mean(eta, parameters.shape)[0]
+    variance = trials * distribution.variance(eta, parameters.shape)[0]
+    return mean, (outcome.values - mean) / np.sqrt(np.maximum(variance, 1e-300))
+
+
+def _quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats:
+    """Φ⁻¹ of a uniform draw between P(Y < y) and P(Y ≤ y) (Dunn and Smyth 1996)."""
+    outcome, cdf = parameters.fitted.design.outcome, parameters.distribution.cdf
+    below, upto = (cdf(outcome.values - k, eta, parameters.shape, outcome.trials) for k in (1, 0))
+    shares = below + np.random.default_rng(seed).random(below.size) * (upto - below)
+    return special.ndtri(shares.clip(_LEAST_TAIL, 1.0 - _LEAST_TAIL))
+
+
+def _level(fitted: Fitted, level: int, effects: GroupEffects) -> LevelResiduals:
+    """Over repeated samples a mode varies by G less its conditional variance."""
+    grouping = fitted.design.groupings[level]
+    modes, prior = effects.modes, fitted.estimates.random[level].covariance.diagonal()[:, None]
+    spread = prior - np.einsum("aaj->aj", effects.covariances)
+    standardised = modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan))
+    real = slice(grouping.n_groups)
+    return LevelResiduals(
+        group=grouping.name,
+        labels=list(grouping.labels()),
+        effects=[
+            GroupResiduals(
+                term=term,
+                mode=as_column(modes[k, real]),
+                standardised=as_column(standardised[k, real]),
+            )
+            for k, term in enumerate(by_category(fitted.design, grouping.columns.names))
+        ],
+    )

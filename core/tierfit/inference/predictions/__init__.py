@@ -1,0 +1,1 @@
+"""What a fitted model expects: for rows, for categories, and as a predictor changes."""

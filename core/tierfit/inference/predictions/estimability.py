@@ -1,0 +1,66 @@
+"""Which combinations of the fixed columns the fitted rows can tell anything about."""
+
+import numpy as np
+
+from tierfit.arrays import Bools, Floats
+from tierfit.estimation.basis import chunks, find_basis
+from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Columns
+from tierfit.model.labels import some_of
+from tierfit.result import Note
+
+
+def dense(columns: Columns, rows: range) -> Floats:
+    """Some rows of the columns, of shape (n_columns, len(rows))."""
+    run = slice(rows.start, rows.stop)
+    return np.array([np.ones(len(rows)) if c is None else c[run] for c in columns.values])
+
+
+class Estimability:
+    """Where x is estimable, its aliased entries follow from the others as in the fitted rows."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        design, estimates = fitted.design, fitted.estimates
+        self._names, self._kept = design.fixed.names, list(estimates.kept)
+        self._aliased = sorted(set(range(len(self._names))) - set(self._kept))
+        extra = estimates.coefficients.size - len(self._kept)
+        if design.spec.family == "ordinal":
+            owners = self._kept[:1] * extra + self._kept
+        else:
+            owners = self._kept * (1 + extra // len(self._kept))
+        self._separated = sorted({owners[index] for index in estimates.unbounded})
+        self._blamed: set[int] = set()
+        if not self._aliased:
+            return
+        basis = find_basis(design.fixed.only(self._kept).values, design.n_obs)
+        sums = np.zeros((len(basis.kept), len(basis.kept) + len(self._aliased)))
+        for rows in chunks(range(design.n_obs), len(self._names)):
+            x = dense(design.fixed, rows)
+            scaled = basis.transform.T @ (x[self._kept] - basis.centres[:, None])
+            sums += scaled @ np.concatenate([scaled, x[self._aliased]]).T
+        self._relation = (basis.to_original() @ np.linalg.solve(*np.hsplit(sums, [len(sums)]))).T
+        aliased = design.fixed.only(self._aliased).values
+        self._spread = np.array([[1.0 if c is None else c.std()] for c in aliased])
+
+    def check(self, x: Floats, less: Floats | None = None, reach: float = 1.0) -> Bools:
+        """Of each column of x, or of x - less, a change of about `reach` standard deviations."""
+        change = x if less is None else x - less
+        faults = change[self._separated] != 0
+        if self._aliased:
+            gap = change[self._aliased] - self._relation @ change[self._kept]
+            rounding = 1e-12 * (np.abs(self._relation) @ np.abs(x[self._kept]))
+            faults = np.concatenate([faults, np.abs(gap) > 1e-6 * reach * self._spread + rounding])
+        suspects = self._separated + self._aliased
+        self._blamed |= {suspects[k] for k in faults.any(axis=1).nonzero()[0]}
+        return ~faults.any(axis=0)
+
+    def notes(self, what: str) -> list[Note]:
+        """Why `check` has failed so far."""
+        if not self._blamed:
+            return []
+        terms = some_of(self._names[column] for column in sorted(self._blamed))
+        message = (
+            f"{what} cannot be estimated, and are left empty. They need {terms}, for which the "
+            "fitted rows give no finite estimate (an empty cell, collinearity or separation)."
+        )
+        return [Note(code="not_estimable", message=message)]

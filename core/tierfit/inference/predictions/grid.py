@@ -1,0 +1,147 @@
+"""Chosen values of some predictors, with the others held or averaged over."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.model.frame import places_in
+from tierfit.model.labels import label_of, numbers_in, some_of
+from tierfit.model.recoding import Coding, Inputs, input_names
+from tierfit.schemas.predictions import Setting, Value
+from tierfit.tables.wording import quoted
+
+MAX_SETTINGS = 2000
+_MAX_CELLS = 50_000_000
+
+
+class Settings(NamedTuple):
+    """`size` rows in which some inputs are set."""
+
+    inputs: Inputs
+    size: int
+
+    @classmethod
+    def crossing(cls, choices: Inputs, limit: int = MAX_SETTINGS) -> "Settings":
+        """Every combination, with the last input changing fastest."""
+        size = prod(values.size for values in choices.values())
+        if size > limit:
+            raise InputError(
+                f"{some_of(choices)} have {size:,} combinations; the limit is {limit:,}."
+            )
+        grids = np.meshgrid(*choices.values(), indexing="ij") if choices else ()
+        return cls({name: g.ravel() for name, g in zip(choices, grids, strict=True)}, size)
+
+    def describe(self, coding: Coding) -> list[Setting]:
+        return [
+            {name: shown(coding, name, values[row]) for name, values in self.inputs.items()}
+            for row in range(self.size)
+        ]
+
+
+def shown(coding: Coding, name: str, value: Any) -> str | float:
+    return coding.categories[name][value] if name in coding.categories else float(value)
+
+
+def check_names(coding: Coding, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in coding.inputs:
+            raise InputError(
+                f"{quoted(name)} is not a predictor of this model. "
+                f"It has: {some_of(coding.inputs) or 'none'}."
+            )
+
+
+def fixed_inputs(coding: Coding) -> list[str]:
+    return input_names(*(node for term in coding.formula.fixed.terms for node in term))
+
+
+def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str, np.ndarray]:
+    check_names(coding, at)
+    choices: dict[str, np.ndarray] = {}
+    for name, values in at.items():
+        labels = coding.categories.get(name)
+        if labels is None:
+            choices[name] = numbers_in([str(int(v) if type(v) is bool else v) for v in values])
+            faulty, needed = ~np.isfinite(choices[name]), "a number"
+        else:
+            choices[name] = places_in([label_of(value) for value in values], labels, by_value=False)
+            faulty, needed = choices[name] < 0, f"one of its fitted categories ({some_of(labels)})"
+        if faulty.any():
+            value = quoted(label_of(values[faulty.argmax()]))
+            raise InputError(f"'{name}' cannot be set to {value}, which is not {needed}.")
+    return choices
+
+
+def two_values(coding: Coding, name: str) -> Floats | None:
+    """The values of a numeric input that has only two."""
+    values = coding.inputs[name]
+    ends = np.array([values.min(), values.max()])
+    return ends if ((values == ends[0]) | (values == ends[1])).all() else None
+
+
+def usual_values(coding: Coding, name: str) -> np.ndarray:
+    """Its categories, its only two values, or its mean and one SD either side within its range."""
+    if name in coding.categories:
+        return np.arange(len(coding.categories[name]))
+    if (ends := two_values(coding, name)) is not None:
+        return np.unique(ends)
+    values = coding.inputs[name]
+    usual = values.mean() + values.std(ddof=1) * np.array([-1.0, 0.0, 1.0])
+    return usual.clip(values.min(), values.max())
+
+
+class Grid:
+    """Holds numbers at their means, and weights each factor's categories equally.
+
+    The `reference` instead has each factor's first category, and zero for a number that is a
+    term by itself. Other numbers stay at their means, where `center(x)` and `scale(x)` are zero.
+    """
+
+    def __init__(self, coding: Coding, *, reference: bool = False) -> None:
+        self.coding, formula = coding, coding.formula
+        zeros = {node.label for node in formula.predictors} if reference else set()
+        self.base = {
+            name: 0 if name in coding.categories else 0.0 if name in zeros else values.mean()
+            for name, values in coding.inputs.items()
+        }
+        self._averaged = set() if reference else set(coding.categories)
+        sides = [formula.fixed, *(terms for part in coding.parts for terms, _ in part.effects)]
+        terms = [*(term for side in sides for term in side.terms), formula.offsets]
+        self._together = [set(input_names(*term)) for term in terms]
+
+    def code(self, settings: Settings) -> Floats:
+        """As `Coding.code`. Factors that share no term are averaged apart, not crossed."""
+        n = settings.size
+        inputs = {name: np.full(n, value) for name, value in self.base.items()} | {
+            **settings.inputs
+        }
+        first = self.coding.code(inputs, n)
+        matrix = first.copy()
+        for names in self._linked(self._averaged - set(settings.inputs)):
+            choices = {name: usual_values(self.coding, name) for name in sorted(names)}
+            cells = Settings.crossing(choices, _MAX_CELLS // first.size)
+            repeated = {name: values.repeat(cells.size) for name, values in inputs.items()}
+            repeated |= {name: np.tile(values, n) for name, values in cells.inputs.items()}
+            coded = self.coding.code(repeated, n * cells.size).reshape(-1, n, cells.size)
+            matrix += (coded - first[..., None]).mean(axis=2)
+        return matrix
+
+    def _linked(self, names: set[str]) -> list[set[str]]:
+        sets = [{name} for name in sorted(names)]
+        for term in self._together:
+            if len(joined := [found for found in sets if found & term]) > 1:
+                sets = [found for found in sets if not found & term] + [set().union(*joined)]
+        return sets
+
+    def describe(self, chosen: Collection[str]) -> dict[str, Any]:
+        """A result's `held` and `averaged_over`, for inputs other than those always `chosen`."""
+        others = [name for name in self.base if name not in chosen]
+        held = [name for name in others if name not in self._averaged]
+        return {
+            "held": {name: shown(self.coding, name, self.base[name]) for name in held},
+            "averaged_over": [name for name in others if name in self._averaged],
+        }

@@ -1,0 +1,91 @@
+"""A fit's parameters, in the shapes that predictions need."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from tierfit.arrays import Floats
+from tierfit.estimation.effects import GroupEffects, group_effects
+from tierfit.estimation.marginal import marginal_estimates
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.families import distribution_of
+from tierfit.inference.fitted import Fitted
+
+
+class Parameters:
+    """The coefficients are `n_thresholds` thresholds and then `slopes`, of shape (M, p).
+
+    columns  the positions in `design.fixed` that `slopes` belong to
+    shape    as a `Distribution` takes it
+    entries  the free entries of every Λ
+    """
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted, design, estimates = fitted, fitted.design, fitted.estimates
+        self.distribution, self.random = distribution_of(design), estimates.likelihood.random
+        self.n_predictors, self.n_thresholds = self.random.n_predictors, 0
+        self.columns = list(estimates.kept)
+        self.shape = np.empty(0)
+        if design.spec.family == "ordinal":
+            self.n_thresholds = len(design.outcome.categories or ()) - 1
+            self.columns, self.shape = self.columns[1:], estimates.coefficients[: self.n_thresholds]
+        elif design.spec.family == "negative_binomial":
+            self.shape = np.array([1.0 / (estimates.dispersion or np.inf)])
+        elif estimates.residual_variance is not None:
+            self.shape = np.array([estimates.residual_variance])
+        self.slopes = estimates.coefficients[self.n_thresholds :].reshape(self.n_predictors, -1)
+        x = estimates.optimum.point.x
+        self.entries = x[x.size - self.random.n_parameters :]
+        names = [grouping.name for grouping in self.random.groupings]
+        self.levels = [names.index(grouping.name) for grouping in design.groupings]
+
+    def factors(self, entries: Floats | None = None) -> list[Floats]:
+        """Each Λ for the scaled columns, in the outcome's units and the design's order."""
+        random, scale = self.random, np.sqrt(self.fitted.estimates.residual_variance or 1.0)
+        factors = random.settled(self.entries) if entries is None else random.factors(entries)
+        return [scale * factors[level] for level in self.levels]
+
+    def group_covariance(self, z: Sequence[Floats], entries: Floats | None = None) -> Floats:
+        """Σ z′Gz over the groupings, of shape (n_rows, M, M)."""
+        m = self.n_predictors
+        total = np.zeros((z[0].shape[1], m, m))
+        for level, factor, columns in zip(self.levels, self.factors(entries), z, strict=True):
+            root = (self.random.to_original(level) @ factor).reshape(m, len(columns), -1)
+            loadings = np.tensordot(columns, root, (0, 1))
+            total += np.einsum("nak,nbk->nab", loadings, loadings)
+        return total
+
+    @cached_property
+    def effects(self) -> list[GroupEffects]:
+        """From a fresh search: the fit's own starts from its last use, which shows in rounding."""
+        design, estimates = self.fitted.design, self.fitted.estimates
+        if design.groupings and isinstance(estimates.likelihood, MarginalLikelihood):
+            estimates = replace(estimates, likelihood=MarginalLikelihood(design))
+        return group_effects(design, estimates)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the coefficients. Those without a finite estimate are never used, and get zeros."""
+        estimates = self.fitted.estimates
+        covariance, unbounded = estimates.covariance.copy(), list(estimates.unbounded)
+        covariance[unbounded] = covariance[:, unbounded] = 0.0
+        return covariance
+
+    @cached_property
+    def joint_covariance(self) -> Floats:
+        """Of the coefficients and `entries`. Quasi-likelihood takes the two as independent."""
+        likelihood, optimum = self.fitted.estimates.likelihood, self.fitted.estimates.optimum
+        p, first = len(self.covariance), optimum.point.x.size - self.entries.size
+        joint = block_diag(self.covariance, optimum.covariance[first:, first:])
+        if not isinstance(likelihood, MarginalLikelihood):
+            return joint
+        # The covariance of f(x) with one parameter is f's slope along that column of Cov(x).
+        for k, column in enumerate(optimum.covariance[first:], p):
+            step = 1e-6 / (np.abs(column).max() or 1.0)
+            point = optimum.point._replace(x=optimum.point.x + step * column)
+            moved = marginal_estimates(likelihood, optimum._replace(point=point), []).coefficients
+            joint[k, :p] = joint[:p, k] = (moved - self.fitted.estimates.coefficients) / step
+        return joint

@@ -1,0 +1,175 @@
+"""The random effects given the data: normal around their modes, with curvature H.
+
+One factorisation of H = I + Λ′Z′WZΛ serves every family and structure. New rows join it with
+no weight, which gives their variance with the covariances between levels, and changes nothing else.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from tierfit.algebra.rows import Level, codes_from
+from tierfit.arrays import Floats, Ints
+from tierfit.estimation.effects import linear_predictor
+from tierfit.estimation.layout import Layout
+from tierfit.families import Family
+from tierfit.inference.predictions.estimability import dense
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.model.design import Design, Outcome
+from tierfit.model.groupings import lies_within
+from tierfit.runtime import checkpoint
+
+
+class Posterior:
+    """Effects have shape (M·q, n_codes), in the user's units; lists follow the design's groupings.
+
+    eta, scores  (M, n_obs)     at the modes, and the log-density's slopes there
+    weights      (M, M, n_obs)  W
+    z            each grouping's columns in the fitted rows
+
+    `new_z` and `new_codes` describe new rows; a negative code is no fitted group.
+    """
+
+    def __init__(
+        self, parameters: Parameters, new_z: Sequence[Floats] = (), new_codes: Sequence[Ints] = ()
+    ) -> None:
+        self._parameters, estimates = parameters, parameters.fitted.estimates
+        self._design = design = parameters.fitted.design
+        self.modes = [found.modes for found in parameters.effects]
+        self.eta = linear_predictor(design, estimates, parameters.effects)
+        self.scores, self.weights, self._in_shapes = _derivatives(parameters, self.eta)
+        self.z = [dense(grouping.columns, range(design.n_obs)) for grouping in design.groupings]
+        if not design.groupings:
+            return
+        z = self.z
+        if new_codes:
+            pairs = zip(z, new_z, new_codes, strict=True)
+            z = [np.hstack([old, new * (codes >= 0)]) for old, new, codes in pairs]
+            design = _with_rows(design, new_codes)
+        self._factorise(design, z)
+
+    def _factorise(self, design: Design, z: Sequence[Floats]) -> None:
+        parameters, m = self._parameters, self._parameters.n_predictors
+        layout, names = Layout(design, m), [grouping.name for grouping in design.groupings]
+        (self._block,) = layout.blocks(1)
+        self._order = layout.arrange(np.arange(design.n_obs), self._block.rows)
+        self._places = [names.index(grouping.name) for grouping in layout.groupings]
+        self._converts = [parameters.random.to_original(parameters.levels[g]) for g in self._places]
+        self._factors = [parameters.factors()[g] for g in self._places]
+        self._levels = []
+        for k, (g, convert) in enumerate(zip(self._places, self._converts, strict=True)):
+            scaled = convert[: len(z[g]), ::m].T @ z[g].take(self._order, axis=1)
+            bounds, count = self._block.bounds[k], self._block.groups[k].size
+            codes = codes_from(bounds) if bounds.size else self._block.codes[k]
+            predictors = np.arange(len(convert), dtype=np.uint32) % np.uint32(m)
+            self._levels.append(Level(scaled.repeat(m, axis=0), predictors, codes, bounds, count))
+        self._z = np.concatenate([level.z for level in self._levels])
+        self._predictors = np.concatenate([level.predictors for level in self._levels])
+        self._system = self._block.system([len(level.z) for level in self._levels], 0)
+        self._system.set_weights(self._z, self._predictors, self._sorted(self.weights))
+        self._system.eliminate(self._factors)
+
+    def hold(self, held: Sequence[bool]) -> None:
+        """From now on, the effects of these groupings are known and do not move."""
+        self._factors = [
+            f * (not held[g]) for f, g in zip(self._factors, self._places, strict=True)
+        ]
+        self._system.eliminate(self._factors)
+
+    def _sorted(self, values: Floats) -> Floats:
+        padded = np.zeros((*values.shape[:-1], self._order.size))
+        padded[..., : values.shape[-1]] = values
+        return padded.take(self._order, axis=-1)
+
+    def variances(self) -> Floats:
+        """Of Zb in the fitted rows and then the new ones, given the parameters: (n, M, M)."""
+        m = self._parameters.n_predictors
+        if not self.z:
+            return np.zeros((self._design.n_obs, m, m))
+        # The slope of -½ log |H| in a row's W is -½ z′ΛH⁻¹Λ′z.
+        slopes = np.zeros((m, m, self._order.size))
+        self._system.reverse(np.empty((0, 0)))
+        self._system.weight_slopes(self._z, self._predictors, slopes)
+        variances = np.empty((self._order.size, m, m))
+        variances[self._order] = -(slopes + slopes.swapaxes(0, 1)).T
+        return variances
+
+    def moves(self, change: Floats) -> list[Floats]:
+        """How far the modes move when the scores change by this much: ΛH⁻¹Λ′Z′ change."""
+        checkpoint()
+        if not self.z:
+            return []
+        change = self._sorted(change)
+        right = [
+            f.T @ level.collect(change)
+            for f, level in zip(self._factors, self._levels, strict=True)
+        ]
+        found = {}
+        for k, solution in enumerate(self._system.solve(right)):
+            effects = np.empty(solution.shape)
+            effects[:, self._block.groups[k]] = self._converts[k] @ self._factors[k] @ solution
+            found[self._places[k]] = effects
+        return [found[g][:, : modes.shape[1]] for g, modes in enumerate(self.modes)]
+
+    def mode_slopes(self) -> list[Floats]:
+        """The modes' slopes in the coefficients, each of shape (M·q, n_codes, n_coefficients)."""
+        parameters, outcome = self._parameters, self._design.outcome.values
+        moves = []
+        for k in range(parameters.n_thresholds):
+            lower, upper = self._in_shapes
+            moves.append(self.moves((lower * (outcome == k + 1) + upper * (outcome == k))[None]))
+        for weights in self.weights:
+            for column in self._design.fixed.only(parameters.columns).values:
+                moves.append(self.moves(-weights if column is None else -weights * column))
+        return [np.stack(level, axis=-1) for level in zip(*moves, strict=True)]
+
+
+def in_rows(effects: Floats, z: Floats, codes: np.ndarray) -> Floats:
+    """Zb, of shape (n, M, ...), for effects of shape (M·q, n_codes, ...). Negative codes give 0."""
+    own = effects.take(np.maximum(codes, 0), axis=1)
+    return np.einsum("mqn...,qn->nm...", own.reshape(-1, len(z), *own.shape[1:]), z * (codes >= 0))
+
+
+def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, Floats]:
+    """∂l/∂η, W, and ∂²l/∂η∂s for the rows' own shapes s."""
+    family, shape, outcome = (
+        parameters.distribution,
+        parameters.shape,
+        parameters.fitted.design.outcome,
+    )
+    m, n = eta.shape
+    if not isinstance(family, Family):
+        return (
+            (outcome.values - eta) / shape[0],
+            np.full((1, 1, n), 1.0 / shape[0]),
+            np.empty((0, n)),
+        )
+    data, fields = family.encode(outcome.values, outcome.trials), np.empty((1, family.n_fields, n))
+    if parameters.n_thresholds:
+        family.set_shapes(np.log(np.diff(shape)), data)
+        eta = eta - shape[0]
+    else:
+        family.set_shapes(np.sqrt(shape), data)
+    family.kernel(data, eta[None], fields)
+    s = family.n_row_shapes
+    weights = fields[0, 1 + m + s :][: m * m].reshape(m, m, n)
+    return fields[0, 1 : 1 + m], weights, fields[0, family.n_fields - 2 * s :][:s]
+
+
+def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:
+    """The groupings with further rows. Those without a group get fillers that keep the nesting."""
+    groupings, above = [], np.zeros(new_codes[0].size, np.int64)
+    for grouping, known in zip(design.groupings, new_codes, strict=True):
+        fillers, places = np.unique(above[known < 0], return_inverse=True)
+        codes = known.copy()
+        codes[known < 0] = grouping.n_codes + places
+        joined = np.concatenate([grouping.codes, codes.astype(np.uint32)])
+        groupings.append(replace(grouping, codes=joined, n_codes=grouping.n_codes + fillers.size))
+        above = codes if design.nested else above
+    nested = design.nested and all(
+        lies_within(inner, outer) for outer, inner in pairwise(groupings)
+    )
+    outcome = Outcome("", np.empty(groupings[0].codes.size))
+    return replace(design, outcome=outcome, groupings=groupings, nested=nested)

@@ -1,0 +1,197 @@
+"""Predictions for the rows of a table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from tierfit.arrays import Floats, Ints
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.count_limits import count_quantiles
+from tierfit.inference.predictions.figures import as_column
+from tierfit.inference.predictions.posterior import Posterior, in_rows
+from tierfit.inference.predictions.surface import Estimated, Surface, critical_values
+from tierfit.model.new_rows import BLANK, NEW, Rows, fitted_rows, read_new_rows
+from tierfit.result import Note
+from tierfit.runtime import serial_blas
+from tierfit.schemas.predictions import Predicted, PredictionsRequest, PredictionsResult
+
+
+def predictions(
+    fitted: Fitted, request: PredictionsRequest, table: pd.DataFrame | None = None
+) -> PredictionsResult:
+    """For `table` or the request's rows; without either, for the rows that were fitted."""
+    if request.rows is not None:
+        if table is not None:
+            raise InputError("Give the new rows once: as a table, or in the request.")
+        # As objects, long ids keep every digit beside a missing one.
+        table = pd.DataFrame(request.rows, dtype=object)
+    _check_interval(fitted, request, new=table is not None)
+    with serial_blas, np.errstate(all="ignore"):
+        surface = Surface(fitted, request.scale, request.groups)
+        if table is None:
+            rows = fitted_rows(surface.coding)
+        else:
+            rows = read_new_rows(surface.coding, table, with_groups=request.groups == "own")
+        n_table = len(fitted.table if table is None else table)
+        figures = np.full((4, n_table, len(surface.categories)), np.nan)
+        predictor = _Predictor(surface, request, rows, new=table is not None)
+        for run, matrix in predictor.coded():
+            figures[:, rows.positions[run]] = predictor.figures(run, matrix)
+    return PredictionsResult(
+        **request.model_dump(include={"confidence", "scale", "groups", "interval"}),
+        predicted=[
+            Predicted(
+                category=category,
+                **dict(zip(("estimate", "se", "lower", "upper"), map(as_column, own), strict=True)),
+            )
+            for category, own in zip(surface.categories, figures.transpose(2, 0, 1), strict=True)
+        ],
+        notes=predictor.notes(figures),
+    )
+
+
+def _check_interval(fitted: Fitted, request: PredictionsRequest, *, new: bool) -> None:
+    family, outcome = fitted.design.spec.family, fitted.design.outcome
+    if request.interval != "prediction":
+        return
+    if request.trials and family != "binomial":
+        raise InputError(f"`trials` needs the binomial family, not {family}.")
+    if request.scale == "link" and family != "gaussian":
+        raise InputError("A further observation has an interval only on the response scale.")
+    if family == "binomial" and not request.trials and (new or outcome.trials is None):
+        raise InputError("A prediction interval for a number of successes needs `trials`.")
+    if family in ("ordinal", "multinomial"):
+        raise InputError("Categories have no prediction interval: their probabilities say all.")
+
+
+class _Predictor:
+    def __init__(
+        self, surface: Surface, request: PredictionsRequest, rows: Rows, new: bool
+    ) -> None:
+        self._surface, self._request, self._rows = surface, request, rows
+        self._design = design = surface.fitted.design
+        self._own = request.groups == "own" and bool(design.groupings and rows.positions.size)
+        self._blank, self._not_estimable = np.zeros((2, rows.positions.size), np.bool_)
+        self._checked = new or bool(surface.fitted.estimates.unbounded)
+        if not self._own:
+            return
+        if new:
+            pieces = [[z.copy() for z in surface.coding.split(m)[1]] for _, m in self.coded()]
+            new_z = [np.hstack(level) for level in zip(*pieces, strict=True)]
+            posterior = Posterior(surface.parameters, new_z, rows.groups)
+        else:
+            posterior = Posterior(surface.parameters)
+        self._modes, self._mode_slopes = posterior.modes, posterior.mode_slopes()
+        self._variances = posterior.variances()[-rows.positions.size :]
+
+    def coded(self) -> Iterator[tuple[slice, Floats]]:
+        rows = self._rows
+        for run in self._surface.runs(rows.positions.size):
+            inputs = {name: values[run] for name, values in rows.inputs.items()}
+            yield run, self._surface.coding.code(inputs, run.stop - run.start, rows.positions[run])
+
+    def figures(self, run: slice, matrix: Floats) -> Floats:
+        """Estimates, standard errors and both limits, of shape (4, n, R)."""
+        surface, request = self._surface, self._request
+        x, z, _ = surface.coding.split(matrix)
+        link, further = surface.link(matrix), request.interval == "prediction"
+        n, m = link.values.shape
+        df = surface.df(link.gradient).min(axis=1, keepdims=True)
+        if surface.parameters.n_thresholds and not surface.linear:
+            df = np.minimum(df, surface.df(np.eye(1, link.gradient.shape[2])))
+        known = unknown = np.zeros((n, m, m))
+        unseen = [np.full(n, further and request.groups == "population")] * len(z)
+        if self._own:
+            self._add_groups(link, z, run)
+            known, unseen = self._variances[run], [codes[run] == NEW for codes in self._rows.groups]
+        if any(flags.any() for flags in unseen):
+            new_z = [columns * flags for columns, flags in zip(z, unseen, strict=True)]
+            unknown = surface.parameters.group_covariance(new_z)
+            for grouping, flags in zip(self._design.groupings, unseen, strict=True):
+                df[flags] = np.minimum(df[flags], grouping.n_groups - 1)
+
+        estimated, slopes = surface.respond(link, z)
+        values, between = estimated.values, surface.variances(estimated.gradient)
+        within, beyond = (np.einsum("nra,nab,nrb->nr", slopes, v, slopes) for v in (known, unknown))
+        se = np.sqrt(between + within + (beyond if self._own else 0.0))
+        if not further:
+            lower, upper = surface.limits(values, self._margins(between + beyond, within, df))
+        elif noise := surface.fitted.estimates.residual_variance:
+            lower, upper = surface.limits(
+                values, self._margins(between + beyond, within + noise, df)
+            )
+        else:
+            margins = self._margins(
+                surface.variances(link.gradient) + unknown[:, 0], known[:, 0], df
+            )
+            lower, upper = self._count_limits(link.values[:, 0], margins[:, 0], run)
+        if self._checked:
+            self._not_estimable[run] = ~surface.estimability.check(x)
+        figures = np.array([values, se, lower, upper])
+        figures[:, self._blank[run] | self._not_estimable[run]] = np.nan
+        return figures
+
+    def _add_groups(self, link: Estimated, z: list[Floats], run: slice) -> None:
+        for g, columns in enumerate(z):
+            codes = self._rows.groups[g][run]
+            link.values[:] += in_rows(self._modes[g], columns, codes)
+            # The modes make up for much of an error in the coefficients.
+            link.gradient[:] += in_rows(self._mode_slopes[g], columns, codes)
+            self._blank[run] |= (codes == BLANK) & columns.any(axis=0)
+
+    def _margins(self, between: Floats, within: Floats, df: Floats) -> Floats:
+        """Half an interval. A variance with `df` and one known from the rows pool their df."""
+        sensitivity, total = self._surface.fitted.estimates.sensitivity, between + within
+        share = np.where(total > 0.0, between / total, 0.0)
+        rest = (1.0 - share) ** 2 / sensitivity.residual_df if sensitivity else 0.0
+        pooled = 1.0 / (share**2 / df + rest)
+        return critical_values(pooled, self._request.confidence) * np.sqrt(total)
+
+    def _count_limits(self, eta: Floats, margins: Floats, run: slice) -> Floats:
+        request, trials = self._request, self._design.outcome.trials
+        if request.trials:
+            trials = np.full(eta.size, float(request.trials))
+        elif trials is not None:
+            trials = trials[run]
+        tail = (1.0 - request.confidence) / 2
+        # A normal η with the same limits as the t interval.
+        sd, usable = margins / -special.ndtri(tail), np.isfinite(margins + eta)
+        limits = np.full((2, eta.size, 1), np.nan)
+        for out, share in zip(limits, (tail, 1.0 - tail), strict=True):
+            sizes = None if trials is None else trials[usable]
+            counts = count_quantiles(
+                self._surface.parameters, eta[usable], sd[usable], sizes, share
+            )
+            out[usable, 0] = counts if sizes is None else counts / sizes
+        return limits
+
+    def notes(self, figures: Floats) -> list[Note]:
+        rows, n_table = self._rows, figures.shape[1]
+        notes = [*rows.notes, *self._surface.notes(_which(rows.positions[self._not_estimable]))]
+        for grouping, codes in zip(self._design.groupings, rows.groups, strict=False):
+            if (new := rows.positions[codes == NEW]).size:
+                message = (
+                    f"{_which(new)} have a '{grouping.name}' that was not fitted. Its effect is "
+                    "taken as zero, and the variance between groups is in the interval."
+                )
+                notes.append(Note(code="new_group", message=message))
+        absent = np.ones(n_table, np.bool_)
+        absent[rows.positions[~self._blank]] = False
+        if absent.any():
+            message = (
+                f"{_which(absent.nonzero()[0])} lack a value that is needed, and are left empty."
+            )
+            notes.append(Note(code="missing_values", message=message))
+        if (np.isfinite(figures[0]) & ~np.isfinite(figures[3])).any():
+            message = "There are too few groups for some intervals: no degrees of freedom are left."
+            notes.append(Note(code="no_df", message=message))
+        return notes
+
+
+def _which(positions: Ints) -> str:
+    """Rows as the user counts them, for the start of a sentence."""
+    shown = ", ".join(str(position + 1) for position in positions[:5].tolist())
+    return f"Some rows ({shown}{f', … {positions.size:,} in all' if positions.size > 5 else ''})"

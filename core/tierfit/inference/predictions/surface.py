@@ -1,0 +1,178 @@
+"""The expected outcome at coded rows, with its gradient in the parameters for the delta method."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.families.links import CDFS, QUANTILES
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.linear_tests import combination_df, row_variances
+from tierfit.inference.predictions.estimability import Estimability
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.predictions.population import population_nodes, square_roots
+from tierfit.model.recoding import Coding
+from tierfit.result import Note
+from tierfit.runtime import checkpoint
+from tierfit.schemas.predictions import Scale
+
+_STEP = 1e-6
+_CELLS_AT_ONCE = 2**20
+_NODES_AT_ONCE = 2**16
+
+_NOT_CONVERGED = Note(
+    code="not_converged", message="The fit did not converge, so these figures are unsafe too."
+)
+
+
+class Estimated(NamedTuple):
+    """Values of shape (n, R), NaN where not estimable, and their gradient, (n, R, n_parameters)."""
+
+    values: Floats
+    gradient: Floats
+
+    def minus(self, other: "Estimated", divisor: Floats | float = 1.0) -> "Estimated":
+        by_row = np.reshape(divisor, (-1, 1))
+        change = (self.gradient - other.gradient) / by_row[..., None]
+        return Estimated((self.values - other.values) / by_row, change)
+
+    def take(self, rows: Sequence[int]) -> "Estimated":
+        return Estimated(self.values[list(rows)], self.gradient[list(rows)])
+
+
+class Surface:
+    """Gives R figures a row, one for each of `categories`.
+
+    Gradients are in the coefficients and, where the groups are averaged over, in Λ as well.
+    """
+
+    def __init__(self, fitted: Fitted, scale: Scale, groups: str) -> None:
+        self.fitted, design = fitted, fitted.design
+        self.coding, self.parameters = Coding(fitted.table, design), Parameters(fitted)
+        self.estimability = Estimability(fitted)
+        self.linear = scale == "link" or design.spec.family == "gaussian"
+        self._averaged = groups == "population" and bool(design.groupings) and not self.linear
+        self.categories: Sequence[str | None] = [None]
+        if design.spec.family == "multinomial" or (
+            self.parameters.n_thresholds and not self.linear
+        ):
+            self.categories = (design.outcome.categories or ())[self.linear :]
+
+    @property
+    def covariance(self) -> Floats:
+        return self.parameters.joint_covariance if self._averaged else self.parameters.covariance
+
+    def runs(self, n_rows: int) -> list[slice]:
+        """Runs of rows whose gradients fit in little memory."""
+        size = max(16, _CELLS_AT_ONCE // (len(self.categories) * len(self.covariance)))
+        return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+    def link(self, matrix: Floats) -> Estimated:
+        """η without random effects, at rows from `Coding.code`."""
+        checkpoint()
+        parameters, (x, _, offset) = self.parameters, self.coding.split(matrix)
+        x, m, p = x[parameters.columns].T, *parameters.slopes.shape
+        gradient = np.zeros((len(x), m, len(parameters.covariance)))
+        for k in range(m):
+            gradient[:, k, (first := parameters.n_thresholds + k * p) : first + p] = x
+        return Estimated(x @ parameters.slopes.T + offset[:, None], gradient)
+
+    def at(self, matrix: Floats, *, checked: bool = True) -> Estimated:
+        x, z, _ = self.coding.split(matrix)
+        estimated = self.respond(self.link(matrix), z)[0]
+        if checked:
+            estimated.values[~self.estimability.check(x)] = np.nan
+        return estimated
+
+    def respond(self, link: Estimated, z: Sequence[Floats]) -> tuple[Estimated, Floats]:
+        """The figures at η, and their slopes in η, of shape (n, R, M)."""
+        n, m = link.values.shape
+        if self.linear:
+            return link, np.broadcast_to(np.eye(m), (n, m, m))
+        parameters = self.parameters
+        roots, nodes, weights = np.zeros((n, m, m)), np.zeros((m, 1)), np.ones(1)
+        if self._averaged:
+            spread = parameters.group_covariance(z, parameters.entries)
+            roots, (nodes, weights) = square_roots(spread), population_nodes(spread)
+        size = max(1, _NODES_AT_ONCE // weights.size)
+        runs = [slice(start, start + size) for start in range(0, n, size)]
+        pieces = [self._integrate(link.values[run], roots[run], nodes, weights) for run in runs]
+        values, slopes, in_roots, in_thresholds = map(np.concatenate, zip(*pieces, strict=True))
+        gradient = np.zeros((*values.shape, len(self.covariance)))
+        gradient[..., : link.gradient.shape[2]] = slopes @ link.gradient
+        gradient[..., : parameters.n_thresholds] += in_thresholds
+        if self._averaged:
+            for k, step in enumerate(
+                _STEP * np.eye(parameters.entries.size), link.gradient.shape[2]
+            ):
+                moved = square_roots(parameters.group_covariance(z, parameters.entries + step))
+                gradient[..., k] = np.einsum("nrab,nab->nr", in_roots, moved - roots) / _STEP
+        return Estimated(values, gradient), slopes
+
+    def _integrate(
+        self, eta: Floats, roots: Floats, nodes: Floats, weights: Floats
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """Means over η + root · node, and their slopes in η, the root and the thresholds."""
+        checkpoint()
+        mean, shape = self.parameters.distribution.mean, self.parameters.shape
+        points = eta.T[..., None] + roots.swapaxes(0, 1) @ nodes
+        values = mean(points, shape)
+        moments = np.concatenate([weights[None], weights * nodes]).T / _STEP
+        steps = _STEP * np.eye(len(nodes))[..., None, None]
+        slopes = np.array([(mean(points + step, shape) - values) @ moments for step in steps])
+        slopes = slopes.transpose(2, 1, 0, 3)
+        thresholds = np.arange(self.parameters.n_thresholds)
+        in_thresholds = np.zeros((len(eta), len(values), thresholds.size))
+        # A threshold touches only the two categories beside it, so every other one moves at once.
+        for first in thresholds[:2]:
+            moved = mean(points, shape + _STEP * (thresholds % 2 == first))
+            change, own = ((moved - values) @ moments[:, 0]).T, thresholds[first::2]
+            in_thresholds[:, own, own] = change[:, own]
+            in_thresholds[:, own + 1, own] = change[:, own + 1]
+        return (values @ weights).T, slopes[..., 0], slopes[..., 1:], in_thresholds
+
+    def variances(self, gradient: Floats) -> Floats:
+        size = gradient.shape[-1]
+        variances = row_variances(gradient.reshape(-1, size), self.covariance[:size, :size])
+        return np.maximum(variances, 0.0).reshape(gradient.shape[:-1])
+
+    def df(self, gradient: Floats) -> Floats:
+        """Infinite where z is used, or the figure is a constant; NaN where there is no test."""
+        size = len(self.parameters.covariance)
+        weights = gradient[..., :size].reshape(-1, size)
+        df, varies = np.full(len(weights), np.inf), weights.any(axis=1)
+        if varies.any():
+            df[varies] = combination_df(self.fitted, weights[varies])
+        if not self.fitted.estimates.sensitivity:
+            df[df < 1.0] = np.nan
+        return df.reshape(gradient.shape[:-1])
+
+    def limits(self, values: Floats, margins: Floats) -> tuple[Floats, Floats]:
+        """values ± margins, taken on a scale that keeps probabilities and counts in range."""
+        if self.linear:
+            return values - margins, values + margins
+        spec = self.fitted.design.spec
+        if spec.chosen_link == "log":
+            factor = np.exp(np.minimum(margins / np.maximum(values, 1e-300), 300.0))
+            return values / factor, values * factor
+        link = spec.chosen_link if spec.family == "binomial" else "logit"
+        cdf, centre = CDFS[link], QUANTILES[link](np.clip(values, 1e-300, 1.0 - 1e-16))
+        density = (cdf(centre + 1e-4) - cdf(centre - 1e-4)) / 2e-4
+        half = margins / np.maximum(density, 1e-300)
+        return np.minimum(cdf(centre - half), values), np.maximum(cdf(centre + half), values)
+
+    def notes(self, what: str) -> list[Note]:
+        return convergence_notes(self.fitted) + self.estimability.notes(what)
+
+
+def critical_values(df: Floats, confidence: float) -> Floats:
+    """Of t; NaN where there are no df. The quantile is slow, so df are cut to seven digits."""
+    distinct, places = np.unique(df.astype(np.float32), return_inverse=True)
+    quantiles = special.stdtrit(distinct.astype(np.float64), 0.5 + confidence / 2)
+    return quantiles[places].reshape(df.shape)
+
+
+def convergence_notes(fitted: Fitted) -> list[Note]:
+    return [] if fitted.estimates.converged else [_NOT_CONVERGED]

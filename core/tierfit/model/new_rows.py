@@ -1,0 +1,149 @@
+"""The rows of another table, read as a fitted model read its own."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tierfit.arrays import Bools, Ints
+from tierfit.errors import InputError
+from tierfit.model.build import frame_of
+from tierfit.model.frame import Frame, places_in
+from tierfit.model.functions import evaluate, evaluate_numbers, group_means
+from tierfit.model.labels import some_of
+from tierfit.model.partitions import Factor, one_row_each
+from tierfit.model.recoding import Coding, Inputs, uses_groups
+from tierfit.model.source import Source, locate, read_source
+from tierfit.model.syntax import Node
+from tierfit.result import Note
+
+NEW, BLANK = -1, -2
+
+
+class Rows(NamedTuple):
+    """The rows of a table that have every input.
+
+    positions  their places in the table
+    groups     for each grouping, each row's code in the design, or NEW or BLANK
+    """
+
+    positions: Ints
+    inputs: Inputs
+    groups: Sequence[Ints]
+    notes: Sequence[Note] = ()
+
+
+def fitted_rows(coding: Coding) -> Rows:
+    design = coding.design
+    positions = np.arange(design.n_obs) if design.rows is None else design.rows
+    return Rows(positions, coding.inputs, [g.codes.astype(np.int64) for g in design.groupings])
+
+
+def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> Rows:
+    """A category that the fit never saw is refused; a group that it never saw is NEW."""
+    needed = [name for node in coding.nodes.values() for name in node.columns()]
+    parts = coding.parts if with_groups else []
+    names = list(dict.fromkeys(needed + [name for part in parts for name in part.columns]))
+    positions = locate(table, names)
+    if not len(table):
+        raise InputError("There are no rows to predict.")
+    sources = {n: _read(coding, table, at, n) for n, at in zip(names, positions, strict=True)}
+    rows = _complete(sources, needed, len(table)).nonzero()[0]
+    if not rows.size:
+        return Rows(rows, {name: v[:0] for name, v in coding.inputs.items()}, [rows] * len(parts))
+
+    frame = frame_of(sources, {}, rows)
+    frame.standards = coding.frame.standards
+    inputs = {}
+    for name, node in coding.nodes.items():
+        _give_group_means(coding.frame, frame, node)
+        categorical = name in coding.categories
+        inputs[name] = (
+            _categories(coding, frame, name) if categorical else evaluate_numbers(node, frame)
+        )
+    groups = []
+    for part, grouping in zip(parts, coding.design.groupings, strict=False):
+        examples = one_row_each(grouping.codes, grouping.n_codes)[: grouping.n_groups]
+        codes = np.full(rows.size, BLANK)
+        if (present := _complete(frame.sources, part.columns, rows.size)).any():
+            found = frame.only(part.columns, present)
+            codes[present] = _match(coding.frame, examples, found, part.columns)
+        groups.append(codes)
+    return Rows(rows, inputs, groups, [n for n in frame.notes if n not in coding.design.notes])
+
+
+def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Source:
+    source = read_source(table, position, name, coding.design.spec.levels.get(name, ()))
+    kind = coding.frame.sources[name].kind
+    if kind == source.kind or not {kind, source.kind} & {"date", "duration"}:
+        return source
+    if source.missing is not None and source.missing.all():
+        return source
+    if (kind, source.kind) != ("date", "text"):
+        raise InputError(f"'{name}' held a {kind} in each fitted row, but a {source.kind} here.")
+    # JSON has no dates.
+    texts = table.iloc[:, position]
+    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    faulty = dates.isna().to_numpy() & _complete({name: source}, [name], len(table))
+    if faulty.any():
+        raise InputError(f"'{name}' needs a date such as 2020-12-31 in row {faulty.argmax() + 1}.")
+    return read_source(dates.to_frame(), 0, name, ())
+
+
+def _complete(sources: Mapping[str, Source], names: Sequence[str], n_rows: int) -> Bools:
+    complete = np.ones(n_rows, np.bool_)
+    for name in names:
+        if (missing := sources[name].missing) is not None:
+            complete &= ~missing
+    return complete
+
+
+def _match(fitted: Frame, examples: Ints, new: Frame, names: Sequence[str]) -> Ints:
+    """For each new row, which of some fitted rows has its labels in these columns, or NEW."""
+    known = frame_of({name: fitted.sources[name] for name in names}, {}, examples)
+    theirs, ours = [], []
+    for name in names:
+        old, found = known.groups([name]), new.groups([name])
+        by_value = fitted.sources[name].kind == "number"
+        theirs.append(old.codes.astype(np.int64))
+        ours.append(places_in(found.labels(), list(old.labels()), by_value)[found.codes])
+    return pd.MultiIndex.from_arrays(theirs).get_indexer(pd.MultiIndex.from_arrays(ours))
+
+
+def _categories(coding: Coding, frame: Frame, name: str) -> Ints:
+    node, labels = coding.nodes[name], coding.categories[name]
+    if name in frame.sources:
+        found = frame.groups([name])
+        codes = _match(coding.frame, coding.examples(name), frame, [name])
+    else:
+        value = evaluate(node, frame)
+        assert isinstance(value, Factor)
+        found, codes = value, places_in(value.labels(), labels, by_value=True)[value.codes]
+    if (unseen := codes < 0).any():
+        shown = found.labels()
+        raise InputError(
+            f"'{name}' has {some_of(shown[code] for code in pd.unique(found.codes[unseen]))} "
+            f"(first in {frame.row(unseen.argmax())}), which the fitted rows do not have, so "
+            f"there is no coefficient for it. They have: {some_of(labels)}."
+        )
+    return codes
+
+
+def _give_group_means(fitted: Frame, new: Frame, node: Node) -> None:
+    """A fitted group keeps its fitted mean. A new one has that of its new rows."""
+    for operand in node.operands:
+        _give_group_means(fitted, new, operand)
+    if not uses_groups(node):
+        return
+    inner, names = node.operands[0], node.operands[1].columns()
+    values, old, groups = evaluate_numbers(inner, new), fitted.groups(names), new.groups(names)
+    codes = _match(fitted, one_row_each(old.codes, old.size), new, names)
+    means = group_means(evaluate_numbers(inner, fitted), old)[codes]
+    if (codes == NEW).any():
+        means = np.where(codes == NEW, group_means(values, groups)[groups.codes], means)
+        new.note(
+            "new_group_mean",
+            f"For groups that were not fitted, {node.text} uses the mean of their new rows.",
+        )
+    new.given[node.text] = means if node.calls("mean") else values - means

@@ -1,0 +1,153 @@
+"""A fitted model's coding, applied to other values of what it reads."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from tierfit.arrays import Floats, Ints
+from tierfit.model.build import MAX_COEFFICIENTS, frame_of, read_sources
+from tierfit.model.coding import Coder
+from tierfit.model.design import Columns, Design
+from tierfit.model.formula import read_formula
+from tierfit.model.frame import Frame
+from tierfit.model.functions import evaluate, evaluate_numbers
+from tierfit.model.groupings import random_columns
+from tierfit.model.partitions import Factor, one_row_each
+from tierfit.model.syntax import Node
+
+# By name, each input's value in some rows: a number, or the index of a fitted category.
+Inputs = Mapping[str, np.ndarray]
+
+
+class _ChosenValues(Frame):
+    def row(self, index: int | np.integer) -> str:
+        return "the chosen values" if self.rows is None else super().row(index)
+
+
+class Coding:
+    """The levels, centres and scales of a design, found again from its table.
+
+    A model's inputs are the columns that its terms and offsets read. `mean(x, g)`,
+    `center(x, g)` and `factor(expression)` count as inputs of their own, so that one can change
+    while the others stay.
+
+    inputs      their values in the fitted rows
+    categories  the labels of those that are categorical
+    """
+
+    def __init__(self, table: pd.DataFrame, design: Design) -> None:
+        self.design, spec = design, design.spec
+        self.formula = formula = read_formula(spec.formula)
+        self.frame = frame_of(read_sources(table, formula, spec), spec.levels, design.rows)
+        by_name = {part.name: part for part in formula.random}
+        self.parts = [by_name[grouping.name] for grouping in design.groupings]
+        self._side = formula.fixed
+        if spec.family == "ordinal":
+            self._side = replace(self._side, intercept=True)
+
+        self.inputs: dict[str, np.ndarray] = {}
+        self.categories: dict[str, list[str]] = {}
+        self.nodes: dict[str, Node] = {}
+        self._factors: set[str] = set()
+        numeric = [leaf for node in formula.offsets for leaf in _leaves(node)]
+        for node in formula.offsets:
+            evaluate_numbers(node, self.frame)  # for its `standards`
+        for node in formula.predictors:
+            if isinstance(value := evaluate(node, self.frame), Factor):
+                name = input_name(node)
+                self._factors.add(node.text)
+                self.nodes[name], self.inputs[name] = node, value.codes
+                self.categories[name] = list(value.labels())
+            else:
+                numeric += _leaves(node)
+        self._numeric = {leaf.text: leaf.label for leaf in numeric}
+        # A column may be used both ways, as in factor(time) + (time | id).
+        self._category_numbers: dict[str, Floats] = {}
+        for leaf in numeric:
+            values, name = evaluate_numbers(leaf, self.frame), leaf.label
+            if name in self.categories:
+                self._category_numbers[name] = values[self.examples(name)]
+            else:
+                self.nodes[name], self.inputs[name] = leaf, values
+
+    def examples(self, name: str) -> Ints:
+        """A fitted row for each category of an input."""
+        return one_row_each(self.inputs[name], len(self.categories[name]))
+
+    def code(self, inputs: Inputs, n_rows: int, positions: Ints | None = None) -> Floats:
+        """The fixed columns, each grouping's random columns and the offset, as rows of a matrix.
+
+        `positions` are the rows' places in a table, for messages.
+        """
+        frame = _ChosenValues({}, {}, positions)
+        coder = self._coder(inputs, n_rows, frame)
+        columns = [*coder.columns(self._side, MAX_COEFFICIENTS, "").values]
+        for part, grouping in zip(self.parts, self.design.groupings, strict=True):
+            columns += _named(random_columns(part, coder)[0], grouping.columns)
+        matrix = np.zeros((len(columns) + 1, n_rows))
+        for row, values in zip(matrix, columns, strict=False):
+            row[:] = 1.0 if values is None else values
+        for node in self.formula.offsets:
+            matrix[-1] += evaluate_numbers(node, frame)
+        return matrix
+
+    def split(self, matrix: Floats) -> tuple[Floats, list[Floats], Floats]:
+        """X, each Z and the offset, from what `code` gives."""
+        sides = [self.design.fixed, *(grouping.columns for grouping in self.design.groupings)]
+        x, *z, offset = np.split(matrix, np.cumsum([len(side.names) for side in sides]))
+        return x, z, offset[0]
+
+    @cached_property
+    def terms(self) -> dict[str, list[int]]:
+        """The positions in `design.fixed` of each term's columns, apart from the intercept."""
+        labels = {node.text: node.label for node in self.formula.predictors}
+        first = {name: values[:1] for name, values in self.inputs.items()}
+        coder = self._coder(first, 1, Frame({}, {}, None))
+        terms: dict[str, list[int]] = {}
+        for index, variables in enumerate(coder.sources(self._side, MAX_COEFFICIENTS, "")):
+            if variables:
+                terms.setdefault(":".join(labels[text] for text in variables), []).append(index)
+        return terms
+
+    def _coder(self, inputs: Inputs, n_rows: int, frame: Frame) -> Coder:
+        frame.standards = self.frame.standards
+        for text, name in self._numeric.items():
+            numbers = self._category_numbers.get(name)
+            frame.given[text] = inputs[name] if numbers is None else numbers[inputs[name]]
+        variables: dict[str, Floats | Factor] = {}
+        for node in self.formula.predictors:
+            if node.text in self._factors:
+                labels = self.categories[name := input_name(node)]
+                variables[node.text] = Factor(inputs[name], len(labels), labels.copy)
+            else:
+                variables[node.text] = evaluate_numbers(node, frame)
+        return Coder(variables, n_rows)
+
+
+def input_names(*nodes: Node) -> list[str]:
+    """The inputs that some variables read, each once."""
+    return list(dict.fromkeys(input_name(leaf) for node in nodes for leaf in _leaves(node)))
+
+
+def input_name(leaf: Node) -> str:
+    plain = leaf.calls("factor") and leaf.operands[0].kind == "name"
+    return leaf.operands[0].label if plain else leaf.label
+
+
+def uses_groups(node: Node) -> bool:
+    return node.calls("mean", "center") and len(node.operands) == 2
+
+
+def _leaves(node: Node) -> Iterator[Node]:
+    if node.kind == "name" or node.calls("factor") or uses_groups(node):
+        yield node
+    else:
+        for operand in node.operands:
+            yield from _leaves(operand)
+
+
+def _named(columns: Columns, wanted: Columns) -> list[Floats | None]:
+    return [columns.values[columns.names.index(name)] for name in wanted.names]

@@ -1,0 +1,44 @@
+"""Some of a design's rows, coded as before, so that coefficients keep their meaning."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tierfit.arrays import Bools, Floats, Ints
+from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.partitions import renumber
+
+
+def keep_rows(design: Design, kept: Bools) -> Design:
+    """The caller sees to it that the outcome keeps all its categories."""
+    rows, outcome = kept.nonzero()[0], design.outcome
+    return replace(
+        design,
+        outcome=replace(outcome, values=outcome.values[rows], trials=_take(outcome.trials, rows)),
+        fixed=_take_columns(design.fixed, rows),
+        offset=_take(design.offset, rows),
+        groupings=[_take_grouping(grouping, rows) for grouping in design.groupings],
+        rows=rows if design.rows is None else design.rows[rows],
+    )
+
+
+def _take(values: Floats | None, rows: Ints) -> Floats | None:
+    return None if values is None else values[rows]
+
+
+def _take_columns(columns: Columns, rows: Ints) -> Columns:
+    parts = [{key: values[rows] for key, values in part.items()} for part in columns.parts]
+    return Columns(columns.names, [_take(values, rows) for values in columns.values], parts)
+
+
+def _take_grouping(grouping: Grouping, rows: Ints) -> Grouping:
+    codes, used = renumber(grouping.codes[rows], grouping.n_codes)
+    real = used[used < grouping.n_groups]
+    return replace(
+        grouping,
+        codes=codes,
+        n_codes=used.size,
+        n_groups=real.size,
+        labels=lambda: np.array(grouping.labels(), object)[real].tolist(),
+        columns=_take_columns(grouping.columns, rows),
+    )

@@ -1,0 +1,88 @@
+"""Tables of a model's checks."""
+
+import heapq
+import statistics
+
+from tierfit.report.numbers import decimals, p_value, significant
+from tierfit.report.tables import Table
+from tierfit.schemas.diagnostics import (
+    CollinearityResult,
+    Column,
+    InfluenceResult,
+    OverdispersionResult,
+    ProportionalOddsResult,
+    ResidualsResult,
+)
+
+_EXTREMES = 10
+
+
+def residuals_tables(result: ResidualsResult) -> list[Table]:
+    unlabelled: list[str] = []
+    columns = [("Rows", "quantile residual", result.quantile, unlabelled)] + [
+        (level.group, f"{effect.term}, standardised", effect.standardised, level.labels)
+        for level in result.levels
+        for effect in level.effects
+    ]
+    spreads, extremes = [], []
+    for level, kind, column, labels in columns:
+        if len(values := [value for value in column if value is not None]) > 1:
+            figures = [min(values), *statistics.quantiles(values, method="inclusive"), max(values)]
+            spreads.append([level, kind, *(decimals(figure, 2) for figure in figures)])
+        for index in _largest(column, 3):
+            name = labels[index] if labels else f"row {index + 1}"
+            extremes.append([level, kind, name, decimals(column[index], 2)])
+    return [
+        Table(
+            "Residuals", ["Level", "Residual", "Least", "25%", "Median", "75%", "Most"], spreads, 2
+        ),
+        Table("Largest residuals", ["Level", "Residual", "Unit", "Value"], extremes, 3),
+    ]
+
+
+def influence_tables(result: InfluenceResult) -> list[Table]:
+    rows = []
+    for index in _largest(result.cooks_distance, _EXTREMES):
+        shifts = {each.term: (each.change[index] or 0.0) / each.se for each in result.coefficients}
+        term, shift = max(shifts.items(), key=lambda pair: abs(pair[1]))
+        distance = significant(result.cooks_distance[index], 3)
+        rows.append(
+            [result.labels[index], term, f"{result.n_rows[index]:,}", distance, decimals(shift, 2)]
+        )
+    header = [result.group, "Moves most", "Rows", "Cook's D", "Change without it (SE)"]
+    return [Table("Most influential groups", header, rows, 2)]
+
+
+def collinearity_tables(result: CollinearityResult) -> list[Table]:
+    rows = [
+        [t.term, str(t.df), decimals(t.gvif, 2), decimals(t.se_factor, 2)] for t in result.terms
+    ]
+    return [Table("Collinearity", ["Term", "df", "GVIF", "Factor on the SE"], rows)]
+
+
+def overdispersion_tables(result: OverdispersionResult) -> list[Table]:
+    rows = [
+        ["Pearson χ²", decimals(result.pearson, 2)],
+        ["Residual df", decimals(result.df, 1)],
+        ["Ratio", decimals(result.ratio, 3)],
+    ]
+    if result.alternative:
+        rows.append(
+            [f"Likelihood ratio against {result.alternative}", decimals(result.statistic, 2)]
+        )
+        rows.append(["p", p_value(result.p_value)])
+    return [Table("Overdispersion", ["Measure", "Value"], rows)]
+
+
+def proportional_odds_tables(result: ProportionalOddsResult) -> list[Table]:
+    rows = [
+        [test.term, decimals(test.statistic, 2), str(test.df), p_value(test.p_value)]
+        for test in (result.overall, *result.terms)
+    ]
+    title = f"Score test of proportional odds ({result.method.replace('_', '-')})"
+    return [Table(title, ["Term", "Statistic", "df", "p"], rows)]
+
+
+def _largest(column: Column, count: int) -> list[int]:
+    sizes = ((abs(value), index) for index, value in enumerate(column) if value is not None)
+    return [index for _, index in heapq.nlargest(count, sizes)]

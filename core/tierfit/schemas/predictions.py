@@ -1,0 +1,193 @@
+"""Predictions, marginal means, simple slopes and marginal effects."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from tierfit.result import Note, Record
+from tierfit.schemas.coefficient_tests import Adjustment
+
+MAX_NEW_ROWS = 1_000_000
+
+Scale = Literal["response", "link"]
+Groups = Literal["typical", "population"]
+Value = bool | int | float | str
+Setting = dict[str, str | float]
+
+_GROUPS = "`typical`: every random effect is zero. `population`: averaged over the groups."
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    confidence: float = Field(0.95, ge=0.5, le=0.9999, description="The intervals' level.")
+
+
+class PredictionsRequest(_Request):
+    rows: dict[str, Annotated[list[Value | None], Field(max_length=MAX_NEW_ROWS)]] | None = Field(
+        None, max_length=2000, description="New rows, column by column. Left out: the fitted table."
+    )
+    groups: Literal["own", "typical", "population"] = Field(
+        "own", description=f"`own`: with the effects of each row's groups. {_GROUPS}"
+    )
+    scale: Scale = Field("response", description="`link`: the linear predictor.")
+    interval: Literal["confidence", "prediction"] = Field(
+        "confidence", description="For the expected outcome, or for one further observation."
+    )
+    trials: int | None = Field(
+        None,
+        ge=1,
+        le=10**9,
+        description="Of the further observation in a binomial model's prediction interval. "
+        "Left out: a fitted row's own.",
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len({len(column) for column in (self.rows or {}).values()}) > 1:
+            raise ValueError("Every column of `rows` must have the same length.")
+        if self.trials and self.interval != "prediction":
+            raise ValueError("`trials` applies only to prediction intervals.")
+        return self
+
+
+class Predicted(Record):
+    """One entry for each row of the table; null where the row has no prediction."""
+
+    category: str | None = Field(description="Of an ordinal or multinomial outcome.")
+    estimate: list[float | None]
+    se: list[float | None] = Field(description="Of the expected outcome.")
+    lower: list[float | None]
+    upper: list[float | None]
+
+
+class _Result(Record):
+    confidence: float
+    scale: Scale
+    notes: list[Note]
+
+
+class PredictionsResult(_Result):
+    groups: Literal["own", "typical", "population"]
+    interval: Literal["confidence", "prediction"]
+    predicted: list[Predicted] = Field(description="One, or one for each category.")
+
+
+class _GridRequest(_Request):
+    at: dict[str, Annotated[list[Value], Field(min_length=1, max_length=200)]] = Field(
+        default_factory=dict,
+        max_length=50,
+        description="Values to set predictors to. Each combination gets its own results.",
+    )
+
+
+class Figure(Record):
+    at: Setting = Field(description="The values that predictors were set to.")
+    category: str | None = Field(description="Of an ordinal or multinomial outcome.")
+    estimate: float | None
+    se: float | None
+    df: float | None = Field(description="Of the t distribution; null where z is used.")
+    lower: float | None
+    upper: float | None
+
+
+class Effect(Figure):
+    """A slope or a difference, with its two-sided test against zero."""
+
+    term: str
+    statistic: float | None
+    p_value: float | None
+
+
+class _GridResult(_Result):
+    held: Setting = Field(description="Where the other predictors were held.")
+    averaged_over: list[str] = Field(description="Factors whose categories count equally.")
+
+
+class MarginalMeansRequest(_GridRequest):
+    factors: list[str] = Field(
+        default_factory=list,
+        max_length=5,
+        description="A mean for each combination of these. Left out: each factor in turn.",
+    )
+    by: list[str] = Field(
+        default_factory=list, max_length=5, description="Compare within each of their categories."
+    )
+    scale: Scale = Field("response", description="Of the means and of their differences.")
+    groups: Groups = Field("typical", description=_GROUPS)
+    contrasts: Literal["pairwise", "reference", "none"] = Field(
+        "pairwise", description="`reference`: each mean against the first."
+    )
+    adjustment: Adjustment = Field(
+        "holm", description="Of the p-values, over all the contrasts of one factor."
+    )
+
+
+class MarginalMean(Figure):
+    factor: str
+    level: str
+
+
+class Contrast(Effect):
+    factor: str
+    p_adjusted: float | None
+
+
+class MarginalMeansResult(_GridResult):
+    groups: Groups
+    adjustment: Adjustment
+    means: list[MarginalMean]
+    contrasts: list[Contrast]
+
+
+class SimpleSlopesRequest(_GridRequest):
+    predictor: str | None = Field(None, description="Left out: each one in an interaction.")
+    moderator: str | None = Field(
+        None,
+        description="Left out: each one that the predictor interacts with. Unless `at` gives "
+        "its values: its categories, or its mean and one SD either side.",
+    )
+
+
+class Region(Record):
+    lower: float
+    upper: float
+    effect: Literal["negative", "not significant", "positive"]
+    share_of_rows: float
+
+
+class JohnsonNeyman(Record):
+    """The moderator's observed range, divided where the slope's test changes its verdict."""
+
+    term: str
+    moderator: str
+    at: Setting
+    category: str | None
+    regions: list[Region]
+
+
+class SimpleSlopesResult(_GridResult):
+    slopes: list[Effect]
+    johnson_neyman: list[JohnsonNeyman]
+
+
+class MarginalEffectsRequest(_GridRequest):
+    predictors: list[str] = Field(
+        default_factory=list, max_length=500, description="Left out: all of the fixed part's."
+    )
+    others: Literal["observed", "means", "reference"] = Field(
+        "observed",
+        description="`observed`: average the effect over the fitted rows. `means`: numbers at "
+        "their means, categories weighted equally. `reference`: first categories, terms at zero.",
+    )
+    scale: Scale = Field("response", description="`link`: the linear predictor.")
+    groups: Groups | None = Field(
+        None, description=f"{_GROUPS} Left out: `population` for `observed`, otherwise `typical`."
+    )
+
+
+class MarginalEffectsResult(_GridResult):
+    groups: Groups
+    others: Literal["observed", "means", "reference"]
+    baseline: list[Figure] = Field(description="The prediction from which the effects start.")
+    effects: list[Effect]
