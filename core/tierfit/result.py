@@ -1,5 +1,7 @@
 """The result of a fit, shared by the library, REST, storage and the pages."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from tierfit.model.spec import FamilyName, LinkName, MethodName
@@ -39,13 +41,112 @@ class RandomEffects(Record):
     covariance: list[list[float]]
 
 
+class Component(Record):
+    """A variance, standard deviation or correlation, with its Wald error and 95% interval."""
+
+    kind: Literal["variance", "sd", "correlation"]
+    group: str | None = Field(description="Null for the residual.")
+    terms: list[str]
+    estimate: float | None
+    se: float | None
+    lower: float | None
+    upper: float | None
+
+
+class Ratio(Record):
+    """exp(coefficient) with its 95% interval: an odds ratio, or for counts a rate ratio."""
+
+    term: str
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+
+
+class ChiSquareTest(Record):
+    """A Wald or likelihood-ratio test."""
+
+    statistic: float
+    df: int
+    p_value: float
+    chi_bar: bool = Field(False, description="The p-value is from ½χ²(df − 1) + ½χ²(df).")
+
+
+class ByPrediction(Record):
+    """A measure from the fixed part alone, and with the groups' conditional modes added."""
+
+    fixed: float
+    fixed_and_random: float
+
+
+class ByNullModel(Record):
+    """A figure for each of the two null models, fitted to the same rows."""
+
+    random_intercept_only: float | None
+    fixed_intercept_only: float | None
+
+
+class LikelihoodRatios(Record):
+    """Tests of the model, by maximum likelihood, against simpler ones that are nested in it."""
+
+    random_intercept_only: ChiSquareTest | None
+    fixed_intercept_only: ChiSquareTest | None
+    single_level: ChiSquareTest | None = Field(description="The same fixed part, without groups.")
+
+
+class LevelShare(Record):
+    """The variance beyond the fixed part that lies at one level."""
+
+    group: str | None = Field(description="Null for the level of the rows.")
+    variance: float = Field(description="With random slopes, its mean over the rows.")
+    vpc: float = Field(description="This level's share.")
+    icc: float | None = Field(None, description="Its share with those of the levels above.")
+    median_ratio: float | None = Field(None, description="The median odds or rate ratio.")
+
+
+class NullLevelShare(LevelShare):
+    """A level of the model with random intercepts only."""
+
+    explained: float | None = Field(description="The share of it that the predictors remove.")
+
+
+class VpcCurve(Record):
+    """One level's share of the variance at values of a predictor that has a random slope."""
+
+    group: str
+    predictor: str
+    at: list[float] | list[str]
+    vpc: list[float]
+
+
 class Measures(Record):
-    """How much of the outcome's (latent) variance the model's parts account for."""
+    """How well the model fits. Those from `null_log_likelihood` on come with the null models."""
 
     r2_marginal: float | None = Field(None, description="Share due to the fixed part.")
     r2_conditional: float | None = Field(None, description="Share due to fixed and random parts.")
     icc_adjusted: float | None = Field(
         None, description="Share of the variance beyond the fixed part that lies between groups."
+    )
+    r2_mckelvey_zavoina: ByPrediction | None = None
+    wald: ChiSquareTest | None = Field(None, description="Of all coefficients but the intercepts.")
+    levels: list[LevelShare] = Field(default_factory=list)
+    design_effect: float | None = None
+
+    null_log_likelihood: ByNullModel | None = Field(None, description="By maximum likelihood.")
+    ml_log_likelihood: float | None = Field(
+        None, description="The model's own, which is compared with those; a REML fit is refitted."
+    )
+    likelihood_ratio: LikelihoodRatios | None = None
+    r2_mcfadden: ByNullModel | None = None
+    r2_cox_snell: ByNullModel | None = None
+    r2_nagelkerke: ByNullModel | None = None
+    r2_aldrich_nelson: ByNullModel | None = None
+    r2_veall_zimmermann: ByNullModel | None = None
+    r2_efron: ByPrediction | None = None
+    icc_null: float | None = Field(None, description="Of the model with random intercepts only.")
+    null_levels: list[NullLevelShare] = Field(default_factory=list)
+    vpc_curves: list[VpcCurve] = Field(default_factory=list)
+    reference_probabilities: dict[str, float] | None = Field(
+        None, description="Of an ordinal outcome's categories, with all predictors and effects 0."
     )
 
 
@@ -72,7 +173,11 @@ class FitResult(Record):
     bic: float | None
     fixed: list[Coefficient]
     thresholds: list[Coefficient]
+    ratios: list[Ratio] = Field(default_factory=list, description="For the logit and log links.")
     random: list[RandomEffects]
+    components: list[Component] = Field(
+        default_factory=list, description="They come with the measures that need null models."
+    )
     residual_variance: float | None
     dispersion: float | None
     measures: Measures

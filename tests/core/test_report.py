@@ -1,7 +1,9 @@
 """Results as display tables, text and HTML."""
 
 import pytest
+from multilevel_tables import schools
 
+import tierfit
 from tierfit.report.html import as_html
 from tierfit.report.numbers import p_value, significant
 from tierfit.report.tables import heading, result_tables
@@ -113,3 +115,18 @@ def test_users_text_stays_text():
     assert "\x1b" not in "".join(lines)
     first = lines.index("Fixed effects") + 3
     assert len(lines[first]) == len(lines[first + 1]) + 2  # each ideograph is two cells wide
+
+
+def test_only_what_is_defined_for_a_family_is_listed():
+    def shown(outcome, family, random="+ (1 | school)"):
+        fit = tierfit.fit(schools(), f"{outcome} ~ x {random}", family=family, null_models=True)
+        assert all("–" not in row for table in result_tables(fit.result) for row in table.rows)
+        return as_text(fit.result)
+
+    linear, binary = shown("y", "gaussian"), shown("passed", "binomial")
+    counts, single = shown("count", "poisson"), shown("passed", "binomial", "")
+    for label in ("Odds ratio", "Median odds ratio", "McKelvey–Zavoina", "McFadden", "Efron"):
+        assert label in binary and label not in linear
+    assert "Rate ratio" in counts and "McKelvey" not in counts
+    assert "95% for SD" in linear and "by ML" in linear
+    assert "ICC" not in single and "random intercepts" not in single

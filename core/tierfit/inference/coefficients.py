@@ -11,7 +11,10 @@ from tierfit.arrays import Floats
 from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
 from tierfit.inference.between_within import between_within_df
 from tierfit.model.design import Design
-from tierfit.result import Coefficient
+from tierfit.result import Coefficient, Ratio
+
+RATIO_LINKS = ("logit", "log")
+_LARGEST_EXPONENT = 700.0
 
 
 def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
@@ -27,6 +30,16 @@ def by_category(design: Design, names: Sequence[str]) -> list[str]:
     if design.spec.family != "multinomial":
         return list(names)
     return [f"{c}/{name}" for c in (design.outcome.categories or ())[1:] for name in names]
+
+
+def slope_positions(design: Design, estimates: Estimates) -> Sequence[int]:
+    """Where the coefficients stand that are neither intercepts nor thresholds."""
+    count, width = estimates.coefficients.size, len(estimates.kept)
+    if design.fixed.values[0] is not None:
+        return range(count)
+    if design.spec.family == "multinomial":
+        return [k for k in range(count) if k % width]
+    return range(count - width + 1, count)
 
 
 def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
@@ -71,3 +84,17 @@ def t_tests(
         )
         for name, row in zip(names, table.T.tolist(), strict=True)
     ]
+
+
+def ratios(coefficients: Sequence[Coefficient]) -> list[Ratio]:
+    return [
+        Ratio(term=c.term, estimate=ratio(c.estimate), lower=ratio(c.lower), upper=ratio(c.upper))
+        for c in coefficients
+    ]
+
+
+def ratio(logarithm: float | None) -> float | None:
+    """None where it is too far from 1 to be held."""
+    if logarithm is None or abs(logarithm) > _LARGEST_EXPONENT:
+        return None
+    return math.exp(logarithm)

@@ -6,12 +6,15 @@ import numpy as np
 
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import (
+    RATIO_LINKS,
     by_category,
     coefficient_names,
     degrees_of_freedom,
+    ratios,
+    slope_positions,
     t_tests,
 )
-from tierfit.inference.measures import variance_shares
+from tierfit.inference.measures.basic import basic_measures
 from tierfit.inference.notes import fit_notes
 from tierfit.model.design import Design
 from tierfit.result import Coefficient, FitResult, RandomEffects
@@ -21,7 +24,7 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
     spec, categories = design.spec, design.outcome.categories
     tests = _tests(design, estimates)
     n_thresholds = len(categories or ()) - 1 if spec.family == "ordinal" else 0
-    measures = variance_shares(design, estimates)
+    measures = basic_measures(design, estimates)
     value, count = estimates.log_likelihood, estimates.n_parameters
     return FitResult(
         formula=spec.formula,
@@ -42,6 +45,9 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
         bic=None if value is None else count * math.log(design.n_obs) - 2 * value,
         fixed=tests[n_thresholds:],
         thresholds=tests[:n_thresholds],
+        ratios=ratios([tests[k] for k in slope_positions(design, estimates)])
+        if spec.chosen_link in RATIO_LINKS
+        else [],
         random=[
             RandomEffects(
                 group=grouping.name,

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from math import ceil, log10, sqrt
 
 from tierfit.model.spec import FamilyName, MethodName
 from tierfit.report.numbers import UNDEFINED, decimals, degrees_of_freedom, p_value, significant
-from tierfit.result import Coefficient, FitResult, RandomEffects
+from tierfit.result import ChiSquareTest, Coefficient, Component, FitResult, Measures
 
 _MODELS: dict[FamilyName, str] = {
     "gaussian": "linear",
@@ -25,10 +26,17 @@ _METHODS: dict[MethodName, str] = {
     "mql": "marginal quasi-likelihood (MQL)",
     "pql": "penalised quasi-likelihood (PQL)",
 }
-_MEASURES = {
-    "icc_adjusted": "ICC (adjusted)",
-    "r2_marginal": "R² (marginal)",
-    "r2_conditional": "R² (conditional)",
+_SIMPLER_MODELS = {
+    "random_intercept_only": "Random intercepts only",
+    "fixed_intercept_only": "Fixed intercept only",
+    "single_level": "Single-level model",
+}
+_PSEUDO_R2 = {
+    "r2_mcfadden": "McFadden",
+    "r2_cox_snell": "Cox–Snell",
+    "r2_nagelkerke": "Nagelkerke",
+    "r2_aldrich_nelson": "Aldrich–Nelson",
+    "r2_veall_zimmermann": "Veall–Zimmermann",
 }
 
 
@@ -83,11 +91,33 @@ def result_tables(result: FitResult) -> list[Table]:
     tables = [
         _coefficients("Fixed effects", "Term", result.fixed),
         _coefficients("Thresholds", "Threshold", result.thresholds),
+        _ratios(result),
         _variances(result),
-        _correlations(result.random),
+        _correlations(result),
+        _levels(result),
+        _vpc_curves(result.measures),
+        _model_tests(result),
+        _pseudo_r2(result.measures),
         _measures(result),
     ]
     return [table for table in tables if table.rows]
+
+
+def without_empty_columns(table: Table) -> Table:
+    """Without the figures that are blank or undefined in every row."""
+    shown = [
+        k
+        for k in range(len(table.header))
+        if k < table.n_labels or any(row[k] not in ("", UNDEFINED) for row in table.rows)
+    ]
+    rows = [[row[k] for k in shown] for row in table.rows]
+    return Table(table.title, [table.header[k] for k in shown], rows, table.n_labels)
+
+
+def chi_square_cells(test: ChiSquareTest) -> list[str]:
+    """Under the headings χ², df and p."""
+    df = f"{test.df - 1} and {test.df}" if test.chi_bar else str(test.df)
+    return [decimals(test.statistic, 2), df, p_value(test.p_value)]
 
 
 def _coefficients(title: str, kind: str, coefficients: Sequence[Coefficient]) -> Table:
@@ -96,67 +126,161 @@ def _coefficients(title: str, kind: str, coefficients: Sequence[Coefficient]) ->
     rows = [
         [
             each.term,
-            _as_precise_as(each.estimate, each.se),
+            as_precise_as(each.estimate, each.se),
             significant(each.se),
             *([degrees_of_freedom(each.df)] if uses_t else []),
             decimals(each.statistic, 2),
             p_value(each.p_value),
-            _as_precise_as(each.lower, each.se),
-            _as_precise_as(each.upper, each.se),
+            as_precise_as(each.lower, each.se),
+            as_precise_as(each.upper, each.se),
         ]
         for each in coefficients
     ]
     return Table(title, [kind, "Estimate", "SE", *test, "p", "95% lower", "95% upper"], rows)
 
 
-def _as_precise_as(value: float | None, se: float | None) -> str:
+def as_precise_as(value: float | None, se: float | None) -> str:
     """With more digits where the standard error is small, so that an interval's ends differ."""
     if not value or not se:
         return significant(value)
     return significant(value, min(12, max(4, 2 + ceil(log10(abs(value)) - log10(se)))))
 
 
+def _ratios(result: FitResult) -> Table:
+    kind = "Rate ratio" if result.link == "log" else "Odds ratio"
+    rows = [
+        [each.term, *(significant(x) for x in (each.estimate, each.lower, each.upper))]
+        for each in result.ratios
+    ]
+    return Table(f"{kind}s", ["Term", kind, "95% lower", "95% upper"], rows)
+
+
+def _components(result: FitResult) -> dict[tuple[str | None, ...], Component]:
+    return {(each.kind, each.group, *each.terms): each for each in result.components}
+
+
+def _interval(component: Component | None, digits: int) -> str:
+    if component is None or component.lower is None:
+        return UNDEFINED
+    return f"{significant(component.lower, digits)} to {significant(component.upper, digits)}"
+
+
 def _variances(result: FitResult) -> Table:
-    components = [
-        (effects.group, term, effects.covariance[index][index])
+    variances: dict[tuple[str | None, ...], float] = {
+        (effects.group, term): effects.covariance[index][index]
         for effects in result.random
         for index, term in enumerate(effects.terms)
-    ]
+    }
     if result.residual_variance is not None:
-        components.append(("Residual", "", result.residual_variance))
-    rows = [
-        [group, term, significant(variance), significant(sqrt(variance))]
-        for group, term, variance in components
-    ]
-    return Table("Variance components", ["Group", "Term", "Variance", "SD"], rows, n_labels=2)
+        variances[(None,)] = result.residual_variance
+    known, rows = _components(result), []
+    for key, variance in variances.items():
+        found = known.get(("variance", *key))
+        rows.append(
+            [
+                key[0] or "Residual",
+                key[-1] or "",
+                significant(variance),
+                significant(found.se if found else None, 3),
+                significant(sqrt(variance)),
+                _interval(known.get(("sd", *key)), 3),
+            ]
+        )
+    header = ["Group", "Term", "Variance", "SE", "SD", "95% for SD"]
+    return without_empty_columns(Table("Variance components", header, rows, n_labels=2))
 
 
-def _correlations(random: Sequence[RandomEffects]) -> Table:
-    rows = []
-    for effects in random:
+def _correlations(result: FitResult) -> Table:
+    known, rows = _components(result), []
+    for effects in result.random:
         matrix, terms = effects.covariance, effects.terms
-        for i, first in enumerate(terms):
-            for j in range(i + 1, len(terms)):
-                # An exact zero was not estimated: the effects are uncorrelated, or one is absent.
-                if covariance := matrix[i][j]:
-                    scale = sqrt(matrix[i][i]) * sqrt(matrix[j][j])
-                    correlation = decimals(covariance / scale, 3) if scale else UNDEFINED
-                    rows.append(
-                        [effects.group, first, terms[j], significant(covariance), correlation]
-                    )
-    header = ["Group", "Term", "With", "Covariance", "Correlation"]
-    return Table("Correlations of random effects", header, rows, n_labels=3)
+        for i, j in combinations(range(len(terms)), 2):
+            # An exact zero was not estimated: the effects are uncorrelated, or one is absent.
+            if covariance := matrix[i][j]:
+                scale = sqrt(matrix[i][i]) * sqrt(matrix[j][j])
+                labels = [effects.group, terms[i], terms[j]]
+                correlation = decimals(covariance / scale, 3) if scale else UNDEFINED
+                interval = _interval(known.get(("correlation", *labels)), 2)
+                rows.append([*labels, significant(covariance), correlation, interval])
+    header = ["Group", "Term", "With", "Covariance", "Correlation", "95% interval"]
+    return without_empty_columns(Table("Correlations of random effects", header, rows, n_labels=3))
 
 
-def _measures(result: FitResult) -> Table:
+def _levels(result: FitResult) -> Table:
+    measures, rows = result.measures, []
+    nulls = {null.group: null for null in measures.null_levels}
+    for level in measures.levels:
+        null = nulls.get(level.group)
+        shares = (level.vpc, level.icc, *((null.vpc, null.explained) if null else (None, None)))
+        rows.append(
+            [
+                level.group or "Within groups",
+                *("" if share is None else decimals(share, 3) for share in shares),
+                "" if level.median_ratio is None else significant(level.median_ratio, 3),
+            ]
+        )
+    ratio = "Median rate ratio" if result.link == "log" else "Median odds ratio"
+    header = ["Level", "VPC", "ICC", "VPC in null model", "Share explained", ratio]
+    return without_empty_columns(Table("Variance by level", header, rows))
+
+
+def _vpc_curves(measures: Measures) -> Table:
+    """A numeric predictor's ends and middle stand for its curve."""
+    rows = []
+    for curve in measures.vpc_curves:
+        count = len(curve.at)
+        for k, at in enumerate(curve.at):
+            if isinstance(at, str) or k in (0, count // 2, count - 1):
+                value = significant(at) if isinstance(at, float) else str(at)
+                rows.append([curve.group, curve.predictor, value, decimals(curve.vpc[k], 3)])
+    return Table("VPC along the random slopes", ["Group", "Predictor", "At", "VPC"], rows, 2)
+
+
+def _model_tests(result: FitResult) -> Table:
+    measures = result.measures
+    tests = [("All slopes zero (Wald)", measures.wald)]
+    if measures.likelihood_ratio:
+        kind = "likelihood ratio, by ML" if result.reml else "likelihood ratio"
+        tests += [(f"{_SIMPLER_MODELS[k]} ({kind})", t) for k, t in measures.likelihood_ratio]
+    rows = [[label, *chi_square_cells(test)] for label, test in tests if test]
+    return Table("Tests of the model", ["Against", "χ²", "df", "p"], rows)
+
+
+def _pseudo_r2(measures: Measures) -> Table:
+    rows = [
+        [label, decimals(pair.random_intercept_only, 3), decimals(pair.fixed_intercept_only, 3)]
+        for key, label in _PSEUDO_R2.items()
+        if (pair := getattr(measures, key))
+    ]
+    header = ["Measure", "Against random intercepts", "Against a fixed intercept"]
+    return without_empty_columns(Table("Pseudo-R²", header, rows))
+
+
+def measure_cells(result: FitResult) -> dict[str, str]:
+    """The figures of overall fit by their labels, in one order for every model."""
+    measures, has_groups = result.measures, bool(result.random)
     figures = [
         ("Log-likelihood (REML)" if result.reml else "Log-likelihood", result.log_likelihood, 2),
         ("AIC", result.aic, 2),
         ("BIC", result.bic, 2),
         ("Parameters", result.n_parameters, 0),
-        *((label, getattr(result.measures, key), 3) for key, label in _MEASURES.items()),
+        ("ICC (adjusted)", measures.icc_adjusted if has_groups else None, 3),
+        ("ICC (null model)", measures.icc_null, 3),
+        ("Design effect", measures.design_effect, 2),
+        ("R² (marginal)", measures.r2_marginal, 3),
+        ("R² (conditional)", measures.r2_conditional if has_groups else None, 3),
     ]
-    rows = [[label, decimals(x, places)] for label, x, places in figures if x is not None]
-    if result.dispersion is not None:
-        rows.append(["Dispersion", significant(result.dispersion)])
+    for name, pair in (
+        ("McKelvey–Zavoina", measures.r2_mckelvey_zavoina),
+        ("Efron", measures.r2_efron),
+    ):
+        both = pair.fixed_and_random if pair and has_groups else None
+        figures.append((f"{name} R² (fixed)", pair.fixed if pair else None, 3))
+        figures.append((f"{name} R² (fixed and random)", both, 3))
+    cells = {label: decimals(x, places) for label, x, places in figures}
+    return cells | {"Dispersion": significant(result.dispersion)}
+
+
+def _measures(result: FitResult) -> Table:
+    rows = [[label, cell] for label, cell in measure_cells(result).items() if cell != UNDEFINED]
     return Table("Fit measures", ["Measure", "Value"], rows)

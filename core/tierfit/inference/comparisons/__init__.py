@@ -1,0 +1,1 @@
+"""Models side by side, and likelihood-ratio tests between them."""

@@ -1,0 +1,123 @@
+"""Fits side by side, on the same rows and by the same estimator."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tierfit.errors import InputError
+from tierfit.inference.comparisons.estimators import common_estimator
+from tierfit.inference.comparisons.nesting import NOT_NESTED, count_variances, likelihood_ratio
+from tierfit.inference.comparisons.rows import common_rows
+from tierfit.inference.fitted import Fitted, fit_design
+from tierfit.inference.measures.null_models import with_null_models
+from tierfit.model.build import build_design
+from tierfit.result import Note
+from tierfit.runtime import checkpoint
+from tierfit.schemas.comparisons import MAX_MODELS, ComparedModel, ComparisonResult, NestedTest
+from tierfit.tables.wording import listed
+
+_CONSERVATIVE = Note(
+    code="conservative_test",
+    message="Where a test drops several variances at once, its p-value is an upper bound.",
+)
+
+
+def compare(fits: Sequence[Fitted]) -> ComparisonResult:
+    """Likelihood-ratio tests and fit measures. Models are refitted where they must be."""
+    if not 2 <= len(fits) <= MAX_MODELS:
+        raise InputError(f"A comparison takes from 2 to {MAX_MODELS} models, not {len(fits)}.")
+    if len({fit.result.family == "gaussian" for fit in fits}) > 1:
+        raise InputError(
+            "A gaussian model cannot be compared with one of another family: "
+            "its likelihood is a density, and theirs is a probability."
+        )
+    names, rows = [f"Model {k + 1}" for k in range(len(fits))], common_rows(fits)
+    tables, designs, cut = [], [], []
+    for name, fit, chosen in zip(names, fits, rows, strict=True):
+        if chosen.size < fit.design.n_obs:
+            cut.append(name)
+        if chosen.size == fit.design.n_obs and (chosen[1:] > chosen[:-1]).all():
+            tables.append(fit.table)
+            designs.append(fit.design)
+            continue
+        tables.append(fit.table.iloc[chosen])
+        try:
+            designs.append(build_design(tables[-1], fit.design.spec))
+        except InputError as error:
+            raise InputError(f"{name} cannot be fitted to the common rows. {error}") from None
+
+    specs, reason = common_estimator(designs)
+    final = [
+        fit
+        if design is fit.design and spec == design.spec
+        else fit_design(table, replace(design, spec=spec))
+        for fit, table, design, spec in zip(fits, tables, designs, specs, strict=True)
+    ]
+    notes = []
+    if cut:
+        message = f"Refitted on the {rows[0].size:,} rows that all models use: {listed(cut)}."
+        notes.append(Note(code="refitted_rows", message=message))
+    if changed := [n for n, f, s in zip(names, fits, specs, strict=True) if s != f.design.spec]:
+        message = f"Refitted {reason}: {listed(changed)}."
+        notes.append(Note(code="refitted_method", message=message))
+    refitted = [new is not old for new, old in zip(final, fits, strict=True)]
+    return side_by_side(names, final, refitted, notes)
+
+
+def side_by_side(
+    names: Sequence[str], fits: Sequence[Fitted], refitted: Sequence[bool], notes: Sequence[Note]
+) -> ComparisonResult:
+    """For fits whose likelihoods compare as they are."""
+    found = list(_tests(names, fits))
+    results = [with_null_models(fit).result for fit in fits]
+    failed = [name for name, result in zip(names, results, strict=True) if not result.converged]
+    if failed:
+        message = f"Did not converge, so neither tested nor ranked: {listed(failed)}."
+        found.append(Note(code="not_converged", message=message))
+
+    def above_best(values: list[float | None]) -> list[float | None]:
+        usable = [x if r.converged else None for x, r in zip(values, results, strict=True)]
+        best = min((x for x in usable if x is not None), default=0.0)
+        return [None if x is None else x - best for x in usable]
+
+    aic, bic = above_best([r.aic for r in results]), above_best([r.bic for r in results])
+    return ComparisonResult(
+        n_obs=results[0].n_obs,
+        models=[
+            ComparedModel(
+                name=name,
+                refitted=refitted[k],
+                delta_aic=aic[k],
+                delta_bic=bic[k],
+                result=results[k],
+            )
+            for k, name in enumerate(names)
+        ],
+        tests=[each for each in found if isinstance(each, NestedTest)],
+        notes=[*notes, *dict.fromkeys(each for each in found if isinstance(each, Note))],
+    )
+
+
+def _tests(names: Sequence[str], fits: Sequence[Fitted]) -> Iterator[NestedTest | Note]:
+    usable = [k for k, fit in enumerate(fits) if fit.result.converged]
+    order = sorted(usable, key=lambda k: fits[k].result.n_parameters)
+    for place, larger in enumerate(order):
+        unrelated = []
+        for smaller in reversed(order[:place]):
+            checkpoint()
+            test = likelihood_ratio(fits[smaller], fits[larger])
+            if test == NOT_NESTED:
+                unrelated.append(names[smaller])
+            elif isinstance(test, str):
+                message = f"'{names[larger]}' is not tested against '{names[smaller]}': {test}."
+                yield Note(code="no_test", message=message)
+            else:
+                yield NestedTest(smaller=smaller, larger=larger, **dict(test))
+                if count_variances(fits[larger].design) > count_variances(fits[smaller].design) + 1:
+                    yield _CONSERVATIVE
+                break
+        if unrelated:
+            yield Note(
+                code="not_nested",
+                message=f"Not nested in '{names[larger]}', so not tested against it: "
+                f"{listed(unrelated[::-1])}. AIC and BIC still compare them.",
+            )

@@ -1,0 +1,62 @@
+"""The estimator under which several models' likelihoods can be compared."""
+
+from collections.abc import Sequence
+
+from tierfit.inference.comparisons.nesting import same_column
+from tierfit.model.design import Design
+from tierfit.model.spec import Spec
+
+
+def common_estimator(designs: Sequence[Design]) -> tuple[list[Spec], str]:
+    """Each design's specification, changed only where it must be, and the reason for a change."""
+    if designs[0].spec.family == "gaussian":
+        return _linear(designs)
+    integrals = {_points(design) for design in designs if design.groupings}
+    if len(integrals) < 2 and not any(map(_is_quasi, designs)):
+        return [design.spec for design in designs], ""
+    if not all(design.nested for design in designs):
+        method, points, reason = "laplace", 1, "by the Laplace approximation"
+    else:
+        method, points, reason = "auto", None, "by adaptive quadrature"
+    changes = {"method": method, "quadrature_points": None, "reml": False}
+    specs = [
+        design.spec.model_copy(update=changes)
+        if _is_quasi(design) or (design.groupings and _points(design) != points)
+        else design.spec
+        for design in designs
+    ]
+    return specs, f"{reason}, so that every model has a likelihood, and one computed alike"
+
+
+def _linear(designs: Sequence[Design]) -> tuple[list[Spec], str]:
+    specs = [design.spec for design in designs]
+    if all(spec.method != "ml" for spec in specs) and all(
+        _same_fixed_part(designs[0], design) for design in designs[1:]
+    ):
+        return specs, ""
+    return (
+        [spec.model_copy(update={"method": "ml"}) for spec in specs],
+        "by maximum likelihood, because a REML likelihood compares only with that of another "
+        "REML fit with the same fixed part",
+    )
+
+
+def _same_fixed_part(one: Design, other: Design) -> bool:
+    """Even a column's units change a REML likelihood."""
+    ours, theirs = one.fixed.values, other.fixed.values
+    return (
+        len(ours) == len(theirs)
+        and same_column(one.offset, other.offset)
+        and all(any(same_column(a, b) for b in theirs) for a in ours)
+        and all(any(same_column(a, b) for a in ours) for b in theirs)
+    )
+
+
+def _is_quasi(design: Design) -> bool:
+    return design.spec.method in ("mql", "pql") and bool(design.groupings)
+
+
+def _points(design: Design) -> int | None:
+    if design.spec.method == "laplace" or not design.nested:
+        return 1
+    return design.spec.quadrature_points

@@ -1,0 +1,99 @@
+"""Whether one model is a special case of another on the same rows, and the test between them.
+
+The columns' values decide, not their names: x lies within center(x) + 1, and within factor(x).
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.estimation.basis import find_basis
+from tierfit.inference.chi_bar import chi_bar_p_value
+from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Design, Grouping
+from tierfit.model.groupings import lies_within
+from tierfit.result import ChiSquareTest
+
+Column = Floats | None
+
+NOT_NESTED = "it is not a special case of the larger model"
+# Errors of integration and of the search stay below this, in a statistic.
+_SHORTFALL = 0.02
+
+
+def likelihood_ratio(small: Fitted, large: Fitted) -> ChiSquareTest | str:
+    """The test, or the reason why there is none. Both were fitted alike to the same rows."""
+    low, high = small.result.log_likelihood, large.result.log_likelihood
+    df = large.result.n_parameters - small.result.n_parameters
+    if df < 0 or not is_nested(small.design, large.design):
+        return NOT_NESTED
+    if not df:
+        return "the two are the same model"
+    if low is None or high is None or not (small.result.converged and large.result.converged):
+        return "a fit did not converge"
+    if 2.0 * (high - low) < -_SHORTFALL:
+        return "the larger model's likelihood is the lower, so it is not at its highest maximum"
+    statistic = max(2.0 * (high - low), 0.0)
+    chi_bar = count_variances(large.design) > count_variances(small.design)
+    p_value = chi_bar_p_value(statistic, df) if chi_bar else special.chdtrc(df, statistic)
+    return ChiSquareTest(statistic=statistic, df=df, p_value=float(p_value), chi_bar=chi_bar)
+
+
+def count_variances(design: Design) -> int:
+    """The parameters that cannot be negative. A negative binomial's overdispersion is one."""
+    family, categories = design.spec.family, design.outcome.categories or ()
+    copies = len(categories) - 1 if family == "multinomial" else 1
+    effects = sum(len(grouping.columns.names) for grouping in design.groupings)
+    return copies * effects + (family == "negative_binomial")
+
+
+def is_nested(small: Design, large: Design) -> bool:
+    """For two designs of the same outcome on the same rows."""
+    families = (small.spec.family, large.spec.family)
+    if families[0] != families[1] and families != ("poisson", "negative_binomial"):
+        return False
+    if small.spec.chosen_link != large.spec.chosen_link:
+        return False
+    if small.outcome.categories != large.outcome.categories:
+        return False
+    needed = list(small.fixed.values)
+    if not same_column(small.offset, large.offset):
+        ours, theirs = (np.zeros(d.n_obs) if d.offset is None else d.offset for d in (small, large))
+        needed.append(ours - theirs)
+    return all(
+        any(_is_within(inner, outer) for outer in large.groupings) for inner in small.groupings
+    ) and spans(large.fixed.values, needed, large.n_obs)
+
+
+def same_column(one: Column, other: Column) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one is other or (one[0] == other[0] and np.array_equal(one, other))
+
+
+def spans(columns: Sequence[Column], others: Sequence[Column], n_rows: int) -> bool:
+    """Whether each of `others` is a weighted sum of `columns`. None is the intercept."""
+    new = [
+        np.ones(n_rows) if other is None else other
+        for other in others
+        if not any(same_column(other, column) for column in columns)
+    ]
+    return not new or max(find_basis([*columns, *new], n_rows).kept, default=0) < len(columns)
+
+
+def _is_within(small: Grouping, large: Grouping) -> bool:
+    """The groups are the same, and each set of correlated effects is part of one such set."""
+    if small.n_codes != large.n_codes or not lies_within(small, large):
+        return False
+    return all(
+        any(spans(theirs, ours, small.codes.size) for theirs in _blocks(large))
+        for ours in _blocks(small)
+    )
+
+
+def _blocks(grouping: Grouping) -> list[Sequence[Column]]:
+    ends = [0, *accumulate(grouping.blocks)]
+    return [grouping.columns.values[start:end] for start, end in pairwise(ends)]

@@ -1,0 +1,1 @@
+"""The data behind a model, before any model is assumed."""

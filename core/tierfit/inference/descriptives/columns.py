@@ -1,0 +1,117 @@
+"""The columns that a model reads, as numbers and indicators, in its own and the other rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tierfit.arrays import Bools, Floats, Ints
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.model.formula import read_formula
+from tierfit.model.frame import Frame
+from tierfit.model.partitions import Factor
+from tierfit.model.source import Source, locate, read_source
+from tierfit.model.syntax import Node
+from tierfit.result import Note
+from tierfit.tables.wording import listed, quoted
+
+MAX_CATEGORIES = 30
+MAX_VARIABLES = 200
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, or with a `category` its indicator, which is made only when it is read."""
+
+    source: Floats | Factor
+    category: int | None = None
+
+    def read(self, rows: slice = slice(None)) -> Floats:
+        if isinstance(self.source, Factor):
+            return (self.source.codes[rows] == self.category).astype(np.float64)
+        return self.source[rows]
+
+
+@dataclass(frozen=True)
+class Described:
+    """`dropped` holds the values in the rows that the model left out, if there are any."""
+
+    name: str
+    n_missing: int
+    kept: Column
+    dropped: Column | None
+
+
+def described_columns(fitted: Fitted, notes: list[Note]) -> list[Described]:
+    design, formula = fitted.design, read_formula(fitted.design.spec.formula)
+    nodes = [formula.outcome, *formula.predictors, *formula.offsets]
+    categorical = {n.operands[0].text for n in nodes if n.calls("factor")}
+    if design.outcome.categories:
+        categorical.add(formula.outcome.text)
+    names = {n.label: n.text in categorical for node in nodes for n in _measured(node)}
+    left_out = np.full(len(fitted.table), design.rows is not None)
+    if design.rows is not None:
+        left_out[design.rows] = False
+
+    found: list[Described] = []
+    too_many = []
+    for position, name in zip(locate(fitted.table, list(names)), names, strict=True):
+        source = read_source(fitted.table, position, name, design.spec.levels.get(name, ()))
+        frame = _frame(fitted, source, design.rows)
+        kept = frame.categories(name) if names[name] else frame.variable(name)
+        width = kept.size if isinstance(kept, Factor) else 1
+        if width > MAX_CATEGORIES or len(found) + width > MAX_VARIABLES:
+            too_many.append(quoted(name))
+            continue
+        dropped = _dropped(fitted, source, left_out, isinstance(kept, Factor), notes)
+        n_missing = 0 if source.missing is None else int(source.missing.sum())
+        found += _spread(name, n_missing, kept, dropped)
+    if too_many:
+        message = (
+            f"Not described: {listed(too_many)}. The limits are {MAX_CATEGORIES} categories in "
+            f"a column and {MAX_VARIABLES} variables in all."
+        )
+        notes.append(Note(code="not_described", message=message))
+    return found
+
+
+def _measured(node: Node) -> Iterator[Node]:
+    """The columns in an expression, but not those that only name its groups."""
+    if node.kind == "name":
+        yield node
+    for operand in node.operands[:1] if node.calls("center", "mean") else node.operands:
+        yield from _measured(operand)
+
+
+def _frame(fitted: Fitted, source: Source, rows: Ints | None) -> Frame:
+    chosen = source if rows is None else source.take(rows)
+    return Frame({source.name: chosen}, fitted.design.spec.levels, rows)
+
+
+def _dropped(
+    fitted: Fitted, source: Source, left_out: Bools, categorical: bool, notes: list[Note]
+) -> Floats | Factor | None:
+    rows = (left_out if source.missing is None else left_out & ~source.missing).nonzero()[0]
+    if not rows.size:
+        return None
+    frame = _frame(fitted, source, rows)
+    try:
+        return frame.categories(source.name) if categorical else frame.numbers(source.name)
+    except InputError as error:
+        message = f"The dropped rows of {quoted(source.name)} are not described. {error}"
+        notes.append(Note(code="not_described", message=message))
+        return None
+
+
+def _spread(
+    name: str, n_missing: int, kept: Floats | Factor, dropped: Floats | Factor | None
+) -> Iterator[Described]:
+    if not isinstance(kept, Factor):
+        yield Described(name, n_missing, Column(kept), None if dropped is None else Column(dropped))
+        return
+    codes = {x: k for k, x in enumerate(dropped.labels())} if isinstance(dropped, Factor) else {}
+    # Of two categories, the first says nothing that the second does not.
+    for code, label in list(enumerate(kept.labels()))[kept.size == 2 :]:
+        other = None if dropped is None else Column(dropped, codes.get(label, len(codes)))
+        yield Described(f"{name}[{label}]", n_missing, Column(kept, code), other)

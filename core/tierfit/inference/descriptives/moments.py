@@ -1,0 +1,124 @@
+"""Means, standard deviations and correlations: in all, within groups and between them."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation.basis import chunks
+from tierfit.inference.descriptives.columns import Column, Described, described_columns
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.groups.choice import chosen_levels
+from tierfit.model.design import Grouping
+from tierfit.model.partitions import one_row_each
+from tierfit.result import Note
+from tierfit.runtime import checkpoint, serial_blas
+from tierfit.schemas.descriptives import (
+    DescriptivesRequest,
+    DescriptivesResult,
+    Matrix,
+    Variable,
+    WithinAndBetween,
+)
+
+_USUAL = DescriptivesRequest()
+# Group means that differ by less than this share of a variable's SD differ by rounding.
+_ROUNDING = 1e-12
+_NO_VARIATION = Note(
+    code="no_variation",
+    message="A variable has no correlations at a level at which it does not vary.",
+)
+
+
+def descriptives(fitted: Fitted, request: DescriptivesRequest = _USUAL) -> DescriptivesResult:
+    design, notes = fitted.design, list[Note]()
+    levels = chosen_levels(design, request.group)
+    described = described_columns(fitted, notes)
+    variables, columns = [_variable(each) for each in described], [d.kept for d in described]
+    means, sds = np.array([v.mean for v in variables]), np.array([v.sd for v in variables])
+    with serial_blas:
+        total = _correlations(_products(columns, design.n_obs, lambda v, _: v - means[:, None]))
+        groupings = [_by_group(columns, sds, design.groupings[level]) for level in levels]
+    matrices = [m for g in groupings for m in (g.correlations_between, g.correlations_within)]
+    if any(None in row for matrix in (total, *matrices) for row in matrix):
+        notes.append(_NO_VARIATION)
+    return DescriptivesResult(
+        n_obs=design.n_obs,
+        n_left_out=len(fitted.table) - design.n_obs,
+        variables=variables,
+        correlations=total,
+        groupings=groupings,
+        notes=notes,
+    )
+
+
+def _variable(described: Described) -> Variable:
+    checkpoint()
+    kept = described.kept.read()
+    low, high = float(kept.min()), float(kept.max())
+    mean, sd = (float(kept.mean()), float(kept.std(ddof=1))) if low < high else (low, 0.0)
+    dropped = described.dropped.read() if described.dropped else np.empty(0)
+    other = float(dropped.mean()) if dropped.size else None
+    return Variable(
+        name=described.name,
+        mean=mean,
+        sd=sd,
+        minimum=low,
+        maximum=high,
+        n_missing=described.n_missing,
+        n_dropped=dropped.size,
+        mean_dropped=other,
+        sd_dropped=float(dropped.std(ddof=1)) if dropped.size > 1 else None,
+        difference=(other - mean) / sd if other is not None and sd else None,
+    )
+
+
+def _by_group(columns: Sequence[Column], sds: Floats, grouping: Grouping) -> WithinAndBetween:
+    """Rows that belong to no group take no part."""
+    codes, count = grouping.codes.astype(np.intp), grouping.n_groups
+    sizes, firsts = np.bincount(codes), one_row_each(grouping.codes, grouping.n_codes)
+    means = np.empty((len(columns), sizes.size))
+    for mean, column in zip(means, columns, strict=True):
+        checkpoint()
+        values = column.read()
+        # Summing differences from one row keeps a constant exactly constant.
+        mean[:] = values[firsts]
+        mean += np.bincount(codes, values - mean[codes]) / sizes
+
+    def deviations(values: Floats, rows: slice) -> Floats:
+        return (values - means[:, codes[rows]]) * (codes[rows] < count)
+
+    within, df = _products(columns, codes.size, deviations), int(sizes[:count].sum()) - count
+    centre = means[:, :count].mean(axis=1)
+    between = means[:, :count] - centre[:, None]
+    between[np.ptp(between, axis=1) <= _ROUNDING * sds] = 0.0
+    products = between @ between.T
+    return WithinAndBetween(
+        group=grouping.name,
+        n_groups=count,
+        smallest=int(sizes[:count].min()),
+        median_size=float(np.median(sizes[:count])),
+        largest=int(sizes[:count].max()),
+        mean_between=centre.tolist(),
+        sd_between=np.sqrt(products.diagonal() / (count - 1)).tolist(),
+        sd_within=np.sqrt(within.diagonal() / df).tolist() if df else [None] * len(columns),
+        correlations_between=_correlations(products),
+        correlations_within=_correlations(within),
+    )
+
+
+def _products(
+    columns: Sequence[Column], n_rows: int, centred: Callable[[Floats, slice], Floats]
+) -> Floats:
+    total = np.zeros((len(columns), len(columns)))
+    for chunk in chunks(range(n_rows), len(columns)) if columns else ():
+        rows = slice(chunk.start, chunk.stop)
+        values = centred(np.array([column.read(rows) for column in columns]), rows)
+        total += values @ values.T
+    return total
+
+
+def _correlations(products: Floats) -> Matrix:
+    lengths = np.sqrt(np.where(products.diagonal() > 0.0, products.diagonal(), np.nan))
+    matrix = np.clip(products / lengths / lengths[:, None], -1.0, 1.0)
+    return [[r if r == r else None for r in row] for row in matrix.tolist()]

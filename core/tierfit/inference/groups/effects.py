@@ -1,0 +1,121 @@
+"""Each group's modes, its coefficients with and without shrinkage, and their reliabilities."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.effects import GroupEffects, group_effects, linear_predictor
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.groups.choice import chosen_levels
+from tierfit.inference.groups.equations import Equations
+from tierfit.inference.groups.sampling import ScaledColumns, row_information, sampling_variances
+from tierfit.inference.measures.levels import holds
+from tierfit.model.labels import sorted_order
+from tierfit.result import Note
+from tierfit.runtime import checkpoint, serial_blas
+from tierfit.schemas.groups import GroupingEffects, GroupsRequest, GroupsResult, TermByGroup
+
+_USUAL = GroupsRequest()
+_NO_OLS = Note(code="no_ols", message="Least-squares coefficients are for gaussian models only.")
+_NO_RELIABILITY = Note(
+    code="no_reliability", message="Reliabilities are not given for a multinomial outcome."
+)
+
+
+def groups(fitted: Fitted, request: GroupsRequest = _USUAL) -> GroupsResult:
+    design, family = fitted.design, fitted.result.family
+    if not design.groupings:
+        raise InputError("This model has no random term, so it has no groups.")
+    if not fitted.result.converged:
+        raise InputError("The fit did not converge, so its groups' effects would mean nothing.")
+    levels = chosen_levels(design, request.group)
+    with serial_blas:
+        effects = group_effects(design, fitted.estimates)
+        eta = linear_predictor(design, fitted.estimates, effects)
+        found = [_describe(fitted, effects, eta, level) for level in levels]
+    notes = [_NO_OLS] * (family != "gaussian") + [_NO_RELIABILITY] * (family == "multinomial")
+    for each in found:
+        if count := (each.terms[0].reliability or []).count(None):
+            message = (
+                f"In {count:,} of the groups of '{each.group}' the rows are too few or too alike "
+                "to give coefficients of their own. These have no least-squares estimate or "
+                "reliability, and the mean reliability leaves them out."
+            )
+            notes.append(Note(code="groups_without_own_fit", message=message))
+    return GroupsResult(groupings=found, notes=notes)
+
+
+def _describe(
+    fitted: Fitted, effects: Sequence[GroupEffects], eta: Floats, level: int
+) -> GroupingEffects:
+    design, variances = fitted.design, fitted.estimates.random
+    grouping, (modes, covariances) = design.groupings[level], effects[level]
+    equations = Equations(grouping)
+    shrunken = modes + sum(_expected_parts(fitted, effects, level, equations))
+    chain = range(level, len(effects) if design.nested else level + 1)
+    ols = reliability = None
+    if len(eta) == 1:
+        scaled = [ScaledColumns(design.groupings[k]) for k in chain]
+        lower = [variances[k].covariance for k in chain[1:]]
+        sampling = sampling_variances(scaled, lower, row_information(fitted, eta[0]))
+        true = variances[level].covariance.diagonal()[:, None]
+        reliability = true / (true + sampling)
+    if design.spec.family == "gaussian":
+        # The effects of the groups within this one are part of what its rows show.
+        kept = [
+            each._replace(modes=0.0 * each.modes) if holds(design, level, k) else each
+            for k, each in enumerate(effects)
+        ]
+        residuals = design.outcome.values - linear_predictor(design, fitted.estimates, kept)[0]
+        ols = shrunken + scaled[0].least_squares(residuals)
+
+    labels = grouping.labels()
+    order = np.array(sorted_order(labels))
+    terms = []
+    for k, term in enumerate(fitted.result.random[level].terms):
+        reliabilities = None if reliability is None else _listed(reliability[k, order])
+        known = [value for value in reliabilities or () if value is not None]
+        terms.append(
+            TermByGroup(
+                term=term,
+                mode=modes[k, order].tolist(),
+                sd=np.sqrt(np.maximum(covariances[k, k, order], 0.0)).tolist(),
+                empirical_bayes=shrunken[k, order].tolist(),
+                ols=None if ols is None else _listed(ols[k, order]),
+                reliability=reliabilities,
+                mean_reliability=sum(known) / len(known) if known else None,
+            )
+        )
+    return GroupingEffects(
+        group=grouping.name,
+        labels=[labels[code] for code in order.tolist()],
+        n_obs=equations.sizes[order].tolist(),
+        terms=terms,
+    )
+
+
+def _expected_parts(
+    fitted: Fitted, effects: Sequence[GroupEffects], level: int, equations: Equations
+) -> Iterator[Floats]:
+    """What each fixed column, and each effect of a level above, adds to a group's coefficients."""
+    design, estimates = fitted.design, fitted.estimates
+    count, kept = estimates.likelihood.random.n_predictors, estimates.kept
+    values = estimates.coefficients
+    if design.spec.family == "ordinal":
+        kept, values = kept[1:], values[len(fitted.result.thresholds) :]
+    sources = [([design.fixed.parts[k] for k in kept], values.reshape(count, -1, 1))]
+    for k, above in enumerate(design.groupings):
+        if holds(design, k, level):
+            modes = effects[k].modes[:, above.codes[equations.rows]]
+            sources.append((list(above.columns.parts), modes.reshape(count, -1, modes.shape[1])))
+    for columns, coefficients in sources:
+        for k, parts in enumerate(columns):
+            checkpoint()
+            if (weights := equations.weights(parts)) is not None:
+                yield (coefficients[:, k, None] * weights).reshape(-1, weights.shape[1])
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return [value if value == value else None for value in values.tolist()]

@@ -1,0 +1,88 @@
+"""What a group's own rows say about its coefficients, without help from the other groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation.basis import find_basis
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.families import family_of
+from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Grouping
+from tierfit.model.partitions import one_row_each
+from tierfit.runtime import checkpoint
+
+# A group's columns are collinear when the eigenvalues of Z′Z are this unequal.
+_COLLINEAR = 1e-11
+
+
+class ScaledColumns:
+    """A grouping's Z in well-scaled columns; `convert` turns their coefficients into Z's."""
+
+    def __init__(self, grouping: Grouping) -> None:
+        values, n_rows = grouping.columns.values, grouping.codes.size
+        basis = find_basis(values, n_rows)
+        if len(basis.kept) < len(values):  # possible across uncorrelated terms
+            basis = basis._replace(centres=np.zeros(len(values)), transform=np.eye(len(values)))
+        z = np.array([np.ones(n_rows) if column is None else column for column in values])
+        self.z = basis.transform.T @ (z - basis.centres[:, None])
+        self.convert, self.grouping = basis.to_original(), grouping
+
+    def least_squares(self, response: Floats) -> Floats:
+        """Of shape (q, n_codes); NaN where a group's rows do not determine them."""
+        sums = np.array([np.bincount(self.grouping.codes, z * response) for z in self.z])
+        inverses = _inverses(_products(self.z, 1.0, self.grouping))
+        return self.convert @ np.einsum("jab,bj->aj", inverses, sums)
+
+
+def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
+    """−∂²l/∂η² of each row, for a family with one linear predictor."""
+    design, estimates = fitted.design, fitted.estimates
+    if estimates.residual_variance:
+        return 1.0 / estimates.residual_variance
+    family = family_of(design)
+    data = family.encode(design.outcome.values, design.outcome.trials)
+    if isinstance(estimates.likelihood, MarginalLikelihood):
+        family.set_shapes(estimates.likelihood.split(estimates.optimum.point.x)[1], data)
+    if design.spec.family == "ordinal":
+        eta = eta - estimates.coefficients[0]  # the kernel's first threshold is 0
+    fields = np.empty((1, family.n_fields, design.n_obs))
+    family.kernel(data, eta[None, None], fields)
+    return fields[0, 2 + family.n_row_shapes]
+
+
+def sampling_variances(
+    chain: Sequence[ScaledColumns], covariances: Sequence[Floats], weights: Floats | float
+) -> Floats:
+    """The diagonal of (Z′V⁻¹Z)⁻¹ in each group of the first of these nested levels, (q, n_codes).
+
+    V holds the rows' own variance and that of the lower levels, whose G are `covariances`.
+    """
+    products = _products(np.concatenate([each.z for each in chain]), weights, chain[-1].grouping)
+    for k in range(len(chain) - 1, 0, -1):
+        inner, outer, q = chain[k].grouping, chain[k - 1].grouping, len(chain[k].z)
+        undo = np.linalg.inv(chain[k].convert)
+        g = undo @ covariances[k - 1] @ undo.T
+        cross, own = products[:, :-q, -q:], products[:, -q:, -q:]
+        taken = cross @ np.linalg.solve(np.eye(q) + g @ own, g @ cross.swapaxes(1, 2))
+        left, products = products[:, :-q, :-q] - taken, np.zeros((outer.n_codes, *taken.shape[1:]))
+        np.add.at(products, outer.codes[one_row_each(inner.codes, inner.n_codes)], left)
+    convert = chain[0].convert
+    return np.einsum("ia,jab,ib->ij", convert, _inverses(products), convert)
+
+
+def _products(z: Floats, weights: Floats | float, grouping: Grouping) -> Floats:
+    codes, out = grouping.codes.astype(np.intp), np.empty((grouping.n_codes, len(z), len(z)))
+    for a, column in enumerate(z):
+        checkpoint()
+        weighted = column * weights
+        for b in range(a + 1):
+            out[:, a, b] = out[:, b, a] = np.bincount(codes, weighted * z[b])
+    return out
+
+
+def _inverses(matrices: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrices)
+    values[values[:, 0] <= _COLLINEAR * values[:, -1]] = np.nan
+    return (vectors / values[:, None, :]) @ vectors.swapaxes(1, 2)

@@ -1,0 +1,54 @@
+"""The measures that come with every fit, because they cost next to nothing."""
+
+from typing import Any
+
+from scipy import special
+from scipy.linalg import lapack
+
+from tierfit.estimation.estimates import Estimates
+from tierfit.inference.coefficients import slope_positions
+from tierfit.inference.measures.latent import mckelvey_zavoina
+from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
+from tierfit.model.design import Design
+from tierfit.result import ChiSquareTest, Measures
+
+
+def basic_measures(design: Design, estimates: Estimates) -> Measures:
+    """Among them Nakagawa and Schielzeth's R², in Johnson's form for random slopes."""
+    if estimates.unbounded:
+        return Measures()
+    found: dict[str, Any] = {"wald": _wald(design, estimates)}
+    within = level_one_variance(design, estimates)
+    if within is None or estimates.fixed_variance is None:
+        return Measures(**found)
+    fixed = max(estimates.fixed_variance, 0.0) * design.n_obs / (design.n_obs - 1)
+    between = sum([group.mean_variance for group in estimates.random])
+    total = fixed + between + within
+    if design.spec.family in ("binomial", "ordinal"):
+        found["r2_mckelvey_zavoina"] = mckelvey_zavoina(design, estimates, within)
+    if design.groupings:
+        found["levels"] = level_shares(design, estimates, within)
+        found["design_effect"] = design_effect(design, found["levels"])
+    return Measures(
+        r2_marginal=fixed / total,
+        r2_conditional=(fixed + between) / total,
+        icc_adjusted=between / (between + within),
+        **found,
+    )
+
+
+def _wald(design: Design, estimates: Estimates) -> ChiSquareTest | None:
+    slopes = slope_positions(design, estimates)
+    if not slopes:
+        return None
+    if isinstance(slopes, range):  # slices are quicker
+        at = slice(slopes.start, None)
+        values, covariance = estimates.coefficients[at], estimates.covariance[at, at]
+    else:
+        values, covariance = estimates.coefficients[slopes], estimates.covariance[slopes][:, slopes]
+    _, solved, failed = lapack.dposv(covariance, values)
+    statistic = float(values.dot(solved))
+    if failed or not 0.0 <= statistic < 1e300:
+        return None
+    p_value = float(special.chdtrc(float(values.size), statistic))
+    return ChiSquareTest(statistic=statistic, df=values.size, p_value=p_value)

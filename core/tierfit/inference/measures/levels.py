@@ -1,0 +1,90 @@
+"""How the variance beyond the fixed part divides among the levels."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tierfit.estimation.estimates import Estimates
+from tierfit.families.links import LATENT_VARIANCES
+from tierfit.inference.coefficients import RATIO_LINKS, ratio
+from tierfit.model.design import Design
+from tierfit.model.groupings import lies_within
+from tierfit.result import LevelShare, NullLevelShare
+
+_UPPER_QUARTILE = 0.6744897501960817
+
+
+def level_one_variance(design: Design, estimates: Estimates) -> float | None:
+    """On the scale of η: the latent distribution's, or for counts the log-normal approximation."""
+    family = design.spec.family
+    if family == "gaussian":
+        return estimates.residual_variance
+    if family in ("binomial", "ordinal"):
+        return LATENT_VARIANCES[design.spec.chosen_link]
+    if family == "multinomial":
+        return None
+    return math.log1p(1.0 / design.outcome.values.mean() + 1.0 / (estimates.dispersion or math.inf))
+
+
+def holds(design: Design, outer: int, inner: int) -> bool:
+    """Whether the grouping at `outer` is a level above the one at `inner`."""
+    groupings = design.groupings
+    return outer < inner and (design.nested or lies_within(groupings[inner], groupings[outer]))
+
+
+def level_shares(design: Design, estimates: Estimates, within: float) -> list[LevelShare]:
+    """Each grouping in turn, and then the rows."""
+    variances = [group.mean_variance for group in estimates.random]
+    total, has_ratio = sum(variances) + within, design.spec.chosen_link in RATIO_LINKS
+    shares = []
+    for level, (grouping, variance) in enumerate(zip(design.groupings, variances, strict=True)):
+        above = sum([variances[k] for k in range(level) if holds(design, k, level)])
+        gap = _UPPER_QUARTILE * math.sqrt(2.0 * variance)
+        shares.append(
+            LevelShare(
+                group=grouping.name,
+                variance=variance,
+                vpc=variance / total,
+                icc=(variance + above) / total,
+                median_ratio=ratio(gap) if has_ratio else None,
+            )
+        )
+    return [*shares, LevelShare(group=None, variance=within, vpc=within / total)]
+
+
+def design_effect(design: Design, shares: Sequence[LevelShare]) -> float:
+    """1 + Σ (m − 1) · VPC over the levels, where m is the mean size of a level's groups."""
+    effect, trials = 1.0, design.outcome.trials
+    for grouping, share in zip(design.groupings, shares, strict=False):
+        size = float(design.n_obs if trials is None else trials.sum())
+        if grouping.n_codes > grouping.n_groups:
+            size -= np.bincount(grouping.codes, trials)[grouping.n_groups :].sum()
+        effect += (size / grouping.n_groups - 1.0) * share.vpc
+    return effect
+
+
+def explained_shares(
+    design: Design, levels: Sequence[LevelShare], null_levels: Sequence[LevelShare], fixed: float
+) -> list[NullLevelShare]:
+    """The null model's levels, with the share of each variance that is gone in the model.
+
+    A latent outcome's scale grows with its predictors, whose variance is `fixed`, so the two
+    models are first brought to the same total variance.
+    """
+    scale = 1.0
+    if design.spec.family in ("binomial", "ordinal"):
+        total = fixed + sum(level.variance for level in levels)
+        scale = sum(level.variance for level in null_levels) / total
+    left = {level.group: level.variance * scale for level in levels}
+    if design.spec.family in ("poisson", "negative_binomial"):
+        del left[None]  # mostly the chance in a count, which no predictor explains
+    return [
+        NullLevelShare(
+            **dict(null),
+            explained=1.0 - left[null.group] / null.variance
+            if null.variance and null.group in left
+            else None,
+        )
+        for null in null_levels
+    ]

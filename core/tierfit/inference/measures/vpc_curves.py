@@ -1,0 +1,91 @@
+"""With random slopes, a level's share of the variance depends on the predictors."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from tierfit.arrays import Floats, Ints
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.variables import is_part_of
+from tierfit.model.design import Columns
+from tierfit.model.formula import read_formula
+from tierfit.model.labels import label_of
+from tierfit.model.source import locate
+from tierfit.model.syntax import Node
+from tierfit.result import VpcCurve
+
+_POINTS = 21
+
+
+def vpc_curves(fitted: Fitted, within: float) -> Iterator[VpcCurve]:
+    """One predictor moves over values that occur; the others keep their spread over the rows."""
+    design = fitted.design
+    parts = {k: v for g in design.groupings for part in g.columns.parts for k, v in part.items()}
+    for nodes in _moving_together(fitted):
+        moving = {key for key in parts if any(is_part_of(key, node) for node in nodes)}
+        axis = {key: parts[key] for key in parts if is_part_of(key, nodes[0])}
+        rows, at = _points(fitted, nodes[0], axis)
+        variances = [
+            _variance_at(grouping.columns, random.covariance, moving, rows, design.n_obs)
+            for grouping, random in zip(design.groupings, fitted.estimates.random, strict=True)
+        ]
+        total = np.sum(variances, axis=0) + within
+        for grouping, variance in zip(design.groupings, variances, strict=True):
+            shares = (variance / total).tolist()
+            yield VpcCurve(group=grouping.name, predictor=nodes[0].label, at=at, vpc=shares)
+
+
+def _moving_together(fitted: Fitted) -> list[list[Node]]:
+    """The random terms' variables, with those made from one column, as x and I(x^2), together."""
+    sets: dict[str, dict[str, Node]] = {}
+    for part in read_formula(fitted.design.spec.formula).random:
+        for node in (n for terms, _ in part.effects for term in terms.terms for n in term):
+            columns = set(node.columns())
+            key = columns.pop() if len(columns) == 1 else node.text
+            sets.setdefault(key, {})[node.text] = node
+    return [sorted(nodes.values(), key=lambda node: node.depth) for nodes in sets.values()]
+
+
+def _points(
+    fitted: Fitted, node: Node, axis: dict[str, Floats]
+) -> tuple[Ints, list[float] | list[str]]:
+    """Rows that span a predictor's range, or one of each of its categories, and their values."""
+    prefix = f"{node.label}["
+    if not all(key.startswith(prefix) for key in axis):
+        values = next(iter(axis.values()))
+        grid = np.linspace(values.min(), values.max(), _POINTS)
+        rows = np.array(list(dict.fromkeys(np.abs(values - x).argmin() for x in grid)))
+        return rows, values[rows].tolist()
+    found = {key[len(prefix) : -1]: int(values.argmax()) for key, values in axis.items()}
+    others = sum(axis.values(), np.zeros(fitted.design.n_obs))
+    if not others[row := int(others.argmin())]:
+        found = {_reference_label(fitted, node, row): row} | found
+    return np.array(list(found.values())), list(found)
+
+
+def _reference_label(fitted: Fitted, node: Node, row: int) -> str:
+    inner = node.operands[0] if node.calls("factor") else node
+    if inner.kind != "name":
+        return "(reference)"
+    rows = fitted.design.rows
+    column = locate(fitted.table, [inner.label])[0]
+    return label_of(fitted.table.iat[row if rows is None else rows[row], column])
+
+
+def _variance_at(
+    columns: Columns, covariance: Floats, moving: set[str], rows: Ints, n_obs: int
+) -> Floats:
+    """The mean of z′Gz over all rows, with the moving parts of z as in each of `rows` in turn."""
+    parts = columns.parts
+    rest = np.array(
+        [prod((v for k, v in p.items() if k not in moving), start=np.ones(n_obs)) for p in parts]
+    )
+    moved = np.array(
+        [
+            prod((v[rows] for k, v in p.items() if k in moving), start=np.ones(rows.size))
+            for p in parts
+        ]
+    )
+    form = covariance * (rest @ rest.T / n_obs)
+    return np.maximum((moved * (form @ moved)).sum(axis=0), 0.0)

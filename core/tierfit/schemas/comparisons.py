@@ -1,0 +1,43 @@
+"""Models side by side, and the build-up of one model in steps."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit.result import ChiSquareTest, FitResult, Note, Record
+
+MAX_MODELS = 20
+
+
+class BuildUpRequest(BaseModel):
+    """Single-level, null, fixed predictors, random slopes, cross-level interactions."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    predictors_by_level: bool = Field(
+        False, description="Add the rows' predictors in a step before those of the groups."
+    )
+
+
+class ComparedModel(Record):
+    """One model as it was compared."""
+
+    name: str
+    refitted: bool = Field(description="`result` is from other rows or another estimator.")
+    delta_aic: float | None = Field(description="Above the lowest of the converged models.")
+    delta_bic: float | None
+    result: FitResult
+
+
+class NestedTest(ChiSquareTest):
+    """A likelihood-ratio test between two of the models, given by their positions from 0."""
+
+    smaller: int
+    larger: int
+
+
+class ComparisonResult(Record):
+    """The models in the order given. Each is tested against the largest one nested in it."""
+
+    n_obs: int
+    models: list[ComparedModel]
+    tests: list[NestedTest]
+    notes: list[Note]
