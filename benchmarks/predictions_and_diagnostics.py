@@ -112,7 +112,7 @@ def _rejects(p_value: float | None) -> float:
 
 
 def sizes(replicates: int) -> None:
-    for groups, size in ((15, 20), (40, 10), (100, 10)):
+    for groups, size in ((15, 20), (60, 10)):
         rates = pd.DataFrame([error_rates(seed, groups, size) for seed in range(replicates)])
         print(f"{groups} groups of {size}\n{rates.agg(['mean', 'count']).T.round(3)}", flush=True)
 

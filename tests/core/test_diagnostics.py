@@ -141,33 +141,39 @@ def test_overdispersion_of_single_level_proportions():
     ]
 
 
-def test_the_score_statistic_agrees_with_brute_force_integration():
-    table = survey(schools=12)
-    fit = tierfit.fit(table, "grade ~ x + (1 | school)", family="ordinal", quadrature_points=21)
+@pytest.mark.parametrize("random", [" + (1 | school)", ""])
+def test_the_score_statistic_agrees_with_brute_force_integration(random):
+    table = survey(schools=10)
+    fit = tierfit.fit(table, "grade ~ x" + random, family="ordinal", quadrature_points=21)
     nodes, weights = special.roots_hermitenorm(81)
-    x, y, members = table.x.to_numpy(), table.grade.to_numpy(), np.eye(12)[table.school]
+    x, y, members = table.x.to_numpy(), table.grade.to_numpy(), np.eye(10)[table.school]
+    sd = [np.sqrt(effects.covariance[0][0]) for effects in fit.result.random]
+    at = np.array([0.0, *fit.estimates.coefficients, *sd])
 
-    def log_likelihood(p):
-        edges = np.array([0 * x - np.inf, p[0] + 0 * x, p[1] + p[4] * x, 0 * x + np.inf])
-        lower, upper = (
-            special.expit(edges[y + k, range(180)] - p[2] * x - p[3] * nodes[:, None])
-            for k in (0, 1)
-        )
-        return np.log(weights @ np.exp(np.log(upper - lower) @ members)).sum()
+    def by_school(p):
+        edges = np.array([0 * x - np.inf, p[1] + 0 * x, p[2] + p[0] * x, 0 * x + np.inf])
+        eta = p[3] * x + p[4:].sum() * nodes[:, None]
+        lower, upper = (special.expit(edges[y + k, range(150)] - eta) for k in (0, 1))
+        return np.log(weights @ np.exp(np.log(upper - lower) @ members))
 
-    def gradient(p):
-        return (
-            np.array([log_likelihood(p + h) - log_likelihood(p - h) for h in 1e-4 * np.eye(5)])
-            / 2e-4
-        )
+    def scores(p):
+        return np.array([by_school(p + h) - by_school(p - h) for h in 1e-4 * np.eye(p.size)]) / 2e-4
 
-    at = np.array([*fit.estimates.coefficients, np.sqrt(fit.result.random[0].covariance[0][0]), 0])
-    expected = -gradient(at) @ np.linalg.solve(
-        optimize.approx_fprime(at, gradient, 1e-5), gradient(at)
-    )
+    inverse = np.linalg.inv(-optimize.approx_fprime(at, lambda p: scores(p).sum(axis=1), 1e-5))
+    pulls = inverse[0] @ scores(at)
+    expected = pulls.sum() ** 2 / (pulls @ pulls if random else inverse[0, 0])
     result = proportional_odds(fit, ProportionalOddsRequest())
-    assert (result.method, result.overall.df) == ("model_based", 1)
+    assert result.method == ("cluster_robust" if random else "model_based")
     assert result.overall.statistic == pytest.approx(expected, rel=2e-3)
+
+
+def test_a_test_needs_more_groups_than_degrees_of_freedom():
+    fit = tierfit.fit(survey(schools=3, size=60), "grade ~ x + f + (1 | school)", family="ordinal")
+    result = proportional_odds(fit, ProportionalOddsRequest())
+    assert (result.overall.p_value, note_codes(result)) == (None, ["no_test"])
+    assert 0 < result.terms[0].p_value < 1
+    crossed = model("ordinal", "x + (1 | school) + (1 | rater)")
+    assert note_codes(proportional_odds(crossed, ProportionalOddsRequest())) == ["model_based"]
 
 
 def graded(seed, spacing_by_x):

@@ -21,18 +21,17 @@ from tierfit.schemas.diagnostics import ProportionalOddsRequest, ProportionalOdd
 
 MAX_DF = 500
 _STEP = 1e-5
-# The robust test takes this many top-level groups for each df, and this many besides.
-_GROUPS_FOR_EACH, _GROUPS_BESIDES = 3, 20
 
 _MODEL_BASED = Note(
     code="model_based",
-    message="The groups are crossed or too few for the cluster-robust test. This one trusts the "
-    "random effects, and rejects too often if groups differ in how they space the categories.",
+    message="Crossed groups leave no independent units for a cluster-robust test. This one trusts "
+    "the random effects, and rejects too often if groups differ in how they space the categories.",
 )
 _UNDEFINED = Note(
-    code="no_information",
-    message="Some tests are undefined: the rows say too little about separate effects at each "
-    "threshold, or lie too far from the model. Merging rare categories may help.",
+    code="no_test",
+    message="Some tests are undefined: they have as many degrees of freedom as there are groups, "
+    "or the rows say too little about separate effects at each threshold. Merging rare categories "
+    "may help.",
 )
 
 
@@ -48,14 +47,14 @@ def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> Propo
     if (size := n_free * len(columns)) > MAX_DF:
         raise InputError(f"The test would have {size:,} degrees of freedom; the limit is {MAX_DF}.")
     n_units = design.groupings[0].n_codes if design.groupings and design.nested else 0
-    robust = n_units >= _GROUPS_FOR_EACH * size + _GROUPS_BESIDES
+    robust = n_units > 0
     with serial_blas, np.errstate(all="ignore"):
         score, variance = _efficient_score(fitted, robust)
 
     def test(term: str, chosen: list[int]) -> ScoreTest:
         at = np.isin(np.tile(columns, n_free), chosen).nonzero()[0]
         lengths, axes = np.linalg.eigh(np.nan_to_num(variance[np.ix_(at, at)]))
-        if lengths[0] <= 1e-7 * abs(lengths[-1]):
+        if lengths[0] <= 1e-9 * abs(lengths[-1]) or 0 < n_units <= at.size:
             return ScoreTest(term=term, statistic=None, df=at.size, p_value=None)
         statistic = float(((score[at] @ axes) ** 2 / lengths).sum())
         if robust:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from tierfit.arrays import Floats
@@ -13,6 +14,7 @@ from tierfit.inference.linear_tests import combination_df, row_variances
 from tierfit.inference.predictions.estimability import Estimability
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.population import population_nodes, square_roots
+from tierfit.model.partitions import one_row_each
 from tierfit.model.recoding import Coding
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
@@ -96,10 +98,18 @@ class Surface:
         if self._averaged:
             spread = parameters.group_covariance(z, parameters.entries)
             roots, (nodes, weights) = square_roots(spread), population_nodes(spread)
+        # Rows that are alike, as with categorical predictors, share an integral.
+        alike = examples = np.arange(n)
+        if self._averaged:
+            keys = pd.DataFrame(np.hstack([link.values, roots.reshape(n, -1)]))
+            alike = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+            examples = one_row_each(alike, alike.max() + 1)
         size = max(1, _NODES_AT_ONCE // weights.size)
-        runs = [slice(start, start + size) for start in range(0, n, size)]
+        runs = (examples[start : start + size] for start in range(0, examples.size, size))
         pieces = [self._integrate(link.values[run], roots[run], nodes, weights) for run in runs]
-        values, slopes, in_roots, in_thresholds = map(np.concatenate, zip(*pieces, strict=True))
+        values, slopes, in_roots, in_thresholds = (
+            np.concatenate(parts).take(alike, axis=0) for parts in zip(*pieces, strict=True)
+        )
         gradient = np.zeros((*values.shape, len(self.covariance)))
         gradient[..., : link.gradient.shape[2]] = slopes @ link.gradient
         gradient[..., : parameters.n_thresholds] += in_thresholds
@@ -117,6 +127,8 @@ class Surface:
         """Means over η + root · node, and their slopes in η, the root and the thresholds."""
         checkpoint()
         mean, shape = self.parameters.distribution.mean, self.parameters.shape
+        if self.parameters.n_thresholds:
+            eta, shape = eta - shape[0], shape - shape[0]
         points = eta.T[..., None] + roots.swapaxes(0, 1) @ nodes
         values = mean(points, shape)
         moments = np.concatenate([weights[None], weights * nodes]).T / _STEP
@@ -131,6 +143,9 @@ class Surface:
             change, own = ((moved - values) @ moments[:, 0]).T, thresholds[first::2]
             in_thresholds[:, own, own] = change[:, own]
             in_thresholds[:, own + 1, own] = change[:, own + 1]
+        if thresholds.size:
+            # Moving η with all thresholds changes nothing. Far from zero that must hold exactly.
+            in_thresholds[..., 0] -= in_thresholds.sum(axis=2) + slopes[..., 0, 0]
         return (values @ weights).T, slopes[..., 0], slopes[..., 1:], in_thresholds
 
     def variances(self, gradient: Floats) -> Floats:
