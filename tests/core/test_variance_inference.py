@@ -110,7 +110,7 @@ def test_a_regression_has_closed_form_profiles():
     assert 30 * (ratios - 1 - np.log(ratios)) == pytest.approx([critical] * 2, rel=1e-3)
 
 
-@pytest.mark.parametrize(("seed", "n"), [(0, 120), (1, 60), (2, 48), (3, 48), (4, 60)])
+@pytest.mark.parametrize(("seed", "n"), [(0, 120), (2, 48), (3, 48), (16, 48), (19, 48), (46, 48)])
 def test_every_limit_is_a_root_of_the_brute_force_profile(seed, n):
     table = schools(seed, n)
     fit = tierfit.fit(table, "y ~ x + (x | school)", method="ml")
@@ -128,7 +128,8 @@ def test_every_limit_is_a_root_of_the_brute_force_profile(seed, n):
     for k, interval in enumerate(found):
         others = bounds[:k] + bounds[k + 1 :]
         for limit, bound in zip((interval.lower, interval.upper), bounds[k], strict=True):
-            starts = [np.delete([0, 0, 1, 0.5, r, 1.5], k) for r in (-0.8, 0.8)]
+            spreads = [(1, 0.5, -0.8), (1, 0.5, 0.8), (0.1, 1, 0), (1.5, 1.5, 0)]
+            starts = [np.delete([0, 0, *spread, 1.5], k) for spread in spreads]
             best = min(
                 optimize.minimize(deviance, s, (k, limit), bounds=others).fun for s in starts
             )

@@ -49,7 +49,7 @@ def cluster_robust(fitted: Fitted, request: ClusterRobustRequest) -> ClusterRobu
 
 def _notes(names: Sequence[str], df: Floats) -> list[Note]:
     def which(flags: np.ndarray) -> str:
-        return listed([quoted(names[k]) for k in np.flatnonzero(flags)])
+        return listed([quoted(names[k]) for k in np.flatnonzero(flags).tolist()])
 
     notes = []
     if alone := which(np.isnan(df)):

@@ -70,7 +70,8 @@ class CorrectedResiduals:
                     at = places[inside]
                     start = np.searchsorted(chosen, cluster[inside])[:, None] * width + at
                     flat = (start[:, :, None] * width + at[:, None]).ravel()
-                    products = np.bincount(flat, cells[inside].ravel(), chosen.size * width**2)
+                    products = np.zeros(chosen.size * width**2)
+                    np.add.at(products, flat, cells[inside].ravel())
                 yield _contributions(*_coordinates(products.reshape(-1, width, width), count))
 
     def _places(self, block: Block, cluster: Ints) -> tuple[Ints, Ints]:

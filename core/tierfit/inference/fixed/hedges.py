@@ -72,7 +72,7 @@ def _variables(term: TermColumns) -> frozenset[str]:
 
 def _is_arm(fitted: Fitted, term: TermColumns) -> bool:
     values = fitted.design.fixed.values[term.positions[0]]
-    return len(_variables(term)) == 1 and bool(((values == 0.0) | (values == 1.0)).all())
+    return len(_variables(term)) == 1 and bool(np.all((values == 0.0) | (values == 1.0)))
 
 
 def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:

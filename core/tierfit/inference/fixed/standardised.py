@@ -47,7 +47,8 @@ def standardised_coefficients(fitted: Fitted, request: StandardisedRequest) -> S
 
 def _predictor_sds(fitted: Fitted) -> dict[int, float]:
     """By column. A category's indicator keeps its unit, so that it stays a difference."""
-    fixed, sizes = fitted.design.fixed, {}
+    fixed = fitted.design.fixed
+    sizes: dict[int, float] = {}
     for term in term_columns(fixed, read_formula(fitted.design.spec.formula).fixed.terms):
         parts, indicators = fixed.parts[term.positions[0]], term.categories[0].values()
         size = math.prod(float(v.std(ddof=1)) for key, v in parts.items() if key not in indicators)

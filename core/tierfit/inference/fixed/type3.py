@@ -69,7 +69,7 @@ class _Factors:
             for position, categories in zip(term.positions, term.categories, strict=True):
                 for factor, key in categories.items():
                     if key not in (counts := self._counts.setdefault(factor, {})):
-                        counts[key] = np.count_nonzero(design.fixed.parts[position][key])
+                        counts[key] = int(design.fixed.parts[position][key].sum())
 
     def covers(self, factor: str, keys: set[str]) -> bool:
         return sum(self._counts[factor][key] for key in keys) == self._n_rows
@@ -140,4 +140,4 @@ def _for_coefficients(fitted: Fitted, weights: Floats) -> Floats:
     count, width = fitted.estimates.coefficients.size, weights.shape[1]
     if fitted.design.spec.family == "ordinal":
         return np.pad(weights, ((0, 0), (count - width, 0)))
-    return np.kron(np.eye(count // width), weights)
+    return np.kron(np.eye(count // width), weights).astype(np.float64)

@@ -42,7 +42,9 @@ class _Effect(NamedTuple):
 
     def loadings(self, x: Floats) -> Floats:
         q, entries = self.weights.size, x[self.first : self.first + self.free.size]
-        return np.bincount(self.free % q, self.weights[self.free // q] * entries, q)
+        factor = np.zeros((q, q))
+        factor.put(self.free, entries)
+        return self.weights @ factor
 
     def pull_back(self, x: Floats, slopes: Floats) -> Floats:
         """From slopes in the loadings to slopes in x."""

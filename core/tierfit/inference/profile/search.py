@@ -81,13 +81,14 @@ def find_limit(summit: Summit, function: Function, bound: float, root: float) ->
         return None
     if room < _TIGHT * error:
         return bound
-    error = min(error, room) if math.isfinite(room) and room > _LOOSE * error else error
+    error = min(error, room) if room > _LOOSE * error else error
     penalised = _Penalised(summit.objective, function, best, _LOOSE * error)
-    covariance = _narrowed(summit.covariance, slopes, penalised.width)
-    inside, outside, distance = 0.0, math.inf, min(root * error, room)
+    covariance = initial = _narrowed(summit.covariance, slopes, penalised.width)
+    inside, outside, distance, loose = 0.0, math.inf, min(root * error, room), True
     for _ in range(_ROUNDS):
         penalised.target = best + side * distance
-        point = penalised.evaluate(summit.lifted(x))
+        # Under a tight penalty a lifted start would be thrown far off.
+        point = penalised.evaluate(summit.lifted(x) if loose else x)
         point, learnt = climb(penalised, point, covariance, _DECREMENT)
         height, value = point.derived.tolist()
         if not math.isfinite(point.value):
@@ -95,28 +96,34 @@ def find_limit(summit: Summit, function: Function, bound: float, root: float) ->
             continue
         if height > summit.point.value + 0.01:
             raise HigherMaximumError
-        x, covariance = point.x, learnt
         reached = math.sqrt(max(2.0 * (summit.point.value - height), 0.0))
+        # An overshoot may end in another valley, such as that of a zero variance.
+        if reached < root + 10.0 * _NEAR:
+            x, covariance = point.x, learnt
         fall = side * (penalised.target - value) / penalised.width**2
         step = (root - reached) * reached / fall if fall > 0.0 and reached > 0.0 else math.nan
         if abs(reached - root) < _NEAR:
+            if loose and (other := _other_ridge(summit, penalised, point, initial)):
+                x, covariance, outside = other.x, initial, math.inf
+                continue
             step = step if abs(step) < _LOOSE * max(distance, error) else 0.0
             return best + side * min(side * (value - best) + step, room)
         if reached > root:
             outside = distance
         elif distance < room:
             inside = distance
-        elif (
-            penalised.width > 2.0 * _TIGHT * error
-            and reached**2 + 4.0 * fall * abs(bound - value) > root**2 / 2
+        elif reached**2 + 8.0 * fall * abs(bound - value) < root**2 or (
+            penalised.width < 2.0 * _TIGHT * error
         ):
+            return bound
+        else:
             # ψ lags behind t, and the limit may lie in the gap.
             penalised.width *= _LOOSE
             covariance = _narrowed(covariance, function(x)[1], penalised.width)
-            inside = 0.0
+            inside, loose = 0.0, False
             continue
-        else:
-            return bound
+        if reached < root and outside - inside < _LOOSE * penalised.width:
+            outside = math.inf  # the search from further off had missed the ridge
         proposal = distance + step * distance / max(side * (value - best), distance / 2)
         if not inside < proposal < outside:
             proposal = (inside + outside) / 2
@@ -124,6 +131,19 @@ def find_limit(summit: Summit, function: Function, bound: float, root: float) ->
         if distance > _FURTHEST * error:
             break
     return None
+
+
+def _other_ridge(
+    summit: Summit, penalised: _Penalised, point: Point, covariance: Floats
+) -> Point | None:
+    """A higher maximum than `point`. A variance that is poorly known can have a second one."""
+    errors = np.sqrt(summit.covariance.diagonal())
+    weak = (summit.least > 0.0) & (np.abs(point.x) < 2.0 * errors)
+    if not weak.any():
+        return None
+    start = point.x + weak * np.copysign(np.minimum(4.0 * errors, 1.0), point.x)
+    other = climb(penalised, penalised.evaluate(start), covariance, 1e-4)[0]
+    return other if other.value > point.value + 1e-3 else None
 
 
 def _narrowed(covariance: Floats, slopes: Floats, width: float) -> Floats:
