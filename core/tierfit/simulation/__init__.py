@@ -1,0 +1,1 @@
+"""Bootstraps, and Monte Carlo and power studies."""
