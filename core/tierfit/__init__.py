@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from tierfit.errors import InputError
 
 if TYPE_CHECKING:
-    from tierfit.fitting import Fit, fit
+    from tierfit.fitting import Fit, compare, fit
 
-__all__ = ["Fit", "InputError", "fit"]
+__all__ = ["Fit", "InputError", "compare", "fit"]
 
 # Loaded on first use: Numba and pandas take a second to import, and a web process needs neither.
-_HOMES = {"Fit": "tierfit.fitting", "fit": "tierfit.fitting"}
+_HOMES = {"Fit": "tierfit.fitting", "compare": "tierfit.fitting", "fit": "tierfit.fitting"}
 
 
 def __getattr__(name: str) -> Any:
@@ -23,3 +23,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'tierfit' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)
     return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

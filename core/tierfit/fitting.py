@@ -1,8 +1,11 @@
 """Fitting a model: the library's front door."""
 
+from collections.abc import Callable, Sequence
+from functools import cache
+from inspect import Parameter, Signature
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,9 +17,82 @@ from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
 
+if TYPE_CHECKING:
+    from tierfit.schemas.comparisons import ComparisonResult
+    from tierfit.schemas.predictions import PredictionsResult
+
+Table = pd.DataFrame | str | PathLike[str]
+
+
+class _AnalysisMethod:
+    """The analysis of the same name, with its request's keys as keywords.
+
+    It is made on first use, so that a plain fit does not pay for loading every schema.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, fitted: Fitted | None, owner: type) -> Callable[..., Any]:
+        return _method(self._name).__get__(fitted, owner)
+
+
+@cache
+def _method(name: str) -> Any:
+    from tierfit.analyses import ANALYSES
+
+    analysis = ANALYSES[name]
+
+    def method(self: Fitted, /, **options: Any) -> Any:
+        return analysis.run(self, analysis.parse(options))
+
+    fields = analysis.request.model_fields
+    keywords = [
+        Parameter(key, Parameter.KEYWORD_ONLY, default=field.get_default(call_default_factory=True))
+        for key, field in fields.items()
+    ]
+    parameters = [Parameter("self", Parameter.POSITIONAL_ONLY), *keywords]
+    vars(method)["__signature__"] = Signature(parameters, return_annotation=analysis.result)
+    method.__name__, method.__qualname__ = name, f"Fit.{name}"
+    described = (f"{key}: {field.description}" for key, field in fields.items())
+    method.__doc__ = "\n\n".join([analysis.help, *described])
+    return method
+
 
 class Fit(Fitted):
     """A fitted model. It prints as a table; `result` holds the figures."""
+
+    kenward_roger = _AnalysisMethod()
+    cluster_robust = _AnalysisMethod()
+    type3_tests = _AnalysisMethod()
+    contrasts = _AnalysisMethod()
+    standardised_coefficients = _AnalysisMethod()
+    hedges_g = _AnalysisMethod()
+    variance_components = _AnalysisMethod()
+    random_term_tests = _AnalysisMethod()
+    profile_intervals = _AnalysisMethod()
+    groups = _AnalysisMethod()
+    descriptives = _AnalysisMethod()
+    build_up = _AnalysisMethod()
+    marginal_means = _AnalysisMethod()
+    simple_slopes = _AnalysisMethod()
+    marginal_effects = _AnalysisMethod()
+    residuals = _AnalysisMethod()
+    influence = _AnalysisMethod()
+    collinearity = _AnalysisMethod()
+    overdispersion = _AnalysisMethod()
+    proportional_odds = _AnalysisMethod()
+
+    def predict(self, table: Table | None = None, **options: Any) -> "PredictionsResult":
+        """Expected outcomes with intervals, for a DataFrame, a data file or the fitted rows.
+
+        The keywords are `groups`, `scale`, `interval`, `confidence`, `trials` and `rows`.
+        """
+        from tierfit.analyses import ANALYSES
+
+        analysis = ANALYSES["predictions"]
+        request = analysis.parse(options)
+        return analysis.run(self, request, table=None if table is None else _as_frame(table))
 
     def __repr__(self) -> str:
         return as_text(self.result)
@@ -26,7 +102,7 @@ class Fit(Fitted):
 
 
 def fit(
-    table: pd.DataFrame | str | PathLike[str],
+    table: Table,
     formula: str,
     *,
     null_models: bool = False,
@@ -37,13 +113,30 @@ def fit(
     `null_models` adds the measures that need further fits, such as McFadden's R².
     """
     spec = parse_spec(formula=formula, **options)
+    return fit_spec(_as_frame(table), spec, null_models=null_models)
+
+
+def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
+    """Fits side by side, with likelihood-ratio tests. Give them one by one, or as a list."""
+    from tierfit.analyses import run_comparison
+
+    models = [
+        fit for given in fits for fit in (given if isinstance(given, list | tuple) else [given])
+    ]
+    for model in models:
+        if not isinstance(model, Fitted):
+            raise InputError(f"compare takes fits, not a {type(model).__name__}.")
+    return run_comparison(models)
+
+
+def _as_frame(table: Table) -> pd.DataFrame:
     if isinstance(table, str | PathLike):
         from tierfit.tables.read import read_table  # its libraries are slow to import
 
-        table = read_table(Path(table)).table
+        return read_table(Path(table)).table
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a DataFrame or a path, not a {type(table).__name__}.")
-    return fit_spec(table, spec, null_models=null_models)
+    return table
 
 
 def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:

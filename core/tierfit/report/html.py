@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from tierfit.report.tables import Table, heading, result_tables
-from tierfit.result import FitResult
+from tierfit.result import FitResult, Note
 
 
 def as_html(result: FitResult) -> str:
@@ -13,10 +13,18 @@ def as_html(result: FitResult) -> str:
     parts = [f"<p><strong>{escape(head.title)}</strong>{facts}</p>"]
     if head.warning:
         parts.append(f'<p role="alert"><strong>{escape(head.warning)}</strong></p>')
-    parts += [_table(table) for table in result_tables(result)]
-    if result.notes:
-        notes = "".join(f"<li>{escape(note.message)}</li>" for note in result.notes)
-        parts.append(f"<p><strong>Notes</strong></p><ul>{notes}</ul>")
+    return _block(parts, result_tables(result), result.notes)
+
+
+def tables_as_html(tables: Sequence[Table], notes: Sequence[Note]) -> str:
+    return _block([], tables, notes)
+
+
+def _block(opening: Sequence[str], tables: Sequence[Table], notes: Sequence[Note]) -> str:
+    parts = [*opening, *map(_table, tables)]
+    if notes:
+        items = "".join(f"<li>{escape(note.message)}</li>" for note in notes)
+        parts.append(f"<p><strong>Notes</strong></p><ul>{items}</ul>")
     # The classes keep a notebook from reading a label between dollar signs as LaTeX.
     return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
 

@@ -89,8 +89,8 @@ def heading(result: FitResult) -> Heading:
 def result_tables(result: FitResult) -> list[Table]:
     """The tables of a fit in reading order, without those that have no rows."""
     tables = [
-        _coefficients("Fixed effects", "Term", result.fixed),
-        _coefficients("Thresholds", "Threshold", result.thresholds),
+        coefficient_table("Fixed effects", "Term", result.fixed),
+        coefficient_table("Thresholds", "Threshold", result.thresholds),
         _ratios(result),
         _variances(result),
         _correlations(result),
@@ -120,7 +120,7 @@ def chi_square_cells(test: ChiSquareTest) -> list[str]:
     return [decimals(test.statistic, 2), df, p_value(test.p_value)]
 
 
-def _coefficients(title: str, kind: str, coefficients: Sequence[Coefficient]) -> Table:
+def coefficient_table(title: str, kind: str, coefficients: Sequence[Coefficient]) -> Table:
     uses_t = any(coefficient.df is not None for coefficient in coefficients)
     test = ["df", "t"] if uses_t else ["z"]
     rows = [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tierfit.report.numbers import decimals, degrees_of_freedom, p_value, significant
-from tierfit.report.tables import Table, _coefficients
+from tierfit.report.tables import Table, coefficient_table
 from tierfit.schemas.coefficient_tests import (
     ClusterRobustResult,
     ContrastsResult,
@@ -27,12 +27,12 @@ _DROPPED = {"correlations": "All correlations", "group": "All effects"}
 
 
 def kenward_roger_tables(result: KenwardRogerResult) -> list[Table]:
-    return [_coefficients("Coefficients (Kenward–Roger)", "Term", result.coefficients)]
+    return [coefficient_table("Coefficients (Kenward–Roger)", "Term", result.coefficients)]
 
 
 def cluster_robust_tables(result: ClusterRobustResult) -> list[Table]:
     title = f"Coefficients (CR2 errors, {result.n_clusters:,} clusters of {result.cluster})"
-    return [_coefficients(title, "Term", result.coefficients)]
+    return [coefficient_table(title, "Term", result.coefficients)]
 
 
 def type3_tests_tables(result: Type3Result) -> list[Table]:
@@ -40,7 +40,7 @@ def type3_tests_tables(result: Type3Result) -> list[Table]:
 
 
 def contrasts_tables(result: ContrastsResult) -> list[Table]:
-    table = _coefficients(f"Contrasts{_ERRORS[result.errors]}", "Contrast", result.contrasts)
+    table = coefficient_table(f"Contrasts{_ERRORS[result.errors]}", "Contrast", result.contrasts)
     if label := _ADJUSTMENTS.get(result.adjustment):
         pairs = zip(table.rows, result.contrasts, strict=True)
         rows = [[*row, p_value(test.p_adjusted)] for row, test in pairs]

@@ -2,24 +2,30 @@
 
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 
 from tierfit.report.tables import Table, heading, result_tables
-from tierfit.result import FitResult
+from tierfit.result import FitResult, Note
 
 _NOTE_WIDTH = 100
 
 
 def as_text(result: FitResult) -> str:
     head = heading(result)
-    facts = [f"{label + ':':<11}{_printable(value)}" for label, value in head.facts]
+    facts = [f"{label + ':':<11}{printable(value)}" for label, value in head.facts]
     sections = [[head.title, *facts]]
     if head.warning:
         sections.append([f"WARNING: {head.warning}"])
-    sections += [_lines(table) for table in result_tables(result)]
-    if result.notes:
-        messages = (f"- {_printable(note.message)}" for note in result.notes)
+    top = "\n\n".join("\n".join(lines) for lines in sections)
+    return f"{top}\n\n{tables_as_text(result_tables(result), result.notes)}"
+
+
+def tables_as_text(tables: Sequence[Table], notes: Sequence[Note]) -> str:
+    sections = [_lines(table) for table in tables]
+    if notes:
+        messages = (f"- {printable(note.message)}" for note in notes)
         sections.append(
             ["Notes", *(textwrap.fill(m, _NOTE_WIDTH, subsequent_indent="  ") for m in messages)]
         )
@@ -27,7 +33,7 @@ def as_text(result: FitResult) -> str:
 
 
 def _lines(table: Table) -> list[str]:
-    rows = [[_printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def padded(index: int, cell: str) -> str:
@@ -35,9 +41,9 @@ def _lines(table: Table) -> list[str]:
         return cell + space if index < table.n_labels else space + cell
 
     lines = ["  ".join(padded(*cell) for cell in enumerate(row)) for row in rows]
-    return [table.title, lines[0], "-" * cell_len(lines[0]), *lines[1:]]
+    return [printable(table.title), lines[0], "-" * cell_len(lines[0]), *lines[1:]]
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Users' labels must not break a line or send the terminal a command."""
     return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)

@@ -1,0 +1,319 @@
+"""The further analyses of a fit: the one list from which Python, REST and the command line work.
+
+Importing this module loads no numerical library; an analysis loads its code when it first runs.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pkgutil import resolve_name
+from threading import Lock, RLock
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, ValidationError
+
+from tierfit.errors import InputError
+from tierfit.model.spec import describe_faults
+from tierfit.report.html import tables_as_html
+from tierfit.report.tables import Table
+from tierfit.report.text import tables_as_text
+from tierfit.result import Record
+from tierfit.runtime import serial_blas
+from tierfit.schemas import (
+    coefficient_tests,
+    comparisons,
+    descriptives,
+    diagnostics,
+    effect_sizes,
+    groups,
+    likelihood_inference,
+    predictions,
+    variance_components,
+)
+
+if TYPE_CHECKING:
+    from tierfit.inference.fitted import Fitted
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What can be asked of a fit.
+
+    home     the module under `tierfit.inference` that has the function `name(fitted, request)`
+    display  `module:function` under `tierfit.report`, which turns a result into tables
+    """
+
+    name: str
+    title: str
+    help: str
+    request: type[BaseModel]
+    result: type[Record]
+    home: str
+    display: str
+
+    def parse(self, options: Mapping[str, Any]) -> BaseModel:
+        """A request from its keys, with any fault as one plain `InputError`."""
+        try:
+            return self.request.model_validate(options)
+        except ValidationError as error:
+            known = ", ".join(self.request.model_fields) or "none"
+            faults = describe_faults(error.errors())
+            raise InputError(f"{faults} The options of {self.name} are: {known}.") from None
+
+    def run(self, fitted: "Fitted", request: BaseModel, **more: Any) -> Any:
+        """The result. `more` is for what a request cannot hold: the `table` of predictions."""
+        function = resolve_name(f"tierfit.inference.{self.home}:{self.name}")
+        with working_on([fitted]):
+            return function(fitted, request, **more)
+
+    def tables(self, result: Record) -> list[Table]:
+        return resolve_name(f"tierfit.report.{self.display}")(result)
+
+
+_ALL = (
+    Analysis(
+        "kenward_roger",
+        "Kenward–Roger errors",
+        "Small-sample errors and df for the coefficients of a linear model.",
+        coefficient_tests.KenwardRogerRequest,
+        coefficient_tests.KenwardRogerResult,
+        "fixed.kenward_roger",
+        "tests_and_intervals:kenward_roger_tables",
+    ),
+    Analysis(
+        "cluster_robust",
+        "Cluster-robust errors",
+        "CR2 errors and df, which hold when the variances are modelled wrongly.",
+        coefficient_tests.ClusterRobustRequest,
+        coefficient_tests.ClusterRobustResult,
+        "fixed.cluster_robust",
+        "tests_and_intervals:cluster_robust_tables",
+    ),
+    Analysis(
+        "type3_tests",
+        "Type III tests",
+        "One test for each term, however many coefficients it has.",
+        coefficient_tests.Type3Request,
+        coefficient_tests.Type3Result,
+        "fixed.type3",
+        "tests_and_intervals:type3_tests_tables",
+    ),
+    Analysis(
+        "contrasts",
+        "Contrasts",
+        "Tests of weighted sums of coefficients, one by one and together.",
+        coefficient_tests.ContrastsRequest,
+        coefficient_tests.ContrastsResult,
+        "fixed.contrasts",
+        "tests_and_intervals:contrasts_tables",
+    ),
+    Analysis(
+        "standardised_coefficients",
+        "Standardised coefficients",
+        "Coefficients for a change of one SD in each numeric predictor.",
+        effect_sizes.StandardisedRequest,
+        effect_sizes.StandardisedResult,
+        "fixed.standardised",
+        "tests_and_intervals:standardised_coefficients_tables",
+    ),
+    Analysis(
+        "hedges_g",
+        "Hedges' g",
+        "Differences between a trial's arms in units of the total SD.",
+        effect_sizes.HedgesRequest,
+        effect_sizes.HedgesResult,
+        "fixed.hedges",
+        "tests_and_intervals:hedges_g_tables",
+    ),
+    Analysis(
+        "variance_components",
+        "Variance components",
+        "Errors and intervals of the variances and correlations.",
+        variance_components.VarianceComponentsRequest,
+        variance_components.VarianceComponentsResult,
+        "variances.components",
+        "tests_and_intervals:variance_components_tables",
+    ),
+    Analysis(
+        "random_term_tests",
+        "Tests of random terms",
+        "Whether each intercept or slope varies between groups.",
+        likelihood_inference.RandomTestsRequest,
+        likelihood_inference.RandomTestsResult,
+        "variances.random_tests",
+        "tests_and_intervals:random_term_tests_tables",
+    ),
+    Analysis(
+        "profile_intervals",
+        "Profile intervals",
+        "Likelihood-based intervals for coefficients, SDs and correlations.",
+        likelihood_inference.ProfileRequest,
+        likelihood_inference.ProfileResult,
+        "profile.intervals",
+        "tests_and_intervals:profile_intervals_tables",
+    ),
+    Analysis(
+        "groups",
+        "Groups",
+        "Each group's effects, coefficients and reliabilities.",
+        groups.GroupsRequest,
+        groups.GroupsResult,
+        "groups.effects",
+        "groups:groups_tables",
+    ),
+    Analysis(
+        "descriptives",
+        "Descriptives",
+        "Means, SDs and correlations within and between groups.",
+        descriptives.DescriptivesRequest,
+        descriptives.DescriptivesResult,
+        "descriptives.moments",
+        "descriptives:descriptives_tables",
+    ),
+    Analysis(
+        "build_up",
+        "Build-up",
+        "The steps from a single-level model to this one, side by side.",
+        comparisons.BuildUpRequest,
+        comparisons.ComparisonResult,
+        "comparisons.build_up",
+        "comparisons:comparison_tables",
+    ),
+    Analysis(
+        "predictions",
+        "Predictions",
+        "Expected outcomes with intervals, for fitted or new rows.",
+        predictions.PredictionsRequest,
+        predictions.PredictionsResult,
+        "predictions.rows",
+        "predictions:predictions_tables",
+    ),
+    Analysis(
+        "marginal_means",
+        "Marginal means",
+        "The adjusted mean of each category, and their differences.",
+        predictions.MarginalMeansRequest,
+        predictions.MarginalMeansResult,
+        "predictions.means",
+        "predictions:marginal_means_tables",
+    ),
+    Analysis(
+        "simple_slopes",
+        "Simple slopes",
+        "A predictor's slope at values of its moderator, with Johnson–Neyman regions.",
+        predictions.SimpleSlopesRequest,
+        predictions.SimpleSlopesResult,
+        "predictions.slopes",
+        "predictions:simple_slopes_tables",
+    ),
+    Analysis(
+        "marginal_effects",
+        "Marginal effects",
+        "How much each predictor changes the expected outcome.",
+        predictions.MarginalEffectsRequest,
+        predictions.MarginalEffectsResult,
+        "predictions.marginal_effects",
+        "predictions:marginal_effects_tables",
+    ),
+    Analysis(
+        "residuals",
+        "Residuals",
+        "Residuals of the rows and of the groups at each level.",
+        diagnostics.ResidualsRequest,
+        diagnostics.ResidualsResult,
+        "diagnostics.residuals",
+        "diagnostics:residuals_tables",
+    ),
+    Analysis(
+        "influence",
+        "Influence",
+        "How far the coefficients move without each group.",
+        diagnostics.InfluenceRequest,
+        diagnostics.InfluenceResult,
+        "diagnostics.influence",
+        "diagnostics:influence_tables",
+    ),
+    Analysis(
+        "collinearity",
+        "Collinearity",
+        "How much each term's error is inflated by the other terms.",
+        diagnostics.CollinearityRequest,
+        diagnostics.CollinearityResult,
+        "diagnostics.collinearity",
+        "diagnostics:collinearity_tables",
+    ),
+    Analysis(
+        "overdispersion",
+        "Overdispersion",
+        "Whether counts vary more than the model allows.",
+        diagnostics.OverdispersionRequest,
+        diagnostics.OverdispersionResult,
+        "diagnostics.overdispersion",
+        "diagnostics:overdispersion_tables",
+    ),
+    Analysis(
+        "proportional_odds",
+        "Proportional odds",
+        "Whether each predictor acts alike at every threshold.",
+        diagnostics.ProportionalOddsRequest,
+        diagnostics.ProportionalOddsResult,
+        "diagnostics.proportional_odds",
+        "diagnostics:proportional_odds_tables",
+    ),
+)
+ANALYSES = {analysis.name: analysis for analysis in _ALL}
+
+
+def find_analysis(name: str) -> Analysis:
+    if name not in ANALYSES:
+        choices = get_close_matches(name[:100], ANALYSES) or ANALYSES
+        raise InputError(f"There is no analysis {name[:100]!r}. Try: {', '.join(choices)}.")
+    return ANALYSES[name]
+
+
+def run_comparison(fits: Sequence["Fitted"]) -> comparisons.ComparisonResult:
+    from tierfit.inference.comparisons.compare import compare
+
+    with working_on(fits):
+        return compare(fits)
+
+
+# By the id of a fit's estimates. A lock lasts only while it is used, so a fit holds none and can
+# be copied.
+_locks: WeakValueDictionary[int, RLock] = WeakValueDictionary()
+_locks_guard = Lock()
+
+
+@contextmanager
+def working_on(fits: Sequence["Fitted"]) -> Iterator[None]:
+    """Sole use of the fits, whose likelihoods evaluate into buffers, and repeatable arithmetic."""
+    import numpy as np
+
+    with _locks_guard:
+        # Always taken in one order, so that two comparisons cannot wait for each other.
+        keys = sorted({id(fit.estimates) for fit in fits})
+        locks = [_locks.setdefault(key, RLock()) for key in keys]
+    with ExitStack() as stack:
+        for lock in locks:
+            stack.enter_context(lock)
+        with serial_blas, np.errstate(all="ignore"):
+            yield
+
+
+def _print_as_tables(analysis: Analysis) -> None:
+    """Set from here, so that the schemas need know nothing of their display."""
+
+    def text(result: Any) -> str:
+        return tables_as_text(analysis.tables(result), result.notes)
+
+    def html(result: Any) -> str:
+        return tables_as_html(analysis.tables(result), result.notes)
+
+    for name, method in (("__str__", text), ("__repr__", text), ("_repr_html_", html)):
+        setattr(analysis.result, name, method)
+
+
+for _analysis in _ALL:
+    _print_as_tables(_analysis)
