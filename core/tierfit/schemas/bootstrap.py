@@ -1,0 +1,136 @@
+"""A bootstrap of a fit: the request, the pieces of work, and the result."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit.result import Note, RandomEffects, Record
+
+Kind = Literal["residual", "wang", "parametric", "case", "wild"]
+IntervalName = Literal["normal", "percentile", "basic", "bca", "studentised"]
+Quantity = Literal[
+    "coefficient", "threshold", "variance", "covariance", "correlation", "overdispersion", "measure"
+]
+Column = list[float | None]
+
+MAX_REPLICATES = 100_000
+MAX_INNER_REPLICATES = 200
+# Replicates times the figures of each, all of which the result keeps.
+MAX_VALUES = 2_000_000
+
+
+class BootstrapRequest(BaseModel):
+    """Refit the model to resampled data, for errors and intervals that hold with few groups."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Kind = Field("residual", description="How a replicate's data are drawn.")
+    replicates: int = Field(1000, ge=2, le=MAX_REPLICATES, description="How many are drawn.")
+    seed: int | None = Field(
+        None, ge=0, lt=2**63, description="Left out: one is chosen, and the result records it."
+    )
+    level: float = Field(0.95, ge=0.5, lt=1.0, description="Of the intervals.")
+    interval: IntervalName = Field("studentised", description="For coefficients and thresholds.")
+    component_interval: IntervalName = Field(
+        "bca", description="For variance components, ICC and R²."
+    )
+    inner_replicates: int = Field(
+        25,
+        ge=5,
+        le=MAX_INNER_REPLICATES,
+        description="Of each replicate, when `component_interval` is `studentised`.",
+    )
+    null_formula: str | None = Field(
+        None, description="A smaller model to test against, by the bootstrap likelihood ratio."
+    )
+
+
+class BootstrapChunk(Record):
+    """The replicates from `start` on. Each column has one entry a replicate, null if it failed."""
+
+    seed: int
+    start: int
+    converged: list[bool]
+    singular: list[bool]
+    values: list[Column] = Field(description="One column a figure.")
+    errors: list[Column] = Field(description="Of as many of the first figures as are studentised.")
+    likelihood_ratios: Column = Field(description="Empty without a null formula.")
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.converged)
+
+
+class Interval(Record):
+    """Both ends are null where the replicates do not define it."""
+
+    lower: float | None
+    upper: float | None
+
+
+class BootstrapEstimate(Record):
+    """One figure of the fit, with what its replicates say about it."""
+
+    term: str
+    quantity: Quantity
+    estimate: float | None = Field(description="The fit's own.")
+    mean: float | None = Field(description="Of the replicates.")
+    bias: float | None = Field(description="`mean` less `estimate`.")
+    se: float | None = Field(description="The replicates' standard deviation.")
+    lower: float | None = Field(description="Of the interval that was asked for.")
+    upper: float | None
+    intervals: dict[IntervalName, Interval] = Field(
+        description="That one, and all others that need no further fits."
+    )
+
+
+class BootstrapRandomEffects(RandomEffects):
+    """The fit's covariance matrix. An entry that the model fixes at zero has null beside it."""
+
+    se: list[Column]
+    lower: list[Column]
+    upper: list[Column]
+
+
+class BootstrapTest(Record):
+    """The likelihood ratio against a null model, among those of data drawn from that model."""
+
+    null_formula: str
+    statistic: float
+    df: int
+    p_value: float | None
+    p_value_se: float | None = Field(description="Its Monte Carlo error.")
+    chi_square_p_value: float = Field(description="From the large-sample distribution.")
+    n_failed: int
+
+
+class Replicates(Record):
+    """Every replicate, column by column. A failed one holds nulls."""
+
+    converged: list[bool]
+    singular: list[bool]
+    names: list[str]
+    columns: list[Column]
+
+
+class BootstrapResult(Record):
+    """Singular replicates are kept. Failed ones are counted and left out."""
+
+    kind: Kind
+    replicates: int
+    seed: int
+    level: float
+    interval: IntervalName
+    component_interval: IntervalName
+    n_failed: int
+    n_singular: int
+    fixed: list[BootstrapEstimate]
+    thresholds: list[BootstrapEstimate]
+    random: list[BootstrapRandomEffects]
+    components: list[BootstrapEstimate] = Field(
+        description="Variances, covariances and correlations, one by one."
+    )
+    measures: list[BootstrapEstimate] = Field(description="ICC and R², named as in a fit.")
+    likelihood_ratio: BootstrapTest | None
+    draws: Replicates
+    notes: list[Note]
