@@ -1,11 +1,13 @@
 """The one place that decides which rows a caller may reach."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.interfaces import ORMOption
 
 from tierfit_worker.store.tables import Owned
 
@@ -46,11 +48,14 @@ class Caller:
         row_id: str,
         *filters: ColumnElement[bool],
         noun: str,
+        keep: bool = False,
     ) -> Row:
+        """`keep` holds off the row's deletion until the transaction ends."""
         row = None
         if row_id.isalnum():  # Postgres refuses even to compare some characters
+            query = select(table).where(table.id == row_id, self._sees(table), *filters)
             row = session.scalar(
-                select(table).where(table.id == row_id, self._sees(table), *filters)
+                query.with_for_update(read=True, key_share=True) if keep else query
             )
         if row is None:
             raise NotFoundError(f"There is no {noun} {row_id[:40]!r}. It may have been deleted.")
@@ -63,10 +68,11 @@ class Caller:
         *filters: ColumnElement[bool],
         window: Window,
         schema: type[Item],
+        options: Sequence[ORMOption] = (),
     ) -> Page[Item]:
         visible = (self._sees(table), *filters)
         newest = select(table).where(*visible).order_by(table.created_at.desc(), table.id)
-        rows = session.scalars(newest.limit(window.limit).offset(window.offset))
+        rows = session.scalars(newest.options(*options).limit(window.limit).offset(window.offset))
         return Page(
             items=[schema.model_validate(row) for row in rows],
             total=session.execute(select(func.count()).where(*visible)).scalar_one(),

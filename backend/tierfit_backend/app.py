@@ -8,6 +8,8 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from tierfit_backend import health
+from tierfit_backend.analyses import api as analyses_api
+from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import pages as datasets_pages
 from tierfit_backend.fits import api as fits_api
@@ -37,8 +39,8 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
 
     errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     api = APIRouter(prefix=API, responses={"4XX": errors, "5XX": errors})
-    for router in (datasets_api.router, fits_api.router, jobs_api.router, health.router):
-        api.include_router(router)
+    for feature in (datasets_api, fits_api, analyses_api, comparisons_api, jobs_api, health):
+        api.include_router(feature.router)
     app.include_router(api)
     for router in (datasets_pages.router, fits_pages.router):
         app.include_router(router, include_in_schema=False)

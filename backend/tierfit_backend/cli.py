@@ -3,14 +3,19 @@
 import csv
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json, to_json
 
 from tierfit.errors import InputError
-from tierfit.model.spec import FamilyName, LinkName, MethodName, describe_faults, parse_spec
+from tierfit.model.spec import FamilyName, LinkName, MethodName, Spec, describe_faults, parse_spec
 from tierfit.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from tierfit.analyses import Analysis
+    from tierfit.fitting import Fit
 
 app = typer.Typer(
     help="Multilevel models in the browser, over REST and on the command line.",
@@ -71,11 +76,18 @@ def fit(
             help=f"How to read the file: {', '.join(ReadOptions.model_fields)}.",
         ),
     ] = None,
+    analysis: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[=JSON]",
+            help="A further analysis, with its options as JSON. `tierfit analyses` lists them.",
+        ),
+    ] = None,
     json: Annotated[
         bool, typer.Option("--json", help="Print the result as REST gives it.")
     ] = False,
 ) -> None:
-    """Fit a model to a file and print its table. --levels and --read may be repeated."""
+    """Fit a model to a file and print its tables. --levels, --read and --analysis may recur."""
     spec = parse_spec(
         formula=formula,
         family=family,
@@ -92,18 +104,36 @@ def fit(
         options = ReadOptions.model_validate(_pairs("--read", read))
     except ValidationError as error:
         raise InputError(f"--read: {describe_faults(error.errors())}") from None
+    asked = [_analysis(text, spec) for text in analysis or ()]
 
     from tierfit.fitting import fit_spec
+    from tierfit.model.formula import read_formula
+    from tierfit.report.text import printable
+    from tierfit.tables.profile import profile_columns
     from tierfit.tables.read import read_table
     from tierfit.warmup import is_compiled
 
+    used = read_formula(spec.formula).columns
     reading = read_table(data, options=options)
     for note in reading.notes:
-        typer.echo(note.message, err=True)
+        typer.echo(printable(note.message), err=True)
+    for column in profile_columns(reading.table.loc[:, reading.table.columns.isin(used)]):
+        for note in column.notes:
+            typer.echo(printable(f"{column.name}: {note.message}"), err=True)
     if sys.stderr.isatty() and not is_compiled():
         typer.echo("The first fit of each kind compiles its code, which takes a while.", err=True)
-    fitted = fit_spec(reading.table, spec, null_models=json)
-    typer.echo(fitted.result.model_dump_json(indent=2) if json else str(fitted))
+    _report(fit_spec(reading.table, spec, null_models=json), asked, as_json=json)
+
+
+@app.command()
+def analyses() -> None:
+    """List what `fit --analysis` can add, with each one's options."""
+    from tierfit.analyses import ANALYSES
+
+    for each in ANALYSES.values():
+        typer.echo(f"{each.name}: {each.help}")
+        if keys := ", ".join(each.request.model_fields):
+            typer.echo(f"    Options: {keys}")
 
 
 @app.command()
@@ -120,6 +150,48 @@ def main() -> None:
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
+
+
+def _analysis(text: str, spec: Spec) -> tuple["Analysis", BaseModel]:
+    from tierfit.analyses import find_analysis
+
+    name, equals, given = text.partition("=")
+    analysis = find_analysis(name)
+    try:
+        options = from_json(given.encode(errors="replace")) if equals else {}
+    except ValueError:
+        options = None
+    if not isinstance(options, dict):
+        example = """'marginal_means={"factors": ["sex"]}'"""
+        raise InputError(f"The options of {name} must be a JSON object, as in {example}.")
+    request = analysis.parse(options)
+    analysis.check(spec, request)
+    return analysis, request
+
+
+def _report(fitted: "Fit", asked: list[tuple["Analysis", BaseModel]], *, as_json: bool) -> None:
+    """An analysis that fails costs neither the fit nor the others, but sets the exit code."""
+    if not as_json:
+        typer.echo(str(fitted))
+    outcomes = []
+    for analysis, request in asked:
+        result = error = None
+        try:
+            result = analysis.run(fitted, request)
+        except InputError as refusal:
+            error = str(refusal)
+            typer.echo(f"Error in {analysis.name}: {error}", err=True)
+        if result and not as_json:
+            typer.echo(f"\n{analysis.title}\n{'=' * len(analysis.title)}\n\n{result}")
+        options = request.model_dump(exclude_unset=True)
+        outcomes.append(
+            {"kind": analysis.name, "options": options, "error": error, "result": result}
+        )
+    if as_json:
+        document = fitted.result.model_dump() | ({"analyses": outcomes} if asked else {})
+        typer.echo(to_json(document, indent=2).decode())
+    if any(outcome["error"] for outcome in outcomes):
+        raise typer.Exit(1)
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:

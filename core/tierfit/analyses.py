@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pkgutil import resolve_name
 from threading import Lock, RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, ValidationError
 
 from tierfit.errors import InputError
-from tierfit.model.spec import describe_faults
+from tierfit.model.spec import FamilyName, Spec, describe_faults
 from tierfit.report.html import tables_as_html
 from tierfit.report.tables import Table
 from tierfit.report.text import tables_as_text
@@ -41,8 +41,10 @@ if TYPE_CHECKING:
 class Analysis:
     """What can be asked of a fit.
 
-    home     the module under `tierfit.inference` that has the function `name(fitted, request)`
-    display  `module:function` under `tierfit.report`, which turns a result into tables
+    home          the module under `tierfit.inference` with the function `name(fitted, request)`
+    display       `module:function` under `tierfit.report`, which turns a result into tables
+    families      outside these it is never defined
+    needs_groups  without a random term it is never defined
     """
 
     name: str
@@ -52,6 +54,8 @@ class Analysis:
     result: type[Record]
     home: str
     display: str
+    families: tuple[FamilyName, ...] = get_args(FamilyName)
+    needs_groups: bool = False
 
     def parse(self, options: Mapping[str, Any]) -> BaseModel:
         """A request from its keys, with any fault as one plain `InputError`."""
@@ -61,6 +65,30 @@ class Analysis:
             known = ", ".join(self.request.model_fields) or "none"
             faults = describe_faults(error.errors())
             raise InputError(f"{faults} The options of {self.name} are: {known}.") from None
+
+    def check(self, spec: Spec, request: BaseModel) -> None:
+        """Refuse, before any fitting, what the specification alone shows cannot work."""
+        from tierfit.model.formula import read_formula
+
+        if spec.family not in self.families:
+            raise InputError(
+                f"{self.name} is not defined for the {spec.family} family, "
+                f"only for: {', '.join(self.families)}."
+            )
+        if getattr(request, "errors", None) == "kenward_roger":
+            ANALYSES["kenward_roger"].check(spec, coefficient_tests.KenwardRogerRequest())
+        names = [part.name for part in read_formula(spec.formula).random]
+        if self.needs_groups and not names:
+            raise InputError(f"{self.name} needs groups, and the model has no random term.")
+        asked = [getattr(request, "group", None)]
+        if isinstance(request, likelihood_inference.RandomTestsRequest):
+            asked += request.groups
+        for name in asked:
+            if name is not None and name not in names:
+                raise InputError(
+                    f"The model has no grouping factor {name[:100]!r}. "
+                    f"It has: {', '.join(names) or 'none'}."
+                )
 
     def run(self, fitted: "Fitted", request: BaseModel, **more: Any) -> Any:
         """The result. `more` is for what a request cannot hold: the `table` of predictions."""
@@ -81,6 +109,7 @@ _ALL = (
         coefficient_tests.KenwardRogerResult,
         "fixed.kenward_roger",
         "tests_and_intervals:kenward_roger_tables",
+        families=("gaussian",),
     ),
     Analysis(
         "cluster_robust",
@@ -126,6 +155,7 @@ _ALL = (
         effect_sizes.HedgesResult,
         "fixed.hedges",
         "tests_and_intervals:hedges_g_tables",
+        families=("gaussian",),
     ),
     Analysis(
         "variance_components",
@@ -144,6 +174,7 @@ _ALL = (
         likelihood_inference.RandomTestsResult,
         "variances.random_tests",
         "tests_and_intervals:random_term_tests_tables",
+        needs_groups=True,
     ),
     Analysis(
         "profile_intervals",
@@ -162,6 +193,7 @@ _ALL = (
         groups.GroupsResult,
         "groups.effects",
         "groups:groups_tables",
+        needs_groups=True,
     ),
     Analysis(
         "descriptives",
@@ -234,6 +266,7 @@ _ALL = (
         diagnostics.InfluenceResult,
         "diagnostics.influence",
         "diagnostics:influence_tables",
+        needs_groups=True,
     ),
     Analysis(
         "collinearity",
@@ -252,6 +285,7 @@ _ALL = (
         diagnostics.OverdispersionResult,
         "diagnostics.overdispersion",
         "diagnostics:overdispersion_tables",
+        families=("binomial", "poisson", "negative_binomial"),
     ),
     Analysis(
         "proportional_odds",
@@ -261,6 +295,7 @@ _ALL = (
         diagnostics.ProportionalOddsResult,
         "diagnostics.proportional_odds",
         "diagnostics:proportional_odds_tables",
+        families=("ordinal",),
     ),
 )
 ANALYSES = {analysis.name: analysis for analysis in _ALL}

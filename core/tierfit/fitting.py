@@ -5,7 +5,7 @@ from functools import cache
 from inspect import Parameter, Signature
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tierfit.schemas.comparisons import ComparisonResult
     from tierfit.schemas.predictions import PredictionsResult
 
-Table = pd.DataFrame | str | PathLike[str]
+Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 class _AnalysisMethod:
@@ -120,9 +120,9 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
     """Fits side by side, with likelihood-ratio tests. Give them one by one, or as a list."""
     from tierfit.analyses import run_comparison
 
-    models = [
-        fit for given in fits for fit in (given if isinstance(given, list | tuple) else [given])
-    ]
+    models: list[Any] = []
+    for given in fits:
+        models += given if isinstance(given, list | tuple) else [given]
     for model in models:
         if not isinstance(model, Fitted):
             raise InputError(f"compare takes fits, not a {type(model).__name__}.")

@@ -1,7 +1,9 @@
 import json
+import re
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import tierfit
@@ -36,6 +38,30 @@ def test_fit_passes_on_every_option(example_file, compiled_core):
     assert result["n_obs"] == len(example_file.read_text().splitlines()) - 11
 
 
+def test_fit_adds_analyses(example_file, compiled_core):
+    fit = tierfit.fit(example_file, FORMULA)
+    asked = ["--analysis", "kenward_roger", "--analysis", 'variance_components={"level": 0.8}']
+    done = run("fit", example_file, FORMULA, *asked)
+    assert done.returncode == 0
+    for shown in (fit, fit.kenward_roger(), fit.variance_components(level=0.8)):
+        assert str(shown) in done.stdout
+
+    done = run("fit", example_file, FORMULA, "--analysis", "simple_slopes", *asked, "--json")
+    failed, _, last = json.loads(done.stdout)["analyses"]
+    assert (done.returncode, failed["result"]) == (1, None) and failed["error"] in done.stderr
+    assert (last["kind"], last["options"]) == ("variance_components", {"level": 0.8})
+    assert last["result"]["level"] == 0.8
+    assert "kenward_roger: " in run("analyses").stdout
+
+
+def test_fit_shows_the_notes_of_the_columns_it_uses(example_file, tmp_path, compiled_core):
+    table = pd.read_csv(example_file)
+    table.loc[:20, ["ses", "absences"]] = -99
+    table.to_csv(tmp_path / "coded.csv", index=False)
+    notes = run("fit", tmp_path / "coded.csv", FORMULA).stderr
+    assert re.search("^ses: .*99", notes, re.M) and "absences" not in notes
+
+
 def test_example_prints_the_example(example_file):
     assert run("example").stdout == example_file.read_text()
 
@@ -52,6 +78,10 @@ def assert_refused(done, named):
         ([FORMULA, "--method", "agq"], "does not suit"),
         ([FORMULA, "--levels", "sex"], "NAME=VALUE"),
         ([FORMULA, "--read", "seperator=tab"], "seperator"),
+        ([FORMULA, "--analysis", "kenward"], "kenward_roger"),
+        ([FORMULA, "--analysis", "groups=school"], "JSON object"),
+        ([FORMULA, "--analysis", 'groups={"grop": 1}'], "'grop'"),
+        ([FORMULA, "--analysis", "proportional_odds"], "ordinal"),
     ],
 )
 def test_a_bad_fit_gets_a_message(example_file, arguments, named):

@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 import yaml
 
+from tierfit.analyses import ANALYSES
 from tierfit_backend import cli
 from tierfit_worker.settings import Settings
 
@@ -37,7 +38,21 @@ def test_every_route_is_described(local):
         for path, methods in paths.items()
         for method in methods
     ]
+    routes = [re.sub(r"/analyses/\w+`", "/analyses/NAME`", route) for route in routes]
     assert missing_from("rest.md", routes) == []
+
+
+def test_every_analysis_is_described_with_its_options():
+    lines = (ROOT / "docs" / "python.md").read_text().splitlines()
+    for name, analysis in ANALYSES.items():
+        (row,) = (line for line in lines if line.startswith(f"| [`{name}`]"))
+        assert re.findall(r"`(\w+)`", row) == [name, *analysis.request.model_fields]
+
+
+def test_the_python_example_runs(example_file, monkeypatch, capsys):
+    monkeypatch.chdir(example_file.parent)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)[1], {})
+    assert "Kenward–Roger" in capsys.readouterr().out
 
 
 def test_compose_publishes_only_the_web_port_and_only_on_loopback():

@@ -9,6 +9,7 @@ from tierfit.tables.read import ReadOptions, read_table
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
+from tierfit_worker.store.deletion import erase_dataset
 from tierfit_worker.store.files import save_files
 from tierfit_worker.store.tables import Dataset
 
@@ -43,8 +44,10 @@ def create_dataset(context: Context, *, name: str, content: bytes, options: Read
     return dataset
 
 
-def find_dataset(context: Context, session: Session, dataset_id: str) -> Dataset:
-    return context.caller.find(session, Dataset, dataset_id, noun="data set")
+def find_dataset(
+    context: Context, session: Session, dataset_id: str, *, keep: bool = False
+) -> Dataset:
+    return context.caller.find(session, Dataset, dataset_id, noun="data set", keep=keep)
 
 
 def get_dataset(context: Context, *, dataset_id: str) -> Dataset:
@@ -58,7 +61,9 @@ def list_datasets(context: Context, *, window: Window) -> Page[DatasetSummary]:
 
 
 def delete_dataset(context: Context, *, dataset_id: str) -> None:
-    """Delete a data set with its bytes and its jobs."""
+    """Delete a data set with its bytes and every job computed from it."""
     with context.database.writing() as session:
-        session.delete(find_dataset(context, session, dataset_id))
+        erased = erase_dataset(session, find_dataset(context, session, dataset_id).id)
+    for job_id in erased:
+        context.waiters.announce(job_id)
     context.database.erase_deleted()

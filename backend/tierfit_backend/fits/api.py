@@ -37,5 +37,5 @@ async def read_fit(fit_id: str, context: CurrentContext, wait: Wait = 0) -> FitR
 
 @router.delete("/{fit_id}", status_code=204)
 def delete_fit(fit_id: str, context: CurrentContext) -> None:
-    """Delete a fit, and stop it if it runs."""
+    """Delete a fit with its analyses and comparisons, and stop those that run."""
     delete_job(context, job_id=fit_id, kind=service.KIND)

@@ -1,25 +1,41 @@
+from tierfit.errors import InputError
 from tierfit.model.build import build_design
+from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import Spec
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset, get_dataset
 from tierfit_backend.fits.schemas import FitRead
-from tierfit_backend.jobs.service import get_job, queue_job, wait_for_job
+from tierfit_backend.jobs.service import Kind, get_job, list_jobs, queue_job, wait_for_job
 from tierfit_worker.store.files import load_table
 from tierfit_worker.store.tables import Job
 
-KIND = "fit"
+KIND = Kind.named("fit")
 _PRIORITY = 0  # somebody is waiting for it
+FOLLOW_UP_PRIORITY = 1  # as for this, but it may take many fits' time
 
 
 def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
     """Queue a fit, or raise InputError if the specification cannot work on the data."""
-    build_design(load_table(context.database, get_dataset(context, dataset_id=dataset_id)), spec)
-    return queue_job(context, kind=KIND, dataset_id=dataset_id, request=spec, priority=_PRIORITY)
+    table = load_table(context.database, get_dataset(context, dataset_id=dataset_id))
+    asked_points(build_design(table, spec))
+    return queue_job(
+        context, kind=KIND.noun, dataset_id=dataset_id, request=spec, priority=_PRIORITY
+    )
 
 
 def get_fit(context: Context, *, fit_id: str) -> FitRead:
     return FitRead.model_validate(get_job(context, job_id=fit_id, kind=KIND))
+
+
+def get_usable_fit(context: Context, *, fit_id: str) -> FitRead:
+    """A fit that another job can follow. It need not have ended: that job can fit it as well."""
+    fit = get_fit(context, fit_id=fit_id)
+    if fit.status == "cancelled":
+        raise InputError(f"The fit {fit.id} was cancelled. Fit the model again first.")
+    if fit.status == "failed":
+        raise InputError(f"The fit {fit.id} failed, so nothing can follow from it. {fit.error}")
+    return fit
 
 
 async def wait_for_fit(context: Context, *, fit_id: str, seconds: float) -> FitRead:
@@ -29,7 +45,7 @@ async def wait_for_fit(context: Context, *, fit_id: str, seconds: float) -> FitR
 
 def list_fits(context: Context, *, window: Window, dataset_id: str | None) -> Page[FitRead]:
     with context.database.reading() as session:
-        filters = [Job.kind == KIND]
+        filters = []
         if dataset_id is not None:
             filters.append(Job.dataset_id == find_dataset(context, session, dataset_id).id)
-        return context.caller.page(session, Job, *filters, window=window, schema=FitRead)
+        return list_jobs(context, session, KIND, *filters, window=window, schema=FitRead)

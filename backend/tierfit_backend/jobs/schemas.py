@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from tierfit_worker.store.tables import Status
 
 
-class JobRead(BaseModel):
-    """A job of any kind."""
+class JobSummary(BaseModel):
+    """A job of any kind, without its result."""
 
     model_config = ConfigDict(from_attributes=True)
 
@@ -22,4 +22,9 @@ class JobRead(BaseModel):
     started_at: datetime | None
     finished_at: datetime | None
     version: str | None = Field(description="The release of tierfit that computed the result.")
+
+
+class JobRead(JobSummary):
+    """A job of any kind."""
+
     result: Any

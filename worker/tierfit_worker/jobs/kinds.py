@@ -4,20 +4,30 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from tierfit.fitting import fit_spec
-from tierfit.model.spec import parse_spec
-from tierfit.result import FitResult
+from tierfit.analyses import ANALYSES, run_comparison
+from tierfit_worker.jobs.recent_fits import make_fit, recall_fit, table_of
+from tierfit_worker.jobs.requests import AnalysisOrder, ComparisonOrder
 from tierfit_worker.store.database import Database
-from tierfit_worker.store.files import load_table
-from tierfit_worker.store.tables import Dataset, Job
+from tierfit_worker.store.tables import Job
 
 
-def _fit(database: Database, job: Job) -> FitResult:
-    with database.reading() as session:
-        dataset = session.get_one(Dataset, job.dataset_id)
-    return fit_spec(
-        load_table(database, dataset), parse_spec(**job.request), null_models=True
-    ).result
+def _fit(database: Database, job: Job) -> BaseModel:
+    return make_fit(database, job).result
 
 
-KINDS: dict[str, Callable[[Database, Job], BaseModel]] = {"fit": _fit}
+def _analysis(database: Database, job: Job) -> BaseModel:
+    analysis, order = ANALYSES[job.kind], AnalysisOrder(**job.request)
+    more = {"table": table_of(database, order.new_dataset_id)} if order.new_dataset_id else {}
+    return analysis.run(recall_fit(database, order.fit_id), analysis.parse(order.options), **more)
+
+
+def _comparison(database: Database, job: Job) -> BaseModel:
+    order = ComparisonOrder(**job.request)
+    return run_comparison([recall_fit(database, fit_id) for fit_id in order.fit_ids])
+
+
+KINDS: dict[str, Callable[[Database, Job], BaseModel]] = {
+    "fit": _fit,
+    "comparison": _comparison,
+    **dict.fromkeys(ANALYSES, _analysis),
+}

@@ -121,3 +121,21 @@ class Job(Owned):
     # JSON, because it may quote a cell with a NUL, which Postgres refuses in text.
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+
+
+class Input(Base):
+    """An earlier job, or a data set beside its own, that a job is computed from.
+
+    A job is deleted with any of its inputs, which `store.deletion` sees to.
+    """
+
+    __tablename__ = "inputs"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    source_job_id: Mapped[str | None] = mapped_column(
+        ForeignKey("jobs.id", ondelete="CASCADE"), index=True
+    )
+    dataset_id: Mapped[str | None] = mapped_column(
+        ForeignKey("datasets.id", ondelete="CASCADE"), index=True
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tierfit.errors import InputError
+from tierfit.inference.comparisons.comparable import check_comparable
 from tierfit.inference.comparisons.estimators import common_estimator
 from tierfit.inference.comparisons.nesting import NOT_NESTED, count_variances, likelihood_ratio
 from tierfit.inference.comparisons.rows import common_rows
@@ -12,7 +13,7 @@ from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
-from tierfit.schemas.comparisons import MAX_MODELS, ComparedModel, ComparisonResult, NestedTest
+from tierfit.schemas.comparisons import ComparedModel, ComparisonResult, NestedTest
 from tierfit.tables.wording import listed
 
 _CONSERVATIVE = Note(
@@ -23,13 +24,7 @@ _CONSERVATIVE = Note(
 
 def compare(fits: Sequence[Fitted]) -> ComparisonResult:
     """Likelihood-ratio tests and fit measures. Models are refitted where they must be."""
-    if not 2 <= len(fits) <= MAX_MODELS:
-        raise InputError(f"A comparison takes from 2 to {MAX_MODELS} models, not {len(fits)}.")
-    if len({fit.result.family == "gaussian" for fit in fits}) > 1:
-        raise InputError(
-            "A gaussian model cannot be compared with one of another family: "
-            "its likelihood is a density, and theirs is a probability."
-        )
+    check_comparable([fit.design.spec for fit in fits])
     names, rows = [f"Model {k + 1}" for k in range(len(fits))], common_rows(fits)
     tables, designs, cut = [], [], []
     for name, fit, chosen in zip(names, fits, rows, strict=True):

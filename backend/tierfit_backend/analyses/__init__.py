@@ -1,0 +1,1 @@
+"""Further analyses of a fit, one route for each entry of `tierfit.analyses`."""

@@ -1,0 +1,17 @@
+"""What rules a comparison out before any fitting. The web process asks too, so no Numba here."""
+
+from collections.abc import Sequence
+
+from tierfit.errors import InputError
+from tierfit.model.spec import Spec
+from tierfit.schemas.comparisons import MAX_MODELS
+
+
+def check_comparable(specs: Sequence[Spec]) -> None:
+    if not 2 <= len(specs) <= MAX_MODELS:
+        raise InputError(f"A comparison takes from 2 to {MAX_MODELS} models, not {len(specs)}.")
+    if len({spec.family == "gaussian" for spec in specs}) > 1:
+        raise InputError(
+            "A gaussian model cannot be compared with one of another family: "
+            "its likelihood is a density, and theirs is a probability."
+        )
