@@ -1,0 +1,193 @@
+"""Repeat the studies of Kamali, Bassiri and Wang, and print their figures beside ours as Markdown.
+
+    python benchmarks/papers.py [kamali] [bassiri] [wang] [--workers 2] [--store DIR]
+
+With --store, finished chunks are kept and a second run goes on from them; empty the folder after
+changing the code. The exit status is 1 if a figure of Kamali's study misses its bound.
+"""
+
+import argparse
+import hashlib
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from tierfit.report.studies import percent
+from tierfit.schemas.studies import (
+    ChunkResult,
+    EstimatorSummary,
+    ParameterSummary,
+    Pooled,
+    StudyRequest,
+    StudyResult,
+)
+from tierfit.simulation.studies.merge import merge
+from tierfit.simulation.studies.plan import plan_study
+from tierfit.simulation.studies.presets import PRESETS, preset
+from tierfit.simulation.studies.run import remaining_chunks
+
+KAMALI_TERMS = ("(Intercept)", "z", "x", "z:x")
+# By our estimator: the name of his, its means, and its type I errors.
+KAMALI = {
+    "single-level": ("single-level", (-1.569, -1.062, -0.430, 0.662), (0.438, 0.223, 0.261)),
+    "mql, z": ("VARCL", (-1.572, -1.074, -0.428, 0.668), (0.136, 0.146, 0.165)),
+}
+BASSIRI_TERMS = ("(Intercept)", "w", "x", "x:w")
+BASSIRI_ERRORS = (0.059, 0.066, 0.061, 0.072)
+WANG_TERMS = ("(Intercept)", "x", "x:z")
+WANG_COVERAGE = {"RSPL": (0.959, 0.925, 0.907), "bootstrap": (0.952, 0.976, 0.969)}
+
+
+def run(request: StudyRequest, store: Path | None, workers: int) -> StudyResult:
+    plan, finished = plan_study(request), []
+    folder = store and store / hashlib.sha256(plan.model_dump_json().encode()).hexdigest()[:16]
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        finished = [ChunkResult.model_validate_json(p.read_text()) for p in folder.glob("*.json")]
+    for chunk in remaining_chunks(plan, finished, workers=workers):
+        finished.append(chunk)
+        if folder:
+            draft = folder / f"{chunk.cell}-{chunk.first}.part"
+            draft.write_text(chunk.model_dump_json())
+            draft.replace(draft.with_suffix(".json"))
+    return merge(plan, finished)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+
+
+def pooled(result: StudyResult, estimator: str, terms: Sequence[str]) -> list[Pooled]:
+    found = {p.term: p for p in result.pooled if (p.estimator, p.group) == (estimator, None)}
+    return [found[term] for term in terms]
+
+
+def pick(run: EstimatorSummary, term: str, group: str | None = None) -> ParameterSummary:
+    return next(p for p in run.parameters if (p.term, p.group) == (term, group))
+
+
+def names(result: StudyResult) -> list[str]:
+    return [estimator.label for estimator in result.request.estimators]
+
+
+def shares(values: Iterable[float]) -> list[str]:
+    return [f"{value:.1%}" for value in values]
+
+
+def fit_counts(result: StudyResult) -> None:
+    rows = []
+    for k, name in enumerate(names(result)):
+        runs = [cell.estimators[k] for cell in result.cells]
+        counts = zip(*((r.n_replicates, r.n_singular, r.n_failed) for r in runs), strict=True)
+        rows.append([name, *(f"{sum(column):,}" for column in counts)])
+    table(["Estimator", "Fits", "Singular", "Failed"], rows)
+
+
+def kamali(result: StudyResult) -> bool:
+    ours = {name: pooled(result, name, KAMALI_TERMS) for name in names(result)}
+    truths = [p.true for p in ours["default"]]
+    means, errors = [["true", *(f"{true:.3f}" for true in truths)]], []
+    for name, found in ours.items():
+        if name in KAMALI:
+            his, values, rates = KAMALI[name]
+            cells = [f"{v:.3f}, {v / t - 1:.1%}" for v, t in zip(values, truths, strict=True)]
+            means.append([f"Kamali: {his}", *cells])
+            errors.append([f"Kamali: {his}", "", *shares(rates)])
+        means.append([name, *(f"{p.mean.value:.3f}, {percent(p.relative_bias)}" for p in found)])
+        errors.append([name, *(percent(p.type_i_error) for p in found)])
+    table(["Mean, bias", *KAMALI_TERMS], means)
+    table(["Type I error", *KAMALI_TERMS], errors)
+    table(
+        ["Bias of τ₀₀: variances, effects, size", *names(result)[1:]],
+        (
+            [", ".join(map(str, cell.condition.values()))]
+            + [percent(pick(r, "(Intercept)", "group").relative_bias) for r in cell.estimators[1:]]
+            for cell in result.cells
+        ),
+    )
+    fit_counts(result)
+
+    shrinkage = [-p.relative_bias.value for name in KAMALI for p in ours[name]]
+    bounds = [
+        ("Single-level and mql: bias towards 0", shrinkage, 0.10, 0.17),
+        ("Default: bias", [p.relative_bias.value for p in ours["default"]], -0.03, 0.03),
+        ("Default: type I error", [p.type_i_error.value for p in ours["default"]], 0.035, 0.065),
+    ]
+    rows = []
+    for label, values, low, high in bounds:
+        holds = low <= min(values) and max(values) <= high
+        found = " to ".join(shares([min(values), max(values)]))
+        rows.append([label, " to ".join(shares([low, high])), found, "yes" if holds else "NO"])
+    count = result.request.replicates
+    rows.append(
+        ["Data sets a cell", "1,000 or more", f"{count:,}", "NO" if count < 1000 else "yes"]
+    )
+    table(["Check", "Bound", "Found", "Holds"], rows)
+    return all(row[-1] == "yes" for row in rows)
+
+
+def bassiri(result: StudyResult) -> bool:
+    rows = [["Type I error, Bassiri: EM, z", *shares(BASSIRI_ERRORS)]]
+    for name in names(result):
+        found = pooled(result, name, BASSIRI_TERMS)
+        rows += [
+            [f"Type I error: {name}", *(percent(p.type_i_error) for p in found)],
+            [f"Bias: {name}", *(f"{p.bias.value:.4f} ({p.bias.mc_se or 0:.4f})" for p in found)],
+        ]
+    runs = [cell.estimators[-1] for cell in result.cells]
+    by_term = [[pick(run, term) for run in runs] for term in BASSIRI_TERMS]
+    figures: dict[str, Callable[[ParameterSummary], float]] = {
+        "Power at .05: default": lambda p: p.power.value,
+        "Power at .05: nominal": lambda p: p.nominal_power,
+        "Default SE over the Cramér–Rao bound": lambda p: p.mean_se.value / p.cramer_rao_se,
+    }
+    rows += [[k, *(f"{fmean(map(f, found)):.3f}" for found in by_term)] for k, f in figures.items()]
+    table(["Pooled", *BASSIRI_TERMS], rows)
+    fit_counts(result)
+    return True
+
+
+def wang(result: StudyResult) -> bool:
+    truths = [f"{pick(result.cells[0].estimators[0], term).true:.3f}" for term in WANG_TERMS]
+    print(f"The population's RSPL fit: {', '.join(truths)} (theirs: 0.306, -1.125, 1.146).\n")
+    rows = [["10", f"Wang: {name}", "500", *shares(v), ""] for name, v in WANG_COVERAGE.items()]
+    for cell in result.cells:
+        for run in cell.estimators:
+            found = [pick(run, term) for term in WANG_TERMS]
+            start = [str(cell.condition["groups"]), run.name, str(found[0].n)]
+            means = ", ".join(f"{p.mean.value:.2f}" for p in found)
+            rows.append([*start, *(percent(p.coverage) for p in found), means])
+    table(["Groups", "Coverage", "Subsamples", *WANG_TERMS, "Mean estimates"], rows)
+    fit_counts(result)
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("papers", nargs="*", help=f"of {', '.join(PRESETS)}; left out, all")
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--store", type=Path, help="a folder for finished chunks")
+    parser.add_argument("--replicates", type=int, help="data sets a cell, in place of a preset's")
+    parser.add_argument("--bootstrapped", type=int, help="bootstrap only so many of them")
+    options, passed = parser.parse_args(), True
+    for name in options.papers or PRESETS:
+        usual = preset(name)
+        estimators = [
+            e.model_copy(update={"replicates": options.bootstrapped}) if e.bootstrap else e
+            for e in usual.estimators
+        ]
+        count = options.replicates or usual.replicates
+        started = time.perf_counter()
+        request = preset(name, replicates=count, estimators=estimators)
+        result = run(request, options.store, options.workers)
+        print(f"## {name.title()}\n\n{len(result.cells)} cells of {count:,} data sets, ", end="")
+        print(f"in {time.perf_counter() - started:.0f} s. Monte Carlo errors are in brackets.\n")
+        passed &= {"kamali": kamali, "bassiri": bassiri, "wang": wang}[name](result)
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,211 @@
+"""Where a study's data sets come from."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+
+from tierfit.model.spec import FamilyName, LinkName, Spec
+
+MAX_GROUPS = 1_000_000
+MAX_ROWS = 5_000_000
+
+Count = Annotated[int, Field(ge=1, le=MAX_ROWS)]
+Groups = Annotated[int, Field(ge=2, le=MAX_GROUPS)]
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
+Numbers = Annotated[list[Number], Field(min_length=1, max_length=100)]
+Correlation = Annotated[float, Field(gt=-1, lt=1)]
+
+
+class Request(BaseModel):
+    """Written by a user: an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Predictor(Request):
+    """How a column is drawn. With no keys it is standard normal, and varies between members."""
+
+    kind: Literal["normal", "binary", "arms", "time"] = Field(
+        "normal",
+        description="`binary` is drawn unit by unit; `arms` are allotted in exact shares within "
+        "each unit of the level above; `time` takes the same values in every group.",
+    )
+    level: str | None = Field(None, description="The grouping column within which it is constant.")
+    mean: Number = 0.0
+    sd: Number = Field(1.0, gt=0)
+    icc: float = Field(0.0, ge=0, lt=1, description="Its variance's share at the level above.")
+    share: float = Field(0.5, gt=0, lt=1, description="Of ones, in `binary` or two `arms`.")
+    arms: int = Field(2, ge=2, le=20, description="More than two are equal, and categorical.")
+    times: Numbers | None = Field(None, description="Left out: 0, 1, 2 and so on.")
+
+    @model_validator(mode="after")
+    def _keys_suit_the_kind(self) -> Self:
+        usable = {
+            "normal": ("mean", "sd", "icc"),
+            "binary": ("share",),
+            "arms": ("arms", "share") if self.arms == 2 else ("arms",),
+            "time": ("times",),
+        }[self.kind]
+        for key, field in type(self).model_fields.items():
+            if key not in ("kind", "level", *usable) and getattr(self, key) != field.default:
+                raise ValueError(f"'{key}' does not apply to this predictor ({self.kind}).")
+        return self
+
+
+class _Effects(Request):
+    effects: Literal["normal", "t", "skewed"] = Field(
+        "normal", description="The group effects' distribution, scaled to their variances."
+    )
+    effects_df: float = Field(4.0, gt=0, le=1e6, description="Of t, or of the χ² of `skewed`.")
+
+    @model_validator(mode="after")
+    def _has_a_variance(self) -> Self:
+        if self.effects == "t" and self.effects_df <= 2:
+            raise ValueError("A t distribution has a variance only with effects_df above 2.")
+        return self
+
+
+class FormulaGenerator(_Effects):
+    """A model of two or three levels, with its true values."""
+
+    kind: Literal["formula"] = "formula"
+    formula: str
+    family: FamilyName = "gaussian"
+    link: LinkName | None = None
+    groups: Groups = Field(30, description="At the top level.")
+    subgroups: Count | None = Field(None, description="In each group, with three levels.")
+    size: Count | Annotated[list[Count], Field(min_length=1, max_length=1000)] = Field(
+        20, description="Members of each lowest group. A list is used in turn."
+    )
+    size_cv: float = Field(0.0, ge=0, le=3, description="SD / mean of sizes, drawn from a gamma.")
+    predictors: dict[str, Predictor] = Field(default_factory=dict, max_length=50)
+    keep_predictors: bool = Field(False, description="Draw them, and the sizes, once a condition.")
+    coefficients: dict[str, Number] = Field(
+        default_factory=dict, max_length=100, description="By term. An intercept left out is 0."
+    )
+    variances: dict[str, Number | Numbers | Annotated[list[Numbers], Field(max_length=100)]] = (
+        Field(
+            max_length=2,
+            description="By grouping column: one variance for all its effects, one for each, "
+            "or their covariance matrix.",
+        )
+    )
+    residual_variance: Number | None = Field(None, gt=0, description="Gaussian; left out, 1.")
+    thresholds: Numbers | None = Field(None, description="Ordinal; categories are 1, 2, …")
+    categories: int | None = Field(None, ge=2, le=30, description="Multinomial; named 1, 2, …")
+    dispersion: Number | None = Field(None, ge=1e-6, description="Negative binomial.")
+    trials: Count | None = Field(None, description="A row, for `cbind(successes, failures)`.")
+
+    @property
+    def spec(self) -> Spec:
+        return Spec(formula=self.formula, family=self.family, link=self.link)
+
+    @model_validator(mode="after")
+    def _keys_suit_the_family(self) -> Self:
+        for key, family, needed in (
+            ("residual_variance", "gaussian", False),
+            ("trials", "binomial", False),
+            ("thresholds", "ordinal", True),
+            ("categories", "multinomial", True),
+            ("dispersion", "negative_binomial", True),
+        ):
+            given = getattr(self, key) is not None
+            if given and self.spec.family != family:
+                raise ValueError(f"'{key}' applies only to the {family} family.")
+            if needed and not given and self.family == family:
+                raise ValueError(f"The {family} family needs '{key}'.")
+        if self.thresholds and self.thresholds != sorted(set(self.thresholds)):
+            raise ValueError("The thresholds must rise.")
+        return self
+
+
+class BassiriGenerator(_Effects):
+    """y ~ x * w + (1 + x | group) in the standardised terms of Bassiri (1988)."""
+
+    kind: Literal["bassiri"]
+    groups: Groups = 30
+    size: Count = 25
+    icc: float = Field(0.1, gt=0, lt=1, description="Her d.")
+    slope_ratio: float = Field(0.1, ge=0, description="Her c: slope over intercept variance.")
+    rho_xy: Correlation = Field(0.25, description="Of x and y within groups.")
+    rho_intercept: Correlation = Field(0.25, description="Of w and the groups' intercepts.")
+    rho_slope: Correlation = Field(0.25, description="Of w and the groups' slopes.")
+
+    @property
+    def _room(self) -> float:
+        return (1 - self.icc) * (1 - self.rho_xy**2) - self.slope_ratio * self.icc
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self._room < 1e-9:
+            raise ValueError(
+                "No model has these values: (1 − icc)(1 − rho_xy²) must exceed slope_ratio × icc."
+            )
+        return self
+
+    def in_natural_terms(self) -> tuple[dict[str, float], tuple[float, float]]:
+        """The coefficients, and the intercepts' and slopes' variances that w leaves."""
+        intercepts = self.icc / self._room
+        slopes = self.slope_ratio * intercepts
+        coefficients = {
+            "(Intercept)": 0.0,
+            "x": self.rho_xy * math.sqrt((slopes + 1) / (1 - self.rho_xy**2)),
+            "w": self.rho_intercept * math.sqrt(intercepts),
+            "x:w": self.rho_slope * math.sqrt(slopes),
+        }
+        left = intercepts * (1 - self.rho_intercept**2), slopes * (1 - self.rho_slope**2)
+        return coefficients, left
+
+    def as_formula(self) -> FormulaGenerator:
+        coefficients, variances = self.in_natural_terms()
+        return FormulaGenerator(
+            formula="y ~ x * w + (1 + x | group)",
+            groups=self.groups,
+            size=self.size,
+            predictors={"x": Predictor(), "w": Predictor(level="group")},
+            coefficients=coefficients,
+            variances={"group": list(variances)},
+            effects=self.effects,
+            effects_df=self.effects_df,
+        )
+
+
+class FittedGenerator(_Effects):
+    """A fitted model as the truth: its rows, with new effects and outcomes."""
+
+    kind: Literal["fitted"]
+    groups: Groups | None = Field(None, description="Top-level groups, copied from the fit's.")
+    size: Count | None = Field(None, description="Rows of each lowest group, copied from its own.")
+    coefficients: dict[str, Number] = Field(
+        default_factory=dict, max_length=100, description="True values in place of the estimates."
+    )
+
+
+class SubsampleGenerator(Request):
+    """Some of a population's top-level groups. The fit to all of them is the truth."""
+
+    kind: Literal["subsample"]
+    model: Spec | None = Field(None, description="Left out: that of the fit which is passed in.")
+    groups: Groups = 10
+    replace: bool = Field(False, description="Whether a group can be drawn twice.")
+    population: FormulaGenerator | None = Field(
+        None, description="Drawn once, in place of a data set."
+    )
+
+
+def _kind(value: Any) -> Any:
+    return value.get("kind", "formula") if isinstance(value, dict) else getattr(value, "kind", None)
+
+
+Generator = Annotated[
+    Annotated[FormulaGenerator, Tag("formula")]
+    | Annotated[BassiriGenerator, Tag("bassiri")]
+    | Annotated[FittedGenerator, Tag("fitted")]
+    | Annotated[SubsampleGenerator, Tag("subsample")],
+    Discriminator(
+        _kind,
+        custom_error_type="generator_kind",
+        custom_error_message="Its kind must be formula, bassiri, fitted or subsample",
+    ),
+]

@@ -1,0 +1,1 @@
+"""Power in closed form."""

@@ -1,0 +1,1 @@
+"""Monte Carlo and power studies. `plan`, `merge` and `presets` load no compiled code."""

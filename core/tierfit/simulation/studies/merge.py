@@ -1,0 +1,136 @@
+"""From a study's finished chunks to its result."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from tierfit.result import Note
+from tierfit.schemas.studies import (
+    Cell,
+    ChunkResult,
+    Figure,
+    ParameterSummary,
+    Pooled,
+    PowerCurve,
+    SearchResult,
+    StudyPlan,
+    StudyResult,
+)
+from tierfit.simulation.studies.cells import condition_of, data_sets, grid_conditions
+from tierfit.simulation.studies.search import Progress
+from tierfit.simulation.studies.summaries import summarise_cell
+
+_POOLED = ("mean", "bias", "relative_bias", "se_bias", "coverage", "width", "type_i_error", "power")
+
+
+def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
+    """The chunks may come in any order, and must hold each replicate of each cell once."""
+    request, finished = plan.request, list(finished)
+    by_cell: dict[int, list[ChunkResult]] = defaultdict(list)
+    for chunk in finished:
+        by_cell[chunk.cell].append(chunk)
+    progress = Progress(plan, finished) if request.search else None
+    numbers = sorted(progress.used) if progress else range(len(grid_conditions(request)))
+    wanted = list(range(max(data_sets(request, estimator) for estimator in request.estimators)))
+    held = (sorted(c.first + k for c in by_cell[n] for k in range(c.count)) for n in numbers)
+    if (progress and progress.waiting) or any(replicates != wanted for replicates in held):
+        raise ValueError("The chunks overlap or leave a gap.")
+    cells = [summarise_cell(request, condition_of(request, n), by_cell[n]) for n in numbers]
+    search = progress.result() if progress else None
+    return StudyResult(
+        request=request,
+        seed=plan.seed,
+        cells=cells,
+        pooled=[] if search or len(cells) == 1 else list(_pooled(cells)),
+        curves=list(_curves(cells)),
+        search=search,
+        notes=list(_notes(cells, search)),
+    )
+
+
+def _parameters(cells: Sequence[Cell]) -> Iterator[tuple[Cell, str, ParameterSummary]]:
+    return ((c, e.name, p) for c in cells for e in c.estimators for p in e.parameters)
+
+
+def _pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
+    alike = defaultdict(list)
+    for _, name, parameter in _parameters(cells):
+        alike[name, parameter.kind, parameter.group, parameter.term].append(parameter)
+    for (name, kind, group, term), found in alike.items():
+        truths = [each.true for each in found if each.true is not None]
+        yield Pooled(
+            estimator=name,
+            kind=kind,
+            group=group,
+            term=term,
+            n_cells=len(found),
+            true=math.fsum(truths) / len(found) if len(truths) == len(found) else None,
+            **{key: _average([getattr(each, key) for each in found]) for key in _POOLED},
+        )
+
+
+def _average(figures: Sequence[Figure | None]) -> Figure | None:
+    """Over the cells that have the figure."""
+    if not (known := [figure for figure in figures if figure]):
+        return None
+    errors = [figure.mc_se for figure in known if figure.mc_se is not None]
+    return Figure(
+        value=math.fsum(figure.value for figure in known) / len(known),
+        mc_se=math.hypot(*errors) / len(known) if len(errors) == len(known) else None,
+    )
+
+
+def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
+    for over in ("groups", "subgroups", "size"):
+        lines: dict[tuple[str, str, str], dict] = defaultdict(dict)
+        for cell, name, parameter in _parameters(cells):
+            at = cell.condition.get(over)
+            if isinstance(at, int) and parameter.power and parameter.true != 0:
+                held = json.dumps({k: v for k, v in cell.condition.items() if k != over})
+                lines[name, parameter.term, held][at] = parameter.power
+        for (name, term, held), points in lines.items():
+            if len(places := sorted(points)) > 1:
+                yield PowerCurve(
+                    estimator=name,
+                    term=term,
+                    over=over,
+                    held=json.loads(held),
+                    at=places,
+                    power=[points[place] for place in places],
+                )
+
+
+def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]:
+    runs = [estimator for cell in cells for estimator in cell.estimators]
+    total = sum(run.n_replicates for run in runs)
+    if failed := sum(run.n_failed for run in runs):
+        yield Note(
+            code="failed_fits",
+            message=f"{failed:,} of {total:,} fits failed. They are left out of every figure but "
+            "the power among all data sets, where they count as not significant.",
+        )
+    if singular := sum(run.n_singular for run in runs):
+        yield Note(
+            code="singular_fits",
+            message=f"{singular:,} of {total:,} fits are singular. They are kept, but a variance "
+            "at zero has no standard error or interval, so its coverage leaves them out.",
+        )
+    found = [parameter for _, _, parameter in _parameters(cells)]
+    if any(parameter.true is None for parameter in found):
+        yield Note(
+            code="no_true_value",
+            message="Some parameters have no bias or coverage: the generator gives them no value.",
+        )
+    if any(p.kind == "coefficient" and (p.power.n if p.power else 0) < p.n for p in found):
+        yield Note(
+            code="no_test",
+            message="Some fits have no test of a coefficient, for lack of degrees of freedom or "
+            "of bootstrap replicates. Each rate gives the number that it rests on.",
+        )
+    if search and not search.cheapest:
+        message = "No design reached the target. Allow more groups or larger ones."
+        yield Note(code="target_not_reached", message=message)
+    elif search and (best := search.cheapest) and best.power and best.power.upper < search.target:
+        message = "On fresh data sets the cheapest design fell short. Use more replicates."
+        yield Note(code="target_not_confirmed", message=message)

@@ -1,0 +1,222 @@
+"""Checking a study before any work is done, and saying which work comes next."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from tierfit.errors import InputError
+from tierfit.model.build import build_design
+from tierfit.model.design import Design
+from tierfit.model.spec import Spec, describe_faults
+from tierfit.schemas.generators import (
+    MAX_ROWS,
+    FittedGenerator,
+    FormulaGenerator,
+    Generator,
+    Predictor,
+    SubsampleGenerator,
+)
+from tierfit.schemas.studies import Chunk, ChunkResult, Estimator, StudyPlan, StudyRequest
+from tierfit.simulation.seeds import fresh_seed
+from tierfit.simulation.studies import cells
+from tierfit.simulation.studies.designs import estimator_design
+from tierfit.simulation.studies.rows import check_columns, draw_rows
+from tierfit.simulation.studies.search import MOST_STEPS, Progress
+from tierfit.simulation.studies.truth import check_terms, fixed_terms, stated_truth, terms_of
+
+# Estimates that are kept until the chunks are merged; fits, bootstraps' too; and their rows.
+MAX_ESTIMATES = 2_000_000
+MAX_FITS = 20_000_000
+MAX_FITTED_ROWS = 100_000_000_000
+_TYPICAL_STEPS = 6
+
+
+def parse_study(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+    try:
+        return StudyRequest.model_validate(request)
+    except ValidationError as error:
+        raise InputError(describe_faults(error.errors())) from None
+
+
+def needs_data(request: StudyRequest) -> bool:
+    """Whether the caller must pass in a data set or a fit."""
+    return cells.own_model(request.generator) is None
+
+
+def plan_study(
+    request: StudyRequest | Mapping[str, Any],
+    table: pd.DataFrame | None = None,
+    spec: Spec | None = None,
+) -> StudyPlan:
+    """Raises `InputError` for a study that cannot work. Nothing is fitted.
+
+    A fitted generator needs the fit's `table` and `spec`, and a subsample of a data set `table`.
+    """
+    request = parse_study(request)
+    seed = fresh_seed() if request.seed is None else request.seed
+    plan = StudyPlan(request=request.model_copy(update={"seed": seed}), seed=seed, spec=None)
+    source = None
+    if needs_data(request):
+        if isinstance(request.generator, SubsampleGenerator):
+            spec = request.generator.model or spec
+        if table is None or spec is None:
+            raise InputError("This generator needs a fit or, with its own 'model', a data set.")
+        design = build_design(table, spec)
+        counts = [grouping.n_groups for grouping in design.groupings]
+        facts = {"spec": spec, "fitted_rows": design.n_obs, "fitted_groups": counts}
+        plan = plan.model_copy(update=facts)
+        source = design, _estimator_designs(request, table, design)
+
+    conditions, steps = cells.grid_conditions(request), 1
+    if search := request.search:
+        conditions = [{"size": size, "groups": search.max_groups} for size in search.sizes]
+        steps = MOST_STEPS
+    work = np.zeros(3)
+    for condition in conditions:
+        settings = ", ".join(f"{key} = {value}" for key, value in condition.items())
+        with _blaming(f"With {settings:.200}" if condition else ""):
+            generator = cells.generator_at(request, condition)
+            designs = _check_generator(request, generator, source)
+            _check_rows(rows := cells.expected_rows(plan, generator))
+        for estimator, design in zip(request.estimators, designs, strict=True):
+            fits = cells.fits_a_data_set(estimator)
+            each = np.array([_count_parameters(design), fits, fits * rows])
+            work += steps * cells.data_sets(request, estimator) * each
+    limits = {"estimates": MAX_ESTIMATES, "fits": MAX_FITS, "rows in its fits": MAX_FITTED_ROWS}
+    for amount, (what, limit) in zip(work, limits.items(), strict=True):
+        if amount > limit:
+            raise InputError(
+                f"The study may come to {amount:,.0f} {what}, over the limit of {limit:,}. "
+                "Ask for fewer conditions, estimators or replicates."
+            )
+    return plan
+
+
+def next_chunks(plan: StudyPlan, finished: Iterable[ChunkResult]) -> list[Chunk]:
+    """All unfinished chunks that can run now, any that are running among them; none at the end.
+
+    Only a search has chunks that appear later. A chunk is known by its cell and first replicate.
+    """
+    finished = list(finished)
+    if plan.request.search:
+        return Progress(plan, finished).waiting
+    done = {(chunk.cell, chunk.first) for chunk in finished}
+    return [
+        chunk
+        for cell, condition in enumerate(cells.grid_conditions(plan.request))
+        for chunk in cells.chunks_of(plan, cell, condition)
+        if (cell, chunk.first) not in done
+    ]
+
+
+def expected_data_sets(plan: StudyPlan) -> int:
+    """The sum of the chunks' counts, to show progress against. For a search it is a guess."""
+    request = plan.request
+    search = request.search
+    count = len(search.sizes) * _TYPICAL_STEPS if search else len(cells.grid_conditions(request))
+    return count * max(cells.data_sets(request, estimator) for estimator in request.estimators)
+
+
+def probe(model: FormulaGenerator) -> tuple[pd.DataFrame, Design]:
+    """A small data set with all the model's terms."""
+    check_columns(model)
+    # A rare binary predictor could well be constant in so few rows.
+    predictors = {
+        name: Predictor(kind="arms", level=p.level) if p.kind == "binary" else p
+        for name, p in model.predictors.items()
+    }
+    arms = max((p.arms for p in predictors.values()), default=2)
+    # Each time point can be a term of its own.
+    most = 100 if any(p.kind == "time" for p in predictors.values()) else 12
+    small = {
+        "groups": min(model.groups, max(40, 2 * len(model.coefficients))),
+        "subgroups": model.subgroups and min(model.subgroups, max(most // 3, arms)),
+        "size": min(int(np.max(model.size)), max(most, arms)),
+        "predictors": predictors,
+    }
+    table = draw_rows(model.model_copy(update=small), np.random.default_rng(0))
+    return table, build_design(table, model.spec)
+
+
+def _check_generator(
+    request: StudyRequest, generator: Generator, source: tuple[Design, list[Design]] | None
+) -> list[Design]:
+    """Gives a design for each estimator."""
+    if (model := cells.own_model(generator)) and not source:
+        _check_rows(cells.formula_rows(model))
+        table, base = probe(model)
+        stated_truth(model, base)
+        if isinstance(generator, SubsampleGenerator) and generator.model:
+            base = build_design(table, generator.model)
+        available, designs = model.groups, _estimator_designs(request, table, base)
+    elif source and not model:
+        base, designs = source
+        available = base.groupings[0].n_groups if base.groupings else 0
+        if isinstance(generator, SubsampleGenerator) and generator.model not in (None, base.spec):
+            raise InputError("The conditions cannot change the model of a data set.")
+    else:
+        raise InputError("The conditions cannot add or remove the population.")
+
+    if isinstance(generator, FittedGenerator):
+        check_terms(generator.coefficients, fixed_terms(base))
+    if isinstance(generator, SubsampleGenerator) or (
+        isinstance(generator, FittedGenerator) and (generator.groups or generator.size)
+    ):
+        partial = any(grouping.n_codes > grouping.n_groups for grouping in base.groupings)
+        if partial or not base.groupings or not all(d.nested for d in (base, *designs)):
+            raise InputError("Groups can be drawn only from a model that nests every row in one.")
+    subsample = isinstance(generator, SubsampleGenerator) and not generator.replace
+    if subsample and (generator.groups or 0) >= available:
+        raise InputError(f"A subsample must have fewer than the population's {available:,} groups.")
+    if request.search:
+        check_terms([request.search.term], fixed_terms(designs[0]))
+    return designs
+
+
+def _estimator_designs(request: StudyRequest, table: pd.DataFrame, base: Design) -> list[Design]:
+    designs = []
+    for estimator in request.estimators:
+        with _blaming(f"The estimator '{estimator.label}'"):
+            designs.append(estimator_design(table, base, estimator))
+            _check_bootstrap(request, estimator, designs[-1])
+    return designs
+
+
+def _check_bootstrap(request: StudyRequest, estimator: Estimator, design: Design) -> None:
+    if not (bootstrap := estimator.bootstrap):
+        return
+    if bootstrap.seed is not None or bootstrap.null_formula:
+        raise InputError("In a study, a bootstrap takes no seed of its own and no null formula.")
+    usual = type(bootstrap)().level
+    if bootstrap.level != usual and abs(bootstrap.level + request.alpha - 1) > 1e-9:
+        raise InputError("A bootstrap's level is 1 − alpha. Set the study's alpha instead.")
+    family = design.spec.family
+    families = {"wild": ["gaussian"], "wang": ["gaussian", "binomial"]}.get(bootstrap.kind)
+    if families and family not in families:
+        raise InputError(f"The {bootstrap.kind} bootstrap does not suit the {family} family.")
+    if bootstrap.kind in ("case", "wild") and not design.nested:
+        raise InputError(f"The {bootstrap.kind} bootstrap does not suit crossed groups.")
+
+
+def _check_rows(rows: float) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"A data set would have {rows:,.0f} rows; the limit is {MAX_ROWS:,}.")
+
+
+def _count_parameters(design: Design) -> int:
+    """Never too few."""
+    sizes = [len(terms_of(design, grouping.columns)) for grouping in design.groupings]
+    others = len(fixed_terms(design)) + len(design.outcome.categories or "1")
+    return others + sum(size * (size + 1) // 2 for size in sizes)
+
+
+@contextmanager
+def _blaming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{part}: {error}" if part else str(error)) from None

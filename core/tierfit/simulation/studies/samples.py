@@ -1,0 +1,131 @@
+"""Each kind of generator, as a source of data sets that are coded for every estimator."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tierfit.errors import InputError
+from tierfit.inference.coefficients import coefficient_names
+from tierfit.inference.fitted import Fitted, fit_design
+from tierfit.model.build import build_design
+from tierfit.model.design import Design, Outcome
+from tierfit.schemas.generators import FittedGenerator, FormulaGenerator, SubsampleGenerator
+from tierfit.schemas.studies import StudyPlan
+from tierfit.simulation import seeds
+from tierfit.simulation.studies import cells
+from tierfit.simulation.studies.copies import copy_of, resize_groups, select_groups
+from tierfit.simulation.studies.designs import estimator_design
+from tierfit.simulation.studies.outcomes import draw_outcome
+from tierfit.simulation.studies.plan import probe
+from tierfit.simulation.studies.rows import draw_rows, outcome_columns
+from tierfit.simulation.studies.truth import Truth, fixed_terms, stated_truth
+
+# The inner streams that are no replicate's own.
+_KEPT_ROWS, _POPULATION = 1, 2
+
+
+class Sampler(NamedTuple):
+    """`model` has the generator's terms. `draw` gives a design for each estimator."""
+
+    model: Design
+    truth: Truth
+    draw: Callable[[np.random.Generator], list[Design]]
+
+
+def sampler_of(plan: StudyPlan, cell: int, source: Fitted | None) -> Sampler:
+    generator = cells.generator_at(plan.request, cells.condition_of(plan.request, cell))
+    model = cells.own_model(generator)
+    if isinstance(generator, SubsampleGenerator):
+        population = _population(plan, generator, model) if model else source
+        assert population
+        return _subsamples(plan, generator, population)
+    if model:
+        return _from_formula(plan, cell, model)
+    assert source and isinstance(generator, FittedGenerator)
+    return _from_fit(plan, generator, source)
+
+
+def _from_formula(plan: StudyPlan, cell: int, model: FormulaGenerator) -> Sampler:
+    example = probe(model)[1]
+    truth, spec = stated_truth(model, example), model.spec
+
+    def coded(random: np.random.Generator) -> list[Design]:
+        table = draw_rows(model, random)
+        base = build_design(table, spec)
+        if fixed_terms(base) != fixed_terms(example):
+            raise InputError("The predictors that were drawn do not give the model's terms.")
+        return _designs(plan, table, base)
+
+    kept = cache(lambda: coded(seeds.generator(plan.seed, cell, 0, _KEPT_ROWS)))
+
+    def draw(random: np.random.Generator) -> list[Design]:
+        base, *designs = kept() if model.keep_predictors else coded(random)
+        return _with_outcome(designs, draw_outcome(base, truth, model, random))
+
+    return Sampler(example, truth, draw)
+
+
+def _from_fit(plan: StudyPlan, generator: FittedGenerator, fitted: Fitted) -> Sampler:
+    truth, own = _fitted_truth(fitted, generator.coefficients), fitted.design
+    whole = _designs(plan, fitted.table, own)
+
+    def draw(random: np.random.Generator) -> list[Design]:
+        base, *designs = whole
+        if generator.groups or generator.size:
+            count = own.groupings[0].n_groups
+            chosen = np.resize(random.permutation(count), generator.groups or count)
+            selection = select_groups(own, chosen)
+            if generator.size:
+                selection = resize_groups(own, selection, generator.size, random)
+            base, *designs = (copy_of(design, selection) for design in whole)
+        return _with_outcome(designs, draw_outcome(base, truth, generator, random))
+
+    return Sampler(own, truth, draw)
+
+
+def _subsamples(plan: StudyPlan, generator: SubsampleGenerator, population: Fitted) -> Sampler:
+    base, *designs = _designs(plan, population.table, population.design)
+
+    def draw(random: np.random.Generator) -> list[Design]:
+        chosen = random.choice(base.groupings[0].n_groups, generator.groups, generator.replace)
+        selection = select_groups(base, chosen)
+        return [copy_of(design, selection) for design in designs]
+
+    return Sampler(base, _fitted_truth(population, {}), draw)
+
+
+def _population(plan: StudyPlan, generator: SubsampleGenerator, model: FormulaGenerator) -> Fitted:
+    random = seeds.generator(plan.seed, 0, 0, _POPULATION)
+    table = draw_rows(model, random)
+    design = build_design(table, model.spec)
+    values = draw_outcome(design, stated_truth(model, design), model, random).values
+    outcome, *failures = outcome_columns(model)
+    table[outcome] = values + (model.family in ("ordinal", "multinomial"))
+    if failures:
+        table[failures[0]] = (model.trials or 1) - values
+    return fit_design(table, build_design(table, generator.model or model.spec))
+
+
+def _fitted_truth(fitted: Fitted, changes: Mapping[str, float]) -> Truth:
+    design, estimates = fitted.design, fitted.estimates
+    if not estimates.converged or estimates.unbounded:
+        raise InputError("The fit did not converge, so it gives no true values.")
+    names = coefficient_names(design, estimates.kept)
+    return Truth(
+        dict(zip(names, estimates.coefficients.tolist(), strict=True)) | dict(changes),
+        {g.name: v.covariance for g, v in zip(design.groupings, estimates.random, strict=True)},
+        estimates.residual_variance,
+        estimates.dispersion,
+    )
+
+
+def _designs(plan: StudyPlan, table: pd.DataFrame, base: Design) -> list[Design]:
+    return [base, *(estimator_design(table, base, each) for each in plan.request.estimators)]
+
+
+def _with_outcome(designs: list[Design], outcome: Outcome) -> list[Design]:
+    return [replace(design, outcome=outcome) for design in designs]

@@ -1,0 +1,81 @@
+"""A generator's true values, under the names that a fit gives them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.model.design import INTERCEPT, Columns, Design
+from tierfit.schemas.generators import FormulaGenerator
+from tierfit.simulation.studies.rows import level_columns
+from tierfit.tables.wording import listed, quoted
+
+MAX_EFFECTS = 30
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Coefficients, after any thresholds; covariance matrices by grouping."""
+
+    coefficients: Mapping[str, float]
+    covariances: Mapping[str, Floats]
+    residual_variance: float | None
+    dispersion: float | None
+
+
+def terms_of(design: Design, columns: Columns) -> list[str]:
+    """The names of the weights that some columns have in η; of each category in turn."""
+    if design.spec.family == "multinomial":
+        return [f"{c}/{n}" for c in (design.outcome.categories or ())[1:] for n in columns.names]
+    return list(columns.names)
+
+
+def fixed_terms(design: Design) -> list[str]:
+    """Without an ordinal model's intercept, whose place the thresholds take."""
+    return terms_of(design, design.fixed)[design.spec.family == "ordinal" :]
+
+
+def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
+    values = {f"{k}|{k + 1}": value for k, value in enumerate(model.thresholds or (), 1)}
+    free = fixed_terms(design)
+    check_terms(model.coefficients, free)
+    given = {term: 0.0 for term in free if term.endswith(INTERCEPT)} | model.coefficients
+    if lacking := [quoted(term) for term in free if term not in given]:
+        raise InputError(f"'coefficients' has no true value for {listed(lacking)}.")
+    levels = level_columns(model)
+    if set(model.variances) != set(levels.values()):
+        wanted = listed([quoted(name) for name in levels.values()])
+        raise InputError(f"'variances' must have an entry for {wanted}, and no other.")
+    covariances = {
+        g.name: _matrix(model, levels[g.name], terms_of(design, g.columns))
+        for g in design.groupings
+    }
+    residual = (model.residual_variance or 1.0) if model.family == "gaussian" else None
+    return Truth(values | given, covariances, residual, model.dispersion)
+
+
+def check_terms(named: Iterable[str], terms: Sequence[str]) -> None:
+    if unknown := [quoted(term) for term in named if term not in terms]:
+        raise InputError(f"The model has no term {listed(unknown)}. It has: {listed(terms)}.")
+
+
+def _matrix(model: FormulaGenerator, level: str, terms: Sequence[str]) -> Floats:
+    given, count = model.variances[level], len(terms)
+    if count > MAX_EFFECTS:
+        raise InputError(f"{quoted(level)} has {count} effects, over the limit of {MAX_EFFECTS}.")
+    rows = given if isinstance(given, list) else [given] * count
+    if len(rows) != count or any(isinstance(row, list) and len(row) != count for row in rows):
+        raise InputError(
+            f"The variances of {quoted(level)} must be one number, a list of {count} or a "
+            f"{count} × {count} matrix, for {listed(terms)}."
+        )
+    matrix = np.array(rows, np.float64)
+    matrix = matrix if matrix.ndim == 2 else np.diag(matrix)
+    if (matrix != matrix.T).any() or np.linalg.eigvalsh(matrix)[0] < -1e-12 * matrix.max():
+        raise InputError(
+            f"The variances of {quoted(level)} are impossible: none may be negative, and a matrix "
+            "must be symmetric and positive semi-definite."
+        )
+    return matrix
