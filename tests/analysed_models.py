@@ -36,6 +36,11 @@ SPECS = {
         "family": "binomial",
         "method": "laplace",
     },
+    "three levels by quadrature": {
+        "formula": "passed ~ ses + (1 | school/class)",
+        "family": "binomial",
+        "quadrature_points": 3,
+    },
     "crossed": {"formula": f"score {_FIXED} + (1 | school) + (1 | rater)"},
     "crossed counts": {
         "formula": f"absences {_FIXED} + (1 | school) + (1 | rater)",

@@ -334,6 +334,11 @@ def working_on(fits: Sequence["Fitted"]) -> Iterator[None]:
         for lock in locks:
             stack.enter_context(lock)
         with serial_blas, np.errstate(all="ignore"):
+            for fit in fits:
+                # A search for the groups' modes starts from the last one, and finite differences
+                # magnify its tolerance. So every analysis starts from the modes at the optimum.
+                if fit.design.spec.family != "gaussian":
+                    fit.estimates.likelihood.evaluate(fit.estimates.optimum.point.x)
             yield
 
 
