@@ -1,14 +1,20 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached, and how they reach one another."""
 
 import hashlib
-from collections.abc import Callable
-from functools import cache
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.dispatcher import Dispatcher
+from llvmlite import ir
+from numba import types
+from numba.extending import overload, overload_method
 
+from tierfit import runtime
 from tierfit.kernel_cache import cache_directory
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,35 +26,62 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _INTERNAL = _OPTIONS | {"no_cpython_wrapper": True}
+# The modules that hold compiled code.
+_MODULES = {__name__}
+_compiling = threading.RLock()
 
 
 def kernel(function: Function) -> Function:
     """Compile, on first use, a function that Python calls. It runs without the GIL."""
-    # Numba notices a change only in the kernel's own file, so its callees name the folder.
-    key = _digest(tuple(sorted(_callee_files(function))))
-    config: Any = numba.config
-    usual = config.CACHE_DIR
-    config.CACHE_DIR = str(cache_directory() / key)
-    try:
+    with _cache_for(function):
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = usual
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
+    _MODULES.add(function.__module__)
     return cast(Function, numba.njit(**_INTERNAL)(function))
 
 
 def inlined(function: Function) -> Function:
     """Compile a scalar function into its callers' loops, keeping its order of operations."""
+    _MODULES.add(function.__module__)
     options: dict[str, Any] = _INTERNAL | {"fastmath": {"contract"}, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))
 
 
 def template(function: Function) -> Function:
-    """A body that kernels fill in with a function: one passed at run time cannot be cached."""
+    """A body that is pasted into kernels, which may fill it in with a function."""
+    _MODULES.add(function.__module__)
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def either_way(function: Function) -> Function:
+    """A sequence of calls to kernels that runs as it stands in Python, or compiled in a kernel.
+
+    Compiled, it saves Python's overhead on small problems. In Python it takes any object with
+    the right methods, and passes checkpoints.
+    """
+    _MODULES.add(function.__module__)
+    overload(function, jit_options=_INTERNAL, strict=False)(_always(function))
+    return function
+
+
+def method(function: Function) -> Function:
+    """A kernel that is a method of a NamedTuple, in Python and in other kernels alike.
+
+    Its name must be unique among such methods.
+    """
+    register = overload_method(
+        types.BaseNamedTuple, function.__name__, jit_options=_INTERNAL, strict=False
+    )
+    register(_always(function))
+    return kernel(function)
+
+
+def _always(function: Function) -> Callable[..., Function]:
+    """What an overload asks for: a choice of implementation, with the same parameters."""
+    return wraps(function)(lambda *_: function)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -56,15 +89,62 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return numba.extending.intrinsic(definition)
 
 
-def _callee_files(function: Callable[..., Any]) -> set[str]:
-    """The files of the compiled functions that this function's module imports by name."""
-    files = {__file__}
-    for value in function.__globals__.values():
-        if isinstance(value, Dispatcher) and value.py_func.__module__ != function.__module__:
-            files |= {value.py_func.__code__.co_filename} | _callee_files(value.py_func)
-    return files
+class Addressed:
+    """A function that kernels reach through `call_at`, by its address, and that returns nothing.
+
+    So a caller is compiled once, without a copy of each function that it may be given. Nothing
+    checks the types of such a call: it must always pass those that `address` saw first.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        _MODULES.add(function.__module__)
+        self.function = function
+        self._compiled: Any = None
+
+    def address(self, *arguments: Any) -> int:
+        with _compiling:
+            if self._compiled is None:
+                signature = types.void(*map(numba.typeof, arguments))
+                options: Any = {key: _OPTIONS[key] for key in ("fastmath", "error_model")}
+                with _cache_for(self.function):
+                    self._compiled = numba.cfunc(signature, cache=True, **options)(self.function)
+            return self._compiled.address
+
+
+@intrinsic
+def call_at(_: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        values = [builder.extract_value(given[1], k) for k in range(len(arguments))]
+        kind = ir.FunctionType(context.get_value_type(types.void), [v.type for v in values])
+        builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, arguments), generate
+
+
+# Compiled code is given only short work, between the checkpoints of its caller.
+overload(runtime.checkpoint)(lambda: lambda: None)
+
+
+@contextmanager
+def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
+    """Numba notices a change only in a kernel's own file, so its callees name the folder."""
+    _MODULES.add(function.__module__)
+    config: Any = numba.config
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = str(cache_directory() / _digest(function.__module__))
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = usual
 
 
 @cache
-def _digest(files: tuple[str, ...]) -> str:
-    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]
+def _digest(module: str) -> str:
+    """Of the modules with compiled code that this one imports names from, directly or not."""
+    digest = hashlib.sha256()
+    homes = {getattr(value, "__module__", None) for value in vars(sys.modules[module]).values()}
+    for home in sorted(_MODULES & homes - {module}):
+        digest.update(Path(str(sys.modules[home].__file__)).read_bytes())
+        digest.update(_digest(home).encode())
+    return digest.hexdigest()[:16]

@@ -6,29 +6,30 @@ largest factor and a position in the tail that share a row.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 
 from tierfit.algebra import dense, stacks
-from tierfit.algebra.rows import add_gram, add_weight_slopes, codes_from, fill_weighted_products
-from tierfit.arrays import Codes, Floats
+from tierfit.algebra.groups import Groups, codes_from
+from tierfit.algebra.levels import EFFECTS, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
+from tierfit.algebra.products import add_gram, add_weight_slopes, fill_weighted_products
+from tierfit.arrays import Codes, Floats, Ints
 from tierfit.compiled import kernel
 
 
 class CrossedSystem:
     """Rows are sorted by the largest factor. Work grows with the cube of the tail."""
 
-    def __init__(
-        self, sizes: Sequence[int], bounds: Codes, codes: Sequence[Codes], n_extra: int
-    ) -> None:
+    def __init__(self, shapes: Ints, bounds: Codes, codes: Sequence[Codes], n_extra: int) -> None:
         """`bounds` describes the largest factor's rows, and `codes` those of the others."""
-        self._q, self._n_extra = sizes[0], n_extra
+        self.shapes, self.gram = shapes, np.zeros((n_extra, n_extra))
         self._bounds, self._codes = bounds, codes_from(bounds)
-        counts = [int(factor.max()) + 1 for factor in codes]
-        firsts = [0, *accumulate(q * count for q, count in zip(sizes[1:], counts, strict=True))]
-        self._tail = list(zip(firsts, sizes[1:], counts, strict=False))
-        self._n_effects, size = firsts[-1], firsts[-1] + n_extra
+        self._head = int(shapes[1, EFFECTS])
+        self._tail = [
+            (level[EFFECTS] - self._head, level[SIZE], level[GROUPS])
+            for level in shapes[1:-1].tolist()
+        ]
+        self._n_effects = int(shapes[-1, EFFECTS]) - self._head
         self._positions = np.array(
             [
                 factor + np.uint32(first + c * count)
@@ -39,14 +40,12 @@ class CrossedSystem:
         self._slots, self._entry_bounds, self._entries = _find_entries(
             self._positions, bounds, self._n_effects, n_extra
         )
-        self._own = np.zeros((self._q, self._q, bounds.size - 1))
-        self._none = np.empty((self._q, 0, bounds.size - 1))
-        self._beside = np.zeros((self._q, self._entries.size))
-        self.gram = np.zeros((n_extra, n_extra))
+        q, size = shapes[0, SIZE], self._n_effects + n_extra
+        self._own, self._group_root = np.zeros((2, q, q, bounds.size - 1))
+        self._none = np.empty((q, 0, bounds.size - 1))
+        self._beside = np.zeros((q, self._entries.size))
         # Filled: the lower triangle of `_products` and `_root`; all of the other two.
-        self._products, self._scaled, self._root, self._slope = (
-            np.zeros((size, size)) for _ in range(4)
-        )
+        self._products, self._scaled, self._root, self._slope = np.zeros((4, size, size))
 
     def set_rows(self, start: int, rows: Floats) -> None:
         if start == 0:
@@ -54,34 +53,28 @@ class CrossedSystem:
         stop = start + rows.shape[1]
         self._rows[:, start:stop] = rows
         if stop == self._codes.size:
-            predictors = np.zeros(rows.shape[0], np.uint32)
-            self.set_weights(self._rows, predictors, np.ones((1, 1, stop)))
+            self._load(self._rows, np.zeros(rows.shape[0], np.uint32), np.ones((1, 1, stop)))
             self.gram.fill(0.0)
-            add_gram(self._rows[None], 1.0, self.gram.reshape(*self.gram.shape, 1))
+            add_gram(self._rows[None], 1.0, self.gram)
             self._products[self._n_effects :, self._n_effects :] = np.tril(self.gram)
             del self._rows
 
-    def set_weights(self, z: Floats, predictors: Codes, weights: Floats) -> None:
+    def set_weights(self, groups: Groups, weights: Floats) -> None:
+        self._load(groups.z, groups.predictors, weights)
+
+    def _load(self, z: Floats, predictors: Codes, weights: Floats) -> None:
         fill_weighted_products(z, predictors, self._bounds, weights, self._own, self._none)
         self._beside.fill(0.0)
         self._products.fill(0.0)
-        self._exchange(z, predictors, weights, self._beside, self._products, False)
+        _exchange(z, predictors, *self._where, weights, self._beside, self._products, False)
 
-    def _exchange(
-        self,
-        z: Floats,
-        predictors: Codes,
-        weights: Floats,
-        beside: Floats,
-        tail: Floats,
-        back: bool,
-    ) -> None:
-        where = self._codes, self._positions, self._slots, self._entry_bounds
-        _exchange(z, predictors, *where, weights, beside, tail, back)
+    @property
+    def _where(self) -> tuple[Codes, Codes, Codes, Codes]:
+        return self._codes, self._positions, self._slots, self._entry_bounds
 
     def products(self, level: int) -> tuple[Floats, Floats]:
         if level == 0:
-            extras = self._entry_bounds[1:] + np.arange(-self._n_extra, 0)[:, None]
+            extras = self._entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
             return self._own, self._beside[:, extras]
         first, q, count = self._tail[level - 1]
         extra = self._products[self._n_effects :, first : first + q * count].reshape(-1, q, count)
@@ -90,15 +83,16 @@ class CrossedSystem:
     def _own_blocks(self, matrix: Floats, level: int) -> Floats:
         first, q, count = self._tail[level - 1]
         at = first + np.arange(q * count).reshape(q, count)
-        return matrix[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
-
-    def eliminate(self, factors: Sequence[Floats]) -> tuple[float, Floats]:
-        self._factors = factors
-        self._group_root, _, _, log_determinant = stacks.eliminate(
-            self._own, self._none, factors[0]
+        return np.ascontiguousarray(
+            matrix[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
         )
+
+    def eliminate(self, factors: Floats) -> tuple[float, Floats]:
+        self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
+        factor, none, n = self._factors[0], self._none, self._n_effects
+        _, log_determinant = stacks.eliminate(self._own, none, factor, self._group_root, none)
         half, self._regression = _regress(
-            self._group_root, factors[0].T @ self._beside, self._entry_bounds
+            self._group_root, factor, self._beside, self._entry_bounds
         )
         np.copyto(self._scaled, self._products)
         _subtract_squares(half, self._entry_bounds, self._entries, self._scaled)
@@ -106,17 +100,16 @@ class CrossedSystem:
         self._mix(self._scaled, rows=False, transposed=True)
         np.copyto(self._root, self._scaled)
         self._mix(self._root, rows=True, transposed=True)
-        n = self._n_effects
         diagonal = self._root.reshape(-1)[:: self._root.shape[0] + 1][:n]
         diagonal += 1.0
         if not dense.factorise(self._root):
-            return np.inf, np.eye(self._n_extra)
-        log_determinant += 2.0 * np.log(diagonal).sum()
-        if not self._n_extra:
-            return log_determinant, self._root[n:, n:]
+            return np.inf, np.eye(len(self.gram))
+        log_determinant += 2.0 * np.add.reduce(np.log(diagonal))
+        if not self.gram.size:
+            return log_determinant, self.gram
         corner = np.tril(self._root[n:, n:])
         # With I in the corner, the inverse holds H⁻¹ and the regression on the extra columns.
-        self._root[n:, n:] = np.eye(self._n_extra)
+        self._root[n:, n:] = np.eye(len(corner))
         return log_determinant, corner @ corner.T
 
     def _mix(self, matrix: Floats, *, rows: bool, transposed: bool) -> None:
@@ -128,53 +121,54 @@ class CrossedSystem:
             else:
                 _mix(matrix, first, count, factor, transposed)
 
-    def solve(self, right: Sequence[Floats]) -> list[Floats]:
+    def solve(self, factors: Floats, effects: Floats) -> None:
+        largest, others = effects_of(self.shapes, 0, effects), effects[self._head :]
         tail = np.zeros((1, self._root.shape[0]))
-        _push(self._regression, self._entry_bounds, self._entries, right[0], tail[0], False)
+        _push(self._regression, self._entry_bounds, self._entries, largest, tail[0], False)
         self._mix(tail, rows=False, transposed=True)
-        tail[0, : self._n_effects] += np.concatenate([part.ravel() for part in right[1:]])
-        solution = dense.solve(self._root, tail[0], self._n_effects)
-        tail[0] = solution
+        tail[0, : others.size] += others
+        tail[0] = dense.solve(self._root, tail[0], others.size)
+        others[:] = tail[0, : others.size]
         self._mix(tail, rows=False, transposed=False)
-        largest = stacks.solve(self._group_root, right[0])
+        stacks.solve(self._group_root, largest)
         _push(self._regression, self._entry_bounds, self._entries, largest, tail[0], True)
-        others = [solution[at : at + q * count].reshape(q, count) for at, q, count in self._tail]
-        return [largest, *others]
 
-    def reverse(self, border_slope: Floats) -> list[Floats]:
-        slope, factor = self._slope, self._factors[0]
+    def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
+        assert not top_slope.size
+        slope, identity = self._slope, np.eye(len(self.gram))
         # Scaled so that the inverse comes out as ½ of itself; the sign is put right at the end.
-        np.multiply(self._root, np.sqrt(2.0), out=slope)
+        np.multiply(self._root, 2.0**0.5, out=slope)
         dense.invert(slope)
-        if self._n_extra:
+        if identity.size:
             border = 2.0 * slope[self._n_effects :]
-            border[:, self._n_effects :] = np.eye(self._n_extra)
-            dense.add_congruence(slope, border, -border_slope - 0.5 * np.eye(self._n_extra))
+            border[:, self._n_effects :] = identity
+            dense.add_congruence(slope, border, -border_slope - 0.5 * identity)
         dense.mirror(slope)
-        tail_slopes = []
-        for first, q, count in self._tail:
+        out = np.zeros(self.shapes[-1, STACK])
+        for level, (first, q, count) in enumerate(self._tail, 1):
             rows = slice(first, first + q * count)
             left, right = (m[rows].reshape(q, count, -1) for m in (self._scaled, slope))
-            tail_slopes.append(-2.0 * np.vecdot(left[:, None], right))
+            stack_of(self.shapes, level, out)[:] = -2.0 * np.vecdot(left[:, None], right)
         self._mix(slope, rows=False, transposed=False)
         self._mix(slope, rows=True, transposed=False)
 
-        pulled, tilt, direct = _pull(
-            self._regression, self._beside, self._entry_bounds, self._entries, slope
+        largest, none = stack_of(self.shapes, 0, out), self._none
+        self._pulled, inner = _pull(
+            self._regression, self._beside, self._entry_bounds, self._entries, slope, largest
         )
-        none = self._none
-        factor_slope, self._own_slope, _ = stacks.reverse(
-            self._own, none, factor, self._group_root, none, none, -0.5, tilt
+        self._own_slope = stacks.reverse(
+            self._own, none, self._factors[0], self._group_root, none, none, -0.5, inner, largest
         )
-        self._pulled = pulled
-        return [factor_slope + direct, *tail_slopes]
+        return out
 
     def group_slopes(self, level: int) -> Floats:
         return -self._own_blocks(self._slope, level) if level else self._own_slope
 
-    def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
+    def weight_slopes(self, groups: Groups, out: Floats) -> None:
+        z, predictors = groups.z, groups.predictors
         add_weight_slopes(z, predictors, self._codes, self._own_slope, self._none, out)
-        self._exchange(z, predictors, out, self._factors[0] @ self._pulled, -self._slope, True)
+        beside = np.dot(self._factors[0], self._pulled)
+        _exchange(z, predictors, *self._where, out, beside, -self._slope, True)
 
 
 @kernel
@@ -238,14 +232,18 @@ def _exchange(
 
 
 @kernel
-def _regress(root: Floats, scaled: Floats, bounds: Codes) -> tuple[Floats, Floats]:
-    """Rv and R′Rv for each entry's vector v, with its group's R."""
-    half, regression = np.zeros(scaled.shape), np.zeros(scaled.shape)
+def _regress(root: Floats, factor: Floats, beside: Floats, bounds: Codes) -> tuple[Floats, Floats]:
+    """RΛ′v and R′RΛ′v for each entry's vector v, with its group's R."""
+    q = len(factor)
+    half, regression = np.zeros(beside.shape), np.zeros(beside.shape)
     for j in range(bounds.size - 1):
-        for r in range(root.shape[0]):
-            for c in range(r + 1):
+        for r in range(q):
+            for c in range(q):
+                weight = 0.0
+                for k in range(min(r, c) + 1):
+                    weight += root[r, k, j] * factor[c, k]
                 for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                    half[r, e] += root[r, c, j] * scaled[c, e]
+                    half[r, e] += weight * beside[c, e]
             for c in range(r + 1):
                 for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
                     regression[c, e] += root[r, c, j] * half[r, e]
@@ -299,12 +297,17 @@ def _push(
 
 @kernel
 def _pull(
-    regression: Floats, beside: Floats, bounds: Codes, entries: Codes, negated: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """For the tail's slope S = -negated: P = -TS by entry, and -PT′ and 2BP′ by group."""
+    regression: Floats,
+    beside: Floats,
+    bounds: Codes,
+    entries: Codes,
+    negated: Floats,
+    direct: Floats,
+) -> tuple[Floats, Floats]:
+    """For the tail's slope S = -negated: P = -TS by entry and -PT′ by group; direct += 2BP′."""
     q, n_groups = regression.shape[0], bounds.size - 1
     pulled = np.zeros(regression.shape)
-    tilt, direct = np.zeros((q, q, n_groups)), np.zeros((q, q, n_groups))
+    tilt = np.zeros((q, q, n_groups))
     for j in range(n_groups):
         begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
         for r in range(q):
@@ -316,4 +319,4 @@ def _pull(
                 for c in range(q):
                     tilt[r, c, j] -= total * regression[c, e]
                     direct[c, r, j] += 2.0 * total * beside[c, e]
-    return pulled, tilt, direct
+    return pulled, tilt

@@ -1,164 +1,237 @@
 """The `System` of nested groups: each level is eliminated into the levels above it."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra import stacks
-from tierfit.algebra.rows import (
-    Level,
+from tierfit.algebra.groups import UNSORTED, Groups, bounds_of, codes_from
+from tierfit.algebra.levels import COLUMN, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
+from tierfit.algebra.products import (
     add_gram,
     add_products,
     add_weight_slopes,
-    codes_from,
     fill_weighted_products,
 )
-from tierfit.arrays import Codes, Floats
-from tierfit.compiled import kernel
+from tierfit.algebra.stacks import KEEP, copy_to, eliminate, reverse, shared_times, solve, zeros
+from tierfit.arrays import Codes, Floats, Ints
+from tierfit.compiled import either_way, helper, method
 
-_NO_TILT = np.empty((0, 0, 0))
+# A level has a pair of stacks, (q, q) and (q, later columns), in each of four layers: the
+# cross-products; those less what the levels below absorb; R and T of `stacks.eliminate`; slopes.
+_PRODUCTS, _REDUCED, _SOLVED, _SLOPES = np.arange(4)
 
 
-class NestedSystem:
-    """Work and memory grow with the groups alone. Rows are sorted by group at every level."""
+class NestedSystem(NamedTuple):
+    """Work and memory grow with the groups alone. Rows are sorted by group at every level.
 
-    def __init__(self, sizes: Sequence[int], bounds: Sequence[Codes], n_extra: int) -> None:
-        """`sizes` holds each level's q and `bounds` its groups' rows, lowest level first."""
-        self._bounds = bounds
-        self._levels = range(len(sizes))
-        self._first = [0, *accumulate(sizes)]
-        width = self._first[-1] + n_extra
-        self._own = [np.zeros((q, q, b.size - 1)) for q, b in zip(sizes, bounds, strict=True)]
-        self._beside = [
-            np.zeros((sizes[k], width - self._first[k + 1], bounds[k].size - 1))
-            for k in self._levels
-        ]
-        self._gram = np.zeros((n_extra, n_extra, 1))
-        self._above = [
-            [self._link(level, upper) for upper in self._levels[level + 1 :]]
-            for level in self._levels
-        ]
-        self._row_codes: list[Codes] = []
-        self._factors: Sequence[Floats] = ()
-        self._stages: list[tuple[Floats, Floats, Floats, Floats]] = []
-        self._slopes: list[tuple[Floats, Floats]] = []
+    From spans[k, k], `links` holds level k's bounds in rows. From spans[k, upper] it holds the
+    upper level's bounds in groups of level k, and then the code of each such group's upper one.
+    """
 
-    def _link(self, level: int, upper: int) -> tuple[int, int, Codes, Codes]:
-        """The upper level, its first column in the lower one's `beside`, bounds and codes."""
-        bounds = np.searchsorted(self._bounds[level], self._bounds[upper]).astype(np.uint32)
-        return upper, self._first[upper] - self._first[level + 1], bounds, codes_from(bounds)
+    shapes: Ints
+    gram: Floats
+    own: Floats
+    beside: Floats
+    beside_starts: Ints
+    links: Codes
+    spans: Ints
 
-    @property
-    def gram(self) -> Floats:
-        return self._gram[:, :, 0]
+    def products(self, level: int) -> tuple[Floats, Floats]:
+        own, beside = _pair(self, _PRODUCTS, level)
+        return own, beside[:, beside.shape[1] - len(self.gram) :]
 
-    @property
+    def group_slopes(self, level: int) -> Floats:
+        return stack_of(self.shapes, level, self.own[_SLOPES])
+
+    @method
     def top_root(self) -> Floats:
         """R with R′R = the top level's block of H⁻¹, lower triangular, by group."""
-        return self._stages[-1][2]
+        return stack_of(self.shapes, len(self.spans) - 1, self.own[_SOLVED])
 
     def set_rows(self, start: int, rows: Floats) -> None:
         if start == 0:
-            for products in (*self._own, *self._beside, self._gram):
+            for products in (self.own[_PRODUCTS], self.beside[_PRODUCTS], self.gram):
                 products.fill(0.0)
-        layers = rows[None]
-        for k in self._levels:
+        self._add_rows(start, rows[None])
+
+    @method
+    def _add_rows(self, start: int, layers: Floats) -> None:
+        for k in range(len(self.spans)):
+            own, beside = _pair(self, _PRODUCTS, k)
             add_products(
-                layers, self._first[k], self._bounds[k], start, 1.0, self._own[k], self._beside[k]
+                layers, self.shapes[k, COLUMN], _bounds(self, k, k), start, 1.0, own, beside
             )
-        add_gram(layers, 1.0, self._gram)
+        add_gram(layers, 1.0, self.gram)
 
-    def set_weights(self, z: Floats, predictors: Codes, weights: Floats) -> None:
-        for k in self._levels:
-            at = self._first[k]
-            fill_weighted_products(
-                z[at:], predictors[at:], self._bounds[k], weights, self._own[k], self._beside[k]
-            )
+    @method
+    def set_weights(self, groups: Groups, weights: Floats) -> None:
+        for k in range(len(self.spans)):
+            at, (own, beside) = self.shapes[k, COLUMN], _pair(self, _PRODUCTS, k)
+            z, predictors = groups.z[at:], groups.predictors[at:]
+            fill_weighted_products(z, predictors, bounds_of(groups, k), weights, own, beside)
 
-    def products(self, level: int) -> tuple[Floats, Floats]:
-        return self._own[level], self._beside[level][:, self._first[-1] - self._first[level + 1] :]
+    @method
+    def eliminate(self, factors: Floats) -> tuple[float, Floats]:
+        shapes, depth = self.shapes, len(self.spans)
+        if depth > 1:
+            at, beside_at = shapes[1, STACK], self.beside_starts[1]
+            copy_to(self.own[_REDUCED, at:], self.own[_PRODUCTS, at:])
+            copy_to(self.beside[_REDUCED, beside_at:], self.beside[_PRODUCTS, beside_at:])
+        border, total = self.gram.copy(), 0.0
+        for k in range(depth):
+            own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
+            root, regression = _pair(self, _SOLVED, k)
+            half, logs = eliminate(own, beside, factor_of(shapes, k, factors), root, regression)
+            total += logs
+            for upper in range(k + 1, depth):
+                own, beside = _pair(self, _REDUCED, upper)
+                first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
+                add_products(half, first, _bounds(self, k, upper), np.int64(0), -1.0, own, beside)
+            if border.size:
+                add_gram(half, -1.0, border)
+        return total, border
 
-    def eliminate(self, factors: Sequence[Floats]) -> tuple[float, Floats]:
-        own, beside, gram = self._own[:1], self._beside[:1], self._gram.copy()
-        for k in self._levels[1:]:
-            own.append(self._own[k].copy())
-            beside.append(self._beside[k].copy())
-        self._factors, self._stages, total = factors, [], 0.0
-        for k in self._levels:
-            root, half, regression, log_determinant = stacks.eliminate(
-                own[k], beside[k], factors[k]
-            )
-            self._stages.append((own[k], beside[k], root, regression))
-            total += log_determinant
-            for upper, first, bounds, _ in self._above[k]:
-                add_products(half, first, bounds, 0, -1.0, own[upper], beside[upper])
-            if gram.size:
-                add_gram(half, -1.0, gram)
-        return total, gram[:, :, 0]
-
-    def solve(self, right: Sequence[Floats]) -> list[Floats]:
-        if len(right) == 1:
-            return [stacks.solve(self._stages[0][2], right[0])]
-        right = list(right)
-        couplings = [self._couplings(k) for k in self._levels]
-        for k in self._levels:
-            for upper, row, coupling in couplings[k]:
-                pushed = self._factors[upper].T @ coupling.collect(right[k][row])
-                right[upper] = right[upper] - pushed
-        solution = [stacks.solve(self._stages[k][2], right[k]) for k in self._levels]
-        for k in reversed(self._levels):
-            for upper, row, coupling in couplings[k]:
-                coupling.spread(-self._factors[upper], solution[upper], solution[k][row])
-        return solution
-
-    def _couplings(self, level: int) -> list[tuple[int, slice, Level]]:
-        """To the levels above, each effect of a group is like a row whose z is its regression."""
-        couplings = []
-        for upper, first, bounds, codes in self._above[level]:
-            q = self._own[upper].shape[0]
-            for r, regression in enumerate(self._stages[level][3]):
-                z, predictors = regression[first : first + q], np.zeros(q, np.uint32)
-                couplings.append(
-                    (upper, slice(r, r + 1), Level(z, predictors, codes, bounds, bounds.size - 1))
+    @method
+    def solve(self, factors: Floats, effects: Floats) -> None:
+        depth = len(self.spans)
+        # Up through the levels, and down again.
+        for step in range(2 * depth):
+            k, back = min(step, 2 * depth - 1 - step), step >= depth
+            root, regression = _pair(self, _SOLVED, k)
+            vectors = effects_of(self.shapes, k, effects)
+            if back:
+                solve(root, vectors)
+            for upper in range(k + 1, depth):
+                _couple(
+                    regression,
+                    self.shapes[upper, COLUMN] - self.shapes[k + 1, COLUMN],
+                    _bounds(self, k, upper),
+                    factor_of(self.shapes, upper, factors),
+                    vectors,
+                    effects_of(self.shapes, upper, effects),
+                    back,
                 )
-        return couplings
 
-    def reverse(self, border_slope: Floats, top_tilt: Floats | None = None) -> list[Floats]:
-        """With `top_tilt`, the function is instead one of the top level's M alone: its slope."""
-        factor_slopes = []
-        slopes: dict[int, tuple[Floats, Floats]] = {}
-        for k in reversed(self._levels):
-            own, beside, root, regression = self._stages[k]
-            if self._above[k]:
-                pulled = np.zeros(regression.shape)
-                extra = self._first[-1] - self._first[k + 1]
-                np.matmul(-border_slope, regression[:, extra:], out=pulled[:, extra:])
-                for upper, first, _, codes in self._above[k]:
-                    _pull(regression, first, codes, *slopes[upper], pulled)
-            else:
-                pulled = -border_slope @ regression if regression.size else regression
-            scale = -0.5 if top_tilt is None else 0.0
-            tilt = _NO_TILT if top_tilt is None or self._above[k] else top_tilt
-            factor_slope, own_slope, beside_slope = stacks.reverse(
-                own, beside, self._factors[k], root, regression, pulled, scale, tilt
-            )
-            factor_slopes.append(factor_slope)
-            slopes[k] = own_slope, beside_slope
-        self._slopes = [slopes[k] for k in self._levels]
-        return factor_slopes[::-1]
+    @method
+    def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
+        shapes, depth = self.shapes, len(self.spans)
+        out = np.zeros(shapes[-1, STACK])
+        for k in range(depth - 1, -1, -1):
+            own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
+            root, regression = _pair(self, _SOLVED, k)
+            q, rest, count = regression.shape
+            pulled = zeros(q, rest, count)
+            _pull_border(regression, border_slope, pulled)
+            for upper in range(k + 1, depth):
+                first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
+                codes = self.links[self.spans[k, upper] + shapes[upper, GROUPS] + 1 :]
+                own_slope, beside_slope = _pair(self, _SLOPES, upper)
+                _pull(regression, first, codes, own_slope, beside_slope, pulled)
+            inner = top_slope if top_slope.size and k == depth - 1 else zeros(q, q, count)
+            scale, factor = 0.0 if top_slope.size else -0.5, factor_of(shapes, k, factors)
+            slope = stack_of(shapes, k, out)
+            own_slope = reverse(own, beside, factor, root, regression, pulled, scale, inner, slope)
+            copy_to(self.own[_SLOPES, shapes[k, STACK] : shapes[k + 1, STACK]], own_slope.ravel())
+            # Only the levels below, and the rows' weights, need the slope in B.
+            if rest and (k or border_slope.size == 0):
+                target = self.beside[_SLOPES, self.beside_starts[k] : self.beside_starts[k + 1]]
+                copy_to(target, shared_times(factor, KEEP, pulled, KEEP).ravel())
+        return out
 
-    def group_slopes(self, level: int) -> Floats:
-        return self._slopes[level][0]
-
-    def weight_slopes(self, z: Floats, predictors: Codes, out: Floats) -> None:
-        self._row_codes = self._row_codes or [codes_from(bounds) for bounds in self._bounds]
-        for k in self._levels:
-            at = self._first[k]
-            add_weight_slopes(z[at:], predictors[at:], self._row_codes[k], *self._slopes[k], out)
+    @method
+    def weight_slopes(self, groups: Groups, out: Floats) -> None:
+        for k in range(len(self.spans)):
+            at, (own, beside) = self.shapes[k, COLUMN], _pair(self, _SLOPES, k)
+            z, predictors = groups.z[at:], groups.predictors[at:]
+            add_weight_slopes(z, predictors, groups.codes[k], own, beside, out)
 
 
-@kernel
+def nested_system(shapes: Ints, bounds: Sequence[Codes], n_extra: int) -> NestedSystem:
+    """`bounds` holds where each level's groups begin among the rows, lowest level first."""
+    depth, table = len(bounds), shapes.tolist()
+    links, spans, length, starts = [UNSORTED], np.zeros((depth, depth), np.int64), 0, [0]
+    for k, rows in enumerate(bounds):
+        rest = table[-1][COLUMN] - table[k + 1][COLUMN] + n_extra
+        starts.append(starts[-1] + table[k][SIZE] * rest * table[k][GROUPS])
+        for upper in range(k, depth):
+            link = rows
+            if upper > k:
+                edges = np.searchsorted(rows, bounds[upper]).astype(np.uint32)
+                link = np.concatenate([edges, codes_from(edges)])
+            spans[k, upper], length = length, length + link.size
+            links.append(link)
+    return NestedSystem(
+        shapes,
+        np.zeros((n_extra, n_extra)),
+        np.empty((4, table[-1][STACK])),
+        np.empty((4, starts[-1])),
+        np.array(starts, np.int64),
+        np.concatenate(links),
+        spans,
+    )
+
+
+@either_way
+def _pair(system: NestedSystem, layer: int, level: int) -> tuple[Floats, Floats]:
+    q, count = system.shapes[level, SIZE], system.shapes[level, GROUPS]
+    beside = system.beside[layer, system.beside_starts[level] : system.beside_starts[level + 1]]
+    own = stack_of(system.shapes, level, system.own[layer])
+    return own, beside.reshape((q, beside.size // (q * count), count))
+
+
+@helper
+def _bounds(system: NestedSystem, level: int, upper: int) -> Codes:
+    start = system.spans[level, upper]
+    return system.links[start : start + system.shapes[upper, GROUPS] + 1]
+
+
+@helper
+def _couple(
+    regression: Floats,
+    first: int,
+    bounds: Codes,
+    factor: Floats,
+    lower: Floats,
+    upper: Floats,
+    back: bool,
+) -> None:
+    """upper -= (TΛ)′ lower or, `back`, lower -= TΛ upper; T's columns from `first` are upper's."""
+    for g in range(bounds.size - 1):
+        begin, end = np.uint64(bounds[g]), np.uint64(bounds[g + 1])
+        for c in range(len(factor)):
+            column, effect, total = np.uint64(first + c), 0.0, 0.0
+            for k in range(c + 1):
+                effect += factor[c, k] * upper[k, g]
+            for r in range(len(lower)):
+                if back:
+                    for j in range(begin, end):
+                        lower[r, j] -= regression[r, column, j] * effect
+                else:
+                    for j in range(begin, end):
+                        total += regression[r, column, j] * lower[r, j]
+            for k in range(c + 1):
+                upper[k, g] -= factor[c, k] * total
+
+
+@helper
+def _pull_border(regression: Floats, slope: Floats, out: Floats) -> None:
+    """out -= T S, for the extra columns' S."""
+    q, rest, count = regression.shape
+    m = len(slope)
+    for r in range(q):
+        for c in range(m):
+            target = out[r, rest - m + c]
+            for d in range(0, m, 2):
+                # Two columns at once halve the passes over the target.
+                e = min(d + 1, m - 1)
+                a, b = slope[c, d], slope[c, e] if e > d else 0.0
+                one, other = regression[r, rest - m + d], regression[r, rest - m + e]
+                for j in range(count):
+                    target[j] -= a * one[j] + b * other[j]
+
+
+@helper
 def _pull(
     regression: Floats, first: int, codes: Codes, own: Floats, beside: Floats, out: Floats
 ) -> None:
@@ -169,7 +242,7 @@ def _pull(
             for d in range(c, q + beside.shape[1]):
                 slope = own[c, d] if d < q else beside[c, d - q]
                 a, b, share = np.uint64(first + c), np.uint64(first + d), 0.5 if c == d else 1.0
-                for j in range(codes.size):
+                for j in range(regression.shape[2]):
                     weight = share * slope[codes[j]]
                     out[r, a, j] -= weight * regression[r, b, j]
                     out[r, b, j] -= weight * regression[r, a, j]

@@ -22,6 +22,12 @@ def zeros(rows: int, columns: int, count: int) -> Floats:
     return np.zeros((rows, columns, count))
 
 
+@kernel
+def clear(flat: Floats) -> None:
+    for i in range(flat.size):
+        flat[i] = 0.0
+
+
 @helper
 def add_times(out: Floats, scale: float, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
     """out += scale · a b in each group, with either operand transposed on request."""
@@ -58,13 +64,13 @@ def shared_times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
 
 
 @helper
-def inverse_root(matrix: Floats) -> tuple[Floats, float]:
-    """R = L⁻¹ for I + matrix = L L′ in each group, and the sum of the log-determinants.
+def invert_root(matrix: Floats, root: Floats) -> float:
+    """Set root = L⁻¹ for I + matrix = L L′ in each group. Returns the sum of the log-determinants.
 
-    Eliminates one column at a time from `matrix`, which is overwritten, and from R.
+    Eliminates one column at a time from `matrix`, which is overwritten, and from `root`.
     """
     q, _, count = matrix.shape
-    root = zeros(q, q, count)
+    clear(root.ravel())
     log_determinant = 0.0
     for k in range(q):
         for j in range(count):
@@ -82,24 +88,30 @@ def inverse_root(matrix: Floats) -> tuple[Floats, float]:
                 target, source = (root, root[k, c]) if c <= k else (matrix, matrix[c, k])
                 for j in range(count):
                     target[r, c, j] -= matrix[r, k, j] * source[j]
-    return root, log_determinant
+    return log_determinant
 
 
 @kernel
-def eliminate(own: Floats, beside: Floats, factor: Floats) -> tuple[Floats, Floats, Floats, float]:
+def eliminate(
+    own: Floats, beside: Floats, factor: Floats, root: Floats, regression: Floats
+) -> tuple[Floats, float]:
     """Eliminate each group's effects u, where b = Λu, from its cross-products.
 
     A  own     (q, q, n_groups)     Z′WZ
     B  beside  (q, rest, n_groups)  Z′W times the columns that remain
     Λ  factor  (q, q)
 
-    With M = I + Λ′AΛ and R′R = M⁻¹, returns R; the half product RΛ′B, whose square the
-    remaining columns lose; the regression T = M⁻¹Λ′B; and the sum of log |M|.
+    With M = I + Λ′AΛ, sets `root` to R with R′R = M⁻¹, and `regression` to T = M⁻¹Λ′B. Returns
+    the half product RΛ′B, whose square the remaining columns lose, and the sum of log |M|.
     """
     scaled = shared_times(factor, FLIP, own, KEEP)
-    root, log_determinant = inverse_root(shared_times(factor, FLIP, scaled, FLIP))
+    log_determinant = invert_root(shared_times(factor, FLIP, scaled, FLIP), root)
+    if beside.size == 0:
+        return beside, log_determinant
     half = times(root, KEEP, shared_times(factor, FLIP, beside, KEEP), KEEP)
-    return root, half, times(root, FLIP, half, KEEP), log_determinant
+    clear(regression.ravel())
+    add_times(regression, 1.0, root, FLIP, half, KEEP)
+    return half, log_determinant
 
 
 @kernel
@@ -111,44 +123,47 @@ def reverse(
     regression: Floats,
     pulled: Floats,
     scale: float,
-    tilt: Floats,
-) -> tuple[Floats, Floats, Floats]:
-    """The reverse of `eliminate`: the slopes of a function F in Λ, A and B, by group.
+    inner: Floats,
+    factor_slope: Floats,
+) -> Floats:
+    """The reverse of `eliminate`: add a function F's slope in Λ, and return its slope in A.
 
-    F depends on M through ∂F/∂M = scale · R′R + tilt (an empty tilt is zero), and on the
-    remaining columns' cross-products C through pulled = -T ∂F/∂C. B stands twice in the
-    symmetric whole, and its slope is that of one copy.
+    F depends on M through ∂F/∂M = scale · R′R + inner, which is overwritten, and on the remaining
+    columns' cross-products C through pulled = -T ∂F/∂C. Its slope in B is Λ pulled.
     """
-    inner = tilt.copy() if tilt.size else zeros(own.shape[0], own.shape[1], own.shape[2])
     add_times(inner, scale, root, FLIP, root, KEEP)
     add_times(inner, -1.0, pulled, KEEP, regression, FLIP)
     scaled = shared_times(factor, KEEP, inner, KEEP)
-    factor_slope = zeros(own.shape[0], own.shape[1], own.shape[2])
     add_times(factor_slope, 2.0, own, KEEP, scaled, KEEP)
     add_times(factor_slope, 2.0, beside, KEEP, pulled, FLIP)
-    own_slope = shared_times(factor, KEEP, scaled, FLIP)
-    return factor_slope, own_slope, shared_times(factor, KEEP, pulled, KEEP)
+    return shared_times(factor, KEEP, scaled, FLIP)
 
 
 @kernel
-def solve(root: Floats, right: Floats) -> Floats:
-    """R′R v in each group, for vectors v of shape (q, n_groups)."""
-    q, count = right.shape
-    half, out = np.zeros((q, count)), np.zeros((q, count))
-    for r in range(q):
-        for c in range(r + 1):
+def solve(root: Floats, vectors: Floats) -> None:
+    """Replace each group's v by R′Rv, for vectors of shape (q, n_groups)."""
+    q, count = vectors.shape
+    # In these orders no entry is overwritten before its last use.
+    for step in range(2 * q):
+        r = q - 1 - step if step < q else step - q
+        for j in range(count):
+            vectors[r, j] *= root[r, r, j]
+        for c in range(0 if step < q else r + 1, r if step < q else q):
+            a, b = np.uint64(max(r, c)), np.uint64(min(r, c))
+            target, source = vectors[r], vectors[c]
             for j in range(count):
-                half[r, j] += root[r, c, j] * right[c, j]
-        for c in range(r + 1):
-            for j in range(count):
-                out[c, j] += root[r, c, j] * half[r, j]
-    return out
+                target[j] += root[a, b, j] * source[j]
 
 
 @kernel
-def add_outer(out: Floats, left: Floats, right: Floats) -> None:
-    """out += left right′ in each group, for vectors of shape (q, n_groups)."""
-    for r in range(out.shape[0]):
-        for c in range(out.shape[1]):
-            for j in range(out.shape[2]):
-                out[r, c, j] += left[r, j] * right[c, j]
+def copy_to(target: Floats, source: Floats) -> None:
+    """For flat vectors. Numba's own slice assignment takes seconds to compile."""
+    for i in range(target.size):
+        target[i] = source[i]
+
+
+@kernel
+def add_multiple(out: Floats, multiple: float, vector: Floats) -> None:
+    """For flat vectors."""
+    for i in range(out.size):
+        out[i] += multiple * vector[i]

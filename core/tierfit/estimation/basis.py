@@ -1,13 +1,14 @@
 """Well-scaled, uncorrelated columns to estimate with, whatever the units of the user's own."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.algebra.dense import orthonormalise
-from tierfit.algebra.rows import add_gram
+from tierfit.algebra.products import add_gram
 from tierfit.arrays import Codes, Floats
 from tierfit.runtime import checkpoint, in_parallel
 
@@ -17,7 +18,7 @@ _ALIASED = 1e-7
 _ROUNDING = 1e-14
 # Cross-products lose as many digits as this share has zeros; below it, look again.
 _RESOLVED = 1e-8
-_SAMPLE_ROWS = 2048
+_SAMPLE_ROWS = 1024
 _VALUES_AT_ONCE = 2**17
 
 
@@ -64,6 +65,7 @@ def find_basis(columns: Sequence[Floats | None], n_rows: int) -> Basis:
     return _basis_from_all_rows(reader, centres, n_rows)
 
 
+@lru_cache(maxsize=8)
 def _sample(n_rows: int, n_columns: int) -> Codes:
     size = max(_SAMPLE_ROWS, 16 * n_columns)
     if n_rows <= size:
@@ -114,14 +116,14 @@ def chunks(rows: range, n_columns: int) -> Iterator[range]:
 
 
 def _gram(rows: Floats) -> Floats:
-    out = np.zeros((rows.shape[0], rows.shape[0], 1))
+    out = np.zeros((len(rows), len(rows)))
     add_gram(rows[None], 1.0, out)
-    return out[:, :, 0]
+    return out
 
 
 def side_by_side(bases: Sequence[Basis]) -> tuple[Floats, Floats]:
     """Centres and transform for several sets of columns that are read together."""
-    shape = np.sum([basis.transform.shape for basis in bases], axis=0)
+    shape = sum(len(b.transform) for b in bases), sum(len(b.kept) for b in bases)
     transform, row, column = np.zeros(shape), 0, 0
     for basis in bases:
         height, width = basis.transform.shape

@@ -27,7 +27,8 @@ def fit_em(design: Design) -> Estimates:
     change, count = math.inf, 0
     while change > _RELATIVE_CHANGE and count < _ITERATIONS:
         checkpoint()
-        _, slopes, derived = likelihood.evaluate_factors(factors, variance)
+        _, _, gradient, derived = likelihood.evaluate(random.parameters(factors), variance)
+        slopes = random.factors(gradient)
         moves = [factor.T @ slope for factor, slope in zip(factors, slopes, strict=True)]
         excess = likelihood.df * (derived[0] / variance - 1.0) - sum(map(np.trace, moves))
         growth = 1.0 + excess / design.n_obs

@@ -9,156 +9,200 @@ block of H⁻¹. At each node the levels below are integrated in the same way, a
 modes. The slopes are those of the approximation itself: they follow û and H as they move.
 """
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.nested import NestedSystem
-from tierfit.algebra.rows import Level
-from tierfit.algebra.stacks import add_outer
+from tierfit.algebra.groups import Groups, bounds_of
+from tierfit.algebra.levels import (
+    COLUMN,
+    EFFECTS,
+    FACTOR,
+    GROUPS,
+    SIZE,
+    STACK,
+    add_outer,
+    factors_from,
+    over_groups,
+    put_free,
+    stack_of,
+)
+from tierfit.algebra.nested import NestedSystem, nested_system
+from tierfit.algebra.products import add_combination, fill_projections
+from tierfit.algebra.stacks import add_multiple, copy_to
 from tierfit.algebra.system import System
-from tierfit.arrays import Codes, Floats
-from tierfit.estimation import nodes
-from tierfit.estimation.modes import ModeFinder
-from tierfit.families import Family
+from tierfit.arrays import Floats, Ints
+from tierfit.compiled import Addressed, kernel
+from tierfit.estimation.modes import find_mode, follow_mode
+from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
+from tierfit.estimation.optimiser import Compiled, Point, point_from
+from tierfit.families.base import Rows, fill_fields
 from tierfit.runtime import checkpoint
 
-_NO_BORDER = np.empty((0, 0))
 # Rows times nodes that one call of the family's kernel takes.
-_BATCH = 2**13
+_BATCH = 2**11
+# Rows times nodes that compiled code may take on between two checkpoints.
+_SHORT_WORK = 2e7
 
 
-class NoModeError(ArithmeticError):
-    """The parameters are so far off that the random effects' mode could not be found."""
+class Model(NamedTuple):
+    """η = offset + βx + ZΛu on some rows, and what the last evaluation found there.
 
-
-class Terms(NamedTuple):
-    """A log-integral and its slopes.
-
-    values         by top-level group under quadrature; otherwise the sum alone
-    scores         (M + S, n_rows): slopes in the fixed part of η and in the rows' shapes
-    factor_slopes  (q, q, n_groups) for each level
+    effects  û, from which the next search starts
+    values   the log-integral of each top-level group, under quadrature
+    scores   (M + S, n_rows): slopes in η's fixed part and in the rows' shapes
+    slopes   each group's share of the slopes in Λ, as a stack
     """
 
+    rows: Rows
+    groups: Groups
+    system: Any
+    x: Floats
+    offset: Floats
+    free: Ints
+    nodes: Rule
+    effects: Floats
     values: Floats
     scores: Floats
-    factor_slopes: list[Floats]
+    slopes: Floats
 
 
 class Integral:
-    """Over the effects of `levels`, lowest first, whose columns are stacked in `z`."""
+    """A function of a vector that begins with β and ends with Λ's `free` entries.
+
+    `compiled` is the same function without Python, where the rule and the groups allow it.
+    """
 
     def __init__(
-        self,
-        family: Family,
-        data: Floats,
-        levels: Sequence[Level],
-        z: Floats,
-        predictors: Codes,
-        system: System,
+        self, rows: Rows, groups: Groups, system: System, x: Floats, offset: Floats, free: Ints
     ) -> None:
-        self.mode = ModeFinder(family, data, levels, z, predictors, system)
-        self._z, self._predictors = z, predictors
-
-    @cached_property
-    def _below(self) -> "Integral | None":
-        mode, levels = self.mode, self.mode.levels[:-1]
-        if not levels:
-            return None
-        sizes = [len(level.z) for level in levels]
-        system = NestedSystem(sizes, [level.bounds for level in levels], 0)
-        z, predictors = self._z[: sum(sizes)], self._predictors[: sum(sizes)]
-        return Integral(mode.family, mode.data, levels, z, predictors, system)
-
-    def evaluate(self, base: Floats, factors: Sequence[Floats], points: int) -> Terms:
-        """For η = base + ZΛu, with `points` nodes a dimension."""
-        mode = self.mode
-        if not mode.find(base, factors):
-            raise NoModeError
-        if points > 1 and factors:
-            return self._quadrature(base, factors, points)
-        prior = mode.flat_effects @ mode.flat_effects
-        value = np.add.reduce(mode.fields[:1], axis=1) - (prior + mode.log_determinant) / 2
-        if not factors:
-            return Terms(value, mode.scores, [])
-        scores, factor_slopes = mode.scores.copy(), mode.system.reverse(_NO_BORDER)
-        for slope, sums, effects in zip(factor_slopes, mode.sums, mode.effects, strict=True):
-            add_outer(slope, sums, effects)
-        mode.reverse(factors, scores, factor_slopes, None)
-        return Terms(value, scores, factor_slopes)
-
-    def _quadrature(self, base: Floats, factors: Sequence[Floats], points: int) -> Terms:
-        mode, system = self.mode, self.mode.system
-        assert isinstance(system, NestedSystem)
-        top, root = mode.levels[-1], system.top_root
-        placement = np.concatenate([mode.effects[-1][None], root])
-        values, moments, scores, tilted, lower_slopes = self._sum_nodes(
-            base, factors, points, placement
+        *_, top, totals = [[0] * 6, *groups.shapes.tolist()]
+        self._top_size, self._deep = top[SIZE], top[COLUMN] > 0
+        found = (
+            np.zeros(totals[EFFECTS]),
+            np.empty(top[GROUPS]),
+            np.empty((rows.n_predictors + rows.n_shapes, x.shape[1])),
+            np.empty(totals[STACK]),
         )
-        sums = np.array([top.collect(part) for part in (scores, *tilted)])
-        direct, mode_slope, tilt = nodes.placement_slopes(
-            sums, moments, placement, factors[-1], root
+        self.model = Model(rows, groups, system, x, offset, free, rule(1, top[SIZE]), *found)
+        self._below: _Below | None = None
+        self.use_points(1)
+
+    def use_points(self, points: int) -> None:
+        nodes = rule(points, self._top_size)
+        model = self.model = (
+            self.model if nodes is self.model.nodes else self.model._replace(nodes=nodes)
         )
-        factor_slopes = system.reverse(_NO_BORDER, tilt)
-        for slope, more in zip(factor_slopes, (*lower_slopes, direct), strict=True):
-            slope += more
-        mode.reverse(factors, scores, factor_slopes, mode_slope)
-        return Terms(values + np.log(root.diagonal().prod(axis=1)), scores, factor_slopes)
+        self._below = _Below(model, points) if points > 1 and self._deep else None
+        self.work = model.offset.size * len(nodes.nodes)
+        self.compiled = None
+        if isinstance(model.system, NestedSystem) and not self._below and self.work < _SHORT_WORK:
+            address = _evaluate.address(model, model.effects, model.effects, None)
+            self.compiled = Compiled(address, model, 0)
 
-    def _sum_nodes(
-        self, base: Floats, factors: Sequence[Floats], points: int, placement: Floats
-    ) -> tuple[Floats, Floats, Floats, Floats, list[Floats]]:
-        """The log of each group's sum over the nodes, and the means that its slopes need."""
-        mode, below = self.mode, self._below
-        top, q, n_rows = mode.levels[-1], len(factors[-1]), base.shape[1]
-        # η at the node z is (1, z) times these.
-        directions = np.zeros((q + 1, *base.shape))
-        directions[0] = base
-        for direction, effects in zip(directions, placement, strict=True):
-            top.spread(factors[-1], effects, direction)
+    def evaluate(self, x: Floats) -> Point:
+        if self.compiled:
+            return self.compiled.evaluate(x)
+        out = np.zeros(1 + x.size)
+        _evaluate.function(self.model, x, out, self._below)
+        return point_from(x, out)
 
-        rule = nodes.rule(points, q)
-        size = 1 if below else min(max(1, _BATCH // n_rows), len(rule.nodes))
-        eta, fields = np.empty((size, *base.shape)), np.empty((size, *mode.fields.shape))
-        reference, moments = np.empty(top.n_groups), np.zeros((q + 1, q + 1, top.n_groups))
-        scores, tilted = np.zeros(mode.scores.shape), np.zeros((q, *base.shape))
-        lower = [(top.codes[level.bounds[:-1]], len(level.z)) for level in mode.levels[:-1]]
-        lower_slopes = [np.zeros((height, height, tops.size)) for tops, height in lower]
-        for start in range(0, len(rule.nodes), size):
+
+@Addressed
+def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> None:
+    """Fill `out` with the value and the gradient. Compiled only with nothing `below`."""
+    rows, groups, system, columns, offset, free, nodes, effects, values, scores, slopes = model
+    shapes, (m, n), no_border = groups.shapes, offset.shape, np.zeros((0, 0))
+    factors, base = factors_from(x, free, shapes[-1, FACTOR]), offset.copy()
+    add_combination(x, columns, base)
+    mode = find_mode(rows, groups, system, base, factors, effects)
+    if not mode.log_determinant < math.inf:
+        out[0] = -math.inf
+        return
+    if len(nodes.nodes) == 1:
+        out[0] = _total(mode.fields[0], effects) - mode.log_determinant / 2
+        copy_to(scores.ravel(), mode.fields[1:].ravel())
+        copy_to(slopes, system.reverse(factors, no_border, np.zeros((0, 0, 0))))
+        add_outer(shapes, slopes, mode.sums, effects)
+        mode_slopes = np.zeros(effects.size)
+    else:
+        root = system.top_root()
+        sums = start_sums(groups, base, factors, effects, root, values, scores)
+        size = min(max(1, _BATCH // n), len(nodes.nodes)) if below is None else 1
+        all_eta, all_fields = np.empty((size, m, n)), np.empty((size, rows.n_fields, n))
+        for start in range(0, len(nodes.nodes), size):
             checkpoint()
-            batch, log_weights = (part[start : start + size] for part in rule)
-            eta, fields = eta[: len(batch)], fields[: len(batch)]
-            nodes.place(batch, directions, eta)
-            inner_slopes = []
-            if below:
-                inner_slopes = below._as_rows(mode, eta[0], factors[:-1], points, fields[0])
+            count = min(size, len(nodes.nodes) - start)
+            eta, fields = all_eta[:count], all_fields[:count]
+            place(sums, nodes, start, eta)
+            if below is None:
+                fill_fields(rows, eta, fields)
+                add_nodes(sums, groups, nodes, start, fields)
             else:
-                mode.family.kernel(mode.data, eta, fields)
-            weights = nodes.weigh(
-                fields, batch, log_weights, placement, top.bounds, reference, start == 0, moments
-            )
-            nodes.add_row_scores(fields, batch, weights, top.codes, scores, tilted)
-            for total, slope, (tops, _) in zip(lower_slopes, inner_slopes, lower, strict=True):
-                total += slope * weights[0, tops]
+                below.fill(x, eta[0], fields[0], start == 0)
+                below.add(add_nodes(sums, groups, nodes, start, fields)[0])
+        direct, mode_slopes, top_slope = finish_sums(sums, groups, factors, root)
+        out[0] = _total(values, values[:0])
+        copy_to(slopes, system.reverse(factors, no_border, top_slope))
+        add_multiple(slopes, 1.0, direct)
+        if below is not None:
+            below.finish(sums.totals, slopes)
+    follow_mode(rows, groups, system, mode, factors, effects, scores, slopes, mode_slopes)
+    fill_projections(scores[:m], columns, out[1:])
+    put_free(over_groups(shapes, slopes), free, out)
 
-        totals = moments[0, 0].copy()
-        moments /= totals
-        by_row = (1.0 / totals).take(top.codes)
-        scores *= by_row
-        tilted *= by_row
-        for slope, (tops, _) in zip(lower_slopes, lower, strict=True):
-            slope /= totals[tops]
-        return reference + np.log(totals), moments, scores, tilted, lower_slopes
 
-    def _as_rows(
-        self, outer: ModeFinder, base: Floats, factors: Sequence[Floats], points: int, out: Floats
-    ) -> list[Floats]:
-        """Evaluate into `out` as a family would, each group's value standing in its first row."""
-        np.copyto(self.mode.flat_effects, outer.flat_effects[: self.mode.flat_effects.size])
-        values, scores, factor_slopes = self.evaluate(base, factors, points)
+@kernel
+def _total(densities: Floats, effects: Floats) -> float:
+    """Σ densities - ½|effects|²."""
+    total = 0.0
+    for i in range(densities.size):
+        total += densities[i]
+    for j in range(effects.size):
+        total -= 0.5 * effects[j] ** 2
+    return total
+
+
+class _Below:
+    """The integral over all levels but the top one, standing in for the family at its nodes."""
+
+    def __init__(self, outer: Model, points: int) -> None:
+        groups, depth = outer.groups, len(outer.groups.shapes) - 2
+        shapes = groups.shapes[: depth + 1]
+        bounds = [bounds_of(groups, level) for level in range(depth)]
+        free = outer.free[outer.free < shapes[-1, FACTOR]]
+        self._inner = Integral(
+            outer.rows,
+            groups._replace(shapes=shapes),
+            nested_system(shapes, bounds, 0),
+            outer.x[:0],
+            np.empty(outer.offset.shape),
+            free,
+        )
+        self._inner.use_points(points)
+        self._entries = slice(-outer.free.size, free.size - outer.free.size)
+        self._outer_effects, self._first_rows = outer.effects, bounds[-1][:-1]
+        # For each entry of the lower levels' stack, its top-level group.
+        self._tops: Any = np.empty(shapes[-1, STACK], np.intp)
+        for level, edges in enumerate(bounds):
+            stack_of(shapes, level, self._tops)[:] = groups.codes[depth, edges[:-1]]
+
+    def fill(self, x: Floats, base: Floats, out: Floats, first: bool) -> None:
+        """Fields as a family would give them, each group's value standing in its first row."""
+        if first:
+            self._sum = np.zeros(self._tops.size)
+        inner = self._inner.model
+        np.copyto(inner.offset, base)
+        copy_to(inner.effects, self._outer_effects)
+        found = self._inner.evaluate(x[self._entries]).value > -math.inf
         out[0] = 0.0
-        out[0, self.mode.levels[-1].bounds[:-1]] = values
-        out[1 : 1 + len(scores)] = scores
-        return factor_slopes
+        out[0, self._first_rows] = inner.values if found else math.nan
+        out[1 : 1 + len(inner.scores)] = inner.scores
+
+    def add(self, weights: Floats) -> None:
+        self._sum += self._inner.model.slopes * weights.take(self._tops)
+
+    def finish(self, totals: Floats, slopes: Floats) -> None:
+        """Add the mean of the lower levels' slopes over the nodes to the outer stack."""
+        slopes[: self._tops.size] += self._sum / totals.take(self._tops)

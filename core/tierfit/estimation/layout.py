@@ -8,9 +8,11 @@ import numpy as np
 
 from tierfit.algebra.columns import IN_ORDER
 from tierfit.algebra.crossed import CrossedSystem
-from tierfit.algebra.nested import NestedSystem
-from tierfit.algebra.rows import UNSORTED
-from tierfit.arrays import Codes
+from tierfit.algebra.groups import UNSORTED, Groups, groups_of
+from tierfit.algebra.levels import shapes_of
+from tierfit.algebra.nested import NestedSystem, nested_system
+from tierfit.algebra.system import System
+from tierfit.arrays import Codes, Floats
 from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.model.design import Design, Grouping
@@ -33,9 +35,16 @@ class Block(NamedTuple):
     groups: Sequence[Codes]
 
     def system(self, sizes: Sequence[int], n_extra: int) -> NestedSystem | CrossedSystem:
+        shapes = shapes_of(sizes, [groups.size for groups in self.groups])
         if self.bounds and self.bounds[-1].size == 0:
-            return CrossedSystem(sizes, self.bounds[0], self.codes[1:], n_extra)
-        return NestedSystem(sizes, self.bounds, n_extra)
+            return CrossedSystem(shapes, self.bounds[0], self.codes[1:], n_extra)
+        return nested_system(shapes, self.bounds, n_extra)
+
+    def with_columns(self, system: System, z: Floats, n_predictors: int) -> Groups:
+        """For the rows of the levels' columns z, each of which serves every linear predictor."""
+        z = z if n_predictors == 1 else z.repeat(n_predictors, axis=0)
+        predictors = np.array([c % n_predictors for c in range(len(z))], np.uint32)
+        return groups_of(system.shapes, z, predictors, self.bounds, self.codes)
 
 
 class Layout:

@@ -9,26 +9,38 @@ where rss is what C leaves of y beside X. The rows are read once, for the cross-
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
 
 from tierfit.algebra.columns import ColumnReader
 from tierfit.algebra.dense import orthonormalise
+from tierfit.algebra.levels import (
+    FACTOR,
+    effects_of,
+    factors_from,
+    over_groups,
+    put_free,
+    scaled,
+    shapes_of,
+)
+from tierfit.algebra.nested import NestedSystem
 from tierfit.algebra.system import System
-from tierfit.arrays import Floats, add_up
-from tierfit.compiled import kernel
+from tierfit.arrays import Floats, Ints, add_up
+from tierfit.compiled import Addressed, kernel
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis, side_by_side
 from tierfit.estimation.layout import Block, Layout
-from tierfit.estimation.optimiser import Point
+from tierfit.estimation.optimiser import Compiled, Point, point_from
 from tierfit.estimation.random_part import RandomPart
 from tierfit.model.design import Design
 from tierfit.runtime import in_parallel
 
 _BLOCK_ROWS = 2**17
-_BLOCK_GROUPS = 2**12
+_BLOCK_GROUPS = 2**11
+_SHORT_WORK = 1e7
 
 
 class LinearLikelihood:
@@ -65,57 +77,48 @@ class LinearLikelihood:
         self.least_squares = matrix[self.kept, p] * -self.unit
         self.df = design.n_obs - (p if reml else 0)
         self.variance = 0.0 if variance is None else variance / self.unit**2
-        self._constant = -self.df * math.log(self.unit)
+        constant = -self.df * math.log(self.unit)
         if reml:
-            self._constant += math.fsum(map(math.log, basis.transform[self.kept, range(p)]))
+            constant += math.fsum(map(math.log, basis.transform[self.kept, range(p)]))
 
-        reader = ColumnReader([*random.columns, *columns])
-        centres, transform = side_by_side([*random.bases, basis])
-
-        def reduce(block: Block) -> tuple[System, Floats]:
-            system, sums = block.system(random.sizes, p + 1), np.zeros(p + 1)
-            for chunk in chunks(block.rows, centres.size):
-                rows = reader.read(centres, transform, layout.order, chunk)
-                if weights is not None:
-                    rows *= np.sqrt(layout.arrange(weights, chunk))
-                system.set_rows(chunk.start - block.rows.start, rows)
-                if columns[0] is not None:
-                    sums += rows[-p - 1 :].sum(axis=1)
-            # An intercept's products are the sums already.
-            return system, system.gram[0] if columns[0] is None else sums
-
+        self._reader = ColumnReader([*random.columns, *columns])
+        self._centres, self._transform = side_by_side([*random.bases, basis])
+        self._weights, self._has_intercept = weights, columns[0] is None
         most_groups = layout.groupings[0].n_codes if layout.groupings else 0
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
-        self.systems, sums = zip(*in_parallel(reduce, self.blocks), strict=True)
-        self._means = add_up(sums) / design.n_obs
+        self.systems: list[System] = [block.system(random.sizes, p + 1) for block in self.blocks]
+        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / design.n_obs
         self.mean_products = add_up(system.gram for system in self.systems) / design.n_obs
         self._least_scale = math.sqrt(most_groups / design.n_obs)
 
-    def evaluate(self, x: Floats) -> Point:
-        value, slopes, derived = self.evaluate_factors(self.random.factors(x), self.variance)
-        return Point(x, value, self.random.parameters(slopes), derived)
+        whole = self.systems[0] if len(self.systems) == 1 else _Blocks(self.systems, random.sizes)
+        self._model = _Model(whole, random.all_free, self.df, reml, self.variance, constant)
+        self.compiled = None
+        # Larger problems gain nothing from it, and must pass checkpoints.
+        if isinstance(whole, NestedSystem) and whole.beside.size * (p + 1) < _SHORT_WORK:
+            address = _evaluate.address(self._model, self._means, self._means, None)
+            self.compiled = Compiled(address, self._model, 1 + p + p * p)
 
-    def evaluate_factors(
-        self, factors: list[Floats], variance: float
-    ) -> tuple[float, list[Floats], Floats]:
-        """The log-likelihood, its slope in every entry of each Λ, and `derived`.
+    def _reduce(self, index: int) -> Floats:
+        """Read a block's rows into its system. Returns the sums of the columns of [X y]."""
+        block, system, sums = self.blocks[index], self.systems[index], np.zeros(self.n_fixed + 1)
+        for chunk in chunks(block.rows, self._centres.size):
+            rows = self._reader.read(self._centres, self._transform, self.layout.order, chunk)
+            if self._weights is not None:
+                rows *= np.sqrt(self.layout.arrange(self._weights, chunk))
+            system.set_rows(chunk.start - block.rows.start, rows)
+            if not self._has_intercept:
+                sums += rows[-sums.size :].sum(axis=1)
+        return system.gram[0] if self._has_intercept else sums
 
-        A `variance` of 0 stands for the best σ².
-        """
-        (log_determinant, border), *rest = in_parallel(lambda s: s.eliminate(factors), self.systems)
-        for more, products in rest:
-            log_determinant, border = log_determinant + more, border + products
-        value, border_slope, derived = _profile(border, self.df, self.reml, variance)
-        if not value - log_determinant > -math.inf:
-            return -math.inf, [np.full_like(f, np.nan) for f in factors], derived
-
-        def reverse(system: System) -> list[Floats]:
-            return [np.add.reduce(slope, axis=2) for slope in system.reverse(border_slope)]
-
-        slopes, *others = in_parallel(reverse, self.systems)
-        for more_slopes in others:
-            slopes = [a + b for a, b in zip(slopes, more_slopes, strict=True)]
-        return value - log_determinant / 2 + self._constant, slopes, derived
+    def evaluate(self, x: Floats, variance: float | None = None) -> Point:
+        """With `variance`, σ² is held at that value in the scaled columns."""
+        if self.compiled and variance is None:
+            return self.compiled.evaluate(x)
+        model = self._model if variance is None else self._model._replace(variance=variance)
+        out = np.zeros(2 + x.size + self.n_fixed * (self.n_fixed + 1))
+        _evaluate.function(model, x, out, None)
+        return point_from(x, out)
 
     def difference_steps(self, x: Floats) -> Floats:
         return 2e-6 * (np.abs(x) + self._least_scale)
@@ -144,29 +147,77 @@ class LinearLikelihood:
 
     def posteriors(self, point: Point) -> Iterator[tuple[Block, list[Floats], list[Floats]]]:
         """By block: each factor's modes of b, and their covariances given the parameters."""
-        factors = self.random.settled(point.x)
+        factors = self.random.flat(self.random.parameters(self.random.settled(point.x)))
         best, coefficients, _ = self.split(point.derived)
         residual = np.append(-coefficients, 1.0) * self.unit
-        scale = -2.0 * (self.variance or best) * self.unit**2
+        scale, levels = -2.0 * (self.variance or best) * self.unit**2, range(len(self.random.sizes))
         for block, system in zip(self.blocks, self.systems, strict=True):
             system.eliminate(factors)
-            right = [f.T @ (residual @ system.products(k)[1]) for k, f in enumerate(factors)]
-            modes = [f @ effects for f, effects in zip(factors, system.solve(right), strict=True)]
-            system.reverse(np.zeros((residual.size, residual.size)))
-            yield block, modes, [scale * system.group_slopes(k) for k in range(len(factors))]
+            sums = np.concatenate([(residual @ system.products(k)[1]).ravel() for k in levels])
+            effects = scaled(system.shapes, factors, sums, True)
+            system.solve(factors, effects)
+            modes = scaled(system.shapes, factors, effects, False)
+            system.reverse(factors, np.zeros(system.gram.shape), np.zeros((0, 0, 0)))
+            yield (
+                block,
+                [effects_of(system.shapes, k, modes) for k in levels],
+                [scale * system.group_slopes(k) for k in levels],
+            )
+
+
+class _Blocks:
+    """Independent systems as one, as far as an evaluation needs: each level is a single group."""
+
+    def __init__(self, systems: Sequence[System], sizes: Sequence[int]) -> None:
+        self._systems, self.shapes = systems, shapes_of(sizes, [1] * len(sizes))
+
+    def eliminate(self, factors: Floats) -> tuple[float, Floats]:
+        parts = in_parallel(lambda system: system.eliminate(factors), self._systems)
+        return sum(part[0] for part in parts), add_up(part[1] for part in parts)
+
+    def reverse(self, *arguments: Floats) -> Floats:
+        def summed(system: System) -> Floats:
+            return over_groups(system.shapes, system.reverse(*arguments))
+
+        return add_up(in_parallel(summed, self._systems))
+
+
+class _Model(NamedTuple):
+    """A `variance` of 0 stands for the best σ²."""
+
+    system: System | _Blocks
+    free: Ints
+    df: int
+    reml: bool
+    variance: float
+    constant: float
+
+
+@Addressed
+def _evaluate(model: _Model, x: Floats, out: Floats, _: None) -> None:
+    system = model.system
+    factors = factors_from(x, model.free, system.shapes[-1, FACTOR])
+    log_determinant, border = system.eliminate(factors)
+    value, border_slope = _profile(border, model.df, model.reml, model.variance, out[1 + x.size :])
+    out[0] = value - log_determinant / 2 + model.constant
+    if out[0] > -math.inf:
+        slopes = system.reverse(factors, border_slope, np.zeros((0, 0, 0)))
+        put_free(over_groups(system.shapes, slopes), model.free, out[: 1 + x.size])
 
 
 @kernel
-def _profile(border: Floats, df: int, reml: bool, variance: float) -> tuple[float, Floats, Floats]:
-    """The log-likelihood's part that depends on C, its slope in C, and `derived`."""
+def _profile(
+    border: Floats, df: int, reml: bool, variance: float, derived: Floats
+) -> tuple[float, Floats]:
+    """The log-likelihood's part that depends on C, and its slope in C. Fills `derived`."""
     p = border.shape[0] - 1
     # T′CT = I, so T's last column is (-β, 1) / √rss and the others give the inverse of Cₓₓ.
     root, lengths = orthonormalise(border, 1e-15)
-    slope, derived = np.zeros((p + 1, p + 1)), np.zeros((1, 1 + p + p * p))[0]
+    slope = np.zeros((p + 1, p + 1))
     rss, value = lengths[p], 0.0
     for k in range(p + 1):
         if not lengths[k] > 0.0:
-            return -math.inf, slope, derived
+            return -math.inf, slope
         value -= 0.5 * math.log(lengths[k]) if reml and k < p else 0.0
     derived[0] = rss / df
     variance = variance if variance > 0.0 else derived[0]
@@ -180,4 +231,4 @@ def _profile(border: Floats, df: int, reml: bool, variance: float) -> tuple[floa
                 derived[1 + p + r * p + c] = variance * inverse
         if r < p:
             derived[1 + r] = -root[r, p] / root[p, p]
-    return value - 0.5 * (df * math.log(2 * math.pi * variance) + rss / variance), slope, derived
+    return value - 0.5 * (df * math.log(2 * math.pi * variance) + rss / variance), slope

@@ -90,7 +90,7 @@ def marginal_estimates(
         else:
             dispersion = float(shapes[0] ** -2)
 
-    convert = _to_original(likelihood)
+    convert = to_reported(likelihood)
     unbounded: list[int] = []
     if values.size and not (optimum.converged and covariance.diagonal().max() < _SUSPECT_VARIANCE):
         moves = np.abs(separating_directions(likelihood) @ convert.T).max(axis=0, initial=0.0)
@@ -121,7 +121,7 @@ def _method(design: Design, points: int) -> MethodName:
     return "laplace" if points == 1 else "agq"
 
 
-def _to_original(likelihood: MarginalLikelihood) -> Floats:
+def to_reported(likelihood: MarginalLikelihood) -> Floats:
     """From the scaled β and the free thresholds to the reported coefficients."""
     family, matrix = likelihood.family, likelihood.basis.to_original()[likelihood.basis.kept]
     if not isinstance(family, Ordinal):

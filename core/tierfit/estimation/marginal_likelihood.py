@@ -1,35 +1,33 @@
 """The likelihood of a model that is not gaussian, summed over independent blocks of rows."""
 
-import math
 from collections.abc import Iterator
-from itertools import accumulate
+from functools import cached_property
 
 import numpy as np
 
 from tierfit.algebra.columns import ColumnReader
-from tierfit.algebra.rows import Level, codes_from
+from tierfit.algebra.groups import bounds_of, codes_from, spread
+from tierfit.algebra.levels import effects_of, scaled, stack_of
 from tierfit.arrays import Codes, Floats, add_up
 from tierfit.estimation.basis import find_basis, side_by_side
-from tierfit.estimation.integral import Integral, NoModeError, Terms
+from tierfit.estimation.integral import Integral
 from tierfit.estimation.layout import Block, Layout
-from tierfit.estimation.optimiser import Point
+from tierfit.estimation.optimiser import Compiled, Point
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families import family_of
-from tierfit.model.design import Design
+from tierfit.model.design import INTERCEPT, Design
 from tierfit.runtime import in_parallel
 
-_BLOCK_ROWS = 12_000
-_NOTHING = np.empty(0)
+_BLOCK_ROWS = 4000
+# Rows times nodes up to which a whole search may run between two checkpoints.
+_SHORT_SEARCH = 3e5
 
 
 class MarginalLikelihood:
-    """An `Objective` in β (scaled columns, predictor by predictor), the shapes and Λ's entries.
-
-    `points` is the number of nodes a dimension.
-    """
+    """An `Objective` in β (scaled columns, predictor by predictor), the shapes and Λ's entries."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.family, self.points = design, family_of(design), 1
+        self.design, self.family, self._points = design, family_of(design), 1
         m = self.family.n_predictors
         self.layout = Layout(design, m)
         self.random = RandomPart(self.layout.groupings, design.n_obs, m)
@@ -45,59 +43,91 @@ class MarginalLikelihood:
             self.layout.blocks(design.n_obs // _BLOCK_ROWS),
         )
 
-    def split(self, x: Floats) -> tuple[Floats, Floats, list[Floats]]:
-        """β of shape (M, p), the shape parameters, and each Λ."""
+    @property
+    def points(self) -> int:
+        """The number of nodes a dimension."""
+        return self._points
+
+    @points.setter
+    def points(self, points: int) -> None:
+        if points != self._points:
+            self._points = points
+            for part in self.parts:
+                part.integral.use_points(points)
+
+    @property
+    def compiled(self) -> Compiled | None:
+        integral = self.parts[0].integral
+        simple = len(self.parts) == 1 and not self.family.n_row_shapes
+        return integral.compiled if simple and integral.work < _SHORT_SEARCH else None
+
+    def split(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """β of shape (M, p), the shape parameters, and Λ's entries."""
         coefficients = x[: self.n_fixed].reshape(self.family.n_predictors, -1)
-        factors = self.random.factors(x[self.n_not_random :])
-        return coefficients, x[self.n_fixed : self.n_not_random], factors
+        return coefficients, x[self.n_fixed : self.n_not_random], x[self.n_not_random :]
 
     def evaluate(self, x: Floats) -> Point:
-        parameters = self.split(x)
-        try:
-            (value, gradient), *rest = in_parallel(
-                lambda part: part.evaluate(*parameters, self.points), self.parts
-            )
-        except NoModeError:
-            value, gradient, rest = -math.inf, np.full(x.size, np.nan), []
-        for more, slopes in rest:
-            value, gradient = value + more, gradient + slopes
-        return Point(x, value if math.isfinite(value) else -math.inf, gradient, _NOTHING)
+        point, *rest = in_parallel(lambda part: part.evaluate(x), self.parts)
+        for other in rest:
+            point = Point(x, point.value + other.value, point.gradient + other.gradient, point[3])
+        return point
 
     def difference_steps(self, x: Floats) -> Floats:
         return np.full(x.size, 2e-5)
 
     def fixed_variance(self, coefficients: Floats) -> float:
         """The variance of the first predictor's Xβ over the rows, with divisor n."""
-        values = np.concatenate([np.dot(coefficients[0], part.x) for part in self.parts])
-        values -= np.add.reduce(values) / values.size
-        return float(values @ values) / values.size
+        total = squares = 0.0
+        # Beside an intercept the columns are nearly centred, so without it no digits are lost.
+        skip = int(INTERCEPT in self.design.fixed.names[:1])
+        for part in self.parts:
+            values = coefficients[0, skip:].dot(part.x[skip:])
+            total, squares = total + np.add.reduce(values), squares + values.dot(values)
+        return float(squares - total**2 / self.layout.n_rows) / self.layout.n_rows
 
     def mean_z_products(self) -> list[Floats]:
         """Z′Z / n for each factor's scaled columns."""
-        return [
-            add_up(np.dot(level.z, level.z.T) for level in levels) / self.layout.n_rows
-            for levels in zip(*(part.levels for part in self.parts), strict=True)
-        ]
+        columns = (part.integral.model.groups.z for part in self.parts)
+        products, blocks, at = add_up(z.dot(z.T) for z in columns) / self.layout.n_rows, [], 0
+        for q in self.random.sizes:
+            blocks.append(products[at : at + q, at : at + q])
+            at += q
+        return blocks
+
+    def _find_modes(self, x: Floats) -> None:
+        points, self.points = self.points, 1
+        self.evaluate(x)
+        self.points = points
+
+    def latent(self, x: Floats) -> list[Floats]:
+        """Xβ + Zb at the modes, by block."""
+        self._find_modes(x)
+        return in_parallel(lambda part: part.latent(x), self.parts)
 
     def posteriors(self, point: Point) -> Iterator[tuple[Block, list[Floats], list[Floats]]]:
         """By block: each factor's modes of b, and the inverse curvature there."""
-        coefficients, shapes, _ = self.split(point.x)
-        factors = self.random.settled(point.x[self.n_not_random :])
+        entries = self.random.parameters(self.random.settled(self.split(point.x)[2]))
+        self._find_modes(np.concatenate([point.x[: self.n_not_random], entries]))
+        factors, levels = self.random.flat(entries), range(len(self.random.sizes))
         for part in self.parts:
-            part.evaluate(coefficients, shapes, factors, 1)
-            mode = part.integral.mode
-            modes = [f @ effects for f, effects in zip(factors, mode.effects, strict=True)]
-            yield part.block, modes, [-2.0 * mode.system.group_slopes(k) for k in range(len(modes))]
+            model = part.integral.model
+            modes = scaled(model.groups.shapes, factors, model.effects, False)
+            yield (
+                part.block,
+                [effects_of(model.groups.shapes, k, modes) for k in levels],
+                [-2.0 * model.system.group_slopes(k) for k in levels],
+            )
 
     def score_products(self) -> Floats:
         """Σ ss′ over the independent units' centred scores s, at the last point evaluated."""
 
-        def sums(part: Part) -> tuple[Floats, Floats, int]:
-            scores = part.unit_scores()
-            return scores @ scores.T, np.add.reduce(scores, axis=1), scores.shape[1]
+        def sums(part: Part) -> Floats:
+            scores = part.unit_scores(ones=True)
+            return scores.dot(scores.T)
 
-        products, total, count = map(sum, zip(*in_parallel(sums, self.parts), strict=True))
-        return products - np.multiply.outer(total, total / count)
+        products = add_up(in_parallel(sums, self.parts))
+        total = products[-1, :-1]
+        return products[:-1, :-1] - total[:, None] * (total / products[-1, -1])
 
 
 class Part:
@@ -106,79 +136,64 @@ class Part:
     def __init__(self, likelihood: MarginalLikelihood, block: Block, rows: Floats) -> None:
         design, layout, random = likelihood.design, likelihood.layout, likelihood.random
         self.block, self._family, self._random = block, likelihood.family, random
+        self._shape_entries = slice(likelihood.n_fixed, likelihood.n_not_random)
         m = self._family.n_predictors
         self.x = rows[len(random.columns) :]
-        values, trials, self.offset = (
+        self.trials, self.offset = (
             None if column is None else layout.arrange(column, block.rows)
-            for column in (design.outcome.values, design.outcome.trials, design.offset)
+            for column in (design.outcome.trials, design.offset)
         )
-        assert values is not None
-        self.data = self._family.encode(values, trials)
-
-        z = rows[: len(random.columns)]
-        z = z if m == 1 else np.repeat(z, m, axis=0)
-        predictors = np.arange(len(z), dtype=np.uint32) % np.uint32(m)
-        ends = [0, *accumulate(random.sizes)]
-        self.levels = [
-            Level(
-                z[ends[k] : ends[k + 1]],
-                predictors[ends[k] : ends[k + 1]],
-                codes_from(bounds) if bounds.size else block.codes[k],
-                bounds,
-                block.groups[k].size,
-            )
-            for k, bounds in enumerate(block.bounds)
-        ]
-        system = block.system(random.sizes, 0)
-        self.integral = Integral(self._family, self.data, self.levels, z, predictors, system)
-        self._one_unit = np.zeros(len(block.rows), np.uint32)
-
-    def fixed_part(self, coefficients: Floats) -> Floats:
-        base = np.dot(coefficients, self.x)
+        self.data = self._family.encode(
+            layout.arrange(design.outcome.values, block.rows), self.trials
+        )
+        offset = np.zeros((m, len(block.rows)))
         if self.offset is not None:
-            base += self.offset
-        return base
+            offset += self.offset
+        system = block.system(random.sizes, 0)
+        groups = block.with_columns(system, rows[: len(random.columns)], m)
+        outcomes = self._family.rows(self.data)
+        self.integral = Integral(outcomes, groups, system, self.x, offset, random.all_free)
 
-    def scoring_sums(self, coefficients: Floats, shapes: Floats) -> Floats:
-        """Without random effects: the log-likelihood, W's summed diagonal, and X′ ∂l/∂η."""
-        family, m = self._family, len(coefficients)
-        family.set_shapes(shapes, self.data)
-        fields = self.integral.mode.fields
-        family.kernel(self.data, self.fixed_part(coefficients)[None], fields[None])
-        first_weight = 1 + m + family.n_row_shapes
-        totals = np.add.reduce(fields[: first_weight + m * m], axis=1)
-        gradient = np.dot(fields[1 : 1 + m], self.x.T).ravel()
-        return np.concatenate([totals[:1], totals[first_weight :: m + 1], gradient])
-
-    def evaluate(
-        self, coefficients: Floats, shapes: Floats, factors: list[Floats], points: int
-    ) -> tuple[float, Floats]:
+    def evaluate(self, x: Floats) -> Point:
+        self._shapes = shapes = x[self._shape_entries]
         self._family.set_shapes(shapes, self.data)
-        terms = self.integral.evaluate(self.fixed_part(coefficients), factors, points)
-        self._shapes, self._terms = shapes, terms
-        m = len(coefficients)
-        parts = [np.dot(terms.scores[:m], self.x.T).ravel()]
+        point = self.integral.evaluate(x)
         if shapes.size:
-            parts.append(self._shape_scores(terms, self._one_unit, 1)[:, 0])
-        for slope, free in zip(terms.factor_slopes, self._random.free, strict=True):
-            parts.append(np.add.reduce(slope, axis=2).take(free))
-        return float(np.add.reduce(terms.values)), np.concatenate(parts)
+            point.gradient[self._shape_entries] = self._shape_scores(self._one_unit, 1)[:, 0]
+        return point
 
-    def _shape_scores(self, terms: Terms, units: Codes, n_units: int) -> Floats:
-        row_scores = terms.scores[self._family.n_predictors :]
+    @cached_property
+    def _one_unit(self) -> Codes:
+        return np.zeros(len(self.block.rows), np.uint32)
+
+    def _shape_scores(self, units: Codes, n_units: int) -> Floats:
+        row_scores = self.integral.model.scores[self._family.n_predictors :]
         return self._family.shape_scores(self._shapes, self.data, row_scores, units, n_units)
 
-    def unit_scores(self) -> Floats:
-        """The last gradient split by top-level group, or by row in a single-level model."""
-        terms, n_rows = self._terms, self.x.shape[1]
-        bounds = self.levels[-1].bounds if self.levels else np.arange(n_rows + 1, dtype=np.uint32)
-        units, n_units = codes_from(bounds), bounds.size - 1
-        fixed = Level(self.x, np.zeros(len(self.x), np.uint32), units, bounds, n_units)
-        parts = [fixed.collect(terms.scores[m : m + 1]) for m in range(self._family.n_predictors)]
-        parts.append(self._shape_scores(terms, units, n_units))
-        for level, slope, free in zip(
-            self.levels, terms.factor_slopes, self._random.free, strict=True
-        ):
-            by_group = slope.reshape(-1, level.n_groups)[free]
-            parts.append(np.add.reduceat(by_group, np.searchsorted(level.bounds, bounds[:-1]), 1))
-        return np.concatenate(parts)
+    def latent(self, x: Floats) -> Floats:
+        """Xβ + Zb at the modes of the last evaluation, of shape (M, n_rows)."""
+        model = self.integral.model
+        eta = x[: self._shape_entries.start].reshape(len(model.offset), -1).dot(self.x)
+        modes = scaled(model.groups.shapes, self._random.flat(x), model.effects, False)
+        spread(model.groups, 0, modes, eta)
+        return eta
+
+    def unit_scores(self, *, ones: bool = False) -> Floats:
+        """The last gradient split by top-level group, or by row in a single-level model.
+
+        With `ones`, a row of ones is added.
+        """
+        model, depth = self.integral.model, len(self._random.sizes)
+        groups, m = model.groups, self._family.n_predictors
+        bounds = bounds_of(groups, depth - 1) if depth else np.arange(self.x.shape[1] + 1)
+        starts = bounds[:-1].astype(np.intp)
+        parts = [np.add.reduceat(self.x * scores, starts, 1) for scores in model.scores[:m]]
+        if self._family.n_shapes:
+            parts.append(self._shape_scores(codes_from(bounds), starts.size))
+        for level, free in enumerate(self._random.free):
+            stack = stack_of(groups.shapes, level, model.slopes)
+            by_group = stack.reshape(-1, stack.shape[2]).take(free, axis=0)
+            if level < depth - 1:
+                by_group = np.add.reduceat(by_group, groups.codes[level, starts], 1)
+            parts.append(by_group)
+        return np.concatenate([*parts, np.ones((int(ones), starts.size))])

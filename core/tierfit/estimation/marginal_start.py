@@ -4,11 +4,16 @@ import math
 
 import numpy as np
 
+from tierfit.algebra.groups import collect
+from tierfit.algebra.levels import effects_of
+from tierfit.algebra.products import add_combination, fill_projections
 from tierfit.arrays import Floats, add_up
+from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.estimation import moments
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
 from tierfit.estimation.optimiser import Point, examine, invert
+from tierfit.families.base import Rows, fill_fields
 from tierfit.runtime import in_parallel
 
 _SCORING_STEPS = 4
@@ -59,7 +64,9 @@ def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
         coefficients[:, 0] = intercepts
 
     def sums(part: Part) -> Floats:
-        return part.scoring_sums(coefficients, shapes)
+        family.set_shapes(shapes, part.data)
+        model = part.integral.model
+        return _scoring_sums(model.rows, model.x, model.offset, coefficients.ravel())
 
     previous, step = -math.inf, np.zeros_like(coefficients)
     for _ in range(_SCORING_STEPS):
@@ -83,14 +90,15 @@ def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Float
     random, layout = likelihood.random, likelihood.layout
     if not random.sizes:
         return []
-    nothing = [np.zeros((q, q)) for q in random.sizes]
 
     def sums(part: Part) -> list[Floats]:
-        mode = part.integral.mode
-        mode.find(part.fixed_part(coefficients), nothing)
+        rows, groups, system, x, offset, *_ = part.integral.model
+        fields, m = _fields(rows, x, offset, coefficients.ravel()), rows.n_predictors
+        system.set_weights(groups, fields[1 + m + rows.n_shapes :][: m * m].reshape(m, m, -1))
+        scores = collect(groups, 0, fields[1 : 1 + m])
         return [
-            moments.between_groups(np.ascontiguousarray(mode.system.products(k)[0]), scores)
-            for k, scores in enumerate(mode.sums)
+            moments.between_groups(system.products(k)[0], effects_of(groups.shapes, k, scores))
+            for k in range(len(random.sizes))
         ]
 
     totals = [add_up(level) for level in zip(*in_parallel(sums, likelihood.parts), strict=True)]
@@ -108,3 +116,25 @@ def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Float
         size = min(total[2, 0, 0] / grouping.n_codes, 1e4)
         factors.append(moments.start_factor(covariance, free, max(size, 0.2)))
     return factors
+
+
+@kernel
+def _fields(rows: Rows, x: Floats, offset: Floats, coefficients: Floats) -> Floats:
+    eta, fields = offset.copy(), np.empty((1, rows.n_fields, x.shape[1]))
+    add_combination(coefficients, x, eta)
+    fill_fields(rows, eta.reshape((1, len(eta), x.shape[1])), fields)
+    return fields[0]
+
+
+@kernel
+def _scoring_sums(rows: Rows, x: Floats, offset: Floats, coefficients: Floats) -> Floats:
+    """Without random effects: the log-likelihood, W's summed diagonal, and X′ ∂l/∂η."""
+    fields, m = _fields(rows, x, offset, coefficients), rows.n_predictors
+    out = np.zeros(1 + m + coefficients.size)
+    for k in range(1 + m):
+        field, total = fields[1 + m + rows.n_shapes + (k - 1) * (m + 1) if k else 0], 0.0
+        for i in range(field.size):
+            total += field[i]
+        out[k] = total
+    fill_projections(fields[1 : 1 + m], x, out[1 + m :])
+    return out

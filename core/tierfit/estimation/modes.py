@@ -1,141 +1,108 @@
 """The random effects' joint mode, and how a function of it responds to the parameters."""
 
 import math
-from collections.abc import Sequence
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.rows import Level
+from tierfit.algebra.groups import Groups, collect, spread
+from tierfit.algebra.levels import add_outer, scaled
 from tierfit.algebra.scalars import bits_of, from_bits
-from tierfit.algebra.stacks import add_outer
+from tierfit.algebra.stacks import FLIP, KEEP, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
-from tierfit.arrays import Codes, Floats
-from tierfit.compiled import kernel
-from tierfit.families import Family
+from tierfit.arrays import Floats
+from tierfit.compiled import call_at, either_way, kernel
+from tierfit.families.base import Rows, fill_fields
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.
 _TOLERANCE = 1e-8
-_STEPS = 100
+_STEPS = 120
+_ALL_LEVELS = np.int64(0)
 
 
-class ModeFinder:
-    """Maximises Σ l(η) - ½|u|² over u, for η = base + ZΛu. Each search starts from the last mode.
+class Mode(NamedTuple):
+    """At û: the family's fields, Z′ ∂l/∂η, and log |H|, which is NaN if no mode was reached."""
 
-    After `find`, `effects` holds û, `fields` the family's fields there, `sums` Z′ ∂l/∂η, and
-    `system` the factorised curvature H.
+    fields: Floats
+    sums: Floats
+    log_determinant: float
+
+
+@either_way
+def find_mode(
+    rows: Rows, groups: Groups, system: System, base: Floats, factors: Floats, effects: Floats
+) -> Mode:
+    """Move `effects` to the û that maximises Σ l(η) - ½|u|², for η = base + ZΛu.
+
+    Leaves the curvature H factorised in `system`.
     """
+    shapes, (m, n) = groups.shapes, base.shape
+    eta, change = base.copy(), np.zeros((m, n))
+    sets, all_fields = eta.reshape((1, m, n)), np.empty((1, rows.n_fields, n))
+    fields, first = all_fields[0], 1 + m + rows.n_shapes
+    slopes, weights = fields[1 : 1 + m], fields[first : first + m * m].reshape((m, m, n))
+    spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, KEEP), eta)
+    sums = np.zeros(0)
+    for count in range(_STEPS):
+        fill_fields(rows, sets, all_fields)
+        system.set_weights(groups, weights)
+        log_determinant = system.eliminate(factors)[0]
+        sums = collect(groups, _ALL_LEVELS, slopes)
+        step = scaled(shapes, factors, sums, FLIP)
+        add_multiple(step, -1.0, effects)
+        system.solve(factors, step)
+        spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, KEEP), change)
+        size, length = _advance(change, eta)
+        add_multiple(effects, length, step)
+        if size <= _TOLERANCE:
+            return Mode(fields, sums, log_determinant)
+        if count == _STEPS // 2 or not size < math.inf:
+            # The last mode was a bad start.
+            clear(effects)
+            copy_to(eta.ravel(), base.ravel())
+        if count > 2:
+            checkpoint()
+    clear(effects)
+    return Mode(fields, sums, math.nan)
 
-    def __init__(
-        self,
-        family: Family,
-        data: Floats,
-        levels: Sequence[Level],
-        z: Floats,
-        predictors: Codes,
-        system: System,
-    ) -> None:
-        self.family, self.data, self.levels, self.system = family, data, levels, system
-        self._z, self._predictors = z, predictors
-        m, s, n = family.n_predictors, family.n_row_shapes, data.shape[1]
-        ends = [0, *accumulate(len(level.z) * level.n_groups for level in levels)]
-        self.flat_effects = np.zeros(ends[-1])
-        self.effects = [
-            self.flat_effects[ends[k] : ends[k + 1]].reshape(-1, level.n_groups)
-            for k, level in enumerate(levels)
-        ]
-        self._eta, self._change = np.empty((1, m, n)), np.zeros((m, n))
-        self._fields = np.empty((1, family.n_fields, n))
-        self.fields = self._fields[0]
-        self.scores = self.fields[1 : 1 + m + s]
-        self._slopes = self.scores[:m]
-        self._weights = self.fields[1 + m + s : 1 + m + s + m * m].reshape(m, m, n)
-        self.sums: list[Floats] = []
-        self.log_determinant = 0.0
 
-    @property
-    def eta(self) -> Floats:
-        return self._eta[0]
+@either_way
+def follow_mode(
+    rows: Rows,
+    groups: Groups,
+    system: System,
+    mode: Mode,
+    factors: Floats,
+    effects: Floats,
+    scores: Floats,
+    factor_slopes: Floats,
+    mode_slopes: Floats,
+) -> None:
+    """Complete a function's slopes with what flows through H and û. After `system.reverse`.
 
-    def find(self, base: Floats, factors: Sequence[Floats]) -> bool:
-        """False if no mode was reached."""
-        for _ in range(2):
-            if self._climb(base, factors):
-                return True
-            self.flat_effects.fill(0.0)  # the last mode may have been a bad start
-        return False
-
-    def _climb(self, base: Floats, factors: Sequence[Floats]) -> bool:
-        eta, change, system = self.eta, self._change, self.system
-        parts = list(zip(self.levels, factors, self.effects, strict=True))
-        np.copyto(eta, base)
-        for level, factor, effects in parts:
-            level.spread(factor, effects, eta)
-        for count in range(_STEPS):
-            self.family.kernel(self.data, self._eta, self._fields)
-            if not parts:
-                return True
-            system.set_weights(self._z, self._predictors, self._weights)
-            self.log_determinant = system.eliminate(factors)[0]
-            self.sums, gradient = [], []
-            for level, factor, effects in parts:
-                self.sums.append(level.collect(self._slopes))
-                gradient.append(_ascent(factor, self.sums[-1], effects))
-            steps = system.solve(gradient)
-            for (level, factor, _), step in zip(parts, steps, strict=True):
-                level.spread(factor, step, change)
-            size, length = _advance(change, eta)
-            for effects, step in zip(self.effects, steps, strict=True):
-                effects += step if length == 1.0 else length * step
-            if not size > _TOLERANCE:
-                return size >= 0.0 and math.isfinite(self.log_determinant)
-            if count > 2:
-                checkpoint()
-        return False
-
-    def reverse(
-        self,
-        factors: Sequence[Floats],
-        scores: Floats,
-        factor_slopes: Sequence[Floats],
-        top_slope: Floats | None,
-    ) -> None:
-        """Complete a function's slopes with what flows through H and û. After `system.reverse`.
-
-        scores         (M + S, n_rows)   its slopes in `base` and the rows' shapes
-        factor_slopes  (q, q, n_groups)  its slopes in each Λ
-        top_slope      (q, n_groups)     its direct slope in the top level's û, if it has one
-        """
-        m, s = self.family.n_predictors, self.family.n_row_shapes
-        weight_slopes = np.zeros(self._weights.shape)
-        self.system.weight_slopes(self._z, self._predictors, weight_slopes)
-        eta_slope = self.family.through_weights(self.data, self.fields, weight_slopes)
-        parts = list(zip(self.levels, factors, strict=True))
-        mode_slopes = [factor.T @ level.collect(eta_slope) for level, factor in parts]
-        if top_slope is not None:
-            mode_slopes[-1] += top_slope
-        # û keeps Λ′Z′ ∂l/∂η - u at zero, so it moves by H⁻¹ times any change of that.
-        multipliers = self.system.solve(mode_slopes)
-        shift = np.zeros(eta_slope.shape)
-        for (level, factor), multiplier in zip(parts, multipliers, strict=True):
-            level.spread(factor, multiplier, shift)
-        _add_mode_terms(self.fields, weight_slopes, shift, eta_slope, scores, m, s)
-        for k, level in enumerate(self.levels):
-            add_outer(factor_slopes[k], self.sums[k], multipliers[k])
-            add_outer(factor_slopes[k], level.collect(eta_slope), self.effects[k])
+    scores         (M + S, n_rows)  its slopes in the fixed part of η and in the rows' shapes
+    factor_slopes  a stack          its slopes in Λ
+    mode_slopes    effects          its direct slopes in û; overwritten
+    """
+    shapes, m, n = groups.shapes, rows.n_predictors, scores.shape[1]
+    weight_slopes, shift = np.zeros((m, m, n)), np.zeros((m, n))
+    system.weight_slopes(groups, weight_slopes)
+    eta_slope = _through_weights(rows, mode.fields, weight_slopes)
+    sums = collect(groups, _ALL_LEVELS, eta_slope)
+    add_multiple(mode_slopes, 1.0, scaled(shapes, factors, sums, FLIP))
+    # û keeps Λ′Z′ ∂l/∂η - u at zero, so it moves by H⁻¹ times any change of that.
+    system.solve(factors, mode_slopes)
+    spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_slopes, KEEP), shift)
+    _add_mode_terms(mode.fields, weight_slopes, shift, eta_slope, scores)
+    add_outer(shapes, factor_slopes, mode.sums, mode_slopes)
+    add_outer(shapes, factor_slopes, collect(groups, _ALL_LEVELS, eta_slope), effects)
 
 
 @kernel
-def _ascent(factor: Floats, sums: Floats, effects: Floats) -> Floats:
-    """Λ′ sums - u."""
-    q, n_groups = effects.shape
-    out = np.zeros((q, n_groups))
-    for k in range(q):
-        for c in range(k, q):
-            prior = 1.0 if c == k else 0.0
-            for j in range(n_groups):
-                out[k, j] += factor[c, k] * sums[c, j] - prior * effects[k, j]
+def _through_weights(rows: Rows, fields: Floats, weight_slopes: Floats) -> Floats:
+    out = np.empty((rows.n_predictors, fields.shape[1]))
+    call_at(rows.through_weights, (rows.data, fields, weight_slopes, out))
     return out
 
 
@@ -152,7 +119,7 @@ def _advance(change: Floats, eta: Floats) -> tuple[float, float]:
             # As integers, sizes compare in vector registers, and NaN is the largest.
             bits = max(bits, bits_of(abs(change[m, i])))
     size = from_bits(bits)
-    length = math.log1p(size) / size if size > 1.0 else 1.0
+    length = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
     for m in range(eta.shape[0]):
         for i in range(eta.shape[1]):
             eta[m, i] += length * change[m, i]
@@ -162,16 +129,12 @@ def _advance(change: Floats, eta: Floats) -> tuple[float, float]:
 
 @kernel
 def _add_mode_terms(
-    fields: Floats,
-    weight_slopes: Floats,
-    shift: Floats,
-    eta_slope: Floats,
-    scores: Floats,
-    n_predictors: int,
-    n_shapes: int,
+    fields: Floats, weight_slopes: Floats, shift: Floats, eta_slope: Floats, scores: Floats
 ) -> None:
     """eta_slope -= W shift; then add it, and the like terms for the rows' shapes, to scores."""
-    weights, shapes = 1 + n_predictors + n_shapes, fields.shape[0] - 2 * n_shapes
+    n_predictors = len(shift)
+    n_shapes = len(scores) - n_predictors
+    weights, shapes = 1 + len(scores), len(fields) - 2 * n_shapes
     for m in range(n_predictors):
         for k in range(n_predictors):
             weight = fields[weights + m * n_predictors + k]

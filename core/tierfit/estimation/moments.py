@@ -78,7 +78,8 @@ def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats
     Also returns each entry's information with log σ².
     """
     # With B = A, the half product's square is the part of A that the effects absorb.
-    return _information(own, eliminate(own, own, factor)[1], factor, free)
+    half = eliminate(own, own, factor, np.empty(own.shape), np.empty(own.shape))[0]
+    return _information(own, half, factor, free)
 
 
 @kernel

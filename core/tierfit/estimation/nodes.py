@@ -1,15 +1,28 @@
 """Gauss–Hermite rules, and sums over their nodes."""
 
 import itertools
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import roots_hermitenorm
 
-from tierfit.algebra.scalars import clip, exp
-from tierfit.algebra.stacks import FLIP, KEEP, add_times, shared_times, times
-from tierfit.arrays import Codes, Floats
+from tierfit.algebra.groups import Groups, bounds_of, collect, spread
+from tierfit.algebra.levels import EFFECTS, STACK, effects_of, factor_of, scaled, stack_of
+from tierfit.algebra.scalars import clip, exp, log
+from tierfit.algebra.stacks import (
+    FLIP,
+    KEEP,
+    add_multiple,
+    add_times,
+    clear,
+    copy_to,
+    shared_times,
+    times,
+    zeros,
+)
+from tierfit.arrays import Floats
 from tierfit.compiled import kernel
 
 # Corners of the grid, beyond the reach of its axes, are left out below this log weight.
@@ -26,7 +39,7 @@ class Rule(NamedTuple):
 @lru_cache(maxsize=32)
 def rule(points: int, dimensions: int) -> Rule:
     axis, weights = roots_hermitenorm(points)
-    grid = np.array(list(itertools.product(range(points), repeat=dimensions)))
+    grid = np.array(list(itertools.product(range(points), repeat=dimensions)), np.intp)
     squares = (axis[grid] ** 2).sum(axis=1)
     log_weights = np.log(weights / weights.sum())[grid].sum(axis=1)
     wanted = (log_weights > _NEGLIGIBLE) | (squares <= axis[0] ** 2 * (1 + 1e-9))
@@ -35,108 +48,147 @@ def rule(points: int, dimensions: int) -> Rule:
     return Rule(nodes, (log_weights + squares / 2)[order])
 
 
-@kernel
-def weigh(
-    fields: Floats,
-    nodes: Floats,
-    log_weights: Floats,
-    placement: Floats,
-    bounds: Codes,
-    reference: Floats,
-    first: bool,
-    moments: Floats,
-) -> Floats:
-    """Each group's weight π at some nodes, (n_nodes, n_groups), not yet divided by their sum.
+class Sums(NamedTuple):
+    """Sums over the nodes of each top-level group, weighted by the integrand π there.
 
-    fields     (n_nodes, n_fields, n_rows)  the rows' log-density comes first
-    placement  (q + 1, q, n_groups)         U, which puts the node z at u = U′(1, z)
-    reference  (n_groups,)                  log π is measured from here; the `first` node sets it
-    moments    (q + 1, q + 1, n_groups)     receives Σ π (1, z)(1, z)′
+    placement   (q + 1, q, n_groups)      U, which puts the node z at u = U′(1, z)
+    directions  (q + 1, M, n_rows)        η at the node z is (1, z) times these
+    reference   (n_groups,)               log π is measured from its value at the first node
+    totals      (n_groups,)               Σ π
+    moments     (q + 1, q + 1, n_groups)  Σ π (1, z)(1, z)′
+    scores      (M + S, n_rows)           Σ π times the rows' slopes
+    tilted      (q, M, n_rows)            Σ π z times their slopes in η
     """
-    size, q, n_groups = placement.shape
-    weights, effects = np.zeros((nodes.shape[0], n_groups)), np.zeros((q, n_groups))
-    for s in range(nodes.shape[0]):
+
+    placement: Floats
+    directions: Floats
+    reference: Floats
+    totals: Floats
+    moments: Floats
+    scores: Floats
+    tilted: Floats
+
+
+@kernel
+def start_sums(
+    groups: Groups,
+    base: Floats,
+    factors: Floats,
+    mode: Floats,
+    root: Floats,
+    values: Floats,
+    scores: Floats,
+) -> Sums:
+    """Nothing summed yet, for nodes at û + R′z. The last two arguments become its arrays."""
+    shapes, top = groups.shapes, len(groups.shapes) - 2
+    (q, _, count), (m, n), at = root.shape, base.shape, groups.shapes[top, EFFECTS]
+    placement, directions = zeros(q + 1, q, count), zeros(q + 1, m, n)
+    copy_to(directions[0].ravel(), base.ravel())
+    effects = mode.copy()
+    for a in range(q + 1):
+        if a:
+            copy_to(effects[at:], root[a - 1].ravel())
+        copy_to(placement[a].ravel(), effects[at:])
+        spread(groups, top, scaled(shapes, factors, effects, KEEP), directions[a])
+    moments, totals = zeros(q + 1, q + 1, count), np.zeros(count)
+    clear(scores.ravel())
+    return Sums(placement, directions, values, totals, moments, scores, zeros(q, m, n))
+
+
+@kernel
+def place(sums: Sums, nodes: Rule, start: int, eta: Floats) -> None:
+    """Set eta, of shape (n_nodes, M, n_rows), for the nodes from `start` on."""
+    z, directions = nodes.nodes[start:], sums.directions
+    for s in range(eta.shape[0]):
+        for m in range(eta.shape[1]):
+            for i in range(eta.shape[2]):
+                eta[s, m, i] = directions[0, m, i] + z[s, 1] * directions[1, m, i]
+            for a in range(2, z.shape[1]):
+                add_multiple(eta[s, m], z[s, a], directions[a, m])
+
+
+@kernel
+def add_nodes(sums: Sums, groups: Groups, nodes: Rule, start: int, fields: Floats) -> Floats:
+    """Add the nodes from `start` on, given the fields there. Returns π, (n_nodes, n_groups)."""
+    placement, _, reference, _, moments, scores, tilted = sums
+    top, (size, q, n_groups) = len(groups.shapes) - 2, placement.shape
+    bounds, codes = bounds_of(groups, top), groups.codes[top]
+    weights, by_row = np.zeros((len(fields), n_groups)), np.zeros(codes.size)
+    effect = np.zeros(n_groups)
+    for s in range(len(fields)):
+        z, weight = nodes.nodes[start + s], weights[s]
         for j in range(n_groups):
-            total = log_weights[s]
+            total = nodes.log_weights[start + s]
             for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
                 total += fields[s, 0, i]
-            weights[s, j] = total
+            weight[j] = total
         for c in range(q):
-            for j in range(n_groups):
-                effects[c, j] = placement[0, c, j]
+            copy_to(effect, placement[0, c])
             for a in range(c + 1, size):
-                for j in range(n_groups):
-                    effects[c, j] += nodes[s, a] * placement[a, c, j]
+                add_multiple(effect, z[a], placement[a, c])
             for j in range(n_groups):
-                weights[s, j] -= 0.5 * effects[c, j] ** 2
-        for j in range(n_groups if first and s == 0 else 0):
-            reference[j] = weights[s, j]
+                weight[j] -= 0.5 * effect[j] ** 2
+        if start + s == 0:
+            copy_to(reference, weight)
         for j in range(n_groups):
-            excess = weights[s, j] - reference[j]
-            weights[s, j] = exp(clip(excess, -300.0, 300.0)) if excess > -300.0 else 0.0
+            excess = weight[j] - reference[j]
+            weight[j] = 0.0 if excess < -300.0 else exp(clip(excess, -300.0, 300.0))
         for a in range(size):
             for b in range(size):
-                for j in range(n_groups):
-                    moments[a, b, j] += nodes[s, a] * nodes[s, b] * weights[s, j]
+                add_multiple(moments[a, b], z[a] * z[b], weight)
+
+        for f in range(len(scores)):
+            field, total_field = fields[s, 1 + f], scores[f]
+            for i in range(codes.size):
+                by_row[i] = weight[codes[i]] * field[i]
+            add_multiple(total_field, 1.0, by_row)
+            for a in range(q if f < tilted.shape[1] else 0):
+                add_multiple(tilted[a, f], z[1 + a], by_row)
     return weights
 
 
 @kernel
-def add_row_scores(
-    fields: Floats, nodes: Floats, weights: Floats, codes: Codes, scores: Floats, tilted: Floats
-) -> None:
-    """Add Σ π times the rows' slopes to scores, (M + S, n_rows), over these nodes.
-
-    tilted, (q, M, n_rows), receives Σ π z times the slopes in η.
-    """
-    by_row = np.zeros((1, codes.size))[0]
-    for s in range(nodes.shape[0]):
-        for i in range(codes.size):
-            by_row[i] = weights[s, codes[i]]
-        for f in range(scores.shape[0]):
-            for i in range(codes.size):
-                scores[f, i] += by_row[i] * fields[s, 1 + f, i]
-        for a in range(tilted.shape[0]):
-            z = nodes[s, 1 + a]
-            for m in range(tilted.shape[1]):
-                for i in range(codes.size):
-                    tilted[a, m, i] += z * by_row[i] * fields[s, 1 + m, i]
-
-
-@kernel
-def placement_slopes(
-    sums: Floats, moments: Floats, placement: Floats, factor: Floats, root: Floats
+def finish_sums(
+    sums: Sums, groups: Groups, factors: Floats, root: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Slopes of a group's log-integral in Λ, in the mode û and in the curvature M = (R′R)⁻¹.
+    """Turn the sums into means, and `reference` into the log-integral. Returns its direct slopes.
 
-    sums  (q + 1, q, n_groups)  the mean over the nodes of (1, z) times Z′ ∂l/∂η
-
-    The nodes are at û + R′z, and the integral has the factor |R|.
+    They are in Λ (a stack), in û (effects) and in the curvature M = (R′R)⁻¹, which both
+    places the nodes and gives the integral its factor |R|.
     """
-    q, _, n_groups = root.shape
+    placement, _, values, totals, moments, scores, tilted = sums
+    shapes, top, (q, _, count) = groups.shapes, len(groups.shapes) - 2, root.shape
+    copy_to(totals, moments[0, 0])
+    shares = np.zeros(count)
+    for j in range(count):
+        shares[j], total = 1.0 / totals[j], math.log(totals[j])
+        for c in range(q):
+            total += log(root[c, c, j])
+        values[j] += total
+        for a in range(q + 1):
+            for b in range(q + 1):
+                moments[a, b, j] *= shares[j]
+    # Row a becomes the mean of (1, z)ₐ times Z′ ∂l/∂η.
+    means, codes = zeros(q + 1, q, count), groups.codes[top]
+    for a in range(q + 1):
+        slopes = tilted[a - 1] if a else scores
+        for f in range(len(slopes)):
+            for i in range(codes.size):
+                slopes[f, i] *= shares[codes[i]]
+        copy_to(means[a].ravel(), collect(groups, top, slopes)[shapes[top, EFFECTS] :])
+
     # Column a is the mean of (1, z)ₐ times the integrand's slope in u.
-    pull = shared_times(factor, FLIP, sums, FLIP)
+    pull = shared_times(factor_of(shapes, top, factors), FLIP, means, FLIP)
     add_times(pull, -1.0, placement, FLIP, moments, KEEP)
-    mode_slope, middle = np.zeros((q, n_groups)), np.zeros((q, q, n_groups))
+    direct, mode_slopes = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
+    add_times(stack_of(shapes, top, direct), 1.0, means, FLIP, placement, KEEP)
+    middle = zeros(q, q, count)
     for a in range(q):
+        copy_to(effects_of(shapes, top, mode_slopes)[a], pull[a, 0])
         for b in range(a + 1):
-            for j in range(n_groups):
+            for j in range(count):
                 total = 1.0 if a == b else 0.0
                 for c in range(b + 1):
                     total += pull[c, 1 + a, j] * root[b, c, j]
                 middle[a, b, j] = middle[b, a, j] = -0.5 * total
-                mode_slope[a, j] = pull[a, 0, j]
-    tilt = times(root, FLIP, times(middle, KEEP, root, KEEP), KEEP)
-    return times(sums, FLIP, placement, KEEP), mode_slope, tilt
-
-
-@kernel
-def place(nodes: Floats, directions: Floats, eta: Floats) -> None:
-    """Set eta, (n_nodes, M, n_rows), to each node's (1, z) times directions, (q + 1, M, n_rows)."""
-    for s in range(nodes.shape[0]):
-        for m in range(eta.shape[1]):
-            for i in range(eta.shape[2]):
-                eta[s, m, i] = directions[0, m, i] + nodes[s, 1] * directions[1, m, i]
-            for a in range(2, nodes.shape[1]):
-                for i in range(eta.shape[2]):
-                    eta[s, m, i] += nodes[s, a] * directions[a, m, i]
+    return direct, mode_slopes, times(root, FLIP, times(middle, KEEP, root, KEEP), KEEP)

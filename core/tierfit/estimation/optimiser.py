@@ -6,13 +6,14 @@ squared length, in standard errors, of the step that remains.
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tierfit.algebra.dense import orthonormalise
+from tierfit.algebra.stacks import add_multiple
 from tierfit.arrays import Floats
-from tierfit.compiled import kernel
+from tierfit.compiled import call_at, either_way, kernel, method
 from tierfit.runtime import checkpoint
 
 # Near enough to take the Hessian, and to take its last step on trust.
@@ -40,6 +41,31 @@ class Objective(Protocol):
 
     def difference_steps(self, x: Floats) -> Floats:
         """For each parameter, a step that is small yet well above the gradient's noise."""
+
+
+class Compiled(NamedTuple):
+    """An objective that needs no Python, which it may offer as its attribute `compiled`.
+
+    The function at `address` takes (model, x, out, None) and fills out as `point_from` reads it.
+    """
+
+    address: int
+    model: Any
+    n_derived: int
+
+    @method
+    def evaluate(self, x: Floats) -> Point:
+        out = np.zeros(1 + x.size + self.n_derived)
+        out[0] = -math.inf
+        call_at(self.address, (self.model, x, out, None))
+        return point_from(x, out)
+
+
+@either_way
+def point_from(x: Floats, out: Floats) -> Point:
+    """From the value, the gradient and the derived figures in one vector."""
+    value = out[0] if abs(out[0]) < math.inf else -math.inf
+    return Point(x, value, out[1 : 1 + x.size], out[1 + x.size :])
 
 
 class Optimum(NamedTuple):
@@ -84,29 +110,50 @@ def climb(
 ) -> tuple[Point, Floats]:
     """BFGS until the decrement, by its own estimate of the covariance, is below `tolerance`."""
     covariance = covariance.copy()
-    step = covariance @ point.gradient
-    decrement = float(step @ point.gradient)
+    if compiled := getattr(objective, "compiled", None):
+        return _climb_compiled(compiled, point, covariance, tolerance), covariance
+    return _climb(objective, point, covariance, tolerance), covariance
+
+
+def _climb(objective: Any, point: Point, covariance: Floats, tolerance: float) -> Point:
+    step, decrement = _update(covariance, point.x, point.gradient, point.x, point.gradient)
     for _ in range(100 + 10 * step.size):
-        if not decrement > tolerance or not (better := _search(objective, point, step, decrement)):
+        if not decrement > tolerance:
+            break
+        better, found = _search(objective, point, step, decrement)
+        if not found:
             break
         step, decrement = _update(covariance, point.x, point.gradient, better.x, better.gradient)
         point = better
-    return point, covariance
+    return point
+
+
+_climb_compiled = kernel(_climb)
 
 
 def examine(objective: Objective, point: Point) -> tuple[Optimum, Floats | None]:
     """The curvature at a point; and a direction in which it is not downward, if there is one."""
-    size = point.x.size
     steps = objective.difference_steps(point.x)
-    gradients, derived = np.empty((size, size)), np.empty((size, point.derived.size))
-    for k, x in enumerate(point.x + np.diag(steps)):
-        checkpoint()
-        _, _, gradients[k], derived[k] = objective.evaluate(x)
-    slopes = (point.gradient - gradients) / (2.0 * steps[:, None])
-    information = slopes + slopes.T
+    if compiled := getattr(objective, "compiled", None):
+        information, derived_slopes = _differences_compiled(compiled, point, steps)
+    else:
+        information, derived_slopes = _differences(objective, point, steps)
     covariance, upward = invert(information)
-    derived_slopes = (derived - point.derived) / steps[:, None]
     return Optimum(point, information, covariance, derived_slopes, False), upward
+
+
+def _differences(objective: Any, point: Point, steps: Floats) -> tuple[Floats, Floats]:
+    size = steps.size
+    information, derived_slopes = np.zeros((size, size)), np.zeros((size, point.derived.size))
+    for k in range(size):
+        checkpoint()
+        x = point.x.copy()
+        x[k] += steps[k]
+        _add_differences(point, objective.evaluate(x), k, information, derived_slopes)
+    return information, derived_slopes
+
+
+_differences_compiled = kernel(_differences)
 
 
 def judge(objective: Objective, point: Point) -> Optimum:
@@ -121,7 +168,7 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     """A positive definite inverse, and the least curved direction if it had to be made so."""
     root, lengths = orthonormalise(information, 1e-7)
     if lengths.all():
-        return root @ root.T, None
+        return root.dot(root.T), None
     if not np.isfinite(information).all():
         return np.zeros_like(information), None
     scales = np.abs(information.diagonal())
@@ -131,37 +178,40 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     return (vectors / np.maximum(np.abs(values), 1e-5)) @ vectors.T, vectors[:, 0]
 
 
+@either_way
 def _noise(value: float) -> float:
     return 1e-14 * abs(value) + 1e-13
 
 
-def _search(objective: Objective, point: Point, step: Floats, slope: float) -> Point | None:
+@either_way
+def _search(objective: Any, point: Point, step: Floats, slope: float) -> tuple[Point, bool]:
     """A higher point along `step`, on which the log-likelihood starts with this slope."""
-    longest = _longest(point.x, step)
-    length = min(1.0, longest)
-    for attempt in range(30):
+    longest, noise = _longest(point.x, step), _noise(point.value)
+    best, found, shortened, length = point, False, 0, min(1.0, longest)
+    while shortened < 30:
         checkpoint()
-        trial = objective.evaluate(point.x + (step if length == 1.0 else length * step))
+        x = point.x.copy()
+        add_multiple(x, length, step)
+        trial = objective.evaluate(x)
         expected, gain = length * slope, trial.value - point.value
-        if expected < 1e3 * _noise(point.value) and abs(gain) < 1e5 * _noise(point.value):
+        if expected < 1e3 * noise and abs(gain) < 1e5 * noise:
             # Values cannot show so small a gain, but the slopes at both ends still can.
-            gain = (expected + length * float(trial.gradient @ step)) / 2
-        if gain > 1e-4 * expected:
+            gain = (expected + length * _dot(trial.gradient, step)) / 2
+        if found and not trial.value > best.value:
             break
-        if expected < _FLAT / 100 or (attempt > 3 and expected < 1e3 * _noise(point.value)):
-            return None
-        # The top of the parabola through what is known, within safe bounds.
-        length *= min(max(0.5 * expected / (expected - gain), 0.1), 0.5) if gain > -np.inf else 0.1
-    else:
-        return None
-    # Where the path has not begun to level off, curvature says nothing yet: go further.
-    while attempt == 0 and gain > 0.95 * length * slope and length < longest:
-        length = min(4.0 * length, longest)
-        further = objective.evaluate(point.x + length * step)
-        if not further.value > trial.value:
+        if found or gain > 1e-4 * expected:
+            best, found = trial, True
+            # Where the path has not begun to level off, curvature says nothing yet: go further.
+            if shortened or gain < 0.95 * expected or length >= longest:
+                break
+            length = min(4.0 * length, longest)
+        elif expected < _FLAT / 100 or (shortened > 3 and expected < 1e3 * noise):
             break
-        trial, gain = further, further.value - point.value
-    return trial
+        else:
+            # The top of the parabola through what is known, within safe bounds.
+            length *= min(max(0.5 * expected / (expected - gain), 0.1), 0.5)
+            shortened += 1
+    return best, found
 
 
 def _leave_saddle(objective: Objective, point: Point, direction: Floats) -> Point | None:
@@ -172,6 +222,27 @@ def _leave_saddle(objective: Objective, point: Point, direction: Floats) -> Poin
         if trial.value - point.value > 100 * _noise(point.value):
             return trial
     return None
+
+
+@kernel
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for k in range(a.size):
+        total += a[k] * b[k]
+    return total
+
+
+@kernel
+def _add_differences(
+    point: Point, moved: Point, k: int, information: Floats, derived_slopes: Floats
+) -> None:
+    step = moved.x[k] - point.x[k]
+    for c in range(point.x.size):
+        half = 0.5 * (point.gradient[c] - moved.gradient[c]) / step
+        information[k, c] += half if moved.value > -math.inf else math.nan
+        information[c, k] += half
+    for c in range(point.derived.size):
+        derived_slopes[k, c] = (moved.derived[c] - point.derived[c]) / step
 
 
 @kernel

@@ -80,9 +80,7 @@ def _working_terms(design: Design, family: Family, eta: Floats) -> tuple[Floats,
     """Each row's score, and its expected weight."""
 
     def fields(values: Floats, trials: Floats | None) -> Floats:
-        out = np.empty((1, family.n_fields, eta.size))
-        family.kernel(family.encode(values, trials), eta[None, None], out)
-        return out[0]
+        return family.fields(family.encode(values, trials), eta[None])
 
     outcome = design.outcome
     _, score, weight, _ = fields(outcome.values, outcome.trials)

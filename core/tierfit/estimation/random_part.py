@@ -10,6 +10,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from tierfit.algebra.levels import factors_from
 from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
 from tierfit.estimation.basis import Basis, find_basis, side_by_side
@@ -26,6 +27,7 @@ class RandomPart:
     columns, bases  the columns of every factor in turn, and a basis for each correlated block
     sizes           each factor's q
     free            positions of the free entries in each flattened Λ
+    all_free        their positions when all the Λ stand in one flat vector
     """
 
     def __init__(self, groupings: Sequence[Grouping], n_rows: int, n_predictors: int = 1) -> None:
@@ -37,6 +39,7 @@ class RandomPart:
         self.free = [_free_entries(tuple(g.blocks), n_predictors) for g in groupings]
         self._starts = [0, *accumulate(free.size for free in self.free)]
         self.n_parameters = self._starts[-1]
+        self.all_free = _all_free(tuple(tuple(g.blocks) for g in groupings), n_predictors)
 
     def factors(self, parameters: Floats) -> list[Floats]:
         factors = []
@@ -45,6 +48,10 @@ class RandomPart:
             factor[free] = parameters[start : start + free.size]
             factors.append(factor.reshape(q, q))
         return factors
+
+    def flat(self, parameters: Floats) -> Floats:
+        """All the Λ in one vector, as a `System` takes them."""
+        return factors_from(parameters, self.all_free, sum(q * q for q in self.sizes))
 
     def parameters(self, factors: Sequence[Floats]) -> Floats:
         """The free entries of each Λ, or of the slopes in them."""
@@ -119,3 +126,12 @@ def _block_bases(grouping: Grouping, n_rows: int) -> list[Basis]:
 def _free_entries(blocks: tuple[int, ...], n_predictors: int) -> Ints:
     block_of = np.repeat(np.arange(len(blocks)), np.multiply(blocks, n_predictors))
     return np.flatnonzero(np.tril(block_of[:, None] == block_of))
+
+
+@cache
+def _all_free(blocks: tuple[tuple[int, ...], ...], n_predictors: int) -> Ints:
+    starts = accumulate(((n_predictors * sum(sizes)) ** 2 for sizes in blocks), initial=0)
+    parts = [
+        start + _free_entries(b, n_predictors) for b, start in zip(blocks, starts, strict=False)
+    ]
+    return np.concatenate([np.empty(0, np.int64), *parts])

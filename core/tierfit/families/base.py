@@ -1,14 +1,38 @@
 """What estimation, prediction and simulation ask of a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Bools, Codes, Floats
+from tierfit.compiled import Addressed, call_at, kernel
 
-# (data, eta, out): see Family.
-RowKernel = Callable[[Floats, Floats, Floats], None]
+_MATRIX, _STACK = np.empty((0, 0)), np.empty((0, 0, 0))
+
+
+class Rows(NamedTuple):
+    """Some rows' outcomes with their family, as kernels see them: M, S, and two addresses."""
+
+    data: Floats
+    n_predictors: int
+    n_shapes: int
+    n_fields: int
+    density: int
+    through_weights: int
+
+
+@kernel
+def fill_fields(rows: Rows, eta: Floats, out: Floats) -> None:
+    call_at(rows.density, (rows.data, eta, out))
+
+
+@Addressed
+def _through_one_weight(data: Floats, fields: Floats, slopes: Floats, out: Floats) -> None:
+    bend = fields[3 + (len(fields) - 4) // 3]
+    for i in range(bend.size):
+        out[0, i] = slopes[0, 0, i] * bend[i]
 
 
 class Distribution(ABC):
@@ -44,15 +68,19 @@ class Family(Distribution):
     """A row's log-density l, given M linear predictors η and the family's shape parameters.
 
     A row sees the shape parameters through S numbers s of its own, such as its two thresholds.
-    `kernel(data, eta, out)` takes `data` from `encode` and eta of shape (n_sets, M, n_rows), and
+    `density(data, eta, out)` takes `data` from `encode` and eta of shape (n_sets, M, n_rows), and
     fills out, of shape (n_sets, n_fields, n_rows), with these fields in turn:
 
     1   l, with every constant          M²  the weight W = -∂²l/∂η²
     M   the score ∂l/∂η                 1   ∂W/∂η, if M = 1
     S   ∂l/∂s                           2S  ∂²l/∂η∂s, then ∂W/∂s
+
+    `through_weights(data, fields, slopes, out)` turns a function's slopes in each row's W into its
+    slopes in η. Only a family with several predictors needs its own.
     """
 
-    kernel: RowKernel
+    density: Addressed
+    through_weights = _through_one_weight
     n_predictors = 1
     n_row_shapes = 0
     n_shapes = 0
@@ -90,6 +118,18 @@ class Family(Distribution):
         """From slopes in the rows' s to slopes in the shape parameters, summed by unit."""
         return np.empty((0, n_units))
 
-    def through_weights(self, data: Floats, fields: Floats, weight_slopes: Floats) -> Floats:
-        """From a function's slopes in each row's W to its slopes in η, of shape (M, n_rows)."""
-        return weight_slopes[0] * fields[3 + self.n_row_shapes]
+    def rows(self, data: Floats) -> Rows:
+        return Rows(
+            data,
+            self.n_predictors,
+            self.n_row_shapes,
+            self.n_fields,
+            self.density.address(_MATRIX, _STACK, _STACK),
+            self.through_weights.address(_MATRIX, _MATRIX, _STACK, _MATRIX),
+        )
+
+    def fields(self, data: Floats, eta: Floats) -> Floats:
+        """The fields, (n_fields, n_rows), at eta of shape (M, n_rows)."""
+        out = np.empty((1, self.n_fields, eta.shape[1]))
+        fill_fields(self.rows(data), np.array(eta[None], np.float64, order="C"), out)
+        return out[0]

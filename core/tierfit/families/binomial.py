@@ -7,7 +7,7 @@ from scipy import special
 
 from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
-from tierfit.compiled import inlined, kernel, template
+from tierfit.compiled import Addressed, inlined, template
 from tierfit.families.base import Family
 from tierfit.families.links import CDFS, QUANTILES, Tails, cloglog, probit
 
@@ -15,7 +15,7 @@ from tierfit.families.links import CDFS, QUANTILES, Tails, cloglog, probit
 class Binomial(Family):
     def __init__(self, link: str, categories: Sequence[str]) -> None:
         super().__init__(link, categories)
-        self.kernel = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
+        self.density = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:
         return CDFS[self.link](eta)
@@ -46,7 +46,7 @@ class Binomial(Family):
         return [(values > 0, np.ones(1)), (values < (1 if trials is None else trials), -np.ones(1))]
 
 
-@kernel
+@Addressed
 def _logit(data: Floats, eta: Floats, out: Floats) -> None:
     """The canonical link needs one logarithm and one division where the others need two."""
     for s in range(eta.shape[0]):
@@ -85,11 +85,11 @@ def _rows(link: Callable[[float], Tails], data: Floats, eta: Floats, out: Floats
             out[s, 3, i] = yes * bend_yes + no * bend_no
 
 
-@kernel
+@Addressed
 def _probit(data: Floats, eta: Floats, out: Floats) -> None:
     _rows(probit, data, eta, out)
 
 
-@kernel
+@Addressed
 def _cloglog(data: Floats, eta: Floats, out: Floats) -> None:
     _rows(cloglog, data, eta, out)

@@ -7,11 +7,11 @@ from scipy import special
 
 from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
-from tierfit.compiled import kernel
+from tierfit.compiled import Addressed
 from tierfit.families.base import Family
 
 
-@kernel
+@Addressed
 def _rows(data: Floats, eta: Floats, out: Floats) -> None:
     n_sets, count, n_rows = eta.shape
     chances, scratch = np.zeros((count, n_rows)), np.zeros((2, n_rows))
@@ -43,8 +43,26 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
                     weight[i] = chances[m, i] * (same - chances[k, i])
 
 
+@Addressed
+def _through_weights(data: Floats, fields: Floats, slopes: Floats, out: Floats) -> None:
+    """With W = diag(p) - pp′ and a symmetric slope Ω, this is W(diag Ω - 2Ωp)."""
+    count, n_rows = out.shape
+    inner = np.zeros((count, n_rows))
+    for m in range(count):
+        for i in range(n_rows):
+            inner[m, i], out[m, i] = slopes[m, m, i], 0.0
+        for k in range(count):
+            for i in range(n_rows):
+                inner[m, i] -= (slopes[m, k, i] + slopes[k, m, i]) * (data[k, i] - fields[1 + k, i])
+    for m in range(count):
+        for k in range(count):
+            weight = fields[1 + count + m * count + k]
+            for i in range(n_rows):
+                out[m, i] += weight[i] * inner[k, i]
+
+
 class Multinomial(Family):
-    kernel = staticmethod(_rows)
+    density, through_weights = _rows, _through_weights
 
     def __init__(self, link: str, categories: Sequence[str]) -> None:
         super().__init__(link, categories)
@@ -64,12 +82,3 @@ class Multinomial(Family):
         own = np.eye(self.n_predictors + 1)[:, 1:]
         categories = range(len(own))
         return [(values == k, own[k] - own[m]) for k in categories for m in categories if m != k]
-
-    def through_weights(self, data: Floats, fields: Floats, weight_slopes: Floats) -> Floats:
-        """With W = diag(p) - pp′ and a symmetric slope Ω, this is W(diag Ω - 2Ωp)."""
-        count = self.n_predictors
-        chances = data - fields[1 : 1 + count]
-        weights = fields[1 + count : 1 + count + count * count].reshape(count, count, -1)
-        twice = weight_slopes + weight_slopes.swapaxes(0, 1)
-        inner = np.einsum("mmi->mi", weight_slopes) - np.einsum("mki,ki->mi", twice, chances)
-        return np.einsum("mki,ki->mi", weights, inner)

@@ -10,7 +10,7 @@ from scipy import special
 
 from tierfit.algebra.scalars import atanh_tail, clip, exp, log
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import inlined, kernel
+from tierfit.compiled import Addressed, inlined, kernel
 from tierfit.families.poisson import MAX_LOG_MEAN, Poisson
 
 # Up to this count the sum is taken term by term, and beyond it by the Euler–Maclaurin formula.
@@ -53,7 +53,7 @@ def _set_sums(alpha: float, data: Floats) -> None:
             data[4, i] += slope - slope0
 
 
-@kernel
+@Addressed
 def _rows(data: Floats, eta: Floats, out: Floats) -> None:
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
@@ -72,7 +72,7 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
 
 
 class NegativeBinomial(Poisson):
-    kernel = staticmethod(_rows)
+    density = _rows
     n_row_shapes = n_shapes = 1
 
     def variance(self, eta: Floats, shape: Floats) -> Floats:

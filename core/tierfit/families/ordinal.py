@@ -10,7 +10,7 @@ import numpy as np
 
 from tierfit.algebra.scalars import log
 from tierfit.arrays import Bools, Codes, Floats
-from tierfit.compiled import kernel, template
+from tierfit.compiled import Addressed, template
 from tierfit.families.base import Family
 from tierfit.families.links import CDFS, QUANTILES, Tails, cloglog, logit, probit
 
@@ -20,7 +20,7 @@ class Ordinal(Family):
 
     def __init__(self, link: str, categories: Sequence[str]) -> None:
         super().__init__(link, categories)
-        self.kernel = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
+        self.density = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
         self.n_shapes = len(categories) - 2
 
     @staticmethod
@@ -93,16 +93,16 @@ def _rows(link: Callable[[float], Tails], data: Floats, eta: Floats, out: Floats
             out[s, 9, i] = weight1
 
 
-@kernel
+@Addressed
 def _logit(data: Floats, eta: Floats, out: Floats) -> None:
     _rows(logit, data, eta, out)
 
 
-@kernel
+@Addressed
 def _probit(data: Floats, eta: Floats, out: Floats) -> None:
     _rows(probit, data, eta, out)
 
 
-@kernel
+@Addressed
 def _cloglog(data: Floats, eta: Floats, out: Floats) -> None:
     _rows(cloglog, data, eta, out)

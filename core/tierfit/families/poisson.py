@@ -5,14 +5,14 @@ from scipy import special
 
 from tierfit.algebra.scalars import clip, exp
 from tierfit.arrays import Bools, Floats
-from tierfit.compiled import kernel
+from tierfit.compiled import Addressed
 from tierfit.families.base import Family
 
 # Far beyond any count, yet its powers are finite.
 MAX_LOG_MEAN = 100.0
 
 
-@kernel
+@Addressed
 def _rows(data: Floats, eta: Floats, out: Floats) -> None:
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
@@ -24,7 +24,7 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
 
 
 class Poisson(Family):
-    kernel = staticmethod(_rows)
+    density = _rows
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:
         return np.exp(np.minimum(eta, MAX_LOG_MEAN))

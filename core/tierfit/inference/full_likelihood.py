@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tierfit.algebra.levels import over_groups
 from tierfit.arrays import Floats, add_up
 from tierfit.errors import InputError
 from tierfit.estimation.linear_likelihood import LinearLikelihood
-from tierfit.estimation.marginal import _to_original
+from tierfit.estimation.marginal import to_reported
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Point
 from tierfit.families.ordinal import Ordinal
@@ -50,7 +51,7 @@ class Coefficients(NamedTuple):
     def of(cls, likelihood: LinearLikelihood | MarginalLikelihood) -> "Coefficients":
         if isinstance(likelihood, LinearLikelihood):
             return cls(likelihood.least_squares, likelihood.to_coefficients)
-        convert, family = _to_original(likelihood), likelihood.family
+        convert, family = to_reported(likelihood), likelihood.family
         return cls(np.zeros(len(convert)), convert, family.n_shapes * isinstance(family, Ordinal))
 
     def values(self, x: Floats) -> tuple[Floats, Floats]:
@@ -78,15 +79,14 @@ class FullLinearLikelihood:
         likelihood, p = self._likelihood, self._likelihood.n_fixed
         random, n, sigma = likelihood.random, likelihood.layout.n_rows, np.exp(x[p])
         relative, residual = x[p + 1 :] / sigma, np.append(-x[:p], 1.0) / sigma
-        factors, border_slope = random.factors(relative), -0.5 * np.outer(residual, residual)
+        factors, border_slope = random.flat(relative), -0.5 * np.outer(residual, residual)
         log_determinant, borders, slopes = 0.0, [], []
         for system in likelihood.systems:
             more, border = system.eliminate(factors)
             log_determinant += more
             borders.append(border @ residual)
-            slopes.append(
-                random.parameters([np.add.reduce(s, axis=2) for s in system.reverse(border_slope)])
-            )
+            by_group = system.reverse(factors, border_slope, np.zeros((0, 0, 0)))
+            slopes.append(over_groups(system.shapes, by_group).take(random.all_free))
         pull, slope = add_up(borders), add_up(slopes)
         squares = float(pull @ residual)
         value = float(-0.5 * (log_determinant + squares) - n * x[p])

@@ -99,7 +99,7 @@ class _WiderModel:
         design, columns = fitted.design, fitted.estimates.kept[1:]
         # Its own likelihood, because the rows' thresholds are written over.
         self._likelihood = likelihood = MarginalLikelihood(design)
-        self._points = fitted.estimates.quadrature_points or 1
+        likelihood.points = fitted.estimates.quadrature_points or 1
         self._n_free = likelihood.family.n_shapes
         self.size = self._n_free * len(columns)
         x = dense(design.fixed.only(columns), range(design.n_obs))
@@ -117,20 +117,18 @@ class _WiderModel:
         self, part: Part, columns: Floats, y: np.ndarray, x: Floats, shifts: Floats, by_unit: bool
     ) -> Floats:
         checkpoint()
-        coefficients, shapes, factors = self._likelihood.split(x)
-        self._likelihood.family.set_shapes(shapes, part.data)
+        self._likelihood.family.set_shapes(self._likelihood.split(x)[1], part.data)
         # Category k lies between edges k and k + 1. Edge 1 is the first threshold.
         edges = np.pad(shifts.reshape(self._n_free, -1), ((2, 1), (0, 0)))
         for side in (0, 1):
             part.data[side] += np.einsum("ip,pi->i", edges[y + side], columns)
-        terms = part.integral.evaluate(part.fixed_part(coefficients), factors, self._points)
-        _, lower, upper = terms.scores
-        starts = part.levels[-1].bounds[:-1] if by_unit else [0]
+        part.integral.evaluate(x)
+        _, lower, upper = part.integral.model.scores
+        starts = part.block.bounds[-1][:-1] if by_unit else [0]
         in_edges = (lower * (y == k) + upper * (y == k - 1) for k in range(2, 2 + self._n_free))
         return np.vstack([np.add.reduceat(columns * slopes, starts, axis=1) for slopes in in_edges])
 
     def own_scores(self, x: Floats) -> Floats:
         """Slopes in the fitted model's parameters, by top-level group."""
-        self._likelihood.points = self._points
         self._likelihood.evaluate(x)
         return np.hstack([part.unit_scores() for part in self._likelihood.parts])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from tierfit.algebra.columns import ColumnReader
-from tierfit.algebra.rows import add_products
+from tierfit.algebra.products import add_products
 from tierfit.arrays import Codes, Floats, add_up
 from tierfit.estimation.basis import chunks
 from tierfit.estimation.layout import Block
@@ -33,7 +33,8 @@ class WhitenedModel:
         self.n_fixed = p = likelihood.n_fixed
         self.factors = self.random.settled(estimates.optimum.point.x)
         # The fit's last step is taken on trust; a leverage of 1 shows only if all is exact.
-        border = add_up(system.eliminate(self.factors)[1] for system in likelihood.systems)
+        flat = self.random.flat(self.random.parameters(self.factors))
+        border = add_up(system.eliminate(flat)[1] for system in likelihood.systems)
         inverse = np.linalg.inv(np.linalg.cholesky(border[:p, :p]))
         sigma, convert = math.sqrt(estimates.residual_variance), likelihood.to_coefficients
         self.root = convert @ inverse.T * (sigma / likelihood.unit)

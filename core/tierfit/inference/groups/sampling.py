@@ -47,9 +47,7 @@ def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
         family.set_shapes(estimates.likelihood.split(estimates.optimum.point.x)[1], data)
     if design.spec.family == "ordinal":
         eta = eta - estimates.coefficients[0]  # the kernel's first threshold is 0
-    fields = np.empty((1, family.n_fields, design.n_obs))
-    family.kernel(data, eta[None, None], fields)
-    return fields[0, 2 + family.n_row_shapes]
+    return family.fields(data, eta[None])[2 + family.n_row_shapes]
 
 
 def sampling_variances(

@@ -10,7 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tierfit.algebra.rows import Level, codes_from
+from tierfit.algebra.groups import collect
+from tierfit.algebra.levels import effects_of, scaled
 from tierfit.arrays import Floats, Ints
 from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.layout import Layout
@@ -58,25 +59,22 @@ class Posterior:
         self._places = [names.index(grouping.name) for grouping in layout.groupings]
         self._converts = [parameters.random.to_original(parameters.levels[g]) for g in self._places]
         self._factors = [parameters.factors()[g] for g in self._places]
-        self._levels = []
-        for k, (g, convert) in enumerate(zip(self._places, self._converts, strict=True)):
-            scaled = convert[: len(z[g]), ::m].T @ z[g].take(self._order, axis=1)
-            bounds, count = self._block.bounds[k], self._block.groups[k].size
-            codes = codes_from(bounds) if bounds.size else self._block.codes[k]
-            predictors = np.arange(len(convert), dtype=np.uint32) % np.uint32(m)
-            self._levels.append(Level(scaled.repeat(m, axis=0), predictors, codes, bounds, count))
-        self._z = np.concatenate([level.z for level in self._levels])
-        self._predictors = np.concatenate([level.predictors for level in self._levels])
-        self._system = self._block.system([len(level.z) for level in self._levels], 0)
-        self._system.set_weights(self._z, self._predictors, self._sorted(self.weights))
-        self._system.eliminate(self._factors)
+        columns = [
+            convert[: len(z[g]), ::m].T @ z[g].take(self._order, axis=1)
+            for g, convert in zip(self._places, self._converts, strict=True)
+        ]
+        self._system = self._block.system([len(convert) for convert in self._converts], 0)
+        self._groups = self._block.with_columns(self._system, np.concatenate(columns), m)
+        self._system.set_weights(self._groups, self._sorted(self.weights))
+        self.hold([False] * len(z))
 
     def hold(self, held: Sequence[bool]) -> None:
         """From now on, the effects of these groupings are known and do not move."""
         self._factors = [
             f * (not held[g]) for f, g in zip(self._factors, self._places, strict=True)
         ]
-        self._system.eliminate(self._factors)
+        self._flat = np.concatenate([factor.ravel() for factor in self._factors])
+        self._system.eliminate(self._flat)
 
     def _sorted(self, values: Floats) -> Floats:
         padded = np.zeros((*values.shape[:-1], self._order.size))
@@ -90,8 +88,8 @@ class Posterior:
             return np.zeros((self._design.n_obs, m, m))
         # The slope of -½ log |H| in a row's W is -½ z′ΛH⁻¹Λ′z.
         slopes = np.zeros((m, m, self._order.size))
-        self._system.reverse(np.empty((0, 0)))
-        self._system.weight_slopes(self._z, self._predictors, slopes)
+        self._system.reverse(self._flat, np.empty((0, 0)), np.empty((0, 0, 0)))
+        self._system.weight_slopes(self._groups, slopes)
         variances = np.empty((self._order.size, m, m))
         variances[self._order] = -(slopes + slopes.swapaxes(0, 1)).T
         return variances
@@ -101,13 +99,11 @@ class Posterior:
         checkpoint()
         if not self.z:
             return []
-        change = self._sorted(change)
-        right = [
-            f.T @ level.collect(change)
-            for f, level in zip(self._factors, self._levels, strict=True)
-        ]
-        found = {}
-        for k, solution in enumerate(self._system.solve(right)):
+        shapes, found = self._groups.shapes, {}
+        solved = scaled(shapes, self._flat, collect(self._groups, 0, self._sorted(change)), True)
+        self._system.solve(self._flat, solved)
+        for k in range(len(self._places)):
+            solution = effects_of(shapes, k, solved)
             effects = np.empty(solution.shape)
             effects[:, self._block.groups[k]] = self._converts[k] @ self._factors[k] @ solution
             found[self._places[k]] = effects
@@ -146,16 +142,15 @@ def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, F
             np.full((1, 1, n), 1.0 / shape[0]),
             np.empty((0, n)),
         )
-    data, fields = family.encode(outcome.values, outcome.trials), np.empty((1, family.n_fields, n))
+    data = family.encode(outcome.values, outcome.trials)
     if parameters.n_thresholds:
         family.set_shapes(np.log(np.diff(shape)), data)
         eta = eta - shape[0]
     else:
         family.set_shapes(np.sqrt(shape), data)
-    family.kernel(data, eta[None], fields)
-    s = family.n_row_shapes
-    weights = fields[0, 1 + m + s :][: m * m].reshape(m, m, n)
-    return fields[0, 1 : 1 + m], weights, fields[0, family.n_fields - 2 * s :][:s]
+    fields, s = family.fields(data, eta), family.n_row_shapes
+    weights = fields[1 + m + s :][: m * m].reshape(m, m, n)
+    return fields[1 : 1 + m], weights, fields[family.n_fields - 2 * s :][:s]
 
 
 def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:

@@ -1,77 +1,18 @@
-"""Between rows and groups: sums over a group's rows, and a group's values spread over them.
+"""Cross-products of columns within groups whose rows are adjacent.
 
-z           (q, n_rows)   the columns of q random effects
-predictors  (q,)          the linear predictor that each effect belongs to; only a
-                          multinomial model has more than one
-codes       (n_rows,)     each row's group
-bounds      (n_groups+1,) where each group's rows begin; empty if they are not adjacent
+z           (n_columns, n_rows)
+predictors  (n_columns,)         the linear predictor that each column belongs to
+bounds      (n_groups + 1,)      where each group's rows begin
+codes       (n_rows,)            each row's group
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import kernel
+from tierfit.compiled import either_way, kernel
 
-UNSORTED = np.empty(0, np.uint32)
 # Rows whose columns stay in the fastest caches while all their products are formed.
 _TILE = 512
-
-
-class Level(NamedTuple):
-    """One grouping factor on some rows."""
-
-    z: Floats
-    predictors: Codes
-    codes: Codes
-    bounds: Codes
-    n_groups: int
-
-    def collect(self, values: Floats) -> Floats:
-        """Z′v by group, (q, n_groups), for v of shape (n_predictors, n_rows)."""
-        return _collect(self.z, self.predictors, self.codes, self.bounds, self.n_groups, values)
-
-    def spread(self, factor: Floats, effects: Floats, out: Floats) -> None:
-        """out += ZΛu, for u of shape (q, n_groups) and out of shape (n_predictors, n_rows)."""
-        _spread(self.z, self.predictors, self.codes, factor, effects, out)
-
-
-def codes_from(bounds: Codes) -> Codes:
-    return np.repeat(np.arange(bounds.size - 1, dtype=np.uint32), bounds[1:] - bounds[:-1])
-
-
-@kernel
-def _collect(
-    z: Floats, predictors: Codes, codes: Codes, bounds: Codes, n_groups: int, values: Floats
-) -> Floats:
-    out = np.zeros((z.shape[0], n_groups))
-    for c in range(z.shape[0]):
-        m = predictors[c]
-        if bounds.size == 0:
-            for i in range(codes.size):
-                out[c, codes[i]] += z[c, i] * values[m, i]
-        for j in range(bounds.size - 1):
-            total = 0.0
-            for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                total += z[c, i] * values[m, i]
-            out[c, j] = total
-    return out
-
-
-@kernel
-def _spread(
-    z: Floats, predictors: Codes, codes: Codes, factor: Floats, effects: Floats, out: Floats
-) -> None:
-    q, n_groups = effects.shape
-    scaled = np.zeros((q, n_groups))
-    for c in range(q):
-        for k in range(c + 1):
-            for j in range(n_groups):
-                scaled[c, j] += factor[c, k] * effects[k, j]
-        m = predictors[c]
-        for i in range(codes.size):
-            out[m, i] += z[c, i] * scaled[c, codes[i]]
 
 
 @kernel
@@ -156,10 +97,36 @@ def add_products(
         begin = end
 
 
-_ALL_ROWS = np.array([0, np.iinfo(np.uint32).max], np.uint32)
-_NOTHING_BESIDE = np.empty((0, 0, 1))
-
-
+@either_way
 def add_gram(layers: Floats, sign: float, out: Floats) -> None:
-    """Add the cross-products of the last m columns over all rows to out, of shape (m, m, 1)."""
-    add_products(layers, layers.shape[1] - out.shape[0], _ALL_ROWS, 0, sign, out, _NOTHING_BESIDE)
+    """Add the cross-products of the last m columns over all rows to out, of shape (m, m)."""
+    m, bounds = len(out), np.zeros(2, np.uint32)
+    bounds[1] = layers.shape[2]
+    own, beside = out.reshape((m, m, 1)), np.zeros((m, 0, 1))
+    add_products(layers, layers.shape[1] - m, bounds, np.int64(0), sign, own, beside)
+
+
+@kernel
+def add_combination(coefficients: Floats, columns: Floats, out: Floats) -> None:
+    """out += βx, for columns x of shape (p, n_rows) and the M · p first coefficients."""
+    p = len(columns)
+    for m in range(len(out)):
+        target = out[m]
+        for c in range(0, p, 2):
+            # Two columns at once halve the passes over the target.
+            d = min(c + 1, p - 1)
+            a, b = coefficients[m * p + c], coefficients[m * p + d] if d > c else 0.0
+            one, other = columns[c], columns[d]
+            for i in range(target.size):
+                target[i] += a * one[i] + b * other[i]
+
+
+@kernel
+def fill_projections(values: Floats, columns: Floats, out: Floats) -> None:
+    """The reverse of `add_combination`: the M · p first entries of `out` become v x′."""
+    for m in range(len(values)):
+        for c in range(len(columns)):
+            total = 0.0
+            for i in range(columns.shape[1]):
+                total += values[m, i] * columns[c, i]
+            out[m * len(columns) + c] = total
