@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import overload, overload_method
@@ -29,6 +30,11 @@ _INTERNAL = _OPTIONS | {"no_cpython_wrapper": True}
 # The modules that hold compiled code.
 _MODULES = {__name__}
 _compiling = threading.RLock()
+
+
+def unfolded(value: int) -> Any:
+    """A constant for kernels. For each plain literal, Numba would compile the callee again."""
+    return np.array(value)[()]
 
 
 def kernel(function: Function) -> Function:
@@ -72,10 +78,8 @@ def method(function: Function) -> Function:
 
     Its name must be unique among such methods.
     """
-    register = overload_method(
-        types.BaseNamedTuple, function.__name__, jit_options=_INTERNAL, strict=False
-    )
-    register(_always(function))
+    options: Any = {"jit_options": _INTERNAL, "strict": False}
+    overload_method(types.BaseNamedTuple, function.__name__, **options)(_always(function))
     return kernel(function)
 
 

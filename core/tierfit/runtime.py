@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("checkpoint", default=None)
+_fuse = ContextVar("fuse", default=True)
 
 
 @contextmanager
@@ -33,6 +34,23 @@ def checkpoint() -> None:
         check()
 
 
+@contextmanager
+def compiling_less() -> Iterator[None]:
+    """For a first fit on an empty cache: half the wait, and a millisecond more for the fit.
+
+    Python then calls the kernels one by one, where usually their whole sequence is compiled too.
+    """
+    token = _fuse.set(False)
+    try:
+        yield
+    finally:
+        _fuse.reset(token)
+
+
+def may_fuse() -> bool:
+    return _fuse.get()
+
+
 def thread_count() -> int:
     """The threads of one fit: `TIERFIT_THREADS`, or the processors available, up to eight."""
     setting = os.environ.get("TIERFIT_THREADS")
@@ -49,14 +67,13 @@ def in_parallel(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Va
     threads = min(thread_count(), len(items)) if len(items) > 1 else 1
     if threads == 1:
         return [work(item) for item in items]
-    check, waiting, done = _checkpoint.get(), iter(range(len(items))), {}
+    waiting, done = iter(range(len(items))), {}
 
     def drain() -> None:
-        _checkpoint.set(check)
         for index in waiting:
             done[index] = work(items[index])
 
-    others = [_pool(os.getpid()).submit(drain) for _ in range(threads - 1)]
+    others = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(threads - 1)]
     try:
         drain()
     finally:

@@ -17,7 +17,7 @@ class ColumnReader:
     """Gives rows of (X - centres) T, for contiguous float64 columns X; None is a column of ones."""
 
     def __init__(self, columns: Sequence[Floats | None]) -> None:
-        self._columns = columns  # keeps the addresses valid
+        self.columns = columns  # keeps the addresses valid
         self._addresses = np.array(
             [0 if column is None else column.ctypes.data for column in columns], np.int64
         )

@@ -8,6 +8,7 @@ import numpy as np
 from tierfit.algebra.groups import UNSORTED, Groups, bounds_of, codes_from
 from tierfit.algebra.levels import COLUMN, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
 from tierfit.algebra.products import (
+    FROM_START,
     add_gram,
     add_products,
     add_weight_slopes,
@@ -15,11 +16,11 @@ from tierfit.algebra.products import (
 )
 from tierfit.algebra.stacks import KEEP, copy_to, eliminate, reverse, shared_times, solve, zeros
 from tierfit.arrays import Codes, Floats, Ints
-from tierfit.compiled import either_way, helper, method
+from tierfit.compiled import either_way, helper, method, unfolded
 
 # A level has a pair of stacks, (q, q) and (q, later columns), in each of four layers: the
 # cross-products; those less what the levels below absorb; R and T of `stacks.eliminate`; slopes.
-_PRODUCTS, _REDUCED, _SOLVED, _SLOPES = np.arange(4)
+_PRODUCTS, _REDUCED, _SOLVED, _SLOPES = map(unfolded, range(4))
 
 
 class NestedSystem(NamedTuple):
@@ -87,7 +88,7 @@ class NestedSystem(NamedTuple):
             for upper in range(k + 1, depth):
                 own, beside = _pair(self, _REDUCED, upper)
                 first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
-                add_products(half, first, _bounds(self, k, upper), np.int64(0), -1.0, own, beside)
+                add_products(half, first, _bounds(self, k, upper), FROM_START, -1.0, own, beside)
             if border.size:
                 add_gram(half, -1.0, border)
         return total, border

@@ -9,10 +9,11 @@ codes       (n_rows,)            each row's group
 import numpy as np
 
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import either_way, kernel
+from tierfit.compiled import either_way, kernel, unfolded
 
 # Rows whose columns stay in the fastest caches while all their products are formed.
 _TILE = 512
+FROM_START = unfolded(0)
 
 
 @kernel
@@ -103,7 +104,7 @@ def add_gram(layers: Floats, sign: float, out: Floats) -> None:
     m, bounds = len(out), np.zeros(2, np.uint32)
     bounds[1] = layers.shape[2]
     own, beside = out.reshape((m, m, 1)), np.zeros((m, 0, 1))
-    add_products(layers, layers.shape[1] - m, bounds, np.int64(0), sign, own, beside)
+    add_products(layers, layers.shape[1] - m, bounds, FROM_START, sign, own, beside)
 
 
 @kernel

@@ -4,17 +4,15 @@ Nothing here checks shapes: the callers build every operand from one structure.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from tierfit.algebra.scalars import log
 from tierfit.arrays import Floats
-from tierfit.compiled import helper, kernel
+from tierfit.compiled import helper, kernel, unfolded
 
-# Whether to transpose. Not plain literals, for each of which Numba would compile a helper again.
-FLIP: Any = np.True_
-KEEP: Any = np.False_
+# Whether to transpose.
+FLIP, KEEP = unfolded(True), unfolded(False)
 
 
 @helper

@@ -38,7 +38,7 @@ from tierfit.estimation.modes import find_mode, follow_mode
 from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
 from tierfit.estimation.optimiser import Compiled, Point, point_from
 from tierfit.families.base import Rows, fill_fields
-from tierfit.runtime import checkpoint
+from tierfit.runtime import checkpoint, may_fuse
 
 # Rows times nodes that one call of the family's kernel takes.
 _BATCH = 2**11
@@ -77,7 +77,9 @@ class Integral:
     def __init__(
         self, rows: Rows, groups: Groups, system: System, x: Floats, offset: Floats, free: Ints
     ) -> None:
-        *_, top, totals = [[0] * 6, *groups.shapes.tolist()]
+        levels = groups.shapes.tolist()
+        # Without random effects, the totals' zeros serve for the top level.
+        top, totals = levels[max(len(levels) - 2, 0)], levels[-1]
         self._top_size, self._deep = top[SIZE], top[COLUMN] > 0
         found = (
             np.zeros(totals[EFFECTS]),
@@ -97,7 +99,8 @@ class Integral:
         self._below = _Below(model, points) if points > 1 and self._deep else None
         self.work = model.offset.size * len(nodes.nodes)
         self.compiled = None
-        if isinstance(model.system, NestedSystem) and not self._below and self.work < _SHORT_WORK:
+        plain = isinstance(model.system, NestedSystem) and not self._below
+        if plain and self.work < _SHORT_WORK and may_fuse():
             address = _evaluate.address(model, model.effects, model.effects, None)
             self.compiled = Compiled(address, model, 0)
 

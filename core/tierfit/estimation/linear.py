@@ -35,20 +35,25 @@ def linear_likelihood(design: Design) -> LinearLikelihood:
 
 
 def maximise_linear(likelihood: LinearLikelihood, factors: list[Floats]) -> Optimum:
+    point = likelihood.evaluate(likelihood.random.parameters(factors))
+    return maximise(likelihood, point, first_linear_covariance(likelihood, factors))
+
+
+def first_linear_covariance(likelihood: LinearLikelihood, factors: list[Floats]) -> Floats:
+    """A guess at the inverse information on Λ, from each factor's expected information."""
     random = likelihood.random
     information = np.zeros((random.n_parameters, random.n_parameters))
     with_variance, start = np.zeros(random.n_parameters), 0
     for level, (factor, free) in enumerate(zip(factors, random.free, strict=True)):
         at = slice(start, start := start + free.size)
         for system in likelihood.systems:
-            own = np.ascontiguousarray(system.products(level)[0])
+            own = system.products(level)[0]
             block, shared = moments.information(own, factor, free)
             information[at, at] += block
             with_variance[at] += shared
     if not likelihood.variance:
         information -= with_variance * with_variance[:, None] * (2.0 / likelihood.layout.n_rows)
-    point = likelihood.evaluate(random.parameters(factors))
-    return maximise(likelihood, point, invert(information)[0])
+    return invert(information)[0]
 
 
 def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
@@ -58,10 +63,7 @@ def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
     covariances = []
     for level in range(len(layout.groupings)):
         products = (system.products(level) for system in likelihood.systems)
-        sums = add_up(
-            moments.between_groups(np.ascontiguousarray(own), extra[:, -1].copy())
-            for own, extra in products
-        )
+        sums = add_up(moments.between_groups(own, extra[:, -1].copy()) for own, extra in products)
         covariances.append(moments.covariance(sums, total))
     moments.separate_levels(covariances, layout)
     between = sum(max(covariance.trace(), 0.0) for covariance in covariances)

@@ -36,7 +36,7 @@ from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.optimiser import Compiled, Point, point_from
 from tierfit.estimation.random_part import RandomPart
 from tierfit.model.design import Design
-from tierfit.runtime import in_parallel
+from tierfit.runtime import in_parallel, may_fuse
 
 _BLOCK_ROWS = 2**17
 _BLOCK_GROUPS = 2**11
@@ -87,17 +87,34 @@ class LinearLikelihood:
         most_groups = layout.groupings[0].n_codes if layout.groupings else 0
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems: list[System] = [block.system(random.sizes, p + 1) for block in self.blocks]
-        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / design.n_obs
-        self.mean_products = add_up(system.gram for system in self.systems) / design.n_obs
+        self._response: Floats | None = None
+        self._read_rows()
         self._least_scale = math.sqrt(most_groups / design.n_obs)
 
         whole = self.systems[0] if len(self.systems) == 1 else _Blocks(self.systems, random.sizes)
         self._model = _Model(whole, random.all_free, self.df, reml, self.variance, constant)
         self.compiled = None
         # Larger problems gain nothing from it, and must pass checkpoints.
-        if isinstance(whole, NestedSystem) and whole.beside.size * (p + 1) < _SHORT_WORK:
+        if (
+            isinstance(whole, NestedSystem)
+            and whole.beside.size * (p + 1) < _SHORT_WORK
+            and may_fuse()
+        ):
             address = _evaluate.address(self._model, self._means, self._means, None)
             self.compiled = Compiled(address, self._model, 1 + p + p * p)
+
+    def set_response(self, response: Floats) -> None:
+        """Take another outcome, in the scaling of the first."""
+        if self._response is None:
+            self._response = np.empty(response.size)
+            self._reader = ColumnReader([*self._reader.columns[:-1], self._response])
+        np.copyto(self._response, response)
+        self._read_rows()
+
+    def _read_rows(self) -> None:
+        n = self.layout.n_rows
+        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / n
+        self.mean_products = add_up([system.gram for system in self.systems]) / n
 
     def _reduce(self, index: int) -> Floats:
         """Read a block's rows into its system. Returns the sums of the columns of [X y]."""

@@ -1,6 +1,7 @@
 """The likelihood of a model that is not gaussian, summed over independent blocks of rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -60,6 +61,14 @@ class MarginalLikelihood:
         integral = self.parts[0].integral
         simple = len(self.parts) == 1 and not self.family.n_row_shapes
         return integral.compiled if simple and integral.work < _SHORT_SEARCH else None
+
+    def set_outcome(self, values: Floats) -> None:
+        """Take another outcome, and forget the modes."""
+        for part in self.parts:
+            rows = self.layout.arrange(values, part.block.rows)
+            np.copyto(part.data, self.family.encode(rows, part.trials))
+            part.integral.model.effects.fill(0.0)
+        self.design = replace(self.design, outcome=replace(self.design.outcome, values=values))
 
     def split(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """β of shape (M, p), the shape parameters, and Λ's entries."""

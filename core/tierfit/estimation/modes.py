@@ -11,14 +11,14 @@ from tierfit.algebra.scalars import bits_of, from_bits
 from tierfit.algebra.stacks import FLIP, KEEP, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats
-from tierfit.compiled import call_at, either_way, kernel
+from tierfit.compiled import call_at, either_way, kernel, unfolded
 from tierfit.families.base import Rows, fill_fields
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.
 _TOLERANCE = 1e-8
 _STEPS = 120
-_ALL_LEVELS = np.int64(0)
+_ALL_LEVELS = unfolded(0)
 
 
 class Mode(NamedTuple):

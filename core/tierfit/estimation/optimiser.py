@@ -69,10 +69,9 @@ def point_from(x: Floats, out: Floats) -> Point:
 
 
 class Optimum(NamedTuple):
-    """`information` is minus the Hessian, and `covariance` its inverse where it is curved."""
+    """`covariance` is the inverse of minus the Hessian, where that is curved."""
 
     point: Point
-    information: Floats
     covariance: Floats
     derived_slopes: Floats
     converged: bool
@@ -139,7 +138,7 @@ def examine(objective: Objective, point: Point) -> tuple[Optimum, Floats | None]
     else:
         information, derived_slopes = _differences(objective, point, steps)
     covariance, upward = invert(information)
-    return Optimum(point, information, covariance, derived_slopes, False), upward
+    return Optimum(point, covariance, derived_slopes, False), upward
 
 
 def _differences(objective: Any, point: Point, steps: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ triangular, and its free entries are unconstrained: a zero variance is an ordina
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -59,6 +59,22 @@ class RandomPart:
             return factors[0].take(self.free[0])
         parts = [factor.take(free) for factor, free in zip(factors, self.free, strict=True)]
         return np.concatenate(parts) if parts else np.empty(0)
+
+    @cached_property
+    def diagonal(self) -> Ints:
+        """The parameters that stand on a diagonal."""
+        return np.flatnonzero(self.parameters([np.eye(q) for q in self.sizes]))
+
+    def off_zero(self, parameters: Floats) -> Floats:
+        """A start near these parameters. A zero on the diagonal would never move."""
+        factors = self.factors(parameters)
+        for factor, grouping in zip(factors, self.groupings, strict=True):
+            least = max(
+                0.3 * (grouping.n_codes / grouping.codes.size) ** 0.5, 0.1 * abs(factor).max()
+            )
+            diagonal = factor.diagonal()
+            np.fill_diagonal(factor, np.copysign(np.maximum(abs(diagonal), least), diagonal))
+        return self.parameters(factors)
 
     def settled(self, parameters: Floats) -> list[Floats]:
         """Each Λ, with standard deviations that the search cannot tell from zero set to zero."""
