@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from tierfit.result import Note, RandomEffects, Record
 
 Kind = Literal["residual", "wang", "parametric", "case", "wild"]
-IntervalName = Literal["normal", "percentile", "basic", "bca", "studentised"]
+ComponentInterval = Literal["normal", "percentile", "basic", "bca", "studentised"]
+IntervalName = Literal[ComponentInterval, "guarded"]
 Quantity = Literal[
     "coefficient", "threshold", "variance", "covariance", "correlation", "overdispersion", "measure"
 ]
@@ -30,8 +31,12 @@ class BootstrapRequest(BaseModel):
         None, ge=0, lt=2**63, description="Left out: one is chosen, and the result records it."
     )
     level: float = Field(0.95, ge=0.5, lt=1.0, description="Of the intervals.")
-    interval: IntervalName = Field("studentised", description="For coefficients and thresholds.")
-    component_interval: IntervalName = Field(
+    interval: IntervalName = Field(
+        "guarded",
+        description="For coefficients and thresholds. `guarded` is the studentised interval, "
+        "widened at either end where the model's own t interval reaches further.",
+    )
+    component_interval: ComponentInterval = Field(
         "bca", description="For variance components, ICC and R²."
     )
     inner_replicates: int = Field(
@@ -121,7 +126,7 @@ class BootstrapResult(Record):
     seed: int
     level: float
     interval: IntervalName
-    component_interval: IntervalName
+    component_interval: ComponentInterval
     n_failed: int
     n_singular: int
     fixed: list[BootstrapEstimate]

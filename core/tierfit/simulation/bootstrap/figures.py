@@ -1,0 +1,112 @@
+"""The figures that a bootstrap follows, named and computed for many refits at once."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation.refit import Refits, collect
+from tierfit.inference.coefficients import by_category, coefficient_names, slope_positions
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.measures.levels import holds, level_one_variance
+from tierfit.inference.variances.components import correlated_pairs
+from tierfit.schemas.bootstrap import Quantity
+
+RANGES: dict[Quantity, tuple[float, float]] = {
+    "coefficient": (-np.inf, np.inf),
+    "threshold": (-np.inf, np.inf),
+    "variance": (0.0, np.inf),
+    "covariance": (-np.inf, np.inf),
+    "correlation": (-1.0, 1.0),
+    "overdispersion": (0.0, np.inf),
+    "measure": (0.0, 1.0),
+}
+
+
+class Figure(NamedTuple):
+    """`values` has an entry for each refit. `entry` is (grouping, i, j) for an entry of a G."""
+
+    term: str
+    quantity: Quantity
+    values: Floats
+    entry: tuple[int, int, int] | None = None
+
+
+class Batch(NamedTuple):
+    """Refits, with what ICC and R² need to know of the data of each."""
+
+    refits: Refits
+    outcome_means: Floats
+    n_obs: Floats | int
+
+
+def own_figures(fitted: Fitted) -> list[Figure]:
+    """Those of the fit itself, the coefficients first."""
+    design, refits = fitted.design, collect([fitted.estimates], fitted.estimates)
+    mean = design.outcome.values.mean(keepdims=True)
+    return _figures(fitted, Batch(refits, mean, design.n_obs))
+
+
+def figure_values(fitted: Fitted, batch: Batch) -> Floats:
+    """Of shape (n_figures, n_refits). NaN where a refit failed or a figure is undefined."""
+    values = np.array([figure.values for figure in _figures(fitted, batch)])
+    return np.where(batch.refits.converged & np.isfinite(values), values, np.nan)
+
+
+def _figures(fitted: Fitted, batch: Batch) -> list[Figure]:
+    names = coefficient_names(fitted.design, fitted.estimates.kept)
+    n_thresholds = len(fitted.result.thresholds)
+    coefficients = [
+        Figure(name, "threshold" if k < n_thresholds else "coefficient", values)
+        for k, (name, values) in enumerate(zip(names, batch.refits.coefficients.T, strict=True))
+    ]
+    with np.errstate(all="ignore"):
+        return [*coefficients, *_components(fitted, batch.refits), *_measures(fitted, batch)]
+
+
+def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
+    design, n_predictors = fitted.design, fitted.estimates.likelihood.random.n_predictors
+    for level, (grouping, g) in enumerate(zip(design.groupings, refits.covariances, strict=True)):
+        terms = by_category(design, grouping.columns.names)
+        for k, term in enumerate(terms):
+            yield Figure(f"var({term} | {grouping.name})", "variance", g[:, k, k], (level, k, k))
+        for i, j in correlated_pairs(grouping, n_predictors):
+            pair, scale = f"{terms[i]}, {terms[j]} | {grouping.name}", g[:, i, i] * g[:, j, j]
+            yield Figure(f"cov({pair})", "covariance", g[:, i, j], (level, i, j))
+            # Rounded, so that every correlation on the boundary is exactly ±1.
+            yield Figure(f"cor({pair})", "correlation", (g[:, i, j] / np.sqrt(scale)).round(12))
+    if design.spec.family == "gaussian":
+        yield Figure("var(Residual)", "variance", refits.residual_variance)
+    if design.spec.family == "negative_binomial":
+        yield Figure("1 / dispersion", "overdispersion", _overdispersion(refits))
+
+
+def _overdispersion(refits: Refits) -> Floats:
+    """Unlike the dispersion, it is finite for counts that vary no more than Poisson counts."""
+    return np.nan_to_num(1.0 / refits.dispersion)
+
+
+def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
+    design, refits = fitted.design, batch.refits
+    if fitted.result.measures.r2_marginal is None:
+        return
+    if design.spec.family == "gaussian":
+        within = refits.residual_variance
+    elif design.spec.chosen_link == "log":
+        within = np.log1p(1.0 / batch.outcome_means + _overdispersion(refits))
+    else:
+        within = np.full(refits.converged.size, level_one_variance(design, fitted.estimates))
+    levels = list(refits.mean_variances.T)
+    between = sum(levels)
+    fixed = refits.fixed_variance.clip(0.0) * batch.n_obs / (batch.n_obs - 1)
+    if levels:
+        yield Figure("icc_adjusted", "measure", between / (between + within))
+    for level, grouping in enumerate(design.groupings if len(levels) > 1 else ()):
+        shared = levels[level] + sum(levels[k] for k in range(level) if holds(design, k, level))
+        yield Figure(f"icc({grouping.name})", "measure", shared / (between + within))
+    if not slope_positions(design, fitted.estimates):
+        return
+    yield Figure("r2_marginal", "measure", fixed / (fixed + between + within))
+    if levels:
+        yield Figure("r2_conditional", "measure", (fixed + between) / (fixed + between + within))

@@ -1,0 +1,73 @@
+"""Intervals from the replicates of one figure (Davison and Hinkley 1997, chapter 5)."""
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.result import Coefficient
+from tierfit.schemas.bootstrap import IntervalName
+
+_UNDEFINED = np.full(2, np.nan)
+
+
+def plain_intervals(estimate: float, ordered: Floats, tails: Floats) -> dict[IntervalName, Floats]:
+    """Those that need only the replicates, in rising order. `tails` is α/2 and 1 − α/2."""
+    if ordered.size < 2:
+        return {"normal": _UNDEFINED, "percentile": _UNDEFINED, "basic": _UNDEFINED}
+    ends = _quantiles(ordered, tails)
+    return {
+        "normal": 2.0 * estimate - ordered.mean() + special.ndtri(tails) * ordered.std(ddof=1),
+        "percentile": ends,
+        "basic": 2.0 * estimate - ends[::-1],
+    }
+
+
+def studentised(estimate: float, se: float, draws: Floats, errors: Floats, tails: Floats) -> Floats:
+    """estimate − se · t, at the opposite quantiles of the pivots t = (θ* − estimate) / se*."""
+    usable = np.isfinite(draws) & (errors > 0.0)
+    pivots = np.sort((draws[usable] - estimate) / errors[usable])
+    return estimate - se * _quantiles(pivots, tails)[::-1]
+
+
+def guarded(pivotal: Floats, own: Coefficient, tails: Floats) -> Floats:
+    """The studentised interval `pivotal`, reaching at least as far as the model's t interval.
+
+    A variance that came out too low is the replicates' truth. Many of them then put it at zero,
+    where their standard errors can fall no further, so that their t has too light tails.
+    """
+    if own.estimate is None or own.se is None or own.lower is None:
+        return pivotal
+    lower, upper = own.estimate + own.se * special.stdtrit(own.df or np.inf, tails)
+    return np.array([np.minimum(pivotal[0], lower), np.maximum(pivotal[1], upper)])
+
+
+def bca(estimate: float, ordered: Floats, jackknife: Floats, tails: Floats) -> Floats:
+    """Percentiles at Φ(z₀ + (z₀ + z) / (1 − a(z₀ + z))), for the normal quantiles z of `tails`.
+
+    z₀ is the normal score of the estimate's rank, and a a sixth of the jackknife's skewness.
+    """
+    if ordered.size < 2 or not ordered[0] <= estimate <= ordered[-1]:
+        return _UNDEFINED
+    if estimate in (ordered[0], ordered[-1]):
+        # On a boundary such as a zero variance, the rank measures ties and not bias.
+        return _quantiles(ordered, tails)
+    rank = (ordered.searchsorted(estimate) + ordered.searchsorted(estimate, "right")) / 2.0
+    shift = special.ndtri(rank / ordered.size)
+    shifted = shift + special.ndtri(tails)
+    stretch = np.maximum(1.0 - _acceleration(jackknife) * shifted, 1e-9)
+    return _quantiles(ordered, special.ndtr(shift + shifted / stretch))
+
+
+def _acceleration(jackknife: Floats) -> float:
+    values = jackknife[np.isfinite(jackknife)]
+    if values.size < 3 or not (span := np.ptp(values)):
+        return 0.0
+    influence = (values.mean() - values) / span
+    return float((influence**3).sum() / (6.0 * influence.dot(influence) ** 1.5))
+
+
+def _quantiles(ordered: Floats, shares: Floats) -> Floats:
+    """The (R + 1)·p-th of R values, at which a pivot's interval is exact."""
+    if ordered.size < 2:
+        return _UNDEFINED
+    return np.interp(shares * (ordered.size + 1) - 1.0, np.arange(ordered.size), ordered)

@@ -1,0 +1,74 @@
+"""The bootstrap likelihood-ratio test: both models refitted to outcomes drawn from the smaller."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.refit import refit
+from tierfit.inference.comparisons.estimators import common_estimator
+from tierfit.inference.comparisons.nesting import likelihood_ratio
+from tierfit.inference.fitted import Fitted, fit_design
+from tierfit.model.build import build_design
+from tierfit.model.design import Design
+from tierfit.schemas.bootstrap import BootstrapTest
+from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
+
+# Statistics this close are tied, as are the many at zero when a variance is tested.
+_TIE = 1e-6
+
+
+class NullTest:
+    """Raises `InputError` unless the formula is a special case of the fit's."""
+
+    def __init__(self, fitted: Fitted, formula: str) -> None:
+        designs = [_null_design(fitted, formula), fitted.design]
+        specs, _ = common_estimator(designs)
+        self.small = fit_design(fitted.table, replace(designs[0], spec=specs[0]))
+        self.large = fitted
+        if specs[1] != fitted.design.spec:
+            self.large = fit_design(fitted.table, replace(fitted.design, spec=specs[1]))
+        observed = likelihood_ratio(self.small, self.large)
+        if isinstance(observed, str):
+            raise InputError(f"There is no test against '{formula}': {observed}.")
+        self.observed, self.sampler = observed, OutcomeSampler(self.small, "parametric")
+
+    def statistics(self, generators: Callable[[], Sequence[Generator]]) -> Floats:
+        """NaN where either fit fails. Outcomes are drawn again for each model, and never stored."""
+        small, large = (
+            refit(fit.design, fit.estimates, self.sampler.draw(generators()), errors=False)
+            for fit in (self.small, self.large)
+        )
+        gains = np.maximum(2.0 * (large.log_likelihood - small.log_likelihood), 0.0)
+        return np.where(small.converged & large.converged, gains, np.nan)
+
+    def result(self, statistics: Floats) -> BootstrapTest:
+        usable, observed = statistics[np.isfinite(statistics)], self.observed
+        share = (1 + np.count_nonzero(usable >= observed.statistic - _TIE)) / (1 + usable.size)
+        return BootstrapTest(
+            null_formula=self.small.design.spec.formula,
+            statistic=observed.statistic,
+            df=observed.df,
+            p_value=share if usable.size else None,
+            p_value_se=math.sqrt(share * (1.0 - share) / usable.size) if usable.size else None,
+            chi_square_p_value=observed.p_value,
+            n_failed=statistics.size - usable.size,
+        )
+
+
+def _null_design(fitted: Fitted, formula: str) -> Design:
+    """On the fit's own rows, though the smaller model may have fewer missing values."""
+    own = fitted.design
+    table = fitted.table if own.rows is None else fitted.table.iloc[own.rows]
+    design = build_design(table, own.spec.model_copy(update={"formula": formula}))
+    pairs = (design.outcome.values, own.outcome.values), (design.outcome.trials, own.outcome.trials)
+    if not all(np.array_equal(np.asarray(a), np.asarray(b)) for a, b in pairs):
+        raise InputError(
+            f"The null formula '{formula}' must have the model's own outcome, "
+            f"'{own.outcome.name}', and no missing value in the rows that the model uses."
+        )
+    return design

@@ -1,0 +1,94 @@
+"""Drawing replicates of one kind and refitting them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.refit import collect, refit
+from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Design
+from tierfit.schemas.bootstrap import Kind
+from tierfit.simulation.bootstrap.cases import Units, fit_like
+from tierfit.simulation.bootstrap.figures import Batch, figure_values
+from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
+
+
+class Resampler:
+    """Raises `InputError` if the kind is not defined for the model."""
+
+    def __init__(self, fitted: Fitted, kind: Kind) -> None:
+        _check(fitted, kind)
+        self.fitted, self.kind = fitted, kind
+        self.source = Units(fitted.design) if kind == "case" else OutcomeSampler(fitted, kind)
+
+    def refit(self, generators: Sequence[Generator], *, errors: bool) -> Batch:
+        """A replicate from each generator. `errors` asks for its coefficients' standard errors."""
+        design, estimates, source = self.fitted.design, self.fitted.estimates, self.source
+        if isinstance(source, Units):
+            return fit_each(map(source.resample, generators), estimates)
+        outcomes, means = source.draw(generators), np.full(len(generators), np.nan)
+        if design.spec.chosen_link == "log":
+            outcomes = _noting_means(outcomes, means)
+        return Batch(refit(design, estimates, outcomes, errors=errors), means, design.n_obs)
+
+    def inner_errors(self, outer: Generator, inner: Sequence[Generator]) -> Floats | None:
+        """The standard errors of one replicate's figures, from a bootstrap of that replicate."""
+        design = self.fitted.design
+        if isinstance(self.source, Units):
+            design = self.source.resample(outer)
+        else:
+            values = next(self.source.draw([outer]))
+            design = replace(design, outcome=replace(design.outcome, values=values))
+        if not (estimates := fit_like(design, self.fitted.estimates)):
+            return None
+        replicate = replace(self.fitted, design=design, estimates=estimates)
+        try:
+            batch = Resampler(replicate, self.kind).refit(inner, errors=False)
+        except InputError:
+            return None
+        return np.ma.masked_invalid(figure_values(replicate, batch)).std(1, ddof=1).filled(np.nan)
+
+
+def fit_each(designs: Iterable[Design], parent: Estimates) -> Batch:
+    """Fresh fits, for designs whose rows are not the parent's."""
+    means, sizes = [], []
+
+    def fits() -> Iterator[Estimates | None]:
+        for design in designs:
+            means.append(design.outcome.values.mean())
+            sizes.append(design.n_obs)
+            yield fit_like(design, parent)
+
+    return Batch(collect(fits(), parent), np.array(means), np.array(sizes))
+
+
+def _noting_means(outcomes: Iterator[Floats], means: Floats) -> Iterator[Floats]:
+    for k, values in enumerate(outcomes):
+        means[k] = values.mean()
+        yield values
+
+
+def _check(fitted: Fitted, kind: Kind) -> None:
+    design, family = fitted.design, fitted.design.spec.family
+    if not fitted.estimates.converged:
+        raise InputError("The fit did not converge, so there are no estimates to bootstrap.")
+    if kind == "wild" and family != "gaussian":
+        raise InputError(
+            f"The wild bootstrap is for linear models, not {family} ones. Use the kind 'residual'."
+        )
+    if kind == "wang" and family not in ("gaussian", "binomial"):
+        raise InputError(
+            "Wang, Song and Wang define their bootstrap for linear and binomial models, "
+            f"not {family} ones. Use the kind 'residual'."
+        )
+    if kind in ("case", "wild") and not design.nested:
+        names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
+        raise InputError(
+            f"The {kind} bootstrap needs independent top-level groups, but {names} are crossed. "
+            "Use the kind 'residual' or 'parametric'."
+        )

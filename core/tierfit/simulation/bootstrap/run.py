@@ -1,0 +1,176 @@
+"""A bootstrap as a job: `plan` it, run its chunks anywhere and in any order, and `merge` them."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.random import Generator
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.runtime import checkpoint, serial_blas
+from tierfit.schemas.bootstrap import (
+    MAX_VALUES,
+    BootstrapChunk,
+    BootstrapRequest,
+    BootstrapResult,
+    Column,
+)
+from tierfit.simulation.bootstrap.figures import figure_values, own_figures
+from tierfit.simulation.bootstrap.null_model import NullTest
+from tierfit.simulation.bootstrap.resampling import Resampler
+from tierfit.simulation.bootstrap.summary import summarise
+from tierfit.simulation.seeds import fresh_seed, generator
+
+_USUAL = BootstrapRequest()
+# The cells of the random streams.
+_OF_THE_FIT, _OF_THE_NULL = 0, 1
+# Replicates that share the set-up of a refit: about this many rows in all, within these bounds.
+_BATCH_ROWS, _SMALLEST_BATCH, _LARGEST_BATCH = 2**22, 16, 250
+
+
+def bootstrap(
+    fitted: Fitted,
+    request: BootstrapRequest = _USUAL,
+    progress: Callable[[int, int], None] | None = None,
+) -> BootstrapResult:
+    """All of it, in this process. `progress` is told the replicates done, and their total."""
+    job, chunks = _Job(fitted, _seeded(request)), []
+    for chunk in job.batches(0, request.replicates):
+        chunks.append(chunk)
+        if progress:
+            progress(chunk.stop, request.replicates)
+    return job.merge(chunks)
+
+
+def plan(fitted: Fitted, request: BootstrapRequest) -> BootstrapRequest:
+    """The request with its seed, for `run_chunk` and `merge`; `InputError` if it cannot work."""
+    return _Job(fitted, _seeded(request)).request
+
+
+def chunk_size(fitted: Fitted, request: BootstrapRequest, seconds: float = 1.0) -> int:
+    """About as many replicates as take this long here, found by running for a twentieth of it."""
+    job, count = _Job(fitted, request), 1
+    while True:
+        started = time.perf_counter()
+        list(job.batches(0, count))
+        taken = time.perf_counter() - started
+        if taken > seconds / 40.0 or count >= request.replicates:
+            return min(max(round(count * seconds / taken), 1), request.replicates)
+        count *= 2
+
+
+def run_chunk(fitted: Fitted, request: BootstrapRequest, start: int, stop: int) -> BootstrapChunk:
+    """The replicates from `start` up to, but without, `stop`, of a planned request."""
+    if not 0 <= start < stop <= request.replicates:
+        raise ValueError(f"{start} to {stop} is no part of {request.replicates} replicates.")
+    return _join(list(_Job(fitted, request).batches(start, stop)))
+
+
+def merge(
+    fitted: Fitted, request: BootstrapRequest, chunks: Sequence[BootstrapChunk]
+) -> BootstrapResult:
+    """The chunks may come in any order, and must hold each replicate once."""
+    return _Job(fitted, request).merge(chunks)
+
+
+def _seeded(request: BootstrapRequest) -> BootstrapRequest:
+    return request.model_copy(update={"seed": fresh_seed()}) if request.seed is None else request
+
+
+class _Job:
+    def __init__(self, fitted: Fitted, request: BootstrapRequest) -> None:
+        if request.seed is None:
+            raise ValueError("Chunks need a seed in common: use the request that `plan` returns.")
+        self.fitted, self.request, self.seed = fitted, request, request.seed
+        with serial_blas:
+            self.resampler = Resampler(fitted, request.kind)
+            count = len(own_figures(fitted))
+            if count * request.replicates > MAX_VALUES:
+                raise InputError(
+                    f"This model has {count:,} figures, and a bootstrap keeps at most "
+                    f"{MAX_VALUES:,} values. Ask for {MAX_VALUES // count:,} replicates or fewer."
+                )
+            formula = request.null_formula
+            self.test = None if formula is None else NullTest(fitted, formula)
+
+    def batches(self, start: int, stop: int) -> Iterator[BootstrapChunk]:
+        size = min(max(_BATCH_ROWS // self.fitted.design.n_obs, _SMALLEST_BATCH), _LARGEST_BATCH)
+        for first in range(start, stop, size):
+            checkpoint()
+            # A trial step may overflow; the search sees that in the value and steps back.
+            with serial_blas, np.errstate(all="ignore"):
+                chunk = self._run(range(first, min(first + size, stop)))
+            yield chunk
+
+    def merge(self, chunks: Sequence[BootstrapChunk]) -> BootstrapResult:
+        whole = _join(sorted(chunks, key=lambda chunk: chunk.start))
+        if (whole.seed, whole.start, whole.stop) != (self.seed, 0, self.request.replicates):
+            raise ValueError("These are not the chunks of this request, or not all of them.")
+        test = self.test.result(np.array(whole.likelihood_ratios, float)) if self.test else None
+        with serial_blas, np.errstate(all="ignore"):
+            return summarise(self.fitted, self.request, whole, test)
+
+    def _run(self, replicates: range) -> BootstrapChunk:
+        nested = self.request.component_interval == "studentised"
+        studentise = nested or self.request.interval in ("studentised", "guarded")
+        batch = self.resampler.refit(self._generators(_OF_THE_FIT, replicates), errors=studentise)
+        refits, values = batch.refits, figure_values(self.fitted, batch)
+        errors = np.empty((0, len(replicates)))
+        if studentise and refits.errors is not None:
+            errors = refits.errors.T
+        if nested:
+            inner = self._inner_errors(replicates, len(values))
+            errors = np.concatenate([errors, inner[len(errors) :]])
+        ratios = np.empty(0)
+        if self.test:
+            ratios = self.test.statistics(partial(self._generators, _OF_THE_NULL, replicates))
+        return BootstrapChunk(
+            seed=self.seed,
+            start=replicates.start,
+            converged=refits.converged.tolist(),
+            singular=refits.singular.tolist(),
+            values=[_column(row) for row in values],
+            errors=[_column(row) for row in errors],
+            likelihood_ratios=_column(ratios),
+        )
+
+    def _generators(self, cell: int, replicates: range) -> list[Generator]:
+        return [generator(self.seed, cell, replicate) for replicate in replicates]
+
+    def _inner_errors(self, replicates: range, n_figures: int) -> Floats:
+        errors = np.full((n_figures, len(replicates)), np.nan)
+        streams = range(self.request.inner_replicates + 1)
+        for k, replicate in enumerate(replicates):
+            outer, *inner = (generator(self.seed, _OF_THE_FIT, replicate, i) for i in streams)
+            if (found := self.resampler.inner_errors(outer, inner)) is not None:
+                errors[:, k] = found
+        return errors
+
+
+def _column(values: Floats) -> Column:
+    column = values.tolist()
+    for position in np.flatnonzero(~np.isfinite(values)).tolist():
+        column[position] = None
+    return column
+
+
+def _join(chunks: Sequence[BootstrapChunk]) -> BootstrapChunk:
+    if not chunks or any((a.seed, a.stop) != (b.seed, b.start) for a, b in pairwise(chunks)):
+        raise ValueError("The chunks overlap, leave a gap, or come from different seeds.")
+
+    def end_to_end(parts: Sequence[Sequence]) -> list:
+        return list(chain.from_iterable(parts))
+
+    return BootstrapChunk(
+        seed=chunks[0].seed,
+        start=chunks[0].start,
+        converged=end_to_end([chunk.converged for chunk in chunks]),
+        singular=end_to_end([chunk.singular for chunk in chunks]),
+        values=[end_to_end(parts) for parts in zip(*(c.values for c in chunks), strict=True)],
+        errors=[end_to_end(parts) for parts in zip(*(c.errors for c in chunks), strict=True)],
+        likelihood_ratios=end_to_end([chunk.likelihood_ratios for chunk in chunks]),
+    )

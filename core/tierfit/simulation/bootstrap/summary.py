@@ -1,0 +1,165 @@
+"""From all the replicates to the result."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.inference.fitted import Fitted
+from tierfit.result import Note
+from tierfit.schemas.bootstrap import (
+    BootstrapChunk,
+    BootstrapEstimate,
+    BootstrapRandomEffects,
+    BootstrapRequest,
+    BootstrapResult,
+    BootstrapTest,
+    Column,
+    Interval,
+    Quantity,
+    Replicates,
+)
+from tierfit.simulation.bootstrap.cases import Units
+from tierfit.simulation.bootstrap.figures import RANGES, Figure, figure_values, own_figures
+from tierfit.simulation.bootstrap.intervals import bca, guarded, plain_intervals, studentised
+from tierfit.simulation.bootstrap.resampling import fit_each
+from tierfit.tables.wording import listed
+
+_KIND_NOTES = {
+    "wang": Note(
+        code="wang_shrinks",
+        message="This kind adds noise to the linear predictor, which shrinks the replicates' "
+        "coefficients towards zero. Part of the bias shown is that, and not the estimator's.",
+    ),
+    "wild": Note(
+        code="wild_variances",
+        message="One weight scales all of a group's residuals, so the errors and intervals of "
+        "variances, ICC and R² are unreliable. Use the kind 'residual' for those.",
+    ),
+}
+
+
+def summarise(
+    fitted: Fitted, request: BootstrapRequest, whole: BootstrapChunk, test: BootstrapTest | None
+) -> BootstrapResult:
+    figures = own_figures(fitted)
+    found = list(_estimates(fitted, request, figures, whole))
+    names, columns = [figure.term for figure in figures], list(whole.values)
+    names += [f"se({name})" for name in names[: len(whole.errors)]]
+    columns += whole.errors
+    if test:
+        names.append("likelihood ratio under the null")
+        columns.append(whole.likelihood_ratios)
+
+    def of(*quantities: Quantity) -> list[BootstrapEstimate]:
+        return [each for each in found if each.quantity in quantities]
+
+    n_failed = whole.converged.count(False)
+    return BootstrapResult(
+        kind=request.kind,
+        replicates=request.replicates,
+        seed=whole.seed,
+        level=request.level,
+        interval=request.interval,
+        component_interval=request.component_interval,
+        n_failed=n_failed,
+        n_singular=sum(whole.singular),
+        fixed=of("coefficient"),
+        thresholds=of("threshold"),
+        random=list(_matrices(fitted, figures, found)),
+        components=of("variance", "covariance", "correlation", "overdispersion"),
+        measures=of("measure"),
+        likelihood_ratio=test,
+        draws=Replicates(
+            converged=whole.converged, singular=whole.singular, names=names, columns=columns
+        ),
+        notes=list(_notes(fitted, request, found, n_failed)),
+    )
+
+
+def _estimates(
+    fitted: Fitted, request: BootstrapRequest, figures: Sequence[Figure], whole: BootstrapChunk
+) -> Iterator[BootstrapEstimate]:
+    tails = 0.5 + np.array([-0.5, 0.5]) * request.level
+    jackknife: Floats | None = None
+    if "bca" in (request.interval, request.component_interval):
+        refits = fit_each(Units(fitted.design).jackknife(), fitted.estimates)
+        jackknife = figure_values(fitted, refits)
+    model_errors, tests = fitted.estimates.errors, fitted.result.thresholds + fitted.result.fixed
+    for k, figure in enumerate(figures):
+        estimate, draws = float(figure.values[0]), np.array(whole.values[k], float)
+        ordered, is_coefficient = np.sort(draws[np.isfinite(draws)]), k < model_errors.size
+        mean, se = (ordered.mean(), ordered.std(ddof=1)) if ordered.size > 1 else (np.nan, np.nan)
+        ends = plain_intervals(estimate, ordered, tails)
+        if jackknife is not None:
+            ends["bca"] = bca(estimate, ordered, jackknife[k], tails)
+        if k < len(whole.errors):
+            own, errors = model_errors[k] if is_coefficient else se, whole.errors[k]
+            ends["studentised"] = studentised(estimate, own, draws, np.array(errors, float), tails)
+            if is_coefficient:
+                ends["guarded"] = guarded(ends["studentised"], tests[k], tails)
+        intervals = {name: _interval(pair, figure.quantity) for name, pair in ends.items()}
+        chosen = intervals[request.interval if is_coefficient else request.component_interval]
+        yield BootstrapEstimate(
+            term=figure.term,
+            quantity=figure.quantity,
+            estimate=_number(estimate),
+            mean=_number(mean),
+            bias=_number(mean - estimate),
+            se=_number(se),
+            lower=chosen.lower,
+            upper=chosen.upper,
+            intervals=intervals,
+        )
+
+
+def _interval(ends: Floats, quantity: Quantity) -> Interval:
+    least, most = RANGES[quantity]
+    lower, upper = (_number(min(max(end, least), most)) for end in ends.tolist())
+    return Interval(lower=lower, upper=upper)
+
+
+def _number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _matrices(
+    fitted: Fitted, figures: Sequence[Figure], found: Sequence[BootstrapEstimate]
+) -> Iterator[BootstrapRandomEffects]:
+    entries = {figure.entry: each for figure, each in zip(figures, found, strict=True)}
+    for level, effects in enumerate(fitted.result.random):
+        places = range(len(effects.terms))
+        rows = [[entries.get((level, min(i, j), max(i, j))) for j in places] for i in places]
+        matrices: dict[str, list[Column]] = {
+            key: [[getattr(each, key, None) for each in row] for row in rows]
+            for key in ("se", "lower", "upper")
+        }
+        yield BootstrapRandomEffects(**dict(effects), **matrices)
+
+
+def _notes(
+    fitted: Fitted, request: BootstrapRequest, found: Sequence[BootstrapEstimate], n_failed: int
+) -> Iterator[Note]:
+    if n_failed:
+        yield Note(
+            code="failed_replicates",
+            message=f"{n_failed:,} of {request.replicates:,} replicates are left out: their fit "
+            "did not converge, was separated, or lost a category or a coefficient. They tend to "
+            "be the extreme ones, so with more than a few per cent the intervals are too short.",
+        )
+    needed = math.ceil(2.0 / (1.0 - request.level) - 1.0 - 1e-9)
+    if request.replicates - n_failed < needed:
+        yield Note(
+            code="too_few_replicates",
+            message=f"An interval at this level needs at least {needed:,} usable replicates. "
+            "These end at the most extreme one, and are too short.",
+        )
+    if undefined := [each.term for each in found if each.lower is None]:
+        yield Note(
+            code="no_bootstrap_interval",
+            message=f"No interval for {listed(undefined)}: the figure is undefined in the fit or "
+            "in its replicates, or all replicates lie on one side of it.",
+        )
+    if request.kind == "wild" or (request.kind == "wang" and fitted.result.family != "gaussian"):
+        yield _KIND_NOTES[request.kind]
