@@ -4,15 +4,15 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from tierfit.arrays import Floats
-from tierfit.errors import InputError
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance, start
 from tierfit.estimation.optimiser import Optimum, climb, maximise
-from tierfit.estimation.points import check_points, maximise_with_enough_points
+from tierfit.estimation.points import maximise_with_enough_points
 from tierfit.estimation.separation import separating_directions
 from tierfit.families.ordinal import Ordinal
 from tierfit.model.design import Design
+from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import MethodName
 from tierfit.result import Note
 
@@ -36,10 +36,8 @@ _NO_OVERDISPERSION = Note(
 
 
 def fit_marginal(design: Design) -> Estimates:
-    points = _asked_points(design)
+    points = asked_points(design)
     likelihood = MarginalLikelihood(design)
-    if points:
-        check_points(likelihood, points)
     point = start(likelihood)
     covariance = first_covariance(likelihood, point)
     notes: list[Note] = []
@@ -55,19 +53,6 @@ def fit_marginal(design: Design) -> Estimates:
     if not design.nested:
         notes.append(_CROSSED)
     return marginal_estimates(likelihood, optimum, notes)
-
-
-def _asked_points(design: Design) -> int | None:
-    """None leaves the number to the check."""
-    spec = design.spec
-    if not design.nested and (spec.quadrature_points or (2 if spec.method == "agq" else 1)) > 1:
-        names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
-        raise InputError(
-            f"Quadrature needs nested groups, but {names} are crossed. Use the method 'laplace'."
-        )
-    if spec.method == "laplace" or not design.nested or not design.groupings:
-        return 1
-    return spec.quadrature_points
 
 
 def marginal_estimates(

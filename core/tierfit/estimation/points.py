@@ -3,47 +3,24 @@
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.errors import InputError
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
+from tierfit.model.quadrature import affordable
 from tierfit.result import Note
 
 # Each number is checked against the one two places on, about twice as large.
 _LADDER = (3, 5, 7, 11, 15, 21, 31, 45, 65, 95, 135, 191)
 # The check passes when more points would move no estimate by this many standard errors.
 _ENOUGH = 0.01
-# Work is rows times nodes: the row densities that one evaluation computes.
+# Rows times nodes that one evaluation may take.
 AUTOMATIC_WORK = 3e8
-MAX_WORK = 1e10
-MAX_NODES = 10**6
-
-
-def check_points(likelihood: MarginalLikelihood, points: int) -> None:
-    if not _affordable(likelihood, points, MAX_WORK):
-        most = max(k for k in range(1, points) if _affordable(likelihood, k, MAX_WORK))
-        raise InputError(
-            f"{points} quadrature points for each of {sum(likelihood.random.sizes)} random effects "
-            f"on {likelihood.layout.n_rows:,} rows are too much work. Use at most {most}, "
-            "or leave quadrature_points out."
-        )
-
-
-def _affordable(likelihood: MarginalLikelihood, points: int, work: float) -> bool:
-    if points == 1:
-        return True
-    sizes = likelihood.random.sizes
-    # Every node above the lowest level needs its own search for the modes below it.
-    searches = points ** sum(sizes[1:])
-    nodes = searches * points ** sizes[0]
-    rows = likelihood.layout.n_rows * likelihood.family.n_predictors
-    return nodes <= MAX_NODES and rows * nodes + 3e4 * searches <= work
 
 
 def maximise_with_enough_points(
     likelihood: MarginalLikelihood, point: Point, covariance: Floats
 ) -> tuple[Optimum, list[Note]]:
     """From Laplace's optimum, raise `likelihood.points` until more would change nothing."""
-    ladder = [k for k in _LADDER if _affordable(likelihood, k, AUTOMATIC_WORK)] or [1]
+    ladder = [k for k in _LADDER if affordable(likelihood.design, k, AUTOMATIC_WORK)] or [1]
     rung = 0
     while True:
         if likelihood.points != ladder[rung]:
@@ -68,7 +45,9 @@ def maximise_with_enough_points(
 def _finer(likelihood: MarginalLikelihood, ladder: list[int], rung: int) -> int | None:
     """The points to check with. One evaluation may cost more than those of a whole search."""
     larger = [k for k in _LADDER if k > ladder[rung]][:2]
-    return max((k for k in larger if _affordable(likelihood, k, 10 * AUTOMATIC_WORK)), default=None)
+    return max(
+        (k for k in larger if affordable(likelihood.design, k, 10 * AUTOMATIC_WORK)), default=None
+    )
 
 
 def _shift(

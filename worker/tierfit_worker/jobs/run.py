@@ -4,12 +4,13 @@ import logging
 import os
 import socket
 import time
+from contextlib import nullcontext
 from threading import Event, Thread
 
 from sqlalchemy.exc import OperationalError
 
 from tierfit.errors import InputError
-from tierfit.runtime import interruptible
+from tierfit.runtime import compiling_less, interruptible
 from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.jobs.kinds import KINDS
@@ -47,7 +48,7 @@ def run_job(database: Database, settings: Settings, job: Job) -> None:
 
     Thread(target=_keep_lease, args=(database, settings, job, over), daemon=True).start()
     try:
-        with interruptible(check):
+        with interruptible(check), nullcontext() if is_compiled() else compiling_less():
             result = KINDS[job.kind](database, job)
         lifecycle.succeed(database, job, result.model_dump(mode="json"))
     except _Interrupted:
