@@ -16,10 +16,18 @@ class ColumnProfile(Record):
 
     name: str
     kind: Literal["number", "text"]
+    label: str | None = Field(default=None, description="What the column measures.")
     n_missing: int
     n_distinct: int
     levels: list[str] | None = Field(
         default=None, description="The values in their default order, where there are few."
+    )
+    ordered: bool = Field(default=False, description="The levels run from lowest to highest.")
+    value_labels: dict[str, str] = Field(
+        default_factory=dict, description="The file's codes with their labels, if at most 200."
+    )
+    missing_codes: list[str] = Field(
+        default_factory=list, description="Values that were declared missing."
     )
     min: float | None = None
     mean: float | None = None

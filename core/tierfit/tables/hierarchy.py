@@ -1,0 +1,193 @@
+"""Which columns look like groups, and how those groups lie in each other."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tierfit.arrays import Floats
+from tierfit.model.partitions import distinct
+from tierfit.model.source import locate
+from tierfit.model.syntax import quote
+from tierfit.runtime import in_parallel
+from tierfit.schemas.overview import LikelyGrouping
+
+_MOST_GROUPINGS = 6
+_MOST_COMPARED = 40
+_FEWEST_GROUPS = 5
+_FIRST_ROWS = 4096
+_UNITS = (
+    "school|class|classroom|teacher|tutor|student|pupil|child|subject|person|participant|patient|"
+    "respondent|id|cluster|group|site|cent(er|re)|clinic|hospital|ward|doctor|therapist|country|"
+    "cntry|region|district|county|state|community|village|neighbou?rhood|area|household|family|"
+    "mother|firm|company|team|dept|department|item|rater|batch|block|plot|herd|litter|psu|"
+    "schule|klasse|land"
+)
+_NAMES_A_UNIT = re.compile(
+    rf"(.*[\W_])?({_UNITS})s?[\W_]?(id|no|nr|num|number|code|name)?\d?|id[\W_]?({_UNITS}|\W.*|_.*)",
+    re.I,
+)
+_ENDS_IN_ID = re.compile(r".*[a-z]I[dD]|(sch|stu|sub|subj|pat|resp|hh|fam|[pstc])id|.*[A-Z]{3}ID")
+
+
+@dataclass(frozen=True)
+class _Groups:
+    """Each row's code, from 0 and with every one in use, or -1 for a row without a group."""
+
+    columns: tuple[str, ...]
+    codes: np.ndarray
+    size: int
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.columns)
+
+    def has_one_value(self, values: Floats) -> bool:
+        """Whether no group has two values. Most columns that vary show it in their first rows."""
+        for rows in (slice(_FIRST_ROWS), slice(None)):
+            codes, some = self.codes[rows], values[rows]
+            if not (known := (codes >= 0) & ~np.isnan(some)).all():
+                codes, some = codes[known], some[known]
+            one_each = np.empty(self.size)
+            one_each[codes] = some
+            if (one_each[codes] != some).any():
+                return False
+        return bool(codes.size)
+
+    def as_values(self) -> Floats:
+        return np.where(self.codes < 0, np.nan, self.codes)
+
+    def lies_in(self, other: "_Groups") -> bool:
+        return self.size >= other.size and self.has_one_value(other.as_values())
+
+
+@dataclass(frozen=True)
+class Grouping(_Groups):
+    summary: LikelyGrouping
+
+
+def plain_values(column: pd.Series) -> Floats:
+    """Numbers that are equal where the column's values are, and NaN where it has none."""
+    if column.dtype.kind == "f":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind in "iu" and not column.hasnans:
+        values = column.to_numpy(np.float64)
+        if not values.size or max(-values.min(), values.max()) < 2**53:
+            return values
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    codes = column.cat.codes.to_numpy() if is_coded else pd.factorize(column)[0]
+    return np.where(codes < 0, np.nan, codes)
+
+
+def find_groupings(table: pd.DataFrame, chosen: list[str] | None) -> list[Grouping]:
+    """The groups in the chosen columns, or else the likely ones, from the fewest to the most."""
+    if chosen is None:
+        found = _likely(table)
+    else:
+        names = list(dict.fromkeys(chosen))
+        columns = [table.iloc[:, position] for position in locate(table, names)]
+        coded = (_coded((n,), plain_values(c)) for n, c in zip(names, columns, strict=True))
+        found = [groups for groups in coded if groups.size]
+    found = sorted(_with_reused_labels(found), key=lambda groups: groups.size)
+    inside = {(a.name, b.name) for a in found for b in found if a is not b and a.lies_in(b)}
+    groupings = []
+    for groups in found:
+        sizes = np.bincount(groups.codes + 1)[1:]
+        others = [other.name for other in found if other is not groups]
+        summary = LikelyGrouping(
+            name=groups.name,
+            columns=list(groups.columns),
+            term=f"(1 | {':'.join(map(quote, groups.columns))})",
+            n_groups=groups.size,
+            smallest=int(sizes.min()),
+            median=float(np.median(sizes)),
+            largest=int(sizes.max()),
+            within=[name for name in others if (groups.name, name) in inside],
+            crossed_with=[
+                name for name in others if not {(groups.name, name), (name, groups.name)} & inside
+            ],
+        )
+        groupings.append(Grouping(groups.columns, groups.codes, groups.size, summary))
+    return groupings
+
+
+def _coded(columns: tuple[str, ...], values: Floats) -> _Groups:
+    codes, known = np.full(values.size, -1, np.intp), np.isfinite(values)
+    if not known.any():
+        return _Groups(columns, codes, 0)
+    codes[known], found = distinct(values[known])
+    return _Groups(columns, codes, found.size)
+
+
+def _is_named_as_a_unit(name: str) -> bool:
+    return bool(_NAMES_A_UNIT.fullmatch(name[-60:]) or _ENDS_IN_ID.fullmatch(name[-60:]))
+
+
+def _likely(table: pd.DataFrame) -> list[_Groups]:
+    """A column needs a unit's name, many labels, or rows that lie together by its values."""
+    items = [(str(name), column) for name, column in table.items()]
+    ranked = sorted(
+        (each for each in in_parallel(lambda item: _weigh(*item), items) if each[0]),
+        key=lambda each: (-each[0], -each[1]),
+    )
+    by_name = dict(items)
+    kept: list[_Groups] = []
+    for _, _, name in ranked[:_MOST_COMPARED]:
+        groups = _coded((name,), plain_values(by_name[name]))
+        # A second name for the same groups adds nothing, and nor does a number that describes
+        # them, such as the schools' size.
+        is_label = _is_named_as_a_unit(name) or by_name[name].dtype.kind not in "iuf"
+        if not any(
+            other.lies_in(groups) and (other.size == groups.size or not is_label) for other in kept
+        ):
+            kept.append(groups)
+        if len(kept) == _MOST_GROUPINGS:
+            break
+    return kept
+
+
+def _weigh(name: str, column: pd.Series) -> tuple[int, int, str]:
+    """How strongly a column looks like groups (0 for not at all), and how many it has."""
+    values, named = plain_values(column), _is_named_as_a_unit(name)
+    head = values[:_FIRST_ROWS]
+    if not named and (np.floor(head) < head).any():
+        return 0, 0, name
+    groups = _coded((name,), values)
+    n_rows = np.count_nonzero(groups.codes >= 0)
+    if groups.size < 2 or 1.1 * groups.size > n_rows:
+        return 0, 0, name
+    n_runs = 1 + np.count_nonzero(groups.codes[1:] != groups.codes[:-1])
+    repeats = groups.size >= _FEWEST_GROUPS and 1.5 * groups.size <= n_rows
+    together = repeats and n_runs <= 1.1 * groups.size
+    many_labels = repeats and column.dtype.kind not in "iuf" and groups.size >= 2 * _FEWEST_GROUPS
+    # Two or three values called `group` are more often the arms of a study.
+    named &= groups.size >= _FEWEST_GROUPS or bool(re.search("class|klasse|school", name, re.I))
+    return 4 * named + 2 * together + many_labels, groups.size, name
+
+
+def _with_reused_labels(found: list[_Groups]) -> list[_Groups]:
+    """Classes numbered 1, 2, 3 in every school become school:class.
+
+    The sign is that the rows of each combination lie together, or that there are too few labels
+    for a factor of their own. Items that every subject answers once show neither.
+    """
+    found = list(found)
+    for at, inner in enumerate(found):
+        for outer in sorted(found, key=lambda groups: -groups.size):
+            if outer is inner or len(inner.columns) > 1 or inner.columns[0] in outer.columns:
+                continue
+            if inner.lies_in(outer) or outer.lies_in(inner):
+                continue
+            keys = outer.as_values() * inner.size + inner.as_values()
+            both = _coded((*outer.columns, *inner.columns), keys)
+            n_runs = [np.count_nonzero(np.diff(g.codes)) + 1 for g in (outer, inner, both)]
+            in_blocks = n_runs[0] < n_runs[1] and n_runs[2] <= 1.1 * both.size
+            if (
+                (in_blocks or inner.size < _FEWEST_GROUPS <= outer.size)
+                and 1.5 * both.size <= np.count_nonzero(both.codes >= 0)
+                and 5 * both.size >= outer.size * inner.size
+            ):
+                found[at] = both
+                break
+    return found

@@ -1,0 +1,77 @@
+"""A table at a glance, for a page. Nothing here needs Numba."""
+
+import numpy as np
+import pandas as pd
+
+from tierfit.model.labels import label_of
+from tierfit.runtime import in_parallel
+from tierfit.schemas.overview import ColumnOverview, Distribution, OverviewRequest, TableOverview
+from tierfit.tables.hierarchy import find_groupings, plain_values
+
+_BARS = 20
+
+
+def describe_table(table: pd.DataFrame, request: OverviewRequest | None = None) -> TableOverview:
+    """The first rows, each column's distribution and level, and the likely groups."""
+    request = request or OverviewRequest()
+    columns = [(str(name), column) for name, column in table.items()]
+    groupings = find_groupings(table, request.groups)
+
+    def describe(item: tuple[str, pd.Series]) -> ColumnOverview:
+        name, column = item
+        values = plain_values(column)
+        within = [each.summary.name for each in groupings if each.has_one_value(values)]
+        return ColumnOverview(
+            name=name,
+            distribution=_distribution(column),
+            constant_within=within,
+            level=within[0] if within else None,
+        )
+
+    shown = [column.iloc[: request.preview_rows].tolist() for _, column in columns]
+    return TableOverview(
+        n_rows=len(table),
+        preview=[
+            [None if pd.isna(value) else label_of(value) for value in row]
+            for row in zip(*shown, strict=True)
+        ],
+        columns=in_parallel(describe, columns),
+        groupings=[each.summary for each in groupings],
+    )
+
+
+def _distribution(column: pd.Series) -> Distribution:
+    if column.dtype.kind in "iuf":
+        return _of_numbers(column.to_numpy(np.float64, na_value=np.nan, copy=True))
+    labels = pd.Categorical(column)
+    counts = np.bincount(labels.codes.astype(np.intp) + 1, minlength=len(labels.categories) + 1)[1:]
+    shown = np.sort(np.argsort(-counts, kind="stable")[:_BARS])
+    return Distribution(
+        counts=counts[shown].tolist(),
+        labels=[label_of(label) for label in labels.categories[shown]],
+        n_other=int(counts.sum() - counts[shown].sum()),
+    )
+
+
+def _of_numbers(values: np.ndarray) -> Distribution:
+    values.sort()
+    values = values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
+    if not values.size:
+        return Distribution(counts=[], labels=[])
+    is_first = np.append(True, values[1:] != values[:-1])
+    if np.count_nonzero(is_first) <= _BARS:
+        starts = is_first.nonzero()[0]
+        return Distribution(
+            counts=np.diff(starts, append=values.size).tolist(),
+            labels=[label_of(value) for value in values[starts]],
+        )
+    low, high = values[0], values[-1]
+    if max(-low, high) < 2**52 and np.array_equal(np.floor(values), values):
+        # Bars that hold different numbers of whole values would show teeth that are not there.
+        width = np.ceil((high - low + 1) / _BARS)
+        edges = low - 0.5 + width * np.arange(np.ceil((high - low + 1) / width) + 1)
+    else:
+        shares = np.linspace(0, 1, _BARS + 1)
+        edges = np.maximum.accumulate(low * (1 - shares) + high * shares)
+    counts = np.diff(values.searchsorted(edges[:-1]), append=values.size)
+    return Distribution(counts=counts.tolist(), edges=edges.tolist())

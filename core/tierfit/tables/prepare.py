@@ -1,0 +1,60 @@
+"""Make a new table from a table, step by step."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from tierfit.errors import InputError
+from tierfit.model.spec import describe_faults
+from tierfit.result import Note
+from tierfit.runtime import checkpoint
+from tierfit.schemas import preparation
+from tierfit.schemas.preparation import PreparationRequest, Step
+from tierfit.tables.read import Reading
+from tierfit.tables.steps import derive, edit, join, rows
+from tierfit.tables.steps.draft import Draft
+
+
+def prepare(
+    table: pd.DataFrame,
+    steps: Sequence[Step | Mapping[str, Any]],
+    tables: Mapping[str, pd.DataFrame] | None = None,
+) -> Reading:
+    """A new table, with notes on what each step did. `tables` holds those that a join names."""
+    try:
+        request = PreparationRequest.model_validate({"steps": steps})
+    except ValidationError as error:
+        raise InputError(describe_faults(error.errors())) from None
+    draft = Draft.of(table)
+    notes: list[Note] = []
+    for number, step in enumerate(request.steps, 1):
+        checkpoint()
+        try:
+            notes += _apply(step, draft, tables or {})
+        except InputError as error:
+            if len(request.steps) == 1:
+                raise
+            raise InputError(f"Step {number} ({step.op}): {error}") from None
+    return Reading(draft.finished(), notes)
+
+
+def _apply(step: Step, draft: Draft, tables: Mapping[str, pd.DataFrame]) -> list[Note]:
+    match step:
+        case preparation.EditColumn():
+            return edit.edit_column(draft, step)
+        case preparation.WideToLong():
+            return rows.wide_to_long(draft, step)
+        case preparation.FilterRows():
+            return rows.filter_rows(draft, step)
+        case preparation.Join():
+            return join.join(draft, step, tables)
+        case preparation.Recode():
+            return derive.recode(draft, step)
+        case preparation.Cut():
+            return derive.cut(draft, step)
+        case preparation.Average():
+            return derive.average(draft, step)
+        case preparation.Compute():
+            return derive.compute(draft, step)
