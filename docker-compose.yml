@@ -18,12 +18,11 @@ services:
   web:
     <<: *tierfit
     # A published port reaches the container's own address, so the server must listen on it.
-    # There is no login: keep the 127.0.0.1 below, which TIERFIT_PUBLISHED_ON_LOOPBACK vouches for.
     command: [tierfit, serve, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:${PORT:-8000}:8000"]
     environment:
       <<: *environment
-      TIERFIT_PUBLISHED_ON_LOOPBACK: "true"
+      TIERFIT_LOGIN: "true"
     networks: [front, back]
     healthcheck:
       test:

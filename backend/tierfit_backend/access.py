@@ -1,22 +1,24 @@
-"""The one place that decides which rows a caller may reach."""
+"""The one place that decides which rows a caller may reach.
+
+A route never checks access itself. It asks `context.caller` for a row, and gets one that the
+caller may read or, in any request but a GET, change. Another project's row does not exist (404),
+and a viewer's attempt to change one is refused (403). Being an administrator opens no project.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.interfaces import ORMOption
 
-from tierfit_worker.store.tables import Owned
+from tierfit_backend.errors import ForbiddenError, NotFoundError
+from tierfit_worker.store.tables import FIRST_USER, Member, Owned, Project, Role
 
 Row = TypeVar("Row", bound=Owned)
 Item = TypeVar("Item", bound=BaseModel)
-
-
-class NotFoundError(LookupError):
-    """No such row, or none that the caller may see."""
 
 
 class Window(BaseModel):
@@ -27,7 +29,7 @@ class Window(BaseModel):
 
 
 class Page(BaseModel, Generic[Item]):
-    """Part of a collection, newest first."""
+    """Part of a collection."""
 
     items: list[Item]
     total: int
@@ -37,9 +39,17 @@ class Page(BaseModel, Generic[Item]):
 
 @dataclass(frozen=True)
 class Caller:
-    """Whoever made a request. Without accounts, all callers share the default project."""
+    """Whoever made a request.
 
-    project_id: str
+    credential_id  the session or token that they came with; None where there is no login
+    writes         the request may change things, so only rows that they may change are found
+    """
+
+    user_id: str
+    name: str
+    is_admin: bool
+    credential_id: str | None = None
+    writes: bool = True
 
     def find(
         self,
@@ -51,15 +61,31 @@ class Caller:
         keep: bool = False,
     ) -> Row:
         """`keep` holds off the row's deletion until the transaction ends."""
-        row = None
-        if row_id.isalnum():  # Postgres refuses even to compare some characters
-            query = select(table).where(table.id == row_id, self._sees(table), *filters)
-            row = session.scalar(
-                query.with_for_update(read=True, key_share=True) if keep else query
-            )
-        if row is None:
-            raise NotFoundError(f"There is no {noun} {row_id[:40]!r}. It may have been deleted.")
+        query = select(table, Member.role).join(Member, Member.project_id == table.project_id)
+        query = query.where(table.id == row_id, *filters)
+        if keep:
+            query = query.with_for_update(read=True, key_share=True, of=table)
+        row: Row = self._one(session, query, row_id, noun)[0]
         return row
+
+    def project(self, session: Session, project_id: str | None, *, own: bool = False) -> Project:
+        """None means the caller's personal project. `own` is for what only its owner may do."""
+        project_id = project_id or self.user_id
+        query = select(Project, Member.role).join(Member).where(Project.id == project_id)
+        project: Project
+        project, role = self._one(session, query, project_id, "project")
+        if own and role != "owner":
+            raise ForbiddenError("Only the project's owner can do this.")
+        return project
+
+    def may_edit(self, session: Session, project_id: str) -> bool:
+        """For a page to leave out the controls that a viewer cannot use."""
+        member = session.get(Member, (project_id, self.user_id))
+        return member is not None and member.role != "viewer"
+
+    def sees(self, table: type[Owned]) -> ColumnElement[bool]:
+        """The condition for any query that lists rows."""
+        return table.project_id.in_(select(Member.project_id).filter_by(user_id=self.user_id))
 
     def page(
         self,
@@ -70,15 +96,32 @@ class Caller:
         schema: type[Item],
         options: Sequence[ORMOption] = (),
     ) -> Page[Item]:
-        visible = (self._sees(table), *filters)
+        """The rows that the caller may read, newest first."""
+        visible = (self.sees(table), *filters)
         newest = select(table).where(*visible).order_by(table.created_at.desc(), table.id)
         rows = session.scalars(newest.options(*options).limit(window.limit).offset(window.offset))
         return Page(
             items=[schema.model_validate(row) for row in rows],
-            total=session.execute(select(func.count()).where(*visible)).scalar_one(),
+            total=session.execute(select(func.count(table.id)).where(*visible)).scalar_one(),
             limit=window.limit,
             offset=window.offset,
         )
 
-    def _sees(self, table: type[Owned]) -> ColumnElement[bool]:
-        return table.project_id == self.project_id
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise ForbiddenError("Only an administrator can do this.")
+
+    def _one(self, session: Session, query: Select, row_id: str, noun: str) -> tuple:
+        found = None
+        if row_id.isalnum():  # Postgres refuses even to compare some characters
+            found = session.execute(query.where(Member.user_id == self.user_id)).first()
+        if found is None:
+            raise NotFoundError(f"There is no {noun} {row_id[:40]!r}. It may have been deleted.")
+        role: Role = found.role
+        if self.writes and role == "viewer":
+            raise ForbiddenError("You can view this project, but not change it. Ask its owner.")
+        return tuple(found)
+
+
+# Without login, whoever reaches the loopback address is the first user.
+LOCAL_CALLER = Caller(FIRST_USER, "admin", is_admin=True)

@@ -16,7 +16,10 @@ from tierfit_backend.fits import api as fits_api
 from tierfit_backend.fits import pages as fits_pages
 from tierfit_backend.jobs import api as jobs_api
 from tierfit_backend.jobs.waiting import Waiters
-from tierfit_backend.web.guards import BodyLimit, LocalOnly
+from tierfit_backend.web import api_docs
+from tierfit_backend.web.body_limit import BodyLimit
+from tierfit_backend.web.gate import Gate
+from tierfit_backend.web.headers import SecurityHeaders
 from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
 from tierfit_backend.web.templates import FRONTEND
 from tierfit_worker.jobs.lifecycle import VERSION
@@ -31,24 +34,36 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         title="tierfit",
         summary="Multilevel models: upload a table, queue a fit, read the result.",
         version=VERSION,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
         lifespan=_running,
     )
     app.state.settings, app.state.database = settings, database
 
     errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     api = APIRouter(prefix=API, responses={"4XX": errors, "5XX": errors})
-    for feature in (datasets_api, fits_api, analyses_api, comparisons_api, jobs_api, health):
+    for feature in (
+        datasets_api,
+        fits_api,
+        analyses_api,
+        comparisons_api,
+        jobs_api,
+        health,
+    ):
         api.include_router(feature.router)
     app.include_router(api)
-    for router in (datasets_pages.router, fits_pages.router):
+    for router in (
+        datasets_pages.router,
+        fits_pages.router,
+        api_docs.router,
+    ):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=FRONTEND / "static"))
 
     answer_errors(app)
     app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
-    app.add_middleware(LocalOnly)
+    app.add_middleware(Gate, settings=settings, database=database)
+    app.add_middleware(SecurityHeaders, https=(settings.public_url or "").startswith("https"))
     return app
 
 

@@ -1,10 +1,9 @@
 """Whether the service can take jobs."""
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from tierfit_backend.web.dependencies import CurrentContext
 from tierfit_worker.jobs.lifecycle import VERSION
 
 router = APIRouter(tags=["service"])
@@ -18,10 +17,11 @@ class Health(BaseModel):
 
 
 @router.get("/health")
-def read_health(context: CurrentContext) -> Health:
+def read_health(request: Request) -> Health:
     """200 when the service can take jobs, and 503 with the reason when it cannot."""
-    with context.database.reading() as session:
+    state = request.app.state
+    with state.database.reading() as session:
         session.execute(select(1))
-    if fault := context.runner.fault():
+    if fault := state.runner.fault():
         raise HTTPException(503, fault)
-    return Health(runner=context.runner.name, compiling=context.runner.is_compiling())
+    return Health(runner=state.runner.name, compiling=state.runner.is_compiling())

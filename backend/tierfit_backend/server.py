@@ -1,4 +1,4 @@
-"""Serves the application, on a loopback address only."""
+"""Serves the application, on a loopback address unless there is a login."""
 
 import ipaddress
 import socket
@@ -48,10 +48,10 @@ def listening_address(
         address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError:
         raise InputError(f"--host takes an IP address such as 127.0.0.1, not {host!r}.") from None
-    if not (address.is_loopback or settings.published_on_loopback):
+    if not (address.is_loopback or settings.login):
         raise InputError(
             f"tierfit has no login, so listening on {host} would open your data to the network. "
-            "Use 127.0.0.1, and reach it from another machine through an SSH tunnel."
+            "Use 127.0.0.1 with an SSH tunnel, or set TIERFIT_LOGIN=true to use accounts."
         )
     return address
 

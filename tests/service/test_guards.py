@@ -54,7 +54,7 @@ def test_another_site_may_link_to_a_page_but_not_load_or_frame_it(local):
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1"])
 def test_an_address_on_the_network_is_refused(host):
     with pytest.raises(InputError, match="no login"):
-        listening_address(host, Settings(published_on_loopback=False))
+        listening_address(host, Settings(login=False))
 
 
 def test_a_large_upload_is_refused_before_any_of_it_is_sent(local):

@@ -26,7 +26,8 @@ class Settings(BaseSettings):
     max_upload_mb: int = Field(500, ge=1)
     job_seconds: float = Field(3600, gt=0)
     lease_seconds: float = Field(30, ge=1)
-    published_on_loopback: bool = False
+    login: bool = False
+    public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+$")
 
     @model_validator(mode="after")
     def _celery_has_a_shared_database(self) -> Self:

@@ -42,6 +42,7 @@ def create_analysis(
         request=order,
         priority=fits.FOLLOW_UP_PRIORITY,
         source_job_ids=[fit.id],
+        seed=getattr(request, "seed", None),
         other_dataset_ids=[new_dataset_id] if new_dataset_id else [],
     )
 

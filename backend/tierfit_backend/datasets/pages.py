@@ -8,8 +8,8 @@ from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example, service
 from tierfit_backend.datasets.schemas import DatasetUpload
+from tierfit_backend.web.body_limit import too_large
 from tierfit_backend.web.dependencies import CurrentContext, Paging
-from tierfit_backend.web.guards import too_large
 from tierfit_backend.web.templates import render, see
 
 router = APIRouter()
@@ -58,7 +58,7 @@ def _start_page(
         "start.html",
         status=422 if error else 200,
         datasets=service.list_datasets(context, window=window),
-        options=options.model_dump(exclude={"file"}),
+        options=options.model_dump(exclude={"file", "project_id"}),
         option_fields=_OPTION_FIELDS,
         max_upload_mb=context.settings.max_upload_mb,
         too_large=too_large(context.settings.max_upload_mb),

@@ -22,20 +22,32 @@ def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
         name=name[-200:] or "data.csv",
         content=upload.file.file.read(),
         options=upload.read_options(),
+        project_id=upload.project_id,
     )
 
 
-def create_dataset(context: Context, *, name: str, content: bytes, options: ReadOptions) -> Dataset:
+def create_dataset(
+    context: Context,
+    *,
+    name: str,
+    content: bytes,
+    options: ReadOptions,
+    project_id: str | None = None,
+) -> Dataset:
+    with context.database.reading() as session:
+        project = context.caller.project(session, project_id)
     reading = read_table(content, name=name, options=options)
     parquet = to_parquet(reading.table)
     dataset = Dataset(
-        project_id=context.caller.project_id,
+        project_id=project.id,
         name=name,
         n_rows=len(reading.table),
         columns=[column.model_dump(mode="json") for column in profile_columns(reading.table)],
         notes=[note.model_dump(mode="json") for note in reading.notes],
         read_options=options.model_dump(mode="json", exclude_defaults=True),
         table_hash=hashlib.sha256(parquet).hexdigest(),
+        file_hash=hashlib.sha256(content).hexdigest(),
+        stored_bytes=len(content) + len(parquet),
     )
     with context.database.writing() as session:
         session.add(dataset)
@@ -53,6 +65,12 @@ def find_dataset(
 def get_dataset(context: Context, *, dataset_id: str) -> Dataset:
     with context.database.reading() as session:
         return find_dataset(context, session, dataset_id)
+
+
+def may_edit(context: Context, *, project_id: str) -> bool:
+    """Whether a page should offer the controls that change things."""
+    with context.database.reading() as session:
+        return context.caller.may_edit(session, project_id)
 
 
 def list_datasets(context: Context, *, window: Window) -> Page[DatasetSummary]:

@@ -8,7 +8,7 @@ from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example
 from tierfit_backend.datasets.schemas import DatasetRead
-from tierfit_backend.datasets.service import get_dataset
+from tierfit_backend.datasets.service import get_dataset, may_edit
 from tierfit_backend.fits import service
 from tierfit_backend.fits.form import CHOICES, ModelForm
 from tierfit_backend.jobs.service import cancel_job, delete_job
@@ -51,7 +51,8 @@ def create_fit(
 async def show_fit(request: Request, fit_id: str, context: CurrentContext) -> Response:
     fit = await service.wait_for_fit(context, fit_id=fit_id, seconds=_GRACE_SECONDS)
     dataset = await run_in_threadpool(get_dataset, context, dataset_id=fit.dataset_id)
-    return render(request, "fit.html", fit=fit, dataset=dataset, choices=CHOICES)
+    editable = await run_in_threadpool(may_edit, context, project_id=fit.project_id)
+    return render(request, "fit.html", fit=fit, dataset=dataset, choices=CHOICES, editable=editable)
 
 
 @router.post("/fits/{fit_id}/cancel")
@@ -79,6 +80,7 @@ def _models_page(
         "dataset.html",
         status=422 if error else 200,
         dataset=dataset,
+        editable=may_edit(context, project_id=dataset.project_id),
         fits=service.list_fits(context, window=window, dataset_id=dataset_id),
         suggestions={label: spec.model_dump() for label, spec in suggestions.items()},
         entered=entered or next(iter(suggestions.values()), ModelForm()).model_dump(),

@@ -3,6 +3,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tierfit_backend.jobs.provenance import Provenance
 from tierfit_worker.store.tables import Status
 
 
@@ -13,6 +14,7 @@ class JobSummary(BaseModel):
 
     id: str
     kind: str
+    project_id: str
     dataset_id: str | None
     status: Status
     progress: float = Field(description="From 0 to 1.")
@@ -22,6 +24,7 @@ class JobSummary(BaseModel):
     started_at: datetime | None
     finished_at: datetime | None
     version: str | None = Field(description="The release of tierfit that computed the result.")
+    provenance: Provenance | None
 
 
 class JobRead(JobSummary):

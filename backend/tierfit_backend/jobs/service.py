@@ -14,9 +14,10 @@ from tierfit.errors import InputError
 from tierfit_backend.access import Item, Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset
+from tierfit_backend.jobs.provenance import trace
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.store.deletion import erase_jobs
-from tierfit_worker.store.tables import UNFINISHED, Input, Job
+from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned
 
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
 _LOOK_AGAIN_SECONDS = 1.0
@@ -37,33 +38,43 @@ def queue_job(
     context: Context,
     *,
     kind: str,
-    dataset_id: str,
+    dataset_id: str | None,
     request: BaseModel,
     priority: int,
     source_job_ids: Sequence[str] = (),
     other_dataset_ids: Sequence[str] = (),
+    project_id: str | None = None,
+    seed: int | None = None,
 ) -> Job:
-    """The job is deleted with its data set, or with any of the other data sets and jobs named."""
+    """The job is deleted with its data set, or with any of the other data sets and jobs named.
+
+    It joins their project. One with no inputs joins `project_id`, or the caller's personal
+    project. `seed` is the one that it will draw from, for its provenance.
+    """
     try:
         stored = json.loads(request.model_dump_json(exclude_unset=True))
     except ValueError:  # JSON can spell half a surrogate pair, which no answer could hold
         raise InputError("The request holds text that is not valid Unicode.") from None
     with context.database.writing() as session:
-        dataset = find_dataset(context, session, dataset_id, keep=True)
-        inputs = [
-            Input(dataset_id=find_dataset(context, session, each, keep=True).id)
-            for each in other_dataset_ids
-        ] + [
-            Input(source_job_id=find_job(context, session, each, keep=True).id)
-            for each in source_job_ids
+        ids = [dataset_id, *other_dataset_ids] if dataset_id else other_dataset_ids
+        datasets = [find_dataset(context, session, each, keep=True) for each in ids]
+        sources = [find_job(context, session, each, keep=True) for each in source_job_ids]
+        datasets += [
+            find_dataset(context, session, each.dataset_id)
+            for each in sources
+            if each.dataset_id and each.dataset_id not in ids
         ]
         job = Job(
-            project_id=dataset.project_id,
-            dataset_id=dataset.id,
+            project_id=_common_project(context, session, [*datasets, *sources], project_id),
+            owner_id=context.caller.user_id,
+            dataset_id=dataset_id,
             kind=kind,
             priority=priority,
             request=stored,
         )
+        job.provenance = trace([job, *sources], datasets, seed)
+        inputs = [Input(dataset_id=each) for each in other_dataset_ids]
+        inputs += [Input(source_job_id=each) for each in source_job_ids]
         session.add(job)
         session.flush()
         for position, each in enumerate(inputs):
@@ -71,6 +82,18 @@ def queue_job(
         session.add_all(inputs)
     context.runner.wake()
     return job
+
+
+def _common_project(
+    context: Context, session: Session, inputs: Sequence[Owned], project_id: str | None
+) -> str:
+    # A result that drew on two projects would show one's data to the other's members.
+    projects = {each.project_id for each in inputs} | ({project_id} if project_id else set())
+    if len(projects) > 1:
+        raise InputError("The data sets and fits of one job must all be in the same project.")
+    if inputs:
+        return projects.pop()
+    return context.caller.project(session, project_id).id
 
 
 def get_job(context: Context, *, job_id: str, kind: Kind | None = None) -> Job:

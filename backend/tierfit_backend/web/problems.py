@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -12,8 +13,8 @@ from starlette.exceptions import HTTPException
 
 from tierfit.errors import InputError
 from tierfit.model.spec import describe_faults
-from tierfit_backend.access import NotFoundError
-from tierfit_backend.web.templates import render
+from tierfit_backend.errors import NotSignedInError, RefusalError, TooOftenError
+from tierfit_backend.web.templates import render, see
 
 logger = logging.getLogger(__name__)
 
@@ -38,29 +39,38 @@ def problem(
     document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
     if request.scope["path"].startswith("/api/"):
         return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
-    return render(request, "problem.html", status=status, problem=document)
+    page = render(request, "problem.html", status=status, problem=document)
+    page.headers.update(headers or {})
+    return page
 
 
 def answer_errors(app: FastAPI) -> None:
     for kind in (
         InputError,
-        NotFoundError,
+        RefusalError,
         RequestValidationError,
         HTTPException,
         OperationalError,
         Exception,
     ):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, answer)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+async def answer(request: Request, error: Exception) -> Response:
     match error:
         case InputError():
             return problem(request, 422, str(error))
         case RequestValidationError():
             return problem(request, 422, _describe(error))
-        case NotFoundError():
-            return problem(request, 404, str(error))
+        case NotSignedInError() if not request.scope["path"].startswith(("/api/", "/metrics")):
+            back = request.scope["path"] if request.method == "GET" else "/"
+            return see("/login" if back == "/" else f"/login?{urlencode({'next': back})}")
+        case NotSignedInError():
+            return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
+        case TooOftenError():
+            return problem(request, 429, str(error), {"Retry-After": str(error.seconds)})
+        case RefusalError():
+            return problem(request, error.status, str(error))
         case HTTPException(status_code=404):
             return problem(request, 404, "Nothing is at this address.")
         case HTTPException():

@@ -25,8 +25,15 @@ _environment.policies["json.dumps_kwargs"] = {}  # keeps the order of keys
 
 
 def render(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
-    compiling = request.app.state.runner.is_compiling()
-    page = _environment.get_template(template).render(values, compiling=compiling, version=VERSION)
+    """Every template also gets `caller` (None before signing in), `login` and `version`."""
+    state = request.app.state
+    page = _environment.get_template(template).render(
+        values,
+        caller=getattr(request.state, "caller", None),
+        login=state.settings.login,
+        compiling=state.runner.is_compiling(),
+        version=VERSION,
+    )
     return HTMLResponse(page, status)
 
 

@@ -4,14 +4,28 @@ import secrets
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, DateTime, Double, ForeignKey, Index, MetaData, String, TypeDecorator
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    MetaData,
+    String,
+    TypeDecorator,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 
-# The first migration creates it. Without accounts, it holds everything.
-DEFAULT_PROJECT = "default"
+Role = Literal["viewer", "editor", "owner"]
+CredentialKind = Literal["session", "token", "link"]
+
+# The migrations create both. A user's personal project has the user's id. Without login, every
+# caller is this user; with it, this is the first administrator.
+FIRST_USER = DEFAULT_PROJECT = "default"
 
 
 class Moment(TypeDecorator[datetime]):
@@ -31,6 +45,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
 class Base(DeclarativeBase):
     # Named constraints can be altered by later migrations, on SQLite too.
     metadata = MetaData(
@@ -40,14 +58,76 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_name)s",
         }
     )
-    type_annotation_map = {datetime: Moment, float: Double, Status: String}  # noqa: RUF012
+    type_annotation_map = {  # noqa: RUF012
+        datetime: Moment,
+        float: Double,
+        Status: String,
+        Role: String,
+        CredentialKind: String,
+    }
+
+
+class User(Base):
+    """An account. It has no password until its one-time link is used, and is never deleted."""
+
+    __tablename__ = "users"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    name: Mapped[str] = mapped_column(index=True, unique=True)
+    password_hash: Mapped[str | None]
+    is_admin: Mapped[bool] = mapped_column(default=False)
+    is_active: Mapped[bool] = mapped_column(default=True)
+    quota_mb: Mapped[int | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Credential(Base):
+    """A browser's session, an API token, or a one-time link that sets a password."""
+
+    __tablename__ = "credentials"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[CredentialKind]
+    secret_hash: Mapped[str] = mapped_column(index=True, unique=True)
+    label: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    expires_at: Mapped[datetime]
+
+
+class IdempotencyKey(Base):
+    """The row that a POST with this key created."""
+
+    __tablename__ = "idempotency_keys"
+
+    user_id: Mapped[str] = mapped_column(
+        ForeignKey("users.id", ondelete="CASCADE"), primary_key=True
+    )
+    key: Mapped[str] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]
+    row_id: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
 
 class Project(Base):
     __tablename__ = "projects"
 
-    id: Mapped[str] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     name: Mapped[str]
+
+
+class Member(Base):
+    """Somebody who may see a project. Each project has one owner."""
+
+    __tablename__ = "members"
+
+    project_id: Mapped[str] = mapped_column(
+        ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True
+    )
+    user_id: Mapped[str] = mapped_column(
+        ForeignKey("users.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    role: Mapped[Role]
 
 
 class Owned(Base):
@@ -55,7 +135,7 @@ class Owned(Base):
 
     __abstract__ = True
 
-    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(10))
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     project_id: Mapped[str] = mapped_column(
         ForeignKey("projects.id", ondelete="CASCADE"), index=True
     )
@@ -73,6 +153,8 @@ class Dataset(Owned):
     notes: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     read_options: Mapped[dict[str, Any]] = mapped_column(JSON)
     table_hash: Mapped[str]
+    file_hash: Mapped[str] = mapped_column(server_default="")
+    stored_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0")
 
 
 class Chunk(Base):
@@ -91,6 +173,8 @@ class Chunk(Base):
 class Job(Owned):
     """Work for a worker. The row is the source of truth; messages only wake workers.
 
+    owner_id     the user who asked for it
+    provenance   the specifications, data and seed that it is computed from
     priority     lower goes first
     attempt      raised by each claim; a worker's writes must name its own
     deaths       the workers that were lost while running it
@@ -103,6 +187,8 @@ class Job(Owned):
     __table_args__ = (Index(None, "status", "project_id"),)
 
     kind: Mapped[str]
+    owner_id: Mapped[str] = mapped_column(server_default=FIRST_USER)
+    provenance: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     dataset_id: Mapped[str | None] = mapped_column(
         ForeignKey("datasets.id", ondelete="CASCADE"), index=True
     )
