@@ -1,0 +1,275 @@
+"""A model's equations, level by level, in Raudenbush and Bryk's notation. Needs no estimator."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tierfit.arrays import Floats
+from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.formula import read_formula
+from tierfit.model.partitions import constant_within
+from tierfit.report.latex import MATH, escaped
+
+_INDICES = "jklmnopqst"
+_COEFFICIENTS = "γβπαδζκλξψω"  # from the top level down
+_EFFECTS = "urvwabdfgh"
+
+
+@dataclass(frozen=True)
+class Token:
+    """Unescaped text. A `name` is the user's own; a `symbol` is usually set in italics.
+
+    term  the fixed effect that a coefficient stands for, as results spell it
+    """
+
+    kind: Literal["symbol", "name", "operator", "word"]
+    text: str
+    subscript: str = ""
+    superscript: str = ""
+    term: str | None = None
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The tokens, set side by side, are the equation; operators bring their own spaces."""
+
+    tokens: Sequence[Token]
+
+    @property
+    def text(self) -> str:
+        return "".join(
+            t.text
+            + f"_{t.subscript}" * bool(t.subscript)
+            + f"^{t.superscript}" * bool(t.superscript)
+            for t in self.tokens
+        )
+
+    @property
+    def latex(self) -> str:
+        """For math mode."""
+        return " ".join(map(_latex, self.tokens))
+
+
+@dataclass(frozen=True)
+class Level:
+    """`distributions` say how this level's random parts vary."""
+
+    title: str
+    equations: Sequence[Equation]
+    distributions: Sequence[Equation]
+
+
+Product = tuple[str, ...]
+
+
+@dataclass
+class _Coefficient:
+    """What one coefficient is made of at the next level up. The root is the linear predictor."""
+
+    parts: dict[Product, "_Coefficient"] = field(default_factory=dict)
+    effects: list[tuple[Grouping, int, Product]] = field(default_factory=list)
+    term: str | None = None
+
+    def reach(self, path: Iterable[Product]) -> "_Coefficient":
+        found = self
+        for product in path:
+            same = next((known for known in found.parts if set(known) == set(product)), product)
+            found = found.parts.setdefault(same, _Coefficient())
+        return found
+
+
+def model_equations(design: Design) -> list[Level]:
+    """From the rows upwards. Crossed factors share the second level."""
+    return _Writer(design).levels()
+
+
+def equations_as_latex(levels: Sequence[Level]) -> str:
+    """Needs amsmath. Each equation is a paragraph, so that a long one breaks."""
+    lines = []
+    for level in levels:
+        lines.append(rf"\noindent\textbf{{{escaped(level.title)}}}\par")
+        lines += [f"${each.latex}$\\par" for each in (*level.equations, *level.distributions)]
+    return "\n".join(lines) + "\n"
+
+
+def _latex(token: Token) -> str:
+    if token.kind in ("name", "word"):
+        text = rf"\text{{{escaped(token.text)}}}"
+    else:
+        text = " ".join(MATH.get(c, c) for c in token.text.strip())
+    return (
+        text
+        + f"_{{{token.subscript}}}" * bool(token.subscript)
+        + f"^{{{token.superscript}}}" * bool(token.superscript)
+    )
+
+
+def _equation(*pieces: str | Token | Sequence[Token]) -> Equation:
+    tokens: list[Token] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            piece = Token("word" if piece.isalpha() else "operator", piece)
+        tokens += [piece] if isinstance(piece, Token) else piece
+    return Equation(tokens)
+
+
+def _joined(operator: str, runs: Sequence[Sequence[Token]]) -> list[Token]:
+    return [token for run in runs for token in (Token("operator", operator), *run)][1:]
+
+
+def _digits(numbers: Sequence[int], indices: str) -> str:
+    return ("," if max(numbers, default=0) > 9 else "").join(map(str, numbers)) + indices
+
+
+class _Writer:
+    def __init__(self, design: Design) -> None:
+        self._design, self._formula = design, read_formula(design.spec.formula)
+        upwards = list(design.groupings)[::-1]
+        self._tiers = [[each] for each in upwards] if design.nested or not upwards else [upwards]
+        self._index = {each.name: _INDICES[k] for k, each in enumerate(upwards)}
+        self._letter = {each.name: _EFFECTS[k] for k, each in enumerate(design.groupings)}
+        self._per_category = "(c)" * (design.spec.family == "multinomial")
+        self._homes: dict[str, tuple[int, str]] = {}
+        self._symbols: dict[tuple[str, int], Token] = {}
+        self._root = _Coefficient()
+        for name, path in zip(design.fixed.names, self._paths(design.fixed), strict=True):
+            if any(path) or design.spec.family != "ordinal":  # there, thresholds take its place
+                self._root.reach(path).term = name
+        for level, tier in enumerate(self._tiers, 1):
+            for grouping in tier:
+                for k, path in enumerate(self._paths(grouping.columns)):
+                    factors = tuple(label for product in path[level:] for label in product)
+                    self._root.reach(path[:level]).effects.append((grouping, k, factors))
+
+    def levels(self) -> list[Level]:
+        levels = []
+        due: list[tuple[tuple[int, ...], _Coefficient]] = [((), self._root)]
+        for level in range(len(self._tiers) + 1):
+            sums = [self._sum(level, numbers, each) for numbers, each in due]
+            if level == 0:
+                equations, distributions = self._row_equations(sums[0])
+                title = "Level 1: rows" if self._tiers else "Rows"
+            else:
+                equations = [
+                    _equation(self._coefficient(level - 1, numbers, each), " = ", right)
+                    for (numbers, each), right in zip(due, sums, strict=True)
+                ]
+                tier = self._tiers[level - 1]
+                distributions = [line for each in tier for line in self._distributions(each)]
+                names = (f"{each.name} ({self._index[each.name]})" for each in tier)
+                title = f"Level {level + 1}: {' × '.join(names)}"
+            levels.append(Level(title, equations, distributions))
+            due = [((*n, k), part) for n, each in due for k, _, part in self._numbered(each)]
+        return levels
+
+    def _indices(self, level: int) -> str:
+        """Of what varies at a level: the rows are 0."""
+        above = self._tiers[max(level - 1, 0) :]
+        return "i" * (level == 0) + "".join(self._index[g.name] for tier in above for g in tier)
+
+    def _paths(self, columns: Columns) -> Iterator[list[Product]]:
+        """For each column, the variables that it multiplies at each level."""
+        for name, parts in zip(columns.names, columns.parts, strict=True):
+            labels = self._labels(name, parts)
+            for label, values in zip(labels, parts.values(), strict=True):
+                if label not in self._homes:
+                    self._homes[label] = self._home(values)
+            yield [
+                tuple(label for label in labels if self._homes[label][0] == level)
+                for level in range(len(self._tiers) + 1)
+            ]
+
+    def _labels(self, name: str, parts: Mapping[str, Floats]) -> list[str]:
+        """A column's name cut into its parts' names, which may themselves hold colons."""
+        labels, rest = [], f"{name}:"
+        for key in parts:
+            spellings = [
+                node.label
+                for node in self._formula.predictors
+                if node.text == key
+                or (node.calls("center", "scale") and node.operands[0].text == key)
+            ]
+            labels.append(next((s for s in spellings if rest.startswith(f"{s}:")), key))
+            rest = rest[len(labels[-1]) + 1 :]
+        return labels
+
+    def _home(self, values: Floats) -> tuple[int, str]:
+        """The highest level within whose groups a variable is constant, and its subscript."""
+        for level, tier in reversed(list(enumerate(self._tiers, 1))):
+            for grouping in tier:
+                if constant_within(values, grouping.codes, grouping.n_codes):
+                    return level, self._subscript(grouping, level)
+        return 0, self._indices(0)
+
+    def _subscript(self, grouping: Grouping, level: int) -> str:
+        return self._indices(level) if self._design.nested else self._index[grouping.name]
+
+    @staticmethod
+    def _numbered(whole: _Coefficient) -> Iterator[tuple[int, Product, _Coefficient]]:
+        """The intercept is number 0, whether or not there is one."""
+        products = sorted(whole.parts, key=bool)
+        for number, product in enumerate(products, int(() not in whole.parts)):
+            yield number, product, whole.parts[product]
+
+    def _coefficient(self, level: int, numbers: Sequence[int], which: _Coefficient) -> Token:
+        letter = _COEFFICIENTS[len(self._tiers) - level] if self._tiers else "β"
+        subscript = _digits(numbers, self._indices(level + 1))
+        return Token("symbol", letter, subscript, self._per_category, which.term)
+
+    def _times(self, first: Token, product: Product) -> list[Token]:
+        names = ([Token("name", label, self._homes[label][1])] for label in product)
+        return _joined(" · ", [[first], *names])
+
+    def _sum(self, level: int, numbers: tuple[int, ...], whole: _Coefficient) -> list[Token]:
+        terms = [
+            self._times(self._coefficient(level, (*numbers, k), part), product)
+            for k, product, part in self._numbered(whole)
+        ]
+        for grouping, k, factors in whole.effects:
+            # A slope of something constant within the groups shares its equation with an intercept.
+            own = (*numbers, k) if factors else numbers
+            subscript = _digits(own, self._subscript(grouping, level))
+            effect = Token("symbol", self._letter[grouping.name], subscript, self._per_category)
+            self._symbols[grouping.name, k] = effect
+            terms.append(self._times(effect, factors))
+        return _joined(" + ", terms)
+
+    def _row_equations(self, predictor: list[Token]) -> tuple[list[Equation], list[Equation]]:
+        design, rows = self._design, self._indices(0)
+        family, link = design.spec.family, design.spec.chosen_link
+        offsets = [[Token("name", node.label, rows)] for node in self._formula.offsets]
+        right = _joined(" + ", [run for run in (predictor, *offsets) if run])
+        y, c = Token("name", design.outcome.name, rows), Token("symbol", "c")
+        categories = [Token("name", label) for label in design.outcome.categories or ()]
+        if family == "gaussian":
+            error, variance = Token("symbol", "e", rows), Token("symbol", "σ", superscript="2")
+            normal = _equation(error, " ∼ ", "N", "(0, ", variance, ")")
+            return [_equation(y, " = ", right, " + ", error)], [normal]
+        if family == "ordinal":
+            left = _equation(link, "(", "P", "(", y, " ≤ ", c, ")) = ", Token("symbol", "θ", "c"))
+            return [_equation(left.tokens, " − (", right, ")") if right else left], []
+        if family == "multinomial":
+            odds = _equation("P", "(", y, " = ", c, ") / ", "P", "(", y, " = ", categories[0], ")")
+            return [_equation("log", "(", odds.tokens, ") = ", right)], []
+        if categories:
+            return [_equation(link, "(", "P", "(", y, " = ", categories[-1], ")) = ", right)], []
+        mean = Token("symbol", "p" if family == "binomial" else "μ", rows)
+        law = {
+            "binomial": _equation("Binomial", "(", Token("symbol", "n", rows), ", ", mean, ")"),
+            "poisson": _equation("Poisson", "(", mean, ")"),
+            "negative_binomial": _equation("NegBin", "(", mean, ", ", Token("symbol", "θ"), ")"),
+        }[family]
+        return [_equation(link, "(", mean, ") = ", right)], [_equation(y, " ∼ ", law.tokens)]
+
+    def _distributions(self, grouping: Grouping) -> Iterator[Equation]:
+        start = 0
+        for size in grouping.blocks:
+            effects = [self._symbols[grouping.name, k] for k in range(start, start + size)]
+            start += size
+            name = effects[0].text + effects[0].subscript.rstrip(_INDICES)
+            if size == 1 and not self._per_category:
+                yield _equation(effects, " ∼ ", "N", "(0, ", Token("symbol", "τ", name), ")")
+            else:
+                matrix = Token("symbol", "T", name if len(grouping.blocks) > 1 else effects[0].text)
+                vector = _joined(", ", [[effect] for effect in effects])
+                yield _equation("(", vector, ") ∼ ", "N", "(0, ", matrix, ")")

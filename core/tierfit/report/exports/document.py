@@ -1,0 +1,85 @@
+"""What an export is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tierfit.analyses import ANALYSES
+from tierfit.errors import InputError
+from tierfit.model.spec import Spec
+from tierfit.report.bootstrap import bootstrap_tables
+from tierfit.report.comparisons import comparison_tables
+from tierfit.report.exports.methods import methods_paragraph
+from tierfit.report.studies import power_tables, studies_tables
+from tierfit.report.tables import Table, heading, result_tables
+from tierfit.result import FitResult, Record
+from tierfit.schemas.bootstrap import BootstrapResult
+from tierfit.schemas.comparisons import ComparisonResult
+from tierfit.schemas.power import PowerResult
+from tierfit.schemas.studies import StudyResult
+from tierfit.tables.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What code needs to repeat a fit. `server` is the address that curl calls."""
+
+    spec: Spec
+    data_file: str = "data.csv"
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    server: str = "http://127.0.0.1:8000"
+
+
+@dataclass(frozen=True)
+class Document:
+    """Unescaped text. A title and tables are enough for Word, LaTeX, Markdown, CSV and Excel.
+
+    warning  says that the figures are unsafe; every format puts it first
+    results  those that the tables came from, for plots and for data files
+    """
+
+    title: str
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    warning: str | None = None
+    methods: str | None = None
+    results: Sequence[Record] = ()
+    recipe: Recipe | None = None
+
+
+def document_of(result: Record, *further: Record, recipe: Recipe | None = None) -> Document:
+    """Of a fit, analysis, comparison, bootstrap, study or power; `further` ones follow it."""
+    results = (result, *further)
+    title, tables = _display(result)
+    for each in further:
+        name, more = _display(each)
+        tables += [
+            Table(
+                t.title if t.title.startswith(name) else f"{name}: {t.title}",
+                *(t.header, t.rows, t.n_labels),
+            )
+            for t in more
+        ]
+    notes = list(dict.fromkeys(note.message for each in results for note in dict(each)["notes"]))
+    if not isinstance(result, FitResult):
+        return Document(title, tables, notes, results=results)
+    head, methods = heading(result), methods_paragraph(result, further)
+    return Document(title, tables, notes, head.facts, head.warning, methods, results, recipe)
+
+
+def _display(result: Record) -> tuple[str, list[Table]]:
+    match result:
+        case FitResult():
+            return heading(result).title, result_tables(result)
+        case ComparisonResult():
+            return "Comparison of models", comparison_tables(result)
+        case BootstrapResult():
+            return "Bootstrap", bootstrap_tables(result)
+        case StudyResult():
+            return "Simulation study", studies_tables(result)
+        case PowerResult():
+            return "Power", power_tables(result)
+    for analysis in ANALYSES.values():
+        if isinstance(result, analysis.result):
+            return analysis.title, analysis.tables(result)
+    raise InputError(f"A {type(result).__name__} is not a result that can be exported.")

@@ -1,0 +1,88 @@
+"""The one list of exports. Each loads its library when it is first written."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from pkgutil import resolve_name
+
+from tierfit.errors import InputError
+from tierfit.report.exports.document import Document, Recipe
+from tierfit.result import Record
+from tierfit.schemas.bootstrap import BootstrapResult
+from tierfit.schemas.groups import GroupsResult
+from tierfit.schemas.predictions import PredictionsResult
+
+
+@dataclass(frozen=True)
+class Export:
+    """A kind of file.
+
+    writer    `module:function` beside this module, from a document to text or bytes
+    needs     a result that the document must hold, or `Recipe`; otherwise any document will do
+    analysis  the analysis of a fit that gives that result, if one does
+    """
+
+    name: str
+    title: str
+    extension: str
+    media_type: str
+    writer: str
+    needs: type[Record | Recipe] | None = None
+    analysis: str | None = None
+
+    def suits(self, document: Document) -> bool:
+        held = (*document.results, document.recipe)
+        return self.needs is None or any(isinstance(each, self.needs) for each in held)
+
+    def write(self, document: Document) -> bytes:
+        if not self.suits(document):
+            offered = ", ".join(export.name for export in exports_of(document))
+            raise InputError(f"This result has no export '{self.name}'. It has: {offered}.")
+        content = resolve_name(f"{__package__}.{self.writer}")(document)
+        return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_CSV = ("csv", "text/csv; charset=utf-8")
+_TEXT = "text/plain; charset=utf-8"
+_ALL = (
+    Export("word", "Word", "docx", f"{_OFFICE}.wordprocessingml.document", "word:as_word"),
+    Export("latex", "LaTeX", "tex", "application/x-tex; charset=utf-8", "latex:as_latex"),
+    Export("markdown", "Markdown", "md", "text/markdown; charset=utf-8", "markdown:as_markdown"),
+    Export("csv", "CSV", *_CSV, "csv_files:tables_csv"),
+    Export("excel", "Excel", "xlsx", f"{_OFFICE}.spreadsheetml.sheet", "excel:as_excel"),
+    Export("report", "HTML report", "html", "text/html; charset=utf-8", "html_report:as_report"),
+    Export(
+        "predictions",
+        "Predictions (CSV)",
+        *_CSV,
+        "csv_files:predictions_csv",
+        PredictionsResult,
+        "predictions",
+    ),
+    Export("groups", "Group effects (CSV)", *_CSV, "csv_files:groups_csv", GroupsResult, "groups"),
+    Export("replicates", "Replicates (CSV)", *_CSV, "csv_files:replicates_csv", BootstrapResult),
+    Export("python", "Python code", "py", _TEXT, "code:as_python", Recipe),
+    Export("curl", "curl commands", "sh", _TEXT, "code:as_curl", Recipe),
+    Export("r", "R code (lme4)", "R", _TEXT, "r_code:as_r", Recipe),
+)
+EXPORTS = {export.name: export for export in _ALL}
+
+
+def exports_of(document: Document) -> list[Export]:
+    return [export for export in _ALL if export.suits(document)]
+
+
+def find_export(name: str) -> Export:
+    if name not in EXPORTS:
+        raise InputError(f"There is no export {name[:100]!r}. Try: {', '.join(EXPORTS)}.")
+    return EXPORTS[name]
+
+
+def export_for(path: str | PathLike[str]) -> Export:
+    """The first export with the path's extension."""
+    for export in _ALL:
+        if Path(path).suffix.lower() == f".{export.extension.lower()}":
+            return export
+    known = ", ".join(dict.fromkeys(f".{export.extension}" for export in _ALL))
+    raise InputError(f"Cannot tell what to write to '{path}'. End its name with one of: {known}.")

@@ -1,0 +1,74 @@
+"""One plot, and how it becomes a file."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from html import escape
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple
+
+from tierfit.errors import InputError
+from tierfit.report.files import write_file
+from tierfit.report.plots.style import HEIGHT, WIDTH, settings, wrapped
+from tierfit.report.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+
+# matplotlib keeps its settings and its fonts' state for the whole process.
+_drawing = Lock()
+
+
+class Drawing(NamedTuple):
+    title: str
+    alt: str
+    draw: Callable[["Axes"], None]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`title` and `alt` are unescaped text. `name` is safe in a URL and as a file's name."""
+
+    title: str
+    alt: str = field(repr=False)
+    draw: Callable[["Axes"], None] = field(repr=False)
+    name: str
+    kind: str = field(repr=False)
+
+    def render(self, format: str = "svg") -> bytes:
+        """The image, in one of `MEDIA_TYPES`. Safe to call from several threads."""
+        if format not in MEDIA_TYPES:
+            raise InputError(f"A plot is an svg or a png file, not {format[:100]!r}.")
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        metadata: dict[str, str | None] = {
+            "Title": printable(self.title),
+            "Description": printable(self.alt),
+        }
+        if format == "svg":
+            metadata["Date"] = None
+        buffer = io.BytesIO()
+        with _drawing, style.context(["default", settings()]), warnings.catch_warnings():
+            # An SVG's text is set by its viewer, whose fonts may have what ours lack.
+            if format == "svg":
+                warnings.filterwarnings("ignore", "Glyph .* missing from")
+            figure = Figure((WIDTH, HEIGHT), layout="constrained")
+            figure.suptitle(wrapped(self.title, 46), x=0.015, ha="left")
+            self.draw(figure.add_subplot())
+            figure.savefig(buffer, format=format, metadata=metadata)
+        return buffer.getvalue()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As SVG or PNG, by the path's extension."""
+        write_file(path, self.render(Path(path).suffix.lower().removeprefix(".")))
+
+    def _repr_html_(self) -> str:
+        data = base64.b64encode(self.render()).decode()
+        return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.alt)}">'

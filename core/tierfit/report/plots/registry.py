@@ -1,0 +1,90 @@
+"""Which plots a result offers. Listing them loads neither matplotlib nor any estimator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pkgutil import resolve_name
+
+from tierfit.errors import InputError
+from tierfit.report.plots.plot import Drawing, Plot
+from tierfit.result import FitResult, Record
+from tierfit.schemas import bootstrap, diagnostics, groups, plot_data, power, predictions, studies
+
+MOST_OF_A_KIND = 60
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A sort of plot.
+
+    home      the module beside this one whose function `name(result)` yields the drawings
+    analysis  the analysis of a fit that gives `result`, if one does
+    """
+
+    name: str
+    title: str
+    result: type[Record]
+    home: str
+    analysis: str | None = None
+
+    def plots(self, result: Record) -> Iterator[Plot]:
+        drawings: Iterator[Drawing] = resolve_name(f"{__package__}.{self.home}:{self.name}")(result)
+        for number, drawing in enumerate(islice(drawings, MOST_OF_A_KIND), 1):
+            yield Plot(*drawing, self.name if number == 1 else f"{self.name}-{number}", self.name)
+
+
+_CURVES = (plot_data.CurvesResult, "curves", "prediction_curves")
+_GROUPS = (groups.GroupsResult, "groups", "groups")
+_RESIDUALS = (plot_data.ResidualPatternsResult, "diagnostics", "residual_patterns")
+_ALL = (
+    Kind("coefficients", "Coefficients", FitResult, "estimates"),
+    Kind("vpc_curve", "VPC curve", FitResult, "curves"),
+    Kind("caterpillar", "Caterpillar", *_GROUPS),
+    Kind("shrinkage", "Shrinkage", *_GROUPS),
+    Kind("group_lines", "Group lines", plot_data.GroupLinesResult, "groups", "group_lines"),
+    Kind("interaction", "Interactions", *_CURVES),
+    Kind("predicted", "Predicted outcome", *_CURVES),
+    Kind("category_probabilities", "Category probabilities", *_CURVES),
+    Kind(
+        "marginal_effects",
+        "Marginal effects",
+        predictions.MarginalEffectsResult,
+        "estimates",
+        "marginal_effects",
+    ),
+    Kind(
+        "marginal_means",
+        "Marginal means",
+        predictions.MarginalMeansResult,
+        "estimates",
+        "marginal_means",
+    ),
+    Kind("residuals", "Residuals", *_RESIDUALS),
+    Kind("normal_probability", "Normal probability", *_RESIDUALS),
+    Kind("influence", "Influence", diagnostics.InfluenceResult, "diagnostics", "influence"),
+    Kind("bootstrap", "Bootstrap distributions", bootstrap.BootstrapResult, "simulations"),
+    Kind("power_curve", "Power curves", studies.StudyResult, "simulations"),
+    Kind("bias", "Bias by estimator", studies.StudyResult, "simulations"),
+    Kind("trial_power", "Power by effect size", power.PowerResult, "simulations"),
+)
+KINDS = {kind.name: kind for kind in _ALL}
+
+
+def plots_of(result: Record) -> list[Plot]:
+    """All that a result offers, which may be none. Nothing is drawn until `Plot.render`."""
+    return [plot for kind in _ALL if isinstance(result, kind.result) for plot in kind.plots(result)]
+
+
+def find_plot(result: Record, name: str) -> Plot:
+    plots = {plot.name: plot for plot in plots_of(result)}
+    if name not in plots:
+        offered = ", ".join(plots) or "none"
+        raise InputError(f"This result has no plot {name[:100]!r}. It has: {offered}.")
+    return plots[name]
+
+
+def find_kind(name: str) -> Kind:
+    """The kind of a plot's name, such as `caterpillar-2`."""
+    if (kind := KINDS.get(name.partition("-")[0])) is None:
+        raise InputError(f"There is no plot {name[:100]!r}. Try: {', '.join(KINDS)}.")
+    return kind

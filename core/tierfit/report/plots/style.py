@@ -1,0 +1,108 @@
+"""The look that all plots share. A narrow figure with large type stays legible on a phone."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from tierfit.report.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WIDTH, HEIGHT = 5.6, 4.2
+
+# Okabe and Ito's colours without the yellow. Series differ in line and marker as well.
+BLUE, ORANGE, INK, GREY = "#0072B2", "#D55E00", "#222222", "#767676"
+_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK)
+_LINES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv"
+MOST_SERIES = 12
+
+# DejaVu comes with matplotlib. The others, where installed, add the scripts that it lacks.
+_FURTHER_FONTS = ("Noto Sans CJK SC", "WenQuanYi Zen Hei", "Arial Unicode MS", "Microsoft YaHei")
+
+
+@cache
+def settings() -> dict[str, Any]:
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    return {
+        "font.family": ["sans-serif", *(name for name in _FURTHER_FONTS if name in installed)],
+        "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+        "font.size": 11,
+        "text.parse_math": False,
+        "text.color": INK,
+        "figure.titlesize": 12,
+        "figure.titleweight": "bold",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": GREY,
+        "axes.axisbelow": True,
+        "axes.grid": True,
+        "axes.formatter.limits": (-4, 7),
+        "grid.color": "#ececec",
+        "legend.frameon": False,
+        "legend.fontsize": 10.5,
+        "lines.markersize": 5,
+        "savefig.dpi": 200,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "tierfit",
+    }
+
+
+def series(index: int) -> dict[str, Any]:
+    return {
+        "color": _COLOURS[index % len(_COLOURS)],
+        "linestyle": _LINES[index % len(_LINES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+    }
+
+
+def wrapped(text: str, width: int, lines: int = 2) -> str:
+    """On a few lines. What is too long loses its middle, since labels differ at their ends."""
+    text, room = printable(text), width * lines
+    if len(text) > room:
+        text = f"{text[: room // 2 - 1]}…{text[-(room // 2 - 1) :]}"
+    parts = textwrap.wrap(text, width)
+    if len(parts) > lines:
+        parts = [text[start : start + width] for start in range(0, len(text), width)]
+    return "\n".join(parts)
+
+
+def label_axes(axes: "Axes", x: str, y: str) -> None:
+    axes.set_xlabel(wrapped(x, 44))
+    axes.set_ylabel(wrapped(y, 32))
+    for axis in (axes.xaxis, axes.yaxis):
+        if hasattr(locator := axis.get_major_locator(), "view_limits") and axis.isDefault_majloc:
+            locator.set_params(nbins=5)  # type: ignore[call-arg]
+
+
+def label_categories(axes: "Axes", labels: Sequence[str]) -> None:
+    """At 0, 1, 2 and so on along the horizontal axis; of very many, only some."""
+    step = -(-len(labels) // 20)
+    upright = len(labels) > 6
+    shown = [wrapped(x, 16, 1) if upright else wrapped(x, 42 // len(labels)) for x in labels]
+    axes.set_xticks(range(0, len(labels), step), shown[::step], rotation=90 * upright)
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.grid(False, axis="x")
+
+
+def add_legend(axes: "Axes", entries: Sequence[tuple[Any, str]], title: str = "") -> None:
+    """Below the plot. Entries are passed by hand, or one that starts with `_` would be dropped."""
+    labels = [wrapped(label, 48) for _, label in entries]
+    columns = max(1, min(len(labels), 54 // (max(map(len, labels)) + 7)))
+    figure: Any = axes.figure
+    legend = figure.legend(
+        [handle for handle, _ in entries],
+        ["-"] * len(labels),
+        loc="outside lower center",
+        ncols=columns,
+        title=wrapped(title, 48) or None,
+        columnspacing=1.2,
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
+    rows = -(-len(labels) // columns) * (1 + max(label.count("\n") for label in labels))
+    figure.set_figheight(figure.get_figheight() + 0.22 * (rows + bool(title)))
