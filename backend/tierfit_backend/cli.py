@@ -11,11 +11,13 @@ from pydantic_core import from_json, to_json
 
 from tierfit.errors import InputError
 from tierfit.model.spec import FamilyName, LinkName, MethodName, Spec, describe_faults, parse_spec
+from tierfit.report.files import write_file
 from tierfit.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from tierfit.analyses import Analysis
     from tierfit.fitting import Fit
+    from tierfit_backend.cli_outputs import Output
 
 app = typer.Typer(
     help="Multilevel models in the browser, over REST and on the command line.",
@@ -83,11 +85,23 @@ def fit(
             help="A further analysis, with its options as JSON. `tierfit analyses` lists them.",
         ),
     ] = None,
+    export: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="Write .docx, .tex, .md, .csv, .xlsx, .html, .py, .sh or .R; "
+            "or predictions=FILE or groups=FILE.",
+        ),
+    ] = None,
+    plot: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Such as caterpillar.svg or residuals=a.png."),
+    ] = None,
     json: Annotated[
         bool, typer.Option("--json", help="Print the result as REST gives it.")
     ] = False,
 ) -> None:
-    """Fit a model to a file and print its tables. --levels, --read and --analysis may recur."""
+    """Fit a model to a file and print its tables. Options that name things may recur."""
     spec = parse_spec(
         formula=formula,
         family=family,
@@ -105,6 +119,11 @@ def fit(
     except ValidationError as error:
         raise InputError(f"--read: {describe_faults(error.errors())}") from None
     asked = [_analysis(text, spec) for text in analysis or ()]
+    outputs = []
+    if export or plot:
+        from tierfit_backend.cli_outputs import plan_outputs
+
+        outputs = plan_outputs(export or (), plot or (), spec, data, options)
 
     from tierfit.fitting import fit_spec
     from tierfit.model.formula import read_formula
@@ -122,7 +141,8 @@ def fit(
             typer.echo(printable(f"{column.name}: {note.message}"), err=True)
     if sys.stderr.isatty() and not is_compiled():
         typer.echo("The first fit of each kind compiles its code, which takes a while.", err=True)
-    _report(fit_spec(reading.table, spec, null_models=json), asked, as_json=json)
+    fitted = fit_spec(reading.table, spec, null_models=json or bool(export))
+    _report(fitted, asked, outputs, as_json=json)
 
 
 @app.command()
@@ -169,15 +189,21 @@ def _analysis(text: str, spec: Spec) -> tuple["Analysis", BaseModel]:
     return analysis, request
 
 
-def _report(fitted: "Fit", asked: list[tuple["Analysis", BaseModel]], *, as_json: bool) -> None:
-    """An analysis that fails costs neither the fit nor the others, but sets the exit code."""
+def _report(
+    fitted: "Fit",
+    asked: list[tuple["Analysis", BaseModel]],
+    outputs: list["Output"],
+    *,
+    as_json: bool,
+) -> None:
+    """An analysis or a file that fails costs none of the rest, but sets the exit code."""
     if not as_json:
         typer.echo(str(fitted))
-    outcomes = []
+    outcomes, results = [], []
     for analysis, request in asked:
         result = error = None
         try:
-            result = analysis.run(fitted, request)
+            results.append(result := analysis.run(fitted, request))
         except InputError as refusal:
             error = str(refusal)
             typer.echo(f"Error in {analysis.name}: {error}", err=True)
@@ -190,7 +216,14 @@ def _report(fitted: "Fit", asked: list[tuple["Analysis", BaseModel]], *, as_json
     if as_json:
         document = fitted.result.model_dump() | ({"analyses": outcomes} if asked else {})
         typer.echo(to_json(document, indent=2).decode())
-    if any(outcome["error"] for outcome in outcomes):
+    failed = len(results) < len(asked)
+    for path, content in outputs:
+        try:
+            write_file(path, content(fitted, results))
+        except InputError as refusal:
+            failed = True
+            typer.echo(f"Error in {path}: {refusal}", err=True)
+    if failed:
         raise typer.Exit(1)
 
 

@@ -29,6 +29,7 @@ from tierfit.schemas import (
     effect_sizes,
     groups,
     likelihood_inference,
+    plot_data,
     predictions,
     variance_components,
 )
@@ -296,6 +297,34 @@ _ALL = (
         "diagnostics.proportional_odds",
         "diagnostics:proportional_odds_tables",
         families=("ordinal",),
+    ),
+    Analysis(
+        "prediction_curves",
+        "Prediction curves",
+        "The expected outcome along each predictor and each interaction, for plots.",
+        plot_data.CurvesRequest,
+        plot_data.CurvesResult,
+        "predictions.curves",
+        "plot_data:prediction_curves_tables",
+    ),
+    Analysis(
+        "group_lines",
+        "Group lines",
+        "Each group's fitted line along a predictor, for plots.",
+        plot_data.GroupLinesRequest,
+        plot_data.GroupLinesResult,
+        "groups.lines",
+        "plot_data:group_lines_tables",
+        needs_groups=True,
+    ),
+    Analysis(
+        "residual_patterns",
+        "Residual patterns",
+        "Residuals at each level, thinned for scatter and normal probability plots.",
+        plot_data.ResidualPatternsRequest,
+        plot_data.ResidualPatternsResult,
+        "diagnostics.patterns",
+        "plot_data:residual_patterns_tables",
     ),
 )
 ANALYSES = {analysis.name: analysis for analysis in _ALL}

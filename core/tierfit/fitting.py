@@ -14,10 +14,13 @@ from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
 from tierfit.model.spec import Spec, parse_spec
+from tierfit.report.files import write_file
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
+from tierfit.result import Record
 
 if TYPE_CHECKING:
+    from tierfit.report.plots.plot import Plot
     from tierfit.schemas.comparisons import ComparisonResult
     from tierfit.schemas.predictions import PredictionsResult
 
@@ -82,6 +85,9 @@ class Fit(Fitted):
     collinearity = _AnalysisMethod()
     overdispersion = _AnalysisMethod()
     proportional_odds = _AnalysisMethod()
+    prediction_curves = _AnalysisMethod()
+    group_lines = _AnalysisMethod()
+    residual_patterns = _AnalysisMethod()
 
     def predict(self, table: Table | None = None, **options: Any) -> "PredictionsResult":
         """Expected outcomes with intervals, for a DataFrame, a data file or the fitted rows.
@@ -93,6 +99,34 @@ class Fit(Fitted):
         analysis = ANALYSES["predictions"]
         request = analysis.parse(options)
         return analysis.run(self, request, table=None if table is None else _as_frame(table))
+
+    def plot(self, name: str = "coefficients", /, *further: Record, **options: Any) -> "Plot":
+        """A plot, which shows in a notebook and has `save(path)`.
+
+        It comes from a further result if one is given, such as a bootstrap. Otherwise the
+        analysis behind it is run, with the keywords as its options.
+        """
+        from tierfit.report.from_fit import plot_fit
+
+        return plot_fit(self, name, further, options)
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *further: Record,
+        kind: str | None = None,
+        data_file: str = "data.csv",
+    ) -> None:
+        """Write the tables of the fit and of further results, in the format of the extension.
+
+        `kind` names an export instead, such as `predictions`. Exported code reads `data_file`.
+        """
+        from tierfit.report.exports.document import Recipe
+        from tierfit.report.exports.registry import export_for, find_export
+        from tierfit.report.from_fit import export_fit
+
+        export = export_for(path) if kind is None else find_export(kind)
+        write_file(path, export_fit(self, further, export, Recipe(self.design.spec, data_file)))
 
     def __repr__(self) -> str:
         return as_text(self.result)

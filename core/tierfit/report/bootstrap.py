@@ -56,12 +56,16 @@ def replicate_table(result: BootstrapResult) -> "pd.DataFrame":
     return pd.concat([pd.DataFrame(status), figures], axis=1)
 
 
+def estimate_name(each: BootstrapEstimate) -> str:
+    return _MEASURES.get(each.term, each.term) if each.quantity == "measure" else each.term
+
+
 def _table(
     title: str, estimates: Sequence[BootstrapEstimate], interval: IntervalName, level: float
 ) -> Table:
     rows = [
         [
-            _MEASURES.get(each.term, each.term) if each.quantity == "measure" else each.term,
+            estimate_name(each),
             as_precise_as(each.estimate, each.se),
             significant(each.bias, 2),
             significant(each.se),

@@ -21,7 +21,7 @@ def tables_as_html(tables: Sequence[Table], notes: Sequence[Note]) -> str:
 
 
 def _block(opening: Sequence[str], tables: Sequence[Table], notes: Sequence[Note]) -> str:
-    parts = [*opening, *map(_table, tables)]
+    parts = [*opening, *map(table_as_html, tables)]
     if notes:
         items = "".join(f"<li>{escape(note.message)}</li>" for note in notes)
         parts.append(f"<p><strong>Notes</strong></p><ul>{items}</ul>")
@@ -29,7 +29,7 @@ def _block(opening: Sequence[str], tables: Sequence[Table], notes: Sequence[Note
     return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
 
 
-def _table(table: Table) -> str:
+def table_as_html(table: Table) -> str:
     body = "".join(_row(row, table.n_labels, "row") for row in table.rows)
     return (
         f'<table><caption style="text-align:left"><strong>{escape(table.title)}</strong></caption>'

@@ -1,26 +1,22 @@
 """Any text as LaTeX that prints it."""
 
+import re
 import unicodedata
 
 from tierfit.report.text import printable
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma "  # noqa: SIM905
-        "tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega".split(),
-        strict=True,
-    )
-)
-MATH = {letter: f"\\{name}" for letter, name in _GREEK.items()} | {
+# By their Unicode names, which are LaTeX's but for one.
+_GREEK = {c: unicodedata.name(c).split()[-1] for c in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
+MATH = {
+    c: "\\" + (name.title() if c.isupper() else name.lower()).replace("amda", "ambda")
+    for c, name in _GREEK.items()
+} | {
     "−": "-",
     "≤": r"\le",
     "≥": r"\ge",
     "∼": r"\sim",
     "·": r"\cdot",
     "²": "^2",
-    "⁻": "^-",
-    "¹": "^1",
 }
 _TEXT = (
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -35,14 +31,12 @@ _TEXT = (
         "`": r"\textasciigrave{}",
         '"': r"\textquotedbl{}",
         "'": r"\textquotesingle{}",
-        # These would join with their neighbours, or be read as part of a line break before them.
+        # These would be read as part of a line break before them.
         **{character: f"{{{character}}}" for character in "[]*"},
-        "-": "-{}",
-        ",": ",{}",
-        "–": "--{}",
     }
 )
 
 
 def escaped(text: str) -> str:
-    return "".join(_TEXT.get(c, c) for c in unicodedata.normalize("NFC", printable(text)))
+    text = "".join(_TEXT.get(c, c) for c in unicodedata.normalize("NFC", printable(text)))
+    return re.sub(r"([-,])(?=\1)", r"\1{}", text)  # doubled, they would join into one sign

@@ -25,7 +25,7 @@ def studies_tables(result: StudyResult) -> list[Table]:
         tables = [_search(result.search)]
     else:
         found = [
-            ([_condition(cell.condition), estimator.name, _name(parameter)], parameter)
+            ([condition_text(cell.condition), estimator.name, parameter_name(parameter)], parameter)
             for cell in result.cells
             for estimator in cell.estimators
             for parameter in estimator.parameters
@@ -64,12 +64,12 @@ def _share(value: float | None) -> str:
     return UNDEFINED if value is None else f"{decimals(100 * value, 1)}%"
 
 
-def _condition(condition: Condition) -> str:
+def condition_text(condition: Condition) -> str:
     settings = (f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in condition.items())
     return ", ".join(settings) or "as given"
 
 
-def _name(parameter: ParameterSummary | Pooled) -> str:
+def parameter_name(parameter: ParameterSummary | Pooled) -> str:
     if parameter.kind in ("coefficient", "dispersion"):
         return parameter.term
     inside = f"{parameter.term} | {parameter.group}" if parameter.group else parameter.term
@@ -80,7 +80,7 @@ def _pooled(pooled: Sequence[Pooled]) -> Table:
     header = ["True", "Mean", "Relative bias", "SE bias", "Coverage", "Type I error", "Power"]
     rows = [
         [
-            *(p.estimator, _name(p), significant(p.true), number(p.mean)),
+            *(p.estimator, parameter_name(p), significant(p.true), number(p.mean)),
             *map(percent, (p.relative_bias, p.se_bias, p.coverage, p.type_i_error, p.power)),
         ]
         for p in pooled
@@ -124,7 +124,7 @@ def _other_powers(found: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
 
 def _curves(curves: Sequence[PowerCurve]) -> Table:
     rows = [
-        [_condition(c.held), c.estimator, c.term, f"{c.over} = {at}", percent(power)]
+        [condition_text(c.held), c.estimator, c.term, f"{c.over} = {at}", percent(power)]
         for c in curves
         for at, power in zip(c.at, c.power, strict=True)
     ]
@@ -146,7 +146,9 @@ def _search(search: SearchResult) -> Table:
 
 
 def _fits(result: StudyResult) -> list[Table]:
-    runs = [(_condition(cell.condition), run) for cell in result.cells for run in cell.estimators]
+    runs = [
+        (condition_text(cell.condition), run) for cell in result.cells for run in cell.estimators
+    ]
     counts = [
         [label, run.name, *(f"{n:,}" for n in (run.n_replicates, run.n_singular, run.n_failed))]
         for label, run in runs

@@ -1,7 +1,7 @@
 """A result for the terminal."""
 
+import re
 import textwrap
-import unicodedata
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -10,6 +10,7 @@ from tierfit.report.tables import Table, heading, result_tables
 from tierfit.result import FitResult, Note
 
 _NOTE_WIDTH = 100
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def as_text(result: FitResult) -> str:
@@ -45,5 +46,5 @@ def _lines(table: Table) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Users' labels must not break a line or send the terminal a command."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
+    """Users' labels must not break a line, send the terminal a command, or hold what XML cannot."""
+    return _UNPRINTABLE.sub(" ", text)

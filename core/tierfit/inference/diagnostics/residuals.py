@@ -55,8 +55,7 @@ def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
                 "raw": placed(outcome.values - mean),
                 "pearson": placed(pearson),
             }
-        gaussian = design.spec.family == "gaussian"
-        quantile = pearson if gaussian else _quantile_residuals(parameters, eta, request.seed)
+        quantile = quantile_residuals(parameters, eta, request.seed)
         levels = [_level(fitted, level, found) for level, found in enumerate(effects)]
     if any(None in effect.standardised for level in levels for effect in level.effects):
         notes.append(_NO_VARIANCE)
@@ -74,20 +73,26 @@ def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floa
     return mean, (outcome.values - mean) / np.sqrt(np.maximum(variance, 1e-300))
 
 
-def _quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats:
+def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats:
     """Φ⁻¹ of a uniform draw between P(Y < y) and P(Y ≤ y) (Dunn and Smyth 1996)."""
+    if parameters.fitted.design.spec.family == "gaussian":
+        return pearson_residuals(parameters, eta)[1]
     outcome, cdf = parameters.fitted.design.outcome, parameters.distribution.cdf
     below, upto = (cdf(outcome.values - k, eta, parameters.shape, outcome.trials) for k in (1, 0))
     shares = below + np.random.default_rng(seed).random(below.size) * (upto - below)
     return special.ndtri(shares.clip(_LEAST_TAIL, 1.0 - _LEAST_TAIL))
 
 
-def _level(fitted: Fitted, level: int, effects: GroupEffects) -> LevelResiduals:
+def standardised_modes(fitted: Fitted, level: int, effects: GroupEffects) -> Floats:
     """Over repeated samples a mode varies by G less its conditional variance."""
-    grouping = fitted.design.groupings[level]
     modes, prior = effects.modes, fitted.estimates.random[level].covariance.diagonal()[:, None]
     spread = prior - np.einsum("aaj->aj", effects.covariances)
-    standardised = modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan))
+    return modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan))
+
+
+def _level(fitted: Fitted, level: int, effects: GroupEffects) -> LevelResiduals:
+    grouping = fitted.design.groupings[level]
+    modes, standardised = effects.modes, standardised_modes(fitted, level, effects)
     real = slice(grouping.n_groups)
     return LevelResiduals(
         group=grouping.name,

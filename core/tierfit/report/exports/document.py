@@ -1,7 +1,8 @@
 """What an export is made from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeVar
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
@@ -17,6 +18,11 @@ from tierfit.schemas.comparisons import ComparisonResult
 from tierfit.schemas.power import PowerResult
 from tierfit.schemas.studies import StudyResult
 from tierfit.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from tierfit.report.equations import Level
+
+Held = TypeVar("Held")
 
 
 @dataclass(frozen=True)
@@ -45,26 +51,32 @@ class Document:
     methods: str | None = None
     results: Sequence[Record] = ()
     recipe: Recipe | None = None
+    equations: Sequence["Level"] = ()
+
+    def result(self, kind: type[Held]) -> Held:
+        """The first result of a kind, or the recipe. `Export.suits` says whether there is one."""
+        return next(each for each in (*self.results, self.recipe) if isinstance(each, kind))
 
 
-def document_of(result: Record, *further: Record, recipe: Recipe | None = None) -> Document:
+def document_of(
+    result: Record,
+    *further: Record,
+    recipe: Recipe | None = None,
+    equations: Sequence["Level"] = (),
+) -> Document:
     """Of a fit, analysis, comparison, bootstrap, study or power; `further` ones follow it."""
     results = (result, *further)
     title, tables = _display(result)
     for each in further:
         name, more = _display(each)
-        tables += [
-            Table(
-                t.title if t.title.startswith(name) else f"{name}: {t.title}",
-                *(t.header, t.rows, t.n_labels),
-            )
-            for t in more
-        ]
+        tables += [t if name in t.title else replace(t, title=f"{name}: {t.title}") for t in more]
     notes = list(dict.fromkeys(note.message for each in results for note in dict(each)["notes"]))
     if not isinstance(result, FitResult):
         return Document(title, tables, notes, results=results)
     head, methods = heading(result), methods_paragraph(result, further)
-    return Document(title, tables, notes, head.facts, head.warning, methods, results, recipe)
+    return Document(
+        title, tables, notes, head.facts, head.warning, methods, results, recipe, equations
+    )
 
 
 def _display(result: Record) -> tuple[str, list[Table]]:

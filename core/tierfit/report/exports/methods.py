@@ -1,10 +1,95 @@
 """A paragraph for a paper's methods section, which says only what the results show was done."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
 
+from tierfit.model.formula import read_formula
 from tierfit.report.tables import heading
 from tierfit.result import FitResult, Record
+from tierfit.schemas.bootstrap import BootstrapResult
+from tierfit.schemas.coefficient_tests import ClusterRobustResult, KenwardRogerResult
+from tierfit.schemas.likelihood_inference import ProfileResult
+
+_FURTHER = {
+    KenwardRogerResult: "Kenward–Roger standard errors and degrees of freedom are also reported.",
+    ClusterRobustResult: "Cluster-robust standard errors are also reported.",
+    ProfileResult: "Profile-likelihood intervals are also reported.",
+}
 
 
 def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
-    return f"{heading(result).title}."
+    sentences = [*_model(result), *_data(result), *_inference(result)]
+    for each in further:
+        if isinstance(each, BootstrapResult):
+            sentences.append(
+                f"A {each.kind} bootstrap with {each.replicates:,} replicates (seed {each.seed}; "
+                f"{each.n_failed:,} failed) gave {100 * each.level:g}% {each.interval} intervals "
+                "for the coefficients."
+            )
+        elif type(each) in _FURTHER:
+            sentences.append(_FURTHER[type(each)])
+    return " ".join(sentences)
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def _model(result: FitResult) -> Iterator[str]:
+    model, _, method = heading(result).title.partition(", fitted by ")
+    method = method.replace("REML", "restricted maximum likelihood (REML)", method == "REML")
+    yield (
+        f"We analysed {result.outcome} with a {model[0].lower()}{model[1:]}, fitted by {method} "
+        f"in tierfit {version('tierfit')}."
+    )
+    if result.event is not None:
+        yield f"The event modelled was {result.outcome} = {result.event}."
+    elif result.categories and result.family == "ordinal":
+        yield f"The model was cumulative, with the order {' < '.join(result.categories)}."
+    elif result.categories:
+        yield f"The reference category was {result.categories[0]}."
+    formula = read_formula(result.formula)
+    terms = [" × ".join(node.label for node in term) for term in formula.fixed.terms]
+    yield f"The fixed part had {_listed(terms) if terms else 'no predictors'}."
+    for node in formula.predictors:
+        if node.calls("center", "scale"):
+            where = "its grand mean"
+            if len(node.operands) == 2:
+                where = f"its mean in each {node.operands[1].label}"
+            scaled = " and divided by its standard deviation" * node.calls("scale")
+            yield f"The predictor {node.operands[0].label} was centred at {where}{scaled}."
+    if formula.offsets:
+        yield f"The offset was {' + '.join(node.label for node in formula.offsets)}."
+    for part in formula.random:
+        sides = [side for side, _ in part.effects]
+        slopes = [" × ".join(node.label for node in term) for side in sides for term in side.terms]
+        effects = ["intercepts"] * any(side.intercept for side in sides)
+        effects += [f"slopes of {_listed(slopes)}"] if slopes else []
+        how = ""
+        if len(effects) + len(slopes) > 2 and not any(joint for _, joint in part.effects):
+            how = ", independently of each other"
+        elif len(effects) + len(slopes) > 2 and len(sides) == 1:
+            how = ", and were allowed to correlate"
+        yield f"The {' and the '.join(effects)} varied at random over {part.name}{how}."
+
+
+def _data(result: FitResult) -> Iterator[str]:
+    groups = [f"{n:,} groups of {name}" for name, n in result.n_groups.items()]
+    within = f" in {_listed(groups)}" if groups else ""
+    dropped = f", after leaving out {result.n_dropped:,} with missing values"
+    yield f"The model used {result.n_obs:,} rows{within}{dropped * bool(result.n_dropped)}."
+
+
+def _inference(result: FitResult) -> Iterator[str]:
+    tested = [each for each in (*result.fixed, *result.thresholds) if each.p_value is not None]
+    if any(each.df is not None for each in tested):
+        rule = "residual"
+        if result.random:
+            rule = "Satterthwaite" if result.family == "gaussian" else "between–within"
+        yield f"Two-sided t tests and 95% intervals used {rule} degrees of freedom."
+    elif tested:
+        yield "Two-sided Wald tests and 95% intervals used the normal distribution."
+    if result.singular:
+        yield "The fit was singular: a variance was estimated as zero, or a correlation as ±1."
+    if not result.converged:
+        yield "The fit did not converge, so its estimates should not be reported."

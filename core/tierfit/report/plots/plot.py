@@ -25,6 +25,12 @@ MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _drawing = Lock()
 
 
+def format_for(path: str | PathLike[str]) -> str:
+    if (format := Path(path).suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
+        raise InputError(f"Cannot tell how to save '{path}'. End its name with .svg or .png.")
+    return format
+
+
 class Drawing(NamedTuple):
     title: str
     alt: str
@@ -67,8 +73,11 @@ class Plot:
 
     def save(self, path: str | PathLike[str]) -> None:
         """As SVG or PNG, by the path's extension."""
-        write_file(path, self.render(Path(path).suffix.lower().removeprefix(".")))
+        write_file(path, self.render(format_for(path)))
 
-    def _repr_html_(self) -> str:
+    def as_html(self) -> str:
+        """An `img` that holds the SVG."""
         data = base64.b64encode(self.render()).decode()
         return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.alt)}">'
+
+    _repr_html_ = as_html

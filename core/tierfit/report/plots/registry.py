@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from tierfit.errors import InputError
 from tierfit.report.plots.plot import Drawing, Plot
 from tierfit.result import FitResult, Record
-from tierfit.schemas import bootstrap, diagnostics, groups, plot_data, power, predictions, studies
+from tierfit.schemas import bootstrap, diagnostics, groups, plot_data, predictions, studies
 
 MOST_OF_A_KIND = 60
 
@@ -65,7 +65,6 @@ _ALL = (
     Kind("bootstrap", "Bootstrap distributions", bootstrap.BootstrapResult, "simulations"),
     Kind("power_curve", "Power curves", studies.StudyResult, "simulations"),
     Kind("bias", "Bias by estimator", studies.StudyResult, "simulations"),
-    Kind("trial_power", "Power by effect size", power.PowerResult, "simulations"),
 )
 KINDS = {kind.name: kind for kind in _ALL}
 

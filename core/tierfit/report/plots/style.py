@@ -72,11 +72,10 @@ def wrapped(text: str, width: int, lines: int = 2) -> str:
 
 
 def label_axes(axes: "Axes", x: str, y: str) -> None:
+    """Call it before fixing any ticks."""
     axes.set_xlabel(wrapped(x, 44))
     axes.set_ylabel(wrapped(y, 32))
-    for axis in (axes.xaxis, axes.yaxis):
-        if hasattr(locator := axis.get_major_locator(), "view_limits") and axis.isDefault_majloc:
-            locator.set_params(nbins=5)  # type: ignore[call-arg]
+    axes.locator_params(nbins=6)
 
 
 def label_categories(axes: "Axes", labels: Sequence[str]) -> None:

@@ -1,0 +1,57 @@
+"""The files that `tierfit fit` is asked to write, checked before any fitting."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.model.spec import Spec
+from tierfit.report.exports.document import Recipe
+from tierfit.report.exports.registry import export_for, find_export
+from tierfit.report.from_fit import export_fit, plot_fit
+from tierfit.report.plots.plot import format_for
+from tierfit.report.plots.registry import find_kind
+from tierfit.result import Record
+from tierfit.tables.options import ReadOptions
+
+
+class Output(NamedTuple):
+    """`content` takes the fit and the results of its further analyses."""
+
+    path: Path
+    content: Callable[[Fitted, Sequence[Record]], bytes]
+
+
+def plan_outputs(
+    exports: Sequence[str], plots: Sequence[str], spec: Spec, data: Path, options: ReadOptions
+) -> list[Output]:
+    outputs, recipe = [], Recipe(spec, str(data), options)
+    for name, path in map(_named, exports):
+        export = find_export(name) if name else export_for(path)
+        outputs.append(Output(path, partial(export_fit, export=export, recipe=recipe)))
+    for name, path in map(_named, plots):
+        find_kind(name or path.stem)
+        outputs.append(Output(path, partial(_image, name or path.stem, format_for(path))))
+    places = [output.path.resolve() for output in outputs]
+    for (path, _), place in zip(outputs, places, strict=True):
+        if path.exists() and data.exists() and path.samefile(data):
+            raise InputError(f"Writing '{path}' would replace the data. Choose another name.")
+        if places.count(place) > 1:
+            raise InputError(f"'{path}' is named twice. Give each file a name of its own.")
+        if not place.parent.is_dir():
+            raise InputError(f"Cannot write '{path}': its folder does not exist.")
+    return outputs
+
+
+def _named(text: str) -> tuple[str | None, Path]:
+    name, equals, path = text.partition("=")
+    # An `=` further along a path belongs to it.
+    if equals and name.replace("-", "_").isidentifier():
+        return name, Path(path).expanduser()
+    return None, Path(text)
+
+
+def _image(name: str, format: str, fitted: Fitted, further: Sequence[Record]) -> bytes:
+    return plot_fit(fitted, name, further, {}).render(format)

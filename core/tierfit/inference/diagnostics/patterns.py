@@ -1,0 +1,109 @@
+"""Residuals at each level, reduced to what a plot can show."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from tierfit.arrays import Floats
+from tierfit.estimation.effects import linear_predictor
+from tierfit.inference.coefficients import by_category
+from tierfit.inference.diagnostics.residuals import quantile_residuals, standardised_modes
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.predictions.surface import convergence_notes
+from tierfit.result import Note
+from tierfit.schemas.plot_data import (
+    Outlier,
+    Pattern,
+    Points,
+    ResidualPatternsRequest,
+    ResidualPatternsResult,
+)
+
+_SCATTERED = 1500
+_EXTREMES = 25
+_QUANTILES = 300
+_BINS = 25
+_OUTLYING = 2.5
+
+_NO_VARIANCE = Note(
+    code="no_variance", message="A random effect whose variance is zero has no residuals to show."
+)
+
+
+def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> ResidualPatternsResult:
+    design, parameters = fitted.design, Parameters(fitted)
+    eta = linear_predictor(design, fitted.estimates, parameters.effects)
+    against, fixed = "Fitted value", "Mean prediction of the fixed part"
+    if design.spec.family != "gaussian":
+        against, fixed = (f"{text} ({fitted.result.link} scale)" for text in (against, fixed))
+
+    def row_label(index: int) -> str:
+        return f"row {(index if design.rows is None else design.rows[index]) + 1}"
+
+    residuals = quantile_residuals(parameters, eta, request.seed)
+    patterns = [_pattern(None, None, against, eta.mean(axis=0), residuals, row_label, request.seed)]
+    predicted = linear_predictor(design, fitted.estimates).mean(axis=0)
+    for level, grouping in enumerate(design.groupings):
+        real, labels = slice(grouping.n_groups), grouping.labels()
+        x, axis = (
+            (np.bincount(grouping.codes, predicted) / np.bincount(grouping.codes))[real],
+            fixed,
+        )
+        if np.ptp(x) <= 1e-9 * np.abs(x).max():
+            x, axis = np.arange(1.0, x.size + 1), "Group number"
+        terms = by_category(design, grouping.columns.names)
+        modes = standardised_modes(fitted, level, parameters.effects[level])
+        patterns += [
+            _pattern(grouping.name, term, axis, x, y[real], labels.__getitem__, request.seed)
+            for term, y in zip(terms, modes, strict=True)
+        ]
+    found = [pattern for pattern in patterns if pattern]
+    notes = convergence_notes(fitted) + [_NO_VARIANCE] * (len(found) < len(patterns))
+    return ResidualPatternsResult(patterns=found, notes=notes)
+
+
+def _pattern(
+    group: str | None,
+    term: str | None,
+    against: str,
+    x: Floats,
+    y: Floats,
+    label: Callable[[int], str],
+    seed: int,
+) -> Pattern | None:
+    known = (np.isfinite(x) & np.isfinite(y)).nonzero()[0]
+    if not (n := known.size):
+        return None
+    x, y = x[known], y[known]
+    order = y.argsort()
+    tails = np.unique(np.r_[: min(n, _EXTREMES), max(0, n - _EXTREMES) : n])
+    sample = np.random.default_rng(seed).choice(n, min(n, _SCATTERED), replace=False)
+    scattered = np.union1d(sample, order[tails])
+    # Evenly spaced along the normal axis, so that the tails keep their shape.
+    reach = special.ndtri(0.5 / n)
+    spaced = n * special.ndtr(np.linspace(reach, -reach, _QUANTILES))
+    ranks = np.arange(n) if n <= _QUANTILES else np.union1d(spaced.astype(np.intp), tails)
+    # Cut by value: ties split by position would show the order of the rows as a trend.
+    edges = np.quantile(x, np.linspace(0, 1, min(_BINS, n // 30) + 1)[1:-1])
+    bins = np.searchsorted(edges, x)
+    counts = np.bincount(bins)
+    trend = [np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (x, y)]
+    largest = sorted(order[tails].tolist(), key=lambda k: -abs(y[k]))[:3]
+    return Pattern(
+        group=group,
+        term=term,
+        n=n,
+        against=against,
+        scatter=_points(x[scattered], y[scattered]),
+        trend=_points(*trend),
+        normal=_points(special.ndtri((ranks + 0.5) / n), y[order[ranks]]),
+        outliers=[
+            Outlier(label=label(known[k]), x=x[k], y=y[k]) for k in largest if abs(y[k]) > _OUTLYING
+        ],
+    )
+
+
+def _points(x: Floats, y: Floats) -> Points:
+    return Points(x=x.tolist(), y=y.tolist())

@@ -1,0 +1,73 @@
+"""Tables and per-row results as CSV that a spreadsheet opens safely."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, repeat
+from typing import Any
+
+from tierfit.report.exports.cells import opening, typed_rows
+from tierfit.report.exports.document import Document
+from tierfit.schemas.bootstrap import BootstrapResult
+from tierfit.schemas.groups import GroupsResult
+from tierfit.schemas.predictions import PredictionsResult
+
+
+def tables_csv(document: Document) -> str:
+    """One table under another. A lone table with nothing to say about it is a plain CSV."""
+    blocks: list[list[Sequence[Any]]] = [
+        [[table.title], table.header, *typed_rows(table)] for table in document.tables
+    ]
+    if lines := opening(document):
+        blocks.insert(0, [[line] for line in (document.title, *lines)])
+    if document.notes:
+        blocks.append([["Notes"], *([note] for note in document.notes)])
+    rows = [row for block in blocks for row in ((), *block)]
+    return _csv(map(_guarded, rows[2 if len(blocks) == len(document.tables) == 1 else 1 :]))
+
+
+def predictions_csv(document: Document) -> str:
+    """A line for each row of the table, numbered from 1."""
+    header, columns = ["row"], []
+    for each in document.result(PredictionsResult).predicted:
+        for key in ("estimate", "se", "lower", "upper"):
+            header.append(key if each.category is None else f"{key}[{each.category}]")
+            columns.append(getattr(each, key))
+    return _csv(chain([header], zip(count(1), *columns)))
+
+
+def groups_csv(document: Document) -> str:
+    keys = ("mode", "sd", "empirical_bayes", "ols", "reliability")
+
+    def rows() -> Iterator[Sequence[Any]]:
+        yield ("grouping", "group", "rows", "term", *keys)
+        for grouping in document.result(GroupsResult).groupings:
+            for term in grouping.terms:
+                labels = repeat(grouping.group), grouping.labels, grouping.n_obs, repeat(term.term)
+                figures = (getattr(term, key) or repeat(None) for key in keys)
+                yield from zip(*labels, *figures, strict=False)
+
+    return _csv(map(_guarded, rows()))
+
+
+def replicates_csv(document: Document) -> str:
+    draws = document.result(BootstrapResult).draws
+    header = _guarded(["replicate", "converged", "singular", *draws.names])
+    return _csv(chain([header], zip(count(1), draws.converged, draws.singular, *draws.columns)))
+
+
+def _guarded(row: Sequence[Any]) -> list[Any]:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    return [f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell for cell in row]
+
+
+def _is_formula(text: str) -> bool:
+    signed_number = text[1:].replace(".", "", 1).isdecimal() and text[0] in "+-"
+    return text.lstrip().startswith(("=", "+", "-", "@")) and not signed_number
+
+
+def _csv(rows: Iterable[Sequence[Any]]) -> str:
+    buffer = io.StringIO()
+    buffer.write("\ufeff")  # without it Excel reads UTF-8 as a local code page
+    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return buffer.getvalue()

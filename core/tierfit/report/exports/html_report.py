@@ -1,0 +1,87 @@
+"""One HTML file with the methods, tables, plots and code, which loads nothing else."""
+
+from collections import Counter
+from html import escape
+
+from tierfit.report.equations import Equation
+from tierfit.report.exports.cells import apa_rows
+from tierfit.report.exports.code import as_python
+from tierfit.report.exports.document import Document
+from tierfit.report.exports.r_code import as_r
+from tierfit.report.html import table_as_html
+from tierfit.report.plots.registry import plots_of
+from tierfit.report.tables import Table
+
+_PLOTS_OF_A_KIND = 4
+
+_HEAD = """<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 1rem/1.5 Georgia, serif; color: #222; max-width: 56rem; margin: 2rem auto;
+  padding: 0 1rem; overflow-wrap: break-word }
+h1 { font-size: 1.5rem } h2 { font-size: 1.2rem; margin-top: 2rem } h3 { font-size: 1rem }
+.warning { border: 2px solid #a33; padding: .5rem 1rem; font-weight: bold }
+.table { overflow-x: auto; margin: 1.5rem 0; break-inside: avoid } .table p { margin: 0 }
+table { border-collapse: collapse; border-block: 1px solid;
+  font: .9rem/1.4 system-ui, sans-serif; font-variant-numeric: tabular-nums }
+caption { font: italic 1rem Georgia, serif; padding: .3rem 0 .5rem }
+thead { border-bottom: 1px solid } th, caption strong { font-weight: normal }
+th, td { padding: .2rem .6rem } td { white-space: nowrap }
+img { width: 27rem; max-width: 100%; vertical-align: top; margin-bottom: 1rem }
+pre { background: #f5f5f5; padding: 1rem; white-space: pre-wrap; font-size: .85rem }
+.equation { margin: .2rem 0 .2rem 1rem }
+</style>"""
+
+
+def as_report(document: Document) -> str:
+    parts = [f"<h1>{escape(document.title)}</h1>"]
+    if document.warning:
+        parts.append(f'<p class="warning" role="alert">{escape(document.warning)}</p>')
+    if facts := "<br>".join(f"{escape(key)}: {escape(value)}" for key, value in document.facts):
+        parts.append(f"<p>{facts}</p>")
+    equations = [
+        f"<h3>{escape(level.title)}</h3>"
+        + "".join(map(_equation, (*level.equations, *level.distributions)))
+        for level in document.equations
+    ]
+    code = (("Python", as_python), ("R", as_r)) if document.recipe else ()
+    sections = {
+        "Methods": [f"<p>{escape(document.methods)}</p>"] if document.methods else [],
+        "Equations": equations,
+        "Tables": [_table(number, table) for number, table in enumerate(document.tables, 1)],
+        "Notes": [f"<p>{escape(note)}</p>" for note in document.notes],
+        "Plots": _plots(document),
+        "Code": [f"<h3>{name}</h3><pre>{escape(write(document))}</pre>" for name, write in code],
+    }
+    for title, content in sections.items():
+        parts += [f"<h2>{title}</h2>", *content] if content else []
+    head = f"<head>{_HEAD}<title>{escape(document.title)}</title></head>"
+    body = "\n".join(parts)
+    return f'<!doctype html>\n<html lang="en">{head}\n<body><main>\n{body}\n</main></body></html>\n'
+
+
+def _table(number: int, table: Table) -> str:
+    html = table_as_html(Table(table.title, table.header, list(apa_rows(table)), table.n_labels))
+    return f'<div class="table" tabindex="0"><p><b>Table {number}</b></p>{html}</div>'
+
+
+def _equation(equation: Equation) -> str:
+    pieces = (
+        (f"<i>{escape(token.text)}</i>" if token.kind == "symbol" else escape(token.text))
+        + f"<sub>{token.subscript}</sub>" * bool(token.subscript)
+        + f"<sup>{token.superscript}</sup>" * bool(token.superscript)
+        for token in equation.tokens
+    )
+    return f'<p class="equation">{"".join(pieces)}</p>'
+
+
+def _plots(document: Document) -> list[str]:
+    images, seen = [], Counter[str]()
+    for result in document.results:
+        for plot in plots_of(result):
+            seen[plot.kind] += 1
+            if seen[plot.kind] <= _PLOTS_OF_A_KIND:
+                images.append(plot.as_html())
+    return images

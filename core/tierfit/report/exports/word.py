@@ -1,0 +1,84 @@
+"""Tables in a Word document, ruled and titled in APA style."""
+
+import io
+from datetime import UTC, datetime
+from typing import Any
+
+import docx
+from docx.enum.section import WD_ORIENT
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Emu, Inches, Pt
+
+from tierfit.report.exports.cells import SYMBOLS, apa_rows, column_widths, opening
+from tierfit.report.exports.document import Document
+from tierfit.report.tables import Table
+from tierfit.report.text import printable
+
+_CHARACTERS_ACROSS = 90
+
+
+def as_word(document: Document) -> bytes:
+    file = docx.Document()
+    about, page = file.core_properties, file.sections[0]
+    about.author = about.comments = ""
+    about.title, about.created = printable(document.title)[:255], datetime.now(UTC)
+    about.modified = about.created
+    page.left_margin = page.right_margin = Inches(1)
+    wide = any(sum(column_widths(table)) > _CHARACTERS_ACROSS for table in document.tables)
+    if wide:
+        page.orientation = WD_ORIENT.LANDSCAPE
+        page.page_width, page.page_height = page.page_height, page.page_width
+    file.styles["Normal"].font.name, file.styles["Normal"].font.size = "Times New Roman", Pt(12)
+    file.styles["Normal"].paragraph_format.space_after = Pt(6)
+    for name, side in (("Label", WD_ALIGN_PARAGRAPH.LEFT), ("Figure", WD_ALIGN_PARAGRAPH.RIGHT)):
+        style = file.styles.add_style(f"Table{name}", WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, style.font.size = file.styles["Normal"], Pt(10)
+        style.paragraph_format.alignment = side
+        style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(2)
+
+    file.add_paragraph().add_run(printable(document.title)).bold = True
+    for line in opening(document):
+        file.add_paragraph(line)
+    for number, table in enumerate(document.tables, 1):
+        label, title = file.add_paragraph(), file.add_paragraph()
+        label.add_run(f"Table {number}").bold = True
+        title.add_run(printable(table.title)).italic = True
+        label.paragraph_format.space_before = Pt(18)
+        label.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
+        _add_table(file, table, Inches(9 if wide else 6.5))
+    file.add_paragraph()
+    for note in document.notes:
+        paragraph = file.add_paragraph()
+        paragraph.add_run("Note. ").italic = True
+        paragraph.add_run(printable(note))
+    buffer = io.BytesIO()
+    file.save(buffer)
+    return buffer.getvalue()
+
+
+def _add_table(file: Any, table: Table, room: int) -> None:
+    grid, widths = file.add_table(0, len(table.header)), column_widths(table)
+    grid.autofit = False
+    for column, width in zip(grid.columns, widths, strict=True):
+        column.width = Emu(room * width // sum(widths))
+    for index, texts in enumerate([list(map(printable, table.header)), *apa_rows(table)]):
+        row = grid.add_row()
+        if index == 0:
+            row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeats on each page
+        sides = ["top"] * (index == 0) + ["bottom"] * (index in (0, len(table.rows)))
+        for k, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
+            paragraph = cell.paragraphs[0]
+            # By its id: python-docx would search all styles for each cell.
+            paragraph._p.style = "TableLabel" if k < table.n_labels else "TableFigure"
+            run = paragraph.add_run(text)
+            if index == 0 and text in SYMBOLS:
+                run.italic = True
+            if sides:
+                borders = OxmlElement("w:tcBorders")
+                for side in sides:
+                    rule = {qn("w:val"): "single", qn("w:sz"): "6"}
+                    borders.append(OxmlElement(f"w:{side}", rule))
+                cell._tc.get_or_add_tcPr().append(borders)

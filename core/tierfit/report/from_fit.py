@@ -1,0 +1,45 @@
+"""A fit's plots and exports, with the analyses that they need run on the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tierfit.analyses import ANALYSES, working_on
+from tierfit.errors import InputError
+from tierfit.inference.fitted import Fitted
+from tierfit.inference.measures.null_models import with_null_models
+from tierfit.report.equations import model_equations
+from tierfit.report.exports.document import Recipe, document_of
+from tierfit.report.exports.registry import Export
+from tierfit.report.plots.plot import Plot
+from tierfit.report.plots.registry import find_kind, find_plot
+from tierfit.result import FitResult, Record
+
+
+def plot_fit(
+    fitted: Fitted, name: str, further: Sequence[Record], options: Mapping[str, Any]
+) -> Plot:
+    """From the first of `further` that offers this kind of plot, or else from the fit."""
+    kind = find_kind(name)
+    result = next((each for each in further if isinstance(each, kind.result)), None)
+    if result is None and kind.analysis:
+        analysis = ANALYSES[kind.analysis]
+        return find_plot(analysis.run(fitted, analysis.parse(options)), name)
+    if options:
+        raise InputError(f"Here the plot '{name}' takes no options, but got: {', '.join(options)}.")
+    if result is None and kind.result is not FitResult:
+        raise InputError(f"The plot '{name}' is drawn from a {kind.result.__name__}, not a fit.")
+    if kind.name == "vpc_curve" and not fitted.result.measures.vpc_curves:
+        with working_on([fitted]):
+            fitted = with_null_models(fitted)
+    return find_plot(result or fitted.result, name)
+
+
+def export_fit(fitted: Fitted, further: Sequence[Record], export: Export, recipe: Recipe) -> bytes:
+    document = document_of(
+        fitted.result, *further, recipe=recipe, equations=model_equations(fitted.design)
+    )
+    if export.analysis and not export.suits(document):
+        analysis = ANALYSES[export.analysis]
+        document = replace(document, results=[analysis.run(fitted, analysis.request())])
+    return export.write(document)

@@ -1,0 +1,156 @@
+"""Bootstraps, Monte Carlo studies and power."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tierfit.report.bootstrap import estimate_name
+from tierfit.report.plots.marks import Interval, Series, Values, draw_intervals, draw_series, floats
+from tierfit.report.plots.plot import Drawing
+from tierfit.report.plots.style import BLUE, GREY, INK, ORANGE, add_legend, label_axes
+from tierfit.report.studies import condition_text, parameter_name
+from tierfit.schemas.bootstrap import BootstrapEstimate, BootstrapResult
+from tierfit.schemas.studies import Figure, Rate, SearchResult, StudyResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_OVER = {"groups": "Number of groups", "subgroups": "Subgroups in a group", "size": "Group size"}
+_Z = 1.959964
+
+
+def bootstrap(result: BootstrapResult) -> Iterator[Drawing]:
+    draws = dict(zip(result.draws.names, result.draws.columns, strict=True))
+    level = f"{100 * result.level:g}% interval"
+    for each in (*result.fixed, *result.thresholds, *result.components, *result.measures):
+        if each.mean is not None and each.se is not None:
+            yield Drawing(
+                f"Bootstrap distribution of {estimate_name(each)}",
+                f"A histogram of the replicates, with mean {each.mean:z.4g} and SD {each.se:.3g}. "
+                f"Lines mark the estimate and its {level}.",
+                partial(_draw_replicates, draws=draws[each.term], figure=each, level=level),
+            )
+
+
+def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, level: str) -> None:
+    values = floats(draws)
+    values = values[np.isfinite(values)]
+    low, high = values.min(), values.max()
+    # Replicates that differ only by rounding get one narrow bar.
+    pad = 0.0 if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 0.05
+    counts, edges = np.histogram(
+        values, int(np.clip(values.size**0.5, 5, 40)), (low - pad, high + pad)
+    )
+    axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.45)
+    marks = ((figure.estimate, "Estimate"), (figure.lower, level), (figure.upper, level))
+    lines = {
+        label: axes.axvline(at, color=ORANGE if k else INK, linestyle="--" if k else "-")
+        for k, (at, label) in enumerate(marks)
+        if at is not None
+    }
+    label_axes(axes, estimate_name(figure), "Replicates")
+    axes.locator_params(axis="y", integer=True)
+    if lines:
+        add_legend(axes, [(line, label) for label, line in lines.items()])
+
+
+def power_curve(result: StudyResult) -> Iterator[Drawing]:
+    if result.search:
+        yield from _search(result.search)
+    several = len(result.request.estimators) > 1
+    plots: dict[tuple[str, str], list[Series]] = {}
+    for curve in result.curves:
+        label = [curve.estimator] * several + [condition_text(curve.held)] * bool(curve.held)
+        line = Series(", ".join(label), curve.at, *_columns(curve.power))
+        plots.setdefault((curve.term, _OVER[curve.over]), []).append(line)
+    # The intercept's power is seldom what a study is for.
+    for (term, over), lines in sorted(plots.items(), key=lambda p: p[0][0] == "(Intercept)"):
+        powers = floats([power for line in lines for power in line.y])
+        yield Drawing(
+            f"Power for {term}, by {over.lower()}",
+            f"Simulated power, with 95% intervals, lies between {powers.min():.2f} and "
+            f"{powers.max():.2f}. A dotted line marks 0.80.",
+            partial(_draw_power, lines=lines, over=over),
+        )
+
+
+def _columns(rates: Sequence[Rate]) -> tuple[Values, Values, Values]:
+    return [r.value for r in rates], [r.lower for r in rates], [r.upper for r in rates]
+
+
+def _draw_power(axes: "Axes", lines: Sequence[Series], over: str) -> None:
+    axes.axhline(0.8, color=GREY, linewidth=1, linestyle=":")
+    draw_series(axes, lines, over, "Power (95% interval)", marked=True)
+    axes.locator_params(axis="x", integer=True)
+    axes.set_ylim(0, 1.03)
+
+
+def _search(search: SearchResult) -> Iterator[Drawing]:
+    rows = [
+        Interval(f"{each.groups:,} groups of {each.size:,}, cost {each.cost:,.0f}", *figures)
+        for each in search.candidates
+        if each.power and each.groups and each.cost is not None
+        for figures in [(each.power.value, each.power.lower, each.power.upper)]
+    ]
+    if rows:
+        yield Drawing(
+            f"Designs with power {search.target:g} for {search.term}",
+            f"The simulated power of each design: {'; '.join(row.label for row in rows)}.",
+            partial(draw_intervals, rows=rows, axis="Power with 95% interval", zero=False),
+        )
+
+
+def bias(result: StudyResult) -> Iterator[Drawing]:
+    """A plot a parameter: estimators as rows, or as series where there are several conditions."""
+    found: dict[str, dict[str, dict[int, tuple[Figure, Figure | None]]]] = {}
+    for k, cell in enumerate(result.cells):
+        for estimator in cell.estimators:
+            for each in estimator.parameters:
+                if each.bias:
+                    cells = found.setdefault(parameter_name(each), {}).setdefault(
+                        estimator.name, {}
+                    )
+                    cells[k] = each.bias, each.relative_bias
+    for name, estimators in found.items():
+        relative = all(pair[1] for cells in estimators.values() for pair in cells.values())
+        axis, unit = ("Relative bias (%)", 100.0) if relative else ("Bias", 1.0)
+        rows = {
+            estimator: [
+                _bias_interval(estimator, cells[k][relative] if k in cells else None, unit)
+                for k in range(len(result.cells))
+            ]
+            for estimator, cells in estimators.items()
+        }
+        means = "; ".join(
+            f"{estimator}: {np.nanmean(floats([each.estimate for each in row])):z.3g}"
+            for estimator, row in rows.items()
+        )
+        yield Drawing(
+            f"Bias of {name}, by estimator",
+            f"{axis} with 95% Monte Carlo intervals. Means over the conditions: {means}.",
+            partial(_draw_bias, result=result, rows=list(rows.values()), axis=axis),
+        )
+
+
+def _bias_interval(label: str, figure: Figure | None, unit: float) -> Interval:
+    if figure is None:
+        return Interval(label, None, None, None)
+    value, margin = unit * figure.value, unit * _Z * (figure.mc_se or 0.0)
+    return Interval(label, value, value - margin, value + margin)
+
+
+def _draw_bias(
+    axes: "Axes", result: StudyResult, rows: Sequence[Sequence[Interval]], axis: str
+) -> None:
+    if len(result.cells) == 1:
+        draw_intervals(axes, [row[0] for row in rows], f"{axis} with 95% Monte Carlo interval")
+        return
+    conditions = [cell.condition for cell in result.cells]
+    keys = list(dict.fromkeys(key for condition in conditions for key in condition))
+    keys = [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
+    at = [", ".join(str(condition.get(key, "–")) for key in keys) for condition in conditions]
+    lines = [Series(row[0].label, at, *list(zip(*row, strict=True))[1:]) for row in rows]
+    axes.axhline(0, color=GREY, linewidth=1)
+    draw_series(axes, lines, ", ".join(keys), f"{axis} with 95% Monte Carlo interval")
