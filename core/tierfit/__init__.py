@@ -11,11 +11,21 @@ from tierfit.errors import InputError
 
 if TYPE_CHECKING:
     from tierfit.fitting import Fit, compare, fit
+    from tierfit.tables.overview import describe_table
+    from tierfit.tables.prepare import prepare
+    from tierfit.tables.read import read_table
 
-__all__ = ["Fit", "InputError", "compare", "fit"]
+__all__ = ["Fit", "InputError", "compare", "describe_table", "fit", "prepare", "read_table"]
 
 # Loaded on first use: Numba and pandas take a second to import, and a web process needs neither.
-_HOMES = {"Fit": "tierfit.fitting", "compare": "tierfit.fitting", "fit": "tierfit.fitting"}
+_HOMES = {
+    "Fit": "tierfit.fitting",
+    "compare": "tierfit.fitting",
+    "fit": "tierfit.fitting",
+    "describe_table": "tierfit.tables.overview",
+    "prepare": "tierfit.tables.prepare",
+    "read_table": "tierfit.tables.read",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -164,6 +164,9 @@ class FitResult(Record):
         description="A categorical outcome's values in order, reference first."
     )
     event: str | None = Field(description="The value of a binary outcome that is modelled.")
+    variable_labels: dict[str, str] = Field(
+        default_factory=dict, description="What the model's columns measure, if the file says."
+    )
     n_obs: int
     n_dropped: int = Field(description="Rows left out for a missing value in a used column.")
     n_groups: dict[str, int]

@@ -15,7 +15,7 @@ def profile(*entries):
 
 
 def test_numbers():
-    assert profile(1, 0, "", 1, 1).model_dump() == {
+    assert profile(1, 0, "", 1, 1).model_dump(exclude_defaults=True) == {
         "name": "x",
         "kind": "number",
         "n_missing": 1,
@@ -24,7 +24,6 @@ def test_numbers():
         "min": 0,
         "mean": 0.75,
         "max": 1,
-        "notes": [],
     }
     assert profile(*range(100)).levels is None
     assert profile(1e308, 1e308).mean == pytest.approx(1e308)

@@ -98,7 +98,7 @@ def test_any_name_is_usable(name):
         ("y ~ x ~ z", "only one '~'"),
         ("y ~ `x", "backtick"),
         ("y ~ .", "Name each"),
-        ("y ~ __import__('os').system('true')", 'character 16: "\'" cannot be used'),
+        ("y ~ __import__('os').system('true')", "character 21: an operator"),
         ("y ~ eval(x)", "character 5: 'eval' is not a function"),
         ("y ~ x^2", "I(x^2)"),
         ("y ~ 2*x", "number 2"),

@@ -36,6 +36,7 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
         outcome=design.outcome.name,
         categories=list(categories) if categories else None,
         event=categories[1] if categories and spec.family == "binomial" else None,
+        variable_labels=dict(design.labels),
         n_obs=design.n_obs,
         n_dropped=design.n_dropped,
         n_groups={grouping.name: grouping.n_groups for grouping in design.groupings},

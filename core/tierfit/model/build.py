@@ -42,10 +42,12 @@ def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     masks = [mask for mask in gaps if mask is not None]
     missing = np.logical_or.reduce(masks) if masks else None
     empty = None
+    known = table.attrs.get("variable_labels")
+    labels = {name: known[name] for name in formula.columns if name in known} if known else {}
     while True:
         # Some rows show only once coded that they are of no use; the rest are then coded anew.
         try:
-            return _code_rows(formula, spec, sources, missing, empty)
+            return _code_rows(formula, spec, sources, missing, empty, labels)
         except _LeaveOut as found:
             if found.lack_group:
                 missing = found.rows if missing is None else missing | found.rows
@@ -84,6 +86,7 @@ def _code_rows(
     sources: Mapping[str, Source],
     missing: Bools | None,
     empty: Bools | None,
+    labels: Mapping[str, str],
 ) -> Design:
     n_table = sources[formula.columns[0]].data.size
     left_out = [mask for mask in (missing, empty) if mask is not None]
@@ -128,7 +131,7 @@ def _code_rows(
     if n_empty := n_table - n_rows - n_dropped:
         frame.note("zero_trials", f"Rows left out because they have no trials: {n_empty:,}.")
     return Design(
-        spec, outcome, fixed, offset, groupings, nested, frame.rows, n_dropped, frame.notes
+        spec, outcome, fixed, offset, groupings, nested, frame.rows, n_dropped, frame.notes, labels
     )
 
 

@@ -1,7 +1,7 @@
 """A model as arrays: what every estimator starts from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.model.spec import Spec
@@ -75,6 +75,7 @@ class Design:
     groupings  from the fewest groups to the most
     nested     each grouping's groups lie within those of the one before it
     rows       positions of the kept rows in the table, or None when all are kept
+    labels     what the model's columns measure, where the table says so
     """
 
     spec: Spec
@@ -86,6 +87,7 @@ class Design:
     rows: Ints | None
     n_dropped: int
     notes: Sequence[Note]
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def n_obs(self) -> int:

@@ -3,24 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice, product
 
 from tierfit.errors import InputError
+from tierfit.model.expressions import (
+    check_arithmetic,
+    check_groups,
+    checked_variable,
+    columns_of_basis,
+)
 from tierfit.model.syntax import Node, parse, refuse
 
 MAX_TERMS = 500
 MAX_GROUPINGS = 10
-
-# How each function may be called. `g` stands for a grouping column, or several joined by ':'.
-FUNCTIONS = {
-    "log": ("x",),
-    "sqrt": ("x",),
-    "exp": ("x",),
-    "I": ("x",),
-    "factor": ("x",),
-    "scale": ("x",),
-    "center": ("x", "x, g"),
-    "mean": ("x, g",),
-}
 
 Term = tuple[Node, ...]
 _TermSet = dict[frozenset[str], None]
@@ -79,7 +74,7 @@ def read_formula(text: str) -> Formula:
         elif len(node.operands) != 1:
             refuse(node.position, "offset is written offset(x).")
         else:
-            offsets[node.text] = _checked_variable(node.operands[0])
+            offsets[node.text] = checked_variable(node.operands[0])
     fixed, random = _Expansion().terms(ordinary), _random_parts(bars)
 
     sides = [fixed, *(terms for part in random for terms, _ in part.effects)]
@@ -110,7 +105,7 @@ def _summands(node: Node, added: bool = True) -> Iterator[tuple[bool, Node]]:
     if node.joins_with("+", "-"):
         for symbol, operand in zip(("+", *node.symbols), node.operands, strict=True):
             yield from _summands(operand, added == (symbol == "+"))
-    elif node.kind == "sign":
+    elif node.kind == "sign" and not node.is_condition:
         yield from _summands(node.operands[0], added == (node.symbols[0] == "+"))
     elif node.kind == "brackets" and added:
         # A subtraction reaches no further than its brackets.
@@ -132,9 +127,7 @@ class _Expansion:
         terms = sorted(self._sum(summands, outermost=True), key=len)
         order = {text: index for index, text in enumerate(self._variables)}
         ordered = (sorted(term, key=order.__getitem__) for term in terms)
-        return Terms(
-            self._intercept, tuple(tuple(self._variables[text] for text in t) for t in ordered)
-        )
+        return Terms(self._intercept, _by_column([self._variables[v] for v in t] for t in ordered))
 
     def _sum(self, summands: Iterable[tuple[bool, Node]], outermost: bool) -> _TermSet:
         total: _TermSet = {}
@@ -156,10 +149,18 @@ class _Expansion:
                 f"the number {node.text} is not a term here. Add 0 or 1 for the intercept, "
                 "and put arithmetic inside I( ).",
             )
+        if node.joins_with("|", "||"):
+            refuse(
+                node.position,
+                "a random term has one bar, as in (1 | school), and a comparison goes inside I( ).",
+            )
+        if node.is_condition:
+            refuse(node.position, f"put a comparison inside I( ), as in I({node.text}).")
         if node.kind == "sign":
             refuse(node.position, f"put arithmetic inside I( ), as in I({node.text}).")
         if node.kind != "chain":
-            self._variables.setdefault(node.text, _checked_variable(node))
+            checked_variable(columns_of_basis(node)[0])
+            self._variables.setdefault(node.text, node)
             return {frozenset([node.text]): None}
         terms = self._expand(node.operands[0])
         if node.joins_with("^"):
@@ -201,6 +202,17 @@ class _Expansion:
             refuse(node.position, f"this expands to more than the limit of {MAX_TERMS} terms.")
 
 
+def _by_column(terms: Iterable[list[Node]]) -> tuple[Term, ...]:
+    """Each column of a polynomial or a spline is a variable of its own from here on."""
+    found: dict[frozenset[str], Term] = {}
+    for term in terms:
+        for backwards in islice(product(*map(columns_of_basis, reversed(term))), MAX_TERMS + 1):
+            found.setdefault(frozenset(node.text for node in backwards), backwards[::-1])
+        if len(found) > MAX_TERMS:
+            refuse(term[0].position, f"this expands to more than the limit of {MAX_TERMS} terms.")
+    return tuple(found.values())
+
+
 def _random_parts(bars: list[Node]) -> tuple[RandomPart, ...]:
     if len(bars) > 10 * MAX_GROUPINGS:
         raise InputError(f"The formula has more than {10 * MAX_GROUPINGS} random terms.")
@@ -230,20 +242,8 @@ def _levels(node: Node) -> Iterator[tuple[str, ...]]:
                 above = tuple(dict.fromkeys(above + columns))
                 yield above
     else:
-        _check_groups(node)
+        check_groups(node)
         yield tuple(dict.fromkeys(node.columns()))
-
-
-def _check_groups(node: Node) -> None:
-    if node.joins_with(":") or node.kind == "brackets" or node.calls("factor"):
-        for operand in node.operands:
-            _check_groups(operand)
-    elif node.kind != "name":
-        refuse(
-            node.position,
-            f"'{node.text}' does not name groups. Use a column, a:b for combinations, or after a "
-            "bar a/b for b within a. Crossed factors each get a term: (1 | a) + (1 | b).",
-        )
 
 
 def _check_outcome(node: Node) -> None:
@@ -251,46 +251,10 @@ def _check_outcome(node: Node) -> None:
         if len(node.operands) != 2:
             refuse(node.position, "cbind is written cbind(successes, failures).")
         for operand in node.operands:
-            _check_arithmetic(operand)
+            check_arithmetic(operand)
         if not node.columns():
             refuse(node.position, f"'{node.text}' uses no column.")
     elif node.kind == "chain":
         refuse(node.position, f"a model has one outcome. For arithmetic, write I({node.text}).")
     else:
-        _checked_variable(node)
-
-
-def _checked_variable(node: Node) -> Node:
-    _check_arithmetic(node)
-    if not node.columns():
-        refuse(node.position, f"'{node.text}' uses no column.")
-    return node
-
-
-def _check_arithmetic(node: Node) -> None:
-    if node.kind == "random" or node.calls("offset"):
-        refuse(node.position, f"{node.text} must stand alone after the '~', joined by '+'.")
-    if node.joins_with(":"):
-        refuse(node.position, "':' is not arithmetic. Multiply with '*'.")
-    if node.calls("cbind"):
-        refuse(node.position, "cbind(successes, failures) can only be the whole outcome.")
-    if node.kind != "call":
-        for operand in node.operands:
-            _check_arithmetic(operand)
-        return
-    function = node.symbols[0]
-    if function not in FUNCTIONS:
-        refuse(
-            node.position,
-            f"'{function}' is not a function that a formula can use. "
-            f"These are: {', '.join(FUNCTIONS)}, offset and cbind.",
-        )
-    if all(form.count(",") + 1 != len(node.operands) for form in FUNCTIONS[function]):
-        forms = " or ".join(f"{function}({form})" for form in FUNCTIONS[function])
-        refuse(node.position, f"{function} is written {forms}.")
-    if function in ("log", "sqrt", "exp"):
-        _check_arithmetic(node.operands[0])
-    else:
-        _checked_variable(node.operands[0])
-    for groups in node.operands[1:]:
-        _check_groups(groups)
+        checked_variable(node)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
-from tierfit.model.partitions import Factor, combine, distinct, renumber
+from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
 from tierfit.result import Note
@@ -26,7 +26,7 @@ class Frame:
     """Types are settled here, after the rows are chosen, so that dropped rows have no say.
 
     given      numbers that stand in for parts of the formula, by their spelling
-    standards  the mean and divisor that each `center(x)` and `scale(x)` found on first use
+    standards  what each `center(x)`, `scale(x)`, `poly` and `ns` found on first use
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Frame:
         self.rows = rows
         self.notes: list[Note] = []
         self.given: dict[str, Floats] = {}
-        self.standards: dict[str, tuple[float, float]] = {}
+        self.standards: dict[str, Any] = {}
         self._factors: dict[str, Factor] = {}
 
     def note(self, code: str, message: str) -> None:
@@ -53,6 +53,20 @@ class Frame:
         rows = kept.nonzero()[0]
         in_table = rows if self.rows is None else self.rows[rows]
         return Frame({name: self.sources[name].take(rows) for name in names}, self.levels, in_table)
+
+    def lacks(self, names: Sequence[str]) -> Bools:
+        """The rows in which one of these columns is missing."""
+        lacking = np.zeros(self.sources[names[0]].data.size, np.bool_)
+        for name in names:
+            if (missing := self.sources[name].missing) is not None:
+                lacking |= missing
+        return lacking
+
+    def has_label(self, name: str, label: str) -> Floats:
+        """1 in the rows in which a column has this label, and 0 in the others."""
+        factor = self._labelled(name)
+        places = places_in(factor.labels(), [label], self.sources[name].kind == "number")
+        return (places == 0)[factor.codes].astype(np.float64)
 
     def variable(self, name: str) -> Floats | Factor:
         """A column as what it is: numbers or categories."""
@@ -87,8 +101,11 @@ class Frame:
     def numbers(self, name: str) -> Floats:
         """A column that has to be numbers."""
         source = self.sources[name]
+        if source.codes is not None and name not in self.levels:
+            self.note("value_codes", f"As numbers, '{name}' is the codes behind its labels.")
+            return source.codes[source.data]
         if name in self.levels or source.kind in ("category", "ordered"):
-            cause = "`levels` lists it" if name in self.levels else "it is a pandas Categorical"
+            cause = "`levels` lists it" if name in self.levels else "its type is category"
             raise InputError(f"Numbers are needed in '{name}', but {cause}, so it is categorical.")
         if source.kind == "text":
             factor = self._coded(source)
@@ -131,6 +148,10 @@ class Frame:
             return factor
         levels, labels = self.levels[name], factor.labels()
         places = places_in(labels, levels, by_value=source.kind != "text")
+        if source.codes is not None and (places < 0).any():
+            codes = source.codes[source.data[one_row_each(factor.codes, factor.size)]]
+            by_code = places_in([label_of(code) for code in codes], levels, by_value=True)
+            places = by_code if (by_code >= 0).sum() > (places >= 0).sum() else places
         if (places < 0).any():
             first = (places[factor.codes] < 0).argmax()
             raise InputError(
@@ -219,7 +240,7 @@ def places_in(labels: Sequence[str], levels: list[str], by_value: bool) -> Ints:
 
     exact = {level: place for place, level in enumerate(levels)}
     if all(label in exact for label in labels):
-        return np.array([exact[label] for label in labels])
+        return np.array([exact[label] for label in labels], np.int64)
     loose = {key: place for place, key in enumerate(loosely(levels))}
     pairs = zip(labels, loosely(labels), strict=True)
     return np.array([exact.get(label, loose.get(key, -1)) for label, key in pairs])

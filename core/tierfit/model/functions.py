@@ -1,16 +1,31 @@
 """The functions and arithmetic of a formula, computed on the kept rows."""
 
+from collections.abc import Callable
+from functools import reduce
+
 import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.model.bases import find_basis
+from tierfit.model.expressions import basis_size, label_test
 from tierfit.model.frame import Frame, numbered
-from tierfit.model.partitions import Factor, is_constant
+from tierfit.model.partitions import Factor, is_constant, renumber
 from tierfit.model.source import is_bounded
-from tierfit.model.syntax import Node
+from tierfit.model.syntax import COMPARISONS, Node
 
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-_ROW_BY_ROW = {"log": np.log, "sqrt": np.sqrt, "exp": np.exp, "I": np.asarray}
+_ROW_BY_ROW = {"log": np.log, "sqrt": np.sqrt, "exp": np.exp, "abs": np.abs, "I": np.asarray}
+_EXTREMES = {"pmin": np.minimum, "pmax": np.maximum}
+_COMPARISONS = dict(
+    zip(
+        COMPARISONS,
+        (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal),
+        strict=True,
+    )
+)
+
+_Evaluation = Callable[[Node, Frame], Floats]
 
 
 def evaluate(node: Node, frame: Frame) -> Floats | Factor:
@@ -35,33 +50,121 @@ def evaluate_numbers(node: Node, frame: Frame) -> Floats:
     if node.calls("factor"):
         raise InputError(f"Numbers are needed where the formula has {node.text}.")
     with np.errstate(all="ignore"):
-        values = _compute(node, frame)
+        values = _compute(node, frame, evaluate_numbers)
     if not is_bounded(values):
-        raise InputError(_undefined(node, values, frame))
+        raise InputError(describe_undefined(node, values, frame))
     return values
 
 
-def _compute(node: Node, frame: Frame) -> Floats:
+def evaluate_with_gaps(node: Node, frame: Frame) -> Floats:
+    """NaN where a value is missing or undefined, which a branch that is not taken may be."""
+    if node.text in frame.given or node.kind == "name" or node.calls("factor"):
+        return evaluate_numbers(node, frame)
+    with np.errstate(all="ignore"):
+        values = _compute(node, frame, evaluate_with_gaps)
+    return values if is_bounded(values) else np.where(np.isinf(values), np.nan, values)
+
+
+def truth(node: Node, values: Floats, frame: Frame) -> Floats:
+    """The values of a condition: 1, 0, or NaN where it is not known."""
+    if (faulty := (values != 0) & (values != 1) & ~np.isnan(values)).any():
+        where = f" in {frame.row(faulty.argmax())}" if values.ndim else ""
+        raise InputError(
+            f"{node.text} must be true or false (1 or 0), but is "
+            f"{values.flat[faulty.argmax()]:g}{where}. Write a comparison, such as x > 0."
+        )
+    return values
+
+
+def _compute(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     if node.kind == "number":
         return np.array(float(node.text))
-    values = evaluate_numbers(node.operands[0], frame)
-    if node.kind == "chain":
-        for symbol, operand in zip(node.symbols, node.operands[1:], strict=True):
-            values = _OPERATORS[symbol](values, evaluate_numbers(operand, frame))
-        return values
-    if node.kind != "call":
+    if node.kind == "call":
+        return _call(node, frame, value)
+    if node.kind == "pick":
+        return _basis_column(node, frame, value)
+    if node.kind == "brackets":
+        return value(node.operands[0], frame)
+    if node.symbols[0] not in _OPERATORS:
+        return _condition(node, frame, value)
+    values = value(node.operands[0], frame)
+    if node.kind == "sign":
         return -values if node.symbols == ("-",) else values
-    function = node.symbols[0]
+    for symbol, operand in zip(node.symbols, node.operands[1:], strict=True):
+        values = _OPERATORS[symbol](values, value(operand, frame))
+    return values
+
+
+def _condition(node: Node, frame: Frame, value: _Evaluation) -> Floats:
+    symbol = node.symbols[0]
+    if test := label_test(node):
+        has_label = frame.has_label(test[0].label, test[1])
+        return has_label if symbol == "==" else 1 - has_label
+    if symbol in _COMPARISONS:
+        left, right = (value(operand, frame) for operand in node.operands)
+        return np.where(np.isnan(left) | np.isnan(right), np.nan, _COMPARISONS[symbol](left, right))
+    sides = (truth(operand, value(operand, frame), frame) for operand in node.operands)
+    if symbol == "!":
+        return 1 - next(sides)
+    # One side can settle the matter, though another is unknown.
+    settled = float(symbol[0] == "|")
+    return reduce(lambda a, b: np.where((a == settled) | (b == settled), settled, a * b), sides)
+
+
+def _call(node: Node, frame: Frame, value: _Evaluation) -> Floats:
+    function, first = node.symbols[0], node.operands[0]
+    if function == "is.na":
+        return frame.lacks([first.label]).astype(np.float64)
+    values = value(first, frame)
     if function in _ROW_BY_ROW:
         return _ROW_BY_ROW[function](values)  # type: ignore[operator]
+    if function == "ifelse":
+        yes, no = (evaluate_with_gaps(branch, frame) for branch in node.operands[1:])
+        return np.where(truth(first, values, frame) == 1, yes, np.where(values == 0, no, np.nan))
+    if function in _EXTREMES:
+        others = (value(operand, frame) for operand in node.operands[1:])
+        return reduce(_EXTREMES[function], others, values)
     if len(node.operands) == 2:
-        groups = frame.groups(node.operands[1].columns())
-        means = group_means(values, groups)[groups.codes.astype(np.intp)]
+        names = node.operands[1].columns()
+        if value is evaluate_numbers:
+            groups = frame.groups(names)
+            means = group_means(values, groups)[groups.codes.astype(np.intp)]
+        else:
+            means = _means_with_gaps(values, names, frame)
         return means if function == "mean" else values - means
     if node.text not in frame.standards:
-        frame.standards[node.text] = _standard(values, function)
+        known = values if value is evaluate_numbers else _known(first, values)
+        frame.standards[node.text] = _standard(known, function)
     centre, divisor = frame.standards[node.text]
     return (values - centre) / divisor if function == "scale" else values - centre
+
+
+def _basis_column(node: Node, frame: Frame, value: _Evaluation) -> Floats:
+    call = node.operands[0]
+    values = value(call.operands[0], frame)
+    if call.text not in frame.standards:
+        known = _known(call.operands[0], values)
+        frame.standards[call.text] = find_basis(call.symbols[0], known, basis_size(call), call.text)
+    return frame.standards[call.text](values, int(node.symbols[0]))
+
+
+def _known(node: Node, values: Floats) -> Floats:
+    if not (known := values[~np.isnan(values)]).size:
+        raise InputError(f"{node.text} has no value in any row.")
+    return known
+
+
+def _means_with_gaps(values: Floats, names: list[str], frame: Frame) -> Floats:
+    """Each row's group mean, over the rows that have a value."""
+    means, grouped = np.full(values.size, np.nan), ~frame.lacks(names)
+    values = values[grouped]
+    if (known := ~np.isnan(values)).any():
+        groups = frame.only(names, grouped).groups(names)
+        codes, used = renumber(groups.codes[known], groups.size)
+        by_group = np.full(groups.size, np.nan)
+        by_group[used] = group_means(values[known], Factor(codes, used.size, list))
+        means[grouped] = by_group[groups.codes]
+    return means
 
 
 def _standard(values: Floats, function: str) -> tuple[float, float]:
@@ -83,7 +186,7 @@ def group_means(values: Floats, groups: Factor) -> Floats:
     return means
 
 
-def _undefined(node: Node, values: Floats, frame: Frame) -> str:
+def describe_undefined(node: Node, values: Floats, frame: Frame) -> str:
     if not values.ndim:
         return f"{node.text} is not a number that can be computed."
     faulty = ~np.isfinite(values)
@@ -92,12 +195,14 @@ def _undefined(node: Node, values: Floats, frame: Frame) -> str:
     inputs = " and ".join(f"'{name}' is {value:g}" for name, value in read.items())
     cause = "is undefined or infinite" if faulty.any() else "is too large"
     others = f" ({faulty.sum():,} rows in all)" if faulty.sum() > 1 else ""
-    return f"{node.text} {cause} in {frame.row(row)}, where {inputs}{others}."
+    return f"{node.text} {cause} in {frame.row(row)}{inputs and ', where '}{inputs}{others}."
 
 
 def _numeric(node: Node, frame: Frame) -> list[Node]:
     """The columns that an expression reads as numbers: all but its groups."""
-    if node.kind == "name" or node.text in frame.given:
+    if node.kind == "name" or (node.text in frame.given and node.kind != "text"):
         return [node]
-    operands = node.operands[:1] if node.kind == "call" else node.operands
+    if label_test(node) or node.calls("is.na"):
+        return []
+    operands = node.operands[:1] if node.calls("mean", "center") else node.operands
     return [part for operand in operands for part in _numeric(operand, frame)]

@@ -96,8 +96,21 @@ def _categories(node: Node, frame: Frame) -> Factor:
 
 def _has_order(node: Node, frame: Frame) -> bool:
     """Whether the categories' order was declared, or follows from their type."""
-    name = node.columns()[0]
-    return name in frame.levels or frame.sources[name].kind not in ("text", "category")
+    while node.calls("factor"):
+        node = node.operands[0]
+    if node.kind != "name" or node.label in frame.levels:
+        return True
+    source = frame.sources[node.label]
+    if source.kind != "category" or source.codes is None:
+        return source.kind not in ("text", "category")
+    labels = source.values.tolist()
+    if len(labels) > 2 and labels == sorted(labels):
+        frame.note(
+            "alphabetical_order",
+            f"The codes of '{node.label}' put its categories in alphabetical order "
+            f"({some_of(labels)}). If that is not their order, give it in `levels`.",
+        )
+    return bool((np.diff(source.codes) > 0).all())
 
 
 def _constant(node: Node, value: str) -> InputError:

@@ -11,15 +11,19 @@ from tierfit.arrays import Floats, Ints
 from tierfit.model.build import MAX_COEFFICIENTS, frame_of, read_sources
 from tierfit.model.coding import Coder
 from tierfit.model.design import Columns, Design
+from tierfit.model.expressions import label_test
 from tierfit.model.formula import read_formula
 from tierfit.model.frame import Frame
-from tierfit.model.functions import evaluate, evaluate_numbers
+from tierfit.model.functions import evaluate, evaluate_numbers, evaluate_with_gaps
 from tierfit.model.groupings import random_columns
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.syntax import Node
+from tierfit.model.syntax import COMPARISONS, Node
 
 # By name, each input's value in some rows: a number, or the index of a fitted category.
 Inputs = Mapping[str, np.ndarray]
+# Before an input's name: the values at which comparisons are made while it moves a little.
+# A derivative must not be taken across the step of `I(x > 3)`.
+UNMOVED = "\0"
 
 
 class _ChosenValues(Frame):
@@ -63,13 +67,18 @@ class Coding:
                 self.categories[name] = list(value.labels())
             else:
                 numeric += _leaves(node)
-        self._numeric = {leaf.text: leaf.label for leaf in numeric}
+        for column, _ in filter(None, map(label_test, numeric)):
+            if column.label not in self.categories:
+                factor = self.frame.categories(name := column.label)
+                self.nodes[name], self.inputs[name] = column, factor.codes
+                self.categories[name] = list(factor.labels())
+        self._numeric = {leaf.text: input_name(leaf) for leaf in numeric}
         # A column may be used both ways, as in factor(time) + (time | id).
         self._category_numbers: dict[str, Floats] = {}
         for leaf in numeric:
-            values, name = evaluate_numbers(leaf, self.frame), leaf.label
+            values, name = evaluate_numbers(leaf, self.frame), input_name(leaf)
             if name in self.categories:
-                self._category_numbers[name] = values[self.examples(name)]
+                self._category_numbers[leaf.text] = values[self.examples(name)]
             else:
                 self.nodes[name], self.inputs[name] = leaf, values
 
@@ -114,9 +123,12 @@ class Coding:
 
     def _coder(self, inputs: Inputs, n_rows: int, frame: Frame) -> Coder:
         frame.standards = self.frame.standards
-        for text, name in self._numeric.items():
-            numbers = self._category_numbers.get(name)
-            frame.given[text] = inputs[name] if numbers is None else numbers[inputs[name]]
+        if unmoved := {n: inputs[UNMOVED + n] for n in self.inputs if UNMOVED + n in inputs}:
+            self._give({**inputs, **unmoved}, frame)
+            variables_and_offsets = (*self.formula.predictors, *self.formula.offsets)
+            for node in (c for variable in variables_and_offsets for c in _comparisons(variable)):
+                frame.given[node.text] = evaluate_with_gaps(node, frame)
+        self._give(inputs, frame)
         variables: dict[str, Floats | Factor] = {}
         for node in self.formula.predictors:
             if node.text in self._factors:
@@ -126,6 +138,11 @@ class Coding:
                 variables[node.text] = evaluate_numbers(node, frame)
         return Coder(variables, n_rows)
 
+    def _give(self, inputs: Inputs, frame: Frame) -> None:
+        for text, name in self._numeric.items():
+            numbers = self._category_numbers.get(text)
+            frame.given[text] = inputs[name] if numbers is None else numbers[inputs[name]]
+
 
 def input_names(*nodes: Node) -> list[str]:
     """The inputs that some variables read, each once."""
@@ -133,6 +150,8 @@ def input_names(*nodes: Node) -> list[str]:
 
 
 def input_name(leaf: Node) -> str:
+    if test := label_test(leaf):
+        return test[0].label
     plain = leaf.calls("factor") and leaf.operands[0].kind == "name"
     return leaf.operands[0].label if plain else leaf.label
 
@@ -141,8 +160,23 @@ def uses_groups(node: Node) -> bool:
     return node.calls("mean", "center") and len(node.operands) == 2
 
 
+def _is_leaf(node: Node) -> bool:
+    return bool(
+        node.kind == "name" or node.calls("factor") or uses_groups(node) or label_test(node)
+    )
+
+
+def _comparisons(node: Node) -> Iterator[Node]:
+    if _is_leaf(node):
+        return
+    if node.joins_with(*COMPARISONS):
+        yield node
+    for operand in node.operands:
+        yield from _comparisons(operand)
+
+
 def _leaves(node: Node) -> Iterator[Node]:
-    if node.kind == "name" or node.calls("factor") or uses_groups(node):
+    if _is_leaf(node):
         yield node
     else:
         for operand in node.operands:

@@ -1,6 +1,6 @@
 """A table's columns, of any pandas type, as plain arrays with their missing rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite
@@ -28,6 +28,7 @@ class Source:
     missing   None when no row is; `data` means nothing in those rows
     bounded   known to hold nothing infinite, nor too large to square
     in_order  false when `values` are only in the order in which they were met
+    codes     the number behind each of `values`, where those are a file's value labels
     """
 
     name: str
@@ -37,6 +38,7 @@ class Source:
     values: Any = None
     bounded: bool = True
     in_order: bool = True
+    codes: Floats | None = None
 
     def take(self, rows: Ints) -> "Source":
         missing = None if self.missing is None else self.missing[rows]
@@ -54,7 +56,10 @@ def locate(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
     """The position of each named column. Names that are not text go by their spelling."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
-    header = [str(name) for name in table.columns.tolist()]
+    return places_of(names, [str(name) for name in table.columns.tolist()])
+
+
+def places_of(names: Sequence[str], header: list[str]) -> list[int]:
     for name in names:
         if header.count(name) != 1:
             raise InputError(_not_one_column(name, header))
@@ -76,20 +81,29 @@ def read_source(table: pd.DataFrame, position: int, name: str, levels: Collectio
     """The column at a position. A value among `levels` is never taken for a missing mark."""
     # The public ways build a Series and deep-copy `attrs`, which outweighs a small fit.
     array = table._get_column_array(position)
-    source = _from_array(name, array, levels)
+    source = source_of(name, array, levels)
     if source.kind == "category" and name in table.attrs.get("text_columns", ()):
         source.kind = "text"
+    elif source.values is not None and "value_labels" in table.attrs:
+        source.codes = codes_behind(source, table.attrs["value_labels"].get(name, {}))
     return source
 
 
-def _from_array(name: str, array: Any, levels: Collection[str]) -> Source:
+def codes_behind(source: Source, codes: Mapping[str, float]) -> Floats | None:
+    """The codes of a column's categories, if each has one."""
+    if source.kind in ("category", "ordered") and codes and set(source.values) <= codes.keys():
+        return np.array([codes[label] for label in source.values], np.float64)
+    return None
+
+
+def source_of(name: str, array: Any, levels: Collection[str]) -> Source:
     if isinstance(array, pd.Categorical):
         return _from_categorical(name, array, levels)
     dtype = array.dtype
     if dtype.kind in "iufb":
         return _from_numbers(name, array)
     if isinstance(dtype, pd.ArrowDtype):
-        return _from_array(name, array.__arrow_array__().to_pandas().values, levels)
+        return source_of(name, array.__arrow_array__().to_pandas().values, levels)
     if dtype.kind in "Mm":
         return _from_times(name, array)
     if dtype.kind == "c":

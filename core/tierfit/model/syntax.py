@@ -1,7 +1,7 @@
 """A formula's text as a tree. Nothing in the text is ever evaluated as code."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, NoReturn
 
@@ -17,6 +17,10 @@ _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e]*"
 # R's precedence. Terms and arithmetic share the grammar and differ only in meaning.
 _GRAMMAR = rf"""
 start: sum "~" sum
+?expression: both (BAR both)*
+?both: negated (AND negated)*
+?negated: comparison | NOT negated -> sign
+?comparison: sum (COMPARE sum)?
 ?sum: product ((PLUS | MINUS) product)*
 ?product: interaction ((STAR | SLASH) interaction)*
 ?interaction: signed (COLON signed)*
@@ -25,9 +29,12 @@ start: sum "~" sum
 ?atom: NAME -> name
      | QUOTED -> quoted
      | NUMBER -> number
-     | NAME "(" sum ("," sum)* ")" -> call
-     | "(" sum ")" -> brackets
-     | "(" sum BAR sum ")" -> random
+     | TEXT -> text
+     | call
+     | call "[" NUMBER "]" -> pick
+     | "(" expression ")" -> brackets
+call: NAME "(" expression ("," argument)* ")"
+?argument: expression | NAME "=" expression -> named
 PLUS: "+"
 MINUS: "-"
 STAR: "*"
@@ -35,13 +42,21 @@ SLASH: "/"
 COLON: ":"
 CARET: "^"
 BAR: "||" | "|"
+AND: "&&" | "&"
+NOT: "!"
+COMPARE: "<=" | ">=" | "==" | "!=" | "<" | ">"
+TEXT: /"(?:[^"]|"")*"|'(?:[^']|'')*'/
 NAME: /{_NAME}/
 QUOTED: /`(?:[^`]|``)+`/
 NUMBER: /(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?/
 %ignore /\s+/
 """
 
-Kind = Literal["name", "number", "call", "brackets", "random", "sign", "chain"]
+Kind = Literal["name", "number", "text", "call", "pick", "brackets", "random", "sign", "chain"]
+
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_BARS = ("|", "||")
+_LOGIC = (*COMPARISONS, *_BARS, "&", "&&")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +65,8 @@ class Node:
 
     text       its standard spelling, which identifies it
     position   of its first character, from 1
-    symbols    the column's or function's name, or the operators between the operands
+    symbols    the column's or function's name, the text, the chosen column of a basis, or the
+               operators between the operands
     """
 
     kind: Kind
@@ -70,6 +86,13 @@ class Node:
 
     def joins_with(self, *operators: str) -> bool:
         return self.kind == "chain" and all(symbol in operators for symbol in self.symbols)
+
+    @property
+    def is_condition(self) -> bool:
+        if self.kind == "brackets":
+            return self.operands[0].is_condition
+        negates = self.kind == "sign" and self.symbols == ("!",)
+        return negates or self.joins_with(*_LOGIC) or self.calls("is.na")
 
     def columns(self) -> list[str]:
         """The names of the columns that it reads."""
@@ -97,31 +120,44 @@ def parse(text: str) -> tuple[Node, Node]:
             "The formula needs a '~' between the outcome and the predictors, "
             "as in score ~ ses + (1 | school)."
         )
+    return _parse(text, "start")
+
+
+def parse_expression(text: str) -> Node:
+    if not text.strip():
+        raise InputError("The expression is empty.")
+    return _parse(text, "expression")
+
+
+def _parse(text: str, rule: str) -> Any:
     try:
-        sides: Any = _parser().parse(text)
+        return _parser(rule).parse(text)
     except UnexpectedCharacters as error:
         refuse((error.pos_in_stream or 0) + 1, _stray_character(error.char))
     except UnexpectedToken as error:
         position = len(text.rstrip()) + 1 if error.token.type == "$END" else _position(error.token)
-        refuse(position, _stray_token(error.token, text[: position - 1]))
-    return sides
+        refuse(position, _stray_token(error.token, text[: position - 1], rule == "start"))
 
 
 def _stray_character(character: str) -> str:
     if character == "`":
         return "this backtick needs a column's name and a closing backtick after it."
+    if character in "\"'":
+        return "this quotation mark is not closed."
     return (
         f"{character!r} cannot be used. A formula is not code: it holds only column names, "
-        "numbers, + - * / : ^ | ( ) and a few functions. Put an unusual name in `backticks`."
+        "numbers, arithmetic, comparisons and a few functions. Put an unusual name in `backticks`."
     )
 
 
-def _stray_token(token: Token, before: str) -> str:
-    before = re.sub("`[^`]*`", "x", before).rstrip()
+def _stray_token(token: Token, before: str, has_sides: bool) -> str:
+    before = re.sub("`[^`]*`|\"[^\"]*\"|'[^']*'", "x", before).rstrip()
     unclosed = before.count("(") > before.count(")")
+    if not has_sides and (not before or token == "~"):
+        return f"'{token}' cannot stand here. Write an expression such as log(pay) or age >= 18."
     if not before:
         return "the outcome must come first, as in score ~ ses + (1 | school)."
-    if before[-1] in "~+-*/:^|(,":
+    if before[-1] in "~+-*/:^|(,&!<>=[":
         found = "the formula ends" if token.type == "$END" else f"found '{token}'"
         return f"{found} where a column or a term should follow '{before[-1]}'."
     if token.type == "$END" or (token == "~" and unclosed):
@@ -132,6 +168,13 @@ def _stray_token(token: Token, before: str) -> str:
         return "this ')' has no opening '('."
     if token.type == "BAR":
         return "each random term needs its own parentheses and one bar, as in (1 | school)."
+    if token == "=":
+        return "to compare, write '=='."
+    if token.type in ("COMPARE", "AND"):
+        return (
+            "join comparisons with '&' or '|', as in x > 1 & x < 5. "
+            "As a term, a comparison goes inside I( )."
+        )
     if token == ",":
         return "terms are joined by '+', not by a comma."
     return (
@@ -172,16 +215,32 @@ class _Nodes(Transformer):
     def number(self, token: Token) -> Node:
         return Node("number", str(token), _position(token))
 
+    def text(self, token: Token) -> Node:
+        text = token[1:-1].replace(2 * token[0], token[0])
+        return Node("text", '"' + text.replace('"', '""') + '"', _position(token), (text,))
+
+    def named(self, name: Token, value: Node) -> Node:
+        if name not in ("degree", "df") or value.kind != "number":
+            refuse(
+                _position(name),
+                f"'{name} =' cannot be used. Only a degree or df can be named, as in "
+                "ns(x, df = 3). To compare, write '=='.",
+            )
+        return value
+
+    def pick(self, call: Node, column: Token) -> Node:
+        return _branch("pick", f"{call.text}[{column}]", call.position, [column], (call,))
+
     def call(self, function: Token, *arguments: Node) -> Node:
         text = f"{function}({', '.join(argument.text for argument in arguments)})"
         return _branch("call", text, _position(function), [function], arguments)
 
     def brackets(self, inner: Node) -> Node:
-        return _branch("brackets", f"({inner.text})", inner.position, [], (inner,))
-
-    def random(self, effects: Node, bar: Token, groups: Node) -> Node:
-        text = f"({effects.text} {bar} {groups.text})"
-        return _branch("random", text, effects.position, [bar], (effects, groups))
+        text, sides = f"({inner.text})", inner.operands
+        # Between conditions the bar means "or".
+        if inner.joins_with(*_BARS) and len(sides) == 2 and not any(s.is_condition for s in sides):
+            return replace(inner, kind="random", text=text)
+        return _branch("brackets", text, inner.position, [], (inner,))
 
     def sign(self, symbol: Token, operand: Node) -> Node:
         return _branch("sign", symbol + operand.text, _position(symbol), [symbol], (operand,))
@@ -189,14 +248,14 @@ class _Nodes(Transformer):
     def sum(self, *pieces: Any) -> Node:
         operands, symbols = pieces[::2], list(pieces[1::2])
         text = operands[0].text + "".join(
-            (f" {symbol} " if symbol in "+-*" else symbol) + operand.text
+            (f" {symbol} " if symbol not in "/:^" else symbol) + operand.text
             for symbol, operand in zip(symbols, operands[1:], strict=True)
         )
         return _branch("chain", text, operands[0].position, symbols, operands)
 
-    product = interaction = power = sum
+    expression = both = comparison = product = interaction = power = sum
 
 
 @cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", transformer=_Nodes())
+def _parser(rule: str) -> Lark:
+    return Lark(_GRAMMAR, start=rule, parser="lalr", lexer="basic", transformer=_Nodes())

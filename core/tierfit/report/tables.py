@@ -99,6 +99,7 @@ def result_tables(result: FitResult) -> list[Table]:
         _model_tests(result),
         _pseudo_r2(result.measures),
         _measures(result),
+        Table("Variables", ["Name", "Label"], list(result.variable_labels.items()), n_labels=2),
     ]
     return [table for table in tables if table.rows]
 

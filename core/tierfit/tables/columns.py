@@ -21,6 +21,10 @@ class TypedColumn:
     keeps_na: bool = False
     keeps_spelling: bool = False
     grouped_example: str | None = None
+    is_category: bool = False
+    """The file says so, where other categoricals are only text."""
+    codes: dict[str, float] = field(default_factory=dict)
+    declared_found: dict[str, int] = field(default_factory=dict)
 
 
 def type_column(
@@ -63,7 +67,7 @@ def type_column(
             plain = strings.nulled(plain, is_code)
     if numbers.spelling_matters(plain, values):
         return TypedColumn(_labels(plain), found, keeps_spelling=True, grouped_example=grouped)
-    return TypedColumn(_whole_if_possible(values), found, grouped_example=grouped)
+    return TypedColumn(whole_if_possible(values), found, grouped_example=grouped)
 
 
 def _without_marks(entries: pa.Array, marks: frozenset[str]) -> tuple[pa.Array, dict[str, int]]:
@@ -86,7 +90,7 @@ def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
     return bool(2 * numbers.is_number(some, decimal).sum() >= len(some))
 
 
-def _whole_if_possible(values: Floats) -> np.ndarray:
+def whole_if_possible(values: Floats) -> np.ndarray:
     if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
         return values
     if not np.array_equal(np.floor(values), values):
@@ -94,6 +98,19 @@ def _whole_if_possible(values: Floats) -> np.ndarray:
     whole = values.view(np.int64)
     whole[:] = values  # In place: these are most of a survey's columns.
     return whole
+
+
+def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
+    """Small whole numbers in the smallest type that holds them exactly."""
+    if not isinstance(values, np.ndarray) or not values.size:
+        return values
+    size = max(-np.fmin.reduce(values), np.fmax.reduce(values))
+    if values.dtype.kind == "i":
+        return values.astype(np.min_scalar_type(-size - 1), copy=False)
+    is_small = size < 2**15 and not (np.floor(values[:100]) < values[:100]).any()
+    return (
+        values.astype(np.float32) if is_small and not (np.floor(values) < values).any() else values
+    )
 
 
 def _type_words(cells: pa.Array, declared: DeclaredMarks, na_is_missing: bool) -> TypedColumn:

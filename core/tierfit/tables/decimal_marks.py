@@ -24,7 +24,7 @@ class _Evidence:
 
 
 def choose_decimal_marks(
-    columns: dict[str, pa.ChunkedArray], separator: str, chosen: DecimalMark | None
+    columns: dict[str, pa.ChunkedArray], separator: str | None, chosen: DecimalMark | None
 ) -> dict[str, DecimalMark]:
     """A column's own entries decide; failing that, the option, and then the other columns.
 

@@ -12,8 +12,9 @@ from tierfit.errors import InputError
 from tierfit.result import Note
 from tierfit.runtime import thread_count
 from tierfit.tables import limits
-from tierfit.tables.layout import Layout, line_offset, split_rows
-from tierfit.tables.options import ReadOptions
+from tierfit.tables.formats.contents import Contents
+from tierfit.tables.layout import Layout, find_layout, line_offset, split_rows
+from tierfit.tables.options import SEPARATORS, ReadOptions
 from tierfit.tables.strings import matches, may_contain
 from tierfit.tables.wording import counted, quoted
 
@@ -24,7 +25,24 @@ _BLOCK = 1 << 17
 _BLANK = b' \t\r\n,;|"\x1a'
 
 
-def read_cells(
+def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
+    layout = find_layout(text, options)
+    # R quotes its names and labels, and leaves only a missing NA bare.
+    quotes_labels = (
+        text.startswith(b'"') and text.find(b'"', line_offset(text, layout.data_line)) > 0
+    )
+    separator = next(name for name, mark in SEPARATORS.items() if mark == layout.separator)
+    return Contents(
+        f"as {separator}-separated",
+        layout.names,
+        _read_cells(text, layout, options, notes),
+        separator=layout.separator,
+        header_line=layout.header_line,
+        na_is_missing=quotes_labels and b'"NA"' not in text,
+    )
+
+
+def _read_cells(
     text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]
 ) -> list[pa.ChunkedArray]:
     """One column of strings for each name in the layout."""

@@ -11,23 +11,39 @@ import pyarrow.compute as pc
 from tierfit.arrays import Floats
 from tierfit.result import Note
 from tierfit.tables import numbers
+from tierfit.tables.codebook import Column
 from tierfit.tables.strings import matches
 from tierfit.tables.wording import counted, listed, quoted
 
 MAX_TEXT_LEVELS = 50
 MAX_NUMBER_LEVELS = 20
+_MAX_VALUE_LABELS = 200
 _MAX_CATEGORY_CODES = 7
 _MISSING_CODE = re.compile(r"-?(9+[6-9]|99+\.9+|77+|88+)|-[1789]|9")
 _WITH_UNIT = r"^[-+(]?[$€£¥]? ?[-+]?[0-9][0-9., ]*(%|[$€£¥]|\)|-)?$"
 
 
-def describe_column(name: str, column: pd.Series) -> dict[str, Any]:
+def describe_column(name: str, column: Column) -> dict[str, Any]:
     """The fields of a `ColumnProfile`."""
-    if pd.api.types.is_numeric_dtype(column):
-        details = _describe_numbers(name, column.to_numpy(np.float64, copy=True))
+    values = pd.Series(column.values, copy=False)
+    if pd.api.types.is_numeric_dtype(values):
+        details = _describe_numbers(name, values.to_numpy(np.float64, copy=True))
     else:
-        details = _describe_labels(name, pd.Categorical(column))
-    return {"name": name, "n_missing": int(column.isna().sum()), **details}
+        labels = pd.Categorical(values)
+        details = _describe_labels(name, labels) | {"ordered": bool(labels.ordered)}
+        if isinstance(column.values, pd.Categorical) and not column.is_text:
+            # Declared categories such as 0, 1, 2, many are no numbers with a fault.
+            notes = [note for note in details["notes"] if note.code != "stray_text"]
+            details |= {"notes": notes, "categorical": True}
+    if len(column.codes) <= _MAX_VALUE_LABELS:
+        details["value_labels"] = {_spelt(code): label for label, code in column.codes.items()}
+    return {
+        "name": name,
+        "label": column.label,
+        "n_missing": int(values.isna().sum()),
+        "missing_codes": list(column.missing_codes),
+        **details,
+    }
 
 
 def _describe_numbers(name: str, values: Floats) -> dict[str, Any]:

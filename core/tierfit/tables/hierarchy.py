@@ -1,6 +1,7 @@
 """Which columns look like groups, and how those groups lie in each other."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from tierfit.arrays import Floats
 from tierfit.model.partitions import distinct
-from tierfit.model.source import locate
+from tierfit.model.source import places_of
 from tierfit.model.syntax import quote
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import LikelyGrouping
@@ -21,13 +22,14 @@ _UNITS = (
     "school|class|classroom|teacher|tutor|student|pupil|child|subject|person|participant|patient|"
     "respondent|id|cluster|group|site|cent(er|re)|clinic|hospital|ward|doctor|therapist|country|"
     "cntry|region|district|county|state|community|village|neighbou?rhood|area|household|family|"
-    "mother|firm|company|team|dept|department|item|rater|batch|block|plot|herd|litter|psu|"
+    "mother|mom|sample|location|firm|company|team|dept|department|item|rater|batch|block|plot|herd|litter|psu|"
     "schule|klasse|land"
 )
 _NAMES_A_UNIT = re.compile(
     rf"(.*[\W_])?({_UNITS})s?[\W_]?(id|no|nr|num|number|code|name)?\d?|id[\W_]?({_UNITS}|\W.*|_.*)",
     re.I,
 )
+_SMALL_UNIT = re.compile("class|klasse|school", re.I)
 _ENDS_IN_ID = re.compile(r".*[a-z]I[dD]|(sch|stu|sub|subj|pat|resp|hh|fam|[pstc])id|.*[A-Z]{3}ID")
 
 
@@ -80,14 +82,14 @@ def plain_values(column: pd.Series) -> Floats:
     return np.where(codes < 0, np.nan, codes)
 
 
-def find_groupings(table: pd.DataFrame, chosen: list[str] | None) -> list[Grouping]:
+def find_groupings(table: Mapping[str, pd.Series], chosen: list[str] | None) -> list[Grouping]:
     """The groups in the chosen columns, or else the likely ones, from the fewest to the most."""
     if chosen is None:
         found = _likely(table)
     else:
         names = list(dict.fromkeys(chosen))
-        columns = [table.iloc[:, position] for position in locate(table, names)]
-        coded = (_coded((n,), plain_values(c)) for n, c in zip(names, columns, strict=True))
+        places_of(names, list(table))
+        coded = (_coded((name,), plain_values(table[name])) for name in names)
         found = [groups for groups in coded if groups.size]
     found = sorted(_with_reused_labels(found), key=lambda groups: groups.size)
     inside = {(a.name, b.name) for a in found for b in found if a is not b and a.lies_in(b)}
@@ -124,27 +126,35 @@ def _is_named_as_a_unit(name: str) -> bool:
     return bool(_NAMES_A_UNIT.fullmatch(name[-60:]) or _ENDS_IN_ID.fullmatch(name[-60:]))
 
 
-def _likely(table: pd.DataFrame) -> list[_Groups]:
+def _likely(table: Mapping[str, pd.Series]) -> list[_Groups]:
     """A column needs a unit's name, many labels, or rows that lie together by its values."""
-    items = [(str(name), column) for name, column in table.items()]
+    items = list(table.items())
     ranked = sorted(
         (each for each in in_parallel(lambda item: _weigh(*item), items) if each[0]),
         key=lambda each: (-each[0], -each[1]),
     )
-    by_name = dict(items)
     kept: list[_Groups] = []
     for _, _, name in ranked[:_MOST_COMPARED]:
-        groups = _coded((name,), plain_values(by_name[name]))
+        groups = _coded((name,), plain_values(table[name]))
         # A second name for the same groups adds nothing, and nor does a number that describes
-        # them, such as the schools' size.
-        is_label = _is_named_as_a_unit(name) or by_name[name].dtype.kind not in "iuf"
+        # them, such as the schools' size. The districts' numbers differ in lying in runs.
+        is_label = _is_named_as_a_unit(name) or table[name].dtype.kind not in "iuf"
+        in_runs = groups.size >= 2 * _FEWEST_GROUPS and _lie_together(groups)
         if not any(
-            other.lies_in(groups) and (other.size == groups.size or not is_label) for other in kept
+            other.lies_in(groups)
+            and not (
+                other.size > groups.size if is_label else in_runs and other.size > 2 * groups.size
+            )
+            for other in kept
         ):
             kept.append(groups)
         if len(kept) == _MOST_GROUPINGS:
             break
     return kept
+
+
+def _lie_together(groups: _Groups) -> bool:
+    return bool(1 + np.count_nonzero(groups.codes[1:] != groups.codes[:-1]) <= 1.1 * groups.size)
 
 
 def _weigh(name: str, column: pd.Series) -> tuple[int, int, str]:
@@ -157,13 +167,13 @@ def _weigh(name: str, column: pd.Series) -> tuple[int, int, str]:
     n_rows = np.count_nonzero(groups.codes >= 0)
     if groups.size < 2 or 1.1 * groups.size > n_rows:
         return 0, 0, name
-    n_runs = 1 + np.count_nonzero(groups.codes[1:] != groups.codes[:-1])
     repeats = groups.size >= _FEWEST_GROUPS and 1.5 * groups.size <= n_rows
-    together = repeats and n_runs <= 1.1 * groups.size
+    together = repeats and _lie_together(groups)
     many_labels = repeats and column.dtype.kind not in "iuf" and groups.size >= 2 * _FEWEST_GROUPS
     # Two or three values called `group` are more often the arms of a study.
-    named &= groups.size >= _FEWEST_GROUPS or bool(re.search("class|klasse|school", name, re.I))
-    return 4 * named + 2 * together + many_labels, groups.size, name
+    is_numbered = column.dtype.kind in "iuf" or all(len(str(v)) < 3 for v in column[:100].dropna())
+    named &= groups.size >= _FEWEST_GROUPS or (is_numbered and bool(_SMALL_UNIT.search(name)))
+    return int(4 * named + 2 * together + many_labels), groups.size, name
 
 
 def _with_reused_labels(found: list[_Groups]) -> list[_Groups]:
@@ -181,13 +191,14 @@ def _with_reused_labels(found: list[_Groups]) -> list[_Groups]:
                 continue
             keys = outer.as_values() * inner.size + inner.as_values()
             both = _coded((*outer.columns, *inner.columns), keys)
-            n_runs = [np.count_nonzero(np.diff(g.codes)) + 1 for g in (outer, inner, both)]
-            in_blocks = n_runs[0] < n_runs[1] and n_runs[2] <= 1.1 * both.size
+            n_runs = [np.count_nonzero(np.diff(g.codes)) + 1 for g in (outer, inner)]
+            in_blocks = n_runs[0] < n_runs[1] and _lie_together(both)
+            n_rows = np.count_nonzero(both.codes >= 0)
+            if not both.size or (5 * both.size < outer.size * inner.size and not in_blocks):
+                continue
             if (
-                (in_blocks or inner.size < _FEWEST_GROUPS <= outer.size)
-                and 1.5 * both.size <= np.count_nonzero(both.codes >= 0)
-                and 5 * both.size >= outer.size * inner.size
-            ):
+                in_blocks or inner.size < _FEWEST_GROUPS <= outer.size
+            ) and 1.5 * both.size <= n_rows:
                 found[at] = both
                 break
     return found

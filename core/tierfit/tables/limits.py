@@ -7,6 +7,7 @@ MAX_LINE_LENGTH = 4_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
+MAX_SHEET_CELLS = 25_000_000
 
 
 def check_size(n_bytes: int) -> None:
@@ -17,11 +18,19 @@ def check_size(n_bytes: int) -> None:
         )
 
 
-def check_shape(n_rows: int, n_columns: int) -> None:
+def check_sheet(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"A sheet reaches to row {n_rows:,} and column {n_columns:,}; the limit for a workbook "
+            f"is {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save the table as CSV."
+        )
+
+
+def check_shape(n_rows: int, n_columns: int, what: str = "The file has") -> None:
     for count, limit, unit in (
         (n_columns, MAX_COLUMNS, "columns"),
         (n_rows, MAX_ROWS, "rows"),
         (n_rows * n_columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"The file has {count:,} {unit}; the limit is {limit:,}.")
+            raise InputError(f"{what} {count:,} {unit}; the limit is {limit:,}.")

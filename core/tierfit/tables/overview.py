@@ -6,16 +6,19 @@ import pandas as pd
 from tierfit.model.labels import label_of
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import ColumnOverview, Distribution, OverviewRequest, TableOverview
+from tierfit.tables.codebook import columns_of
 from tierfit.tables.hierarchy import find_groupings, plain_values
+from tierfit.tables.read import Table, as_frame
 
 _BARS = 20
 
 
-def describe_table(table: pd.DataFrame, request: OverviewRequest | None = None) -> TableOverview:
+def describe_table(table: Table, request: OverviewRequest | None = None) -> TableOverview:
     """The first rows, each column's distribution and level, and the likely groups."""
+    table = as_frame(table)
     request = request or OverviewRequest()
-    columns = [(str(name), column) for name, column in table.items()]
-    groupings = find_groupings(table, request.groups)
+    columns = [(name, pd.Series(c.values, copy=False)) for name, c in columns_of(table).items()]
+    groupings = find_groupings(dict(columns), request.groups)
 
     def describe(item: tuple[str, pd.Series]) -> ColumnOverview:
         name, column = item

@@ -2,9 +2,12 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+from tierfit.tables.codebook import columns_of
 
 _KEY = b"tierfit"
 
@@ -14,11 +17,12 @@ def to_parquet(table: pd.DataFrame) -> bytes:
     arrays = []
     # Parquet keeps neither unused categories nor their order, so the codes are stored as numbers.
     categories = {}
-    for name, column in table.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            categories[name] = [column.cat.categories.tolist(), bool(column.cat.ordered)]
-            column = column.cat.codes
-        arrays.append(pa.array(column.to_numpy()))
+    for name, column in columns_of(table).items():
+        values = column.values
+        if isinstance(values, pd.Categorical):
+            categories[name] = [values.categories.tolist(), bool(values.ordered)]
+            values = values.codes
+        arrays.append(pa.array(np.asarray(values)))
     metadata = {_KEY: json.dumps({"attrs": table.attrs, "categories": categories})}
     sink = pa.BufferOutputStream()
     pq.write_table(

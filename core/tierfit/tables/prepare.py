@@ -12,32 +12,35 @@ from tierfit.result import Note
 from tierfit.runtime import checkpoint
 from tierfit.schemas import preparation
 from tierfit.schemas.preparation import PreparationRequest, Step
-from tierfit.tables.read import Reading
+from tierfit.tables.codebook import table_of
+from tierfit.tables.read import Reading, Table, as_frame
 from tierfit.tables.steps import derive, edit, join, rows
 from tierfit.tables.steps.draft import Draft
 
 
 def prepare(
-    table: pd.DataFrame,
+    table: Table,
     steps: Sequence[Step | Mapping[str, Any]],
-    tables: Mapping[str, pd.DataFrame] | None = None,
+    tables: Mapping[str, Table] | None = None,
 ) -> Reading:
     """A new table, with notes on what each step did. `tables` holds those that a join names."""
     try:
         request = PreparationRequest.model_validate({"steps": steps})
     except ValidationError as error:
         raise InputError(describe_faults(error.errors())) from None
-    draft = Draft.of(table)
+    draft = Draft(as_frame(table))
+    others = {name: as_frame(other) for name, other in (tables or {}).items()}
     notes: list[Note] = []
     for number, step in enumerate(request.steps, 1):
         checkpoint()
         try:
-            notes += _apply(step, draft, tables or {})
+            notes += _apply(step, draft, others)
         except InputError as error:
             if len(request.steps) == 1:
                 raise
             raise InputError(f"Step {number} ({step.op}): {error}") from None
-    return Reading(draft.finished(), notes)
+    # A copy, so that writing to the new table cannot reach the old one.
+    return Reading(table_of(draft.columns).copy(), notes)
 
 
 def _apply(step: Step, draft: Draft, tables: Mapping[str, pd.DataFrame]) -> list[Note]:

@@ -22,6 +22,9 @@ class ColumnProfile(Record):
     levels: list[str] | None = Field(
         default=None, description="The values in their default order, where there are few."
     )
+    categorical: bool = Field(
+        default=False, description="Declared as categories, even if its labels are numbers."
+    )
     ordered: bool = Field(default=False, description="The levels run from lowest to highest.")
     value_labels: dict[str, str] = Field(
         default_factory=dict, description="The file's codes with their labels, if at most 200."
@@ -37,7 +40,8 @@ class ColumnProfile(Record):
 
 def profile_columns(table: "pd.DataFrame") -> list[ColumnProfile]:
     """Describe each column of a table as `read_table` gives it."""
+    from tierfit.tables.codebook import columns_of
     from tierfit.tables.describe import describe_column
 
-    fields = in_parallel(lambda item: describe_column(*item), list(table.items()))
+    fields = in_parallel(lambda item: describe_column(*item), list(columns_of(table).items()))
     return [ColumnProfile(**column) for column in fields]

@@ -1,8 +1,10 @@
 """Read a data file into a typed table, and say how it was read."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -11,15 +13,19 @@ import pyarrow.compute as pc
 from tierfit.errors import InputError
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
-from tierfit.tables.columns import TypedColumn, type_column
+from tierfit.tables import labelled
+from tierfit.tables.codebook import Column, table_of
+from tierfit.tables.columns import TypedColumn, narrowed, type_column
 from tierfit.tables.decimal_marks import choose_decimal_marks
-from tierfit.tables.delimited import read_cells
-from tierfit.tables.layout import Layout, find_layout, line_offset
-from tierfit.tables.missing import declared_marks
-from tierfit.tables.options import SEPARATORS, DecimalMark, ReadOptions
-from tierfit.tables.source import as_utf8, load, refuse_other_formats
+from tierfit.tables.delimited import read_delimited
+from tierfit.tables.formats.contents import Contents, Declarations
+from tierfit.tables.missing import DeclaredMarks, declared_marks
+from tierfit.tables.options import DecimalMark, ReadOptions
+from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import trimmed
 from tierfit.tables.wording import counted, listed, quoted
+
+Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 _MANY_ROWS = 50_000
 
@@ -27,54 +33,122 @@ _MANY_ROWS = 50_000
 @dataclass(frozen=True)
 class Reading:
     table: pd.DataFrame
-    """Numbers as int64 or float64, and text as the categoricals in `attrs["text_columns"]`."""
+    """Numbers and categoricals; `tierfit.tables.codebook` says what its `attrs` hold."""
     notes: list[Note]
     """How the file was read, and what to look at."""
 
 
 def read_table(
-    source: Path | bytes, *, name: str | None = None, options: ReadOptions | None = None
+    source: Path | str | bytes,
+    *,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    compact: bool = False,
 ) -> Reading:
-    """Read a path, or the content of a file called `name`; an `InputError` says why not."""
+    """Read a path, or the content of a file called `name`; an `InputError` says why not.
+
+    `compact` keeps small whole numbers in small types. That suits storing and fitting, but not
+    arithmetic of one's own, in which they would overflow unnoticed.
+    """
     options = options or ReadOptions()
     notes: list[Note] = []
-    content = load(source)
-    refuse_other_formats(content, name or ("" if isinstance(source, bytes) else str(source)))
-    content, encoding = as_utf8(content, options.encoding)
-    layout = find_layout(content, options)
-    # R quotes its names and labels, and leaves only a missing NA bare.
-    na_is_missing = _quotes_labels(content, layout) and b'"NA"' not in content
-    cells = read_cells(content, layout, options, notes)
-    del content
-    columns = _name_columns(layout.names, _without_blank_rows(cells), notes)
-    del cells
-
-    decimals = choose_decimal_marks(columns, layout.separator, options.decimal)
-    declared = declared_marks(options, list(columns))
+    contents = _read_contents(source, name, options, notes)
+    positions = _name_columns(contents.names, contents.columns, notes)
+    columns = {column: contents.columns[position] for column, position in positions.items()}
+    contents.columns.clear()
+    in_file = {
+        column: contents.declarations.get(position, Declarations())
+        for column, position in positions.items()
+    }
+    decimals = choose_decimal_marks(
+        {
+            column: cells
+            for column, cells in columns.items()
+            if cells.type == pa.string() and not in_file[column].holds_numbers
+        },
+        contents.separator,
+        options.decimal,
+    )
+    marks = declared_marks(options, list(columns))
 
     def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
         cells = columns.pop(column).combine_chunks()
         if len(cells) > _MANY_ROWS:
             pa.default_memory_pool().release_unused()
-        return type_column(cells, decimals[column], declared[column], na_is_missing=na_is_missing)
+        if pa.types.is_dictionary(cells.type):
+            return labelled.type_categories(cells, marks[column])
+        if cells.type == pa.string():
+            cells, decimal = (
+                labelled.with_labels(cells, in_file[column]),
+                decimals.get(column, "point"),
+            )
+            found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
+        else:
+            found = labelled.type_numbers(cells, in_file[column], marks[column])
+        return replace(found, values=narrowed(found.values)) if compact else found
 
-    typed = dict(zip(declared, in_parallel(convert, list(declared)), strict=True))
-    table = pd.DataFrame({column: typed[column].values for column in typed}, copy=False)
-    table.attrs["text_columns"] = tuple(
-        column for column in typed if isinstance(typed[column].values, pd.Categorical)
+    typed = dict(zip(marks, in_parallel(convert, list(marks)), strict=True))
+    table = table_of(
+        {column: _described(typed[column], in_file[column], marks[column]) for column in typed}
     )
-    summary = _describe_reading(table, layout, encoding, decimals)
+    summary = _describe_reading(table, contents, decimals)
     return Reading(table, [*summary, *notes, *_describe_columns(typed)])
 
 
-def _quotes_labels(content: bytes, layout: Layout) -> bool:
-    return (
-        content.startswith(b'"') and content.find(b'"', line_offset(content, layout.data_line)) > 0
+def as_frame(table: Table) -> pd.DataFrame:
+    if isinstance(table, str | PathLike):
+        return read_table(Path(table)).table
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The table must be a DataFrame or a path, not a {type(table).__name__}.")
+    return table
+
+
+def _read_contents(
+    source: Path | str | bytes, name: str | None, options: ReadOptions, notes: list[Note]
+) -> Contents:
+    content = load(source)
+    kind = format_of(content, name or ("" if isinstance(source, bytes) else str(source)))
+    if options.sheet and kind != WORKBOOK:
+        raise InputError(f"The option sheet is for workbooks, but the file is {kind or 'text'}.")
+    # Each format's library is imported when a file needs it.
+    if kind is None:
+        content, encoding = as_utf8(content, options.encoding)
+        contents = read_delimited(content, options, notes)
+        contents.form += f" {encoding.upper()} text"
+    elif kind == WORKBOOK:
+        from tierfit.tables.formats.workbook import read_workbook
+
+        contents = read_workbook(content, options, notes)
+    elif kind == PARQUET:
+        from tierfit.tables.formats.arrow import read_parquet
+
+        contents = read_parquet(content, notes)
+    else:
+        from tierfit.tables.formats.packages import read_package_file
+
+        contents = read_package_file(content, kind, options.encoding)
+    if not contents.columns or not len(contents.columns[0]):
+        raise InputError("The file has no rows of data.")
+    if kind in (None, WORKBOOK):
+        contents.columns = _without_blank_rows(contents.columns)
+    return contents
+
+
+def _described(typed: TypedColumn, in_file: Declarations, marks: DeclaredMarks) -> Column:
+    found = marks.missing & {*typed.marks_found, *typed.declared_found}
+    return Column(
+        typed.values,
+        is_text=isinstance(typed.values, pd.Categorical) and not typed.is_category,
+        label=in_file.label,
+        codes=typed.codes,
+        missing_codes=tuple(dict.fromkeys([*labelled.declared_missing(in_file), *sorted(found)])),
     )
 
 
 def _is_blank(cells: pa.ChunkedArray) -> pa.Array:
+    if cells.type != pa.string():
+        return cells.is_null()
     return pc.equal(trimmed(cells.combine_chunks()), "")
 
 
@@ -93,8 +167,8 @@ def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]
 
 def _name_columns(
     names: list[str], columns: list[pa.ChunkedArray], notes: list[Note]
-) -> dict[str, pa.ChunkedArray]:
-    """Give each column a name of its own, and drop those with neither a name nor a value."""
+) -> dict[str, int]:
+    """Each column's position by a name of its own, but not those without a name or a value."""
     names = [unicodedata.normalize("NFC", " ".join(name.splitlines())) for name in names]
     taken = set(names)
     first: dict[str, pa.ChunkedArray] = {}
@@ -104,7 +178,7 @@ def _name_columns(
         for name, cells in zip(names, columns, strict=True)
         if name and (other := first.setdefault(name, cells)) is not cells and other != cells
     }
-    named: dict[str, pa.ChunkedArray] = {}
+    named: dict[str, int] = {}
     renamed: dict[str, list[str]] = {}
     for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
         if not name and pc.all(_is_blank(cells)).as_py():
@@ -119,7 +193,7 @@ def _name_columns(
         elif name in named:
             message = f"Column {position} repeats {quoted(name)} exactly and is left out."
             notes.append(Note(code="duplicate_names", message=message))
-        named[own_name] = cells
+        named[own_name] = position - 1
     for name, own_names in renamed.items():
         code, which = (
             ("duplicate_names", f"that share the name {quoted(name)}")
@@ -132,20 +206,20 @@ def _name_columns(
 
 
 def _describe_reading(
-    table: pd.DataFrame, layout: Layout, encoding: str, decimals: dict[str, DecimalMark]
+    table: pd.DataFrame, contents: Contents, decimals: dict[str, DecimalMark]
 ) -> list[Note]:
-    separator = next(name for name, mark in SEPARATORS.items() if mark == layout.separator)
-    with_comma = [quoted(name) for name, mark in decimals.items() if mark == "comma"]
-    message = (
-        f"Read {counted(len(table), 'row')} and {counted(table.shape[1], 'column')} as "
-        f"{separator}-separated {encoding.upper()} text with "
-        + (f"decimal commas in {listed(with_comma)}" if with_comma else "decimal points")
-        + (f"; the names are on line {layout.header_line}." if layout.header_line else ".")
-    )
+    message = f"Read {counted(len(table), 'row')} and {counted(table.shape[1], 'column')} "
+    message += contents.form
+    if with_comma := [quoted(name) for name, mark in decimals.items() if mark == "comma"]:
+        message += f" with decimal commas in {listed(with_comma)}"
+    elif contents.separator:
+        message += " with decimal points"
+    line = contents.header_line
+    message += f"; the names are on line {line}." if line else "."
     notes = [Note(code="file_format", message=message)]
-    if layout.header_line > 1:
+    if line > 1:
         message = (
-            f"What stands above line {layout.header_line} is left out. "
+            f"What stands above line {line} is left out. "
             "The option header_row chooses another line."
         )
         notes.append(Note(code="lines_above_header", message=message))
@@ -161,6 +235,27 @@ def _describe_columns(typed: dict[str, TypedColumn]) -> list[Note]:
     ]
     findings = (
         ("missing_marks", marks, "Read as missing: {}. The option not_missing keeps a mark."),
+        (
+            "declared_missing",
+            [
+                f"{code} in {quoted(name)} ({counted(count, 'row')})"
+                for name, column in typed.items()
+                for code, count in column.declared_found.items()
+            ],
+            "Missing, as declared: {}.",
+        ),
+        (
+            "value_labels",
+            [quoted(name) for name, c in typed.items() if c.codes and c.is_category],
+            "Every value of {} has a label, so these are categories, in the order of their codes. "
+            "Where numbers are needed, as in I(x), the codes are used.",
+        ),
+        (
+            "partly_labelled",
+            [quoted(name) for name, c in typed.items() if c.codes and not c.is_category],
+            "The values of {} stay numbers, because only some have words as labels. If a label "
+            "marks a missing value, list its code in the option missing.",
+        ),
         (
             "grouped_thousands",
             [

@@ -1,4 +1,4 @@
-"""From a path or an upload to UTF-8 text."""
+"""From a path or an upload to its format and, if it is text, to UTF-8."""
 
 import codecs
 import gzip
@@ -15,24 +15,31 @@ from tierfit.tables import limits
 # the encodings that Excel, R, SPSS and Stata write in western Europe and the Americas.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
+WORKBOOK, PARQUET = "an Excel workbook", "a Parquet file"
+# A file's first bytes tell its format. Stata's start with their version and byte order up to 12.
+_FORMATS = {
+    WORKBOOK: (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+    PARQUET: (b"PAR1\x15",),
+    "an SPSS file": (b"$FL2", b"$FL3"),
+    "a Stata file": (
+        b"<stata_dta>",
+        *(bytes([version, order, 1]) for version in range(104, 116) for order in (1, 2)),
+    ),
+    "a SAS file": (bytes(12) + b"\xc2\xea\x81\x60",),
+    "a SAS transport file": (b"HEADER RECORD*******",),
+}
 # Formats that are not read: their first bytes, and their extensions.
 _OTHER_FORMATS: dict[str, tuple[tuple[bytes, ...], tuple[str, ...]]] = {
-    "an Excel workbook": ((b"\xd0\xcf\x11\xe0",), (".xlsx", ".xlsm", ".xlsb")),
-    "an SPSS file": ((b"$FL2", b"$FL3"), (".sav", ".zsav", ".por")),
-    "a Stata file": ((b"<stata_dta>",), (".dta",)),
-    "a SAS file": ((b"HEADER RECORD*******",), (".sas7bdat", ".xpt")),
-    "a Parquet file": ((b"PAR1\x15",), (".parquet",)),
+    "an SPSS portable file": ((), (".por",)),
     "an R data file": ((b"RDX2\n", b"RDX3\n", b"X\n\0\0"), (".rds", ".rda", ".rdata")),
-    "a workbook (Excel, OpenDocument) or a zip archive": ((b"PK\x03\x04",), ()),
     "a PDF document": ((b"%PDF-",), ()),
     "a web page or XML": ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), ()),
     "JSON": ((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), ()),
 }
-_BLOCK = 1 << 16
 _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
 
-def load(source: Path | bytes) -> bytes:
+def load(source: Path | str | bytes) -> bytes:
     """The file's content, unpacked if it is gzipped."""
     if isinstance(source, bytes):
         limits.check_size(len(source))
@@ -40,37 +47,41 @@ def load(source: Path | bytes) -> bytes:
     return _unpack(content) if content.startswith(b"\x1f\x8b") else content
 
 
-def refuse_other_formats(content: bytes, name: str) -> None:
+def format_of(content: bytes, name: str) -> str | None:
+    """The kind of file, as messages call it, or None for text."""
+    for kind, signatures in _FORMATS.items():
+        if content.startswith(signatures):
+            return kind
     extension = PurePath(name).suffix.lower()
     for kind, (signatures, extensions) in _OTHER_FORMATS.items():
         if content.startswith(signatures) or extension in extensions:
             raise InputError(f"The file is {kind}, which tierfit does not read. {_SAVE_AS_CSV}")
+    return None
 
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
-    # The detector reads only the start of what it is given, and ASCII tells it nothing.
-    blocks = range(0, len(content), _BLOCK)
-    start = next((i for i in blocks if not content[i : i + _BLOCK].isascii()), None)
-    telling = content[start or 0 : (start or 0) + 4 * _BLOCK]
-    encoding = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
+            "encoding"
+        ]
+    )
     if encoding is None:
         raise InputError(
             f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "
             "If it is text already, set the option encoding."
         )
-    if encoding == "utf-8" and start is None:
-        return content, encoding
+    if encoding == "utf-8" and content.isascii():
+        return content, encoding  # A copy would double the memory.
     try:
-        text = io.BytesIO()
-        for piece in codecs.iterdecode((content[i : i + _BLOCK] for i in blocks), encoding):
-            text.write((piece if text.tell() else piece.removeprefix("\ufeff")).encode())
-            limits.check_size(text.tell())
-        return text.getvalue(), encoding
+        text = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except UnicodeError:
         raise InputError(
             f"The file is not valid {encoding} text. Set the option encoding, or save it as UTF-8."
         ) from None
+    limits.check_size(len(text))
+    return text, encoding
 
 
 def _read_file(path: Path) -> bytes:

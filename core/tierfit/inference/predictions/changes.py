@@ -8,7 +8,7 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.grid import Settings, two_values
 from tierfit.inference.predictions.surface import Estimated, Surface
-from tierfit.model.recoding import Coding
+from tierfit.model.recoding import UNMOVED, Coding
 
 # In standard deviations of the predictor.
 _STEP = 1e-4
@@ -31,15 +31,16 @@ class Change(NamedTuple):
     ) -> Estimated:
         """In each of the rows, which must set a numeric predictor."""
         divisor: Floats | float = 1.0
+        inputs = dict(rows.inputs)
         if self.ends:
             low, high = (np.full(rows.size, end) for end in self.ends)
         else:
-            now = rows.inputs[self.name]
+            now = inputs[UNMOVED + self.name] = inputs[self.name]
             step = _STEP * np.where(self.positive & (now > 0), np.minimum(now, self.sd), self.sd)
             low, high = now - step, now + step
             divisor = high - low
         before, after = (
-            code(Settings({**rows.inputs, self.name: end}, rows.size)) for end in (low, high)
+            code(Settings({**inputs, self.name: end}, rows.size)) for end in (low, high)
         )
         # On the link scale a difference may be estimable though neither of its ends is.
         start = surface.at(before, checked=not surface.linear)

@@ -1,0 +1,73 @@
+"""Polynomials and natural splines, as R's `poly` and `ns` make them.
+
+A basis is found from the fitted values once. It then gives column k, from 1, at any values.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.errors import InputError
+
+Basis = Callable[[Floats, int], Floats]
+
+_CUBIC = 3
+
+
+def find_basis(function: str, values: Floats, size: int, spelling: str) -> Basis:
+    n_distinct = np.unique(values).size
+    if n_distinct <= size:
+        raise InputError(
+            f"{spelling} needs at least {size + 1} different values, but has {n_distinct}."
+        )
+    return _Polynomials(values, size) if function == "poly" else _Splines(values, size, spelling)
+
+
+class _Polynomials:
+    """Orthonormal over the fitted values: b[k+1] p[k+1] = (x − a[k]) p[k] − b[k] p[k−1]."""
+
+    def __init__(self, values: Floats, degree: int) -> None:
+        self._centre, self._range = values.mean(), np.ptp(values)
+        self._constant = values.size**-0.5
+        self._steps: list[tuple[float, float, float]] = []
+        x = (values - self._centre) / self._range
+        before, now, norm = np.zeros_like(x), np.full_like(x, self._constant), 0.0
+        for _ in range(degree):
+            shift = float(np.vdot(x * now, now))
+            after = (x - shift) * now - norm * before
+            self._steps.append((shift, norm, norm := float(np.linalg.norm(after))))
+            before, now = now, after / norm
+
+    def __call__(self, values: Floats, column: int) -> Floats:
+        x = (values - self._centre) / self._range
+        before, now = np.zeros_like(x), np.full_like(x, self._constant)
+        for shift, norm, next_norm in self._steps[:column]:
+            before, now = now, ((x - shift) * now - norm * before) / next_norm
+        return now
+
+
+class _Splines:
+    """Cubic between knots at evenly spaced quantiles, and straight beyond the fitted range."""
+
+    def __init__(self, values: Floats, df: int, spelling: str) -> None:
+        from scipy.interpolate import BSpline  # Slow to import, and few models need it.
+
+        knots = np.quantile(values, np.linspace(0, 1, df + 1))
+        if not np.diff(knots).all():
+            raise InputError(
+                f"{spelling} would have two knots at {knots[np.diff(knots).argmin()]:g}, "
+                "because so many rows have that value. Choose fewer degrees of freedom."
+            )
+        self._ends = knots[[0, -1]]
+        knots = np.pad(knots, _CUBIC, mode="edge")
+        # Without the first B-spline, which stands for the intercept.
+        each = np.eye(df + _CUBIC)[:, 1:]
+        curvature = BSpline(knots, each, _CUBIC)(self._ends, nu=2)
+        straight_at_ends = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
+        self._curves = [BSpline(knots, weights, _CUBIC) for weights in (each @ straight_at_ends).T]
+
+    def __call__(self, values: Floats, column: int) -> Floats:
+        curve, inside = self._curves[column - 1], values.clip(*self._ends)
+        below, above = curve(self._ends, nu=1)
+        return curve(inside) + (values - inside) * np.where(values < inside, below, above)

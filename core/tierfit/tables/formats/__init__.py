@@ -1,0 +1,1 @@
+"""Files other than delimited text: one module for each library that reads them."""

@@ -1,0 +1,55 @@
+"""What a reader finds in a file, before its columns get their names and types."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from tierfit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """What a file says about one column.
+
+    missing        ranges of values, each with its lowest and its highest
+    holds_numbers  its text was written from numbers, so its decimal mark is the point
+    """
+
+    label: str | None = None
+    value_labels: Mapping[float | str, str] = field(default_factory=dict)
+    missing: Sequence[tuple[float, float] | tuple[str, str]] = ()
+    holds_numbers: bool = False
+
+
+@dataclass
+class Contents:
+    """`columns` hold strings without nulls, numbers, or dictionaries of strings.
+
+    form           completes "Read 5 rows and 2 columns ..."
+    declarations   by the column's position
+    na_is_missing  the file shows that NA is no label, whatever the other labels are
+    """
+
+    form: str
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    declarations: Mapping[int, Declarations] = field(default_factory=dict)
+    separator: str | None = None
+    header_line: int = 0
+    na_is_missing: bool = False
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """Each library has its own errors for a damaged file, and they are not documented."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The file cannot be read as {kind}: {str(error)[:200].rstrip('.')}. It may be "
+            "damaged, incomplete or protected by a password."
+        ) from None

@@ -1,0 +1,99 @@
+"""A sheet of an Excel workbook. It is read as text, so titles and totals are found as in CSV."""
+
+import csv
+import io
+import re
+import zipfile
+from dataclasses import replace
+from typing import Any
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from tierfit.errors import InputError
+from tierfit.model.labels import label_of
+from tierfit.result import Note
+from tierfit.tables import limits
+from tierfit.tables.delimited import read_delimited
+from tierfit.tables.formats.contents import Contents, Declarations, refusing_damage
+from tierfit.tables.options import ReadOptions
+from tierfit.tables.wording import listed, quoted
+
+_CELL = re.compile(rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>/]{0,200}>""")
+_BLOCK = 1 << 22
+_LONGEST_TAG = 500
+
+
+def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
+    with refusing_damage("an Excel workbook"):
+        if content.startswith(b"PK"):
+            _check_unpacked_size(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = _choose_sheet(book, options.sheet, notes)
+        rows = sheet.to_python(skip_empty_area=False)
+    text, n_numbers = io.BytesIO(), [0] * len(rows[0])
+    out = io.TextIOWrapper(text, "utf-8", newline="", write_through=True)
+    writer = csv.writer(out)
+    for row in rows:
+        writer.writerow(map(_spelt, row))
+        limits.check_size(text.tell())
+        n_numbers = [n + (type(cell) is float) for n, cell in zip(n_numbers, row, strict=True)]
+    del rows
+    as_text = options.model_copy(update={"separator": "comma"})
+    return replace(
+        read_delimited(text.getvalue(), as_text, notes),
+        form=f"from the sheet {quoted(sheet.name)} of an Excel workbook",
+        declarations={j: Declarations(holds_numbers=n > 0) for j, n in enumerate(n_numbers)},
+        separator=None,
+        na_is_missing=False,
+    )
+
+
+def _spelt(cell: Any) -> str:
+    # Without line breaks, a message's line is the sheet's row.
+    return " ".join(cell.splitlines()) if type(cell) is str else label_of(cell)
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note]) -> Any:
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if wanted is None:
+        choices = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    elif wanted in names or wanted in by_number:
+        choices = [wanted if wanted in names else by_number[wanted]]
+    else:
+        raise InputError(
+            f"The workbook has no sheet {quoted(wanted)}. It has: {listed([*map(quoted, names)])}."
+        )
+    sheet = next((s for s in map(book.get_sheet_by_name, choices) if s.height), None)
+    if sheet is None:
+        raise InputError(f"The {f'sheet {quoted(wanted)}' if wanted else 'workbook'} is empty.")
+    if others := [quoted(name) for name in names if name != sheet.name]:
+        message = f"The workbook also has {listed(others)}. The option sheet chooses another."
+        notes.append(Note(code="other_sheets", message=message))
+    return sheet
+
+
+def _check_unpacked_size(content: bytes) -> None:
+    """The library lays a sheet out as a full rectangle, so one far cell can fill the memory."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
+            raise InputError(
+                "The file is a zip archive or a workbook of a kind that tierfit does not read. "
+                "Save the table as .xlsx or CSV."
+            )
+        limits.check_size(sum(part.file_size for part in archive.infolist()))
+        for part in archive.infolist():
+            with archive.open(part) as stream:
+                n_rows, n_columns, tail = 0, 0, b""
+                while block := stream.read(_BLOCK):
+                    if cells := _CELL.findall(tail + block):
+                        columns, rows = map(set, zip(*cells, strict=True))
+                        n_rows = max(n_rows, *map(int, rows))
+                        n_columns = max(n_columns, *map(_column_number, columns))
+                        limits.check_sheet(n_rows, n_columns)
+                    tail = block[-_LONGEST_TAG:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

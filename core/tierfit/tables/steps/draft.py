@@ -1,0 +1,129 @@
+"""A table between steps, and its columns as numbers or categories, with their gaps."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tierfit.arrays import Floats, Ints
+from tierfit.errors import InputError
+from tierfit.model.frame import Frame, places_in
+from tierfit.model.labels import label_of, numbers_in, some_of
+from tierfit.model.source import Source, codes_behind, places_of, source_of
+from tierfit.tables import limits
+from tierfit.tables.codebook import Column, columns_of
+from tierfit.tables.columns import whole_if_possible
+from tierfit.tables.wording import quoted
+
+
+class Categories(NamedTuple):
+    """Each row's position among the labels, or -1. `numbers` are the codes behind the labels."""
+
+    places: Ints
+    labels: list[str]
+    numbers: Floats | None = None
+    by_value: bool = False
+
+    def find(self, values: Sequence[str]) -> Ints:
+        """Each label's position among a user's values, which may be labels or codes, or -1."""
+        found = places_in(self.labels, list(values), self.by_value)
+        if self.numbers is None:
+            return found
+        unused = [("" if at in found else value) for at, value in enumerate(values)]
+        by_code = places_in([label_of(code) for code in self.numbers], unused, by_value=True)
+        return np.where(found < 0, by_code, found)
+
+    def recoded(self, new_places: Ints, labels: list[str], ordered: bool = False) -> pd.Categorical:
+        """With each label's rows moved to its new place; -1 makes them missing."""
+        codes = np.append(new_places, -1).astype(np.intp)[self.places]
+        return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"), ordered=ordered)
+
+
+class Draft:
+    """Steps replace its columns and never write to their arrays, which the source shares."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        if table.empty:
+            raise InputError("The table has no rows.")
+        self.columns = columns_of(table)
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values())).values)
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self.columns:
+            places_of([name], list(self.columns))  # It suggests the nearest name.
+        return self.columns[name]
+
+    def __setitem__(self, name: str, column: Column) -> None:
+        self.check_room(self.n_rows, len(self.columns) + (name not in self.columns))
+        self.columns[name] = column
+
+    @staticmethod
+    def check_room(n_rows: int, n_columns: int) -> None:
+        limits.check_shape(n_rows, n_columns, "The new table would have")
+
+    def source(self, name: str) -> Source:
+        column = self[name]
+        source = source_of(name, column.values, ())
+        source.codes = codes_behind(source, column.codes)
+        if source.kind in ("category", "ordered"):
+            source.kind = "text"  # A step may ask for the numbers that labels spell.
+        return source
+
+    def frame(self, names: Sequence[str]) -> Frame:
+        return _FrameWithGaps({name: self.source(name) for name in names}, {}, None)
+
+    def numbers(self, name: str) -> Floats:
+        return self.frame([name]).numbers(name)
+
+    def holds_numbers(self, name: str) -> bool:
+        """Whether it is numbers, or labels with codes behind them."""
+        source = self.source(name)
+        return source.kind == "number" or source.codes is not None
+
+    def categories(self, name: str) -> Categories:
+        source, values = self.source(name), self[name].values
+        if isinstance(values, pd.Categorical):
+            labels = [label_of(label) for label in values.categories.tolist()]
+            return Categories(values.codes.astype(np.int64), labels, source.codes)
+        frame, places = Frame({name: source}, {}, None), np.full(self.n_rows, -1)
+        if not (present := ~frame.lacks([name])).any():
+            return Categories(places, [])
+        factor = frame.only([name], present).categories(name)
+        places[present] = factor.codes
+        return Categories(places, list(factor.labels()), by_value=source.kind == "number")
+
+
+def number_column(values: Floats) -> Column:
+    return Column(whole_if_possible(np.array(values, np.float64)))
+
+
+def are_numbers(labels: Sequence[str]) -> bool:
+    """Whether each label is a number that would be spelt the same again, unlike 007."""
+    numbers = numbers_in(labels)
+    return bool(np.isfinite(numbers).all()) and [label_of(n) for n in numbers] == list(labels)
+
+
+class _FrameWithGaps(Frame):
+    """All rows, with NaN for a missing value."""
+
+    def numbers(self, name: str) -> Floats:
+        present = ~self.lacks([name])
+        values = np.full(present.size, np.nan)
+        if present.any():
+            values[present] = self.only([name], present).numbers(name)
+        return values
+
+    def has_label(self, name: str, label: str) -> Floats:
+        present = ~self.lacks([name])
+        values = np.full(present.size, np.nan)
+        if present.any():
+            rows = self.only([name], present)
+            values[present] = rows.has_label(name, label)
+            if not values[present].any():
+                labels = some_of(rows.categories(name).labels())
+                raise InputError(f"No row of '{name}' has {quoted(label)}. It has: {labels}.")
+        return values
