@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from tierfit.report.numbers import decimals
 from tierfit.report.studies import percent
 from tierfit.schemas.studies import (
     ChunkResult,
@@ -135,7 +136,10 @@ def bassiri(result: StudyResult) -> bool:
         found = pooled(result, name, BASSIRI_TERMS)
         rows += [
             [f"Type I error: {name}", *(percent(p.type_i_error) for p in found)],
-            [f"Bias: {name}", *(f"{p.bias.value:.4f} ({p.bias.mc_se or 0:.4f})" for p in found)],
+            [
+                f"Bias: {name}",
+                *(f"{p.bias.value:.4f} ({decimals(p.bias.mc_se, 4)})" for p in found),
+            ],
         ]
     runs = [cell.estimators[-1] for cell in result.cells]
     by_term = [[pick(run, term) for run in runs] for term in BASSIRI_TERMS]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
-from tierfit.model.spec import FamilyName, LinkName, Spec
+from tierfit.model.spec import FamilyName, LinkName, Spec, parse_spec
 
 MAX_GROUPS = 1_000_000
 MAX_ROWS = 5_000_000
@@ -99,10 +99,11 @@ class FormulaGenerator(_Effects):
 
     @property
     def spec(self) -> Spec:
-        return Spec(formula=self.formula, family=self.family, link=self.link)
+        return parse_spec(formula=self.formula, family=self.family, link=self.link)
 
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:
+        own = self.spec.family  # which also checks the link
         for key, family, needed in (
             ("residual_variance", "gaussian", False),
             ("trials", "binomial", False),
@@ -111,9 +112,9 @@ class FormulaGenerator(_Effects):
             ("dispersion", "negative_binomial", True),
         ):
             given = getattr(self, key) is not None
-            if given and self.spec.family != family:
+            if given and own != family:
                 raise ValueError(f"'{key}' applies only to the {family} family.")
-            if needed and not given and self.family == family:
+            if needed and not given and own == family:
                 raise ValueError(f"The {family} family needs '{key}'.")
         if self.thresholds and self.thresholds != sorted(set(self.thresholds)):
             raise ValueError("The thresholds must rise.")

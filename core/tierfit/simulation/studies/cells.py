@@ -19,12 +19,14 @@ from tierfit.schemas.generators import (
 from tierfit.schemas.studies import MAX_CELLS, Chunk, Condition, Estimator, StudyPlan, StudyRequest
 
 _GENERATOR: TypeAdapter[Generator] = TypeAdapter(Generator)
+_FAULTS_SHOWN = 10
 # Rough seconds for a fit, and for each of its rows. They set the chunks' sizes and nothing else.
 _FIT, _LINEAR_ROW, _OTHER_ROW = 4e-3, 4e-7, 1e-5
 
 
 def grid_conditions(request: StudyRequest) -> list[Condition]:
-    listed, grid = request.conditions or [{}], request.grid
+    # Sorted, because a store of JSON need not keep the keys' order, and cells go by number.
+    listed, grid = request.conditions or [{}], dict(sorted(request.grid.items()))
     if (count := len(listed) * math.prod(map(len, grid.values()))) > MAX_CELLS:
         raise InputError(f"The study has {count:,} conditions, over the limit of {MAX_CELLS}.")
     if twice := [key for key in grid if any(key in condition for condition in listed)]:
@@ -54,8 +56,19 @@ def generator_at(request: StudyRequest, condition: Condition) -> Generator:
     try:
         return _GENERATOR.validate_python(keys)
     except ValidationError as error:
-        faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
-        raise InputError(describe_faults(faults)) from None
+        raise refusal(error, kind_at=0) from None
+
+
+def refusal(error: ValidationError, kind_at: int = 1) -> InputError:
+    """One fault a key, without pydantic's names for the generator's kind and a key's forms."""
+    faults: dict[tuple, Any] = {}
+    for fault in error.errors():
+        place = list(fault["loc"])
+        if not kind_at or place[:1] == ["generator"]:
+            del place[kind_at : kind_at + 1]
+        keys = tuple(key for key in place if "constrained-" not in str(key))
+        faults.setdefault(keys, {**fault, "loc": keys})
+    return InputError(describe_faults(list(faults.values())[:_FAULTS_SHOWN]))
 
 
 def _set(keys: dict[str, Any], path: str, value: Any) -> None:

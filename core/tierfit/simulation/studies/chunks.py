@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from tierfit.simulation.studies import fits
 from tierfit.simulation.studies.cells import data_sets
 from tierfit.simulation.studies.samples import Sampler, sampler_of
 
-Source = Fitted | pd.DataFrame | None
+Source: TypeAlias = Fitted | pd.DataFrame | None
 
 
 def source_fit(plan: StudyPlan, source: Source) -> Fitted | None:

@@ -18,6 +18,7 @@ from tierfit.inference.variances.components import describe_components
 from tierfit.model.design import Columns, Design
 from tierfit.model.partitions import is_constant
 from tierfit.schemas.studies import Estimator, ParameterKind
+from tierfit.simulation.bootstrap.run import bootstrap
 from tierfit.simulation.studies.samples import Sampler
 from tierfit.simulation.studies.truth import fixed_terms, terms_of
 
@@ -59,8 +60,6 @@ def coefficient_figures(
 ) -> Iterator[tuple[Key, Figures]]:
     values, errors = estimates.coefficients, estimates.errors
     if request := estimator.bootstrap:
-        from tierfit.simulation.bootstrap import bootstrap  # few studies need it
-
         # No interval of a variance is used, so they get the kind that costs nothing.
         settings = {"seed": seed, "level": 1 - alpha, "component_interval": "percentile"}
         fitted = Fitted(pd.DataFrame(), design, estimates, summarise(design, estimates))

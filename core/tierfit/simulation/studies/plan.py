@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
-from tierfit.model.spec import Spec, describe_faults
+from tierfit.model.spec import Spec
 from tierfit.schemas.generators import (
     MAX_ROWS,
     FittedGenerator,
@@ -39,7 +39,7 @@ def parse_study(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
     try:
         return StudyRequest.model_validate(request)
     except ValidationError as error:
-        raise InputError(describe_faults(error.errors())) from None
+        raise cells.refusal(error) from None
 
 
 def needs_data(request: StudyRequest) -> bool:

@@ -27,6 +27,8 @@ from tierfit.simulation.power.nominal import cramer_rao_errors, nominal_power
 from tierfit.simulation.studies.cells import generator_at
 
 _Z = 1.959963984540054
+# Ratios to a smaller true value could overflow.
+_NEGLIGIBLE = 1e-50
 
 
 def summarise_cell(
@@ -90,7 +92,7 @@ def _accuracy(parameter: Parameter, columns: Floats) -> dict[str, Any]:
             found["se_bias"] = Figure(value=ratio - 1, mc_se=ratio * spread / 2)
     if true is not None:
         found |= {"bias": _mean(values - true), "mse": _mean((values - true) ** 2)}
-    if true:
+    if true and abs(true) > _NEGLIGIBLE:
         found["relative_bias"] = _mean(values / true - 1)
         if parameter.kind in ("variance", "dispersion"):
             found["log_bias"] = _mean(np.log(values[values > 0] / true))
