@@ -13,6 +13,7 @@ from tierfit.errors import InputError
 from tierfit.model.spec import FamilyName, LinkName, MethodName, Spec, describe_faults, parse_spec
 from tierfit.report.files import write_file
 from tierfit.tables.options import ReadOptions
+from tierfit_backend import operator_cli
 
 if TYPE_CHECKING:
     from tierfit.analyses import Analysis
@@ -25,6 +26,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.add_typer(operator_cli.commands)
 
 Workers = Annotated[
     int | None, typer.Option(min=1, help="Jobs to run at a time.", show_default="2")
@@ -34,7 +36,9 @@ Workers = Annotated[
 @app.command()
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="A loopback address.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="A loopback address, or any with TIERFIT_LOGIN.")
+    ] = "127.0.0.1",
     data_dir: Annotated[
         Path | None, typer.Option(help="Where data sets and fits are kept.")
     ] = None,

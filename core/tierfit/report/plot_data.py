@@ -5,8 +5,10 @@ from tierfit.report.tables import Table, without_empty_columns
 from tierfit.schemas.plot_data import CurvesResult, GroupLinesResult, ResidualPatternsResult
 
 
-def value_text(value: str | float | None) -> str:
-    return f"{value:z.4g}" if isinstance(value, float) else value or ""
+def value_text(value: str | float | None, digits: int = 4) -> str:
+    if isinstance(value, str) or value is None:
+        return value or ""
+    return f"{value:z.0f}" if value % 1 == 0 and abs(value) < 1e9 else significant(value, digits)
 
 
 def prediction_curves_tables(result: CurvesResult) -> list[Table]:
@@ -18,7 +20,7 @@ def prediction_curves_tables(result: CurvesResult) -> list[Table]:
             [
                 *[value_text(curve.moderator_at)] * bool(each.moderator),
                 *[curve.category or ""] * (curve.category is not None),
-                value_text(at),
+                value_text(each.at[k]),
                 *(significant(column[k]) for column in (curve.estimate, curve.lower, curve.upper)),
             ]
             for curve in each.curves

@@ -24,7 +24,7 @@ from tierfit.schemas.plot_data import (
 _SCATTERED = 1500
 _EXTREMES = 25
 _QUANTILES = 300
-_BINS = 25
+_BINS = 15
 _OUTLYING = 2.5
 
 _NO_VARIANCE = Note(
@@ -35,7 +35,7 @@ _NO_VARIANCE = Note(
 def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> ResidualPatternsResult:
     design, parameters = fitted.design, Parameters(fitted)
     eta = linear_predictor(design, fitted.estimates, parameters.effects)
-    against, fixed = "Fitted value", "Mean prediction of the fixed part"
+    against, fixed = "Fitted value", "Mean fixed prediction"
     if design.spec.family != "gaussian":
         against, fixed = (f"{text} ({fitted.result.link} scale)" for text in (against, fixed))
 
@@ -86,7 +86,7 @@ def _pattern(
     spaced = n * special.ndtr(np.linspace(reach, -reach, _QUANTILES))
     ranks = np.arange(n) if n <= _QUANTILES else np.union1d(spaced.astype(np.intp), tails)
     # Cut by value: ties split by position would show the order of the rows as a trend.
-    edges = np.quantile(x, np.linspace(0, 1, min(_BINS, n // 30) + 1)[1:-1])
+    edges = np.quantile(x, np.linspace(0, 1, min(_BINS, n // 100) + 1)[1:-1])
     bins = np.searchsorted(edges, x)
     counts = np.bincount(bins)
     trend = [np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (x, y)]

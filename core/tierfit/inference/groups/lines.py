@@ -77,7 +77,7 @@ def _line_sets(
     result = fitted.result
     quantities = [f"Latent {result.outcome} ({result.link} scale)"]
     if result.family == "multinomial":
-        reference, *others = result.categories or ()
+        reference, *others = result.categories or [""]
         quantities = [f"Log odds of {other} against {reference}" for other in others]
     elif result.family != "ordinal":
         quantities = [expected_quantity(result)]

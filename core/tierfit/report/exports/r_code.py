@@ -146,7 +146,7 @@ class _Model:
         elif result.method in ("mql", "pql"):
             yield f"# tierfit used {result.method.upper()}. Maximum likelihood will differ."
         elif grouped and used != points:
-            yield f"# tierfit used {points} quadrature points and R uses {used}, so they may differ."
+            yield f"# tierfit used {points} quadrature points; R uses {used}, so it may differ."
         uncorrelated = any(not joint for part in formula.random for _, joint in part.effects)
         if uncorrelated and any("[" in term for each in result.random for term in each.terms):
             yield "# Here a factor's categories may correlate, unlike with tierfit's `||`."

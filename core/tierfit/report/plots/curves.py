@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def vpc_curve(result: FitResult) -> Iterator[Drawing]:
     for curve in result.measures.vpc_curves:
         yield Drawing(
-            f"Share of variance between groups of {curve.group}, by {curve.predictor}",
+            f"VPC of {curve.group}, by {curve.predictor}",
             f"The variance partition coefficient lies between {min(curve.vpc):.2f} and "
             f"{max(curve.vpc):.2f} over the values of {curve.predictor}.",
             partial(_draw_vpc, curve=curve),
@@ -25,21 +25,31 @@ def vpc_curve(result: FitResult) -> Iterator[Drawing]:
 
 
 def _draw_vpc(axes: "Axes", curve: VpcCurve) -> None:
-    draw_series(axes, [Series("", curve.at, curve.vpc)], curve.predictor, "VPC")
+    draw_series(axes, [Series("", curve.at, curve.vpc)], curve.predictor, "Share of variance")
     axes.set_ylim(0, min(1.02, max(0.01, 1.15 * max(curve.vpc))))
 
 
 def interaction(result: CurvesResult) -> Iterator[Drawing]:
     for each in result.sets:
         if each.moderator is not None:
+            labels = _short_labels([curve.moderator_at for curve in each.curves])
             for category in dict.fromkeys(curve.category for curve in each.curves):
                 curves = [
-                    (value_text(curve.moderator_at), curve)
+                    (labels[curve.moderator_at], curve)
                     for curve in each.curves
                     if curve.category == category
                 ]
                 quantity = result.quantity + f" = {category}" * (category is not None)
                 yield _drawing(result, each, curves, quantity, each.moderator)
+
+
+def _short_labels(values: Sequence[str | float | None]) -> dict[str | float | None, str]:
+    """With as few digits as tell the values apart."""
+    for digits in range(3, 17):
+        labels = {value: value_text(value, digits) for value in values}
+        if len(set(labels.values())) == len(labels):
+            break
+    return labels
 
 
 def predicted(result: CurvesResult) -> Iterator[Drawing]:
@@ -66,14 +76,14 @@ def _drawing(
     by = " and ".join(filter(None, (which.predictor, which.moderator)))
     groups = "for a typical group" if result.groups == "typical" else "averaged over groups"
     ends = "; ".join(
-        f"{line.label}: " * bool(line.label)
+        f"for {line.label} " * bool(line.label)
         + f"from {value_text(line.y[0]) or 'unknown'} to {value_text(line.y[-1]) or 'unknown'}"
         for line in lines[:6]
     )
     return Drawing(
         f"{quantity}, by {by}",
         f"{quantity} {groups}, with 95% intervals, as {which.predictor} goes from "
-        f"{value_text(which.at[0])} to {value_text(which.at[-1])}. {ends[0].upper()}{ends[1:]}.",
+        f"{value_text(which.at[0])} to {value_text(which.at[-1])}. It runs {ends}.",
         partial(
             draw_series,
             lines=lines,

@@ -17,7 +17,7 @@ def coefficients(result: FitResult) -> Iterator[Drawing]:
     slopes = [each for each in result.fixed if each.term.rpartition("/")[2] != "(Intercept)"]
     shown = slopes or result.fixed or result.thresholds
     rows = [Interval(each.term, each.estimate, each.lower, each.upper) for each in shown]
-    scale = "" if result.family == "gaussian" else f" ({result.link} scale)"
+    scale = "" if result.family == "gaussian" else f", {result.link} scale"
     title = f"Coefficients for {result.outcome}{'' if result.converged else ' (not converged)'}"
     yield from _pages(title, rows, f"Estimate{scale}", 0.95, zero=bool(slopes))
 
@@ -57,5 +57,5 @@ def _pages(
         yield Drawing(
             title + part,
             f"Estimates as points, with {level} intervals as lines. {values}{more}.",
-            partial(draw_intervals, rows=page, axis=f"{axis} with {level} interval", zero=zero),
+            partial(draw_intervals, rows=page, axis=f"{axis} ({level} interval)", zero=zero),
         )

@@ -43,7 +43,7 @@ def caterpillar(result: GroupsResult) -> Iterator[Drawing]:
 
 
 def _draw_caterpillar(axes: "Axes", grouping: GroupingEffects, term: TermByGroup) -> None:
-    order, axis = np.argsort(term.mode), "Effect with 95% interval"
+    order, axis = np.argsort(term.mode), "Effect (95% interval)"
     mode, margin, n = floats(term.mode)[order], _Z * floats(term.sd)[order], order.size
     if n <= _MOST_NAMED:
         labels = (grouping.labels[k] for k in order)

@@ -45,7 +45,7 @@ def floats(values: Values) -> Floats:
 
 def draw_intervals(axes: "Axes", rows: Sequence[Interval], axis: str, *, zero: bool = True) -> None:
     """One labelled row an interval, from the top down."""
-    labels = [wrapped(row.label, 22) for row in rows]
+    labels = [wrapped(row.label, 24) for row in rows]
     estimate, lower, upper = floats([row[1:] for row in rows]).T  # type: ignore[misc]
     places = np.arange(len(rows))
     if zero:
@@ -53,15 +53,15 @@ def draw_intervals(axes: "Axes", rows: Sequence[Interval], axis: str, *, zero: b
     axes.hlines(places, lower, upper, color=BLUE, linewidth=1.8)
     axes.plot(estimate, places, "o", color=BLUE, markersize=6)
     label_axes(axes, "", "")
-    axes.set_xlabel(wrapped(axis, 30, 3))
-    axes.locator_params(axis="x", nbins=4)
+    axes.set_xlabel(wrapped(axis, 34))
+    axes.locator_params(axis="x", nbins=5)
     axes.set_yticks(places, labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     figure: Any = axes.figure
     pitch = 0.42 if any("\n" in label for label in labels) else 0.27
-    figure.set_figheight(max(2.4, 1.4 + pitch * len(rows)))
+    figure.set_figheight(max(2.4, 1.6 + pitch * len(rows)))
 
 
 def draw_series(
@@ -88,7 +88,7 @@ def draw_series(
         entries.append((axes.plot(x, floats(line.y), **style)[0], line.label))
         if line.lower is not None and line.upper is not None:
             limits = floats(line.lower), floats(line.upper)
-            if style["marker"]:
+            if categories:
                 axes.vlines(x, *limits, color=style["color"])
             else:
                 axes.fill_between(x, *limits, color=style["color"], alpha=0.14, linewidth=0)

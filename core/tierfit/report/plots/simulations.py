@@ -59,6 +59,7 @@ def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, lev
 def power_curve(result: StudyResult) -> Iterator[Drawing]:
     if result.search:
         yield from _search(result.search)
+    target = result.search.target if result.search else 0.8
     several = len(result.request.estimators) > 1
     plots: dict[tuple[str, str], list[Series]] = {}
     for curve in result.curves:
@@ -71,8 +72,8 @@ def power_curve(result: StudyResult) -> Iterator[Drawing]:
         yield Drawing(
             f"Power for {term}, by {over.lower()}",
             f"Simulated power, with 95% intervals, lies between {powers.min():.2f} and "
-            f"{powers.max():.2f}. A dotted line marks 0.80.",
-            partial(_draw_power, lines=lines, over=over),
+            f"{powers.max():.2f}. A dotted line marks {target:.2f}.",
+            partial(_draw_power, lines=lines, over=over, target=target),
         )
 
 
@@ -80,8 +81,8 @@ def _columns(rates: Sequence[Rate]) -> tuple[Values, Values, Values]:
     return [r.value for r in rates], [r.lower for r in rates], [r.upper for r in rates]
 
 
-def _draw_power(axes: "Axes", lines: Sequence[Series], over: str) -> None:
-    axes.axhline(0.8, color=GREY, linewidth=1, linestyle=":")
+def _draw_power(axes: "Axes", lines: Sequence[Series], over: str, target: float) -> None:
+    axes.axhline(target, color=GREY, linewidth=1, linestyle=":")
     draw_series(axes, lines, over, "Power (95% interval)", marked=True)
     axes.locator_params(axis="x", integer=True)
     axes.set_ylim(0, 1.03)
@@ -98,7 +99,7 @@ def _search(search: SearchResult) -> Iterator[Drawing]:
         yield Drawing(
             f"Designs with power {search.target:g} for {search.term}",
             f"The simulated power of each design: {'; '.join(row.label for row in rows)}.",
-            partial(draw_intervals, rows=rows, axis="Power with 95% interval", zero=False),
+            partial(draw_intervals, rows=rows, axis="Power (95% interval)", zero=False),
         )
 
 
@@ -145,7 +146,7 @@ def _draw_bias(
     axes: "Axes", result: StudyResult, rows: Sequence[Sequence[Interval]], axis: str
 ) -> None:
     if len(result.cells) == 1:
-        draw_intervals(axes, [row[0] for row in rows], f"{axis} with 95% Monte Carlo interval")
+        draw_intervals(axes, [row[0] for row in rows], f"{axis}, 95% MC interval")
         return
     conditions = [cell.condition for cell in result.cells]
     keys = list(dict.fromkeys(key for condition in conditions for key in condition))
@@ -153,4 +154,4 @@ def _draw_bias(
     at = [", ".join(str(condition.get(key, "–")) for key in keys) for condition in conditions]
     lines = [Series(row[0].label, at, *list(zip(*row, strict=True))[1:]) for row in rows]
     axes.axhline(0, color=GREY, linewidth=1)
-    draw_series(axes, lines, ", ".join(keys), f"{axis} with 95% Monte Carlo interval")
+    draw_series(axes, lines, ", ".join(keys), f"{axis}, 95% MC interval")

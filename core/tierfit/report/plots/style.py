@@ -1,9 +1,9 @@
 """The look that all plots share. A narrow figure with large type stays legible on a phone."""
 
-import textwrap
+import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tierfit.report.text import printable
 
@@ -34,6 +34,8 @@ def settings() -> dict[str, Any]:
         "font.size": 11,
         "text.parse_math": False,
         "text.color": INK,
+        "figure.constrained_layout.h_pad": 0.07,
+        "figure.constrained_layout.w_pad": 0.07,
         "figure.titlesize": 12,
         "figure.titleweight": "bold",
         "axes.spines.top": False,
@@ -60,22 +62,25 @@ def series(index: int) -> dict[str, Any]:
     }
 
 
-def wrapped(text: str, width: int, lines: int = 2) -> str:
-    """On a few lines. What is too long loses its middle, since labels differ at their ends."""
+def wrapped(text: str, width: int, lines: Literal[1, 2] = 2) -> str:
+    """On one line or two. What is too long loses its middle, since labels differ at their ends."""
     text, room = printable(text), width * lines
     if len(text) > room:
         text = f"{text[: room // 2 - 1]}…{text[-(room // 2 - 1) :]}"
-    parts = textwrap.wrap(text, width)
-    if len(parts) > lines:
-        parts = [text[start : start + width] for start in range(0, len(text), width)]
-    return "\n".join(parts)
+    if len(text) <= width:
+        return text
+    # The most even break, at a space or within an interaction. Short brackets stay whole.
+    places = [m.end() for m in re.finditer(r":| (?![^()]{,14}\))", text)]
+    places = [at for at in places if len(text) - width <= at <= width + 1]
+    at = min(places, key=lambda at: abs(2 * at - len(text)), default=width)
+    return f"{text[:at].rstrip()}\n{text[at:]}"
 
 
 def label_axes(axes: "Axes", x: str, y: str) -> None:
     """Call it before fixing any ticks."""
     axes.set_xlabel(wrapped(x, 44))
-    axes.set_ylabel(wrapped(y, 32))
-    axes.locator_params(nbins=6)
+    axes.set_ylabel(wrapped(y, 36))
+    axes.locator_params(nbins=6, min_n_ticks=3)
 
 
 def label_categories(axes: "Axes", labels: Sequence[str]) -> None:

@@ -1,0 +1,186 @@
+"""Each export, read back by another program."""
+
+import csv
+import io
+import re
+import runpy
+from functools import cache
+from html import unescape
+from pathlib import Path
+
+import docx
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from openpyxl import load_workbook
+
+import tierfit
+from analysed_models import SPECS, pupils_csv
+from tierfit.report.exports.document import Document, Recipe, document_of
+from tierfit.report.exports.registry import EXPORTS
+from tierfit.report.latex import escaped
+from tierfit.report.tables import Table
+from tierfit.report.text import printable
+from tierfit.schemas.bootstrap import BootstrapRequest
+from tierfit.simulation.bootstrap.run import bootstrap
+from tierfit.tables.options import ReadOptions
+from tierfit_backend.datasets.example import example_csv
+
+ODD = ["<script>", "=1+1", "50%_&", "Größe", "007", "a|b*c*", "{=A1}", "<r>&</r>", "@x", "[a](b)"]
+FIGURES = [["-1.250", "1,234", "0.0312"], ["1.000e-07", "–", "<0.0001"]]
+ROWS = [[label, *FIGURES[k % 2]] for k, label in enumerate(ODD)]
+DOCUMENT = Document("=T", [Table("=a/b: 'c'", ["=h", "Estimate", "n", "p"], ROWS)], ["=note"])
+NAME = 'it\'s "50%_&" $(x) \\'
+TABLE = pd.read_csv(io.BytesIO(pupils_csv())).rename(columns={"ses": NAME})
+FORMULA = f"score ~ center(`{NAME}`, school) + sex + (1 | school)"
+
+
+@cache
+def fit():
+    return tierfit.fit(TABLE, FORMULA, method="ml", levels={"sex": ["girl", "boy"]})
+
+
+def written(name, document=DOCUMENT):
+    return io.BytesIO(EXPORTS[name].write(document))
+
+
+def text_of(name, document=DOCUMENT):
+    return written(name, document).read().decode("utf-8-sig")
+
+
+def markdown_cells(document):
+    html = MarkdownIt().enable(["table", "strikethrough"]).render(text_of("markdown", document))
+    cells = re.findall(r"<td[^>]*>(.*)</td>", html)
+    assert "<" not in "".join(cells)
+    return [unescape(cell) for cell in cells]
+
+
+def test_word_has_the_text_and_apa_figures():
+    (table,) = docx.Document(written("word")).tables
+    rows = [[cell.text for cell in row.cells] for row in table.rows[1:]]
+    assert [row[0] for row in rows] == ODD
+    assert [row[1:] for row in rows[:2]] == [
+        ["−1.250", "1,234", ".0312"],
+        ["1.000e-07", "–", "< .001"],
+    ]
+
+
+def test_excel_has_numbers_as_numbers_and_no_formula():
+    book = load_workbook(written("excel"))
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
+    rows = list(book.worksheets[0].values)[3:]
+    assert [row[0] for row in rows] == ODD
+    assert [row[1:] for row in rows[:2]] == [(-1.25, 1234, 0.0312), (1e-7, None, "<0.0001")]
+
+
+def test_csv_guards_text_but_not_negative_numbers():
+    rows = list(csv.reader(io.StringIO(text_of("csv"))))
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row)
+    assert [row[0].removeprefix("'") for row in rows[2:12]] == ODD
+    assert rows[2][1:] == ["-1.250", "1234", "0.0312"]
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.text(st.sampled_from("\\`*_[]()<>&|~$#=-+!. a1ß\n\x00\uffff"), min_size=1, max_size=15))
+def test_any_label_survives(label):
+    document = Document(label, [Table(label, [label, "x"], [[label, "1"]])], [label])
+    assert markdown_cells(document) == [printable(label).strip(), "1"]
+    assert load_workbook(written("excel", document)).worksheets[0]["A4"].value == printable(label)
+    commands = r"\\[&%$#_{}]|\\text\w+\{\}|\{[][*]?\}"
+    assert not set(re.sub(commands, "", escaped(label))) & set("\\{}$&#%_^~<>[")
+
+
+def test_latex_escapes_labels_and_names_rare_characters():
+    latex = text_of("latex")
+    assert r"50\%\_\& & −1.250".replace("−", r"\ensuremath{-}") in latex
+    assert r"\textless{}script\textgreater{}" in latex and r"\standin{ß}{00DF}" in latex
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_unsafe_fit_says_so_in_every_document(name):
+    result = fit().result.model_copy(update={"converged": False})
+    export, document = EXPORTS[name], document_of(result)
+    if export.needs:
+        with pytest.raises(tierfit.InputError, match="has no export"):
+            export.write(document)
+        return
+    if name == "word":
+        text = docx.Document(written(name, document)).paragraphs[1].text
+    elif name == "excel":
+        text = load_workbook(written(name, document)).worksheets[0]["A2"].value
+    else:
+        text = text_of(name, document)
+    assert "did not converge" in text
+
+
+def test_the_report_stands_alone_and_says_what_was_done(tmp_path):
+    replicates = bootstrap(fit(), BootstrapRequest(replicates=20, seed=3))
+    fit().export(tmp_path / "a.html", replicates)
+    html = (tmp_path / "a.html").read_text()
+    assert {source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', html)} == {"data:"}
+    assert NAME not in html and "Level 2: school" in html
+    for said in (
+        "fitted by maximum likelihood",
+        f"{NAME} was centred at its mean in each school",
+        "593 rows in",
+        "leaving out 7 with missing values",
+        "Satterthwaite",
+        "residual bootstrap with 20 replicates (seed 3",
+    ):
+        assert said in unescape(html)
+    fit().export(tmp_path / "a.csv", replicates, kind="replicates")
+    assert pd.read_csv(tmp_path / "a.csv")["sex[boy]"].std() == pytest.approx(
+        replicates.fixed[2].se
+    )
+
+
+def test_predictions_and_groups_keep_every_digit_and_row(tmp_path):
+    fit().export(path := tmp_path / "a.csv", kind="predictions")
+    found = pd.read_csv(path)
+    expected = pd.Series(fit().predict().predicted[0].estimate)
+    pd.testing.assert_series_equal(found.estimate, expected, check_names=False, rtol=1e-14)
+    assert found.estimate.isna().equals(TABLE[NAME].isna())
+    fit().export(path, kind="groups")
+    found, (expected,) = pd.read_csv(path), fit().groups().groupings
+    assert list(found.group) == expected.labels
+    assert list(found["mode"]) == pytest.approx(expected.terms[0].mode, rel=1e-14)
+
+
+@pytest.mark.parametrize("options", [{}, {"separator": "semicolon", "decimal": "comma"}])
+def test_the_python_code_repeats_the_fit(options, tmp_path):
+    TABLE.to_csv(
+        data := tmp_path / "it's.csv",
+        index=False,
+        sep=",;"[bool(options)],
+        decimal=".,"[bool(options)],
+    )
+    recipe = Recipe(fit().design.spec, str(data), ReadOptions(**options))
+    (script := tmp_path / "a.py").write_text(
+        text_of("python", document_of(fit().result, recipe=recipe))
+    )
+    again = runpy.run_path(str(script))["fit"].result
+    assert again.log_likelihood == pytest.approx(fit().result.log_likelihood)
+    assert [each.term for each in again.fixed] == [each.term for each in fit().result.fixed]
+
+
+def test_the_r_code_has_rs_own_functions_and_plain_names(tmp_path):
+    fit().export(path := tmp_path / "a.R")
+    x = "it_s_50___x_"
+    assert f"score ~ 1 + I({x} - ave({x}, school)) + sex + (1 | school)" in path.read_text()
+    assert "REML = FALSE" in path.read_text()
+    tierfit.fit(TABLE.rename(columns={NAME: "ses"}), **SPECS["ordinal"]).export(path)
+    assert "ordinal::clmm(" in path.read_text()
+    assert 'levels = c("low", "medium", "high")' in path.read_text()
+
+
+def test_the_manuals_example_runs_and_everything_is_listed(tmp_path, monkeypatch):
+    from tierfit.report.plots.registry import KINDS
+
+    manual = (Path(__file__).parents[2] / "docs" / "plots-and-exports.md").read_text()
+    assert [name for name in (*KINDS, *EXPORTS) if f"| `{name}`" not in manual] == []
+    monkeypatch.chdir(tmp_path)
+    Path("schools.csv").write_bytes(example_csv())
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.S)), {})
+    assert len(docx.Document("tables.docx").tables) > 4
