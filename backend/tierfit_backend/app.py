@@ -7,20 +7,28 @@ from fastapi import APIRouter, FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from tierfit_backend import health
+from tierfit_backend import health, metrics
+from tierfit_backend.accounts import pages as accounts_pages
+from tierfit_backend.accounts.passwords import Guesses
+from tierfit_backend.admin import pages as admin_pages
 from tierfit_backend.analyses import api as analyses_api
 from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
+from tierfit_backend.datasets import derived_api
 from tierfit_backend.datasets import pages as datasets_pages
 from tierfit_backend.fits import api as fits_api
 from tierfit_backend.fits import pages as fits_pages
 from tierfit_backend.jobs import api as jobs_api
 from tierfit_backend.jobs.waiting import Waiters
+from tierfit_backend.projects import api as projects_api
+from tierfit_backend.projects import pages as projects_pages
 from tierfit_backend.web import api_docs
 from tierfit_backend.web.body_limit import BodyLimit
 from tierfit_backend.web.gate import Gate
 from tierfit_backend.web.headers import SecurityHeaders
+from tierfit_backend.web.openapi import describe_common_headers
 from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
+from tierfit_backend.web.request_log import RequestLog
 from tierfit_backend.web.templates import FRONTEND
 from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.runners.base import Runner
@@ -39,15 +47,18 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         lifespan=_running,
     )
     app.state.settings, app.state.database = settings, database
+    app.state.metrics, app.state.guesses = metrics.Metrics(), Guesses()
 
     errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     api = APIRouter(prefix=API, responses={"4XX": errors, "5XX": errors})
     for feature in (
         datasets_api,
+        derived_api,
         fits_api,
         analyses_api,
         comparisons_api,
         jobs_api,
+        projects_api,
         health,
     ):
         api.include_router(feature.router)
@@ -55,14 +66,20 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     for router in (
         datasets_pages.router,
         fits_pages.router,
+        projects_pages.router,
         api_docs.router,
+        metrics.router,
+        *((accounts_pages.router, admin_pages.router) if settings.login else ()),
     ):
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=FRONTEND / "static"))
 
     answer_errors(app)
+    describe_common_headers(app, login=settings.login)
+    # The last one added sees a request first.
     app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
     app.add_middleware(Gate, settings=settings, database=database)
+    app.add_middleware(RequestLog, metrics=app.state.metrics)
     app.add_middleware(SecurityHeaders, https=(settings.public_url or "").startswith("https"))
     return app
 

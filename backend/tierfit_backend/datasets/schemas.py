@@ -4,8 +4,10 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from tierfit.result import Note
+from tierfit.schemas.preparation import PreparationRequest, Step
 from tierfit.tables.profile import ColumnProfile
 from tierfit.tables.read import ReadOptions
+from tierfit_backend.access import Window
 
 
 class DatasetUpload(ReadOptions):
@@ -16,6 +18,22 @@ class DatasetUpload(ReadOptions):
 
     def read_options(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(exclude={"file", "project_id"}, exclude_defaults=True))
+
+
+class DatasetFilter(Window):
+    project_id: str | None = Field(None, description="Only the data sets of this project.")
+
+
+class DerivedCreate(PreparationRequest):
+    name: str | None = Field(None, max_length=200, description="Of the new data set.")
+
+
+class Derivation(BaseModel):
+    """How a data set was made. Its source may since have been deleted."""
+
+    source_id: str
+    source_name: str
+    steps: list[Step]
 
 
 class DatasetSummary(BaseModel):
@@ -29,7 +47,10 @@ class DatasetSummary(BaseModel):
 
 
 class DatasetRead(DatasetSummary):
-    sha256: str = Field(validation_alias="file_hash", description="Of the uploaded file.")
+    sha256: str = Field(
+        validation_alias="file_hash", description="Of the uploaded file, or of a derived table."
+    )
     stored_bytes: int
+    derivation: Derivation | None = Field(None, description="Null for an upload.")
     columns: list[ColumnProfile]
     notes: list[Note] = Field(description="How the file was read, and what to look at.")

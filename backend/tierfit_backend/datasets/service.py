@@ -5,10 +5,11 @@ from sqlalchemy.orm import Session
 
 from tierfit.tables.parquet import to_parquet
 from tierfit.tables.profile import profile_columns
-from tierfit.tables.read import ReadOptions, read_table
+from tierfit.tables.read import Reading, ReadOptions, read_table
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
+from tierfit_backend.quotas import require_room
 from tierfit_worker.store.deletion import erase_dataset
 from tierfit_worker.store.files import save_files
 from tierfit_worker.store.tables import Dataset
@@ -36,23 +37,32 @@ def create_dataset(
 ) -> Dataset:
     with context.database.reading() as session:
         project = context.caller.project(session, project_id)
-    reading = read_table(content, name=name, options=options)
-    parquet = to_parquet(reading.table)
+        if context.retry is None:  # a repeated upload needs no room
+            require_room(context, session, project.id, len(content))
     dataset = Dataset(
         project_id=project.id,
         name=name,
-        n_rows=len(reading.table),
-        columns=[column.model_dump(mode="json") for column in profile_columns(reading.table)],
-        notes=[note.model_dump(mode="json") for note in reading.notes],
         read_options=options.model_dump(mode="json", exclude_defaults=True),
-        table_hash=hashlib.sha256(parquet).hexdigest(),
-        file_hash=hashlib.sha256(content).hexdigest(),
-        stored_bytes=len(content) + len(parquet),
     )
+    reading = read_table(content, name=name, options=options, compact=True)
+    return store_dataset(context, dataset, reading, original=content)
+
+
+def store_dataset(
+    context: Context, dataset: Dataset, reading: Reading, *, original: bytes
+) -> Dataset:
+    """Complete a new row from its table, and save both. A derived table has no original."""
+    parquet = to_parquet(reading.table)
+    dataset.n_rows = len(reading.table)
+    dataset.columns = [column.model_dump(mode="json") for column in profile_columns(reading.table)]
+    dataset.notes = [note.model_dump(mode="json") for note in reading.notes]
+    dataset.table_hash = hashlib.sha256(parquet).hexdigest()
+    dataset.file_hash = hashlib.sha256(original).hexdigest() if original else dataset.table_hash
+    dataset.stored_bytes = len(original) + len(parquet)
     with context.database.writing() as session:
         session.add(dataset)
         session.flush()
-        save_files(session, dataset, original=content, parquet=parquet)
+        save_files(session, dataset, original=original, parquet=parquet)
     return dataset
 
 
@@ -73,9 +83,14 @@ def may_edit(context: Context, *, project_id: str) -> bool:
         return context.caller.may_edit(session, project_id)
 
 
-def list_datasets(context: Context, *, window: Window) -> Page[DatasetSummary]:
+def list_datasets(
+    context: Context, *, window: Window, project_id: str | None = None
+) -> Page[DatasetSummary]:
     with context.database.reading() as session:
-        return context.caller.page(session, Dataset, window=window, schema=DatasetSummary)
+        filters = []
+        if project_id is not None:
+            filters.append(Dataset.project_id == context.caller.project(session, project_id).id)
+        return context.caller.page(session, Dataset, *filters, window=window, schema=DatasetSummary)
 
 
 def delete_dataset(context: Context, *, dataset_id: str) -> None:

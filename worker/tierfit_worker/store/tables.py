@@ -155,6 +155,7 @@ class Dataset(Owned):
     table_hash: Mapped[str]
     file_hash: Mapped[str] = mapped_column(server_default="")
     stored_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    derivation: Mapped[dict[str, Any] | None] = mapped_column(JSON)
 
 
 class Chunk(Base):

@@ -1,0 +1,44 @@
+"""What is computed from a stored table: its overview, and new data sets."""
+
+from tierfit.errors import InputError
+from tierfit.schemas.overview import OverviewRequest, TableOverview
+from tierfit.schemas.preparation import Join
+from tierfit.tables.overview import describe_table
+from tierfit.tables.prepare import prepare
+from tierfit_backend.context import Context
+from tierfit_backend.datasets.schemas import Derivation, DerivedCreate
+from tierfit_backend.datasets.service import get_dataset, store_dataset
+from tierfit_worker.store.files import load_table
+from tierfit_worker.store.tables import Dataset
+
+MAX_JOINED_TABLES = 10
+
+
+def describe_dataset(
+    context: Context, *, dataset_id: str, request: OverviewRequest
+) -> TableOverview:
+    dataset = get_dataset(context, dataset_id=dataset_id)
+    return describe_table(load_table(context.database, dataset), request)
+
+
+def derive_dataset(context: Context, *, dataset_id: str, request: DerivedCreate) -> Dataset:
+    source = get_dataset(context, dataset_id=dataset_id)
+    joined = {step.table for step in request.steps if isinstance(step, Join)}
+    if len(joined) > MAX_JOINED_TABLES:
+        raise InputError(f"One request can join at most {MAX_JOINED_TABLES} data sets.")
+    others = {id_: get_dataset(context, dataset_id=id_) for id_ in joined}
+    # Otherwise this project's members would see data that were never shared with them.
+    if any(other.project_id != source.project_id for other in others.values()):
+        raise InputError("Only a data set of the same project can be joined.")
+    tables = {id_: load_table(context.database, other) for id_, other in others.items()}
+    reading = prepare(load_table(context.database, source), request.steps, tables)
+    derivation = Derivation(source_id=source.id, source_name=source.name, steps=request.steps)
+    suffix = " (prepared)"
+    name = "".join(filter(str.isprintable, request.name or "")).strip()
+    dataset = Dataset(
+        project_id=source.project_id,
+        name=name or source.name.removesuffix(suffix)[: 200 - len(suffix)] + suffix,
+        read_options={},
+        derivation=derivation.model_dump(mode="json"),
+    )
+    return store_dataset(context, dataset, reading, original=b"")
