@@ -15,12 +15,13 @@ import tierfit
 from tierfit.errors import InputError
 from tierfit.inference.fixed.cluster_robust import cluster_robust
 from tierfit.report.bootstrap import bootstrap_tables, replicate_table
+from tierfit.result import Coefficient
 from tierfit.runtime import interruptible
 from tierfit.schemas.bootstrap import BootstrapChunk, BootstrapRequest, BootstrapResult
 from tierfit.schemas.coefficient_tests import ClusterRobustRequest
 from tierfit.simulation.bootstrap import bootstrap, chunk_size, merge, plan, run_chunk
 from tierfit.simulation.bootstrap.cases import Units
-from tierfit.simulation.bootstrap.intervals import bca, plain_intervals, studentised
+from tierfit.simulation.bootstrap.intervals import bca, guarded, plain_intervals, studentised
 from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
 from tierfit.simulation.seeds import generator
 
@@ -109,8 +110,7 @@ def test_the_studentised_interval_of_a_balanced_mean_is_students():
     fit = tierfit.fit(one_way(), "y ~ 1 + (1 | g)")
     ours, exact = run(fit, kind="parametric", replicates=4000).fixed[0], fit.result.fixed[0]
     pivotal = ours.intervals["studentised"]
-    assert ours.lower == pytest.approx(min(pivotal.lower, exact.lower))
-    assert ours.upper == pytest.approx(max(pivotal.upper, exact.upper))
+    assert ours.lower <= exact.lower < exact.upper <= ours.upper
     assert (pivotal.lower, pivotal.upper) == pytest.approx(
         (exact.lower, exact.upper), abs=0.15 * exact.se
     )
@@ -134,6 +134,13 @@ def test_intervals_by_their_definitions():
     assert found["basic"] == pytest.approx([-175, 775])
     assert found["normal"] == pytest.approx(stats.norm.ppf(TAILS, 300, draws.std(ddof=1)))
     assert studentised(400.0, 3.0, draws, np.full(999, 6.0), TAILS) == pytest.approx([112.5, 587.5])
+
+
+def test_the_guard_takes_the_larger_error_and_only_widens():
+    own = Coefficient(term="x", estimate=0, se=1, df=8, statistic=0, p_value=1, lower=-2, upper=2)
+    t, pivotal = stats.t.ppf(0.975, 8), np.array([-1.0, 3.0])
+    assert guarded(pivotal, own, 0.5, TAILS) == pytest.approx([-t, 3.0])
+    assert guarded(pivotal, own, 2.0, TAILS) == pytest.approx([-2 * t, 2 * t])
 
 
 def test_bca_agrees_with_scipy():

@@ -34,7 +34,7 @@ class BootstrapRequest(BaseModel):
     interval: IntervalName = Field(
         "guarded",
         description="For coefficients and thresholds. `guarded` is the studentised interval, "
-        "widened at either end where the model's own t interval reaches further.",
+        "widened at either end where a t interval on the model's df reaches further.",
     )
     component_interval: ComponentInterval = Field(
         "bca", description="For variance components, ICC and R²."

@@ -29,15 +29,16 @@ def studentised(estimate: float, se: float, draws: Floats, errors: Floats, tails
     return estimate - se * _quantiles(pivots, tails)[::-1]
 
 
-def guarded(pivotal: Floats, own: Coefficient, tails: Floats) -> Floats:
-    """The studentised interval `pivotal`, reaching at least as far as the model's t interval.
+def guarded(pivotal: Floats, own: Coefficient, se: float, tails: Floats) -> Floats:
+    """The studentised interval `pivotal`, reaching at least as far as the model's t interval
+    does with the larger of its own standard error and the bootstrap's, `se`.
 
     A variance that came out too low is the replicates' truth. Many of them then put it at zero,
     where their standard errors can fall no further, so that their t has too light tails.
     """
     if own.estimate is None or own.se is None or own.lower is None:
         return pivotal
-    lower, upper = own.estimate + own.se * special.stdtrit(own.df or np.inf, tails)
+    lower, upper = own.estimate + max(own.se, se) * special.stdtrit(own.df or np.inf, tails)
     return np.array([np.minimum(pivotal[0], lower), np.maximum(pivotal[1], upper)])
 
 

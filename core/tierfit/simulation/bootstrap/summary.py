@@ -98,7 +98,7 @@ def _estimates(
             own, errors = model_errors[k] if is_coefficient else se, whole.errors[k]
             ends["studentised"] = studentised(estimate, own, draws, np.array(errors, float), tails)
             if is_coefficient:
-                ends["guarded"] = guarded(ends["studentised"], tests[k], tails)
+                ends["guarded"] = guarded(ends["studentised"], tests[k], se, tails)
         intervals = {name: _interval(pair, figure.quantity) for name, pair in ends.items()}
         chosen = intervals[request.interval if is_coefficient else request.component_interval]
         yield BootstrapEstimate(
