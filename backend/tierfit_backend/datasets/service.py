@@ -9,10 +9,11 @@ from tierfit.tables.read import Reading, ReadOptions, read_table
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
+from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
 from tierfit_worker.store.deletion import erase_dataset
 from tierfit_worker.store.files import save_files
-from tierfit_worker.store.tables import Dataset
+from tierfit_worker.store.tables import Dataset, new_id
 
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
@@ -53,6 +54,7 @@ def store_dataset(
 ) -> Dataset:
     """Complete a new row from its table, and save both. A derived table has no original."""
     parquet = to_parquet(reading.table)
+    dataset.id = new_id()
     dataset.n_rows = len(reading.table)
     dataset.columns = [column.model_dump(mode="json") for column in profile_columns(reading.table)]
     dataset.notes = [note.model_dump(mode="json") for note in reading.notes]
@@ -60,6 +62,11 @@ def store_dataset(
     dataset.file_hash = hashlib.sha256(original).hexdigest() if original else dataset.table_hash
     dataset.stored_bytes = len(original) + len(parquet)
     with context.database.writing() as session:
+        sent = (dataset.project_id, dataset.name, dataset.file_hash, dataset.read_options)
+        if earlier := create_once(context, session, dataset.id, *sent):
+            return find_dataset(context, session, earlier)
+        context.caller.project(session, dataset.project_id)  # reading may have taken a while
+        require_room(context, session, dataset.project_id, dataset.stored_bytes)
         session.add(dataset)
         session.flush()
         save_files(session, dataset, original=original, parquet=parquet)
