@@ -12,6 +12,7 @@ from tierfit_backend.accounts import pages as accounts_pages
 from tierfit_backend.accounts.passwords import Guesses
 from tierfit_backend.admin import pages as admin_pages
 from tierfit_backend.analyses import api as analyses_api
+from tierfit_backend.builder import pages as builder_pages
 from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import derived_api
@@ -65,6 +66,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     app.include_router(api)
     for router in (
         datasets_pages.router,
+        builder_pages.router,
         fits_pages.router,
         projects_pages.router,
         api_docs.router,

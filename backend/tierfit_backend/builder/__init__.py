@@ -1,0 +1,1 @@
+"""The model builder: from choices made with the mouse to a specification, and back."""
