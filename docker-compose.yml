@@ -1,28 +1,36 @@
-# tierfit on Postgres, Redis and Celery. docs/running.md says how to start it.
+# A lab server: tierfit with accounts, on Postgres, Redis and Celery. See docs/lab-server.md.
 name: tierfit
 
+x-service: &service
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: { max-size: 20m, max-file: "5" }
+
 x-tierfit: &tierfit
+  <<: *service
   build: .
   init: true
-  restart: unless-stopped
+  # Further TIERFIT_* settings go in this file.
+  env_file: [{ path: .env, required: false }]
+  environment:
+    TIERFIT_DATABASE_URL: postgresql://tierfit@/tierfit?host=/var/run/postgresql
+    TIERFIT_BROKER_URL: redis://redis:6379/0
+    TIERFIT_LOGIN: "true"
+    TIERFIT_PUBLIC_URL: ${TIERFIT_PUBLIC_URL:-http://127.0.0.1:${PORT:-8000}}
+  volumes: ["socket:/var/run/postgresql"]
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
 
-x-environment: &environment
-  TIERFIT_DATABASE_URL: postgresql://tierfit@postgres/tierfit
-  TIERFIT_BROKER_URL: redis://redis:6379/0
-  PGPASSWORD: &password ${POSTGRES_PASSWORD:?choose a database password and put it in .env}
-
 services:
   web:
     <<: *tierfit
-    # A published port reaches the container's own address, so the server must listen on it.
     command: [tierfit, serve, --host, 0.0.0.0, --port, "8000"]
+    # On loopback, for a TLS proxy on this machine: passwords must not cross a network in clear.
     ports: ["127.0.0.1:${PORT:-8000}:8000"]
-    environment:
-      <<: *environment
-      TIERFIT_LOGIN: "true"
     networks: [front, back]
     healthcheck:
       test:
@@ -31,29 +39,41 @@ services:
         - -c
         - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8000/api/v1/health")
       interval: 10s
+      start_period: 30s
 
   worker:
     <<: *tierfit
     command: [tierfit, worker]
-    environment: *environment
     networks: [back]
+    stop_grace_period: 30s
+    healthcheck:
+      test: [CMD, tierfit, check]
+      interval: 60s
+      start_period: 30s
 
+  # It has no network. Only the containers that mount its socket can reach it, so there is no
+  # password to choose, store or leak.
   postgres:
+    <<: *service
     image: postgres:17
-    restart: unless-stopped
+    user: postgres
+    network_mode: none
+    # The details of an error quote the row.
+    command: [postgres, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: tierfit
-      POSTGRES_PASSWORD: *password
-    volumes: ["database:/var/lib/postgresql/data"]
-    networks: [back]
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes: ["database:/var/lib/postgresql/data", "socket:/var/run/postgresql"]
     healthcheck:
+      # Over its own loopback, because the socket answers before the first set-up has ended.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, tierfit]
       interval: 2s
       retries: 30
 
   redis:
+    <<: *service
     image: redis:7
-    restart: unless-stopped
+    user: redis
     # Messages only wake workers, and the sweep sends lost ones again, so nothing is saved.
     command: [redis-server, --save, ""]
     networks: [back]
@@ -69,3 +89,4 @@ networks:
 
 volumes:
   database:
+  socket:

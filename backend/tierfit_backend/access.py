@@ -42,6 +42,7 @@ class Caller:
     """Whoever made a request.
 
     credential_id  the session or token that they came with; None where there is no login
+    by_token       that was an API token
     writes         the request may change things, so only rows that they may change are found
     """
 
@@ -49,6 +50,7 @@ class Caller:
     name: str
     is_admin: bool
     credential_id: str | None = None
+    by_token: bool = False
     writes: bool = True
 
     def find(

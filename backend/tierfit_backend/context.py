@@ -16,3 +16,5 @@ class Context:
     runner: Runner
     waiters: Waiters
     caller: Caller
+    # The request's Idempotency-Key, and what it asks for.
+    retry: tuple[str, tuple[str, bytes]] | None = None

@@ -1,6 +1,7 @@
 """Serves the application, on a loopback address unless there is a login."""
 
 import ipaddress
+import logging
 import socket
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from tierfit.errors import InputError
+from tierfit_backend.accounts.users import setup_link
 from tierfit_backend.app import create_app
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
@@ -15,8 +17,15 @@ from tierfit_worker.store.migrations import open_migrated
 
 class _Server(uvicorn.Server):
     def __init__(self, app: FastAPI, address: str) -> None:
+        proxies = app.state.settings.trusted_proxies
         config = uvicorn.Config(
-            app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
+            app,
+            log_level="warning",
+            ws="none",
+            proxy_headers=bool(proxies),
+            forwarded_allow_ips=proxies,
+            server_header=False,
+            timeout_graceful_shutdown=5,
         )
         super().__init__(config)
         self._app, self._address = app, address
@@ -24,6 +33,10 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
+            state = self._app.state
+            if state.settings.login and (path := setup_link(state.database)):
+                site = state.settings.public_url or self._address
+                print(f"Set up the first administrator at {site}{path}")
             print(f"tierfit is running at {self._address} (Ctrl-C stops it)", flush=True)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -34,6 +47,9 @@ class _Server(uvicorn.Server):
 def serve(settings: Settings, *, host: str, port: int) -> None:
     """Serve until interrupted. Port 0 takes any free one."""
     address = listening_address(host, settings)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # A laptop's terminal shows only faults.
+    logging.getLogger("tierfit_backend").setLevel("INFO" if settings.login else "WARNING")
     with _listen(address, port) as listener, suppress(KeyboardInterrupt):
         app = create_app(settings, open_migrated(settings))
         shown = "127.0.0.1" if address.is_unspecified else address

@@ -27,6 +27,9 @@ class Settings(BaseSettings):
     job_seconds: float = Field(3600, gt=0)
     lease_seconds: float = Field(30, ge=1)
     login: bool = False
+    storage_mb: int = Field(10_000, ge=1)
+    requests_per_minute: int = Field(12_000, ge=1)
+    trusted_proxies: str | None = None
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+$")
 
     @model_validator(mode="after")

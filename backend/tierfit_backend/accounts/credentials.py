@@ -45,7 +45,7 @@ def identify(database: Database, kind: CredentialKind, secret: str) -> Caller | 
     if found is None:
         return None
     credential, user = found
-    return Caller(user.id, user.name, user.is_admin, credential.id)
+    return Caller(user.id, user.name, user.is_admin, credential.id, by_token=kind == "token")
 
 
 def _digest(secret: str) -> str:

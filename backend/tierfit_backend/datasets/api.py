@@ -1,11 +1,16 @@
 from typing import Annotated
 
-from fastapi import APIRouter, File
+from fastapi import APIRouter, File, Query
 
 from tierfit_backend.access import Page
 from tierfit_backend.datasets import service
-from tierfit_backend.datasets.schemas import DatasetRead, DatasetSummary, DatasetUpload
-from tierfit_backend.web.dependencies import CurrentContext, Paging
+from tierfit_backend.datasets.schemas import (
+    DatasetFilter,
+    DatasetRead,
+    DatasetSummary,
+    DatasetUpload,
+)
+from tierfit_backend.web.dependencies import CurrentContext
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
@@ -20,8 +25,10 @@ def upload_dataset(
 
 
 @router.get("")
-def list_datasets(window: Paging, context: CurrentContext) -> Page[DatasetSummary]:
-    return service.list_datasets(context, window=window)
+def list_datasets(
+    query: Annotated[DatasetFilter, Query()], context: CurrentContext
+) -> Page[DatasetSummary]:
+    return service.list_datasets(context, window=query, project_id=query.project_id)
 
 
 @router.get("/{dataset_id}")

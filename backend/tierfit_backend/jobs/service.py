@@ -14,10 +14,12 @@ from tierfit.errors import InputError
 from tierfit_backend.access import Item, Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset
+from tierfit_backend.idempotency import create_once
 from tierfit_backend.jobs.provenance import trace
+from tierfit_backend.quotas import require_room_for_job
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.store.deletion import erase_jobs
-from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned
+from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned, new_id
 
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
 _LOOK_AGAIN_SECONDS = 1.0
@@ -56,6 +58,8 @@ def queue_job(
     except ValueError:  # JSON can spell half a surrogate pair, which no answer could hold
         raise InputError("The request holds text that is not valid Unicode.") from None
     with context.database.writing() as session:
+        if earlier := create_once(context, session, job_id := new_id()):
+            return find_job(context, session, earlier)
         ids = [dataset_id, *other_dataset_ids] if dataset_id else other_dataset_ids
         datasets = [find_dataset(context, session, each, keep=True) for each in ids]
         sources = [find_job(context, session, each, keep=True) for each in source_job_ids]
@@ -65,6 +69,7 @@ def queue_job(
             if each.dataset_id and each.dataset_id not in ids
         ]
         job = Job(
+            id=job_id,
             project_id=_common_project(context, session, [*datasets, *sources], project_id),
             owner_id=context.caller.user_id,
             dataset_id=dataset_id,
@@ -72,6 +77,7 @@ def queue_job(
             priority=priority,
             request=stored,
         )
+        require_room_for_job(context, session, job.project_id)
         job.provenance = trace([job, *sources], datasets, seed)
         inputs = [Input(dataset_id=each) for each in other_dataset_ids]
         inputs += [Input(source_job_id=each) for each in source_job_ids]
@@ -145,6 +151,7 @@ def delete_job(context: Context, *, job_id: str, kind: Kind) -> Job:
         erased = erase_jobs(session, Job.id == job.id)
     for each in erased:
         context.waiters.announce(each)
+    context.database.erase_deleted()
     return job
 
 

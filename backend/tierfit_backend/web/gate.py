@@ -8,22 +8,27 @@ import re
 
 from anyio import to_thread
 from fastapi import Request
-from sqlalchemy.exc import OperationalError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tierfit_backend.access import LOCAL_CALLER, Caller
 from tierfit_backend.accounts.credentials import identify
 from tierfit_backend.errors import ForbiddenError, NotSignedInError, RefusalError
-from tierfit_backend.web.problems import API, answer
+from tierfit_backend.throttle import Throttle
+from tierfit_backend.web.problems import API, DATABASE_AWAY, answer
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 
 SESSION_COOKIE = "tierfit_session"
 SAFE_METHODS = ("GET", "HEAD")
+ANONYMOUS_PER_MINUTE = 600
 
 _OPEN_PATHS = ("/login", "/welcome", "/docs", "/openapi.json", f"{API}/health")
 _FILES = ("/static/", "/static-offline-docs/")
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?", re.IGNORECASE)
+
+
+def client_address(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 class Gate:
@@ -31,6 +36,11 @@ class Gate:
 
     def __init__(self, app: ASGIApp, settings: Settings, database: Database) -> None:
         self._app, self._settings, self._database = app, settings, database
+        rate = settings.requests_per_minute
+        self._users = Throttle(rate, 60, f"An account can make {rate:,} requests a minute.")
+        self._strangers = Throttle(
+            ANONYMOUS_PER_MINUTE, 60, "Too many requests without signing in."
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         respond = self._app
@@ -39,7 +49,7 @@ class Gate:
             try:
                 self._check_site(request)
                 request.state.caller = await self._admit(request)
-            except (RefusalError, OperationalError) as error:
+            except (RefusalError, *DATABASE_AWAY) as error:
                 respond = await answer(request, error)
         await respond(scope, receive, send)
 
@@ -65,6 +75,10 @@ class Gate:
         if path.startswith(_FILES):
             return None
         caller = await self._identify(request)
+        if caller:
+            self._users.count(caller.user_id)
+        else:
+            self._strangers.count(client_address(request))
         if caller is None and path not in _OPEN_PATHS:
             raise NotSignedInError(
                 "Sign in, or send a valid API token as 'Authorization: Bearer TOKEN'. "

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from tierfit.errors import InputError
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 API = "/api/v1"
 MEDIA_TYPE = "application/problem+json"
+DATABASE_AWAY = (OperationalError, PoolTimeoutError)
 
 
 class Problem(BaseModel):
@@ -50,8 +52,7 @@ def answer_errors(app: FastAPI) -> None:
         RefusalError,
         RequestValidationError,
         HTTPException,
-        OperationalError,
-        Exception,
+        *DATABASE_AWAY,
     ):
         app.add_exception_handler(kind, answer)
 
@@ -75,12 +76,9 @@ async def answer(request: Request, error: Exception) -> Response:
             return problem(request, 404, "Nothing is at this address.")
         case HTTPException():
             return problem(request, error.status_code, error.detail, error.headers)
-        case OperationalError():
-            logger.warning("The database does not answer: %s", error.orig)
-            return problem(request, 503, "The database does not answer. Try again in a moment.")
-    return problem(
-        request, 500, "tierfit met a fault of its own. The server's log has the details."
-    )
+    logger.warning("The database does not answer: %s", getattr(error, "orig", error))
+    detail = "The database does not answer. Try again in a moment."
+    return problem(request, 503, detail, {"Retry-After": "2"})
 
 
 def _describe(error: RequestValidationError) -> str:

@@ -1,10 +1,21 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
 import sqlite3
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Double, create_engine, event, literal_column, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Double,
+    create_engine,
+    event,
+    func,
+    literal_column,
+    make_url,
+    select,
+)
 from sqlalchemy.orm import Session, sessionmaker
 
 from tierfit_worker.settings import Settings
@@ -19,8 +30,10 @@ class Database:
     """One process's pool of connections. Rows stay readable after their transaction."""
 
     def __init__(self, settings: Settings) -> None:
-        url = _url(settings)
+        url = database_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            _make_private(Path(url.database or ""))
         self.engine = create_engine(
             url,
             pool_pre_ping=not self.is_sqlite,
@@ -43,6 +56,11 @@ class Database:
     def writing(self) -> AbstractContextManager[Session]:
         return self._writers.begin()
 
+    def lock(self, session: Session, name: str) -> None:
+        """Let one writing transaction at a time pass under this name, as SQLite always does."""
+        if not self.is_sqlite:
+            session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
     def erase_deleted(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
         if self.is_sqlite:
@@ -50,17 +68,24 @@ class Database:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _url(settings: Settings) -> URL:
-    if settings.database_url:
-        url = make_url(settings.database_url)
-        is_postgres = url.drivername.startswith("postgres")
-        return url.set(drivername="postgresql+psycopg") if is_postgres else url
-    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = settings.data_dir / "tierfit.sqlite"
+def database_url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.data_dir / "tierfit.sqlite"))
+    url = make_url(settings.database_url)
+    is_postgres = url.drivername.startswith("postgres")
+    return url.set(drivername="postgresql+psycopg") if is_postgres else url
+
+
+def _make_private(path: Path) -> None:
+    """Only its owner may read the store, also one that was copied here with looser rights."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Not `touch` alone: closing a file drops the locks that this process holds on it.
     if not path.exists():
         path.touch(mode=0o600)
-    return URL.create("sqlite", database=str(path))
+    for ending in ("", "-wal", "-shm"):
+        # Some file systems have no permissions, and SQLite's side files come and go.
+        with suppress(OSError):
+            Path(f"{path}{ending}").chmod(0o600)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:

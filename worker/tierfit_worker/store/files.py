@@ -1,19 +1,21 @@
 """A data set's bytes. They live in the database, so that workers need no shared disk."""
 
-from threading import Lock
-
 import pandas as pd
-from cachetools import LRUCache, cached
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from tierfit.errors import InputError
 from tierfit.tables.parquet import from_parquet
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.memory import RowCache
 from tierfit_worker.store.tables import Chunk, Dataset
 
 _CHUNK_BYTES = 4 << 20
 _CACHE_BYTES = 512 << 20
+
+_tables: RowCache[pd.DataFrame] = RowCache(
+    Dataset, _CACHE_BYTES, lambda table: table.memory_usage(deep=True).sum()
+)
 
 
 def save_files(session: Session, dataset: Dataset, *, original: bytes, parquet: bytes) -> None:
@@ -24,13 +26,10 @@ def save_files(session: Session, dataset: Dataset, *, original: bytes, parquet: 
             session.execute(insert(Chunk), row)
 
 
-@cached(
-    LRUCache(_CACHE_BYTES, getsizeof=lambda table: table.memory_usage(deep=True).sum()),
-    key=lambda database, dataset: dataset.table_hash,
-    lock=Lock(),
-)
 def load_table(database: Database, dataset: Dataset) -> pd.DataFrame:
     """The data set's table. Callers share it, and must not change it."""
+    if (table := _tables.get(dataset.id)) is not None:
+        return table
     with database.reading() as session:
         pieces = session.scalars(
             select(Chunk.content)
@@ -40,4 +39,6 @@ def load_table(database: Database, dataset: Dataset) -> pd.DataFrame:
         parquet = b"".join(pieces)
     if not parquet:
         raise InputError("The data set has been deleted.")
-    return from_parquet(parquet)
+    table = from_parquet(parquet)
+    _tables.put(database, dataset.id, table)
+    return table

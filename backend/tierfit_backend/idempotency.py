@@ -1,0 +1,42 @@
+"""Lets a client repeat a POST whose answer it missed, without creating anything twice.
+
+The key is stored in the transaction that creates the row, so neither exists without the other.
+"""
+
+import hashlib
+from datetime import timedelta
+
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from tierfit_backend.context import Context
+from tierfit_backend.errors import ConflictError
+from tierfit_worker.store.tables import IdempotencyKey, now
+
+_KEPT = timedelta(hours=24)
+
+
+def create_once(context: Context, session: Session, new_id: str, *content: object) -> str | None:
+    """The id that this request's key made before. If there is none, the key now names `new_id`.
+
+    `content` stands in for a body that is not JSON.
+    """
+    if context.retry is None:
+        return None
+    key, request = context.retry
+    user_id = context.caller.user_id
+    fingerprint = hashlib.sha256(ascii((request, content)).encode()).hexdigest()
+    context.database.lock(session, f"idempotency {user_id}")
+    expired = IdempotencyKey.created_at < now() - _KEPT
+    session.execute(delete(IdempotencyKey).where(IdempotencyKey.user_id == user_id, expired))
+    earlier = session.get(IdempotencyKey, (user_id, key))
+    if earlier is None:
+        session.add(
+            IdempotencyKey(user_id=user_id, key=key, fingerprint=fingerprint, row_id=new_id)
+        )
+        return None
+    if earlier.fingerprint != fingerprint:
+        raise ConflictError(
+            "This Idempotency-Key was used for a different request. Take a new one."
+        )
+    return earlier.row_id

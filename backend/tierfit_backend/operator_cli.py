@@ -1,0 +1,118 @@
+"""Commands for whoever runs the service. They open the database themselves."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tierfit.errors import InputError
+
+if TYPE_CHECKING:
+    from tierfit_worker.settings import Settings
+
+commands = typer.Typer()
+
+DataDir = Annotated[Path | None, typer.Option(help="Where data sets and fits are kept.")]
+Name = Annotated[str, typer.Argument(help="A short name or an e-mail address.")]
+
+
+@commands.command()
+def invite(
+    name: Name,
+    admin: Annotated[bool, typer.Option("--admin", help="Make them an administrator.")] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Print a one-time link that sets a password, for a new account or to reset one."""
+    from tierfit_backend.accounts.users import invite_or_reset
+    from tierfit_worker.store.migrations import open_migrated
+
+    settings = _settings(data_dir)
+    path = invite_or_reset(open_migrated(settings), name, is_admin=admin)
+    typer.echo(f"{settings.public_url or 'http://127.0.0.1:8000'}{path}")
+
+
+@commands.command()
+def token(
+    name: Name,
+    days: Annotated[int, typer.Option(min=1, max=366, help="Until it expires.")] = 90,
+    data_dir: DataDir = None,
+) -> None:
+    """Print a new API token for an account."""
+    from tierfit_backend.accounts.service import create_token
+    from tierfit_backend.accounts.users import active_user
+    from tierfit_worker.store.migrations import open_current
+
+    database = open_current(_settings(data_dir))
+    with database.reading() as session:
+        user = active_user(session, name)
+    typer.echo(create_token(database, user_id=user.id, label="From the command line", days=days))
+
+
+@commands.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, or - for standard output.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Write all accounts, data sets and results to one file. The service may keep running."""
+    from tierfit_worker.store.backup import back_up
+
+    settings = _settings(data_dir)
+    if str(file) == "-":
+        back_up(settings, sys.stdout.buffer)
+        return
+    if file.exists():
+        raise InputError(f"{file} exists already. Choose another name.")
+    try:
+        # Private from its first byte, and under its name only once it is whole.
+        with NamedTemporaryFile(dir=file.parent, prefix=f"{file.name}.", delete=False) as partial:
+            try:
+                back_up(settings, partial.file)  # type: ignore[arg-type]
+                partial.flush()
+                os.fsync(partial.fileno())
+                partial.close()
+                os.replace(partial.name, file)
+            finally:
+                partial.close()
+                Path(partial.name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+    typer.echo(f"Wrote {file}.", err=True)
+
+
+@commands.command()
+def restore(
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(help="A backup, or - for standard input.")
+    ],
+    data_dir: DataDir = None,
+) -> None:
+    """Fill an empty store, SQLite or Postgres, from a backup of either."""
+    from tierfit_worker.store import backup
+
+    backup.restore(_settings(data_dir), file)
+    typer.echo("Restored.", err=True)
+
+
+@commands.command()
+def check(data_dir: DataDir = None) -> None:
+    """Exit with 0 if the database, and the broker if there is one, can be reached from here."""
+    from redis import Redis, RedisError
+
+    from tierfit_worker.store.migrations import open_current
+
+    settings = _settings(data_dir)
+    open_current(settings)
+    try:
+        if settings.broker_url:
+            Redis.from_url(settings.broker_url, socket_timeout=2, socket_connect_timeout=2).ping()
+    except RedisError:
+        raise InputError("The broker (Redis) does not answer.") from None
+
+
+def _settings(data_dir: Path | None) -> "Settings":
+    from tierfit_worker.settings import load_settings
+
+    return load_settings(data_dir=data_dir)

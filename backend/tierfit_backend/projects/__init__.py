@@ -1,0 +1,1 @@
+"""Projects: who can see and change which data sets."""

@@ -1,0 +1,40 @@
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tierfit_worker.store.tables import Role
+
+SharedRole = Literal["viewer", "editor"]
+
+
+class ProjectCreate(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+
+
+class Sharing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    role: SharedRole = Field(
+        description="A viewer reads. An editor also uploads, fits and deletes."
+    )
+
+
+class Move(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    project_id: str
+
+
+class MemberRead(BaseModel):
+    name: str
+    role: Role
+
+
+class ProjectRead(BaseModel):
+    id: str
+    name: str
+    personal: bool = Field(description="Where uploads go by default. It cannot be shared.")
+    role: Role = Field(description="Your own.")
+    members: list[MemberRead] = Field(description="The owner first.")

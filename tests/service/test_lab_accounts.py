@@ -1,0 +1,173 @@
+"""Accounts, sharing and quotas, on both databases."""
+
+import re
+import secrets
+
+import pytest
+
+import lab
+
+PROJECTS = "/api/v1/projects"
+
+
+@pytest.fixture(scope="module")
+def server(start_service):
+    with start_service(login=True, workers=1, trusted_proxies="127.0.0.1") as service:
+        service.admin = lab.first_admin(service)
+        yield service
+
+
+@pytest.fixture
+def person(server):
+    return lambda: lab.invite(server, server.admin, f"u{secrets.token_hex(4)}")
+
+
+def sign_in(server, name, password=lab.PASSWORD, headers=None, **form):
+    browser = lab.client(server, headers)
+    return browser, browser.post("/login", data={"name": name, "password": password} | form)
+
+
+def is_in(browser):
+    return browser.get(PROJECTS).status_code == 200
+
+
+def test_a_link_works_once_and_is_no_token(server):
+    page = server.admin.post("/admin/users", data={"name": "Ana@Lab.example"}).text
+    key = re.search(r"key=([\w-]+)", page)[1]
+    assert not is_in(lab.bearer(server, key))
+    form = {"key": key, "password": "too short", "again": "too short"}
+    assert "12 to 256" in lab.client(server).post("/welcome", data=form).text
+    lab.follow_link(server, page, "ignored")
+    form |= {"password": "x" * 12, "again": "x" * 12}
+    assert lab.client(server).post("/welcome", data=form).status_code == 404
+    assert is_in(sign_in(server, " ANA@lab.example")[0])
+
+
+def test_signing_in_sets_a_guarded_cookie_and_stays_on_the_site(server):
+    origin = {"origin": server.url.replace("http:", "https:")}
+    answer = sign_in(server, "root", headers=origin, back="//other.example/")[1]
+    assert answer.headers["location"] == "/"
+    assert {"HttpOnly", "Secure", "SameSite=lax"} <= set(answer.headers["set-cookie"].split("; "))
+    assert sign_in(server, "root", back="/projects")[1].headers["location"] == "/projects"
+
+
+def test_a_session_changes_nothing_from_another_site_or_from_nowhere(server, person):
+    ana = person()
+    foreign = ana.post(PROJECTS, json={"name": "p"}, headers={"origin": "https://other.example"})
+    del ana.headers["origin"]
+    assert (foreign.status_code, ana.post(PROJECTS, json={"name": "p"}).status_code) == (403, 403)
+    assert ana.get(PROJECTS).json()["total"] == 1
+
+
+def test_guessing_is_stopped_without_locking_the_owner_out(server, person):
+    ana, elsewhere = person(), {"x-forwarded-for": "192.0.2.7"}
+    statuses = [sign_in(server, ana.name, "wrong", elsewhere)[1].status_code for _ in range(11)]
+    assert statuses == [422] * 10 + [429]
+    assert sign_in(server, ana.name, headers=elsewhere)[1].status_code == 429
+    assert is_in(sign_in(server, ana.name)[0])
+
+
+def test_changing_the_password_ends_the_other_sessions(server, person):
+    ana = person()
+    other = sign_in(server, ana.name)[0]
+    form = {"password": "caf\u00e9 on the corner", "again": "caf\u00e9 on the corner"}
+    assert ana.post("/account/password", data=form | {"old": "wrong"}).status_code == 422
+    assert ana.post("/account/password", data=form | {"old": lab.PASSWORD}).status_code == 200
+    assert (is_in(ana), is_in(other), is_in(sign_in(server, ana.name)[0])) == (True, False, False)
+    assert is_in(sign_in(server, ana.name, "cafe\u0301 on the corner")[0])
+
+
+def test_tokens_and_sessions_can_be_revoked(server, person):
+    ana = person()
+    script = lab.bearer(server, lab.new_token(ana))
+    assert is_in(script)
+    assert script.post("/account/tokens", data={"label": "more"}).status_code == 403
+    (revoke,) = re.findall(r"/account/credentials/\w+/delete", ana.get("/account").text)
+    ana.post(revoke)
+    copy = lab.client(server)
+    copy.cookies = ana.cookies
+    assert (is_in(script), is_in(copy)) == (False, True)
+    ana.post("/logout")
+    assert not is_in(copy)
+
+
+@pytest.mark.parametrize("action", ["/reset", ""], ids=["reset", "disable"])
+def test_an_administrator_ends_every_way_in(server, person, action):
+    ana = person()
+    script = lab.bearer(server, lab.new_token(ana))
+    page = server.admin.post(f"/admin/users/{ana.id}{action}")
+    assert not any(map(is_in, [ana, script, sign_in(server, ana.name)[0]]))
+    if action:
+        assert lab.follow_link(server, page.text, ana.name).id == ana.id
+
+
+def test_an_administrator_cannot_lock_themselves_out(server):
+    answer = server.admin.post(f"/admin/users/{server.admin.id}", data={"is_active": "on"})
+    assert (answer.status_code, server.admin.get("/admin").status_code) == (422, 200)
+
+
+def test_an_editor_works_in_a_project_until_removed_but_cannot_give_it_away(person):
+    ana, ben = person(), person()
+    project = lab.new_project(ana, **{ben.name: "editor"})
+    path = f"{PROJECTS}/{project['id']}"
+    dataset = lab.created(lab.upload(ben, lab.small_table(), project_id=project["id"]))
+    fit = lab.created(lab.fit(ben, dataset))
+    assert ana.get(f"/api/v1/fits/{fit['id']}").json()["status"] == "succeeded"
+    refused = [
+        ben.put(f"{path}/members/root", json={"role": "viewer"}),
+        ben.delete(f"{path}/members/{ana.name}"),
+        ben.delete(path),
+        ben.post(f"/api/v1/datasets/{dataset['id']}/move", json={"project_id": ben.id}),
+    ]
+    assert [each.status_code for each in refused] == [403] * 4
+    ana.delete(f"{path}/members/{ben.name}")
+    assert ben.get(f"/api/v1/fits/{fit['id']}").status_code == 404
+    assert ana.delete(path).status_code == 204
+    assert ana.get("/api/v1/fits").json()["total"] == 0
+
+
+def test_private_data_reach_a_shared_project_only_by_moving(person):
+    ana, ben = person(), person()
+    shared = lab.new_project(ana, **{ben.name: "viewer"})
+    sharing = ana.put(f"{PROJECTS}/{ana.id}/members/{ben.name}", json={"role": "viewer"})
+    assert sharing.status_code == 422
+    places = (shared["id"], ana.id)
+    datasets = [lab.created(lab.upload(ana, lab.small_table(), project_id=p)) for p in places]
+    fit_ids = [lab.created(lab.fit(ana, each))["id"] for each in datasets]
+    new_rows = {"dataset_id": datasets[1]["id"]}
+    for answer in (
+        ana.post("/api/v1/comparisons", json={"fit_ids": fit_ids}),
+        ana.post(f"/api/v1/fits/{fit_ids[0]}/analyses/predictions", json=new_rows),
+    ):
+        assert "same project" in answer.json()["detail"]
+
+    move = f"/api/v1/datasets/{datasets[1]['id']}/move"
+    lab.created(ana.post(move, json={"project_id": shared["id"]}))
+    assert ben.get("/api/v1/fits").json()["total"] == 2
+    lab.created(ana.post("/api/v1/comparisons", json={"fit_ids": fit_ids}))
+    for dataset in datasets:
+        back = ana.post(f"/api/v1/datasets/{dataset['id']}/move", json={"project_id": ana.id})
+        assert "ties this data set" in back.json()["detail"]
+
+
+def test_storage_counts_against_the_projects_owner(server, person):
+    ana, ben = person(), person()
+    project = lab.new_project(ana, **{ben.name: "editor"})
+    account = f"/admin/users/{ana.id}"
+    server.admin.post(account, data={"is_active": "on", "quota_mb": 1})
+    content = b"y,x\n" + b"1,2\n3,5\n2,2\n" * 50_000
+    first = lab.created(lab.upload(ben, content, project_id=project["id"]))
+    refused = lab.upload(ana, content)
+    assert (refused.status_code, "quota of 1 MB" in refused.text) == (413, True)
+    lab.created(lab.upload(ben, content))
+    ben.delete(f"/api/v1/datasets/{first['id']}")
+    second = lab.created(lab.upload(ana, content))
+    server.admin.post(account, data={"is_active": "on", "quota_mb": 0})
+    assert lab.fit(ana, second, "y ~ x").status_code == 413
+
+
+def test_metrics_are_for_an_administrator(server, person):
+    assert person().get("/metrics").status_code == 403
+    text = lab.bearer(server, lab.new_token(server.admin)).get("/metrics").text
+    assert f'tierfit_requests_total{{method="GET",route="{PROJECTS}",status="200"}}' in text
+    assert "tierfit_runner_up 1.0" in text
