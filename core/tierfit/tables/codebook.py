@@ -32,7 +32,10 @@ class Column:
             # As floats, long ids would lose their last digits.
             fits = values.dtype.kind != "b" and np.abs(values).max() < 2**53
             values = values if fits else pd.array(values)
-        values = pd.api.extensions.take(values, rows, allow_fill=with_gaps)
+        if isinstance(values, np.ndarray):
+            values = pd.api.extensions.take(values, rows, allow_fill=with_gaps)
+        else:
+            values = values.take(rows, allow_fill=with_gaps)
         if self.is_text and isinstance(values, pd.Categorical):
             values = values.remove_unused_categories()
         return replace(self, values=values)

@@ -1,5 +1,6 @@
 """A table as Parquet bytes, for storage."""
 
+import io
 import json
 
 import numpy as np
@@ -24,15 +25,17 @@ def to_parquet(table: pd.DataFrame) -> bytes:
             values = values.codes
         arrays.append(pa.array(np.asarray(values)))
     metadata = {_KEY: json.dumps({"attrs": table.attrs, "categories": categories})}
-    sink = pa.BufferOutputStream()
+    # Parquet widens small integers to four bytes, unless they go through a dictionary.
+    narrow = [name for name, a in zip(table.columns, arrays, strict=True) if a.type.bit_width <= 16]
+    sink = io.BytesIO()
     pq.write_table(
         pa.table(arrays, names=list(table.columns)).replace_schema_metadata(metadata),
         sink,
         store_schema=True,
-        use_dictionary=False,
+        use_dictionary=narrow,
         write_statistics=False,
     )
-    return bytes(sink.getvalue())
+    return sink.getvalue()
 
 
 def from_parquet(content: bytes) -> pd.DataFrame:

@@ -63,7 +63,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
     encoding = (
         encoding
-        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=max(len(content), 1))[
             "encoding"
         ]
     )

@@ -32,6 +32,7 @@ def read_parquet(content: bytes, notes: list[Note]) -> Contents:
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(
             list(dict.fromkeys(each.name for each in fields))
         )
+        table.validate(full=True)
         limits.check_size(sum(map(_text_size, table.columns)))
         columns = [
             plain_column(column.cast(pa.string()) if name in texts else column)

@@ -65,7 +65,8 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note])
         raise InputError(
             f"The workbook has no sheet {quoted(wanted)}. It has: {listed([*map(quoted, names)])}."
         )
-    sheet = next((s for s in map(book.get_sheet_by_name, choices) if s.height), None)
+    loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
+    sheet = next((each for each in loaded if each.height), None)
     if sheet is None:
         raise InputError(f"The {f'sheet {quoted(wanted)}' if wanted else 'workbook'} is empty.")
     if others := [quoted(name) for name in names if name != sheet.name]:

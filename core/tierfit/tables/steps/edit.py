@@ -37,8 +37,7 @@ def _declare_missing(draft: Draft, name: str, codes: list[str]) -> Note:
         column = column.take(np.where(is_code, -1, np.arange(draft.n_rows)))
     else:
         old = draft.categories(name)
-        # -99 is also -99.00.
-        kept = old._replace(by_value=True).find(codes) < 0
+        kept = old.find(codes) < 0
         is_code = np.append(~kept, False)[old.places]
         labels = [label for label, keep in zip(old.labels, kept, strict=True) if keep]
         ordered = getattr(column.values, "ordered", False)
