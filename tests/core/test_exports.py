@@ -173,6 +173,9 @@ def test_the_r_code_has_rs_own_functions_and_plain_names(tmp_path):
     tierfit.fit(TABLE.rename(columns={NAME: "ses"}), **SPECS["ordinal"]).export(path)
     assert "ordinal::clmm(" in path.read_text()
     assert 'levels = c("low", "medium", "high")' in path.read_text()
+    tierfit.fit(TABLE, """score ~ ns(absences, 2)[2] + I(sex == 'boy' | rater > 3)""").export(path)
+    assert "splines::ns(absences, 2)[, 2]" in path.read_text()
+    assert 'as.numeric((pmax(sex == "boy", rater > 3) > 0))' in path.read_text()
 
 
 def test_the_manuals_example_runs_and_everything_is_listed(tmp_path, monkeypatch):

@@ -55,7 +55,7 @@ def as_excel(document: Document) -> bytes:
                     shape = style(num_format=_number_format(cell), bottom=rule)
                     sheet.write_number(row, k, float(cell), shape)
                 elif cell:
-                    write_text(sheet, row, k, cell, align=sides[k], bottom=rule)
+                    write_text(sheet, row, k, cell, align=sides[k], bottom=rule, text_wrap=True)
                 else:
                     sheet.write_blank(row, k, None, style(bottom=rule))
     if not document.warning:

@@ -61,6 +61,7 @@ def _table(table: Table, room: int) -> str:
     unwrapped = sum(max(map(len, c)) + 2 for c in zip(table.header, *table.rows, strict=True))
     columns = ["l" if k < table.n_labels else "r" for k in range(len(widths))]
     if unwrapped > room:
+        size += r"\setlength{\tabcolsep}{3pt}"
         columns = [
             rf">{{\ragged{'right' if side == 'l' else 'left'}\arraybackslash}}"
             rf"p{{\dimexpr {width / total - 0.0005:.3f}\linewidth-2\tabcolsep}}"

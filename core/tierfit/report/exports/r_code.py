@@ -133,6 +133,9 @@ class _Model:
         else:
             if family == "ordinal":
                 function, options = "ordinal::clmm" if grouped else "ordinal::clm", [link]
+                if grouped and result.link == "cloglog":
+                    options = ['link = "loglog"']
+                    yield "# In ordinal 2025.12, clmm's loglog is the cloglog of clm and tierfit."
             else:
                 function, options = (
                     "lme4::glmer" if grouped else "glm",
@@ -174,15 +177,23 @@ class _Model:
             return self._names[node.label]
         if node.kind == "number":
             return node.text
+        if node.kind == "text":
+            return _string(node.symbols[0])
+        if node.kind == "pick":
+            return f"{inner[0]}[, {node.symbols[0]}]"
+        if node.joins_with("|", "||"):  # lme4 would take any bar for a random term
+            return f"(pmax({', '.join(inner)}) > 0)"
+        if node.calls("I") and node.operands[0].is_condition:
+            return f"as.numeric({inner[0]})"
         if node.kind == "brackets":
             return f"({inner[0]})"
         if node.kind == "sign":
             return f"{node.symbols[0]}{inner[0]}"
         if node.kind == "chain":
-            pairs = zip(node.symbols, inner[1:], strict=True)
+            pairs = zip((s.replace("&&", "&") for s in node.symbols), inner[1:], strict=True)
             return inner[0] + "".join(f" {symbol} {operand}" for symbol, operand in pairs)
         if node.calls("mean", "center"):
             groups = [self._names[name] for each in node.operands[1:] for name in each.columns()]
             mean = f"{'ave' if groups else 'mean'}({', '.join([inner[0], *groups])})"
             return mean if node.calls("mean") else f"I({inner[0]} - {mean})"
-        return f"{node.symbols[0]}({', '.join(inner)})"
+        return f"{'splines::' * node.calls('ns')}{node.symbols[0]}({', '.join(inner)})"

@@ -18,6 +18,7 @@ from tierfit.report.tables import Table
 from tierfit.report.text import printable
 
 _CHARACTERS_ACROSS = 90
+_ROWS_KEPT_TOGETHER = 20
 
 
 def as_word(document: Document) -> bytes:
@@ -73,6 +74,8 @@ def _add_table(file: Any, table: Table, room: int) -> None:
             paragraph = cell.paragraphs[0]
             # By its id: python-docx would search all styles for each cell.
             paragraph._p.style = "TableLabel" if k < table.n_labels else "TableFigure"
+            if k == 0 and index < len(table.rows) <= _ROWS_KEPT_TOGETHER:
+                paragraph.paragraph_format.keep_with_next = True
             run = paragraph.add_run(text)
             if index == 0 and text in SYMBOLS:
                 run.italic = True

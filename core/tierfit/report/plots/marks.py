@@ -54,7 +54,7 @@ def draw_intervals(axes: "Axes", rows: Sequence[Interval], axis: str, *, zero: b
     axes.plot(estimate, places, "o", color=BLUE, markersize=6)
     label_axes(axes, "", "")
     axes.set_xlabel(wrapped(axis, 34))
-    axes.locator_params(axis="x", nbins=5)
+    axes.locator_params(axis="x", nbins=4)
     axes.set_yticks(places, labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -78,6 +78,7 @@ def draw_series(
         legend = f"{legend} (the first {MOST_SERIES} of {len(lines)})".strip()
     lines, entries = lines[:MOST_SERIES], []
     categories = [x for x in lines[0].x if isinstance(x, str)]
+    shade = min(0.14, 0.4 / len(lines))
     for k, line in enumerate(lines):
         style, x = series(k), np.array(line.x)
         if categories:
@@ -91,7 +92,7 @@ def draw_series(
             if categories:
                 axes.vlines(x, *limits, color=style["color"])
             else:
-                axes.fill_between(x, *limits, color=style["color"], alpha=0.14, linewidth=0)
+                axes.fill_between(x, *limits, color=style["color"], alpha=shade, linewidth=0)
     label_axes(axes, x_label, y_label)
     if categories:
         label_categories(axes, categories)

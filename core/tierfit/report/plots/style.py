@@ -64,7 +64,7 @@ def series(index: int) -> dict[str, Any]:
 
 def wrapped(text: str, width: int, lines: Literal[1, 2] = 2) -> str:
     """On one line or two. What is too long loses its middle, since labels differ at their ends."""
-    text, room = printable(text), width * lines
+    text, room = printable(text).strip(), width * lines
     if len(text) > room:
         text = f"{text[: room // 2 - 1]}…{text[-(room // 2 - 1) :]}"
     if len(text) <= width:
@@ -72,7 +72,8 @@ def wrapped(text: str, width: int, lines: Literal[1, 2] = 2) -> str:
     # The most even break, at a space or within an interaction. Short brackets stay whole.
     places = [m.end() for m in re.finditer(r":| (?![^()]{,14}\))", text)]
     places = [at for at in places if len(text) - width <= at <= width + 1]
-    at = min(places, key=lambda at: abs(2 * at - len(text)), default=width)
+    pauses = [at for at in places if text[at - 2] == "," or text[at : at + 1] == "("]
+    at = min(pauses or places, key=lambda at: abs(2 * at - len(text)), default=width)
     return f"{text[:at].rstrip()}\n{text[at:]}"
 
 
