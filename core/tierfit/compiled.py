@@ -26,7 +26,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-_INTERNAL = _OPTIONS | {"no_cpython_wrapper": True}
+_INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
 # The modules that hold compiled code.
 _MODULES = {__name__}
 _compiling = threading.RLock()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tierfit.errors import InputError
 
@@ -97,21 +97,22 @@ class _SerialBlas:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._users = 0
-        self._usual: list[int] = []
+        self._usual: list[tuple[Any, int]] = []
 
     def __enter__(self) -> None:
         with self._lock:
             self._users += 1
             if self._users == 1:
-                self._usual = [library.get_num_threads() for library in _blas_libraries()]
-                for library in _blas_libraries():
+                counts = ((library, library.get_num_threads()) for library in _blas_libraries())
+                self._usual = [(library, threads) for library, threads in counts if threads != 1]
+                for library, _ in self._usual:
                     library.set_num_threads(1)
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:
-                for library, threads in zip(_blas_libraries(), self._usual, strict=True):
+                for library, threads in self._usual:
                     library.set_num_threads(threads)
 
 

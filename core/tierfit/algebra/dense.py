@@ -56,7 +56,7 @@ def orthonormalise(gram: Floats, tolerance: float) -> tuple[Floats, Floats]:
     not used on later ones. For small matrices, on which a call to LAPACK is mostly overhead.
     """
     n = gram.shape[0]
-    rows, lengths = np.zeros((n, n)), np.zeros((1, n))[0]
+    rows, lengths = np.zeros((n, n)), np.zeros(n)
     for k in range(n):
         rows[k, k], length = 1.0, gram[k, k]
         for c in range(k):
@@ -70,4 +70,8 @@ def orthonormalise(gram: Floats, tolerance: float) -> tuple[Floats, Floats]:
             lengths[k] = length
             for d in range(k + 1):
                 rows[k, d] *= 1.0 / math.sqrt(length)
-    return rows.T, lengths
+    mirror(rows)
+    for r in range(n):
+        for c in range(r):
+            rows[r, c] = 0.0
+    return rows, lengths

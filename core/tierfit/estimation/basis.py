@@ -10,6 +10,7 @@ from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.products import add_gram
 from tierfit.arrays import Codes, Floats
+from tierfit.compiled import kernel
 from tierfit.runtime import checkpoint, in_parallel
 
 # A column is aliased when this little of its length is left beside the earlier columns.
@@ -50,19 +51,38 @@ def find_basis(columns: Sequence[Floats | None], n_rows: int) -> Basis:
         return Basis(np.empty(0), np.empty((0, 0)), [])
     if count == 1 and columns[0] is None:
         return _INTERCEPT_ONLY
-    reader, transform = ColumnReader(columns), np.eye(count)
-    sample = _sample(n_rows, count)
-    rows = reader.read(np.zeros(count), transform, sample, range(sample.size or n_rows))
-    centres = np.zeros(count)
-    if columns[0] is None:
-        centres[1:] = np.add.reduce(rows[1:], axis=1) / rows.shape[1]
-        rows -= centres[:, None]
+    reader, sample = ColumnReader(columns), _sample(n_rows, count)
+    centres, identity = _untransformed(count)
+    rows = reader.read(centres, identity, sample, range(sample.size or n_rows))
     # Columns that are clearly distinct in a sample of the rows are distinct in all of them.
-    gram = _gram(rows) / rows.shape[1]
-    step, lengths = orthonormalise(gram, _RESOLVED)
-    if (lengths > (100 * _ROUNDING * centres) ** 2).all():
-        return Basis(centres, np.ascontiguousarray(step), list(range(count)))
+    centres, transform, distinct = _sample_basis(rows, columns[0] is None)
+    if distinct:
+        return Basis(centres, transform, list(range(count)))
     return _basis_from_all_rows(reader, centres, n_rows)
+
+
+@lru_cache(maxsize=8)
+def _untransformed(count: int) -> tuple[Floats, Floats]:
+    return np.zeros(count), np.eye(count)
+
+
+@kernel
+def _sample_basis(rows: Floats, has_intercept: bool) -> tuple[Floats, Floats, bool]:
+    count, n_rows = rows.shape
+    centres, gram = np.zeros(count), np.zeros((count, count))
+    for c in range(1, count if has_intercept else 0):
+        total = 0.0
+        for i in range(n_rows):
+            total += rows[c, i]
+        centres[c] = total / n_rows
+        for i in range(n_rows):
+            rows[c, i] -= centres[c]
+    add_gram(rows.reshape((1, count, n_rows)), 1.0 / n_rows, gram)
+    transform, lengths = orthonormalise(gram, _RESOLVED)
+    distinct = True
+    for c in range(count):
+        distinct &= lengths[c] > (100 * _ROUNDING * centres[c]) ** 2
+    return centres, transform, distinct
 
 
 @lru_cache(maxsize=8)
@@ -99,7 +119,7 @@ def _gram_of_all(reader: ColumnReader, centres: Floats, transform: Floats, n_row
     def part(rows: range) -> Floats:
         gram = np.zeros((transform.shape[1],) * 2)
         for chunk in chunks(rows, centres.size):
-            gram += _gram(reader.read(centres, transform, IN_ORDER, chunk))
+            add_gram(reader.read(centres, transform, IN_ORDER, chunk)[None], 1.0, gram)
         return gram
 
     size = max(n_rows // 8 + 1, 2**15)
@@ -113,12 +133,6 @@ def chunks(rows: range, n_columns: int) -> Iterator[range]:
     for start in range(0, len(rows), size):
         checkpoint()
         yield rows[start : start + size]
-
-
-def _gram(rows: Floats) -> Floats:
-    out = np.zeros((len(rows), len(rows)))
-    add_gram(rows[None], 1.0, out)
-    return out
 
 
 def side_by_side(bases: Sequence[Basis]) -> tuple[Floats, Floats]:

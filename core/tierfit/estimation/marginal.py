@@ -7,7 +7,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance, start
-from tierfit.estimation.optimiser import Optimum, climb, maximise
+from tierfit.estimation.optimiser import Optimum, Point, climb, has_run_away, maximise
 from tierfit.estimation.points import maximise_with_enough_points
 from tierfit.estimation.separation import separating_directions
 from tierfit.families.ordinal import Ordinal
@@ -18,8 +18,11 @@ from tierfit.result import Note
 
 # Laplace's optimum is only a stepping stone to that of quadrature.
 _ROUGHLY = 1e-2
+# Beyond such a standard deviation that optimum may be an artefact, and is no place to start.
+_LAPLACE_HOLDS = 4.0
 # In the scaled columns, a coefficient with a larger variance than this may be separated.
 _SUSPECT_VARIANCE = 100.0
+_VAGUE_VARIANCE = 4.0
 # √α below this is no overdispersion at all.
 _POISSON = 1e-5
 
@@ -27,6 +30,12 @@ _CROSSED = Note(
     code="crossed_laplace",
     message="Crossed random effects are integrated by the Laplace approximation, which can "
     "understate variances when each group has few rows.",
+)
+_RUNAWAY = Note(
+    code="unbounded_variance",
+    message="A variance grows without bound: given its group and the predictors, each outcome is "
+    "all but certain. The data hold too few events, or too little variation within groups, for "
+    "these random effects.",
 )
 _NO_OVERDISPERSION = Note(
     code="no_overdispersion",
@@ -39,20 +48,45 @@ def fit_marginal(design: Design) -> Estimates:
     points = asked_points(design)
     likelihood = MarginalLikelihood(design)
     point = start(likelihood)
-    covariance = first_covariance(likelihood, point)
-    notes: list[Note] = []
-    if points != 1:
-        point, covariance = climb(likelihood, point, covariance, _ROUGHLY)
-    if points is None:
-        optimum, notes = maximise_with_enough_points(likelihood, point, covariance)
-    else:
-        if points > 1:
-            likelihood.points = points
-            point = likelihood.evaluate(point.x)
-        optimum = maximise(likelihood, point, covariance)
+    optimum, notes = _search(likelihood, point, points)
+    if _is_vague(likelihood, optimum):
+        optimum = _best_with_small_variances(likelihood, point.x, optimum)
     if not design.nested:
         notes.append(_CROSSED)
     return marginal_estimates(likelihood, optimum, notes)
+
+
+def _search(
+    likelihood: MarginalLikelihood, point: Point, points: int | None
+) -> tuple[Optimum, list[Note]]:
+    covariance = first_covariance(likelihood, point)
+    if points == 1:
+        return maximise(likelihood, point, covariance), []
+    rough = climb(likelihood, point, covariance, _ROUGHLY)
+    if np.abs(likelihood.split(rough[0].x)[2]).max() < _LAPLACE_HOLDS:
+        point, covariance = rough
+    if points is None:
+        return maximise_with_enough_points(likelihood, point, covariance)
+    likelihood.points = points
+    return maximise(likelihood, likelihood.evaluate(point.x), covariance), []
+
+
+def _is_vague(likelihood: MarginalLikelihood, optimum: Optimum) -> bool:
+    """Whether the data say so little about Λ that the likelihood may have a second peak."""
+    variances = optimum.covariance.diagonal()[likelihood.n_not_random :].tolist()
+    return optimum.converged and max(variances, default=0.0) > _VAGUE_VARIANCE
+
+
+def _best_with_small_variances(
+    likelihood: MarginalLikelihood, x: Floats, optimum: Optimum
+) -> Optimum:
+    """Search again from near Λ = 0, and keep the higher peak."""
+    x = x.copy()
+    x[likelihood.n_not_random :] = 0.0
+    x[likelihood.n_not_random + likelihood.random.diagonal] = 0.1
+    point = likelihood.evaluate(x)
+    other = maximise(likelihood, point, first_covariance(likelihood, point))
+    return other if other.converged and other.point.value > optimum.point.value + 1e-6 else optimum
 
 
 def marginal_estimates(
@@ -80,6 +114,8 @@ def marginal_estimates(
     if values.size and not (optimum.converged and covariance.diagonal().max() < _SUSPECT_VARIANCE):
         moves = np.abs(separating_directions(likelihood) @ convert.T).max(axis=0, initial=0.0)
         unbounded = np.flatnonzero(moves > 1e-6 * np.abs(convert).max(axis=1)).tolist()
+    if has_run_away(likelihood, optimum.point) and not unbounded:
+        notes.append(_RUNAWAY)
     method = _method(design, likelihood.points)
     return Estimates(
         method=method,
@@ -90,7 +126,7 @@ def marginal_estimates(
         random=likelihood.random.estimates(x[size:], design, likelihood.mean_z_products()),
         fixed_variance=likelihood.fixed_variance(coefficients),
         dispersion=dispersion,
-        log_likelihood=optimum.point.value,
+        log_likelihood=optimum.point.value if optimum.point.value > -np.inf else None,
         n_parameters=x.size,
         converged=optimum.converged and not unbounded,
         unbounded=unbounded,

@@ -35,6 +35,7 @@ class MarginalLikelihood:
         self.basis = find_basis(design.fixed.values, design.n_obs)
         self.n_fixed = m * len(self.basis.kept)
         self.n_not_random = self.n_fixed + self.family.n_shapes
+        self.n_bounded = self.random.n_parameters
         reader = ColumnReader([*self.random.columns, *design.fixed.values])
         centres, transform = side_by_side([*self.random.bases, self.basis])
         self.parts = in_parallel(

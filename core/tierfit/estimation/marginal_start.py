@@ -14,6 +14,7 @@ from tierfit.estimation import moments
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
 from tierfit.estimation.optimiser import Point, examine, invert
 from tierfit.families.base import Rows, fill_fields
+from tierfit.model.design import INTERCEPT
 from tierfit.runtime import in_parallel
 
 _SCORING_STEPS = 4
@@ -24,12 +25,16 @@ _UNITS_NEEDED = 2.5
 def start(likelihood: MarginalLikelihood) -> Point:
     coefficients, shapes = _without_groups(likelihood)
     factors = _factors(likelihood, coefficients)
-    if likelihood.family.link != "log":
+    entries = likelihood.random.parameters(factors)
+    spread = float(entries.dot(entries)) / len(coefficients)
+    if likelihood.family.link == "log":
+        # Averaging over the groups raises the mean by about this much.
+        coefficients[:, : INTERCEPT in likelihood.design.fixed.names[:1]] -= spread / 2
+    else:
         # Averaging over the groups flattens the curve by about this much.
-        spread = sum(float(np.vdot(factor, factor)) for factor in factors) / len(coefficients)
         stretch = math.sqrt(1.0 + spread * (0.346 if likelihood.family.link == "logit" else 1.0))
         coefficients, shapes = coefficients * stretch, shapes + math.log(stretch)
-    x = np.concatenate([coefficients.ravel(), shapes, likelihood.random.parameters(factors)])
+    x = np.concatenate([coefficients.ravel(), shapes, entries])
     point = likelihood.evaluate(x)
     if point.value == -math.inf:
         raise InputError(
@@ -49,7 +54,7 @@ def first_covariance(likelihood: MarginalLikelihood, point: Point) -> Floats:
 
 
 def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
-    """A few scoring steps from the null model. Uncorrelated columns need no matrix."""
+    """A few scoring steps from the null model."""
     design, family = likelihood.design, likelihood.family
     intercepts, shapes = family.null_model(design.outcome.values, design.outcome.trials)
     m = family.n_predictors
@@ -63,25 +68,36 @@ def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
     if design.fixed.values and design.fixed.values[0] is None:
         coefficients[:, 0] = intercepts
 
+    # Counts' weights differ by orders of magnitude, so there the whole curvature is needed.
+    whole = family.link == "log"
+
     def sums(part: Part) -> Floats:
         family.set_shapes(shapes, part.data)
         model = part.integral.model
         return _scoring_sums(model.rows, model.x, model.offset, coefficients.ravel())
 
-    previous, step = -math.inf, np.zeros_like(coefficients)
-    for _ in range(_SCORING_STEPS):
+    def curvature(part: Part) -> Floats:
+        rows, _, _, x, offset, *_ = part.integral.model
+        return (x * _fields(rows, x, offset, coefficients.ravel())[2 + rows.n_shapes]).dot(x.T)
+
+    previous, step = -math.inf, np.zeros(coefficients.shape)
+    for _ in range(2 * _SCORING_STEPS if whole else _SCORING_STEPS):
         total = add_up(in_parallel(sums, likelihood.parts))
-        value, weight = total[0], total[1 : 1 + m]
-        if value > previous:
-            previous, step = value, total[1 + m :].reshape(m, -1) / weight[:, None]
-            size = math.sqrt(np.vdot(step, step))
-            step *= math.log1p(size) / size if size > 1.0 else 1.0
-            coefficients += step
-            if size < 0.02:
-                break
-        else:
+        if not total[0] > previous:
             step /= 2.0
             coefficients -= step
+            continue
+        previous, gradient = total[0], total[1 + m :].reshape(m, -1)
+        if whole:
+            step = gradient.dot(invert(add_up(in_parallel(curvature, likelihood.parts)))[0])
+        else:
+            step = gradient / total[1 : 1 + m, None]
+        size = math.sqrt(np.vdot(step, step))
+        if size > 1.0:
+            step *= math.log1p(size) / size
+        coefficients += step
+        if size < 0.05:
+            break
     return coefficients, shapes
 
 

@@ -24,6 +24,8 @@ _SHORT_STEP = 5e-4
 _CONVERGED = 1e-4
 _FLAT = 1e-12
 _ROUNDS = 12
+# On the scale of a link, random effects this large decide every outcome: they have run away.
+RUNAWAY = 20.0
 
 
 class Point(NamedTuple):
@@ -36,6 +38,8 @@ class Point(NamedTuple):
 
 
 class Objective(Protocol):
+    """It may also have `compiled`, and `n_bounded`: how many last parameters can run away."""
+
     def evaluate(self, x: Floats) -> Point:
         """The value is -inf where the likelihood cannot be computed."""
 
@@ -84,6 +88,8 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
         point, _ = climb(objective, point, covariance, tolerance)
         optimum, upward = examine(objective, point)
         covariance = optimum.covariance
+        if has_run_away(objective, point) or math.isnan(covariance.trace()):
+            break
         if upward is not None and (better := _leave_saddle(objective, point, upward)):
             point = better
             continue
@@ -108,16 +114,18 @@ def climb(
     objective: Objective, point: Point, covariance: Floats, tolerance: float
 ) -> tuple[Point, Floats]:
     """BFGS until the decrement, by its own estimate of the covariance, is below `tolerance`."""
-    covariance = covariance.copy()
+    covariance, bounded = covariance.copy(), getattr(objective, "n_bounded", 0)
     if compiled := getattr(objective, "compiled", None):
-        return _climb_compiled(compiled, point, covariance, tolerance), covariance
-    return _climb(objective, point, covariance, tolerance), covariance
+        return _climb_compiled(compiled, point, covariance, tolerance, bounded), covariance
+    return _climb(objective, point, covariance, tolerance, bounded), covariance
 
 
-def _climb(objective: Any, point: Point, covariance: Floats, tolerance: float) -> Point:
+def _climb(
+    objective: Any, point: Point, covariance: Floats, tolerance: float, bounded: int
+) -> Point:
     step, decrement = _update(covariance, point.x, point.gradient, point.x, point.gradient)
     for _ in range(100 + 10 * step.size):
-        if not decrement > tolerance:
+        if not decrement > tolerance or _largest(point.x[step.size - bounded :]) > RUNAWAY:
             break
         better, found = _search(objective, point, step, decrement)
         if not found:
@@ -128,6 +136,10 @@ def _climb(objective: Any, point: Point, covariance: Floats, tolerance: float) -
 
 
 _climb_compiled = kernel(_climb)
+
+
+def has_run_away(objective: Objective, point: Point) -> bool:
+    return _largest(point.x[point.x.size - getattr(objective, "n_bounded", 0) :]) > RUNAWAY
 
 
 def examine(objective: Objective, point: Point) -> tuple[Optimum, Floats | None]:
@@ -169,7 +181,7 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     if lengths.all():
         return root.dot(root.T), None
     if not np.isfinite(information).all():
-        return np.zeros_like(information), None
+        return np.full_like(information, np.nan), None
     scales = np.abs(information.diagonal())
     scales = np.maximum(scales, 1e-8 * scales.max() + 1e-100) ** -0.5
     values, vectors = np.linalg.eigh(information * scales * scales[:, None])
@@ -185,7 +197,8 @@ def _noise(value: float) -> float:
 @either_way
 def _search(objective: Any, point: Point, step: Floats, slope: float) -> tuple[Point, bool]:
     """A higher point along `step`, on which the log-likelihood starts with this slope."""
-    longest, noise = _longest(point.x, step), _noise(point.value)
+    # No parameter moves by more than 1, or than the size of the largest.
+    longest, noise = max(_largest(point.x), 1.0) / _largest(step), _noise(point.value)
     best, found, shortened, length = point, False, 0, min(1.0, longest)
     while shortened < 30:
         checkpoint()
@@ -238,19 +251,18 @@ def _add_differences(
     step = moved.x[k] - point.x[k]
     for c in range(point.x.size):
         half = 0.5 * (point.gradient[c] - moved.gradient[c]) / step
-        information[k, c] += half if moved.value > -math.inf else math.nan
+        information[k, c] += half if min(moved.value, point.value) > -math.inf else math.nan
         information[c, k] += half
     for c in range(point.derived.size):
         derived_slopes[k, c] = (moved.derived[c] - point.derived[c]) / step
 
 
 @kernel
-def _longest(x: Floats, step: Floats) -> float:
-    """The multiple of `step` that moves some parameter by 1, or by the size of the largest."""
-    reach, largest = 1.0, 1e-300
-    for k in range(x.size):
-        reach, largest = max(reach, abs(x[k])), max(largest, abs(step[k]))
-    return reach / largest
+def _largest(values: Floats) -> float:
+    largest = 1e-300
+    for value in values:
+        largest = max(largest, abs(value))
+    return largest
 
 
 @kernel

@@ -4,12 +4,13 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
-from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
+from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, has_run_away, maximise
 from tierfit.model.quadrature import affordable
 from tierfit.result import Note
 
 # Each number is checked against the one two places on, about twice as large.
 _LADDER = (3, 5, 7, 11, 15, 21, 31, 45, 65, 95, 135, 191)
+_MANY = 31
 # The check passes when more points would move no estimate by this many standard errors.
 _ENOUGH = 0.01
 # Rows times nodes that one evaluation may take.
@@ -21,7 +22,7 @@ def maximise_with_enough_points(
 ) -> tuple[Optimum, list[Note]]:
     """From Laplace's optimum, raise `likelihood.points` until more would change nothing."""
     ladder = [k for k in _LADDER if affordable(likelihood.design, k, AUTOMATIC_WORK)] or [1]
-    rung = 0
+    rung, first = 0, (point, covariance)
     while True:
         if likelihood.points != ladder[rung]:
             likelihood.points = ladder[rung]
@@ -29,6 +30,12 @@ def maximise_with_enough_points(
         finer = _finer(likelihood, ladder, rung)
         last = rung == len(ladder) - 1
         point, covariance = climb(likelihood, point, covariance, 10 * NEAR)
+        if has_run_away(likelihood, point):
+            # Few points can mislead where variances are large. Many that agree do not.
+            if last or likelihood.points >= _MANY:
+                return maximise(likelihood, point, covariance), []
+            (point, covariance), rung = first, min(rung + 2, len(ladder) - 1)
+            continue
         shift = _shift(likelihood, point, covariance, finer)
         if shift < _ENOUGH or last:
             # Only now pay for the Hessian, and repeat the check with it.

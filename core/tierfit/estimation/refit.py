@@ -14,7 +14,7 @@ from tierfit.estimation.linear import first_linear_covariance, linear_estimates,
 from tierfit.estimation.marginal import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
-from tierfit.estimation.optimiser import NEAR, Optimum, climb, maximise
+from tierfit.estimation.optimiser import NEAR, Optimum, climb, has_run_away, maximise
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, serial_blas
 
@@ -147,6 +147,7 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
         point, rough = climb(likelihood, likelihood.evaluate(x), covariance, NEAR)
         diagonal = np.abs(point.x[likelihood.n_not_random :].take(random.diagonal))
         arrived = point.gradient.dot(rough).dot(point.gradient) <= NEAR
+        arrived &= point.value > -math.inf and not has_run_away(likelihood, point)
         if errors or not arrived or diagonal.min(initial=1.0) < _CLEAR_OF_ZERO:
             optimum = maximise(likelihood, point, rough)
         else:
