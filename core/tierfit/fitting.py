@@ -18,6 +18,7 @@ from tierfit.report.files import write_file
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
 from tierfit.result import Record
+from tierfit.runtime import serial_blas
 
 if TYPE_CHECKING:
     from tierfit.report.plots.plot import Plot
@@ -176,7 +177,8 @@ def _as_frame(table: Table) -> pd.DataFrame:
 def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
     # pandas copies a shared column before writing to it, so later edits leave the fit alone.
     table = table.copy(deep=False)
-    fitted = fit_design(table, build_design(table, spec))
-    if null_models:
-        fitted = with_null_models(fitted)
+    with serial_blas:
+        fitted = fit_design(table, build_design(table, spec))
+        if null_models:
+            fitted = with_null_models(fitted)
     return Fit(table, fitted.design, fitted.estimates, fitted.result)

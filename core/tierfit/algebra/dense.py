@@ -3,10 +3,14 @@
 LAPACK sees the transpose of such an array, and so an upper triangle.
 """
 
+import ctypes
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from numba.extending import get_cython_function_address
+from scipy.linalg import blas
 
 from tierfit.arrays import Floats
 from tierfit.compiled import kernel
@@ -16,12 +20,25 @@ _TILE = 32
 
 def factorise(matrix: Floats) -> bool:
     """Overwrite the matrix with its Cholesky factor L. False if it is not positive definite."""
-    return lapack.dpotrf(matrix.T, lower=False, clean=False, overwrite_a=True)[1] == 0
+    return _in_place("dpotrf", matrix) == 0
 
 
 def invert(root: Floats) -> None:
     """Overwrite L with the inverse of LL′."""
-    lapack.dpotri(root.T, lower=False, overwrite_c=True)
+    _in_place("dpotri", root)
+
+
+def _in_place(name: str, matrix: Floats) -> int:
+    order, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
+    _routine(name)(b"U", order, matrix.ctypes.data, order, ctypes.byref(status))
+    return status.value
+
+
+@cache
+def _routine(name: str) -> Callable[..., None]:
+    """SciPy's own wrapper holds the GIL, and a worker would miss its heartbeats meanwhile."""
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_void_p] * 4)(address)
 
 
 def solve(root: Floats, right: Floats, size: int) -> Floats:

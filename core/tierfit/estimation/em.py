@@ -6,12 +6,12 @@ import numpy as np
 
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.linear import linear_estimates, linear_likelihood, start_factors
-from tierfit.estimation.optimiser import judge
+from tierfit.estimation.optimiser import judge, maximise
 from tierfit.model.design import Design
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
 
-_ITERATIONS = 5000
+_ITERATIONS = 500
 _RELATIVE_CHANGE = 1e-7
 
 
@@ -42,10 +42,12 @@ def fit_em(design: Design) -> Estimates:
             change = max(change, np.abs(lower).max())
 
     optimum = judge(likelihood, likelihood.evaluate(random.parameters(factors)))
-    ending = "ended after" if change <= _RELATIVE_CHANGE else "was stopped at its limit of"
-    note = Note(
-        code="em_iterations",
-        message=f"EM {ending} {count:,} iterations. It approaches the REML estimates, "
-        "slowly where a variance is near zero.",
-    )
+    message = f"EM ended at the REML estimates after {count:,} iterations."
+    if change > _RELATIVE_CHANGE or not optimum.converged:
+        optimum = maximise(likelihood, optimum.point, optimum.covariance)
+        message = (
+            f"EM was still creeping after {count:,} iterations, as it does when a variance is near "
+            "zero, so Newton steps took it the rest of the way to the REML estimates."
+        )
+    note = Note(code="em_iterations", message=message)
     return linear_estimates(design, likelihood, optimum, "em", [note])

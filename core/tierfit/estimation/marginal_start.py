@@ -127,8 +127,11 @@ def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Float
         largest = covariance.diagonal().max()
         if largest > 0.0:
             # The scores are on the scale of the mean: wider than η's for counts, else narrower.
-            logs = likelihood.family.link == "log"
-            covariance *= math.log1p(largest) / largest if logs else min(1.2, 4.0 / largest)
+            if likelihood.family.link == "log":
+                # A few groups with large counts would decide the correlations.
+                covariance = np.diag(covariance.diagonal()) * (math.log1p(largest) / largest)
+            else:
+                covariance *= min(1.2, 4.0 / largest)
         size = min(total[2, 0, 0] / grouping.n_codes, 1e4)
         factors.append(moments.start_factor(covariance, free, max(size, 0.2)))
     return factors

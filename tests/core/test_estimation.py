@@ -1,0 +1,227 @@
+"""Reference results, and the cases that other programs get wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+from simulated_models import simulate
+
+import tierfit
+from references import CASES, assert_matches, data_path, term_key
+from tierfit.estimation import points
+from tierfit.estimation.refit import refit
+from tierfit.runtime import interruptible
+
+
+def codes(result):
+    return {note.code for note in result.notes}
+
+
+def message(result, code):
+    return next(note.message for note in result.notes if note.code == code)
+
+
+if CASES:
+
+    @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+    def test_reference_case(case):
+        result = tierfit.fit(data_path(case), **case["spec"]).result
+        assert_matches(result.model_dump(), case)
+
+    @pytest.mark.parametrize(
+        "case", [c for c in CASES if c["spec"]["method"] == "agq"], ids=lambda case: case["id"]
+    )
+    def test_the_default_finds_enough_points(case):
+        spec = {k: v for k, v in case["spec"].items() if k not in ("method", "quadrature_points")}
+        result = tierfit.fit(data_path(case), **spec).result
+        assert (result.method, result.converged) == ("agq", True)
+        found = {term_key(c.term): c.estimate for c in (*result.fixed, *result.thresholds)}
+        for row in case["expect"]["fixed"] + case["expect"].get("thresholds", []):
+            assert abs(found[term_key(row["term"])] - row["estimate"]) < 0.02 * row["se"]
+
+
+def one_way(ratio, n_groups=8, size=5):
+    """Balanced data whose mean squares give exactly this ratio of variances."""
+    rng = np.random.default_rng(1)
+    within, means = rng.normal(size=(n_groups, size)), rng.normal(size=(n_groups, 1))
+    within -= within.mean(axis=1, keepdims=True)
+    within /= np.sqrt((within**2).sum() / (n_groups * (size - 1)))
+    means *= np.sqrt(max(ratio + 1 / size, 0.0)) / means.std(ddof=1)
+    return pd.DataFrame({"y": (within + means).ravel(), "g": np.repeat(range(n_groups), size)})
+
+
+@pytest.mark.parametrize("method", ["reml", "em"])
+def test_equal_group_means_give_exactly_no_variance(method):
+    table = one_way(-1.0)
+    result = tierfit.fit(table, "y ~ 1 + (1 | g)", method=method).result
+    single = tierfit.fit(table, "y ~ 1").result
+    assert result.random[0].covariance == [[0.0]]
+    assert result.singular and result.converged
+    assert result.fixed[0].se == pytest.approx(single.fixed[0].se)
+    assert (result.measures.icc_adjusted, result.measures.r2_conditional) == (0.0, 0.0)
+
+
+@pytest.mark.parametrize("ratio", [1e-6, 1e-4, 1e-2, 1.0, 1e4, 1e8])
+def test_a_balanced_variance_is_the_closed_form(ratio):
+    result = tierfit.fit(one_way(ratio), "y ~ 1 + (1 | g)").result
+    assert result.converged and not result.singular
+    assert result.random[0].covariance[0][0] == pytest.approx(ratio, rel=2e-3)
+    assert result.residual_variance == pytest.approx(1.0, rel=1e-4)
+    assert result.fixed[0].df == pytest.approx(7.0, rel=1e-2)
+
+
+def test_a_perfect_correlation_names_the_simpler_model():
+    rng = np.random.default_rng(2)
+    g, x = np.repeat(range(10), 4), np.tile([-1.0, -1.0, 1.0, 1.0], 10)
+    y = rng.normal(size=10)[g] * (1 + 0.5 * x) + np.tile([0.3, -0.3], 20)
+    result = tierfit.fit(pd.DataFrame({"y": y, "x": x, "g": g}), "y ~ x + (x | g)").result
+    (a, b), (_, c) = result.random[0].covariance
+    assert result.singular and result.converged
+    assert b / np.sqrt(a * c) == pytest.approx(1.0, abs=1e-9)
+    assert "||" in message(result, "singular")
+
+
+@pytest.mark.parametrize("family", ["gaussian", "ordinal"])
+@pytest.mark.parametrize("shift", [0.0, 1e6])
+def test_an_aliased_term_is_named_and_left_out(family, shift):
+    table = simulate(family).assign(x=lambda t: t.x + shift, both=lambda t: 2 * t.x - t.w)
+    result = tierfit.fit(table, "y ~ x + w + both + c + (1 | g)", family=family).result
+    plain = tierfit.fit(table, "y ~ x + w + c + (1 | g)", family=family).result
+    assert "'both'" in message(result, "aliased")
+    assert [c.term for c in result.fixed] == [c.term for c in plain.fixed]
+    assert [c.estimate for c in result.fixed] == pytest.approx(
+        [c.estimate for c in plain.fixed], rel=1e-4
+    )
+
+
+def test_an_empty_cell_of_an_interaction_is_left_out():
+    table = simulate("gaussian").assign(a=lambda t: t.c % 2 == 0, b=lambda t: t.x > 0)
+    result = tierfit.fit(table[~(table.a & table.b)], "y ~ a * b + w + (1 | g)").result
+    assert len(result.fixed) == 4 and "aliased" in codes(result)
+
+
+def test_a_rare_category_in_many_rows_is_not_taken_for_aliased():
+    table = simulate("gaussian", n_groups=600).assign(rare=0.0)
+    table.loc[4001, "rare"] = 1.0
+    assert [c.term for c in tierfit.fit(table, "y ~ x + rare + (1 | g)").result.fixed][-1] == "rare"
+
+
+def test_an_exact_fit_is_refused():
+    with pytest.raises(tierfit.InputError, match="predict 'y' exactly"):
+        tierfit.fit(simulate("gaussian").assign(y=lambda t: 3 * t.x + 1), "y ~ x + (1 | g)")
+
+
+@pytest.mark.parametrize("random", ["", "+ (1 | g)"])
+@pytest.mark.parametrize(
+    ("family", "level", "term"),
+    [
+        ("binomial", 1, "flag"),
+        ("ordinal", 3, "flag"),
+        ("poisson", 0, "flag"),
+        ("multinomial", 2, "2/flag"),
+    ],
+)
+def test_quasi_complete_separation_names_the_term(family, level, term, random):
+    table = simulate(family)
+    table["flag"] = ((table.y == level) & (table.index % 3 == 0)).astype(float)
+    result = tierfit.fit(table, f"y ~ x + flag {random}", family=family).result
+    assert not result.converged and f"'{term}'" in message(result, "separation")
+    for coefficient in result.fixed:
+        assert (coefficient.estimate is None) == coefficient.term.endswith("flag")
+
+
+@pytest.mark.parametrize("method", ["auto", "pql"])
+def test_complete_separation_shows_no_estimate(method):
+    table = simulate("binomial").assign(y=lambda t: t.x > 0.2)
+    result = tierfit.fit(table, "y ~ x + (1 | g)", family="binomial", method=method).result
+    assert not result.converged and "'x'" in message(result, "separation")
+    assert result.fixed[1].estimate is None
+
+
+def test_outcomes_that_never_vary_within_a_group_are_not_called_converged():
+    table = simulate("binomial").assign(y=lambda t: t.g % 2)
+    result = tierfit.fit(table, "y ~ 1 + (1 | g)", family="binomial").result
+    assert not result.converged and "unbounded_variance" in codes(result)
+
+
+def test_counts_without_overdispersion_give_the_poisson_fit():
+    table = simulate("poisson")
+    table["y"] = np.random.default_rng(0).binomial(6, special.expit(table.x + table.w))
+    result = tierfit.fit(table, "y ~ x + (1 | g)", family="negative_binomial").result
+    poisson = tierfit.fit(table, "y ~ x + (1 | g)", family="poisson").result
+    assert result.converged and result.dispersion is None and "no_overdispersion" in codes(result)
+    assert result.log_likelihood == pytest.approx(poisson.log_likelihood, abs=1e-6)
+
+
+def test_the_work_limit_on_points_is_reported(monkeypatch):
+    table = simulate("binomial", n_groups=150, size=3)
+    table["y"] = table.y.where(table.index % 8 == 0, table.g % 2)
+    enough = tierfit.fit(table, "y ~ x + (1 | g)", family="binomial").result
+    monkeypatch.setattr(points, "AUTOMATIC_WORK", 3e4 + 4 * len(table))
+    limited = tierfit.fit(table, "y ~ x + (1 | g)", family="binomial").result
+    assert enough.quadrature_points > 3 and "quadrature_limit" not in codes(enough)
+    assert limited.quadrature_points == 3 and "quadrature_limit" in codes(limited)
+
+
+@pytest.mark.parametrize("random", ["(1 + x | g)", "(1 + x || g) + (1 | h)", "(1 | g) + (1 | c)"])
+def test_em_ends_at_reml(random):
+    table = simulate("gaussian", n_groups=30, size=20)
+    em, reml = (tierfit.fit(table, f"y ~ x + {random}", method=m).result for m in ("em", "reml"))
+    assert em.converged and "EM ended" in message(em, "em_iterations")
+    assert em.log_likelihood == pytest.approx(reml.log_likelihood, abs=1e-7)
+    assert em.residual_variance == pytest.approx(reml.residual_variance, rel=1e-5)
+
+
+@pytest.mark.parametrize("reml", [False, True])
+@pytest.mark.parametrize("method", ["mql", "pql"])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_quasi_likelihood_is_a_fixed_point_of_its_working_model(family, method, reml):
+    table = simulate(family, n_groups=20)
+    result = tierfit.fit(table, "y ~ x + (1 | g)", family=family, method=method, reml=reml).result
+    x, same = np.column_stack([np.ones(len(table)), table.x]), np.equal.outer(*[table.g.values] * 2)
+    beta, tau = np.array([c.estimate for c in result.fixed]), result.random[0].covariance[0][0]
+    eta = x @ beta
+    for _ in range(30):
+        mean = special.expit(eta) if family == "binomial" else np.exp(eta)
+        weights = mean * (1 - mean) if family == "binomial" else mean
+        z = eta + (table.y.to_numpy() - mean) / weights
+        inverse = np.linalg.inv(np.diag(1 / weights) + tau * same)
+        pull = inverse @ (z - x @ beta)
+        eta = x @ beta + (tau * same @ pull if method == "pql" else 0.0)
+    covariance = np.linalg.inv(x.T @ inverse @ x)
+    projection = inverse - reml * inverse @ x @ covariance @ x.T @ inverse
+    assert result.converged and result.log_likelihood is None and tau > 0
+    assert x.T @ pull == pytest.approx([0, 0], abs=1e-3)
+    assert pull @ same @ pull == pytest.approx((projection * same).sum(), rel=1e-4)
+    assert [c.se for c in result.fixed] == pytest.approx(np.sqrt(covariance.diagonal()), rel=1e-4)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "ordinal", "negative_binomial"])
+def test_refits_equal_fresh_fits_in_any_order(family):
+    table, options = simulate(family), {"family": family}
+    options |= {} if family == "gaussian" else {"quadrature_points": 5}
+    parent = tierfit.fit(table, "y ~ x + (1 + x | g)", **options)
+    rng = np.random.default_rng(3)
+    outcomes = [table.groupby("g").y.transform(rng.permutation).to_numpy(float) for _ in range(4)]
+    forward = refit(parent.design, parent.estimates, outcomes, errors=False)
+    backward = refit(parent.design, parent.estimates, outcomes[::-1], errors=False)
+    fresh = [tierfit.fit(table.assign(y=y), "y ~ x + (1 + x | g)", **options) for y in outcomes]
+    assert np.array_equal(forward.coefficients, backward.coefficients[::-1])
+    assert forward.log_likelihood == pytest.approx(
+        [f.result.log_likelihood for f in fresh], abs=1e-4
+    )
+
+
+def test_a_long_fit_can_be_stopped():
+    calls = iter(range(3))
+    with pytest.raises(StopIteration), interruptible(lambda: next(calls)):
+        tierfit.fit(
+            simulate("binomial"), "y ~ x + (x | g/h)", family="binomial", quadrature_points=15
+        )
+
+
+def test_editing_the_table_afterwards_leaves_the_fit_alone():
+    table = simulate("gaussian")
+    fit, before = tierfit.fit(table, "y ~ x + (1 | g)"), table.x.to_numpy(copy=True)
+    table.loc[:, "x"] = 0.0
+    assert np.array_equal(fit.design.fixed.values[1], before)
