@@ -130,12 +130,23 @@ def test_quasi_complete_separation_names_the_term(family, level, term, random):
         assert (coefficient.estimate is None) == coefficient.term.endswith("flag")
 
 
-@pytest.mark.parametrize("method", ["auto", "pql"])
-def test_complete_separation_shows_no_estimate(method):
+def test_complete_separation_shows_no_estimate():
     table = simulate("binomial").assign(y=lambda t: t.x > 0.2)
-    result = tierfit.fit(table, "y ~ x + (1 | g)", family="binomial", method=method).result
+    result = tierfit.fit(table, "y ~ x + (1 | g)", family="binomial").result
     assert not result.converged and "'x'" in message(result, "separation")
     assert result.fixed[1].estimate is None
+    with pytest.raises(tierfit.InputError, match=r"'x'.*separation"):
+        tierfit.fit(table, "y ~ x + (1 | g)", family="binomial", method="pql")
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_huge_groups_that_are_alike_do_not_hide_the_variance_of_the_rest(family):
+    rng = np.random.default_rng(6)
+    g = np.repeat(range(203), [20_000] * 3 + [2] * 200)
+    eta = (rng.normal(0, 0.8, 203) * (np.arange(203) > 2))[g]
+    y = eta + rng.normal(size=g.size) if family == "gaussian" else rng.poisson(np.exp(eta))
+    result = tierfit.fit(pd.DataFrame({"y": y, "g": g}), "y ~ 1 + (1 | g)", family=family).result
+    assert result.random[0].covariance[0][0] == pytest.approx(0.64, abs=0.25)
 
 
 def test_outcomes_that_never_vary_within_a_group_are_not_called_converged():

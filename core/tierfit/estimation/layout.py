@@ -68,6 +68,11 @@ class Layout:
         run = slice(rows.start, rows.stop)
         return values[self.order[run]] if self.order.size else values[run]
 
+    def group_sizes(self, level: int) -> np.ndarray:
+        if level < len(self._bounds):
+            return self._bounds[level][1:] - self._bounds[level][:-1]
+        return np.bincount(self.groupings[level].codes)
+
     def blocks(self, count: int) -> list[Block]:
         """About `count` blocks of similar size. They never depend on the number of threads."""
         cuts = [0, self.n_rows]

@@ -11,6 +11,7 @@ from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Optimum, invert, maximise
 from tierfit.estimation.random_part import RandomPart
+from tierfit.estimation.second_peaks import for_typical_groups, is_higher
 from tierfit.model.design import Design
 from tierfit.model.spec import MethodName
 from tierfit.result import Note
@@ -18,7 +19,10 @@ from tierfit.result import Note
 
 def fit_linear(design: Design) -> Estimates:
     likelihood = linear_likelihood(design)
-    optimum = maximise_linear(likelihood, start_factors(likelihood))
+    optimum, random = maximise_linear(likelihood, start_factors(likelihood)), likelihood.random
+    if (entries := for_typical_groups(random, likelihood.layout, optimum.point.x)) is not None:
+        other = maximise_linear(likelihood, random.factors(entries))
+        optimum = other if is_higher(other, optimum) else optimum
     return linear_estimates(design, likelihood, optimum, "reml" if likelihood.reml else "ml")
 
 
@@ -84,22 +88,22 @@ def linear_estimates(
     notes: Sequence[Note] = (),
 ) -> Estimates:
     point, convert = optimum.point, likelihood.to_coefficients
-    variance, coefficients, covariance = likelihood.split(point.derived)
-    variance = (likelihood.variance or float(variance)) * likelihood.unit**2
+    variance, coefficients, covariance = likelihood.in_own_units(point.derived)
     slopes = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
-    random = likelihood.random.estimates(point.x, design, likelihood.mean_z_products(), variance)
-    coefficients = likelihood.least_squares + convert @ coefficients
+    random = likelihood.random.estimates(
+        point.x, design, likelihood.mean_z_products(), float(variance)
+    )
     return Estimates(
         method=method,
         kept=likelihood.kept,
         coefficients=coefficients,
-        covariance=convert @ covariance @ convert.T,
+        covariance=covariance,
         random=random,
         log_likelihood=point.value,
         n_parameters=likelihood.n_fixed + point.x.size + 1,
         converged=optimum.converged,
-        residual_variance=variance,
-        fixed_variance=likelihood.fixed_variance(coefficients),
+        residual_variance=float(variance),
+        fixed_variance=float(likelihood.fixed_variance(coefficients)),
         sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
         notes=notes,
         likelihood=likelihood,

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import lapack
 
 from tierfit.algebra.columns import ColumnReader
 from tierfit.algebra.dense import orthonormalise
@@ -61,7 +61,7 @@ class LinearLikelihood:
         weights: Floats | None = None,
         variance: float | None = None,
     ) -> None:
-        self.layout, self.random, self.reml = layout, random, reml
+        self.layout, self.random, self.reml, self.roots = layout, random, reml, random.diagonal
         columns = [*design.fixed.values, response]
         basis = find_basis(columns, design.n_obs)
         if basis.kept[-1:] != [len(columns) - 1]:
@@ -88,7 +88,8 @@ class LinearLikelihood:
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems: list[System] = [block.system(random.sizes, p + 1) for block in self.blocks]
         self._response: Floats | None = None
-        self._read_rows()
+        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / design.n_obs
+        self.mean_products = add_up([system.gram for system in self.systems]) / design.n_obs
         self._least_scale = math.sqrt(most_groups / design.n_obs)
 
         whole = self.systems[0] if len(self.systems) == 1 else _Blocks(self.systems, random.sizes)
@@ -104,17 +105,12 @@ class LinearLikelihood:
             self.compiled = Compiled(address, self._model, 1 + p + p * p)
 
     def set_response(self, response: Floats) -> None:
-        """Take another outcome, in the scaling of the first."""
+        """Take another outcome, in the scaling of the first. `mean_products` stays the first's."""
         if self._response is None:
             self._response = np.empty(response.size)
             self._reader = ColumnReader([*self._reader.columns[:-1], self._response])
         np.copyto(self._response, response)
-        self._read_rows()
-
-    def _read_rows(self) -> None:
-        n = self.layout.n_rows
-        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / n
-        self.mean_products = add_up([system.gram for system in self.systems]) / n
+        in_parallel(self._reduce, range(len(self.blocks)))
 
     def _reduce(self, index: int) -> Floats:
         """Read a block's rows into its system. Returns the sums of the columns of [X y]."""
@@ -138,7 +134,7 @@ class LinearLikelihood:
         return point_from(x, out)
 
     def difference_steps(self, x: Floats) -> Floats:
-        return 2e-6 * (np.abs(x) + self._least_scale)
+        return 3e-5 * (np.abs(x) + self._least_scale)
 
     def split(self, derived: Floats) -> tuple[Floats, Floats, Floats]:
         """σ², β and Cov(β) from `derived`, or their slopes from its slopes."""
@@ -146,13 +142,24 @@ class LinearLikelihood:
         covariance = derived[..., 1 + p :].reshape(*derived.shape[:-1], p, p)
         return derived[..., 0], derived[..., 1 : 1 + p], covariance
 
-    def fixed_variance(self, coefficients: Floats) -> float:
-        """The variance of Xβ over the rows, with divisor n, for β in the user's units."""
+    def in_own_units(self, derived: Floats) -> tuple[Floats, Floats, Floats]:
+        """σ², β and Cov(β) for the user's columns, from one `derived` or from rows of them."""
+        (best, coefficients, covariance), convert = self.split(derived), self.to_coefficients
+        return (
+            (np.full_like(best, self.variance) if self.variance else best) * self.unit**2,
+            self.least_squares + np.vecdot(coefficients[..., None, :], convert),
+            convert @ covariance @ convert.T,
+        )
+
+    def fixed_variance(self, coefficients: Floats) -> Floats:
+        """The variance of Xβ over the rows, with divisor n, for β or rows of β in own units."""
         if not self.n_fixed:
-            return 0.0
-        scaled = blas.dtrsv(self.to_coefficients, coefficients) * self.unit
-        spread = self.mean_products - self._means * self._means[:, None]
-        return float(scaled @ spread[:-1, :-1] @ scaled)
+            return np.zeros(coefficients.shape[:-1])
+        # Row by row, so that a replicate's rounding does not depend on how many there are.
+        inverse = lapack.dtrtri(self.to_coefficients)[0] * self.unit
+        own = np.vecdot(coefficients[..., None, :], inverse)
+        spread = (self.mean_products - self._means * self._means[:, None])[:-1, :-1]
+        return np.vecdot(np.vecdot(own[..., None, :], spread), own)
 
     def mean_z_products(self) -> list[Floats]:
         """Z′Z / n for each factor's scaled columns."""

@@ -9,6 +9,7 @@ from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance, start
 from tierfit.estimation.optimiser import Optimum, Point, climb, has_run_away, maximise
 from tierfit.estimation.points import maximise_with_enough_points
+from tierfit.estimation.second_peaks import for_typical_groups, if_vague, is_higher
 from tierfit.estimation.separation import separating_directions
 from tierfit.families.ordinal import Ordinal
 from tierfit.model.design import Design
@@ -22,7 +23,6 @@ _ROUGHLY = 1e-2
 _LAPLACE_HOLDS = 4.0
 # In the scaled columns, a coefficient with a larger variance than this may be separated.
 _SUSPECT_VARIANCE = 100.0
-_VAGUE_VARIANCE = 4.0
 # √α below this is no overdispersion at all.
 _POISSON = 1e-5
 
@@ -47,10 +47,20 @@ _NO_OVERDISPERSION = Note(
 def fit_marginal(design: Design) -> Estimates:
     points = asked_points(design)
     likelihood = MarginalLikelihood(design)
-    point = start(likelihood)
-    optimum, notes = _search(likelihood, point, points)
-    if _is_vague(likelihood, optimum):
-        optimum = _best_with_small_variances(likelihood, point.x, optimum)
+    first = start(likelihood)
+    optimum, notes = _search(likelihood, first, points)
+    random, used = likelihood.random, likelihood.points
+    for entries in (
+        for_typical_groups(random, likelihood.layout, likelihood.split(optimum.point.x)[2]),
+        if_vague(random, optimum) if optimum.converged else None,
+    ):
+        if entries is not None:
+            likelihood.points = 1
+            point = likelihood.evaluate(np.concatenate([first.x[: -entries.size], entries]))
+            other, other_notes = _search(likelihood, point, points)
+            if is_higher(other, optimum):
+                optimum, notes, used = other, other_notes, likelihood.points
+    likelihood.points = used
     if not design.nested:
         notes.append(_CROSSED)
     return marginal_estimates(likelihood, optimum, notes)
@@ -69,24 +79,6 @@ def _search(
         return maximise_with_enough_points(likelihood, point, covariance)
     likelihood.points = points
     return maximise(likelihood, likelihood.evaluate(point.x), covariance), []
-
-
-def _is_vague(likelihood: MarginalLikelihood, optimum: Optimum) -> bool:
-    """Whether the data say so little about Λ that the likelihood may have a second peak."""
-    variances = optimum.covariance.diagonal()[likelihood.n_not_random :].tolist()
-    return optimum.converged and max(variances, default=0.0) > _VAGUE_VARIANCE
-
-
-def _best_with_small_variances(
-    likelihood: MarginalLikelihood, x: Floats, optimum: Optimum
-) -> Optimum:
-    """Search again from near Λ = 0, and keep the higher peak."""
-    x = x.copy()
-    x[likelihood.n_not_random :] = 0.0
-    x[likelihood.n_not_random + likelihood.random.diagonal] = 0.1
-    point = likelihood.evaluate(x)
-    other = maximise(likelihood, point, first_covariance(likelihood, point))
-    return other if other.converged and other.point.value > optimum.point.value + 1e-6 else optimum
 
 
 def marginal_estimates(

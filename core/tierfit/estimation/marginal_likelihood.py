@@ -36,6 +36,7 @@ class MarginalLikelihood:
         self.n_fixed = m * len(self.basis.kept)
         self.n_not_random = self.n_fixed + self.family.n_shapes
         self.n_bounded = self.random.n_parameters
+        self.roots = [self.n_not_random + k for k in self.random.diagonal]
         reader = ColumnReader([*self.random.columns, *design.fixed.values])
         centres, transform = side_by_side([*self.random.bases, self.basis])
         self.parts = in_parallel(

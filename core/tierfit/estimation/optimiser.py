@@ -22,8 +22,10 @@ _TRUSTED = 1e-5
 _SHORT_STEP = 5e-4
 # A fit has converged when less than 0.01 standard errors remain.
 _CONVERGED = 1e-4
-_FLAT = 1e-12
+_FLAT = 1e-15
 _ROUNDS = 12
+# In the scaled columns, a standard deviation below this is zero.
+ZERO = 1e-4
 # On the scale of a link, random effects this large decide every outcome: they have run away.
 RUNAWAY = 20.0
 
@@ -38,7 +40,9 @@ class Point(NamedTuple):
 
 
 class Objective(Protocol):
-    """It may also have `compiled`, and `n_bounded`: how many last parameters can run away."""
+    """It may also have `compiled`; `n_bounded`, how many last parameters can run away; and
+    `roots`, the positions of those that are roots of variances.
+    """
 
     def evaluate(self, x: Floats) -> Point:
         """The value is -inf where the likelihood cannot be computed."""
@@ -95,8 +99,7 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
             continue
         step = covariance @ point.gradient
         decrement = float(step @ point.gradient)
-        short = (np.abs(step) <= _SHORT_STEP * np.maximum(np.abs(point.x), 1.0)).all()
-        if decrement < _TRUSTED and short:
+        if decrement < _TRUSTED and _is_short(objective, point.x.tolist(), step.tolist()):
             last = Point(
                 point.x + step,
                 point.value + decrement / 2,
@@ -108,6 +111,15 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
             return optimum._replace(converged=True)
         tolerance = max(min(tolerance, decrement) * 1e-4, _FLAT / 10)
     return optimum
+
+
+def _is_short(objective: Objective, x: list[float], step: list[float]) -> bool:
+    """Whether a parabola describes the likelihood over this step."""
+    # Near zero a variance's root has almost no curvature, and Newton's steps are far too timid.
+    for k in getattr(objective, "roots", ()):
+        if abs(step[k]) > 0.02 * abs(x[k]) and abs(x[k] + step[k]) > ZERO / 2:
+            return False
+    return all(abs(d) <= _SHORT_STEP * max(abs(at), 1.0) for at, d in zip(x, step, strict=True))
 
 
 def climb(

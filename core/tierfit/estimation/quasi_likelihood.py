@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.errors import InputError
 from tierfit.estimation.effects import group_effects, linear_predictor
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Layout
@@ -37,6 +38,15 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
     single_level = fit_marginal(replace(design, groupings=(), nested=True))
     if not design.groupings:
         return single_level
+    if single_level.unbounded:
+        names = ", ".join(
+            f"'{design.fixed.names[single_level.kept[k]]}'" for k in single_level.unbounded
+        )
+        raise InputError(
+            f"No finite estimate exists for {names}: some rows' outcome is predicted perfectly "
+            "(separation), so quasi-likelihood has nothing to expand around. Merge sparse "
+            "categories or leave out the term."
+        )
     layout = Layout(design)
     random = RandomPart(layout.groupings, design.n_obs)
     offset = 0.0 if design.offset is None else design.offset
@@ -71,8 +81,7 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
         residual_variance=None,
         sensitivity=None,
         fixed_variance=None,
-        unbounded=single_level.unbounded,
-        converged=estimates.converged and change < _CHANGE and not single_level.unbounded,
+        converged=estimates.converged and change < _CHANGE,
     )
 
 

@@ -5,20 +5,19 @@ triangular, and its free entries are unconstrained: a zero variance is an ordina
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
 
 from tierfit.algebra.levels import factors_from
-from tierfit.arrays import Floats, Ints
+from tierfit.arrays import Bools, Floats, Ints
+from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.estimation.basis import Basis, find_basis, side_by_side
 from tierfit.estimation.estimates import GroupVariance
+from tierfit.estimation.optimiser import ZERO
 from tierfit.model.design import Design, Grouping
-
-# In the scaled columns, a standard deviation below this is zero.
-_ZERO = 1e-4
 
 
 class RandomPart:
@@ -28,6 +27,7 @@ class RandomPart:
     sizes           each factor's q
     free            positions of the free entries in each flattened Λ
     all_free        their positions when all the Λ stand in one flat vector
+    diagonal        the parameters that stand on a diagonal
     """
 
     def __init__(self, groupings: Sequence[Grouping], n_rows: int, n_predictors: int = 1) -> None:
@@ -39,6 +39,12 @@ class RandomPart:
         self.free = [_free_entries(tuple(g.blocks), n_predictors) for g in groupings]
         self._starts = [0, *accumulate(free.size for free in self.free)]
         self.n_parameters = self._starts[-1]
+        self.diagonal = [
+            start + k
+            for start, free, q in zip(self._starts, self.free, self.sizes, strict=False)
+            for k, entry in enumerate(free.tolist())
+            if entry % (q + 1) == 0
+        ]
         self.all_free = _all_free(tuple(tuple(g.blocks) for g in groupings), n_predictors)
 
     def factors(self, parameters: Floats) -> list[Floats]:
@@ -60,11 +66,6 @@ class RandomPart:
         parts = [factor.take(free) for factor, free in zip(factors, self.free, strict=True)]
         return np.concatenate(parts) if parts else np.empty(0)
 
-    @cached_property
-    def diagonal(self) -> Ints:
-        """The parameters that stand on a diagonal."""
-        return np.flatnonzero(self.parameters([np.eye(q) for q in self.sizes]))
-
     def off_zero(self, parameters: Floats) -> Floats:
         """A start near these parameters. A zero on the diagonal would never move."""
         factors = self.factors(parameters)
@@ -80,24 +81,37 @@ class RandomPart:
         """Each Λ, with standard deviations that the search cannot tell from zero set to zero."""
         factors = self.factors(parameters)
         for factor in factors:
-            for k, row in enumerate(factor.tolist()):
-                if abs(row[k]) < _ZERO:
-                    factor[k, 0 if max(map(abs, row)) < _ZERO else k : k + 1] = 0.0
+            _settle(factor[None])
         return factors
+
+    def variances(
+        self, parameters: Floats, z_products: Sequence[Floats], scales: Floats
+    ) -> dict[str, tuple[Floats, Bools, Floats]]:
+        """By grouping's name, the parts of `GroupVariance` for scale · ΛΛ′, with a first axis.
+
+        Takes a row of `parameters` for each scale, and each factor's scaled Z′Z / n.
+        """
+        found = {}
+        for level, (q, free) in enumerate(zip(self.sizes, self.free, strict=True)):
+            flat = np.zeros((len(parameters), q * q))
+            flat[:, free] = parameters[:, self._starts[level] : self._starts[level + 1]]
+            factors = flat.reshape(-1, q, q)
+            singular = _settle(factors)
+            roots = self.to_original(level) @ factors
+            means = np.vecdot(flat, (z_products[level] @ factors).reshape(flat.shape))
+            covariances = scales[:, None, None] * (roots @ roots.mT)
+            found[self.groupings[level].name] = covariances, singular, scales * means
+        return found
 
     def estimates(
         self, parameters: Floats, design: Design, z_products: Sequence[Floats], scale: float = 1.0
     ) -> list[GroupVariance]:
-        """From scale · ΛΛ′ and each factor's scaled Z′Z / n; in the design's order."""
-        found = {}
-        for level, factor in enumerate(self.settled(parameters)):
-            root = self.to_original(level) @ factor
-            found[self.groupings[level].name] = GroupVariance(
-                covariance=scale * (root @ root.T),
-                singular=_is_singular(factor),
-                mean_variance=scale * float(np.vdot(factor, z_products[level] @ factor)),
-            )
-        return [found[grouping.name] for grouping in design.groupings]
+        """Those of one fit, in the design's order."""
+        found = self.variances(parameters[None], z_products, np.array([scale]))
+        return [
+            GroupVariance(covariance[0], bool(singular[0]), float(mean[0]))
+            for covariance, singular, mean in (found[g.name] for g in design.groupings)
+        ]
 
     def to_original(self, level: int) -> Floats:
         """The matrix that turns a group's effects into those of the user's columns.
@@ -114,12 +128,31 @@ class RandomPart:
         return np.concatenate([np.kron(matrix, unit) for unit in np.eye(self.n_predictors)])
 
 
-def _is_singular(factor: Floats) -> bool:
-    """Whether some combination of the effects has no variance."""
-    diagonal = np.abs(factor.diagonal())
-    if diagonal.min() > 0.03 or diagonal.size == 1:
-        return bool(diagonal.min() < _ZERO)
-    return bool(np.linalg.svd(factor, compute_uv=False)[-1] < _ZERO)
+@kernel
+def _settle(factors: Floats) -> Bools:
+    """Set what is nearly zero to zero. Returns whether each Λ has a direction of no variance."""
+    count, q, _ = factors.shape
+    singular, column = np.zeros(count, np.bool_), np.zeros(q)
+    for k in range(count):
+        for r in range(q):
+            largest = 0.0
+            for c in range(r + 1):
+                largest = max(largest, abs(factors[k, r, c]))
+            for c in range(
+                0 if largest < ZERO else r, r + 1 if abs(factors[k, r, r]) < ZERO else 0
+            ):
+                factors[k, r, c] = 0.0
+        # The size of Λ⁻¹ is about one over the least standard deviation in any direction.
+        size = 0.0
+        for c in range(q):
+            for r in range(c, q):
+                total = 1.0 if r == c else 0.0
+                for d in range(c, r):
+                    total -= factors[k, r, d] * column[d]
+                column[r] = total / factors[k, r, r]
+                size += column[r] ** 2
+        singular[k] = not size <= ZERO**-2
+    return singular
 
 
 def _block_bases(grouping: Grouping, n_rows: int) -> list[Basis]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear import first_linear_covariance, linear_estimates, linear_likelihood
+from tierfit.estimation.linear import first_linear_covariance, linear_likelihood
 from tierfit.estimation.marginal import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
-from tierfit.estimation.optimiser import NEAR, Optimum, climb, has_run_away, maximise
+from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, has_run_away, maximise
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, serial_blas
 
@@ -22,6 +23,7 @@ Refitter = Callable[[Floats], Estimates]
 
 # A search that ends with every entry of Λ's diagonal above this is clear of the saddle at zero.
 _CLEAR_OF_ZERO = 0.03
+_NO_SLOPES = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,19 @@ def refit(
 ) -> Refits:
     """By the same method and points. No replicate depends on those before it."""
 
+    with serial_blas, np.errstate(all="ignore"):
+        if estimates.method in ("em", "mql", "pql"):
+            refits = _one_by_one(design, estimates, outcomes, _afresh(design))
+        elif design.spec.family == "gaussian":
+            refits = _linear(design, estimates, outcomes)
+        else:
+            refits = _one_by_one(design, estimates, outcomes, _marginal(design, estimates, errors))
+    return refits if errors else replace(refits, errors=None)
+
+
+def _one_by_one(
+    design: Design, parent: Estimates, outcomes: Iterable[Floats], fit: Refitter
+) -> Refits:
     def attempt(values: Floats) -> Estimates | None:
         checkpoint()
         try:
@@ -55,15 +70,7 @@ def refit(
         except InputError:
             return None
 
-    with serial_blas, np.errstate(all="ignore"):
-        if estimates.method in ("em", "mql", "pql"):
-            fit = _afresh(design)
-        elif design.spec.family == "gaussian":
-            fit = _linear(design, estimates)
-        else:
-            fit = _marginal(design, estimates, errors)
-        refits = collect(map(attempt, outcomes), estimates)
-    return refits if errors else replace(refits, errors=None)
+    return collect(map(attempt, outcomes), parent)
 
 
 def collect(estimates: Iterable[Estimates | None], like: Estimates) -> Refits:
@@ -118,17 +125,48 @@ def _afresh(design: Design) -> Refitter:
     return lambda values: estimate(replace(design, outcome=replace(design.outcome, values=values)))
 
 
-def _linear(design: Design, parent: Estimates) -> Refitter:
+def _search(objective: Any, x: Floats, covariance: Floats, *, hessian: bool) -> Optimum:
+    """Without `hessian`, that is taken only where the search may have ended at a saddle."""
+    point, rough = climb(objective, objective.evaluate(x), covariance, NEAR)
+    roots = [abs(point.x[k]) for k in objective.roots]
+    clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
+    arrived = point.gradient.dot(rough).dot(point.gradient) <= NEAR
+    if hessian or not (clear and arrived) or has_run_away(objective, point):
+        return maximise(objective, point, rough)
+    return Optimum(point, rough, _NO_SLOPES, True)
+
+
+def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Refits:
+    """Converted all at once, since that would cost as much as a small model's search."""
     likelihood = linear_likelihood(design)
-    x = likelihood.random.off_zero(parent.optimum.point.x)
-    covariance = first_linear_covariance(likelihood, likelihood.random.factors(x))
-
-    def fit(values: Floats) -> Estimates:
+    random, p = likelihood.random, likelihood.n_fixed
+    x = random.off_zero(parent.optimum.point.x)
+    covariance = first_linear_covariance(likelihood, random.factors(x))
+    failed = Point(x * np.nan, math.nan, x, np.full(1 + p + p * p, np.nan))
+    points = []
+    for values in outcomes:
         likelihood.set_response(values if design.offset is None else values - design.offset)
-        optimum = maximise(likelihood, likelihood.evaluate(x), covariance)
-        return linear_estimates(design, likelihood, optimum, parent.method)
+        optimum = _search(likelihood, x, covariance, hessian=False)
+        points.append(optimum.point if optimum.converged else failed)
 
-    return fit
+    count, values = len(points), np.array([point.value for point in points])
+    derived = np.reshape([point.derived for point in points], (count, failed.derived.size))
+    variances, coefficients, covariances = likelihood.in_own_units(derived)
+    entries = np.reshape([point.x for point in points], (count, x.size))
+    found = random.variances(entries, likelihood.mean_z_products(), variances)
+    groups, converged = [found[g.name] for g in design.groupings], ~np.isnan(values)
+    return Refits(
+        coefficients=coefficients,
+        errors=np.sqrt(covariances.diagonal(0, 1, 2)),
+        covariances=[group[0] for group in groups],
+        mean_variances=np.reshape([group[2] for group in groups], (len(groups), count)).T,
+        singular=converged & np.any([group[1] for group in groups], axis=0),
+        residual_variance=variances,
+        dispersion=np.full(count, np.nan),
+        fixed_variance=likelihood.fixed_variance(coefficients),
+        log_likelihood=values,
+        converged=converged,
+    )
 
 
 def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
@@ -144,14 +182,7 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
 
     def fit(values: Floats) -> Estimates:
         likelihood.set_outcome(values)
-        point, rough = climb(likelihood, likelihood.evaluate(x), covariance, NEAR)
-        diagonal = np.abs(point.x[likelihood.n_not_random :].take(random.diagonal))
-        arrived = point.gradient.dot(rough).dot(point.gradient) <= NEAR
-        arrived &= point.value > -math.inf and not has_run_away(likelihood, point)
-        if errors or not arrived or diagonal.min(initial=1.0) < _CLEAR_OF_ZERO:
-            optimum = maximise(likelihood, point, rough)
-        else:
-            optimum = Optimum(point, rough, np.empty((x.size, 0)), True)
+        optimum = _search(likelihood, x, covariance, hessian=errors)
         return marginal_estimates(likelihood, optimum, [])
 
     return fit
