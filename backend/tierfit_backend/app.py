@@ -13,6 +13,7 @@ from tierfit_backend.accounts.passwords import Guesses
 from tierfit_backend.admin import pages as admin_pages
 from tierfit_backend.analyses import api as analyses_api
 from tierfit_backend.builder import pages as builder_pages
+from tierfit_backend.bootstraps import api as bootstraps_api
 from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import derived_api
@@ -23,6 +24,7 @@ from tierfit_backend.jobs import api as jobs_api
 from tierfit_backend.jobs.waiting import Waiters
 from tierfit_backend.projects import api as projects_api
 from tierfit_backend.projects import pages as projects_pages
+from tierfit_backend.studies import api as studies_api
 from tierfit_backend.web import api_docs
 from tierfit_backend.web.body_limit import BodyLimit
 from tierfit_backend.web.gate import Gate
@@ -58,6 +60,8 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         fits_api,
         analyses_api,
         comparisons_api,
+        bootstraps_api,
+        studies_api,
         jobs_api,
         projects_api,
         health,

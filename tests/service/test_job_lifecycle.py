@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from tierfit.errors import InputError
 from tierfit_worker.jobs import lifecycle
-from tierfit_worker.jobs.run import run_next_job
+from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
 from tierfit_worker.store.tables import DEFAULT_PROJECT, Base, Job, Project
@@ -124,7 +124,9 @@ def test_a_cancelled_job_is_neither_claimed_nor_finished(database):
 
 def test_an_unforeseen_error_fails_the_job_without_a_traceback(database, settings, caplog):
     job_id = add(database)
-    assert run_next_job(database, settings) == job_id
+    announced = []
+    assert Worker(database, settings, lambda: None, announced.append).run_next_job()
+    assert announced == [job_id]
     assert row(database, job_id).status == "failed"
     assert "fault of its own" in row(database, job_id).error
     assert job_id in caplog.text

@@ -25,6 +25,9 @@ class Settings(BaseSettings):
     workers: int = Field(2, ge=1, le=256)
     max_upload_mb: int = Field(500, ge=1)
     job_seconds: float = Field(3600, gt=0)
+    long_job_seconds: float = Field(7 * 24 * 3600, gt=0)
+    job_memory_mb: int | None = Field(None, ge=1)
+    running_jobs: int = Field(8, ge=1)
     lease_seconds: float = Field(30, ge=1)
     login: bool = False
     storage_mb: int = Field(10_000, ge=1)

@@ -1,5 +1,4 @@
 from pydantic import BaseModel
-from sqlalchemy import select
 
 from tierfit.analyses import ANALYSES, Analysis, find_analysis
 from tierfit.errors import InputError
@@ -12,10 +11,11 @@ from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import get_dataset
 from tierfit_backend.fits import service as fits
 from tierfit_backend.fits.schemas import FitRead
-from tierfit_backend.jobs.service import Kind, find_job, list_jobs, queue_job
+from tierfit_backend.jobs.service import Kind, list_jobs, queue_job
+from tierfit_worker.jobs.lifecycle import FOLLOW_UP_PRIORITY
 from tierfit_worker.jobs.requests import AnalysisOrder
 from tierfit_worker.store.files import load_table
-from tierfit_worker.store.tables import Input, Job
+from tierfit_worker.store.tables import Job
 
 KIND = Kind("analysis", tuple(ANALYSES))
 
@@ -40,7 +40,7 @@ def create_analysis(
         kind=analysis.name,
         dataset_id=fit.dataset_id,
         request=order,
-        priority=fits.FOLLOW_UP_PRIORITY,
+        priority=FOLLOW_UP_PRIORITY,
         source_job_ids=[fit.id],
         seed=getattr(request, "seed", None),
         other_dataset_ids=[new_dataset_id] if new_dataset_id else [],
@@ -52,9 +52,7 @@ def list_analyses(
 ) -> Page[AnalysisSummary]:
     with context.database.reading() as session:
         filters = [] if kind is None else [Job.kind == find_analysis(kind).name]
-        if fit_id is not None:
-            fit = find_job(context, session, fit_id, fits.KIND)
-            filters.append(Job.id.in_(select(Input.job_id).where(Input.source_job_id == fit.id)))
+        filters += fits.following(context, session, fit_id)
         return list_jobs(context, session, KIND, *filters, window=window, schema=AnalysisSummary)
 
 

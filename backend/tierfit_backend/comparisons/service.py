@@ -2,8 +2,9 @@ from tierfit.inference.comparisons.comparable import check_comparable
 from tierfit_backend.access import Page, Window
 from tierfit_backend.comparisons.schemas import ComparisonRead, ComparisonSummary
 from tierfit_backend.context import Context
-from tierfit_backend.fits.service import FOLLOW_UP_PRIORITY, get_usable_fit
+from tierfit_backend.fits.service import get_usable_fit
 from tierfit_backend.jobs.service import Kind, list_jobs, queue_job, wait_for_job
+from tierfit_worker.jobs.lifecycle import FOLLOW_UP_PRIORITY
 from tierfit_worker.jobs.requests import ComparisonOrder
 from tierfit_worker.store.tables import Job
 

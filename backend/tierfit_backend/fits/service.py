@@ -1,3 +1,6 @@
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
 from tierfit.model.quadrature import asked_points
@@ -6,13 +9,12 @@ from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset, get_dataset
 from tierfit_backend.fits.schemas import FitRead
-from tierfit_backend.jobs.service import Kind, get_job, list_jobs, queue_job, wait_for_job
+from tierfit_backend.jobs.service import Kind, find_job, get_job, list_jobs, queue_job, wait_for_job
+from tierfit_worker.jobs.lifecycle import FIT_PRIORITY
 from tierfit_worker.store.files import load_table
-from tierfit_worker.store.tables import Job
+from tierfit_worker.store.tables import Input, Job
 
 KIND = Kind.named("fit")
-_PRIORITY = 0  # somebody is waiting for it
-FOLLOW_UP_PRIORITY = 1  # as for this, but it may take many fits' time
 
 
 def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
@@ -20,7 +22,7 @@ def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
     table = load_table(context.database, get_dataset(context, dataset_id=dataset_id))
     asked_points(build_design(table, spec))
     return queue_job(
-        context, kind=KIND.noun, dataset_id=dataset_id, request=spec, priority=_PRIORITY
+        context, kind=KIND.noun, dataset_id=dataset_id, request=spec, priority=FIT_PRIORITY
     )
 
 
@@ -36,6 +38,14 @@ def get_usable_fit(context: Context, *, fit_id: str) -> FitRead:
     if fit.status == "failed":
         raise InputError(f"The fit {fit.id} failed, so nothing can follow from it. {fit.error}")
     return fit
+
+
+def following(context: Context, session: Session, fit_id: str | None) -> list[ColumnElement[bool]]:
+    """The filter for the jobs that follow from a fit, if one is named."""
+    if fit_id is None:
+        return []
+    fit = find_job(context, session, fit_id, KIND)
+    return [Job.id.in_(select(Input.job_id).where(Input.source_job_id == fit.id))]
 
 
 async def wait_for_fit(context: Context, *, fit_id: str, seconds: float) -> FitRead:

@@ -158,5 +158,7 @@ def delete_job(context: Context, *, job_id: str, kind: Kind) -> Job:
 def find_job(
     context: Context, session: Session, job_id: str, kind: Kind | None = None, *, keep: bool = False
 ) -> Job:
-    filters, noun = ([Job.kind.in_(kind.names)], kind.noun) if kind else ([], "job")
+    filters, noun = (
+        ([Job.kind.in_(kind.names)], kind.noun) if kind else ([Job.parent_id.is_(None)], "job")
+    )
     return context.caller.find(session, Job, job_id, *filters, noun=noun, keep=keep)

@@ -116,6 +116,8 @@ def move_dataset(context: Context, *, dataset_id: str, project_id: str) -> Datas
         session.execute(
             update(Job).where(Job.dataset_id == dataset.id).values(project_id=target.id)
         )
+        chunks = Job.parent_id.in_(select(Job.id).where(Job.dataset_id == dataset.id))
+        session.execute(update(Job).where(chunks).values(project_id=target.id))
         if _read(context, session, target).role != "owner":
             require_room(context, session, target.id, 0)
     return dataset

@@ -1,15 +1,13 @@
-"""A fit job's model as an object: from memory, or fitted again from the stored data."""
-
-from threading import Lock
+"""A job's model as an object: from memory, or fitted again from the stored data."""
 
 import pandas as pd
-from cachetools import LRUCache
 
 from tierfit.errors import InputError
 from tierfit.fitting import Fit, fit_spec
-from tierfit.model.spec import parse_spec
+from tierfit.model.spec import Spec, parse_spec
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.files import load_table
+from tierfit_worker.store.memory import RowCache
 from tierfit_worker.store.tables import Dataset, Job
 
 _PLACES = 4
@@ -22,14 +20,11 @@ def _places(fit: Fit) -> int:
     return min(_PLACES, 1 + cells // _CELLS_A_PLACE)
 
 
-_recent: LRUCache[str, Fit] = LRUCache(_PLACES, getsizeof=_places)
-_lock = Lock()
+_recent: RowCache[Fit] = RowCache(Job, _PLACES, _places)
 
 
 def recall_fit(database: Database, fit_id: str) -> Fit:
-    with _lock:
-        fit = _recent.get(fit_id)
-    if fit is not None:
+    if (fit := _recent.get(fit_id)) is not None:
         return fit
     with database.reading() as session:
         job = session.get(Job, fit_id)
@@ -38,10 +33,16 @@ def recall_fit(database: Database, fit_id: str) -> Fit:
     return make_fit(database, job)
 
 
+def recall_own_fit(database: Database, job: Job, spec: Spec) -> Fit:
+    """A fit to the job's data set that only this job's chunks use."""
+    if (fit := _recent.get(job.id)) is None:
+        _recent.put(database, job.id, fit := fit_spec(table_of(database, job.dataset_id), spec))
+    return fit
+
+
 def make_fit(database: Database, job: Job) -> Fit:
     fit = fit_spec(table_of(database, job.dataset_id), parse_spec(**job.request), null_models=True)
-    with _lock:
-        _recent[job.id] = fit
+    _recent.put(database, job.id, fit)
     return fit
 
 

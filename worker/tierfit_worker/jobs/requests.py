@@ -1,10 +1,12 @@
-"""What jobs that follow a fit store as their request. The web process writes them."""
+"""What jobs other than fits store as their request. The web process writes them."""
 
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tierfit.schemas.bootstrap import BootstrapRequest
 from tierfit.schemas.comparisons import MAX_MODELS
+from tierfit.schemas.studies import StudyPlan
 
 
 class AnalysisOrder(BaseModel):
@@ -13,6 +15,20 @@ class AnalysisOrder(BaseModel):
     fit_id: str
     options: dict[str, Any]
     new_dataset_id: str | None = None
+
+
+class BootstrapOrder(BaseModel):
+    """`options` hold the seed."""
+
+    fit_id: str
+    options: BootstrapRequest
+
+
+class StudyOrder(BaseModel):
+    """A plan with a `spec` draws on that model of the job's data set."""
+
+    plan: StudyPlan
+    fit_id: str | None
 
 
 class ComparisonOrder(BaseModel):

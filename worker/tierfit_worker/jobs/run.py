@@ -3,8 +3,9 @@
 import logging
 import os
 import socket
-import time
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from threading import Event, Thread
 
 from sqlalchemy.exc import OperationalError
@@ -12,8 +13,10 @@ from sqlalchemy.exc import OperationalError
 from tierfit.errors import InputError
 from tierfit.runtime import compiling_less, interruptible
 from tierfit.warmup import is_compiled
-from tierfit_worker.jobs import lifecycle
+from tierfit_worker.jobs import chunking, lifecycle
 from tierfit_worker.jobs.kinds import KINDS
+from tierfit_worker.jobs.limits import Allowance
+from tierfit_worker.jobs.long_kinds import LONG_KINDS
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.tables import Job
@@ -28,37 +31,118 @@ class _Interrupted(BaseException):
     """The job is no longer this worker's. Not an Exception, so that no handler swallows it."""
 
 
-def run_next_job(database: Database, settings: Settings, *, worker: str = "") -> str | None:
-    """Claim the best waiting job and run it. Returns its id, or None if none waits."""
-    worker = worker or f"{socket.gethostname()}:{os.getpid()}"
-    job = lifecycle.claim(database, worker=worker, lease_seconds=settings.lease_seconds)
-    if job is None:
-        return None
-    run_job(database, settings, job)
-    return job.id
+@dataclass(frozen=True)
+class Worker:
+    """One process that runs jobs. Its two messages may be lost, and come from any thread.
 
+    wake      tells the other workers that one more job waits
+    announce  tells the server of a job that may have ended
+    """
 
-def run_job(database: Database, settings: Settings, job: Job) -> None:
-    """Do a claimed job's work and store how it ended."""
-    over = Event()
+    database: Database
+    settings: Settings
+    wake: Callable[[], None]
+    announce: Callable[[str], None]
+    name: str = field(default_factory=lambda: f"{socket.gethostname()}:{os.getpid()}")
 
-    def check() -> None:
-        if over.is_set():
-            raise _Interrupted
+    def run_next_job(self) -> bool:
+        """Claim the best waiting job and run it. False if none waits."""
+        if job := self._claim():
+            self._run(job)
+        return job is not None
 
-    Thread(target=_keep_lease, args=(database, settings, job, over), daemon=True).start()
-    try:
-        with interruptible(check), nullcontext() if is_compiled() else compiling_less():
+    def _claim(self, *, overdue_fits_only: bool = False) -> Job | None:
+        return lifecycle.claim(
+            self.database,
+            worker=self.name,
+            lease_seconds=self.settings.lease_seconds,
+            quota=self.settings.running_jobs if self.settings.login else None,
+            overdue_fits_only=overdue_fits_only,
+        )
+
+    def _run(self, job: Job) -> None:
+        """Do a claimed job's work and store how it ended."""
+        over, shared = Event(), Event()
+
+        def check() -> None:
+            if over.is_set():
+                raise _Interrupted
+
+        threads = [Thread(target=self._keep_lease, args=(job, over, shared), daemon=True)]
+        if job.priority == lifecycle.LONG_PRIORITY:
+            threads.append(Thread(target=self._let_fits_pass, args=(over, shared), daemon=True))
+        for thread in threads:
+            thread.start()
+        try:
+            with interruptible(check), nullcontext() if is_compiled() else compiling_less():
+                self._work(job)
+        except _Interrupted:
+            pass
+        except OperationalError:
+            raise  # the database is away, not the job at fault: it runs again when its lease ends
+        except Exception as error:
+            lifecycle.fail(self.database, job, _explain(job, error))
+        finally:
+            over.set()
+            self.announce(job.parent_id or job.id)
+            for thread in threads:
+                thread.join()
+        if self.settings.login:  # its owner's next job may have waited for this place
+            self.wake()
+
+    def _work(self, job: Job) -> None:
+        database = self.database
+        if job.kind in LONG_KINDS:
+            self._advance(job, job)
+        elif job.parent_id is None:
             result = KINDS[job.kind](database, job)
-        lifecycle.succeed(database, job, result.model_dump(mode="json"))
-    except _Interrupted:
-        pass
-    except OperationalError:
-        raise  # the database is away, not the job at fault: it runs again when its lease ends
-    except Exception as error:
-        lifecycle.fail(database, job, _explain(job, error))
-    finally:
-        over.set()
+            lifecycle.succeed(database, job, result.model_dump(mode="json"))
+        elif parent := chunking.parent_of(database, job):
+            (self._advance if job.kind == chunking.MERGE else self._run_chunk)(job, parent)
+
+    def _advance(self, job: Job, whole: Job) -> None:
+        finished = chunking.finished_chunks(self.database, whole)
+        following = LONG_KINDS[whole.kind](self.database, whole).advance(finished)
+        if isinstance(following, list):
+            chunking.split(self.database, job, following)
+            self.wake()
+        else:
+            chunking.finish_whole(self.database, job, following.model_dump(mode="json"))
+
+    def _run_chunk(self, chunk: Job, whole: Job) -> None:
+        if chunking.queue_next(self.database, chunk):
+            self.wake()
+        result = LONG_KINDS[whole.kind](self.database, whole).run_chunk(chunk.request["work"])
+        stored, allowed = result.model_dump(mode="json"), self.settings.long_job_seconds
+        if chunking.finish_chunk(self.database, chunk, stored, seconds_allowed=allowed):
+            self.wake()
+
+    def _let_fits_pass(self, over: Event, shared: Event) -> None:
+        """Run waiting fits beside a chunk, which lasts minutes if one replicate does."""
+        while not over.wait(_HEARTBEAT_SECONDS):
+            with suppress(OperationalError):  # the heartbeat reports it
+                while not over.is_set() and (fit := self._claim(overdue_fits_only=True)):
+                    shared.set()
+                    try:
+                        self._run(fit)
+                    finally:
+                        shared.clear()
+
+    def _keep_lease(self, job: Job, over: Event, shared: Event) -> None:
+        """Renew the lease until the job is over, lost or past a limit."""
+        database, seconds = self.database, self.settings.lease_seconds
+        allowance = Allowance(self.settings)
+        while not over.wait(_HEARTBEAT_SECONDS):
+            compiling = not is_compiled()
+            try:
+                if reason := allowance.overrun(shared=shared.is_set()):
+                    lifecycle.fail(database, job, reason)
+                if not lifecycle.heartbeat(
+                    database, job, lease_seconds=seconds, compiling=compiling
+                ):
+                    over.set()
+            except OperationalError as error:
+                logger.warning("Job %s could not renew its lease: %s", job.id, error.orig)
 
 
 def _explain(job: Job, error: Exception) -> str:
@@ -68,22 +152,3 @@ def _explain(job: Job, error: Exception) -> str:
         return "The worker ran out of memory. Try a smaller model or data set."
     logger.error("Job %s failed", job.id, exc_info=error)
     return f"tierfit met a fault of its own. The worker's log has the details under job {job.id}."
-
-
-def _keep_lease(database: Database, settings: Settings, job: Job, over: Event) -> None:
-    """Renew the lease until the job is over, lost or out of time."""
-    deadline = time.monotonic() + settings.job_seconds
-    while not over.wait(_HEARTBEAT_SECONDS):
-        try:
-            if time.monotonic() > deadline:
-                message = (
-                    f"The job was stopped at the time limit of {settings.job_seconds:g} seconds. "
-                    "Try a simpler model or fewer quadrature points, or raise TIERFIT_JOB_SECONDS."
-                )
-                lifecycle.fail(database, job, message)
-            if not lifecycle.heartbeat(
-                database, job, lease_seconds=settings.lease_seconds, compiling=not is_compiled()
-            ):
-                over.set()
-        except OperationalError as error:
-            logger.warning("Job %s could not renew its lease: %s", job.id, error.orig)

@@ -36,6 +36,13 @@ def celery_app(settings: Settings) -> Celery:
     return app
 
 
+def sending_app(settings: Settings) -> Celery:
+    """Gives up at once on a broker that is away."""
+    app = celery_app(settings)
+    app.conf.broker_transport_options = _TIMEOUTS | {"max_retries": 0}
+    return app
+
+
 def redis_client(settings: Settings) -> Redis:
     return Redis.from_url(str(settings.broker_url), decode_responses=True, **_TIMEOUTS)
 
@@ -49,8 +56,7 @@ class CeleryRunner(Runner):
         self, settings: Settings, database: Database, on_end: Callable[[str], None]
     ) -> None:
         super().__init__(settings, database, on_end)
-        self._celery = celery_app(settings)
-        self._celery.conf.broker_transport_options = _TIMEOUTS | {"max_retries": 0}
+        self._celery = sending_app(settings)
         self._redis = redis_client(settings)
         self._unsent = Semaphore(0)
 

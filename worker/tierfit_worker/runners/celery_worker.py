@@ -6,11 +6,18 @@ from contextlib import suppress
 from functools import cache
 
 from celery.signals import worker_process_init
+from kombu.exceptions import KombuError
 from redis import RedisError
 
 from tierfit.errors import InputError
-from tierfit_worker.jobs.run import run_next_job
-from tierfit_worker.runners.broker import ENDED_CHANNEL, WAKE_TASK, celery_app, redis_client
+from tierfit_worker.jobs.run import Worker
+from tierfit_worker.runners.broker import (
+    ENDED_CHANNEL,
+    WAKE_TASK,
+    celery_app,
+    redis_client,
+    sending_app,
+)
 from tierfit_worker.runners.processes import (
     exit_with_parent,
     load_core_when_compiled,
@@ -31,7 +38,17 @@ def run_worker(settings: Settings) -> int:
     open_migrated(settings).engine.dispose()  # connections must not cross the fork
     start_compiler()
     app, redis = celery_app(settings), redis_client(settings)
-    database = cache(lambda: Database(settings))
+    sender = cache(lambda: sending_app(settings))
+
+    def wake_another() -> None:
+        with suppress(KombuError, RedisError):  # the sweep sends again
+            sender().send_task(WAKE_TASK, ignore_result=True)
+
+    def announce(job_id: str) -> None:
+        with suppress(RedisError):  # whoever waits also looks at the row
+            redis.publish(ENDED_CHANNEL, job_id)
+
+    this_process = cache(lambda: Worker(Database(settings), settings, wake_another, announce))
 
     @worker_process_init.connect(weak=False)
     def prepare(**_: object) -> None:
@@ -40,9 +57,7 @@ def run_worker(settings: Settings) -> int:
 
     @app.task(name=WAKE_TASK)
     def wake() -> None:
-        if job_id := run_next_job(database(), settings):
-            with suppress(RedisError):  # whoever waits also looks at the row
-                redis.publish(ENDED_CHANNEL, job_id)
+        this_process().run_next_job()
 
     worker = app.Worker(
         hostname=f"tierfit-{os.getpid()}@{socket.gethostname()}",

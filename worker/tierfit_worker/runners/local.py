@@ -23,9 +23,14 @@ from tierfit_worker.store.database import Database
 
 logger = logging.getLogger(__name__)
 
+_MORE_WORK = "more work"
+
 
 class _Worker:
-    """A process that answers each wake-up with the ids of the jobs it ran, and then None."""
+    """A process that answers each wake-up with the ids of the jobs it ran, and then None.
+
+    In between it may send `_MORE_WORK`, for the other workers.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.name = secrets.token_hex(8)
@@ -91,8 +96,10 @@ class LocalRunner(Runner):
             worker = self._workers[slot]
             with suppress(EOFError, OSError):
                 while True:
-                    if job_id := worker.pipe.recv():
-                        self._on_end(job_id)
+                    if (message := worker.pipe.recv()) == _MORE_WORK:
+                        self.wake()
+                    elif message:
+                        self._on_end(message)
                     else:
                         worker.fell_idle()
             # The pause keeps a worker that cannot start from spinning.
@@ -109,17 +116,22 @@ class LocalRunner(Runner):
 
 
 def _work(settings: Settings, name: str, pipe: Connection) -> None:
-    from tierfit_worker.jobs.run import run_next_job  # brings Numba, which the server does without
+    from tierfit_worker.jobs.run import Worker  # brings Numba, which the server does without
 
-    database = Database(settings)
+    sending = Lock()
+
+    def send(message: str | None) -> None:
+        with sending, suppress(OSError):
+            pipe.send(message)
+
+    worker = Worker(Database(settings), settings, partial(send, _MORE_WORK), send, name)
     load_core_when_compiled()
     with suppress(EOFError, OSError):  # the server is gone
         while True:
-            job_id = None
             try:
-                job_id = run_next_job(database, settings, worker=name)
+                while worker.run_next_job():
+                    pass
             except OperationalError as error:
                 logger.warning("The worker cannot reach the database: %s", error.orig)
-            pipe.send(job_id)
-            if job_id is None:
-                pipe.recv()
+            send(None)
+            pipe.recv()

@@ -28,5 +28,6 @@ def erase_jobs(session: Session, which: ColumnElement[bool]) -> list[str]:
         ids = found[start : start + _IDS_A_STATEMENT]
         dependants = select(Input.job_id).where(Input.source_job_id.in_(ids))
         erased += erase_jobs(session, Job.id.in_(dependants))
+        session.connection().execute(delete(Job).where(Job.parent_id.in_(ids)))
         session.connection().execute(delete(Job).where(Job.id.in_(ids)))
     return erased

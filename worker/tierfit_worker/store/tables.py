@@ -182,10 +182,15 @@ class Job(Owned):
     lease_until  seconds since 1970 by the database's clock
     compiling    its worker's numerical core is not compiled yet
     version      the release that wrote the result
+    parent_id    the long job of which it is a chunk; only a chunk's status can be `held`
     """
 
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "status", "project_id"),)
+    __table_args__ = (
+        Index(None, "status", "project_id"),
+        Index(None, "parent_id", "status", "finished_at"),
+        Index(None, "owner_id", "started_at"),
+    )
 
     kind: Mapped[str]
     owner_id: Mapped[str] = mapped_column(server_default=FIRST_USER)
@@ -196,7 +201,10 @@ class Job(Owned):
     request: Mapped[dict[str, Any]] = mapped_column(JSON)
     priority: Mapped[int]
     status: Mapped[Status] = mapped_column(default="queued")
+    parent_id: Mapped[str | None]  # `store.deletion` removes a job's chunks with it
     progress: Mapped[float] = mapped_column(default=0.0)
+    seconds_left: Mapped[float | None]
+    seconds_spent: Mapped[float] = mapped_column(server_default="0")
     compiling: Mapped[bool] = mapped_column(default=False)
     attempt: Mapped[int] = mapped_column(default=0)
     deaths: Mapped[int] = mapped_column(default=0)

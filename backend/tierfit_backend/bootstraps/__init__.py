@@ -1,0 +1,1 @@
+"""Bootstraps of a fit, which run in chunks."""

@@ -1,0 +1,1 @@
+"""Monte Carlo and power studies, which run in chunks, and closed-form power."""

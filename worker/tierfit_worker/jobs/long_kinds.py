@@ -1,0 +1,71 @@
+"""The kinds of job that run in chunks: what is left to do, how a chunk is run, and the result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from pydantic import BaseModel
+
+from tierfit.analyses import working_on
+from tierfit.schemas.bootstrap import BootstrapChunk
+from tierfit.schemas.studies import Chunk, ChunkResult
+from tierfit.simulation import bootstrap
+from tierfit.simulation.studies import chunks, merge, plan
+from tierfit_worker.jobs.chunking import Part
+from tierfit_worker.jobs.recent_fits import recall_fit, recall_own_fit
+from tierfit_worker.jobs.requests import BootstrapOrder, StudyOrder
+from tierfit_worker.store.database import Database
+from tierfit_worker.store.tables import Job
+
+
+class LongJob(Protocol):
+    def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
+        """The work that follows these chunks' results; or, if none does, the job's result."""
+
+    def run_chunk(self, work: dict[str, Any]) -> BaseModel: ...
+
+
+class _Bootstrap:
+    def __init__(self, database: Database, job: Job) -> None:
+        order = BootstrapOrder(**job.request)
+        self.fit, self.request = recall_fit(database, order.fit_id), order.options
+
+    def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
+        done = [BootstrapChunk(**each) for each in finished]
+        start, total = max((chunk.stop for chunk in done), default=0), self.request.replicates
+        with working_on([self.fit]):
+            if start == total:
+                return bootstrap.merge(self.fit, self.request, done)
+            # The first replicate loads compiled code, which must not count as its time.
+            bootstrap.run_chunk(self.fit, self.request, 0, 1)
+            size = bootstrap.chunk_size(self.fit, self.request)
+        spans = ((first, min(first + size, total)) for first in range(start, total, size))
+        return [Part({"start": a, "stop": b}, (b - a) / total) for a, b in spans]
+
+    def run_chunk(self, work: dict[str, Any]) -> BaseModel:
+        with working_on([self.fit]):
+            return bootstrap.run_chunk(self.fit, self.request, **work)
+
+
+class _Study:
+    def __init__(self, database: Database, job: Job) -> None:
+        self.database, self.job, self.plan = database, job, StudyOrder(**job.request).plan
+
+    def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
+        done = [ChunkResult(**each) for each in finished]
+        if not (left := plan.next_chunks(self.plan, done)):
+            return merge.merge(self.plan, done)
+        if self.plan.request.search:  # its number of chunks is not known beforehand
+            expected = plan.expected_data_sets(self.plan)
+            return [Part(chunk.model_dump(), chunk.count / expected) for chunk in left]
+        return [Part(chunk.model_dump(), 1 / (len(done) + len(left))) for chunk in left]
+
+    def run_chunk(self, work: dict[str, Any]) -> BaseModel:
+        spec = self.plan.spec
+        source = recall_own_fit(self.database, self.job, spec) if spec else None
+        return chunks.run_chunk(self.plan, Chunk(**work), source)
+
+
+LONG_KINDS: dict[str, Callable[[Database, Job], LongJob]] = {
+    "bootstrap": _Bootstrap,
+    "study": _Study,
+}
