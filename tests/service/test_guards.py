@@ -52,9 +52,10 @@ def test_another_site_may_link_to_a_page_but_not_load_or_frame_it(local):
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1"])
-def test_an_address_on_the_network_is_refused(host):
+def test_an_address_on_the_network_needs_login(host):
     with pytest.raises(InputError, match="no login"):
         listening_address(host, Settings(login=False))
+    assert str(listening_address(host, Settings(login=True))) == host
 
 
 def test_a_large_upload_is_refused_before_any_of_it_is_sent(local):

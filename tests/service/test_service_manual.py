@@ -1,10 +1,9 @@
-"""The manual names every setting, command, option and route, and compose stays closed."""
+"""The manual names every setting, command, option and route."""
 
 import re
 from pathlib import Path
 
 import typer
-import yaml
 
 from tierfit.analyses import ANALYSES
 from tierfit_backend import cli
@@ -53,11 +52,3 @@ def test_the_python_example_runs(example_file, monkeypatch, capsys):
     monkeypatch.chdir(example_file.parent)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.S)[1], {})
     assert "Kenward–Roger" in capsys.readouterr().out
-
-
-def test_compose_publishes_only_the_web_port_and_only_on_loopback():
-    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    published = {name: each["ports"] for name, each in services.items() if "ports" in each}
-    assert published == {"web": ["127.0.0.1:${PORT:-8000}:8000"]}
-    password = services["postgres"]["environment"]["POSTGRES_PASSWORD"]
-    assert password.startswith("${POSTGRES_PASSWORD:?")

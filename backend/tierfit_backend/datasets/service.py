@@ -8,6 +8,7 @@ from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import Reading, ReadOptions, read_table
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
+from tierfit_backend.datasets.intake import admitted
 from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
@@ -45,8 +46,9 @@ def create_dataset(
         name=name,
         read_options=options.model_dump(mode="json", exclude_defaults=True),
     )
-    reading = read_table(content, name=name, options=options, compact=True)
-    return store_dataset(context, dataset, reading, original=content)
+    with admitted(content):
+        reading = read_table(content, name=name, options=options, compact=True)
+        return store_dataset(context, dataset, reading, original=content)
 
 
 def store_dataset(
