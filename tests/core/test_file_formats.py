@@ -196,17 +196,19 @@ def test_parquet_keeps_the_order_of_categories(ordered):
 
 def test_sheets():
     content = workbook(
-        Cover=[],
+        Cover=[["Exported today"]],
         Pupils=[["Spring tests"], [], ["a", "b", "c"], [1.234, "1,5", True], ["NA", "2,25", False]],
-        Schools=[["id"], [4]],
+        Schools=[["id"], [4], ["4,5"]],
+        Blank=[],
     )
     reading = read(content)
     assert reading.table.iloc[0].tolist() == [1.234, 1.5, "TRUE"] and np.isnan(reading.table.a[1])
     assert "sheet 'Pupils'" in messages(reading)["file_format"]
     assert "line 3" in messages(reading)["file_format"]
     assert "'Cover', 'Schools'" in messages(reading)["other_sheets"]
-    assert read(content, sheet="Schools").table.id[0] == read(content, sheet=3).table.id[0] == 4
-    for sheet, cause in (("Cover", "is empty"), ("pupil", "It has: 'Cover', 'Pupils'")):
+    for sheet in ("Schools", 3):
+        assert read(content, sheet=sheet).table.id.tolist() == [4, 4.5]
+    for sheet, cause in (("Blank", "is empty"), ("pupil", "It has: 'Cover', 'Pupils'")):
         with pytest.raises(InputError, match=cause):
             read(content, sheet=sheet)
 

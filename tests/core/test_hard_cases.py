@@ -114,3 +114,11 @@ def test_separation_names_the_term_and_shows_no_huge_estimate(outcome, term):
     assert term in note(result, "separation") and not result.converged
     assert term.strip("'") not in estimates(result)
     assert all(abs(value) < 10 for value in estimates(result).values())
+
+
+def test_labels_that_look_alike_are_one_or_are_pointed_out_by_the_fit():
+    table = pupils(sex=repeated("a boy", "a\xa0boy", "girl", "Girl"))
+    result = fit(table, "y ~ sex + (1 | school)").result
+    assert list(estimates(result)) == ["(Intercept)", "sex[a boy]", "sex[girl]"]
+    assert "'Girl', 'girl'" in note(result, "similar_labels")
+    assert "similar_labels" not in [each.code for each in fit(table, "y ~ x").result.notes]

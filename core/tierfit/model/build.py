@@ -29,7 +29,7 @@ from tierfit.model.partitions import Factor, is_constant
 from tierfit.model.source import Source, locate, read_source
 from tierfit.model.spec import Spec
 from tierfit.model.syntax import Node
-from tierfit.tables.wording import quoted
+from tierfit.tables.wording import describe_look_alikes, quoted
 
 MAX_COEFFICIENTS = 1000
 
@@ -42,12 +42,10 @@ def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     masks = [mask for mask in gaps if mask is not None]
     missing = np.logical_or.reduce(masks) if masks else None
     empty = None
-    known = table.attrs.get("variable_labels")
-    labels = {name: known[name] for name in formula.columns if name in known} if known else {}
     while True:
         # Some rows show only once coded that they are of no use; the rest are then coded anew.
         try:
-            return _code_rows(formula, spec, sources, missing, empty, labels)
+            return _code_rows(formula, spec, sources, missing, empty, table.attrs)
         except _LeaveOut as found:
             if found.lack_group:
                 missing = found.rows if missing is None else missing | found.rows
@@ -86,7 +84,7 @@ def _code_rows(
     sources: Mapping[str, Source],
     missing: Bools | None,
     empty: Bools | None,
-    labels: Mapping[str, str],
+    attrs: Mapping[Any, Any],
 ) -> Design:
     n_table = sources[formula.columns[0]].data.size
     left_out = [mask for mask in (missing, empty) if mask is not None]
@@ -130,6 +128,12 @@ def _code_rows(
     n_dropped = 0 if missing is None else int(np.count_nonzero(missing))
     if n_empty := n_table - n_rows - n_dropped:
         frame.note("zero_trials", f"Rows left out because they have no trials: {n_empty:,}.")
+    for name, alike in attrs.get("look_alikes", {}).items():
+        values_here = sources[name].values if name in sources else None
+        if values_here is not None and all(label in values_here for label in alike):
+            frame.note("similar_labels", describe_look_alikes(name, alike))
+    known = attrs.get("variable_labels")
+    labels = {name: known[name] for name in formula.columns if name in known} if known else {}
     return Design(
         spec, outcome, fixed, offset, groupings, nested, frame.rows, n_dropped, frame.notes, labels
     )

@@ -4,6 +4,7 @@ text_columns     categoricals that are only text: their order and their type wer
 variable_labels  by column, what it measures
 value_labels     by column, each label's code. A categorical holds the labels; numbers, the codes
 missing_codes    by column, the values that were declared missing
+look_alikes      by column, labels such as `boy` and `Boy`, so that a fit need not search for them
 """
 
 from collections.abc import Mapping
@@ -12,8 +13,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tierfit.model.source import places_of
+from tierfit.tables.strings import look_alikes
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,15 @@ def table_of(columns: Mapping[str, Column]) -> pd.DataFrame:
         "variable_labels": {name: c.label for name, c in items if c.label},
         "value_labels": {name: dict(c.codes) for name, c in items if c.codes},
         "missing_codes": {name: list(c.missing_codes) for name, c in items if c.missing_codes},
+        "look_alikes": {name: alike for name, c in items if (alike := _look_alikes(c.values))},
     }
     table.attrs = {"text_columns": tuple(name for name, column in items if column.is_text)}
     table.attrs |= {key: by_column for key, by_column in known.items() if by_column}
     return table
+
+
+def _look_alikes(values: Any) -> list[str]:
+    # Labels that are never repeated can be neither groups nor categories.
+    if not isinstance(values, pd.Categorical) or len(values.categories) >= len(values):
+        return []
+    return look_alikes(pa.array(values.categories.astype(str).tolist(), pa.string()))

@@ -138,10 +138,10 @@ def _type_words(cells: pa.Array, declared: DeclaredMarks, na_is_missing: bool) -
 def _labels(entries: pa.Array) -> pd.Categorical:
     """Categories in order: numbers by value, then words."""
     encoded = entries.dictionary_encode()
-    # Spellings that look alike on screen are one label: é as one character or as two.
-    merged = pc.utf8_normalize(
-        pc.replace_substring(encoded.dictionary, "\0", ""), "NFC"
-    ).dictionary_encode()
+    # Spellings that look alike on screen are one label: é as one character or as two, and a
+    # space that does or does not break.
+    spaced = pc.replace_substring(pc.replace_substring(encoded.dictionary, "\0", ""), "\xa0", " ")
+    merged = pc.utf8_normalize(spaced, "NFC").dictionary_encode()
     labels = merged.dictionary
     keys = pa.table(
         {"value": pa.array(numbers.values_or_nan(labels), from_pandas=True), "label": labels}

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tierfit.arrays import Floats
 from tierfit.result import Note
 from tierfit.tables import numbers
 from tierfit.tables.codebook import Column
-from tierfit.tables.strings import matches
-from tierfit.tables.wording import counted, listed, quoted
+from tierfit.tables.strings import look_alikes, matches
+from tierfit.tables.wording import counted, describe_look_alikes, listed, quoted
 
 MAX_TEXT_LEVELS = 50
 MAX_NUMBER_LEVELS = 20
@@ -151,15 +150,5 @@ def _numbers_with_units(name: str, labels: pa.Array) -> list[Note]:
 
 
 def _similar_labels(name: str, labels: pa.Array) -> list[Note]:
-    folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKC"))
-    keys = pc.replace_substring_regex(folded, r"[\s\p{Z}\p{Cf}]+|\.$", "").dictionary_encode()
-    key_of = keys.indices.to_numpy()
-    shared = np.flatnonzero(np.bincount(key_of) > 1)
-    if not shared.size:
-        return []
-    example = [quoted(label) for label in labels.filter(key_of == shared[0]).to_pylist()]
-    message = (
-        f"{quoted(name)} has labels that differ only by case, spaces or a final point, such as "
-        f"{listed(example)}. They count as different categories."
-    )
-    return [Note(code="similar_labels", message=message)]
+    alike = look_alikes(labels)
+    return [Note(code="similar_labels", message=describe_look_alikes(name, alike))] if alike else []

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from tierfit.tables.codebook import columns_of
 
 _KEY = b"tierfit"
+_NARROW = (pa.int8(), pa.int16())
 
 
 def to_parquet(table: pd.DataFrame) -> bytes:
@@ -26,7 +27,7 @@ def to_parquet(table: pd.DataFrame) -> bytes:
         arrays.append(pa.array(np.asarray(values)))
     metadata = {_KEY: json.dumps({"attrs": table.attrs, "categories": categories})}
     # Parquet widens small integers to four bytes, unless they go through a dictionary.
-    narrow = [name for name, a in zip(table.columns, arrays, strict=True) if a.type.bit_width <= 16]
+    narrow = [name for name, a in zip(table.columns, arrays, strict=True) if a.type in _NARROW]
     sink = io.BytesIO()
     pq.write_table(
         pa.table(arrays, names=list(table.columns)).replace_schema_metadata(metadata),

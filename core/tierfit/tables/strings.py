@@ -62,3 +62,12 @@ def commas_as_points(entries: pa.Array) -> pa.Array:
     data = Bytes(entries).data.tobytes().replace(b",", b".")
     buffers = [*entries.buffers()[:2], pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
+
+
+def look_alikes(labels: pa.Array) -> list[str]:
+    """The first labels that differ only by case, spaces or a final point, if any do."""
+    folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKC"))
+    keys = pc.replace_substring_regex(folded, r"[\s\p{Z}\p{Cc}\p{Cf}]+|\.$", "").dictionary_encode()
+    key_of = keys.indices.to_numpy()
+    shared = np.flatnonzero(np.bincount(key_of) > 1)
+    return list(labels.filter(key_of == shared[0])[:5].to_pylist()) if shared.size else []

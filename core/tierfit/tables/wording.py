@@ -17,3 +17,10 @@ def listed(items: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def describe_look_alikes(name: str, labels: Sequence[str]) -> str:
+    return (
+        f"{quoted(name)} has labels that differ only by case, spaces or a final point, such as "
+        f"{listed([quoted(label) for label in labels])}. They count as different categories."
+    )

@@ -30,19 +30,20 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Co
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _choose_sheet(book, options.sheet, notes)
         rows = sheet.to_python(skip_empty_area=False)
-    text, n_numbers = io.BytesIO(), [0] * len(rows[0])
+    text = io.BytesIO()
+    with_fractions: set[int] = set()
     out = io.TextIOWrapper(text, "utf-8", newline="", write_through=True)
     writer = csv.writer(out)
     for row in rows:
         writer.writerow(map(_spelt, row))
         limits.check_size(text.tell())
-        n_numbers = [n + (type(cell) is float) for n, cell in zip(n_numbers, row, strict=True)]
+        with_fractions.update(j for j, cell in enumerate(row) if type(cell) is float and cell % 1)
     del rows
     as_text = options.model_copy(update={"separator": "comma"})
     return replace(
         read_delimited(text.getvalue(), as_text, notes),
         form=f"from the sheet {quoted(sheet.name)} of an Excel workbook",
-        declarations={j: Declarations(holds_numbers=n > 0) for j, n in enumerate(n_numbers)},
+        declarations=dict.fromkeys(with_fractions, Declarations(holds_numbers=True)),
         separator=None,
         na_is_missing=False,
     )
@@ -66,7 +67,12 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note])
             f"The workbook has no sheet {quoted(wanted)}. It has: {listed([*map(quoted, names)])}."
         )
     loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in choices)
-    sheet = next((each for each in loaded if each.height), None)
+    sheet = None
+    for each in loaded:
+        if each.height > 2 and each.width > 1:  # more than a cover
+            sheet = each
+            break
+        sheet = sheet or (each if each.height else None)
     if sheet is None:
         raise InputError(f"The {f'sheet {quoted(wanted)}' if wanted else 'workbook'} is empty.")
     if others := [quoted(name) for name in names if name != sheet.name]:

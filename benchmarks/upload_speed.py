@@ -1,0 +1,125 @@
+"""Times the upload of a large CSV file, until it is stored and profiled, beside pandas.read_csv.
+
+    python benchmarks/upload_speed.py [--rows 1000000] [--repeats 3]
+
+Each upload goes to a fresh server. Memory is the rise of that server's peak over its idle size.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.csv
+
+from service_latency import report
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import servers
+
+
+class Upload(NamedTuple):
+    seconds: float
+    memory: int
+    slowest_answer: float
+
+
+def mixed(rng: np.random.Generator, n_rows: int) -> dict[str, np.ndarray]:
+    """Two ids, ten measurements, five answers and three texts."""
+    rows, words = np.arange(n_rows), np.array(["north", "south", "east", "west"])
+    return {
+        "school": rows // 500,
+        "class": rows // 25,
+        **{f"x{k}": rng.normal(size=n_rows).round(4) for k in range(10)},
+        **{f"q{k}": rng.integers(1, 6, n_rows) for k in range(5)},
+        **{f"t{k}": rng.choice(words, n_rows) for k in range(3)},
+    }
+
+
+def one_digit(rng: np.random.Generator, n_rows: int) -> dict[str, np.ndarray]:
+    """The hardest case for memory, since the file is smallest."""
+    return {f"q{k}": rng.integers(1, 6, n_rows) for k in range(20)}
+
+
+def upload(path: Path) -> Upload:
+    with tempfile.TemporaryDirectory() as folder, servers.local_service(folder) as service:
+        while service.api.get("/health").json()["compiling"]:
+            time.sleep(0.5)
+        # A fit is answered once a worker has started, after which the cores are free.
+        small = service.upload(b"y,x,t\n1,1,a\n2,3,b\n4,2,a\n3,5,b\n")
+        service.fit(small, {"formula": "y ~ x"})
+        time.sleep(1)
+        server = psutil.Process(service.server.pid)
+        idle = peak = server.memory_info().rss
+        other = httpx.Client(base_url=service.url, trust_env=False, timeout=60)
+
+        def send() -> float:
+            start = time.perf_counter()
+            with path.open("rb") as file:
+                service.upload(file)
+            return time.perf_counter() - start
+
+        def slowest_answer() -> float:
+            waits = [0.0]
+            while not sending.done():
+                waits.append(
+                    other.get("/api/v1/datasets").raise_for_status().elapsed.total_seconds()
+                )
+                time.sleep(0.1)
+            return max(waits)
+
+        with other, ThreadPoolExecutor() as pool:
+            sending = pool.submit(send)
+            asking = pool.submit(slowest_answer)
+            while not sending.done():
+                peak = max(peak, server.memory_info().rss)
+                time.sleep(0.005)
+            return Upload(sending.result(), peak - idle, asking.result())
+
+
+def time_pandas(path: Path) -> float:
+    start = time.perf_counter()
+    pd.read_csv(path)
+    return time.perf_counter() - start
+
+
+def measure(columns: Callable, n_rows: int, repeats: int, folder: Path) -> None:
+    best = {}
+    for size in (n_rows // 10, n_rows):
+        path = folder / "table.csv"
+        options = pyarrow.csv.WriteOptions(quoting_style="none")
+        pyarrow.csv.write_csv(pa.table(columns(np.random.default_rng(1), size)), path, options)
+        uploads = [upload(path) for _ in range(repeats)]
+        best[size] = min(each.seconds for each in uploads)
+    peer, n_bytes = min(time_pandas(path) for _ in range(repeats)), path.stat().st_size
+    print(f"{columns.__name__}: {n_rows:,} rows, 20 columns, {n_bytes / 1e6:.0f} MB")
+    report("  Upload", 1000 * best[n_rows], "ms")
+    report("  pandas.read_csv", 1000 * peer, "ms")
+    report("  Upload over pandas.read_csv", best[n_rows] / peer, "×", 3)
+    report("  Peak memory over the file", max(each.memory for each in uploads) / n_bytes, "×", 4)
+    report("  Time for ten times the rows", best[n_rows] / best[n_rows // 10], "×", 12)
+    slowest = max(each.slowest_answer for each in uploads)
+    report("  Slowest other request meanwhile", 1000 * slowest, "ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for columns in (mixed, one_digit):
+            measure(columns, arguments.rows, arguments.repeats, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
