@@ -19,11 +19,14 @@ from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import derived_api
 from tierfit_backend.datasets import pages as datasets_pages
 from tierfit_backend.fits import api as fits_api
-from tierfit_backend.fits import pages as fits_pages
 from tierfit_backend.jobs import api as jobs_api
+from tierfit_backend.jobs import pages as jobs_pages
 from tierfit_backend.jobs.waiting import Waiters
+from tierfit_backend.outputs import api as outputs_api
+from tierfit_backend.planner import pages as planner_pages
 from tierfit_backend.projects import api as projects_api
 from tierfit_backend.projects import pages as projects_pages
+from tierfit_backend.results import pages as results_pages
 from tierfit_backend.studies import api as studies_api
 from tierfit_backend.web import api_docs
 from tierfit_backend.web.body_limit import BodyLimit
@@ -63,6 +66,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         bootstraps_api,
         studies_api,
         jobs_api,
+        outputs_api,
         projects_api,
         health,
     ):
@@ -71,7 +75,9 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     for router in (
         datasets_pages.router,
         builder_pages.router,
-        fits_pages.router,
+        results_pages.router,
+        planner_pages.router,
+        jobs_pages.router,
         projects_pages.router,
         api_docs.router,
         metrics.router,

@@ -6,7 +6,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tierfit.report.tables import heading, result_tables
+from tierfit.report.tables import heading
+from tierfit_backend.results.help import figure_help
 from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.resources import shipped_folder
 
@@ -19,7 +20,7 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.globals.update(heading=heading, result_tables=result_tables)
+_environment.globals.update(heading=heading, figure_help=figure_help)
 _environment.filters["thousands"] = "{:,}".format
 _environment.policies["json.dumps_kwargs"] = {}  # keeps the order of keys
 

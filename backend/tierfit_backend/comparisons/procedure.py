@@ -1,0 +1,52 @@
+"""The form that puts a fit beside others of its outcome."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from tierfit.errors import InputError
+from tierfit.schemas.comparisons import MAX_MODELS
+from tierfit_backend.access import Window
+from tierfit_backend.comparisons.service import create_comparison
+from tierfit_backend.context import Context
+from tierfit_backend.fits.service import get_fit, list_fits
+from tierfit_backend.results.procedure import Procedure
+from tierfit_backend.results.runs import Run
+from tierfit_backend.results.terms import FitTerms
+from tierfit_backend.web.forms import Field, Form
+from tierfit_worker.jobs.requests import ComparisonOrder
+from tierfit_worker.store.tables import Job
+
+
+class _Chosen(BaseModel):
+    fit_ids: list[str] = []
+
+
+class ComparisonProcedure(Procedure):
+    name = "comparison"
+    title = "Side by side"
+    help = "This model beside others of the same outcome, with likelihood-ratio tests."
+    action = "Compare models"
+
+    def options_of(self, run: Run) -> dict[str, Any]:
+        return run.request
+
+    def fields(self, context: Context, terms: FitTerms) -> list[Field]:
+        fits = list_fits(context, window=Window(limit=100), dataset_id=terms.dataset.id).items
+        choices = {
+            fit.id: f"{fit.spec.formula} ({fit.result.family}, {fit.result.method.upper()})"
+            for fit in reversed(fits)
+            if fit.result and fit.result.outcome == terms.result.outcome and fit.id != terms.fit.id
+        }
+        help = "" if choices else "There is none yet. Make one with “Edit as a new model”."
+        return [
+            Field("fit_ids", ("fit_ids",), "Other models", "checks", help, choices, required=True)
+        ]
+
+    def start(self, context: Context, terms: FitTerms, form: Form) -> Job:
+        others = set(form.parse(_Chosen).fit_ids) - {terms.fit.id}
+        if not 0 < len(others) < MAX_MODELS:
+            raise InputError(f"Tick from 1 to {MAX_MODELS - 1} other models.")
+        fits = [terms.fit, *(get_fit(context, fit_id=each) for each in others)]
+        oldest_first = [fit.id for fit in sorted(fits, key=lambda fit: fit.created_at)]
+        return create_comparison(context, order=ComparisonOrder(fit_ids=oldest_first))

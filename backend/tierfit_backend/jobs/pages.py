@@ -1,0 +1,50 @@
+"""What every job's page needs: its progress, and the buttons that stop or delete it."""
+
+from fastapi import APIRouter, Response
+from sqlalchemy import select
+
+from tierfit_backend.context import Context
+from tierfit_backend.jobs import service
+from tierfit_backend.jobs.schemas import JobSummary
+from tierfit_backend.web.dependencies import CurrentContext
+from tierfit_backend.web.templates import see
+from tierfit_worker.store.tables import Input, Job
+
+router = APIRouter(prefix="/jobs/{job_id}")
+
+
+@router.get("")
+def show_job(job_id: str, context: CurrentContext) -> Response:
+    return see(_places(context, service.get_job(context, job_id=job_id))[0])
+
+
+@router.get("/progress")
+async def read_progress(job_id: str, context: CurrentContext) -> JobSummary:
+    """After a second, or at once when the job ends. A result could be too large to send."""
+    return JobSummary.model_validate(await service.wait_for_job(context, job_id=job_id, seconds=1))
+
+
+@router.post("/cancel")
+def cancel_job(job_id: str, context: CurrentContext) -> Response:
+    return see(_places(context, service.cancel_job(context, job_id=job_id))[0])
+
+
+@router.post("/delete")
+def delete_job(job_id: str, context: CurrentContext) -> Response:
+    job = service.get_job(context, job_id=job_id)
+    _, above = _places(context, job)
+    service.delete_job(context, job_id=job.id, kind=service.Kind.named(job.kind))
+    return see(above)
+
+
+def _places(context: Context, job: Job) -> tuple[str, str]:
+    """The job's page, and the one that lists it."""
+    if job.kind == "fit":
+        return f"/fits/{job.id}", f"/datasets/{job.dataset_id}"
+    sources = select(Input.source_job_id).where(Input.job_id == job.id, Input.source_job_id != "")
+    with context.database.reading() as session:
+        fit_id = session.scalar(sources.order_by(Input.position.desc()).limit(1))
+    if fit_id is None:
+        return f"/studies/{job.id}", "/studies"
+    page = f"/fits/{fit_id}/analyses/{job.kind}"
+    return f"{page}?run={job.id}", page

@@ -1,0 +1,1 @@
+"""The plots and exports of any job's stored result."""

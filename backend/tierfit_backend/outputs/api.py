@@ -1,0 +1,74 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from tierfit.report.exports.registry import EXPORTS, exports_of, find_export
+from tierfit.report.plots.plot import MEDIA_TYPES
+from tierfit.report.plots.registry import find_plot, plots_of
+from tierfit_backend.jobs.service import get_job
+from tierfit_backend.outputs import service
+from tierfit_backend.outputs.schemas import ExportRead, PlotRead
+from tierfit_backend.web.dependencies import CurrentContext
+from tierfit_backend.web.downloads import attachment, server_address
+from tierfit_worker.jobs.lifecycle import VERSION
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["plots and exports"])
+
+Further = Annotated[
+    list[str],
+    Query(
+        alias="with",
+        default_factory=list,
+        max_length=50,
+        description="Jobs computed from this one, whose tables follow its own.",
+    ),
+]
+_IMAGES: dict[str, object] = {media: {} for media in MEDIA_TYPES.values()}
+_FILES: dict[str, object] = {export.media_type.partition(";")[0]: {} for export in EXPORTS.values()}
+
+
+@router.get("/plots")
+def list_plots(job_id: str, context: CurrentContext) -> list[PlotRead]:
+    """The plots of a job that has succeeded. There may be none."""
+    result = service.result_of(get_job(context, job_id=job_id))
+    return [PlotRead.model_validate(plot) for plot in plots_of(result)]
+
+
+@router.get("/plots/{name}", response_class=Response, responses={200: {"content": _IMAGES}})
+def read_plot(
+    request: Request,
+    job_id: str,
+    name: str,
+    context: CurrentContext,
+    format: Literal["svg", "png"] = "svg",
+) -> Response:
+    job = get_job(context, job_id=job_id)
+    plot = find_plot(service.result_of(job), name)
+    # A result never changes, so a browser need not have it drawn twice.
+    tag = f'"{job.id}-{plot.name}-{format}-{VERSION}"'
+    if request.headers.get("if-none-match") == tag:
+        return Response(status_code=304, headers={"ETag": tag, "Content-Type": MEDIA_TYPES[format]})
+    filename = f"{plot.name}-{job.id[:6]}.{format}"
+    response = attachment(plot.render(format), MEDIA_TYPES[format], filename)
+    response.headers["ETag"] = tag
+    return response
+
+
+@router.get("/exports")
+def list_exports(request: Request, job_id: str, context: CurrentContext) -> list[ExportRead]:
+    """The exports of a job that has succeeded."""
+    job = get_job(context, job_id=job_id)
+    document = service.get_document(context, job=job, server=server_address(request))
+    return [ExportRead.model_validate(export) for export in exports_of(document)]
+
+
+@router.get("/exports/{name}", response_class=Response, responses={200: {"content": _FILES}})
+def read_export(
+    request: Request, job_id: str, name: str, further_ids: Further, context: CurrentContext
+) -> Response:
+    job, export = get_job(context, job_id=job_id), find_export(name)
+    document = service.get_document(
+        context, job=job, server=server_address(request), further_ids=further_ids
+    )
+    content = service.write_export(context, job=job, document=document, export=export)
+    return attachment(content, export.media_type, f"{job.kind}-{job.id[:6]}.{export.extension}")

@@ -1,0 +1,72 @@
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import select
+
+from tierfit.analyses import ANALYSES
+from tierfit.errors import InputError
+from tierfit.model.build import build_design
+from tierfit.model.spec import Spec
+from tierfit.report.equations import model_equations
+from tierfit.report.exports.document import Document, Recipe, document_of
+from tierfit.report.exports.registry import Export
+from tierfit.result import FitResult, Record
+from tierfit.schemas.bootstrap import BootstrapResult
+from tierfit.schemas.comparisons import ComparisonResult
+from tierfit.schemas.studies import StudyResult
+from tierfit.tables.options import ReadOptions
+from tierfit_backend.context import Context
+from tierfit_backend.datasets.service import get_dataset
+from tierfit_backend.errors import ConflictError
+from tierfit_backend.jobs.service import find_job
+from tierfit_worker.store.files import load_table
+from tierfit_worker.store.tables import Dataset, Input, Job
+
+_RESULTS: dict[str, type[Record]] = {
+    "fit": FitResult,
+    "comparison": ComparisonResult,
+    "bootstrap": BootstrapResult,
+    "study": StudyResult,
+    **{name: analysis.result for name, analysis in ANALYSES.items()},
+}
+# The others would pay for reading the data, and print nothing more.
+_WITH_EQUATIONS = ("latex", "report")
+
+
+def result_of(job: Job) -> Record:
+    if job.status != "succeeded" or job.kind not in _RESULTS:
+        raise ConflictError(f"The job {job.id} has no result to show. Its status is {job.status}.")
+    return _RESULTS[job.kind].model_validate(job.result)
+
+
+def get_document(
+    context: Context, *, job: Job, server: str, further_ids: Sequence[str] = ()
+) -> Document:
+    """Of a job, and of further ones that were computed from it. `server` is for curl."""
+    further = []
+    with context.database.reading() as session:
+        followers = set(session.scalars(select(Input.job_id).filter_by(source_job_id=job.id)))
+        for each in dict.fromkeys(further_ids):
+            further.append(find_job(context, session, each))
+            if each not in followers:
+                raise InputError(f"The job {each} was not computed from {job.id}.")
+    recipe = None
+    if job.kind == "fit":
+        dataset = _dataset_of(context, job)
+        options = ReadOptions(**dataset.read_options)
+        recipe = Recipe(Spec(**job.request), dataset.name, options, server)
+    return document_of(result_of(job), *map(result_of, further), recipe=recipe)
+
+
+def write_export(context: Context, *, job: Job, document: Document, export: Export) -> bytes:
+    if export.analysis and not export.suits(document):
+        raise InputError(f"Run the analysis '{export.analysis}', and export that job.")
+    if document.recipe and export.name in _WITH_EQUATIONS:
+        table = load_table(context.database, _dataset_of(context, job))
+        equations = model_equations(build_design(table, document.recipe.spec))
+        document = replace(document, equations=equations)
+    return export.write(document)
+
+
+def _dataset_of(context: Context, fit: Job) -> Dataset:
+    return get_dataset(context, dataset_id=fit.dataset_id or "")

@@ -1,0 +1,1 @@
+"""The pages that plan power and run simulation studies."""

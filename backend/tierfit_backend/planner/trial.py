@@ -1,0 +1,131 @@
+"""A trial with two arms, in a planner's terms, as a study."""
+
+import math
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from tierfit.schemas.generators import FormulaGenerator
+from tierfit.schemas.power import PowerRequest
+from tierfit.schemas.studies import Search
+from tierfit_backend.planner import settings
+from tierfit_backend.web import forms
+from tierfit_backend.web.forms import schema_fields
+
+_COSTS = "Find the cheapest design"
+_RANDOMISED = {
+    "groups": "Whole groups (cluster trial)",
+    "members": "Members within groups (multisite)",
+    "subgroups": "Subgroups within groups",
+}
+_ICC = "The share of the outcome's variance that lies between groups."
+_EFFECT = "The difference between the arms, in SDs of the outcome."
+_EFFECT_VARIANCE = {
+    "label": "Variance of the effect",
+    "help": "Over the sites, in the effect's units.",
+}
+
+
+def closed_form_fields() -> list[forms.Field]:
+    covariates, levels, test = (
+        {"section": name} for name in ("Covariates", "A third level", "The test")
+    )
+    explained = {"help": "The share of that level's variance that covariates explain."}
+    fields = schema_fields(
+        PowerRequest,
+        randomised={"choices": _RANDOMISED, "help": ""},
+        groups={"label": "Number of groups", "default": 40},
+        size={"label": "Members of each group", "default": 25, "help": "Or of each subgroup."},
+        icc={"default": 0.15, "help": _ICC},
+        effect_size={"default": 0.3, "help": _EFFECT},
+        effect_variance=_EFFECT_VARIANCE | {"help": "Over the sites of a multisite trial."},
+        r2_groups=covariates | explained | {"label": "R² between groups"},
+        r2_members=covariates | explained | {"label": "R² between members"},
+        covariates=covariates | {"label": "Covariates of the groups", "help": "Each costs a df."},
+        subgroups=levels | {"label": "Subgroups in each group", "help": "Such as classes."},
+        icc_subgroups=levels | {"label": "Share of variance between subgroups", "help": ""},
+        r2_subgroups=levels | explained | {"label": "R² between subgroups"},
+        effect_variance_subgroups=levels | {"label": "Variance of the effect over subgroups"},
+        allocation=test,
+        alpha=test,
+        sides=test | {"choices": {2: "Two-sided", 1: "One-sided"}},
+        power=test | {"help": ""},
+    )
+    return sorted(fields, key=lambda each: each.name == "effect_variance")
+
+
+class Trial(BaseModel):
+    outcome: Literal["continuous", "binary"] = "continuous"
+    randomised: Literal["groups", "members"] = "groups"
+    icc: float = Field(0.15, ge=0, lt=1, description=f"{_ICC} For yes or no, on the logit scale.")
+    effect_size: float = Field(0.3, ge=-100, le=100, description=_EFFECT)
+    control_rate: float = Field(0.3, gt=0, lt=1, description="From 0 to 1, in a typical group.")
+    treated_rate: float = Field(0.45, gt=0, lt=1)
+    effect_variance: float = Field(0.0, ge=0, le=100)
+    allocation: float = Field(0.5, gt=0, lt=1)
+
+    def generator(self) -> dict[str, Any]:
+        multisite = self.randomised == "members"
+        if self.outcome == "continuous":
+            between, intercept, effect = self.icc, 0.0, self.effect_size
+            family: dict[str, Any] = {"residual_variance": 1 - self.icc}
+        else:
+            between = self.icc / (1 - self.icc) * math.pi**2 / 3
+            intercept = _logit(self.control_rate)
+            effect, family = _logit(self.treated_rate) - intercept, {"family": "binomial"}
+        arms = {"kind": "arms", "share": self.allocation, "level": None if multisite else "group"}
+        return family | {
+            "formula": f"outcome ~ treated + ({'1 + treated' if multisite else '1'} | group)",
+            "predictors": {"treated": arms},
+            "coefficients": {"(Intercept)": intercept, "treated": effect},
+            "variances": {"group": [between, self.effect_variance] if multisite else between},
+        }
+
+
+def simulation_fields() -> list[forms.Field]:
+    design = schema_fields(
+        Trial,
+        outcome={
+            "label": "Outcome",
+            "choices": {"continuous": "Continuous", "binary": "Yes or no"},
+        },
+        randomised={"choices": {key: _RANDOMISED[key] for key in ("groups", "members")}},
+        control_rate={"label": "Rate in the control arm"},
+        treated_rate={"label": "Rate in the treated arm"},
+        effect_variance=_EFFECT_VARIANCE,
+    )
+    search = schema_fields(
+        Search,
+        group_cost={
+            "label": "Cost of a group",
+            "help": "Give one, and each size above gets the fewest groups that reach the target.",
+            "required": False,
+        },
+        member_cost={"label": "Cost of a member"},
+    )
+    unequal = schema_fields(FormulaGenerator)
+    return [
+        *forms.within("trial", design[:2]),
+        *settings.grid_fields([20, 40, 60, 80, 100], [25]),
+        *forms.within("trial", design[2:]),
+        *forms.within("generator", unequal, only=["size_cv"]),
+        *forms.within(
+            "search", search, only=["group_cost", "member_cost", "power"], section=_COSTS
+        ),
+        *settings.run_fields(replicates=500),
+    ]
+
+
+def as_study(trial: Trial, options: dict[str, Any]) -> dict[str, Any]:
+    """From the form's values. With a cost, the search takes the place of the grid."""
+    study = {key: options[key] for key in options.keys() - {"trial", "search"}}
+    study["generator"] = trial.generator() | options.get("generator", {})
+    if "group_cost" in (search := options.get("search", {})):
+        grid = study.pop("grid", {})
+        sizes = {"sizes": grid["size"]} if "size" in grid else {}
+        study["search"] = search | sizes | {"term": "treated"}
+    return study
+
+
+def _logit(rate: float) -> float:
+    return math.log(rate / (1 - rate))

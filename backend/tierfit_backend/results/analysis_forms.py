@@ -1,0 +1,128 @@
+"""Each entry of `tierfit.analyses` as a procedure, with the model's own terms as choices."""
+
+from collections.abc import Callable, Iterable
+
+from tierfit.analyses import Analysis
+from tierfit_backend.access import Window
+from tierfit_backend.analyses.schemas import PredictionsCreate
+from tierfit_backend.analyses.service import create_analysis
+from tierfit_backend.context import Context
+from tierfit_backend.datasets.service import list_datasets
+from tierfit_backend.results.procedure import Procedure
+from tierfit_backend.results.runs import Run
+from tierfit_backend.results.terms import FitTerms
+from tierfit_backend.web.forms import Field, Form, schema_fields
+from tierfit_worker.store.tables import Job
+
+_CONTRASTS = 3
+_MOST_WEIGHTS = 100
+
+_NEEDS: dict[str, Callable[[FitTerms], object]] = {
+    "type3_tests": lambda terms: terms.slopes,
+    "standardised_coefficients": lambda terms: terms.slopes,
+    "marginal_effects": lambda terms: terms.predictors,
+    "prediction_curves": lambda terms: terms.predictors,
+    "group_lines": lambda terms: terms.predictors,
+    "proportional_odds": lambda terms: terms.slopes,
+    "collinearity": lambda terms: len(terms.slopes) > 1,
+    "marginal_means": lambda terms: terms.factors,
+    "simple_slopes": lambda terms: terms.has_interaction,
+    "hedges_g": lambda terms: terms.arms,
+    "variance_components": lambda terms: terms.groups or terms.result.residual_variance,
+    "overdispersion": lambda terms: terms.result.event is None,
+}
+
+
+class AnalysisProcedure(Procedure):
+    def __init__(self, analysis: Analysis) -> None:
+        self.name, self.title, self.help = analysis.name, analysis.title, analysis.help
+        self._analysis = analysis
+        self._request = PredictionsCreate if self.name == "predictions" else analysis.request
+
+    def suits(self, terms: FitTerms) -> bool:
+        if terms.result.family not in self._analysis.families:
+            return False
+        if self._analysis.needs_groups and not terms.groups:
+            return False
+        return self.name not in _NEEDS or bool(_NEEDS[self.name](terms))
+
+    def options_of(self, run: Run) -> dict[str, object]:
+        return super().options_of(run) | {"dataset_id": run.request.get("new_dataset_id")}
+
+    def fields(self, context: Context, terms: FitTerms) -> list[Field]:
+        keys = self._request.model_fields
+        columns = (each["name"] for each in terms.dataset.columns if each["n_distinct"] > 1)
+        choices = {
+            **dict.fromkeys(("group", "groups"), _named(terms.groups)),
+            **dict.fromkeys(("predictor", "predictors", "moderator"), _named(terms.predictors)),
+            **dict.fromkeys(("factors", "by"), _named(terms.factors)),
+            "cluster": _named([*terms.groups, *columns]),
+            "terms": _named(terms.arms),
+            "parameters": _named(terms.parameters),
+            "dataset_id": _other_datasets(context, terms) if "dataset_id" in keys else {},
+        }
+        fields = schema_fields(
+            self._request,
+            choices,
+            parameters={"help": "If left empty: all."},
+            dataset_id={"label": "New rows from", "help": "If left empty: the fitted rows."},
+        )
+        if terms.result.family != "binomial":
+            fields = [each for each in fields if each.name != "trials"]
+        if "at" in keys:
+            fields += _setting_fields(terms)
+        if self.name == "contrasts":
+            fields += _contrast_fields(terms)
+        return fields
+
+    def start(self, context: Context, terms: FitTerms, form: Form) -> Job:
+        request = form.parse(self._request)
+        return create_analysis(
+            context, fit_id=terms.fit.id, analysis=self._analysis, request=request
+        )
+
+
+def _named(names: Iterable[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def _other_datasets(context: Context, terms: FitTerms) -> dict[str, str]:
+    listed = list_datasets(context, window=Window(limit=200), project_id=terms.fit.project_id)
+    return {each.id: each.name for each in listed.items if each.id != terms.dataset.id}
+
+
+def _setting_fields(terms: FitTerms) -> list[Field]:
+    return [
+        Field(
+            f"at-{number}",
+            ("at", name),
+            name,
+            "checks" if (levels := terms.factors.get(name)) else "numbers",
+            help="" if levels else "One or more values, such as -1, 0, 1.",
+            choices=_named(levels or ()),
+            section="Set predictors to values of your choice",
+        )
+        for number, name in enumerate(terms.predictors)
+    ]
+
+
+def _contrast_fields(terms: FitTerms) -> list[Field]:
+    fields = []
+    for row in range(_CONTRASTS):
+        places: list[tuple[str, tuple[str, ...]]] = [
+            (f"Weight of {term}", ("weights", term)) for term in terms.coefficients[:_MOST_WEIGHTS]
+        ]
+        fields += [
+            Field(
+                f"contrast-{row}-{number}",
+                ("contrasts", row, *path),
+                label,
+                "number",
+                limits={"step": "any"},
+                section=f"Your own contrast {row + 1}",
+            )
+            for number, (label, path) in enumerate(
+                [*places, ("Test against, if not 0", ("value",))]
+            )
+        ]
+    return fields
