@@ -13,7 +13,7 @@ from tierfit.errors import InputError
 from tierfit.model.spec import FamilyName, LinkName, MethodName, Spec, describe_faults, parse_spec
 from tierfit.report.files import write_file
 from tierfit.tables.options import ReadOptions
-from tierfit_backend import operator_cli
+from tierfit_backend import operator_cli, simulation_cli
 
 if TYPE_CHECKING:
     from tierfit.analyses import Analysis
@@ -26,6 +26,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.add_typer(simulation_cli.commands)
 app.add_typer(operator_cli.commands)
 
 Workers = Annotated[
@@ -89,6 +90,10 @@ def fit(
             help="A further analysis, with its options as JSON. `tierfit analyses` lists them.",
         ),
     ] = None,
+    bootstrap: simulation_cli.Bootstrap = False,
+    replicates: simulation_cli.Replicates = None,
+    seed: simulation_cli.Seed = None,
+    bootstrap_option: simulation_cli.BootstrapOptions = None,
     export: Annotated[
         list[str] | None,
         typer.Option(
@@ -123,6 +128,8 @@ def fit(
     except ValidationError as error:
         raise InputError(f"--read: {describe_faults(error.errors())}") from None
     asked = [_analysis(text, spec) for text in analysis or ()]
+    keys = _pairs("--bootstrap-option", bootstrap_option)
+    asked += simulation_cli.asked_bootstrap(spec, bootstrap, keys, replicates=replicates, seed=seed)
     outputs = []
     if export or plot:
         from tierfit_backend.cli_outputs import plan_outputs

@@ -11,17 +11,30 @@ from tierfit.errors import InputError
 
 if TYPE_CHECKING:
     from tierfit.fitting import Fit, compare, fit
+    from tierfit.simulating import power, study
     from tierfit.tables.overview import describe_table
     from tierfit.tables.prepare import prepare
     from tierfit.tables.read import read_table
 
-__all__ = ["Fit", "InputError", "compare", "describe_table", "fit", "prepare", "read_table"]
+__all__ = [
+    "Fit",
+    "InputError",
+    "compare",
+    "describe_table",
+    "fit",
+    "power",
+    "prepare",
+    "read_table",
+    "study",
+]
 
 # Loaded on first use: Numba and pandas take a second to import, and a web process needs neither.
 _HOMES = {
     "Fit": "tierfit.fitting",
     "compare": "tierfit.fitting",
     "fit": "tierfit.fitting",
+    "power": "tierfit.simulating",
+    "study": "tierfit.simulating",
     "describe_table": "tierfit.tables.overview",
     "prepare": "tierfit.tables.prepare",
     "read_table": "tierfit.tables.read",

@@ -3,7 +3,7 @@
 Importing this module loads no numerical library; an analysis loads its code when it first runs.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -371,18 +371,18 @@ def working_on(fits: Sequence["Fitted"]) -> Iterator[None]:
             yield
 
 
-def _print_as_tables(analysis: Analysis) -> None:
+def print_as_tables(kind: type[Record], tables: Callable[[Any], list[Table]]) -> None:
     """Set from here, so that the schemas need know nothing of their display."""
 
     def text(result: Any) -> str:
-        return tables_as_text(analysis.tables(result), result.notes)
+        return tables_as_text(tables(result), result.notes)
 
     def html(result: Any) -> str:
-        return tables_as_html(analysis.tables(result), result.notes)
+        return tables_as_html(tables(result), result.notes)
 
     for name, method in (("__str__", text), ("__repr__", text), ("_repr_html_", html)):
-        setattr(analysis.result, name, method)
+        setattr(kind, name, method)
 
 
 for _analysis in _ALL:
-    _print_as_tables(_analysis)
+    print_as_tables(_analysis.result, _analysis.tables)

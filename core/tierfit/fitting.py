@@ -22,6 +22,7 @@ from tierfit.runtime import serial_blas
 
 if TYPE_CHECKING:
     from tierfit.report.plots.plot import Plot
+    from tierfit.schemas.bootstrap import BootstrapResult
     from tierfit.schemas.comparisons import ComparisonResult
     from tierfit.schemas.predictions import PredictionsResult
 
@@ -99,7 +100,19 @@ class Fit(Fitted):
 
         analysis = ANALYSES["predictions"]
         request = analysis.parse(options)
-        return analysis.run(self, request, table=None if table is None else _as_frame(table))
+        return analysis.run(self, request, table=None if table is None else as_frame(table))
+
+    def bootstrap(
+        self, *, progress: Callable[[int, int], None] | None = None, **options: Any
+    ) -> "BootstrapResult":
+        """Errors and intervals from refits. `progress` is told the replicates done, of how many.
+
+        The keywords are `kind`, `replicates`, `seed`, `level`, `interval`, `component_interval`,
+        `inner_replicates` and, for a likelihood-ratio test, `null_formula`.
+        """
+        from tierfit.simulating import BOOTSTRAP
+
+        return BOOTSTRAP.run(self, BOOTSTRAP.parse(options), progress=progress)
 
     def plot(self, name: str = "coefficients", /, *further: Record, **options: Any) -> "Plot":
         """A plot, which shows in a notebook and has `save(path)`.
@@ -148,7 +161,7 @@ def fit(
     `null_models` adds the measures that need further fits, such as McFadden's R².
     """
     spec = parse_spec(formula=formula, **options)
-    return fit_spec(_as_frame(table), spec, null_models=null_models)
+    return fit_spec(as_frame(table), spec, null_models=null_models)
 
 
 def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
@@ -164,7 +177,7 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
     return run_comparison(models)
 
 
-def _as_frame(table: Table) -> pd.DataFrame:
+def as_frame(table: Table) -> pd.DataFrame:
     if isinstance(table, str | PathLike):
         from tierfit.tables.read import read_table  # its libraries are slow to import
 

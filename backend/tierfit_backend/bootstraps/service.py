@@ -2,7 +2,7 @@ from anyio import to_thread
 
 from tierfit.report.exports.csv_files import replicates_csv
 from tierfit.report.exports.document import document_of
-from tierfit.schemas.bootstrap import BootstrapRequest
+from tierfit.schemas.bootstrap import BootstrapRequest, check_kind
 from tierfit.simulation.seeds import fresh_seed
 from tierfit_backend.access import Page, Window
 from tierfit_backend.bootstraps.schemas import BootstrapRead, BootstrapSummary
@@ -20,6 +20,7 @@ KIND = Kind.named("bootstrap")
 def create_bootstrap(context: Context, *, fit_id: str, request: BootstrapRequest) -> Job:
     """Queue a bootstrap. With a `null_formula` it also gives the likelihood-ratio test."""
     fit = fits.get_usable_fit(context, fit_id=fit_id)
+    check_kind(request.kind, fit.spec.family)
     seed = fresh_seed() if request.seed is None else request.seed
     # Every key is stored, so that a later release's defaults cannot change what it says.
     options = BootstrapRequest(**request.model_dump() | {"seed": seed})

@@ -2,7 +2,7 @@ from anyio import to_thread
 
 from tierfit.errors import InputError
 from tierfit.schemas.studies import StudyRequest
-from tierfit.simulation.studies.plan import needs_data, plan_study
+from tierfit.simulation.studies.plan import check_source, plan_study
 from tierfit.simulation.studies.presets import PRESETS, preset
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
@@ -35,8 +35,7 @@ def create_study(
         dataset_id, spec = fit.dataset_id, fit.spec
     if dataset_id is not None:
         table = load_table(context.database, get_dataset(context, dataset_id=dataset_id))
-        if not needs_data(request):
-            raise InputError("This generator makes its own data. Leave out the fit and data set.")
+    check_source(request, given=table is not None)
     # Every key is stored, so that a later release's defaults cannot change what it says.
     plan = plan_study(request.model_dump(include=set(StudyRequest.model_fields)), table, spec)
     return queue_job(

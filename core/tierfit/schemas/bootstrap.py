@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tierfit.errors import InputError
 from tierfit.result import Note, RandomEffects, Record
 
 Kind = Literal["residual", "wang", "parametric", "case", "wild"]
@@ -48,6 +49,18 @@ class BootstrapRequest(BaseModel):
     null_formula: str | None = Field(
         None, description="A smaller model to test against, by the bootstrap likelihood ratio."
     )
+
+
+def check_kind(kind: Kind, family: str) -> None:
+    if kind == "wild" and family != "gaussian":
+        raise InputError(
+            f"The wild bootstrap is for linear models, not {family} ones. Use the kind 'residual'."
+        )
+    if kind == "wang" and family not in ("gaussian", "binomial"):
+        raise InputError(
+            "Wang, Song and Wang define their bootstrap for linear and binomial models, "
+            f"not {family} ones. Use the kind 'residual'."
+        )
 
 
 class BootstrapChunk(Record):

@@ -12,7 +12,7 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.refit import collect, refit
 from tierfit.inference.fitted import Fitted
 from tierfit.model.design import Design
-from tierfit.schemas.bootstrap import Kind
+from tierfit.schemas.bootstrap import Kind, check_kind
 from tierfit.simulation.bootstrap.cases import Units, fit_like
 from tierfit.simulation.bootstrap.figures import Batch, figure_values
 from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
@@ -74,18 +74,10 @@ def _noting_means(outcomes: Iterator[Floats], means: Floats) -> Iterator[Floats]
 
 
 def _check(fitted: Fitted, kind: Kind) -> None:
-    design, family = fitted.design, fitted.design.spec.family
+    design = fitted.design
     if not fitted.estimates.converged:
         raise InputError("The fit did not converge, so there are no estimates to bootstrap.")
-    if kind == "wild" and family != "gaussian":
-        raise InputError(
-            f"The wild bootstrap is for linear models, not {family} ones. Use the kind 'residual'."
-        )
-    if kind == "wang" and family not in ("gaussian", "binomial"):
-        raise InputError(
-            "Wang, Song and Wang define their bootstrap for linear and binomial models, "
-            f"not {family} ones. Use the kind 'residual'."
-        )
+    check_kind(kind, design.spec.family)
     if kind in ("case", "wild") and not design.nested:
         names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
         raise InputError(

@@ -47,6 +47,12 @@ def needs_data(request: StudyRequest) -> bool:
     return cells.own_model(request.generator) is None
 
 
+def check_source(request: StudyRequest, *, given: bool) -> None:
+    """Data that a study would ignore are a mistake in its request."""
+    if given and not needs_data(request):
+        raise InputError("This generator makes its own data. Leave out the fit or data set.")
+
+
 def plan_study(
     request: StudyRequest | Mapping[str, Any],
     table: pd.DataFrame | None = None,

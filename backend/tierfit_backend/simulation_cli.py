@@ -1,0 +1,153 @@
+"""`tierfit study`, `tierfit power`, and the options that bootstrap `tierfit fit`."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from pydantic import BaseModel
+
+from tierfit.errors import InputError
+from tierfit.model.spec import Spec, parse_spec
+from tierfit.schemas.power import PowerRequest
+
+if TYPE_CHECKING:
+    from tierfit.analyses import Analysis
+    from tierfit.fitting import Fit
+
+commands = typer.Typer()
+
+Bootstrap = Annotated[bool, typer.Option("--bootstrap", help="Add a bootstrap of the fit.")]
+BootstrapOptions = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Such as kind=case, level=0.9 or null_formula=..."),
+]
+Replicates = Annotated[int | None, typer.Option(help="How many data sets to draw.")]
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same numbers.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as REST gives it.")]
+
+
+def asked_bootstrap(
+    spec: Spec, wanted: bool, options: dict[str, str], **keys: int | None
+) -> list[tuple["Analysis", BaseModel]]:
+    """The bootstrap, as one more analysis. Any of its options asks for it."""
+    given = options | _given(keys)
+    if not (wanted or given):
+        return []
+    from tierfit.simulating import Bootstrapping
+
+    class WithBar(Bootstrapping):
+        def run(self, fitted: Any, request: Any, **more: Any) -> Any:
+            with _progress_bar("Replicates") as progress:
+                return super().run(fitted, request, progress=progress)
+
+    bootstrap = WithBar()
+    request = bootstrap.parse(given)
+    bootstrap.check(spec, request)
+    return [(bootstrap, request)]
+
+
+@commands.command()
+def study(
+    request: Annotated[
+        str, typer.Argument(metavar="FILE|PRESET", help="A JSON file, or kamali, bassiri or wang.")
+    ],
+    data: Annotated[Path | None, typer.Option(help="A data file that it draws on.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="To fit to the data first: a formula, or a specification as JSON."),
+    ] = None,
+    replicates: Replicates = None,
+    seed: Seed = None,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes to use.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Run a Monte Carlo or power study and print its tables."""
+    from tierfit import simulating
+
+    stated, keys = _read_study(request), _given({"replicates": replicates, "seed": seed})
+    source = data if model is None else _fit(data, model)
+    with _progress_bar("Data sets") as progress:
+        result = simulating.study(stated, source, workers=workers, progress=progress, **keys)
+    _show(result, as_json)
+
+
+def power(as_json: bool, **keys: Any) -> None:
+    """Print the power and minimum detectable effect size of a cluster or multisite trial."""
+    from tierfit import simulating
+
+    _show(simulating.power(**keys), as_json)
+
+
+def _power_options() -> Iterator[Parameter]:
+    for key, field in PowerRequest.model_fields.items():
+        kind: Any = int if key == "sides" else field.annotation  # Typer's choices are only text
+        yield Parameter(
+            key,
+            Parameter.KEYWORD_ONLY,
+            default=Parameter.empty if field.is_required() else field.default,
+            annotation=Annotated[kind, typer.Option(help=field.description)],
+        )
+    yield Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=AsJson)
+
+
+vars(power)["__signature__"] = Signature(list(_power_options()))
+power.__annotations__ = {each.name: each.annotation for each in _power_options()}
+commands.command()(power)
+
+
+def _read_study(name: str) -> str | dict[str, Any]:
+    from tierfit.simulation.studies.presets import PRESETS
+
+    if name in PRESETS:
+        return name
+    try:
+        return _json_object(Path(name).read_bytes(), f"'{name}'")
+    except OSError as error:
+        raise InputError(
+            f"Cannot read '{name}': {error.strerror}. The presets are: {', '.join(PRESETS)}."
+        ) from None
+
+
+def _fit(data: Path | None, model: str) -> "Fit":
+    from tierfit.fitting import as_frame, fit_spec
+
+    if data is None:
+        raise InputError("--model needs --data.")
+    is_json = model.lstrip().startswith("{")
+    spec = parse_spec(**(_json_object(model, "--model") if is_json else {"formula": model}))
+    return fit_spec(as_frame(data), spec)
+
+
+def _json_object(text: str | bytes, what: str) -> dict[str, Any]:
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{what} is not valid JSON: {error}.") from None
+    if not isinstance(found, dict):
+        raise InputError(f"{what} must hold a JSON object.")
+    return found
+
+
+def _given(keys: dict[str, int | None]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _show(result: BaseModel, as_json: bool) -> None:
+    typer.echo(result.model_dump_json(indent=2) if as_json else str(result))
+
+
+@contextmanager
+def _progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    """On standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
