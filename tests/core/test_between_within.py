@@ -1,7 +1,9 @@
 """Counted by hand on 72 pupils, 18 classes and 6 schools: w is a school's, and v a class's."""
 
 import pytest
+from simulated_models import simulate
 
+import tierfit
 from core.designs import design, pupils
 from tierfit.inference.between_within import between_within_df
 
@@ -43,3 +45,26 @@ def test_counts_have_the_df_of_their_trials():
 
 def test_single_level_models_have_none():
     assert between_within_df(design("passed ~ x", family="binomial"), [0, 1]) is None
+
+
+@pytest.mark.parametrize("family", ["gaussian", "ordinal", "multinomial"])
+@pytest.mark.parametrize(
+    ("right", "widened"),
+    [
+        ("x + x:w + (1 + x | g)", "x:w"),
+        ("x + w + (1 + x | g)", "w"),
+        ("x * w + (1 + x | g)", None),
+        ("x + w + (1 + x || g)", None),
+    ],
+)
+def test_the_default_widens_what_borrows_from_a_correlated_effect(family, right, widened):
+    table = simulate(family, n_groups=10)
+    options = {} if family == "gaussian" else {"quadrature_points": 1}
+    default = tierfit.fit(table, f"y ~ {right}", family=family, **options).result
+    usual = tierfit.fit(table, f"y ~ {right}", family=family, method=default.method).result
+    assert ("few_groups" in {note.code for note in default.notes}) == bool(widened)
+    for ours, plain in zip(default.fixed, usual.fixed, strict=True):
+        if ours.term.split("/")[-1] == widened:
+            assert (ours.se, ours.df) == pytest.approx((plain.se * 8 / 7, min(plain.df, 7)))
+        else:
+            assert ours == plain

@@ -8,7 +8,7 @@ from tierfit.model.groupings import lies_within
 from tierfit.model.partitions import constant_within
 
 # A level's equations are named by its random columns' positions; this one is the intercept's.
-_INTERCEPT = -1
+INTERCEPT_EQUATION = -1
 
 
 def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None:
@@ -29,7 +29,7 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     for level, grouping in enumerate(groupings):
         # A crossed factor's equations also hold the coefficients that another factor tests.
         higher = set().union(*[placed[other] for other in above[level]])
-        equations = _equations(design.fixed, [c for c in kept if c not in higher], grouping)
+        equations = equations_of(design.fixed, [c for c in kept if c not in higher], grouping)
         placed.append(set(equations))
         units.append(grouping.n_codes - _rank(above[level], above, units))
         members = list(equations.values())
@@ -60,7 +60,7 @@ def _rank(levels: Sequence[int], above: list[Sequence[int]], units: list[int]) -
     return 1 + sum([units[level] - (not above[level]) for level in levels])
 
 
-def _equations(fixed: Columns, columns: list[int], grouping: Grouping) -> dict[int, int]:
+def equations_of(fixed: Columns, columns: list[int], grouping: Grouping) -> dict[int, int]:
     """The equation at this level of each column that has one."""
     known: dict[int, bool] = {}
 
@@ -73,15 +73,15 @@ def _equations(fixed: Columns, columns: list[int], grouping: Grouping) -> dict[i
 
     random = grouping.columns
     slopes = [
-        (i, _parts(random, i)) for i, values in enumerate(random.values) if values is not None
+        (i, parts_of(random, i)) for i, values in enumerate(random.values) if values is not None
     ]
     slopes.sort(key=lambda slope: -len(slope[1]))
     equations = {}
     for column in columns:
         if constant(fixed.values[column]):
-            equations[column] = _INTERCEPT
+            equations[column] = INTERCEPT_EQUATION
             continue
-        parts = _parts(fixed, column)
+        parts = parts_of(fixed, column)
         for index, slope in slopes:
             if slope.keys() <= parts.keys() and all(
                 key in slope or constant(values) for key, values in parts.items()
@@ -91,5 +91,5 @@ def _equations(fixed: Columns, columns: list[int], grouping: Grouping) -> dict[i
     return equations
 
 
-def _parts(columns: Columns, index: int) -> Mapping[str, Floats | None]:
+def parts_of(columns: Columns, index: int) -> Mapping[str, Floats | None]:
     return columns.parts[index] if columns.parts else {columns.names[index]: columns.values[index]}

@@ -42,6 +42,12 @@ def slope_positions(design: Design, estimates: Estimates) -> Sequence[int]:
     return range(count - width + 1, count)
 
 
+def positions_of(design: Design, estimates: Estimates, place: int) -> range:
+    """The coefficients of the column at this place among the kept ones, not the intercept."""
+    count, p = estimates.coefficients.size, len(estimates.kept)
+    return range(place + (count - p if design.spec.family == "ordinal" else 0), count, p)
+
+
 def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
     """Satterthwaite's for a linear model, otherwise between-within; infinite where z is used."""
     count = estimates.coefficients.size

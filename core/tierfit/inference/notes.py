@@ -55,6 +55,15 @@ def fit_notes(
         yield Note(code="no_r2", message=f"R² and the ICC are not given: {reason}.")
 
 
+def borrowing_note(terms: Sequence[str], method: str) -> Note:
+    return Note(
+        code="few_groups",
+        message=f"The standard error of {_names(terms)} is widened, and its df lowered: with so "
+        "few groups, it matters that the estimate leans on an estimated correlation of random "
+        f"effects. Naming the method '{method}' gives the usual, uncorrected figures.",
+    )
+
+
 def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> str:
     group, names = quoted(grouping.name), by_category(design, grouping.columns.names)
     zero = [names[k] for k in np.flatnonzero(variance.covariance.diagonal() == 0.0)]

@@ -1,0 +1,51 @@
+"""Group-level coefficients that borrow from another equation through an estimated correlation.
+
+If w predicts a slope but not the intercept, or the reverse, its coefficient is in effect adjusted
+for the other effect, as for a covariate (Rao 1967). With ν df and k such effects, that costs k df
+and multiplies the standard error by ν / (ν - k). The usual errors leave this out.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from tierfit.inference.between_within import INTERCEPT_EQUATION, equations_of, parts_of
+from tierfit.model.design import Design, Grouping
+
+# With more groups the correction is below 3%.
+_FEW_GROUPS = 35
+
+
+def borrowed_effects(design: Design, kept: Sequence[int]) -> dict[int, tuple[int, int]]:
+    """ν and k for the fixed columns that need the correction, by position among `kept`."""
+    if design.spec.method != "auto" or not design.nested or not design.groupings:
+        return {}
+    top = design.groupings[0]
+    if top.n_groups > _FEW_GROUPS or max(top.blocks) == 1:
+        return {}
+    equations, found = equations_of(design.fixed, list(kept), top), {}
+    for block in _correlated_equations(top):
+        predictors = {
+            column: _predictor(design, top, column, equation)
+            for column, equation in equations.items()
+            if equation in block
+        }
+        for column, predictor in predictors.items():
+            having = {equations[other] for other, same in predictors.items() if same == predictor}
+            df = top.n_groups - list(equations.values()).count(equations[column])
+            if predictor and 0 < (lacking := len(block) - len(having)) < df:
+                found[kept.index(column)] = df, lacking
+    return found
+
+
+def _correlated_equations(grouping: Grouping) -> Iterator[set[int]]:
+    start = 0
+    for size in grouping.blocks:
+        columns = range(start, start := start + size)
+        yield {INTERCEPT_EQUATION if grouping.columns.values[c] is None else c for c in columns}
+
+
+def _predictor(design: Design, grouping: Grouping, column: int, equation: int) -> set[str]:
+    """What the column is made of, apart from the slope that it predicts."""
+    if design.fixed.values[column] is None:
+        return set()
+    slope = {} if equation == INTERCEPT_EQUATION else parts_of(grouping.columns, equation)
+    return parts_of(design.fixed, column).keys() - slope.keys()
