@@ -21,9 +21,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from workload_files import BENCH, best_time, read_workloads, write_workloads
-
 import tierfit
+from workload_files import BENCH, best_time, read_workloads, write_workloads
 
 # Allowed on top of each target, for Python's fixed costs.
 ALLOWANCE = 1e-3

@@ -1,7 +1,7 @@
 """Group-level coefficients that borrow from another equation through an estimated correlation.
 
 If w predicts a slope but not the intercept, or the reverse, its coefficient is in effect adjusted
-for the other effect, as for a covariate (Rao 1967). With ν df and k such effects, that costs k df
+for the other effect, as for a covariate. With ν df and k such effects, that costs k df
 and multiplies the standard error by ν / (ν - k). The usual errors leave this out.
 """
 
