@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
+import psutil
 import psycopg
 
 from programs import find
@@ -66,7 +67,10 @@ def running(command, ready, stop=subprocess.Popen.terminate, **options):
 
 @contextmanager
 def postgres():
-    """Yields a function that makes an empty database and returns its URL."""
+    """Yields a function that makes an empty database and returns its URL.
+
+    Its `restart` aborts the server, which then starts again and recovers from its log.
+    """
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
         options = {"cwd": folder, "env": os.environ | {"LC_ALL": "C"}}
         if os.geteuid() == 0:  # Postgres refuses to run as root
@@ -84,18 +88,29 @@ def postgres():
             return f"postgresql://tierfit@/{name}?host={folder}"
 
         command = [program, "-D", data, "-k", folder, "-h", ""]
-        with running(command, "ready to accept", lambda p: p.send_signal(signal.SIGINT), **options):
+        with ExitStack() as stack:
+
+            def restart():
+                stack.close()
+                stack.enter_context(running(command, "ready to accept", _abort, **options))
+
+            create_database.restart = restart
+            restart()
             yield create_database
 
 
+def _abort(process):
+    process.send_signal(signal.SIGQUIT)
+
+
 @contextmanager
-def redis_server():
-    """Yields the process, with its `url`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def redis_server(port=0):
+    """Yields the process, with its `port` and `url`."""
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [find("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with running(command, "Ready to accept") as process:
-        process.url = f"redis://127.0.0.1:{port}/0"
+        process.port, process.url = port, f"redis://127.0.0.1:{port}/0"
         yield process
 
 
@@ -104,13 +119,28 @@ class Service:
 
     def __init__(self, stack, program, **settings):
         self._stack, self._program, self._settings = stack, program, settings
+        self.start_server()
+
+    def start_server(self):
         self.server = self._start("serve", "--port", "0", ready=r"running at (\S+)")
         self.url = self.server.match[1]
         client = httpx.Client(base_url=f"{self.url}/api/v1", timeout=300, trust_env=False)
-        self.api = stack.enter_context(client)
+        self.api = self._stack.enter_context(client)
 
     def start_worker(self):
         return self._start("worker", ready="running jobs")
+
+    def worker_processes(self):
+        children = psutil.Process(getattr(self, "worker", self.server).pid).children()
+        return [child for child in children if "resource_tracker" not in " ".join(child.cmdline())]
+
+    def queue(self, path, body, wait=0):
+        answer = self.api.post(path, params={"wait": wait}, json=body)
+        assert answer.status_code == 202, answer.text
+        return answer.json()
+
+    def job(self, job, wait=0):
+        return self.api.get(f"/jobs/{job['id']}", params={"wait": wait}).json()
 
     def upload(self, content, name="data.csv", **options):
         answer = self.api.post("/datasets", files={"file": (name, content)}, data=options)
@@ -118,10 +148,7 @@ class Service:
         return answer.json()
 
     def fit(self, dataset, spec, wait=240):
-        body = {"dataset_id": dataset["id"], "spec": spec}
-        answer = self.api.post("/fits", params={"wait": wait}, json=body)
-        assert answer.status_code == 202, answer.text
-        return answer.json()
+        return self.queue("/fits", {"dataset_id": dataset["id"], "spec": spec}, wait)
 
     def read(self, fit, wait=0):
         return self.api.get(f"/fits/{fit['id']}", params={"wait": wait}).json()

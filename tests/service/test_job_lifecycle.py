@@ -8,7 +8,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from tierfit.errors import InputError
-from tierfit_worker.jobs import lifecycle
+from tierfit_worker.jobs import chunking, lifecycle
+from tierfit_worker.jobs.limits import Allowance
 from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
@@ -28,16 +29,36 @@ def database(settings):
     opened.engine.dispose()
 
 
-def add(database, priority=0, project=DEFAULT_PROJECT):
+def add(database, priority=0, project=DEFAULT_PROJECT, owner="ann"):
     with database.writing() as session:
         session.merge(Project(id=project, name=project))
         session.flush()
-        session.add(job := Job(project_id=project, kind="unknown", request={}, priority=priority))
+        job = Job(project_id=project, owner_id=owner, kind="unknown", request={}, priority=priority)
+        session.add(job)
     return job.id
 
 
-def claim(database, lease=60, worker="w"):
-    return lifecycle.claim(database, worker=worker, lease_seconds=lease)
+def claim(database, lease=60, worker="w", quota=None):
+    return lifecycle.claim(database, worker=worker, lease_seconds=lease, quota=quota)
+
+
+def split(database, chunks):
+    """A long job whose chunks are numbered."""
+    job_id = add(database, priority=2)
+    parts = [chunking.Part({"number": k}, 1 / chunks) for k in range(chunks)]
+    chunking.split(database, claim(database), parts)
+    return job_id
+
+
+def do_chunk(database, chunk, seconds_allowed=60):
+    chunking.queue_next(database, chunk)
+    work = chunk.request["work"]
+    return chunking.finish_chunk(database, chunk, work, seconds_allowed=seconds_allowed)
+
+
+def count_jobs(database):
+    with database.reading() as session:
+        return session.scalar(text("SELECT count(*) FROM jobs"))
 
 
 def row(database, job_id):
@@ -130,3 +151,88 @@ def test_an_unforeseen_error_fails_the_job_without_a_traceback(database, setting
     assert row(database, job_id).status == "failed"
     assert "fault of its own" in row(database, job_id).error
     assert job_id in caplog.text
+
+
+def test_owners_take_turns_even_on_one_worker(database):
+    anns = [add(database) for _ in range(3)]
+    bobs = [add(database, owner="bob") for _ in range(2)]
+    order = []
+    while job := claim(database):
+        lifecycle.succeed(database, job, {})
+        order.append(job.id)
+    assert order == [anns[0], bobs[0], anns[1], bobs[1], anns[2]]
+
+
+def test_racing_claims_keep_to_the_quota_which_never_blocks_a_more_urgent_job(database):
+    for _ in range(8):
+        add(database, priority=1)
+    with ThreadPoolExecutor(8) as pool:
+        claimed = list(filter(None, pool.map(lambda _: claim(database, quota=2), range(8))))
+    assert len(claimed) == 2
+    others = {add(database), add(database, priority=1, owner="bob")}
+    assert {job.id for job in iter(lambda: claim(database, quota=2), None)} == others
+
+
+def test_racing_workers_run_each_chunk_once_and_queue_one_merge(database):
+    job_id = split(database, 40)
+
+    def drain(_):
+        for job in iter(lambda: claim(database), None):
+            if job.kind == chunking.MERGE:
+                return job
+            do_chunk(database, job)
+        return None
+
+    with ThreadPoolExecutor(6) as pool:
+        (merge,) = filter(None, pool.map(drain, range(6)))
+    finished = chunking.finished_chunks(database, row(database, job_id))
+    assert sorted(each["number"] for each in finished) == list(range(40))
+    chunking.finish_whole(database, merge, {"whole": True})
+    assert (row(database, job_id).result, count_jobs(database)) == ({"whole": True}, 1)
+
+
+def test_long_jobs_take_turns(database):
+    jobs = [add(database, priority=2) for _ in range(2)]
+    for job in [claim(database) for _ in jobs]:
+        chunking.split(database, job, [chunking.Part({}, 0.25)] * 4)
+    order = []
+    for _ in range(4):
+        do_chunk(database, chunk := claim(database))
+        order.append(chunk.parent_id)
+    assert order == jobs * 2
+    assert row(database, jobs[0]).progress == 0.5
+
+
+def test_a_split_job_holds_no_lease_and_a_stalled_chunk_counts_once(database):
+    add(database)
+    job = claim(database, lease=-1)
+    chunking.split(database, job, [chunking.Part({}, 0.5)] * 2)
+    assert not lifecycle.heartbeat(database, job, lease_seconds=-1, compiling=False)
+    stalled = claim(database, lease=-1)
+    assert lifecycle.sweep(database) == 1
+    do_chunk(database, claim(database))
+    do_chunk(database, stalled)
+    assert (row(database, job.id).status, row(database, job.id).progress) == ("running", 0.5)
+
+
+@pytest.mark.parametrize("cause", ["its own", "died 3 times", "limit of 0 seconds"])
+def test_a_chunks_failure_ends_the_whole_and_leaves_nothing(database, cause):
+    job_id = split(database, 3)
+    if cause == "its own":
+        lifecycle.fail(database, claim(database), cause)
+    elif cause == "died 3 times":
+        for _ in range(3):
+            claim(database)
+            lifecycle.recover(database, worker="w")
+    else:
+        do_chunk(database, claim(database), seconds_allowed=0)
+    assert row(database, job_id).status == "failed" and cause in row(database, job_id).error
+    assert count_jobs(database) == 1
+
+
+def test_memory_counts_against_the_job_that_took_it():
+    allowance, taken = Allowance(Settings(job_memory_mb=30)), [b"x" * (60 << 20)]
+    assert allowance.overrun(shared=True) is None
+    assert allowance.overrun(shared=False) is None
+    taken.append(b"y" * len(taken[0]))
+    assert "memory limit of 30 MB" in allowance.overrun(shared=False)

@@ -27,12 +27,6 @@ def start(service, example_file, spec=ENDLESS_FIT):
     return dataset, fit
 
 
-def workers_of(service):
-    parent = getattr(service, "worker", service.server)
-    children = psutil.Process(parent.pid).children()
-    return [child for child in children if "resource_tracker" not in " ".join(child.cmdline())]
-
-
 def has_ended(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
@@ -41,7 +35,7 @@ def has_ended(process):
 
 def kill_worker_and_see_restart(service, fit):
     started = service.read(fit)["started_at"]
-    (worker,) = workers_of(service)
+    (worker,) = service.worker_processes()
     worker.kill()
 
     def moved_on():
@@ -81,10 +75,16 @@ def test_a_job_past_the_time_limit_fails_with_the_reason(start_service, example_
         assert "time limit of 1 seconds" in service.read(fit, wait=30)["error"]
 
 
+def test_a_job_past_the_memory_limit_fails_with_the_reason(start_service):
+    large = {"generator": {"kind": "bassiri", "groups": 2000, "size": 1000}, "replicates": 20}
+    with start_service(workers=1, job_memory_mb=20) as service:
+        assert "memory limit of 20 MB" in service.queue("/studies", large, wait=120)["error"]
+
+
 def test_workers_end_with_a_killed_parent(start_service, example_file):
     with start_service(workers=2) as service:
         start(service, example_file)
-        workers = workers_of(service)
+        workers = service.worker_processes()
         assert len(workers) == 2
         getattr(service, "worker", service.server).kill()
         eventually(lambda: all(map(has_ended, workers)), seconds=10)

@@ -55,6 +55,7 @@ def claim(
         eligible.append(load(same_owner, other.priority <= waiting.priority) < quota)
     if overdue_fits_only:
         eligible += [waiting.priority == FIT_PRIORITY, waiting.created_at < now() - _OVERDUE]
+        eligible.append(waiting.deaths == 0)  # or it might take the other job down with it
     best = (
         select(waiting.id)
         .where(*eligible)

@@ -1,0 +1,44 @@
+"""Checks that every accepted job ends once, with the library's result, while processes are killed.
+
+    python benchmarks/lose_nothing.py [--jobs 500] [--rounds 2] [--runner default|celery]
+
+It starts its own service, Postgres and Redis, and harms only those.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import mixed_load
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=2, help="times that each fault strikes")
+    parser.add_argument("--runner", choices=["default", "celery"], help="left out: both")
+    options, passed = parser.parse_args(), True
+    for runner in [options.runner] if options.runner else ["default", "celery"]:
+        started = time.monotonic()
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mixed_load.celery_runner()
+            if runner == "celery"
+            else mixed_load.default_runner(Path(folder)) as target,
+        ):
+            outcome = mixed_load.run(*target, jobs=options.jobs, rounds=options.rounds)
+        print(f"{runner}: {options.jobs} jobs in {time.monotonic() - started:.0f} s")
+        for fault, count in outcome.faults.items():
+            print(f"  {count} times: {fault}")
+        print(f"  {outcome.interrupted} jobs or chunks lost their worker")
+        verdict = outcome.problems or ["every job ended once, with the library's result"]
+        print(*(f"  {line}" for line in verdict), sep="\n", flush=True)
+        passed &= not outcome.problems
+    sys.exit(0 if passed else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Times the service under long jobs: what a second worker gains, and 50 clients beside a study.
+
+    python benchmarks/service_load.py workers [--replicates 5000] [--runner default|celery]
+    python benchmarks/service_load.py clients [--clients 50] [--seconds 20] [--pause 0]
+
+It starts its own service on loopback, with Postgres and Redis for Celery.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from service_latency import report
+from tierfit_backend.datasets.example import example_csv
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import lab
+import servers
+
+LOGIT = {"formula": "passed ~ ses + (1 | school)", "family": "binomial"}
+STUDY = {"generator": {"kind": "bassiri"}, "seed": 1}
+
+
+@contextmanager
+def started(runner: str, **settings: Any) -> Iterator[Any]:
+    with ExitStack() as stack:
+        if runner == "celery":
+            database_url = stack.enter_context(servers.postgres())()
+            yield stack.enter_context(servers.celery_service(database_url, **settings))
+        else:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            yield stack.enter_context(servers.local_service(folder, **settings))
+
+
+def timed(service: Any, path: str, body: dict[str, Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    job = service.queue(path, body, wait=280)
+    if job["status"] != "succeeded":
+        sys.exit(f"The {job['kind']} is {job['status']}: {job['error']}")
+    return time.perf_counter() - start, job["result"]
+
+
+def time_workers(runner: str, options: argparse.Namespace) -> None:
+    found = {}
+    for workers in (1, 2):
+        with started(runner, workers=workers, threads=1) as service:
+            fit = service.fit(service.upload(example_csv()), LOGIT)
+            jobs = {
+                "bootstrap": (f"/fits/{fit['id']}/bootstraps", {"seed": 1}),
+                "study": ("/studies", STUDY),
+            }
+            for kind, (path, body) in jobs.items():
+                # A first run, in which every worker loads its compiled code.
+                timed(service, path, body | {"replicates": options.replicates // 3})
+                body |= {"replicates": options.replicates}
+                found[kind, workers] = timed(service, path, body)
+    for kind in jobs:
+        (one, alone), (two, together) = found[kind, 1], found[kind, 2]
+        if alone != together:
+            sys.exit(f"The {kind} differs between one worker and two.")
+        print(
+            f"{runner}: {kind} of {options.replicates:,} replicates, {one:.1f} s with one worker "
+            f"and {two:.1f} s with two: {one / two:.2f} times as fast"
+            f"  target 1.8: {'met' if one / two >= 1.8 else 'MISSED'}"
+        )
+
+
+def time_clients(runner: str, options: argparse.Namespace) -> None:
+    # With login, as on a lab server. One account stands for all, so its rate is not limited.
+    with started(runner, login=True, requests_per_minute=10**9) as service:
+        headers = {"Authorization": f"Bearer {lab.new_token(lab.first_admin(service))}"}
+        service.api.headers.update(headers)
+        dataset = service.upload(example_csv())
+        fit = service.fit(dataset, LOGIT)
+        study = service.queue("/studies", STUDY | {"replicates": 100_000})
+        servers.eventually(lambda: service.job(study)["progress"] > 0)
+        paths = [f"/fits/{fit['id']}", f"/studies/{study['id']}", "/datasets", "/studies"]
+        address, end = service.api.base_url, time.monotonic() + options.seconds
+
+        def read(client: int) -> list[tuple[float, int]]:
+            answers, turns = [], islice(cycle(paths), client, None)
+            time.sleep(options.pause * client / options.clients)
+            # The standard library's client takes least of the processors from the service.
+            with closing(HTTPConnection(address.host, address.port, timeout=60)) as connection:
+                while time.monotonic() < end:
+                    start = time.perf_counter()
+                    connection.request("GET", f"/api/v1{next(turns)}", headers=headers)
+                    with connection.getresponse() as answer:
+                        answer.read()
+                    answers.append((1000 * (time.perf_counter() - start), answer.status))
+                    time.sleep(options.pause)
+            return answers
+
+        fits = []
+        with ThreadPoolExecutor(options.clients) as pool:
+            reading = pool.map(read, range(options.clients))
+            while time.monotonic() < end:
+                fits.append(
+                    timed(service, "/fits", {"dataset_id": dataset["id"], "spec": LOGIT})[0]
+                )
+                time.sleep(0.5)
+            times, statuses = zip(*(answer for each in reading for answer in each), strict=True)
+        if service.job(study)["status"] != "running":
+            sys.exit("The study did not run throughout.")
+        service.api.post(f"/jobs/{study['id']}/cancel")
+    what = f"{runner}: {options.clients} clients"
+    report(f"{what}, reads a second", len(times) / options.seconds, "")
+    report(f"{what}, answers other than 200", sum(each != 200 for each in statuses), "", 0)
+    report(f"{what}, read, median", statistics.median(times), "ms")
+    report(f"{what}, read, 95th percentile", statistics.quantiles(times, n=20)[-1], "ms", 200)
+    report(f"{what}, slowest of {len(fits)} small fits", max(fits), "s", 2)
+
+
+def main() -> None:
+    timings = {"workers": time_workers, "clients": time_clients}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=timings)
+    parser.add_argument("--runner", choices=["default", "celery"], help="left out: both")
+    parser.add_argument("--replicates", type=int, default=5000)
+    parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--seconds", type=float, default=20, help="for which the clients read")
+    parser.add_argument("--pause", type=float, default=0, help="seconds between a client's reads")
+    options = parser.parse_args()
+    for runner in [options.runner] if options.runner else ["default", "celery"]:
+        timings[options.what](runner, options)
+
+
+if __name__ == "__main__":
+    main()
