@@ -38,7 +38,7 @@ class Overview:
 
 def overview(context: Context) -> Overview:
     context.caller.require_admin()
-    unfinished = Job.status.in_(UNFINISHED)
+    unfinished = Job.status.in_(UNFINISHED) & Job.parent_id.is_(None)
     jobs = (
         select(Job.id, Job.kind, Job.status, Job.progress, Job.worker, Job.created_at, User.name)
         .join(User, User.id == Job.owner_id)

@@ -113,9 +113,9 @@ def move_dataset(context: Context, *, dataset_id: str, project_id: str) -> Datas
                 "A comparison or prediction ties this data set to another. Delete it first."
             )
         dataset.project_id = target.id
-        session.execute(
-            update(Job).where(Job.dataset_id == dataset.id).values(project_id=target.id)
-        )
+        own = select(Job.id).where(Job.dataset_id == dataset.id)
+        with_chunks = Job.id.in_(own) | Job.parent_id.in_(own)
+        session.connection().execute(update(Job).where(with_chunks).values(project_id=target.id))
         chunks = Job.parent_id.in_(select(Job.id).where(Job.dataset_id == dataset.id))
         session.execute(update(Job).where(chunks).values(project_id=target.id))
         if _read(context, session, target).role != "owner":
