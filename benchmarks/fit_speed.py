@@ -8,8 +8,10 @@ ordinal, which takes many minutes. Exits with 1 if a target is missed.
 
 import os
 
-for variable in ("TIERFIT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
-    os.environ[variable] = "1"  # read when the libraries load
+# Read when the libraries load.
+os.environ.update(
+    TIERFIT_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1"
+)
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""The benchmark's workloads, as `../shared/bench/workloads.py` writes them, and how they are timed."""
+"""The workloads that `../shared/bench/workloads.py` writes, and how they are timed."""
 
 import json
 import subprocess
