@@ -16,6 +16,17 @@ _SOURCES = {
     "fitted": "Studies like a fitted model",
     "subsample": "Subsamples of groups",
 }
+_STATED = {
+    "family": "Family",
+    "coefficients": "True coefficients",
+    "variances": "True variances",
+    "residual_variance": "Residual variance",
+    "groups": "Groups",
+    "subgroups": "Subgroups",
+    "size": "Members of each",
+    "size_cv": "Variation of the sizes",
+}
+_CONDITIONS_LISTED = 6
 
 
 def study_title(request: StudyRequest) -> str:
@@ -28,15 +39,20 @@ def study_title(request: StudyRequest) -> str:
 
 def study_facts(request: StudyRequest) -> list[tuple[str, str]]:
     generator, facts = request.generator, []
-    if generator.kind == "formula":
-        facts += [
-            ("Family", generator.family.replace("_", " ")),
-            ("True coefficients", _listed(generator.coefficients)),
-            ("True variances", _listed(generator.variances)),
-        ]
-    facts += [(key.capitalize(), _listed(values)) for key, values in request.grid.items()]
-    if request.conditions:
+    varied = {key.split(".")[0] for each in (request.grid, *request.conditions) for key in each}
+    if request.search:
+        varied |= {"groups", "size"}
+    stated = generator.model_dump()
+    facts += [
+        (label, _listed(stated[key]))
+        for key, label in _STATED.items()
+        if stated.get(key) and key not in varied
+    ]
+    facts += [(_STATED.get(key, key), _listed(values)) for key, values in request.grid.items()]
+    if len(request.conditions) > _CONDITIONS_LISTED:
         facts.append(("Conditions", f"{len(request.conditions):,}"))
+    else:
+        facts += [(f"Condition {k}", _listed(c)) for k, c in enumerate(request.conditions, 1)]
     return [
         *facts,
         ("Estimators", "; ".join(each.label for each in request.estimators)),

@@ -14,7 +14,7 @@ from tierfit_backend.web.forms import Field, Form
 from tierfit_worker.store.tables import Job
 
 _MOST_EFFECTS = 100
-_SOURCES = {"fitted": "This model, with new outcomes", "subsample": "Subsamples of the real groups"}
+_SOURCES = {"fitted": "This model", "subsample": "Subsamples of the groups"}
 
 
 class StudyProcedure(Procedure):
@@ -32,7 +32,8 @@ class StudyProcedure(Procedure):
             "single_level" if each.get("single_level") else each.get("method")
             for each in request.get("estimators", [])[1:]
         ]
-        return {**request, "rivals": rivals}
+        grid = {"groups": None} | request.get("grid", {})
+        return {**request, "grid": grid, "rivals": rivals}
 
     def fields(self, context: Context, terms: FitTerms) -> list[Field]:
         count = min(terms.result.n_groups.values())
@@ -48,6 +49,7 @@ class StudyProcedure(Procedure):
                 "Subsamples show how the estimators do with fewer of your groups.",
                 _SOURCES,
                 default="fitted",
+                required=True,
             ),
             *(
                 Field(

@@ -50,17 +50,16 @@ def study_fields(spec: Spec) -> list[Field]:
     elif spec.family == "multinomial":
         terms = [f"{category}/{term}" for category in (2, 3) for term in terms]
     truths = [
-        (f"Coefficient of {term}", ("coefficients", term), 0 if term.endswith(INTERCEPT) else 0.3)
-        for term in terms
+        (term, ("coefficients", term), 0 if term.endswith(INTERCEPT) else 0.3) for term in terms
     ]
     variances: list[tuple[str, tuple[str | int, ...], float]] = []
     for level, part in zip(levels, formula.random, strict=True):
         effects = [name for side, _ in part.effects for name in _names(side)]
         if spec.family == "multinomial":
-            variances.append((f"Variances over {level}", ("variances", level), 0.2))
+            variances.append((f"All effects over {level}", ("variances", level), 0.2))
             continue
         variances += [
-            (f"Variance of {name} over {level}", ("variances", level, k), 0.05 if k else 0.2)
+            (f"{name} over {level}", ("variances", level, k), 0.05 if k else 0.2)
             for k, name in enumerate(effects)
         ]
     if len(truths) + len(variances) + 2 * len(predictors) > _MOST_FIELDS:
@@ -72,7 +71,8 @@ def study_fields(spec: Spec) -> list[Field]:
     return [
         *settings.grid_fields([10, 30], [20]),
         *within("generator", generator, only=own.keys() - {"categories"}),
-        *within("generator", numbers),
+        *within("generator", numbers[: len(truths)], section="True coefficients"),
+        *within("generator", numbers[len(truths) :], section="True variances"),
         *(each for k, name in enumerate(predictors) for each in _drawn(k, name, levels)),
         *within(
             "generator",
@@ -106,6 +106,8 @@ def _drawn(number: int, name: str, levels: list[str]) -> list[Field]:
             "select",
             choices=_KINDS,
             default=Predictor().kind,
+            required=True,
+            section="Predictors",
         ),
         Field(
             f"level-{number}",
@@ -114,5 +116,6 @@ def _drawn(number: int, name: str, levels: list[str]) -> list[Field]:
             "select",
             "If left empty: it varies between members.",
             {level: level for level in levels},
+            section="Predictors",
         ),
     ]

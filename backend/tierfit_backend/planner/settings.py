@@ -25,14 +25,14 @@ def run_fields(
 
 
 def grid_fields(groups: Sequence[int], size: Sequence[int] | None) -> list[Field]:
-    """Without a `size`, the groups keep their own."""
-    several = "Several values, parted by spaces, give a curve."
-    own = " If left empty: as in the data." * (size is None)
+    """Without a `size` there are data, whose own design stands where a field is left empty."""
+    help = "Several values give a curve." + " If left empty: as in the data." * (size is None)
+    shared: dict[str, Any] = {"help": help, "required": size is not None, "whole": True}
     return [
-        Field(key, ("grid", key), label, "numbers", help, default=default, whole=True)
-        for key, label, help, default in (
-            ("groups", "Numbers of groups", several, list(groups)),
-            ("size", "Members of each group", several + own, size and list(size)),
+        Field(key, ("grid", key), label, "numbers", default=default and list(default), **shared)
+        for key, label, default in (
+            ("groups", "Numbers of groups", groups),
+            ("size", "Members of each group", size),
         )
     ]
 

@@ -103,7 +103,8 @@ def simulation_fields() -> list[forms.Field]:
         },
         member_cost={"label": "Cost of a member"},
     )
-    unequal = schema_fields(FormulaGenerator)
+    spread = {"help": "Their SD over their mean. 0 makes them equal."}
+    unequal = schema_fields(FormulaGenerator, size_cv=spread)
     return [
         *forms.within("trial", design[:2]),
         *settings.grid_fields([20, 40, 60, 80, 100], [25]),

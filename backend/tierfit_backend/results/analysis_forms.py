@@ -61,14 +61,19 @@ class AnalysisProcedure(Procedure):
             "parameters": _named(terms.parameters),
             "dataset_id": _other_datasets(context, terms) if "dataset_id" in keys else {},
         }
+        unclustered = self.name == "cluster_robust" and not terms.groups
         fields = schema_fields(
             self._request,
             choices,
+            cluster={"required": True, "help": ""} if unclustered else {},
+            confidence={"help": ""},
+            level={"help": ""},
             parameters={"help": "If left empty: all."},
             dataset_id={"label": "New rows from", "help": "If left empty: the fitted rows."},
         )
         if terms.result.family != "binomial":
             fields = [each for each in fields if each.name != "trials"]
+        fields.sort(key=lambda each: (each.control != "checks", each.control == "number"))
         if "at" in keys:
             fields += _setting_fields(terms)
         if self.name == "contrasts":

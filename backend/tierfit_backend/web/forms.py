@@ -147,7 +147,8 @@ class Form:
             texts = [text for text in self.texts[each.name] if text]
             if texts != _texts(each, {}):
                 labels = {str(value): label for value, label in each.choices.items()}
-                found.append((each.label, ", ".join(labels.get(text, text) for text in texts)))
+                labels = labels or dict(zip(texts, texts, strict=True))
+                found.append((each.label, ", ".join(labels[t] for t in texts if t in labels)))
         return found
 
     def _value(self, each: Field) -> Any:

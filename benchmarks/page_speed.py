@@ -1,0 +1,75 @@
+"""Milliseconds for a server to answer with each results page and each plot.
+
+    python benchmarks/page_speed.py [--rows 1000000] [--groups 20000]
+
+A page's first view reads the stored result; later ones find its tables in memory.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import servers
+
+PAGE_TARGET, PLOT_TARGET = 200, 1000
+
+
+def report(site: httpx.Client, what: str, address: str, target: int) -> str:
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        answer = site.get(address).raise_for_status()
+        times.append(1000 * (time.perf_counter() - start))
+    first, later = times[0], min(times[1:])
+    verdict = "met" if first <= target else "met after the first" if later <= target else "MISSED"
+    print(f"{what:<28} first {first:6.0f}  later {later:5.0f}  target {target}: {verdict}")
+    return answer.text
+
+
+def simulated(rows: int, groups: int) -> bytes:
+    random = np.random.default_rng(1)
+    g, x = np.arange(rows) % groups, random.normal(size=rows)
+    w, intercepts, slopes = random.normal(size=(3, groups))[:, g]
+    y = intercepts + (1 + 0.3 * w + 0.3 * slopes) * x + 2 * random.normal(size=rows)
+    return pd.DataFrame({"y": y, "x": x, "w": w, "g": g}).round(3).to_csv(index=False).encode()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--groups", type=int, default=20_000)
+    size = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        servers.local_service(folder) as service,
+        httpx.Client(base_url=service.url, timeout=300, trust_env=False) as site,
+    ):
+        dataset = service.upload(simulated(size.rows, size.groups))
+        fit = f"/fits/{service.fit(dataset, {'formula': 'y ~ x * w + (1 + x | g)'})['id']}"
+        site.post(f"{fit}/plots")
+        for name in ("type3_tests", "residuals", "predictions"):
+            site.post(f"{fit}/analyses/{name}")
+        analyses = service.api.get("/analyses").json()["items"]
+        for job in analyses:
+            service.api.get(f"/analyses/{job['id']}", params={"wait": 280})
+
+        report(site, "summary", fit, PAGE_TARGET)
+        for job in reversed(analyses):
+            report(site, job["kind"], f"{fit}/analyses/{job['kind']}", PAGE_TARGET)
+        report(site, "export", f"{fit}/export", PAGE_TARGET)
+        report(site, "power", "/power", PAGE_TARGET)
+        gallery = report(site, "plots", f"{fit}/plots", PAGE_TARGET)
+        for address, name in re.findall(r'src="(/api/\S+/plots/(\w+))"', gallery):
+            report(site, f"plot {name}", address, PLOT_TARGET)
+
+
+if __name__ == "__main__":
+    main()

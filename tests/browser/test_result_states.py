@@ -1,0 +1,141 @@
+"""The pages of results and plans in each state: by keyboard, on a phone, and for axe-core."""
+
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from servers import ENDLESS_FIT
+
+pytestmark = pytest.mark.needs("chromium")
+
+FORMULA = "score ~ ses * sector + (1 + ses | school)"
+
+
+@pytest.fixture(scope="module")
+def dataset(local, example_file):
+    return local.upload(example_file.read_bytes())
+
+
+@pytest.fixture
+def fit(local, dataset):
+    return f"/fits/{local.fit(dataset, {'formula': FORMULA})['id']}"
+
+
+def assert_usable(page):
+    """With every section open, it fits a phone and axe-core finds nothing serious."""
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
+    found = Axe().run(page).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url
+    page.set_viewport_size({"width": 1280, "height": 720})
+
+
+def press(page, name):
+    """Tabs to the control with that text, and presses Enter."""
+    for _ in range(80):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.innerText").strip() == name:
+            return page.keyboard.press("Enter")
+    pytest.fail(f"The keyboard does not reach {name!r}.")
+
+
+def test_an_analysis_from_empty_to_exported_by_keyboard(page, fit):
+    page.goto(fit)
+    assert_usable(page)
+    press(page, "Effects")
+    expect(page.get_by_role("heading", name="Marginal effects")).to_be_visible()
+    press(page, "Run")
+    expect(page.get_by_role("table", name="Average marginal effects")).to_be_visible()
+    with page.expect_download() as download:
+        press(page, "Markdown")
+    assert "Average marginal effects" in download.value.path().read_text()
+    assert_usable(page)
+    page.goto(f"{fit}/export")
+    assert_usable(page)
+
+
+def test_a_failed_analysis_keeps_its_options_and_a_run_keeps_its_address(page, fit):
+    page.goto(f"{fit}/analyses/marginal_means")
+    assert_usable(page)
+    page.get_by_role("textbox", name="ses").fill("0,5")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("alert")).to_contain_text("'0,5', which is not a number")
+    expect(page.get_by_role("textbox", name="ses")).to_have_value("0,5")
+    assert_usable(page)
+    failed = page.url
+    page.get_by_role("textbox", name="ses").fill("0.5")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("table", name="Marginal means")).to_be_visible()
+    page.goto(failed)
+    expect(page.get_by_role("heading", name="The analysis failed")).to_be_visible()
+
+
+def test_a_bootstrap_shows_progress_survives_a_reload_and_stops(page, fit):
+    page.goto(f"{fit}/analyses/bootstrap")
+    page.get_by_text("Options").click()
+    page.get_by_label("Replicates", exact=True).fill("100000")
+    page.get_by_label("Intervals for variances").select_option("Studentised")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#job")).to_contain_text(re.compile(r"\d%"))
+    page.reload()
+    assert_usable(page)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("heading", name="The bootstrap was cancelled")).to_be_visible()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_text("All runs (1)").click()
+    page.get_by_role("button", name="Delete run").click()
+    expect(page.get_by_text("All runs")).to_have_count(0)
+
+
+def test_one_click_draws_every_plot(page, fit):
+    page.goto(f"{fit}/plots")
+    page.get_by_role("button", name="Draw all plots").click()
+    for name in ("caterpillar", "shrinkage", "group_lines", "interaction", "influence"):
+        image = page.locator(f"img[src$='/plots/{name}']")
+        expect(image).to_have_count(1)
+    expect(page.locator("#job")).to_have_count(0)
+    image.scroll_into_view_if_needed()
+    assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
+    with page.expect_download() as download:
+        page.get_by_role("link", name="PNG of Coefficients").click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+    assert_usable(page)
+
+
+def test_two_models_side_by_side(page, local, dataset, fit):
+    local.fit(dataset, {"formula": "score ~ 1 + (1 | school)"})
+    page.goto(fit)
+    page.get_by_role("link", name="Compare", exact=True).click()
+    page.get_by_role("link", name="Side by side").click()
+    page.get_by_label("score ~ 1 + (1 | school)").check()
+    page.get_by_role("button", name="Compare models").click()
+    expect(page.get_by_role("table", name="Likelihood-ratio tests")).to_contain_text("<0.0001")
+
+
+def test_the_planner_answers_as_one_types_and_survives_a_reload(page):
+    page.goto("/power")
+    page.get_by_label("Number of groups").fill("67")
+    expect(page.locator(".verdict")).to_contain_text("With 67 groups, the power is 80.")
+    page.reload()
+    expect(page.locator(".verdict")).to_contain_text("With 67 groups")
+    page.get_by_label("Intraclass correlation").fill("2")
+    expect(page.locator("#answer")).to_contain_text("less than 1")
+    expect(page.get_by_role("table")).to_have_count(0)
+
+
+@pytest.mark.parametrize("address", ["/power", "/power/simulation", "/studies", "/studies/new"])
+def test_the_planning_pages_are_usable(page, address):
+    page.emulate_media(color_scheme="dark")
+    page.goto(address)
+    assert_usable(page)
+
+
+def test_a_running_fit_is_usable(page, local, dataset):
+    page.goto(f"/fits/{local.fit(dataset, ENDLESS_FIT, wait=0)['id']}")
+    assert_usable(page)
+    press(page, "Cancel")
+    expect(page.get_by_role("heading", name="The fit was cancelled")).to_be_visible()

@@ -1,0 +1,223 @@
+"""A fit's pages, the planner, and the routes of plots and exports, without a browser."""
+
+import html
+import io
+import re
+from xml.etree import ElementTree
+
+import docx
+import httpx
+import pytest
+
+from servers import ENDLESS_FIT
+from tierfit.analyses import ANALYSES
+from tierfit_backend.datasets.example import MODELS
+from tierfit_backend.results.help import GUIDES
+from tierfit_backend.results.tabs import PROCEDURES
+
+LINEAR = {"formula": "score ~ ses * sector + sex + (1 + ses | school)"}
+HOSTILE = ["<script>", "=1+1", "50%_&", "Größe"]
+
+
+@pytest.fixture(scope="module")
+def site(local):
+    with httpx.Client(base_url=local.url, trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def dataset(local, example_file):
+    return local.upload(example_file.read_bytes())
+
+
+@pytest.fixture(scope="module")
+def linear(local, dataset):
+    return local.fit(dataset, LINEAR)["id"]
+
+
+def submit(site, address, **fields):
+    """The job that a form starts, once it has succeeded."""
+    answer = site.post(address, data=fields)
+    assert answer.status_code == 303, alerts(answer)
+    job_id = re.split("[=/]", answer.headers["location"])[-1]
+    job = site.get(f"/api/v1/jobs/{job_id}", params={"wait": 100}).json()
+    assert job["status"] == "succeeded", (address, job["error"])
+    return job | {"page": site.get(answer.headers["location"]).raise_for_status().text}
+
+
+def alerts(answer):
+    found = re.findall(r'(?:role="alert"|class="fault")>(.*?)<', answer.text, re.S)
+    return html.unescape(" ".join(found))
+
+
+def offered(site, fit_id):
+    def linked(address):
+        return re.findall(rf'href="/fits/{fit_id}/analyses/(\w+)"', site.get(address).text)
+
+    tabs = linked(f"/fits/{fit_id}")
+    return {name for tab in tabs for name in linked(f"/fits/{fit_id}/analyses/{tab}")}
+
+
+def test_every_analysis_has_a_guide():
+    assert set(GUIDES) == set(PROCEDURES) >= set(ANALYSES)
+
+
+def test_all_that_is_offered_runs_and_all_analyses_are_offered(site, local, dataset):
+    seen = set()
+    specs = [MODELS[name].model_dump() for name in ("Motivation", "Days absent")]
+    for spec in (LINEAR, {"formula": "score ~ 1"}, *specs):
+        fit_id = local.fit(dataset, spec)["id"]
+        names = offered(site, fit_id) & set(ANALYSES)
+        for name in names - (seen if spec in specs else set()):
+            needed = {"cluster": "school"} if name == "cluster_robust" else {}
+            job = submit(site, f"/fits/{fit_id}/analyses/{name}", **needed)
+            assert "<table" in job["page"], name
+        seen |= names
+    assert seen == set(ANALYSES)
+
+
+def test_a_form_gives_what_the_api_gives_and_comes_back_filled(site, local, linear):
+    address = f"/fits/{linear}/analyses/marginal_effects"
+    fields = {"predictors": ["sector"], "at-0": "-1, 0.5", "at-2": ["girl"], "confidence": "0.9"}
+    job = submit(site, address, **fields)
+    body = {"predictors": ["sector"], "at": {"ses": [-1, 0.5], "sex": ["girl"]}, "confidence": 0.9}
+    assert job["result"] == local.api.post(f"{address}?wait=60", json=body).json()["result"]
+    assert 'value="-1, 0.5"' in job["page"] and 'value="girl" checked' in job["page"]
+
+
+def test_a_contrast_is_made_of_the_weights(site, local, linear):
+    fields = {"contrast-1-1": "1", "contrast-1-3": "-1"}
+    (found,) = submit(site, f"/fits/{linear}/analyses/contrasts", **fields)["result"]["contrasts"]
+    fixed = local.read({"id": linear})["result"]["fixed"]
+    assert found["estimate"] == pytest.approx(fixed[1]["estimate"] - fixed[3]["estimate"])
+
+
+@pytest.mark.parametrize(
+    ("address", "fields", "said"),
+    [
+        ("/fits/ID/analyses/variance_components", {"level": "95"}, "less than or equal to 0.9999"),
+        ("/fits/ID/analyses/groups", {"group": "town"}, "no grouping factor 'town'"),
+        ("/fits/ID/analyses/comparison", {}, "Tick from 1"),
+        ("/fits/ID/analyses/bootstrap", {"replicates": "1"}, "greater than or equal to 2"),
+        ("/power/simulation", {"icc": "1.5"}, "less than 1"),
+        ("/power/simulation", {"groups": "20 many"}, "integer"),
+        ("/studies/presets/kamali", {"replicates": "0"}, "greater than or equal to 2"),
+        ("/studies/new", {"formula": "y ~ x"}, "needs groups"),
+    ],
+)
+def test_a_refused_form_says_why_and_queues_nothing(site, linear, address, fields, said):
+    def count():
+        lists = ("analyses", "comparisons", "bootstraps", "studies")
+        return [site.get(f"/api/v1/{each}").json()["total"] for each in lists]
+
+    before, answer = count(), site.post(address.replace("ID", linear), data=fields)
+    assert (answer.status_code, count()) == (422, before)
+    assert said in alerts(answer)
+
+
+def test_looking_computes_nothing(site, local, dataset):
+    fit_id = local.fit(dataset, LINEAR)["id"]
+    for page in ("plots", "export", *(f"analyses/{name}" for name in offered(site, fit_id))):
+        assert site.get(f"/fits/{fit_id}/{page}").status_code == 200
+    assert local.api.get("/analyses", params={"fit_id": fit_id}).json()["total"] == 0
+
+
+def test_plots_are_served_and_not_drawn_twice(local, linear):
+    plots = local.api.get(f"/jobs/{linear}/plots").json()
+    assert [plot["name"] for plot in plots] == ["coefficients", "vpc_curve"]
+    address = f"/jobs/{linear}/plots/coefficients"
+    svg = local.api.get(address)
+    assert "sector[public]" in "".join(ElementTree.fromstring(svg.content).itertext())
+    assert local.api.get(address, params={"format": "png"}).content.startswith(b"\x89PNG")
+    assert local.api.get(address, headers={"If-None-Match": svg.headers["etag"]}).status_code == 304
+    assert local.api.get(f"/jobs/{linear}/plots/caterpillar").status_code == 422
+
+
+def test_an_export_takes_only_its_own_analyses(site, local, dataset, linear):
+    tests = submit(site, f"/fits/{linear}/analyses/type3_tests")["id"]
+    text = local.api.get(f"/jobs/{linear}/exports/markdown", params={"with": tests}).text
+    assert text.index("Fixed effects") < text.index("Type III tests")
+    other = local.fit(dataset, {"formula": "score ~ 1"})["id"]
+    assert local.api.get(f"/jobs/{other}/exports/word", params={"with": tests}).status_code == 422
+    assert r"\gamma" in local.api.get(f"/jobs/{linear}/exports/latex").text
+    assert local.url in local.api.get(f"/jobs/{linear}/exports/curl").text
+
+
+def test_a_job_without_a_result_has_no_outputs(site, local, dataset):
+    fit_id = local.fit(dataset, ENDLESS_FIT, wait=0)["id"]
+    local.api.post(f"/jobs/{fit_id}/cancel")
+    for path in ("plots", "plots/coefficients", "exports", "exports/word"):
+        assert local.api.get(f"/jobs/{fit_id}/{path}").status_code == 409
+    assert site.get(f"/fits/{fit_id}/plots").headers["location"] == f"/fits/{fit_id}"
+
+
+def test_hostile_names_stay_text(site, local):
+    rows = [f"{i * i % 11 + i % 6},{i % 5},{HOSTILE[i % 4]},<b>{i % 6}" for i in range(90)]
+    table = "\n".join(["Größe,=1+1,<script>,50%_&", *rows]).encode()
+    dataset = local.upload(table, '<b>"ü;.csv')
+    fit_id = local.fit(dataset, {"formula": "Größe ~ `=1+1` + `<script>` + (1 | `50%_&`)"})["id"]
+    names = ("marginal_means", "groups", "contrasts")
+    jobs = [submit(site, f"/fits/{fit_id}/analyses/{name}") for name in names]
+    pages = [site.get(f"/fits/{fit_id}{tab}").text for tab in ("", "/plots", "/export")]
+    for page in pages + [job["page"] for job in jobs]:
+        assert "&lt;script&gt;" in page and "<script>" not in page and "<b>" not in page
+    for job_id in (fit_id, jobs[0]["id"], jobs[1]["id"]):
+        for kind in ("plots", "exports"):
+            for each in local.api.get(f"/jobs/{job_id}/{kind}").json():
+                answer = local.api.get(f"/jobs/{job_id}/{kind}/{each['name']}")
+                disposition = answer.headers["content-disposition"]
+                assert re.fullmatch(r'attachment; filename="[\w.-]+"', disposition, re.ASCII)
+                if kind == "plots":
+                    tags = {e.tag.split("}")[1] for e in ElementTree.fromstring(answer.text).iter()}
+                    assert not tags & {"script", "b"}
+    word = docx.Document(io.BytesIO(local.api.get(f"/jobs/{fit_id}/exports/word").content))
+    assert "<script>[Größe]" in [cell.text for cell in word.tables[0].column_cells(0)]
+
+
+@pytest.mark.parametrize("randomised", ["groups", "members"])
+def test_a_simulated_trial_agrees_with_the_formula(site, randomised):
+    design = {"randomised": randomised, "groups": "20", "size": "10", "icc": "0.2"}
+    design |= {"effect_size": "0.4", "effect_variance": "0.1" if randomised == "members" else "0"}
+    exact = re.search(r"power is <strong>([\d.]+)%", site.get("/power", params=design).text)[1]
+    study = submit(site, "/power/simulation", **design, replicates="600", seed="1")["result"]
+    power = study["cells"][0]["estimators"][0]["parameters"][1]["power"]
+    assert power["value"] == pytest.approx(float(exact) / 100, abs=3 * power["mc_se"])
+
+
+def test_a_binary_trial_has_the_rates_and_a_cost_starts_a_search(site):
+    fields = {"outcome": "binary", "control_rate": "0.5", "treated_rate": "0.8", "size": "5 20"}
+    job = submit(site, "/power/simulation", **fields, group_cost="50", replicates="20", seed="1")
+    coefficients = job["result"]["request"]["generator"]["coefficients"]
+    assert coefficients == pytest.approx({"(Intercept)": 0, "treated": 1.386294})
+    assert [each["size"] for each in job["result"]["search"]["candidates"]] == [5, 20]
+    assert "(cheapest)" in job["page"]
+
+
+@pytest.mark.parametrize(
+    ("family", "formula"),
+    [
+        ("gaussian", "y ~ x * w + (1 + x | school/class)"),
+        ("binomial", "cbind(s, f) ~ x + (1 | g)"),
+        ("ordinal", "y ~ x + (1 | g)"),
+        ("multinomial", "y ~ x + (1 | g)"),
+        ("negative_binomial", "y ~ x + (1 | g)"),
+    ],
+)
+def test_a_study_of_ones_own_runs_with_the_forms_defaults(site, family, formula):
+    fields = {"family": family, "formula": formula, "replicates": "2", "rivals": ["single_level"]}
+    result = submit(site, "/studies/new", **fields, groups="10")["result"]
+    assert [run["name"] for run in result["cells"][0]["estimators"]] == ["default", "single-level"]
+    assert 0.3 in [each["true"] for each in result["cells"][0]["estimators"][0]["parameters"]]
+
+
+def test_power_from_a_fit_takes_the_chosen_effect(site, linear):
+    fields = {"groups": "10 20", "effect-1": "0.5", "replicates": "5"}
+    job = submit(site, f"/fits/{linear}/analyses/study", **fields)
+    assert job["result"]["cells"][0]["estimators"][0]["parameters"][1]["true"] == 0.5
+    assert 'value="10, 20"' in job["page"] and "Power curves" in job["page"]
+
+
+def test_a_paper_is_repeated_under_its_name(site):
+    job = submit(site, "/studies/presets/kamali", replicates="2")
+    assert len(job["result"]["cells"]) == 6
+    assert "Kamali (1992), repeated" in site.get("/studies").text
