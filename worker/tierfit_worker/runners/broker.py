@@ -30,6 +30,7 @@ def celery_app(settings: Settings) -> Celery:
         task_publish_retry=False,  # the sweep sends again
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
+        broker_transport_options=_TIMEOUTS,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
     )

@@ -5,6 +5,7 @@ import socket
 from contextlib import suppress
 from functools import cache
 
+import psutil
 from celery.signals import worker_process_init
 from kombu.exceptions import KombuError
 from redis import RedisError
@@ -52,6 +53,7 @@ def run_worker(settings: Settings) -> int:
 
     @worker_process_init.connect(weak=False)
     def prepare(**_: object) -> None:
+        _drop_inherited_connections()
         exit_with_parent()
         load_core_when_compiled()
 
@@ -71,3 +73,14 @@ def run_worker(settings: Settings) -> int:
     print(f"tierfit is running jobs in {settings.workers} processes", flush=True)
     worker.start()
     return worker.exitcode or 0
+
+
+def _drop_inherited_connections() -> None:
+    """A process that replaces a dead one is forked with its parent's connection to Redis.
+
+    While that copy is open, the parent's epoll goes on reporting the connection after Redis has
+    restarted. The parent then waits for a reply that it never asked for, and takes no more jobs.
+    """
+    with open(os.devnull) as nothing:
+        for connection in psutil.Process().net_connections("tcp"):
+            os.dup2(nothing.fileno(), connection.fd)  # its owner may still close the number
