@@ -16,7 +16,7 @@ from tierfit_backend.builder import pages as builder_pages
 from tierfit_backend.bootstraps import api as bootstraps_api
 from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
-from tierfit_backend.datasets import derived_api
+from tierfit_backend.datasets import derived_api, preparation_pages
 from tierfit_backend.datasets import pages as datasets_pages
 from tierfit_backend.fits import api as fits_api
 from tierfit_backend.jobs import api as jobs_api
@@ -74,6 +74,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     app.include_router(api)
     for router in (
         datasets_pages.router,
+        preparation_pages.router,
         builder_pages.router,
         results_pages.router,
         planner_pages.router,

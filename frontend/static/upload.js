@@ -1,44 +1,69 @@
-// Sends the upload without leaving the page, so that a refused file stays chosen.
+// Uploads a file as soon as it is chosen. The page stays, so that a refused file stays chosen.
 
 const form = document.getElementById("upload");
 const input = form.elements.file;
 const drop = form.querySelector(".drop");
 const button = form.querySelector("button");
 const error = document.getElementById("upload-error");
+const progress = document.getElementById("upload-progress");
+const [bar, state] = progress.children;
+let current;
 
 function refuse(message) {
+  progress.hidden = true;
   error.textContent = message;
-  error.hidden = false;
+  error.hidden = button.hidden = false;
   if (message.includes("option")) form.querySelector("details").open = true;
   error.scrollIntoView({ block: "nearest" });
 }
 
-form.addEventListener("dragover", (event) => {
+function report(share) {
+  const { name } = input.files[0];
+  if (share < 1) bar.value = share;
+  else bar.removeAttribute("value");
+  state.textContent = share < 1 ? `Sending ${name}…` : `Reading ${name}…`;
+}
+
+function upload() {
+  current?.abort();
+  if (!input.files.length) return;
+  if (input.files[0].size > form.dataset.maxMb * 2 ** 20) return refuse(form.dataset.tooLarge);
+  error.hidden = button.hidden = true;
+  progress.hidden = false;
+  report(0);
+  // Unlike fetch, this reports how much has been sent.
+  const request = (current = new XMLHttpRequest());
+  request.open("POST", "/api/v1/datasets");
+  request.responseType = "json";
+  request.upload.onprogress = (event) => report(event.loaded / event.total);
+  request.onload = request.onerror = () => {
+    if (request.status === 201) location.assign(`/datasets/${request.response.id}`);
+    else refuse(request.response?.detail ?? "The upload did not arrive. If the file has changed, choose it again; if not, check that tierfit is running.");
+  };
+  request.send(new FormData(form));
+}
+
+// The whole page takes a drop: a near miss would otherwise open the file in the browser.
+document.addEventListener("dragover", (event) => {
   event.preventDefault();
   drop.classList.add("over");
 });
-form.addEventListener("dragleave", () => drop.classList.remove("over"));
-form.addEventListener("drop", (event) => {
+document.addEventListener("dragleave", () => drop.classList.remove("over"));
+document.addEventListener("drop", (event) => {
   event.preventDefault();
   drop.classList.remove("over");
-  if (event.dataTransfer.files.length === 1) input.files = event.dataTransfer.files;
-  else refuse("Drop one file at a time.");
+  if (event.dataTransfer.files.length !== 1) return refuse("Drop one file at a time.");
+  input.files = event.dataTransfer.files;
+  upload();
 });
-
-form.addEventListener("submit", async (event) => {
+input.addEventListener("change", upload);
+form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (input.files[0].size > form.dataset.maxMb * 2 ** 20) return refuse(form.dataset.tooLarge);
-  error.hidden = true;
-  button.disabled = true;
-  button.textContent = "Reading the file…";
-  try {
-    const answer = await fetch("/api/v1/datasets", { method: "POST", body: new FormData(form) });
-    const body = await answer.json();
-    if (answer.ok) location.assign(`/datasets/${body.id}`);
-    else refuse(body.detail);
-  } catch {
-    refuse("The upload did not arrive. If the file has changed, choose it again; if not, check that tierfit is running.");
-  }
-  button.disabled = false;
-  button.textContent = "Upload";
+  upload();
 });
+window.addEventListener("pageshow", (event) => {
+  progress.hidden = true;
+  button.hidden = !current || event.persisted;
+  if (event.persisted) input.value = "";
+});
+button.hidden = true;

@@ -1,14 +1,14 @@
-"""The model form: its fields as a specification, and the choices that it offers."""
+"""The builder's state, and the choices that it offers."""
 
-from typing import Any
+from pydantic import BaseModel, Field
 
-from pydantic import BaseModel, Json
-
+from tierfit.model.formula import read_formula
 from tierfit.model.spec import (
     LINKS,
     MAX_QUADRATURE_POINTS,
     METHODS,
     FamilyName,
+    LinkName,
     MethodName,
     Spec,
     parse_spec,
@@ -41,19 +41,43 @@ CHOICES = {
 }
 
 
-class ModelForm(BaseModel):
-    """What the user entered, not yet checked, so that a refused model can be shown again."""
+class Draft(BaseModel):
+    """A specification that may not work yet. The builder's address holds it.
+
+    levels     may name columns that the formula has lost, so that retyping one keeps its order
+    undecided  groups were ticked, and any doubt whether they are nested awaits an answer
+    """
 
     formula: str = ""
-    family: str = "gaussian"
-    link: str | None = None
-    method: str = "auto"
+    family: FamilyName = "gaussian"
+    link: LinkName | None = None
+    method: MethodName = "auto"
     quadrature_points: int | None = None
     reml: bool = False
-    levels: Json[dict[str, list[str]]] | None = None
+    levels: dict[str, list[str]] = Field(default_factory=dict)
+    undecided: bool = False
 
-    def entered(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
+    @classmethod
+    def of(cls, spec: Spec) -> "Draft":
+        draft = cls(**spec.model_dump())
+        if spec.quadrature_points and spec.method != "laplace":
+            draft.method = "agq"
+        return draft
+
+    def settle(self) -> None:
+        """Forget the options that the family or the method does not take."""
+        if self.link not in LINKS[self.family]:
+            self.link = None
+        if self.method not in METHODS[self.family]:
+            self.method = "auto"
+        if self.method != "agq":
+            self.quadrature_points = None
+        self.reml &= self.method in ("mql", "pql")
 
     def spec(self) -> Spec:
-        return parse_spec(**self.entered())
+        used = read_formula(self.formula).columns
+        levels = {name: order for name, order in self.levels.items() if name in used}
+        return parse_spec(**self.model_dump(exclude={"undecided", "levels"}), levels=levels)
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)

@@ -9,16 +9,31 @@ from tierfit_backend.context import Context
 from tierfit_backend.datasets.schemas import Derivation, DerivedCreate
 from tierfit_backend.datasets.service import get_dataset, store_dataset
 from tierfit_worker.store.files import load_table
+from tierfit_worker.store.memory import RowCache
 from tierfit_worker.store.tables import Dataset
 
 MAX_JOINED_TABLES = 10
+
+_overviews: RowCache[TableOverview] = RowCache(
+    Dataset, 32 << 20, lambda overview: len(overview.model_dump_json())
+)
 
 
 def describe_dataset(
     context: Context, *, dataset_id: str, request: OverviewRequest
 ) -> TableOverview:
     dataset = get_dataset(context, dataset_id=dataset_id)
-    return describe_table(load_table(context.database, dataset), request)
+    if request != OverviewRequest():
+        return describe_table(load_table(context.database, dataset), request)
+    return usual_overview(context, dataset)
+
+
+def usual_overview(context: Context, dataset: Dataset) -> TableOverview:
+    """Kept in memory, because the model builder needs it at every click."""
+    if (overview := _overviews.get(dataset.id)) is None:
+        overview = describe_table(load_table(context.database, dataset))
+        _overviews.put(context.database, dataset.id, overview)
+    return overview
 
 
 def derive_dataset(context: Context, *, dataset_id: str, request: DerivedCreate) -> Dataset:

@@ -1,16 +1,23 @@
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, File, Request, Response
+from fastapi import APIRouter, File, Form, Request, Response
 
 from tierfit.errors import InputError
+from tierfit.tables.formats.workbook import sheet_names
 from tierfit.tables.read import ReadOptions
 from tierfit_backend.access import Window
+from tierfit_backend.builder.form import CHOICES, Draft
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example, service
-from tierfit_backend.datasets.schemas import DatasetUpload
+from tierfit_backend.datasets.derived import usual_overview
+from tierfit_backend.datasets.schemas import DatasetRead, DatasetUpload
+from tierfit_backend.fits.service import list_fits
 from tierfit_backend.web.body_limit import too_large
 from tierfit_backend.web.dependencies import CurrentContext, Paging
 from tierfit_backend.web.templates import render, see
+from tierfit_worker.store.files import load_file
+from tierfit_worker.store.tables import Dataset
 
 router = APIRouter()
 
@@ -37,6 +44,50 @@ def open_example(context: CurrentContext) -> Response:
     dataset = service.create_dataset(
         context, name=example.NAME, content=example.example_csv(), options=ReadOptions()
     )
+    draft = Draft.of(next(iter(example.MODELS.values()))).as_json()
+    return see(f"/datasets/{dataset.id}/model?{urlencode({'draft': draft})}")
+
+
+@router.get("/datasets/{dataset_id}")
+def show_data(request: Request, dataset_id: str, context: CurrentContext) -> Response:
+    row = service.get_dataset(context, dataset_id=dataset_id)
+    overview = usual_overview(context, row)
+    return dataset_page(request, context, row, "datasets/data.html", overview=overview)
+
+
+@router.get("/datasets/{dataset_id}/models")
+def show_models(
+    request: Request, dataset_id: str, window: Paging, context: CurrentContext
+) -> Response:
+    row = service.get_dataset(context, dataset_id=dataset_id)
+    fits = list_fits(context, window=window, dataset_id=dataset_id)
+    return dataset_page(request, context, row, "datasets/models.html", fits=fits, choices=CHOICES)
+
+
+@router.get("/datasets/{dataset_id}/reading")
+def show_reading(request: Request, dataset_id: str, context: CurrentContext) -> Response:
+    row = service.get_dataset(context, dataset_id=dataset_id)
+    return _reading_page(request, context, row, ReadOptions(**row.read_options))
+
+
+@router.post("/datasets/{dataset_id}/reading")
+def read_again(
+    request: Request,
+    dataset_id: str,
+    options: Annotated[ReadOptions, Form()],
+    context: CurrentContext,
+) -> Response:
+    row = service.get_dataset(context, dataset_id=dataset_id)
+    try:
+        dataset = service.create_dataset(
+            context,
+            name=row.name,
+            content=_original(context, row),
+            options=options,
+            project_id=row.project_id,
+        )
+    except InputError as error:
+        return _reading_page(request, context, row, options, str(error))
     return see(f"/datasets/{dataset.id}")
 
 
@@ -44,6 +95,42 @@ def open_example(context: CurrentContext) -> Response:
 def delete_dataset(dataset_id: str, context: CurrentContext) -> Response:
     service.delete_dataset(context, dataset_id=dataset_id)
     return see("/")
+
+
+def dataset_page(
+    request: Request, context: Context, row: Dataset, template: str, **values: Any
+) -> Response:
+    """A page in a data set's layout. One with an `error` has the status 422."""
+    return render(
+        request,
+        template,
+        status=422 if values.get("error") else 200,
+        dataset=DatasetRead.model_validate(row),
+        editable=service.may_edit(context, project_id=row.project_id),
+        **values,
+    )
+
+
+def _original(context: Context, row: Dataset) -> bytes:
+    if row.derivation:
+        raise InputError("This data set was prepared from another, so it has no file to read.")
+    return load_file(context.database, row, "original")
+
+
+def _reading_page(
+    request: Request, context: Context, row: Dataset, options: ReadOptions, error: str | None = None
+) -> Response:
+    has_sheets = any(note["code"] == "other_sheets" for note in row.notes)
+    return dataset_page(
+        request,
+        context,
+        row,
+        "datasets/reading.html",
+        options=options.model_dump(),
+        option_fields=_OPTION_FIELDS,
+        sheets=sheet_names(_original(context, row)) if has_sheets else [],
+        error=error,
+    )
 
 
 def _start_page(

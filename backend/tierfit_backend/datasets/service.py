@@ -1,8 +1,10 @@
 import hashlib
+from operator import call
 from pathlib import PureWindowsPath
 
 from sqlalchemy.orm import Session
 
+from tierfit.runtime import in_parallel
 from tierfit.tables.parquet import to_parquet
 from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import Reading, ReadOptions, read_table
@@ -55,13 +57,23 @@ def store_dataset(
     context: Context, dataset: Dataset, reading: Reading, *, original: bytes
 ) -> Dataset:
     """Complete a new row from its table, and save both. A derived table has no original."""
-    parquet = to_parquet(reading.table)
+    parquet = b""
+
+    def encode() -> None:
+        nonlocal parquet
+        parquet = to_parquet(reading.table)
+        dataset.table_hash = hashlib.sha256(parquet).hexdigest()
+
+    def describe() -> None:
+        dataset.columns = [c.model_dump(mode="json") for c in profile_columns(reading.table)]
+        dataset.file_hash = hashlib.sha256(original).hexdigest()
+
+    in_parallel(call, [encode, describe])
     dataset.id = new_id()
     dataset.n_rows = len(reading.table)
-    dataset.columns = [column.model_dump(mode="json") for column in profile_columns(reading.table)]
     dataset.notes = [note.model_dump(mode="json") for note in reading.notes]
-    dataset.table_hash = hashlib.sha256(parquet).hexdigest()
-    dataset.file_hash = hashlib.sha256(original).hexdigest() if original else dataset.table_hash
+    if not original:
+        dataset.file_hash = dataset.table_hash
     dataset.stored_bytes = len(original) + len(parquet)
     with context.database.writing() as session:
         sent = (dataset.project_id, dataset.name, dataset.file_hash, dataset.read_options)

@@ -26,17 +26,22 @@ def save_files(session: Session, dataset: Dataset, *, original: bytes, parquet: 
             session.execute(insert(Chunk), row)
 
 
+def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
+    """The "original" as it was uploaded, or the "table" as Parquet."""
+    with database.reading() as session:
+        pieces = session.scalars(
+            select(Chunk.content)
+            .where(Chunk.dataset_id == dataset.id, Chunk.file == file)
+            .order_by(Chunk.position)
+        )
+        return b"".join(pieces)
+
+
 def load_table(database: Database, dataset: Dataset) -> pd.DataFrame:
     """The data set's table. Callers share it, and must not change it."""
     if (table := _tables.get(dataset.id)) is not None:
         return table
-    with database.reading() as session:
-        pieces = session.scalars(
-            select(Chunk.content)
-            .where(Chunk.dataset_id == dataset.id, Chunk.file == "table")
-            .order_by(Chunk.position)
-        )
-        parquet = b"".join(pieces)
+    parquet = load_file(database, dataset, "table")
     if not parquet:
         raise InputError("The data set has been deleted.")
     table = from_parquet(parquet)

@@ -49,6 +49,12 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Co
     )
 
 
+def sheet_names(content: bytes) -> list[str]:
+    """Of a workbook that has been read before."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+
+
 def _spelt(cell: Any) -> str:
     # Without line breaks, a message's line is the sheet's row.
     return " ".join(cell.splitlines()) if type(cell) is str else label_of(cell)

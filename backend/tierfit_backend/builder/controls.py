@@ -1,0 +1,148 @@
+"""The builder's controls for a formula: which there are, and how each stands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tierfit.model.formula import Formula
+from tierfit.model.outcome import MAX_CATEGORIES
+from tierfit.model.syntax import Node, quote
+from tierfit.tables.profile import ColumnProfile
+from tierfit_backend.builder.data import Data, is_numeric, may_be_outcome
+from tierfit_backend.builder.edits import columns_measured
+from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.review import Group, Review, has_no_order
+from tierfit_backend.builder.sketch import Sketch, Term, spell_groups
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A row of the predictors' list. `codings` and `means` map spellings to what they are."""
+
+    text: str
+    column: str | None
+    codings: dict[str, str]
+    means: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """`offered` says whether each is in the model; `constant` variables can have none."""
+
+    columns: Group
+    offered: dict[Term, bool]
+    constant: list[str]
+    correlated: bool | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`chosen` is None for a column that counts as a number."""
+
+    column: ColumnProfile
+    is_outcome: bool
+    may_be_number: bool
+    chosen: str | None
+
+
+class Controls:
+    def __init__(self, draft: Draft, review: Review, data: Data) -> None:
+        self._draft, self._review, self._data = draft, review, data
+        formula = review.formula
+        self.sketch = Sketch.of(draft.formula) if formula else Sketch("")
+        self.outcome = data.columns.get(formula.outcome.label) if formula else None
+        self._nodes = formula.predictors if formula else ()
+        self._in_outcome = formula.outcome.columns() if formula else []
+        self.predictors = {name for node in self._nodes for name in columns_measured(node.text)}
+        self.grouped_by = {columns[-1] for columns in self.sketch.groups}
+        self.suggestion = data.suggest_family(self.outcome.name) if self.outcome else None
+
+    def outcomes(self) -> list[ColumnProfile]:
+        columns = self._data.columns.values()
+        return [column for column in columns if may_be_outcome(column) or column is self.outcome]
+
+    def groups(self) -> dict[str, int | None]:
+        """The likely columns with their numbers of groups, and then any others in the model."""
+        likely = {each.columns[-1]: each.n_groups for each in self._data.groupings}
+        others = {columns[-1]: None for columns in self.sketch.groups if columns[-1] not in likely}
+        return {name: n for name, n in (likely | others).items() if name not in self._in_outcome}
+
+    def other_groups(self) -> list[str]:
+        listed = {*self.groups(), *self._in_outcome}
+        return [name for name in self._data.columns if name not in listed]
+
+    def candidates(self) -> list[ColumnProfile]:
+        taken = {*self._in_outcome, *self.grouped_by}
+        return [
+            column
+            for column in self._data.columns.values()
+            if column.name in self.predictors
+            or (column.name not in taken and may_be_outcome(column))
+        ]
+
+    def variables(self) -> list[Variable]:
+        rows = [self._variable(node) for node in self._nodes]
+        ticked_means = {text for row in rows for text in row.means}
+        return [row for row in rows if row.text not in ticked_means]
+
+    def all_variables(self) -> list[str]:
+        return [node.text for node in self._nodes]
+
+    def _variable(self, node: Node) -> Variable:
+        inner = node.operands[0] if node.calls("center", "scale", "factor") else node
+        column = self._data.columns.get(inner.label) if inner.kind == "name" else None
+        if column is None:
+            return Variable(node.text, None, {}, {})
+        if not is_numeric(column) or (node is inner and column.name in self._draft.levels):
+            return Variable(node.text, column.name, {}, {})
+        x = quote(column.name)
+        within = {
+            spell_groups(columns): ":".join(columns)
+            for columns, varying in self._review.varying.items()
+            if node.text in varying
+        }
+        codings = {x: "As it is", f"center({x})": "Centred at the grand mean"}
+        codings |= {f"center({x}, {g})": f"Centred within {name}" for g, name in within.items()}
+        codings[f"scale({x})"] = "Standardised"
+        if column.levels:
+            codings[f"factor({x})"] = "As categories"
+        codings.setdefault(node.text, node.text)
+        means = {} if node.calls("factor") else {f"mean({x}, {g})": n for g, n in within.items()}
+        return Variable(node.text, column.name, codings, means)
+
+    def slopes(self) -> Iterator[Slopes]:
+        for columns in self.sketch.groups:
+            bars, varying = self.sketch.bars_of(columns), self._review.varying.get(columns)
+            present = [term for bar in bars for term in bar.side.terms]
+            texts = self.all_variables() if varying is not None else []
+            offered: dict[Term, bool] = {(t,): False for t in texts if t in (varying or ())}
+            offered |= dict.fromkeys(present, True)
+            can_correlate = len(bars) == 1 and len(present) + bars[0].side.intercept > 1
+            yield Slopes(
+                columns,
+                offered,
+                [text for text in texts if (text,) not in offered],
+                bars[0].correlated if can_correlate else None,
+            )
+
+    def references(self, formula: Formula) -> Iterator[Reference]:
+        has_reference = self._draft.family in MAX_CATEGORIES and self._draft.family != "ordinal"
+        seen = set()
+        for node in (formula.outcome, *self._nodes) if has_reference else self._nodes:
+            inner = node.operands[0] if node.calls("factor") else node
+            column = self._data.columns.get(inner.label) if inner.kind == "name" else None
+            if column and column.levels and column.name not in seen:
+                seen.add(column.name)
+                is_outcome = node is formula.outcome
+                may_be_number = is_numeric(column) and node is inner and not is_outcome
+                order = self._draft.levels.get(column.name)
+                default = None if may_be_number else column.levels[0]
+                yield Reference(column, is_outcome, may_be_number, order[0] if order else default)
+
+    def order(self) -> list[str]:
+        """An ordinal outcome's categories, lowest first."""
+        if self._draft.family != "ordinal" or not self.outcome:
+            return []
+        return self._draft.levels.get(self.outcome.name) or self.outcome.levels or []
+
+    def must_confirm_order(self) -> bool:
+        return self.outcome is not None and has_no_order(self.outcome)

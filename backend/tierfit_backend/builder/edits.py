@@ -1,0 +1,148 @@
+"""What each control of the builder does to a draft."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from tierfit.errors import InputError
+from tierfit.model.formula import read_formula
+from tierfit.model.outcome import MAX_CATEGORIES
+from tierfit.model.spec import FamilyName
+from tierfit.model.syntax import parse_expression, quote
+from tierfit_backend.builder.data import Data
+from tierfit_backend.builder.form import FAMILY_LABELS, Draft
+from tierfit_backend.builder.sketch import Bar, Sketch, Term, spell_groups
+
+
+class Edit(BaseModel):
+    """One use of a control.
+
+    columns  the column that it is about, or the columns that define a group
+    term     the variables that it is about, as the formula spells them
+    value    what was chosen in a list
+    on       whether a box is now ticked
+    """
+
+    op: Literal[
+        "outcome",
+        "family",
+        "group",
+        "nesting",
+        "predictor",
+        "coding",
+        "term",
+        "variable",
+        "slope",
+        "correlated",
+        "reference",
+        "order",
+    ]
+    columns: tuple[str, ...] = Field(("",), min_length=1, max_length=10)
+    term: Term = Field((), max_length=50)
+    value: str = ""
+    order: list[str] = Field(default_factory=list, max_length=1000)
+    on: bool = True
+
+
+def apply_edit(draft: Draft, edit: Edit, data: Data) -> None:
+    name = edit.columns[-1]
+    if edit.op == "family":
+        _choose_family(draft, next((f for f in FAMILY_LABELS if f == edit.value), draft.family))
+    elif edit.op in ("reference", "order"):
+        levels = draft.levels.pop(name, None) or data.column(name).levels or []
+        if edit.op == "order" and edit.on:
+            draft.levels[name] = edit.order
+        elif edit.value in levels:
+            draft.levels[name] = list(dict.fromkeys([edit.value, *levels]))
+    else:
+        sketch = Sketch.of(draft.formula) if draft.formula.strip() else Sketch(quote(name))
+        _edit_formula(sketch, draft, edit, data)
+        draft.formula = sketch.write()
+
+
+def _edit_formula(sketch: Sketch, draft: Draft, edit: Edit, data: Data) -> None:
+    name, term = edit.columns[-1], tuple(dict.fromkeys(edit.term))
+    match edit.op:
+        case "outcome":
+            sketch.outcome = quote(name)
+            _remove_column(sketch, name)
+            sketch.bars = [bar for bar in sketch.bars if name not in bar.columns]
+            draft.family = data.suggest_family(name)[0]
+            draft.levels.pop(name, None)
+        case "group" if edit.on:
+            _add_group(sketch, name, data)
+            draft.undecided = True
+        case "group":
+            sketch.bars = [bar for bar in sketch.bars if bar.columns[-1] != name]
+        case "nesting":
+            _nest(sketch, edit.columns, nested=edit.value == "nested")
+            draft.undecided = False
+        case "predictor" if edit.on:
+            sketch.fixed.include((quote(name),))
+        case "predictor":
+            _remove_column(sketch, name)
+        case "coding" if term:
+            sketch.replace_variable(term[0], edit.value)
+            if not parse_expression(edit.value).calls("factor"):
+                draft.levels.pop(name, None)
+        case "variable" if not edit.on:
+            sketch.remove_variables(term.__contains__)
+        case "term" | "variable" if term:
+            sketch.fixed.include(term, edit.on)
+        case "slope" if term:
+            bars = sketch.bars_of(edit.columns)
+            for bar in bars[:1] if edit.on else bars:
+                bar.side.include(term, edit.on)
+        case "correlated":
+            for bar in sketch.bars_of(edit.columns):
+                bar.correlated = edit.on
+
+
+def _choose_family(draft: Draft, family: FamilyName) -> None:
+    # A reference category is no order, and a number has neither.
+    if family != draft.family and (family == "ordinal" or family not in MAX_CATEGORIES):
+        with suppress(InputError):
+            draft.levels.pop(read_formula(draft.formula).outcome.label, None)
+    draft.family = family
+
+
+def _remove_column(sketch: Sketch, name: str) -> None:
+    sketch.remove_variables(lambda variable: name in columns_measured(variable))
+
+
+def columns_measured(variable: str) -> list[str]:
+    """The columns that a variable is made of, without those that only say where to centre it."""
+    node = parse_expression(variable)
+    return (node.operands[0] if node.calls("center", "mean") else node).columns()
+
+
+def _add_group(sketch: Sketch, name: str, data: Data) -> None:
+    likely = (tuple(each.columns) for each in data.groupings if each.columns[-1] == name)
+    if not any(columns[-1] == name for columns in sketch.groups):
+        sketch.bars.append(Bar(next(likely, (data.column(name).name,))))
+        sketch.remove_variables(quote(name).__eq__)
+    sketch.bars.sort(key=lambda bar: len(bar.columns))
+
+
+def _nest(sketch: Sketch, columns: tuple[str, ...], *, nested: bool) -> None:
+    """`columns` ends with the inner one, whose labels are either reused or the same groups."""
+    for old in sketch.groups:
+        if old[-1] == columns[-1]:
+            new = columns if nested else old[-1:]
+        elif set(old) == set(columns):  # it was nested the other way
+            new = old[-1:]
+        else:
+            continue
+        for bar in sketch.bars_of(old):
+            bar.columns = new
+        _centre_anew(sketch, old, new)
+    sketch.bars.sort(key=lambda bar: len(bar.columns))
+
+
+def _centre_anew(sketch: Sketch, old: tuple[str, ...], new: tuple[str, ...]) -> None:
+    for variable in {each for side in sketch.sides for term in side.terms for each in term}:
+        node = parse_expression(variable)
+        if node.calls("center", "mean") and node.operands[-1].text == spell_groups(old):
+            respelt = f"{node.symbols[0]}({node.operands[0].text}, {spell_groups(new)})"
+            sketch.replace_variable(variable, respelt)

@@ -1,0 +1,164 @@
+"""Tries a draft on the data: what stops it, what to ask, and what deserves a warning."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from tierfit.errors import InputError
+from tierfit.model.build import build_design, frame_of, read_sources
+from tierfit.model.design import Design
+from tierfit.model.formula import Formula, read_formula
+from tierfit.model.functions import evaluate
+from tierfit.model.partitions import Factor, constant_within
+from tierfit.model.quadrature import asked_points
+from tierfit.model.spec import Spec
+from tierfit.report.equations import Level, model_equations
+from tierfit.tables.profile import ColumnProfile
+from tierfit_backend.builder.data import Data, is_numeric
+from tierfit_backend.builder.edits import Edit
+from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.sketch import Sketch, Term
+
+Group = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A warning beside the `field` that it is about, with the edit that settles it."""
+
+    field: str
+    message: str
+    remedy: str
+    edit: Edit
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """The labels of `inner` occur in several groups of `outer`."""
+
+    outer: Group
+    inner: str
+    nested: bool
+
+
+@dataclass
+class Review:
+    """
+    problems  what stops the fit, by the field beside which it is shown
+    varying   for each group, the variables that vary within it
+    """
+
+    formula: Formula | None = None
+    design: Design | None = None
+    problems: dict[str, str] = field(default_factory=dict)
+    varying: dict[Group, set[str]] = field(default_factory=dict)
+    nestings: list[Nesting] = field(default_factory=list)
+    advice: list[Advice] = field(default_factory=list)
+    equations: list[Level] = field(default_factory=list)
+
+
+def review_draft(draft: Draft, data: Data) -> Review:
+    review, at_fault = Review(), "formula"
+    if not draft.formula.strip():
+        return review
+    try:
+        review.formula = formula = read_formula(draft.formula)
+        at_fault = "points"
+        spec = draft.spec()
+        at_fault = "formula"
+        outcome = data.columns.get(formula.outcome.label)
+        if outcome and outcome.levels and needs_order(draft, outcome):
+            review.problems["order"] = (
+                f"Put the categories of '{outcome.name}' in order, or confirm this one."
+            )
+            spec = spec.model_copy(update={"levels": spec.levels | {outcome.name: outcome.levels}})
+        review.varying = _varying(formula, spec, data)
+        review.advice = list(_advice(Sketch.of(draft.formula), review.varying))
+        review.design = design = build_design(data.table, spec)
+        review.equations = model_equations(design)
+        review.nestings = list(_nestings(formula, design, data))
+        if review.nestings and draft.undecided:
+            review.problems["nesting"] = "Answer this before fitting: the data cannot tell."
+        at_fault = "points"
+        asked_points(design)
+    except InputError as error:
+        review.problems[at_fault] = str(error)
+    return review
+
+
+def has_no_order(column: ColumnProfile) -> bool:
+    return not (column.ordered or is_numeric(column))
+
+
+def needs_order(draft: Draft, outcome: ColumnProfile) -> bool:
+    return draft.family == "ordinal" and has_no_order(outcome) and outcome.name not in draft.levels
+
+
+def _varying(formula: Formula, spec: Spec, data: Data) -> dict[Group, set[str]]:
+    """Apart from the design, so that the slopes stay on offer while something else is wrong."""
+    sources = read_sources(data.table, formula, spec)
+    gaps = [source.missing for source in sources.values() if source.missing is not None]
+    rows = (~np.logical_or.reduce(gaps)).nonzero()[0] if gaps else None
+    if rows is not None and not rows.size:
+        return {}
+    frame = frame_of(sources, spec.levels, rows)
+    groups = {part.columns: frame.groups(part.columns) for part in formula.random}
+    varying: dict[Group, set[str]] = {columns: set() for columns in groups}
+    for node in formula.predictors if groups else ():
+        with suppress(InputError):  # building the design reports it
+            value = evaluate(node, frame)
+            values = value.codes if isinstance(value, Factor) else value
+            for columns, factor in groups.items():
+                if not constant_within(values, factor.codes, factor.size):
+                    varying[columns].add(node.text)
+    return varying
+
+
+def _nestings(formula: Formula, design: Design, data: Data) -> Iterator[Nesting]:
+    sizes = {grouping.name: grouping.n_groups for grouping in design.groupings}
+    for part in formula.random:
+        inner = part.columns[-1]
+        if len(part.columns) > 1 and data.column(inner).n_distinct < sizes[part.name]:
+            yield Nesting(part.columns[:-1], inner, nested=True)
+    doubts = [note.message for note in design.notes if note.code == "crossed_or_nested"]
+    for pair in combinations(sizes, 2):
+        for outer, inner in (pair, pair[::-1]):
+            if any(doubt.startswith(f"'{outer}' and '{inner}' ") for doubt in doubts):
+                yield Nesting((outer,), inner, nested=False)
+
+
+def _advice(sketch: Sketch, varying: dict[Group, set[str]]) -> Iterator[Advice]:
+    def add_fixed(where: str, message: str, term: Term) -> Advice:
+        return Advice(where, message, f"Add {' × '.join(term)}", Edit(op="term", term=term))
+
+    for term in dict.fromkeys(term for bar in sketch.bars for term in bar.side.terms):
+        if not sketch.fixed.has(term):
+            message = (
+                f"{' × '.join(term)} has a random slope but no main effect, "
+                "so its average slope is forced to be zero."
+            )
+            yield add_fixed("slopes", message, term)
+    interactions = [term for term in sketch.fixed.terms if len(term) > 1]
+    for variable in dict.fromkeys(variable for term in interactions for variable in term):
+        if not sketch.fixed.has((variable,)):
+            message = f"{variable} is in an interaction but has no main effect."
+            yield add_fixed("interactions", message, (variable,))
+    for columns, within in varying.items():
+        lower_parts = {
+            lower: term
+            for term in interactions
+            if (lower := tuple(filter(within.__contains__, term))) and lower != term
+        }
+        for lower, term in lower_parts.items():
+            if not any(bar.side.has(lower) for bar in sketch.bars_of(columns)):
+                slope, group = " × ".join(lower), ":".join(columns)
+                yield Advice(
+                    "interactions",
+                    f"{' × '.join(term)} is a cross-level interaction. Without a random slope "
+                    f"of {slope} over {group}, its standard error is likely to be too small.",
+                    f"Let {slope} vary over {group}",
+                    Edit(op="slope", columns=columns, term=lower),
+                )
