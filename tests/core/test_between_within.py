@@ -1,5 +1,6 @@
 """Counted by hand on 72 pupils, 18 classes and 6 schools: w is a school's, and v a class's."""
 
+import numpy as np
 import pytest
 from simulated_models import simulate
 
@@ -67,4 +68,22 @@ def test_the_default_widens_what_borrows_from_a_correlated_effect(family, right,
         if ours.term.split("/")[-1] == widened:
             assert (ours.se, ours.df) == pytest.approx((plain.se * 8 / 7, min(plain.df, 7)))
         else:
-            assert ours == plain
+            assert ours.se >= plain.se * (1 - 1e-12) if widened else ours == plain
+            assert (ours.estimate, ours.df) == (plain.estimate, plain.df)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_further_analyses_use_the_widened_errors(family):
+    fit = tierfit.fit(simulate(family, n_groups=10), "y ~ x + w + (1 + x | g)", family=family)
+    row, test = fit.result.fixed[2], fit.type3_tests().tests[-1]
+    assert (test.term, test.df_den) == ("w", pytest.approx(row.df))
+    assert test.p_value == pytest.approx(row.p_value)
+
+
+def test_cell_means_are_tested_as_the_intercept_is():
+    table = simulate("binomial", n_groups=8).assign(f=lambda t: np.array(list("abc"))[t.c % 3])
+    usual, cells = (
+        tierfit.fit(table, f"y ~ {right} + (1 | g)", family="binomial").result.fixed
+        for right in ("x + f", "0 + x + f")
+    )
+    assert [c.df for c in cells] == [usual[1].df, 7, 7, 7]

@@ -236,3 +236,54 @@ def test_editing_the_table_afterwards_leaves_the_fit_alone():
     fit, before = tierfit.fit(table, "y ~ x + (1 | g)"), table.x.to_numpy(copy=True)
     table.loc[:, "x"] = 0.0
     assert np.array_equal(fit.design.fixed.values[1], before)
+
+
+def large_counts(seed, noise):
+    rng, g = np.random.default_rng(seed), np.arange(600) % 30
+    x = rng.normal(size=g.size)
+    eta = 0.5 * x + 0.7 * rng.normal(size=30)[g] + noise * rng.normal(size=g.size)
+    yes = rng.binomial(10**6, special.expit(eta))
+    count = rng.poisson(1e5 * np.exp(eta))
+    return pd.DataFrame({"g": g, "x": x, "count": count, "yes": yes, "no": 10**6 - yes})
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.5])
+@pytest.mark.parametrize("method", ["auto", "laplace"])
+@pytest.mark.parametrize(
+    ("outcome", "family"), [("count", "poisson"), ("cbind(yes, no)", "binomial")]
+)
+def test_huge_counts_give_the_error_of_a_mean_of_known_effects(outcome, family, method, noise):
+    for seed in range(4):
+        table, formula = large_counts(seed, noise), f"{outcome} ~ x + (1 | g)"
+        result = tierfit.fit(table, formula, family=family, method=method).result
+        variance = result.random[0].covariance[0][0]
+        assert result.converged and 0.2 < variance < 1.0
+        assert result.fixed[0].se == pytest.approx((variance / 30) ** 0.5, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("link", "outlier", "log_tail"),
+    [
+        ("logit", 999.0, lambda x: -np.logaddexp(0, -x)),
+        ("probit", 99.0, special.log_ndtr),
+        ("cloglog", 999.0, lambda x: np.where(x < -30, x, np.log(-np.expm1(-np.exp(x)) + 1e-300))),
+    ],
+)
+@pytest.mark.parametrize("family", ["binomial", "ordinal"])
+def test_an_extreme_row_keeps_its_whole_weight(family, link, outlier, log_tail):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=10_000)
+    table = pd.DataFrame({"x": x, "y": 1.2 * x + rng.normal(size=x.size) > 0})
+    table.loc[0] = (outlier, False) if family == "ordinal" else (-outlier, True)
+    if family == "ordinal":
+        table["y"] = table.y.astype(int)
+    result = tierfit.fit(table, "y ~ x", family=family, link=link).result
+    slope = result.fixed[-1].estimate * table.x.to_numpy()
+    if family == "ordinal":
+        at, below = result.thresholds[0].estimate - slope, table.y == 0
+    else:
+        at, below = result.fixed[0].estimate + slope, table.y
+    with np.errstate(all="ignore"):
+        other = -np.exp(at) if link == "cloglog" else log_tail(-at)
+        exact = np.where(below, log_tail(at), other).sum()
+    assert result.converged and result.log_likelihood == pytest.approx(exact, abs=1e-5)

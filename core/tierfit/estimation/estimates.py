@@ -1,7 +1,7 @@
 """What every estimator hands to inference, in the user's own units."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -48,6 +48,8 @@ class Estimates:
     random        by grouping, in the design's order
     likelihood    what was maximised, in its own scaled parameters, with its `optimum`;
                   under quasi-likelihood, that of the last working model
+    df_limits     by position, the most df of coefficients whose errors are widened for few groups;
+                  `uncorrected` then holds the estimates without that
 
     `fixed_variance` is that of Xβ over the rows, with divisor n; None where the estimator
     has no scale on which to compare variances.
@@ -70,6 +72,8 @@ class Estimates:
     sensitivity: CovarianceSensitivity | None = None
     unbounded: Sequence[int] = ()
     notes: Sequence[Note] = ()
+    df_limits: Mapping[int, int] = field(default_factory=dict)
+    uncorrected: "Estimates | None" = None
 
     @property
     def errors(self) -> Floats:

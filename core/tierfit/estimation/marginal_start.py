@@ -48,7 +48,9 @@ def first_covariance(likelihood: MarginalLikelihood, point: Point) -> Floats:
     """A guess at the inverse information at `point`, which was evaluated last."""
     layout = likelihood.layout
     units = layout.groupings[-1].n_groups if layout.groupings else layout.n_rows
-    if layout.nested and units >= _UNITS_NEEDED * point.x.size:
+    # Counts may vary more than the model says, and then their scores overstate the information.
+    counts = likelihood.design.outcome.categories is None
+    if layout.nested and not counts and units >= _UNITS_NEEDED * point.x.size:
         return invert(likelihood.score_products())[0]
     return examine(likelihood, point)[0].covariance
 

@@ -43,20 +43,25 @@ def find_mode(
     fields, first = all_fields[0], 1 + m + rows.n_shapes
     slopes, weights = fields[1 : 1 + m], fields[first : first + m * m].reshape((m, m, n))
     spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, KEEP), eta)
-    sums = np.zeros(0)
     for count in range(_STEPS):
         fill_fields(rows, sets, all_fields)
         system.set_weights(groups, weights)
         log_determinant = system.eliminate(factors)[0]
-        sums = collect(groups, _ALL_LEVELS, slopes)
-        step = scaled(shapes, factors, sums, FLIP)
+        step = scaled(shapes, factors, collect(groups, _ALL_LEVELS, slopes), FLIP)
         add_multiple(step, -1.0, effects)
         system.solve(factors, step)
         spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, KEEP), change)
-        size, length = _advance(change, eta)
-        add_multiple(effects, length, step)
+        size = _largest(change)
         if size <= _TOLERANCE:
-            return Mode(fields, sums, log_determinant)
+            add_multiple(effects, 1.0, step)
+            _extrapolate(fields, change, rows.n_shapes)
+            return Mode(fields, collect(groups, _ALL_LEVELS, slopes), log_determinant)
+        # A weight changes by at most the factor exp(δ) when η moves by δ, exactly so for the
+        # canonical links. Then a step cut to log(1 + δ) always climbs, with no line search.
+        length = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
+        add_multiple(effects, length, step)
+        add_multiple(eta.ravel(), length, change.ravel())
+        clear(change.ravel())
         if count == _STEPS // 2 or not size < math.inf:
             # The last mode was a bad start.
             clear(effects)
@@ -64,7 +69,7 @@ def find_mode(
         if count > 2:
             checkpoint()
     clear(effects)
-    return Mode(fields, sums, math.nan)
+    return Mode(fields, effects, math.nan)
 
 
 @either_way
@@ -107,24 +112,30 @@ def _through_weights(rows: Rows, fields: Floats, weight_slopes: Floats) -> Float
 
 
 @kernel
-def _advance(change: Floats, eta: Floats) -> tuple[float, float]:
-    """Add a safe multiple of `change` to η and clear it. Returns its largest size and the multiple.
-
-    A weight changes by at most the factor exp(δ) when η moves by δ, exactly so for the canonical
-    links. Then a step shortened to log(1 + δ) always climbs, and no line search is needed.
-    """
+def _largest(change: Floats) -> float:
     bits = 0
-    for m in range(eta.shape[0]):
-        for i in range(eta.shape[1]):
+    for m in range(change.shape[0]):
+        for i in range(change.shape[1]):
             # As integers, sizes compare in vector registers, and NaN is the largest.
             bits = max(bits, bits_of(abs(change[m, i])))
-    size = from_bits(bits)
-    length = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
-    for m in range(eta.shape[0]):
-        for i in range(eta.shape[1]):
-            eta[m, i] += length * change[m, i]
-            change[m, i] = 0.0
-    return size, length
+    return from_bits(bits)
+
+
+@kernel
+def _extrapolate(fields: Floats, change: Floats, n_shapes: int) -> None:
+    """Carry l and its slopes over the last, tiny change of η. With huge counts that matters."""
+    count = len(change)
+    for k in range(count):
+        for f in range(1 + count + n_shapes):
+            if f == 0:
+                slope, sign = 1 + k, 1.0
+            elif f <= count:
+                slope, sign = 1 + count + n_shapes + (f - 1) * count + k, -1.0
+            else:
+                slope, sign = len(fields) - 2 * n_shapes + f - 1 - count, 1.0
+            target, source = fields[f], fields[slope]
+            for i in range(target.size):
+                target[i] += sign * source[i] * change[k, i]
 
 
 @kernel

@@ -72,14 +72,16 @@ def _side(hazard: float, first: float, second: float) -> tuple[float, float]:
 
 
 @template
-def _rows(link: Callable[[float], Tails], data: Floats, eta: Floats, out: Floats) -> None:
+def _rows(link: Callable[[float, float], Tails], data: Floats, eta: Floats, out: Floats) -> None:
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
-            below, above, density, first, second = link(eta[s, 0, i])
+            x = eta[s, 0, i]
+            below, above, density, first, second, lift = link(x, x)
             yes, no, up, down = data[0, i], data[1, i], density / below, -density / above
+            lifted = lift * (no if x > 0.0 else yes)
             weight_yes, bend_yes = _side(up, first, second)
             weight_no, bend_no = _side(down, first, second)
-            out[s, 0, i] = data[2, i] + yes * log(below) + no * log(above)
+            out[s, 0, i] = data[2, i] + yes * log(below) + no * log(above) - lifted
             out[s, 1, i] = yes * up + no * down
             out[s, 2, i] = yes * weight_yes + no * weight_no
             out[s, 3, i] = yes * bend_yes + no * bend_no

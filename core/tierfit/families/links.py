@@ -1,7 +1,8 @@
 """The latent distributions behind binary and ordinal outcomes.
 
 Each function returns F(x), 1 - F(x), the density f, f′/f and f″/f, all to full relative
-precision, with x held where none of them underflows.
+precision, and a lift. Where the tail at `near` would underflow, the smaller tail and the density
+come multiplied by exp(lift). `near` lies between 0 and x, so two thresholds can share a lift.
 """
 
 import math
@@ -13,7 +14,9 @@ from scipy import special
 from tierfit.algebra.scalars import clip, exp
 from tierfit.compiled import inlined
 
-Tails = tuple[float, float, float, float, float]
+Tails = tuple[float, float, float, float, float, float]
+# A tail is lifted when its logarithm is below minus this. Whatever is far below that is nothing.
+_DEEP, _NOTHING = 300.0, -650.0
 
 QUANTILES = {
     "logit": special.logit,
@@ -43,19 +46,20 @@ _MILLS = np.array(_mills_polynomial())
 
 
 @inlined
-def logit(x: float) -> Tails:
-    small = exp(-clip(abs(x), 0.0, 600.0))
+def logit(x: float, near: float) -> Tails:
+    lift = clip(abs(near) - _DEEP, 0.0, math.inf)
+    small = exp(clip(lift - abs(x), _NOTHING, 0.0))
     large = 1.0 / (1.0 + small)
     small *= large
     below, above = (large, small) if x > 0.0 else (small, large)
     density = small * large
-    return below, above, density, above - below, 1.0 - 6.0 * density
+    return below, above, density, above - below, 1.0 - 6.0 * density, lift
 
 
 @inlined
-def probit(x: float) -> Tails:
-    x = clip(x, -35.0, 35.0)
-    density = exp(-0.5 * x * x) * (1 / math.sqrt(2 * math.pi))
+def probit(x: float, near: float) -> Tails:
+    x, lift = clip(x, -1e8, 1e8), clip(0.5 * near * near - _DEEP, 0.0, math.inf)
+    density = exp(clip(lift - 0.5 * x * x, _NOTHING, 0.0)) * (1 / math.sqrt(2 * math.pi))
     scale = 1.0 / (abs(x) + 4.0)
     t = (abs(x) - 4.0) * scale
     odd = even = 0.0
@@ -63,14 +67,16 @@ def probit(x: float) -> Tails:
         odd, even = odd * (t * t) + _MILLS[2 * k], even * (t * t) + _MILLS[2 * k + 1]
     tail = density * (odd * t + even) * scale
     below, above = (1.0 - tail, tail) if x > 0.0 else (tail, 1.0 - tail)
-    return below, above, density, -x, x * x - 1.0
+    return below, above, density, -x, x * x - 1.0, lift
 
 
 @inlined
-def cloglog(x: float) -> Tails:
-    rate = exp(clip(x, -600.0, 6.4))
-    above = exp(-rate)
+def cloglog(x: float, near: float) -> Tails:
+    depth = exp(clip(near, 0.0, 40.0)) if near > 0.0 else -near
+    lift = clip(depth - _DEEP, 0.0, math.inf)
+    rate = exp(clip(x if near > 0.0 else x + lift, _NOTHING, 40.0))
+    above = exp(clip(lift - rate if near > 0.0 else -rate, _NOTHING, 0.0))
     tail = 1 / 24 - rate * (1 / 120 - rate * (1 / 720))
     series = rate * (1.0 - rate * (1 / 2 - rate * (1 / 6 - rate * tail)))
     below = series if rate < 0.01 else 1.0 - above
-    return below, above, rate * above, 1.0 - rate, 1.0 + rate * (rate - 3.0)
+    return below, above, rate * above, 1.0 - rate, 1.0 + rate * (rate - 3.0), lift

@@ -62,7 +62,9 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
             ratio, slope = _log_ratio(alpha * mean)
             shrink, excess = 1.0 / (1.0 + alpha * mean), 1.0 + alpha * y
             share = mean * shrink * shrink
-            out[s, 0, i] = data[1, i] + data[3, i] + y * x - excess * mean * ratio
+            out[s, 0, i] = (
+                data[1, i] + data[3, i] + y * min(eta[s, 0, i], x) - excess * mean * ratio
+            )
             out[s, 1, i] = (y - mean) * shrink
             out[s, 2, i] = data[4, i] - mean * (y * shrink + mean * slope)
             out[s, 3, i] = excess * share

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tierfit.algebra.scalars import log
+from tierfit.algebra.scalars import clip, log
 from tierfit.arrays import Bools, Codes, Floats
 from tierfit.compiled import Addressed, template
 from tierfit.families.base import Family
@@ -68,11 +68,13 @@ class Ordinal(Family):
 
 
 @template
-def _rows(link: Callable[[float], Tails], data: Floats, eta: Floats, out: Floats) -> None:
+def _rows(link: Callable[[float, float], Tails], data: Floats, eta: Floats, out: Floats) -> None:
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
-            below0, above0, density0, first0, second0 = link(data[0, i] - eta[s, 0, i])
-            below1, above1, density1, first1, second1 = link(data[1, i] - eta[s, 0, i])
+            low, high = data[0, i] - eta[s, 0, i], data[1, i] - eta[s, 0, i]
+            near = clip(0.0, low, high)
+            below0, above0, density0, first0, second0, lift = link(low, near)
+            below1, above1, density1, first1, second1, _ = link(high, near)
             # The difference of the smaller tails loses no digits.
             chance = (above0 - above1 if below0 > 0.5 else below1 - below0) + 1e-300
             inverse = 1.0 / chance
@@ -81,7 +83,7 @@ def _rows(link: Callable[[float], Tails], data: Floats, eta: Floats, out: Floats
             cross0, cross1 = lower * (shift - first0), upper * (shift - first1)
             weight0 = lower * (bend - second0) - 2.0 * shift * cross0
             weight1 = upper * (bend - second1) - 2.0 * shift * cross1
-            out[s, 0, i] = log(chance)
+            out[s, 0, i] = log(chance) - lift
             out[s, 1, i] = -shift
             out[s, 2, i] = lower
             out[s, 3, i] = upper

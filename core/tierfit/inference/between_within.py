@@ -1,6 +1,9 @@
 """Between-within degrees of freedom: each coefficient is tested on the units of its own level."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns, Design, Grouping
@@ -19,10 +22,37 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     less those of the levels above, less the coefficients of its equation. Any other column gets
     the rows (or trials) less the groups and the number of such columns. Results may be below 1.
     """
-    groupings = design.groupings
-    if not groupings:
+    if not design.groupings:
         return None
-    above = _levels_above(design)
+    if cells := _cell_means(design.fixed, kept):
+        # These indicators hold the intercept between them, and each one's error includes its error.
+        values = [None if c == cells[0] else v for c, v in enumerate(design.fixed.values)]
+        found = _df(replace(design, fixed=replace(design.fixed, values=values)), kept)
+        most = found[kept.index(cells[0])]
+        return [min(df, most) if c in cells else df for c, df in zip(kept, found, strict=True)]
+    return _df(design, kept)
+
+
+def _cell_means(fixed: Columns, kept: Sequence[int]) -> list[int]:
+    """Without an intercept, the adjacent columns that mark one category for every row, if any."""
+    cells: list[int] = []
+    total: float | Floats = 0.0
+    for column in kept:
+        if (values := fixed.values[column]) is None:
+            break
+        if not ((values == 0.0) | (values == 1.0)).all():
+            cells, total = [], 0.0
+            continue
+        if np.any(total * values):
+            cells, total = [], 0.0
+        cells, total = [*cells, column], total + values
+        if np.all(total):
+            return cells
+    return []
+
+
+def _df(design: Design, kept: Sequence[int]) -> list[float]:
+    groupings, above = design.groupings, _levels_above(design)
     placed: list[set[int]] = []
     units: list[int] = []
     df: dict[int, int] = {}

@@ -6,15 +6,37 @@ and multiplies the standard error by ν / (ν - k). The usual errors leave this 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from tierfit.estimation.estimates import Estimates
 from tierfit.inference.between_within import INTERCEPT_EQUATION, equations_of, parts_of
+from tierfit.inference.coefficients import positions_of
 from tierfit.model.design import Design, Grouping
 
 # With more groups the correction is below 3%.
 _FEW_GROUPS = 35
 
 
-def borrowed_effects(design: Design, kept: Sequence[int]) -> dict[int, tuple[int, int]]:
+def allow_for_borrowing(design: Design, estimates: Estimates) -> Estimates:
+    """The estimates with the wider covariance and fewer df, where the default method needs them."""
+    found = _borrowed_effects(design, estimates.kept)
+    if not found or not estimates.converged:
+        return estimates
+    limits, stretch = {}, {}
+    for place, (df, borrowed) in found.items():
+        for k in positions_of(design, estimates, place):
+            limits[k], stretch[k] = df - borrowed, df / (df - borrowed)
+    # What depends on these coefficients, such as an intercept at w = 0, widens with them.
+    at, factors, usual = list(stretch), np.array(list(stretch.values())), estimates.covariance
+    own = usual[np.ix_(at, at)]
+    regression = np.linalg.solve(own, usual[at])
+    extra = regression.T @ (own * (np.outer(factors, factors) - 1.0)) @ regression
+    return replace(estimates, covariance=usual + extra, df_limits=limits, uncorrected=estimates)
+
+
+def _borrowed_effects(design: Design, kept: Sequence[int]) -> dict[int, tuple[int, int]]:
     """ν and k for the fixed columns that need the correction, by position among `kept`."""
     if design.spec.method != "auto" or not design.nested or not design.groupings:
         return {}

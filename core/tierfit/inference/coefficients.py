@@ -50,6 +50,8 @@ def positions_of(design: Design, estimates: Estimates, place: int) -> range:
 
 def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
     """Satterthwaite's for a linear model, otherwise between-within; infinite where z is used."""
+    if estimates.uncorrected:
+        return limited(degrees_of_freedom(design, estimates.uncorrected), estimates)
     count = estimates.coefficients.size
     if sensitivity := estimates.sensitivity:
         slopes = sensitivity.slopes.diagonal(0, 1, 2)
@@ -60,6 +62,11 @@ def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
     if design.spec.family == "ordinal":
         return np.array(df[:1] * (count - len(df)) + df)
     return np.array(df * (count // max(len(df), 1)))
+
+
+def limited(df: Floats, estimates: Estimates) -> Floats:
+    """Each coefficient's df, within `df_limits`."""
+    return np.minimum(df, [estimates.df_limits.get(k, np.inf) for k in range(df.size)])
 
 
 def satterthwaite_df(

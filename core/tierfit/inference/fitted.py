@@ -7,6 +7,7 @@ import pandas as pd
 
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
+from tierfit.inference.borrowing import allow_for_borrowing
 from tierfit.inference.summary import summarise
 from tierfit.model.design import Design
 from tierfit.result import FitResult
@@ -26,5 +27,5 @@ class Fitted:
 def fit_design(table: pd.DataFrame, design: Design) -> Fitted:
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
-        estimates = estimate(design)
+        estimates = allow_for_borrowing(design, estimate(design))
         return Fitted(table, design, estimates, summarise(design, estimates))

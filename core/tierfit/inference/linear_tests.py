@@ -10,6 +10,7 @@ from scipy import special
 from tierfit.arrays import Floats
 from tierfit.inference.coefficients import (
     degrees_of_freedom,
+    limited,
     satterthwaite_df,
     t_tests,
 )
@@ -40,13 +41,15 @@ def combination_df(fitted: Fitted, weights: Floats) -> Floats:
     Infinite where z is used. Between-within df below 1 allow no test.
     """
     estimates = fitted.estimates
-    if sensitivity := estimates.sensitivity:
-        variances = row_variances(weights, estimates.covariance)
-        slopes = row_variances(weights, sensitivity.slopes)
-        return satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
     shares = np.abs(weights) * estimates.errors
     involved = shares > _NEGLIGIBLE * shares.max(axis=1, keepdims=True)
-    return np.where(involved, degrees_of_freedom(fitted.design, estimates), np.inf).min(axis=1)
+    if not (sensitivity := estimates.sensitivity):
+        return np.where(involved, degrees_of_freedom(fitted.design, estimates), np.inf).min(axis=1)
+    variances = row_variances(weights, (estimates.uncorrected or estimates).covariance)
+    slopes = row_variances(weights, sensitivity.slopes)
+    df = satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
+    limits = limited(np.full(weights.shape[1], np.inf), estimates)
+    return np.minimum(df, np.where(involved, limits, np.inf).min(axis=1))
 
 
 def row_variances(weights: Floats, covariance: Floats) -> Floats:

@@ -40,6 +40,14 @@ def fit_notes(
         if variance.singular:
             yield Note(code="singular", message=_singular(design, grouping, variance))
     yield from estimates.notes
+    if estimates.df_limits:
+        names = _names(tests[k].term for k in estimates.df_limits)
+        yield Note(
+            code="few_groups",
+            message=f"The standard error of {names} is widened, and its df lowered: with so few "
+            "groups, it matters that the estimate leans on an estimated correlation of random "
+            f"effects. Naming the method '{estimates.method}' gives the uncorrected figures.",
+        )
     if untested := [t.term for t in tests if t.df is not None and t.se and t.p_value is None]:
         yield Note(
             code="no_df",
@@ -53,15 +61,6 @@ def fit_notes(
             else "they need finite maximum-likelihood estimates"
         )
         yield Note(code="no_r2", message=f"R² and the ICC are not given: {reason}.")
-
-
-def borrowing_note(terms: Sequence[str], method: str) -> Note:
-    return Note(
-        code="few_groups",
-        message=f"The standard error of {_names(terms)} is widened, and its df lowered: with so "
-        "few groups, it matters that the estimate leans on an estimated correlation of random "
-        f"effects. Naming the method '{method}' gives the usual, uncorrected figures.",
-    )
 
 
 def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> str:

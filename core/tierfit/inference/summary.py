@@ -5,26 +5,24 @@ import math
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.borrowing import borrowed_effects
 from tierfit.inference.coefficients import (
     RATIO_LINKS,
     by_category,
     coefficient_names,
     degrees_of_freedom,
-    positions_of,
     ratios,
     slope_positions,
     t_tests,
 )
 from tierfit.inference.measures.basic import basic_measures
-from tierfit.inference.notes import borrowing_note, fit_notes
+from tierfit.inference.notes import fit_notes
 from tierfit.model.design import Design
-from tierfit.result import Coefficient, FitResult, Note, RandomEffects
+from tierfit.result import Coefficient, FitResult, RandomEffects
 
 
 def summarise(design: Design, estimates: Estimates) -> FitResult:
     spec, categories = design.spec, design.outcome.categories
-    tests, test_notes = _tests(design, estimates)
+    tests = coefficient_tests(design, estimates)
     n_thresholds = len(categories or ()) - 1 if spec.family == "ordinal" else 0
     measures = basic_measures(design, estimates)
     value, count = estimates.log_likelihood, estimates.n_parameters
@@ -64,21 +62,19 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
         measures=measures,
         singular=any(variance.singular for variance in estimates.random),
         converged=estimates.converged,
-        notes=[*fit_notes(design, estimates, tests, measures), *test_notes],
+        notes=list(fit_notes(design, estimates, tests, measures)),
     )
 
 
-def _tests(design: Design, estimates: Estimates) -> tuple[list[Coefficient], list[Note]]:
-    names = coefficient_names(design, estimates.kept)
+def coefficient_tests(design: Design, estimates: Estimates) -> list[Coefficient]:
     values, errors = estimates.coefficients, estimates.errors
-    df, widened = degrees_of_freedom(design, estimates), []
-    for column, (units, borrowed) in borrowed_effects(design, estimates.kept).items():
-        for k in positions_of(design, estimates, column):
-            errors[k] *= units / (units - borrowed)
-            df[k] = min(df[k], units - borrowed)
-            widened.append(names[k])
     if estimates.unbounded:
         values = values.copy()
         values[estimates.unbounded] = errors[estimates.unbounded] = np.nan
-    tests = t_tests(names, values, errors, df, least_df=0.0 if estimates.sensitivity else 1.0)
-    return tests, [borrowing_note(widened, estimates.method)] if widened else []
+    return t_tests(
+        coefficient_names(design, estimates.kept),
+        values,
+        errors,
+        degrees_of_freedom(design, estimates),
+        least_df=0.0 if estimates.sensitivity else 1.0,
+    )

@@ -7,6 +7,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.summary import coefficient_tests
 from tierfit.result import Note
 from tierfit.schemas.bootstrap import (
     BootstrapChunk,
@@ -86,7 +87,9 @@ def _estimates(
     if "bca" in (request.interval, request.component_interval):
         refits = fit_each(Units(fitted.design).jackknife(), fitted.estimates)
         jackknife = figure_values(fitted, refits)
-    model_errors, tests = fitted.estimates.errors, fitted.result.thresholds + fitted.result.fixed
+    # The replicates' errors have no correction for few groups: the bootstrap is one itself.
+    usual = fitted.estimates.uncorrected or fitted.estimates
+    model_errors, tests = usual.errors, coefficient_tests(fitted.design, usual)
     for k, figure in enumerate(figures):
         estimate, draws = float(figure.values[0]), np.array(whole.values[k], float)
         ordered, is_coefficient = np.sort(draws[np.isfinite(draws)]), k < model_errors.size

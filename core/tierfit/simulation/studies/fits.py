@@ -11,6 +11,7 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
+from tierfit.inference.borrowing import allow_for_borrowing
 from tierfit.inference.coefficients import coefficient_names, degrees_of_freedom
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.summary import summarise
@@ -38,7 +39,7 @@ def fit_sample(sampler: Sampler, design: Design) -> Estimates:
         raise InputError("The outcome is constant.")
     if outcome.categories and np.unique(outcome.values).size < len(outcome.categories):
         raise InputError("A category of the outcome does not occur.")
-    estimates = estimate(design)
+    estimates = allow_for_borrowing(design, estimate(design))
     if estimates.unbounded:
         raise InputError("Separation leaves a coefficient without a finite estimate.")
     if not estimates.converged:
