@@ -1,6 +1,7 @@
 """The `tierfit` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import csv
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -176,6 +177,7 @@ def example() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     try:
         app()
     except InputError as error:
