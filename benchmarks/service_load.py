@@ -19,6 +19,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+import psutil
 from service_latency import report
 from tierfit_backend.datasets.example import example_csv
 
@@ -100,7 +101,8 @@ def time_clients(runner: str, options: argparse.Namespace) -> None:
                     time.sleep(options.pause)
             return answers
 
-        fits = []
+        fits, server = [], psutil.Process(service.server.pid)
+        before = sum(server.cpu_times()[:2])
         with ThreadPoolExecutor(options.clients) as pool:
             reading = pool.map(read, range(options.clients))
             while time.monotonic() < end:
@@ -109,12 +111,14 @@ def time_clients(runner: str, options: argparse.Namespace) -> None:
                 )
                 time.sleep(0.5)
             times, statuses = zip(*(answer for each in reading for answer in each), strict=True)
+        spent = sum(server.cpu_times()[:2]) - before
         if service.job(study)["status"] != "running":
             sys.exit("The study did not run throughout.")
         service.api.post(f"/jobs/{study['id']}/cancel")
     what = f"{runner}: {options.clients} clients"
     report(f"{what}, reads a second", len(times) / options.seconds, "")
     report(f"{what}, answers other than 200", sum(each != 200 for each in statuses), "", 0)
+    report(f"{what}, server's CPU time a read", 1000 * spent / len(times), "ms")
     report(f"{what}, read, median", statistics.median(times), "ms")
     report(f"{what}, read, 95th percentile", statistics.quantiles(times, n=20)[-1], "ms", 200)
     report(f"{what}, slowest of {len(fits)} small fits", max(fits), "s", 2)
