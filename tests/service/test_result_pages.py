@@ -9,10 +9,13 @@ import docx
 import httpx
 import pytest
 
-from servers import ENDLESS_FIT
+import lab
+import servers
 from tierfit.analyses import ANALYSES
+from tierfit.report.tables import result_tables
+from tierfit.result import FitResult
 from tierfit_backend.datasets.example import MODELS
-from tierfit_backend.results.help import GUIDES
+from tierfit_backend.results.help import GUIDES, figure_help
 from tierfit_backend.results.tabs import PROCEDURES
 
 LINEAR = {"formula": "score ~ ses * sector + sex + (1 + ses | school)"}
@@ -58,6 +61,15 @@ def offered(site, fit_id):
     return {name for tab in tabs for name in linked(f"/fits/{fit_id}/analyses/{tab}")}
 
 
+def unexplained(tables):
+    return {
+        label
+        for table in tables
+        for label in table.header[table.n_labels :]
+        if not any(label in labels for labels, _ in figure_help(table))
+    }
+
+
 def test_every_analysis_has_a_guide():
     assert set(GUIDES) == set(PROCEDURES) >= set(ANALYSES)
 
@@ -66,12 +78,18 @@ def test_all_that_is_offered_runs_and_all_analyses_are_offered(site, local, data
     seen = set()
     specs = [MODELS[name].model_dump() for name in ("Motivation", "Days absent")]
     for spec in (LINEAR, {"formula": "score ~ 1"}, *specs):
-        fit_id = local.fit(dataset, spec)["id"]
+        fit = local.fit(dataset, spec)
+        assert unexplained(result_tables(FitResult(**fit["result"]))) == {"Value"}
+        fit_id = fit["id"]
         names = offered(site, fit_id) & set(ANALYSES)
-        for name in names - (seen if spec in specs else set()):
+        for name in sorted(names - (seen if spec in specs else set())):
             needed = {"cluster": "school"} if name == "cluster_robust" else {}
             job = submit(site, f"/fits/{fit_id}/analyses/{name}", **needed)
             assert "<table" in job["page"], name
+            tables = ANALYSES[name].tables(ANALYSES[name].result(**job["result"]))
+            # The steps of a build-up and a matrix of correlations head their columns by name.
+            if name not in ("build_up", "descriptives"):
+                assert unexplained(tables) <= {"Value", "Rows", "Count", "Held at"}, name
         seen |= names
     assert seen == set(ANALYSES)
 
@@ -144,7 +162,7 @@ def test_an_export_takes_only_its_own_analyses(site, local, dataset, linear):
 
 
 def test_a_job_without_a_result_has_no_outputs(site, local, dataset):
-    fit_id = local.fit(dataset, ENDLESS_FIT, wait=0)["id"]
+    fit_id = local.fit(dataset, servers.ENDLESS_FIT, wait=0)["id"]
     local.api.post(f"/jobs/{fit_id}/cancel")
     for path in ("plots", "plots/coefficients", "exports", "exports/word"):
         assert local.api.get(f"/jobs/{fit_id}/{path}").status_code == 409
@@ -221,3 +239,23 @@ def test_a_paper_is_repeated_under_its_name(site):
     job = submit(site, "/studies/presets/kamali", replicates="2")
     assert len(job["result"]["cells"]) == 6
     assert "Kamali (1992), repeated" in site.get("/studies").text
+
+
+def test_a_viewer_sees_what_was_computed_and_no_controls(tmp_path, compiled_core):
+    with servers.local_service(tmp_path, login=True, workers=1) as service:
+        owner = lab.first_admin(service)
+        viewer = lab.invite(service, owner, "viewer")
+        project = lab.new_project(owner, viewer="viewer")
+        dataset = lab.created(lab.upload(owner, lab.small_table(), project_id=project["id"]))
+        fit = f"/fits/{lab.created(lab.fit(owner, dataset))['id']}"
+        submit(owner, f"{fit}/analyses/type3_tests")
+        study = submit(owner, "/power/simulation", replicates="2", project_id=project["id"])
+        for address, shown in (
+            (fit, "Fixed effects"),
+            (f"{fit}/analyses/type3_tests", "Denominator df"),
+            (f"{fit}/analyses/bootstrap", "has not been computed"),
+            (f"{fit}/plots", "plots/coefficients"),
+            (f"/studies/{study['id']}", "Power curves"),
+        ):
+            page = viewer.get(address).text
+            assert shown in page and "<button" not in page, address

@@ -19,6 +19,8 @@ _MOST_WEIGHTS = 100
 
 _NEEDS: dict[str, Callable[[FitTerms], object]] = {
     "type3_tests": lambda terms: terms.slopes,
+    "contrasts": lambda terms: terms.slopes,
+    "build_up": lambda terms: terms.slopes or terms.groups,
     "standardised_coefficients": lambda terms: terms.slopes,
     "marginal_effects": lambda terms: terms.predictors,
     "prediction_curves": lambda terms: terms.predictors,

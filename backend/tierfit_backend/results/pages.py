@@ -127,8 +127,9 @@ def _summary_page(request: Request, context: Context, fit: FitRead) -> Response:
         dataset = get_dataset(context, dataset_id=fit.dataset_id)
         editable = may_edit(context, project_id=fit.project_id)
         return render(request, "results/fit.html", fit=fit, dataset=dataset, editable=editable)
-    runs = _newest_usable(list_runs(context, fit_id=fit.id, kinds=("build_up", "bootstrap")))
-    values = {"view": view_of(terms.result), "runs": runs}
+    shortcuts = [name for name in ("build_up", "bootstrap") if PROCEDURES[name].suits(terms)]
+    runs = _newest_usable(list_runs(context, fit_id=fit.id, kinds=shortcuts))
+    values = {"view": view_of(terms.result), "shortcuts": shortcuts, "runs": runs}
     return _page(request, context, terms, "summary", "Summary", values)
 
 
