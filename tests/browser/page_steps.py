@@ -4,11 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 
-def upload(page, file):
-    page.get_by_label("Choose a file").set_input_files(file)
-    page.get_by_role("button", name="Upload", exact=True).click()
-
-
 def fit(page, local):
     """Sends the model form, and returns the stored fit once the page shows it."""
     page.get_by_role("button", name="Fit model").click()

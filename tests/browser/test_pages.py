@@ -1,7 +1,8 @@
 """A researcher's way through the pages, in Chromium."""
 
 import pytest
-from page_steps import fit, upload
+from builder_steps import build, open_builder, settle, upload
+from page_steps import fit
 from playwright.sync_api import expect
 
 from servers import ENDLESS_FIT
@@ -29,12 +30,13 @@ def test_each_example_model_takes_three_clicks(page, local, label):
 
 def test_every_choice_reaches_the_fit_and_comes_back_for_editing(page, local, example_file):
     upload(page, example_file)
-    page.get_by_label("Formula").fill("passed ~ sex + (1 | school)")
+    open_builder(page)
+    page.get_by_label("Formula", exact=True).fill("passed ~ sex + (1 | school)")
     page.get_by_label("Kind of outcome").select_option("binomial")
     page.get_by_label("Link").select_option("probit")
     page.get_by_label("Method").select_option("agq")
     page.get_by_label("Quadrature points").fill("7")
-    page.get_by_label("sex", exact=True).select_option("girl")
+    page.locator("#references").get_by_label("sex", exact=True).select_option("girl")
     page.get_by_label("passed (outcome)").select_option("yes")
     first = fit(page, local)
     assert terms(first) == ["(Intercept)", "sex[boy]"]
@@ -53,34 +55,35 @@ def test_every_choice_reaches_the_fit_and_comes_back_for_editing(page, local, ex
 
 def test_an_ordinal_outcome_needs_its_order(page, local, example_file):
     upload(page, example_file)
-    page.get_by_role("button", name="motivation").click()
-    page.get_by_role("button", name="ses").click()
-    page.get_by_role("button", name="sex").click()
-    expect(page.get_by_label("Formula")).to_have_value("motivation ~ ses + sex")
-    page.get_by_label("Kind of outcome").select_option("ordinal")
-    assert not page.locator("#model").evaluate("form => form.checkValidity()")
-    for _ in range(2):
-        page.get_by_role("button", name="Move high down").click()
+    open_builder(page)
+    assert build(page, "motivation", family="ordinal", predictors=["ses"]) == "motivation ~ ses"
+    page.get_by_role("button", name="Fit model").click()
+    expect(page.locator("#order-problem p")).to_be_focused()
+    build(page, order=["low", "medium", "high"])
     assert terms(fit(page, local), "thresholds") == ["low|medium", "medium|high"]
 
 
 def test_a_refused_model_stays_in_the_form(page, local, example_file):
     upload(page, example_file)
-    page.get_by_label("Formula").fill("absences ~ sess + (1 | school)")
+    open_builder(page)
+    page.get_by_label("Formula", exact=True).fill("absences ~ sess + (1 | school)")
     page.get_by_label("Kind of outcome").select_option("poisson")
-    page.get_by_label("Formula").press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("'ses'")
-    expect(page.get_by_label("Formula")).to_have_value("absences ~ sess + (1 | school)")
-    page.get_by_label("Formula").fill("absences ~ ses + (1 | school)")
+    page.get_by_label("Formula", exact=True).press("Enter")
+    settle(page)
+    expect(page.locator("#formula-problem")).to_contain_text("'ses'")
+    expect(page.get_by_label("Formula", exact=True)).to_have_value("absences ~ sess + (1 | school)")
+    page.get_by_label("Formula", exact=True).fill("absences ~ ses + (1 | school)")
     assert fit(page, local)["result"]["family"] == "poisson"
 
 
 def test_a_refused_file_stays_chosen_while_an_option_is_set(page):
-    upload(page, text_file(""))
+    page.get_by_label("Choose a file").set_input_files(text_file(""))
     expect(page.get_by_role("alert")).to_contain_text("empty")
-    upload(page, text_file("y\n" + "1\n" * 1_100_000))
+    page.get_by_label("Choose a file").set_input_files(text_file("y\n" + "1\n" * 1_100_000))
     expect(page.get_by_role("alert")).to_contain_text("limit of 2 MB")
-    upload(page, text_file("a,b,c\n1,2,3\n4,5\n6,7,8\n9,1,2\n"))
+    page.get_by_label("Choose a file").set_input_files(
+        text_file("a,b,c\n1,2,3\n4,5\n6,7,8\n9,1,2\n")
+    )
     expect(page.get_by_role("alert")).to_contain_text("short_rows")
     page.get_by_label("Short rows").select_option("fill")
     page.get_by_role("button", name="Upload", exact=True).click()
@@ -92,9 +95,11 @@ def test_names_and_labels_stay_text(page, local):
     rows = "".join(f"{i * i % 7},{label if i % 2 else 'z'}\n" for i in range(20))
     upload(page, text_file(f"Größe,{name}\n{rows}", "<i>.csv"))
     expect(page.get_by_role("heading", level=1)).to_have_text("<i>.csv")
-    page.get_by_role("button", name="Größe").click()
-    page.get_by_role("button", name=name).click()
-    page.get_by_label(name).select_option("z")
+    expect(page.locator("main b b, main i, main img")).to_have_count(0)
+    open_builder(page)
+    build(page, "Größe", family="gaussian", predictors=[name], references={name: "z"})
+    expect(page.locator("#equations")).to_contain_text(label)
+    expect(page.locator("main b, main img, main script")).to_have_count(0)
     assert label in terms(fit(page, local))[1]
     expect(page.locator("main b, main i, main img")).to_have_count(0)
 

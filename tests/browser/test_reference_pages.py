@@ -1,7 +1,8 @@
 """Real data, uploaded and modelled in Chromium, give the reference tables."""
 
 import pytest
-from page_steps import fit, upload
+from builder_steps import open_builder, upload
+from page_steps import fit
 
 from references import CASES, assert_matches, data_path
 
@@ -14,7 +15,8 @@ if MAIN:
     def test_real_data_give_the_reference_table(page, local, case):
         spec = case["spec"]
         upload(page, data_path(case))
-        page.get_by_label("Formula").fill(spec["formula"])
+        open_builder(page)
+        page.get_by_label("Formula", exact=True).fill(spec["formula"])
         page.get_by_label("Kind of outcome").select_option(spec["family"])
         page.get_by_label("Method").select_option(spec["method"])
         if "quadrature_points" in spec:
