@@ -185,3 +185,25 @@ def test_a_covariate_does_not_shrink_the_sd_behind_hedges_g():
     assert hedges_g(full, HedgesRequest(variance="fitted")).effects[0].total_sd < 0.9 * sd
     with pytest.raises(InputError, match="compares two arms"):
         hedges_g(full, HedgesRequest(terms=["pretest"]))
+
+
+@pytest.mark.parametrize("basis", ["poly(x, 3)", "ns(x, 3)"])
+def test_the_columns_of_a_basis_are_tested_together(basis):
+    table = schools()
+    found = type3(table, f"y ~ {basis} * a")
+    assert {name: test.df_num for name, test in found.items()} == {
+        basis: 3,
+        "a": 2,
+        f"{basis}:a": 6,
+    }
+
+    def residual_squares(formula):
+        values = tierfit.fit(table, formula).design.fixed.values
+        columns = np.column_stack([np.ones(len(table)) if v is None else v for v in values])
+        return np.linalg.lstsq(columns, table["y"].to_numpy(), rcond=None)[1][0]
+
+    full, without = residual_squares(f"y ~ {basis} * a"), residual_squares(f"y ~ {basis} + a")
+    df = len(table) - 12
+    expected = stats.f.sf((without - full) / 6 / (full / df), 6, df)
+    assert found[f"{basis}:a"].p_value == pytest.approx(expected, rel=1e-6)
+    assert list(type3(table, f"y ~ {basis}[2] + a")) == [f"{basis}[2]", "a"]

@@ -4,6 +4,7 @@ These are the hypotheses that sum-to-zero coding would test, written for the fit
 """
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_no
 from tierfit.inference.linear_tests import joint_test
 from tierfit.inference.term_columns import TermColumns, term_columns
 from tierfit.model.design import Design
-from tierfit.model.formula import read_formula
+from tierfit.model.expressions import columns_of_basis
+from tierfit.model.formula import Term, read_formula
 from tierfit.result import Note
 from tierfit.schemas.coefficient_tests import JointTest, Type3Request, Type3Result
 from tierfit.tables.wording import listed, quoted
@@ -27,28 +29,35 @@ _ROUNDING = 1e-7
 
 def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
     design, kept = fitted.design, list(fitted.estimates.kept)
-    terms = term_columns(design.fixed, read_formula(design.spec.formula).fixed.terms)
+    written = read_formula(design.spec.formula).fixed.terms
+    terms = term_columns(design.fixed, written)
     if not terms:
         raise InputError("The model has no fixed term to test beside the intercept.")
     every = [_INTERCEPT] * (design.fixed.values[0] is None) + terms
     factors, aliases = _Factors(design, terms), _aliases(design, kept)
-    hypotheses, reduced = {}, []
-    for index, term in enumerate(terms):
+    names = _names_as_written(written)
+    by_name: dict[str, list[Floats]] = {}
+    for term in terms:
         weights = _hypothesis(term, every, factors, len(design.fixed.names))
         earlier = [k for k in kept if k < term.positions[0]]
         # A fully coded term must not test what the terms before it already stand for.
-        whole = _combinations_without(weights, weights[:, earlier])
+        own = _combinations_without(weights, weights[:, earlier])
+        by_name.setdefault(names.get(term.name, term.name), []).append(own)
+    hypotheses, reduced = {}, []
+    for name, parts in by_name.items():
+        whole = np.vstack(parts)
         estimable = _combinations_without(whole, whole @ aliases)
         if len(estimable) < len(whole):
-            reduced.append(quoted(term.name))
+            reduced.append(quoted(name))
         if len(estimable):
-            hypotheses[index] = _for_coefficients(fitted, estimable[:, kept])
+            hypotheses[name] = _for_coefficients(fitted, estimable[:, kept])
 
     nothing = np.empty((0, fitted.estimates.coefficients.size))
     fitted, found, notes = chosen_uncertainty(fitted, request, nothing, list(hypotheses.values()))
-    tests = [JointTest(term=term.name, df_num=0) for term in terms]
-    for (index, weights), reference in zip(hypotheses.items(), found.joint, strict=True):
-        tests[index] = joint_test(fitted, terms[index].name, weights, found.covariance, reference)
+    by_term = {name: JointTest(term=name, df_num=0) for name in by_name}
+    for (name, weights), reference in zip(hypotheses.items(), found.joint, strict=True):
+        by_term[name] = joint_test(fitted, name, weights, found.covariance, reference)
+    tests = list(by_term.values())
     if reduced:
         message = (
             f"Because of empty cells or collinear columns, not all of {listed(reduced)} can be "
@@ -57,6 +66,24 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         notes.append(Note(code="not_estimable", message=message))
     notes += untested_notes([test.term for test in tests if test.df_num and test.p_value is None])
     return Type3Result(errors=request.errors, tests=tests, notes=notes)
+
+
+def _names_as_written(terms: Sequence[Term]) -> dict[str, str]:
+    """`poly(x, 2):a` for `poly(x, 2)[1]:a`, where the model has all the columns of the basis."""
+    members: dict[frozenset[str], list[Term]] = {}
+    for term in terms:
+        members.setdefault(frozenset(node.text for node in _with_bases(term)), []).append(term)
+    names: dict[str, str] = {}
+    for group in members.values():
+        whole = _with_bases(group[0])
+        if len(group) == prod(len(columns_of_basis(node)) for node in whole):
+            name = ":".join(node.label for node in whole)
+            names |= {":".join(node.label for node in term): name for term in group}
+    return names
+
+
+def _with_bases(term: Term) -> Term:
+    return tuple(node.operands[0] if node.kind == "pick" else node for node in term)
 
 
 class _Factors:
