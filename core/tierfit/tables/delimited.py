@@ -10,11 +10,12 @@ import pyarrow.csv
 
 from tierfit.errors import InputError
 from tierfit.result import Note
-from tierfit.runtime import thread_count
-from tierfit.tables import limits
+from tierfit.runtime import in_parallel, thread_count
+from tierfit.tables import limits, plain_integers
 from tierfit.tables.formats.contents import Contents
-from tierfit.tables.layout import Layout, find_layout, line_offset, split_rows
+from tierfit.tables.layout import LINE_END, Layout, find_layout, line_offset, split_rows
 from tierfit.tables.options import SEPARATORS, ReadOptions
+from tierfit.tables.row_count import least_rows
 from tierfit.tables.strings import matches, may_contain
 from tierfit.tables.wording import counted, quoted
 
@@ -22,10 +23,17 @@ _SUMMARY_LABEL = re.compile(
     rb'[\s,;|"]*((grand )?totals?|sum|summe|gesamt|totaal|mean|average):?"?\s*[,;\t|]', re.I
 )
 _BLOCK = 1 << 17
+_PIECE = 1 << 21
+_PIECE_PER_COLUMN = 1 << 15
 _BLANK = b' \t\r\n,;|"\x1a'
 
 
-def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
+def read_delimited(
+    text: bytes, options: ReadOptions, notes: list[Note], *, with_integers: bool = False
+) -> Contents:
+    """`with_integers` lets a large file's plain whole numbers come as such, to save memory."""
+    # These options speak of the cells' text.
+    with_integers = with_integers and not (options.missing or options.decimal == "comma")
     layout = find_layout(text, options)
     # R quotes its names and labels, and leaves only a missing NA bare.
     quotes_labels = (
@@ -35,7 +43,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Cont
     return Contents(
         f"as {separator}-separated",
         layout.names,
-        _read_cells(text, layout, options, notes),
+        _read_cells(text, layout, options, notes, with_integers),
         separator=layout.separator,
         header_line=layout.header_line,
         na_is_missing=quotes_labels and b'"NA"' not in text,
@@ -43,23 +51,29 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Cont
 
 
 def _read_cells(
-    text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]
+    text: bytes, layout: Layout, options: ReadOptions, notes: list[Note], with_integers: bool
 ) -> list[pa.ChunkedArray]:
-    """One column of strings for each name in the layout."""
+    """One column for each name in the layout."""
     start = line_offset(text, layout.data_line)
     end = _end_of_data(text, start, options.footer_rows, notes)
     if start >= end:
         raise InputError("The file has no rows of data below its header.")
     n_lines = _count_lines(text, start, end)
-    limits.check_shape(n_lines, len(layout.names))
+    few_lines = limits.allows(n_lines, len(layout.names))
+    if not few_lines:
+        blocks = (text[i : min(i + _BLOCK, end)] for i in range(start, end, _BLOCK))
+        for n_rows in least_rows(blocks, layout.separator):
+            limits.check_shape(n_rows, len(layout.names), "The file has at least")
 
     # Arrow takes only even rows, and lets an unclosed quote swallow the lines after it.
     # Whatever is not plainly one row a line is first checked and rewritten, row by row.
     has_quotes = text.find(b'"', start, end) >= 0
     last_line = text[_start_of_line(text, start, end) : end]
     columns = []
-    if layout.separator != " " and last_line.count(b'"') % 2 == 0:
+    if few_lines and layout.separator != " " and last_line.count(b'"') % 2 == 0:
         try:
+            if with_integers and not has_quotes and end - start > _PIECE:
+                return _parse_in_pieces(text, start, end, layout)
             table = _parse(memoryview(text)[start:end], layout, has_quotes)
             if not has_quotes or (table.num_rows == n_lines and not _has_late_quotes(table)):
                 columns = table.columns
@@ -70,6 +84,27 @@ def _read_cells(
         even = memoryview(_even_rows(text[start:end], layout, options, notes))
         columns = _parse(even, layout, True, block_size=len(even) + 1).columns
     return columns
+
+
+def _parse_in_pieces(text: bytes, start: int, end: int, layout: Layout) -> list[pa.ChunkedArray]:
+    """Rows without quotes. As text, a one-digit answer takes five times its value's memory."""
+    size, pieces = max(_PIECE, _PIECE_PER_COLUMN * len(layout.names)), []
+    while start < end:
+        line_end = LINE_END.search(text, start + size, end)
+        # Arrow drops a byte-order mark at a piece's start, so each starts with a line end.
+        stop = line_end.start() if line_end else end
+        pieces.append(memoryview(text)[start:stop])
+        start = stop
+
+    def parse(piece: memoryview) -> list[pa.Array]:
+        columns = _parse(piece, layout, False, block_size=len(piece) + 1).columns
+        return [
+            plain_integers.as_integers(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks())
+            for c in columns
+        ]
+
+    by_column = zip(*in_parallel(parse, pieces), strict=True)
+    return [plain_integers.joined([c for c in chunks if len(c)]) for chunks in by_column]
 
 
 def _has_late_quotes(table: pa.Table) -> bool:
@@ -95,7 +130,7 @@ def _count_lines(text: bytes, start: int, end: int) -> int:
 
 
 def _parse(
-    rows: memoryview, layout: Layout, has_quotes: bool, block_size: int = 1 << 21
+    rows: memoryview, layout: Layout, has_quotes: bool, block_size: int = _PIECE
 ) -> pa.Table:
     keys = [str(j) for j in range(len(layout.names))]
     return pyarrow.csv.read_csv(
@@ -118,7 +153,10 @@ def _even_rows(rows: bytes, layout: Layout, options: ReadOptions, notes: list[No
     out = io.TextIOWrapper(even, "utf-8", newline="", write_through=True)
     writer = csv.writer(out, delimiter=layout.separator)
     spanning, short = [], []
-    for line, last_line, cells in split_rows(rows, layout.separator, layout.data_line, strict=True):
+    split = split_rows(rows, layout.separator, layout.data_line, strict=True)
+    for n_rows, (line, last_line, cells) in enumerate(split, 1):
+        if not limits.allows(n_rows, width):
+            limits.check_shape(n_rows, width, "The file has at least")
         too_short = len(cells) < n_named
         if (too_short and options.short_rows != "fill") or "".join(cells[width:]).strip():
             raise InputError(_describe_ragged(line, cells, n_named, layout.separator))

@@ -15,11 +15,11 @@ from tierfit.tables.options import SEPARATORS, ReadOptions
 from tierfit.tables.wording import quoted
 
 _SAMPLE_ROWS = 100
-_SAMPLE_BYTES = 1 << 22
+SAMPLE_BYTES = 1 << 22
 _SNIFFED_LINES = 30
 _SNIFFED_BYTES = 1 << 13
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?[,;\t]*(\r\n?|\n)')
-_LINE_END = re.compile(rb"\r\n?|\n")
+LINE_END = re.compile(rb"\r\n?|\n")
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
@@ -49,7 +49,7 @@ def find_layout(text: bytes, options: ReadOptions) -> Layout:
     if options.header_row == 0:
         top = options.first_data_row or top
     start = line_offset(text, top)
-    sample = text[start : start + _SAMPLE_BYTES]
+    sample = text[start : start + SAMPLE_BYTES]
     if options.separator:
         separator = SEPARATORS[options.separator]
     else:
@@ -117,7 +117,7 @@ def line_offset(text: bytes, line: int) -> int:
     """Where a line starts, counting from 1."""
     if line == 1:
         return 0
-    end = next(islice(_LINE_END.finditer(text), min(line - 2, len(text)), None), None)
+    end = next(islice(LINE_END.finditer(text), min(line - 2, len(text)), None), None)
     return end.end() if end else len(text)
 
 

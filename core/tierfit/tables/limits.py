@@ -26,6 +26,10 @@ def check_sheet(n_rows: int, n_columns: int) -> None:
         )
 
 
+def allows(n_rows: int, n_columns: int) -> bool:
+    return n_rows <= MAX_ROWS and n_rows * n_columns <= MAX_CELLS
+
+
 def check_shape(n_rows: int, n_columns: int, what: str = "The file has") -> None:
     for count, limit, unit in (
         (n_columns, MAX_COLUMNS, "columns"),

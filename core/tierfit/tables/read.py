@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +20,7 @@ from tierfit.tables.columns import TypedColumn, narrowed, type_column
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
 from tierfit.tables.formats.contents import Contents, Declarations
+from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
 from tierfit.tables.options import DecimalMark, ReadOptions
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
@@ -84,6 +86,8 @@ def read_table(
                 decimals.get(column, "point"),
             )
             found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
+        elif contents.separator and pa.types.is_integer(cells.type):
+            found = TypedColumn(np.array(cells.to_numpy(), None if compact else np.int64))
         else:
             found = labelled.type_numbers(cells, in_file[column], marks[column])
         return replace(found, values=narrowed(found.values)) if compact else found
@@ -107,14 +111,14 @@ def as_frame(table: Table) -> pd.DataFrame:
 def _read_contents(
     source: Path | str | bytes, name: str | None, options: ReadOptions, notes: list[Note]
 ) -> Contents:
-    content = load(source)
+    content = unpacked(load(source), options)
     kind = format_of(content, name or ("" if isinstance(source, bytes) else str(source)))
     if options.sheet and kind != WORKBOOK:
         raise InputError(f"The option sheet is for workbooks, but the file is {kind or 'text'}.")
     # Each format's library is imported when a file needs it.
     if kind is None:
         content, encoding = as_utf8(content, options.encoding)
-        contents = read_delimited(content, options, notes)
+        contents = read_delimited(content, options, notes, with_integers=True)
         contents.form += f" {encoding.upper()} text"
     elif kind == WORKBOOK:
         from tierfit.tables.formats.workbook import read_workbook

@@ -1,9 +1,7 @@
 """From a path or an upload to its format and, if it is text, to UTF-8."""
 
 import codecs
-import gzip
 import io
-import zlib
 from pathlib import Path, PurePath
 
 import chardet
@@ -14,6 +12,7 @@ from tierfit.tables import limits
 # A few accents among numbers cannot tell one code page from another, so the choice is among
 # the encodings that Excel, R, SPSS and Stata write in western Europe and the Americas.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ASCII_SAMPLE = 1 << 18
 
 WORKBOOK, PARQUET = "an Excel workbook", "a Parquet file"
 # A file's first bytes tell its format. Stata's start with their version and byte order up to 12.
@@ -40,11 +39,10 @@ _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
 
 def load(source: Path | str | bytes) -> bytes:
-    """The file's content, unpacked if it is gzipped."""
-    if isinstance(source, bytes):
-        limits.check_size(len(source))
-    content = source if isinstance(source, bytes) else _read_file(Path(source))
-    return _unpack(content) if content.startswith(b"\x1f\x8b") else content
+    if not isinstance(source, bytes):
+        return _read_file(Path(source))
+    limits.check_size(len(source))
+    return source
 
 
 def format_of(content: bytes, name: str) -> str | None:
@@ -61,18 +59,18 @@ def format_of(content: bytes, name: str) -> str | None:
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
-    encoding = (
-        encoding
-        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=max(len(content), 1))[
-            "encoding"
-        ]
-    )
+    is_ascii = content.isascii()
+    if not encoding:
+        # The rest of a file in plain ASCII has nothing to add to its start.
+        enough = _ASCII_SAMPLE if is_ascii and b"\0" not in content else max(len(content), 1)
+        found = chardet.detect(content[:enough], include_encodings=_ENCODINGS, max_bytes=enough)
+        encoding = found["encoding"]
     if encoding is None:
         raise InputError(
             f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "
             "If it is text already, set the option encoding."
         )
-    if encoding == "utf-8" and content.isascii():
+    if encoding == "utf-8" and is_ascii:
         return content, encoding  # A copy would double the memory.
     try:
         text = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
@@ -97,13 +95,6 @@ def _read_file(path: Path) -> bytes:
         raise InputError(f"The file '{path}' does not exist.") from None
     except OSError as error:
         raise InputError(f"The file '{path}' cannot be read: {error.strerror}.") from None
-
-
-def _unpack(packed: bytes) -> bytes:
-    try:
-        return _drain(gzip.GzipFile(fileobj=io.BytesIO(packed)))
-    except (OSError, EOFError, zlib.error):
-        raise InputError("The gzip file is damaged or incomplete.") from None
 
 
 def _drain(stream: io.BufferedIOBase) -> bytes:

@@ -1,0 +1,88 @@
+"""The ways in which a large file is read or refused, tried on small ones."""
+
+import csv
+import gzip
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tierfit.errors import InputError
+from tierfit.tables import delimited, gzipped, limits
+from tierfit.tables.read import ReadOptions, read_table
+from tierfit.tables.row_count import least_rows
+
+seeded = settings(max_examples=100, derandomize=True, deadline=None)
+ODD = ["0", "12", "300", "007", "-0", "", "NA", " 1", "0x1F", "1.10", "1e2", "9" * 10, "\ufeff1"]
+
+
+@seeded
+@given(
+    odd=st.lists(st.tuples(st.integers(0, 19), st.integers(0, 2), st.sampled_from(ODD))),
+    line_end=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    missing=st.sampled_from([None, None, "3"]),
+    compact=st.booleans(),
+)
+def test_reading_in_pieces_changes_nothing(odd, line_end, missing, compact):
+    rows = [[str(i % 5), str(i), str(i % 2)] for i in range(20)]
+    for row, column, cell in odd[:4]:
+        rows[row][column] = cell
+    content = line_end.join(map(",".join, [["a", "b", "c"], *rows])).encode()
+    keys = {"options": ReadOptions(missing=missing, first_data_row=2), "compact": compact}
+    whole = read_table(content, **keys)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_PIECE", 23)
+        patch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
+        pieces = read_table(content, **keys)
+    pd.testing.assert_frame_equal(pieces.table, whole.table, check_exact=True)
+    assert (pieces.notes, pieces.table.attrs) == (whole.notes, whole.table.attrs)
+
+
+@seeded
+@given(text=st.text('a,"\n\r ', max_size=40), size=st.integers(1, 9))
+def test_rows_are_never_overcounted(text, size):
+    rows = list(filter(None, csv.reader(io.StringIO(text, newline=""), skipinitialspace=True)))
+    blocks = [text[i : i + size].encode() for i in range(0, len(text), size)]
+    assert max(least_rows(blocks, ","), default=0) <= len(rows)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("row", [b"1,x\n", b'1,"x\ny\nz"\n', b"1,x\r\r\n", b'1,5" x\n2,"x\ny"\n'])
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_CELLS"])
+def test_only_rows_count_towards_the_limits(monkeypatch, pack, row, limit):
+    n_rows = 500 * row.count(b",")
+    monkeypatch.setattr(limits, limit, n_rows if limit == "MAX_ROWS" else 2 * n_rows)
+    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    options = ReadOptions(separator="comma")
+    content = b"a,b\n" + row * 500
+    assert len(read_table(pack(content + b",\n" * 500), options=options).table) == n_rows
+    with pytest.raises(InputError, match="the limit is"):
+        read_table(pack(content + b"1,x\n"), options=options)
+
+
+def test_a_gzip_file_is_refused_before_its_end_is_reached(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 1000)
+    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    with pytest.raises(InputError, match="rows; the limit is 1,000"):
+        read_table(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000) + b"damage")
+
+
+def test_a_gzip_file_in_parts_is_read_whole_and_within_the_limit(monkeypatch):
+    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    content = gzip.compress(b"a,b\n") + gzip.compress(b"1,2\n" * 100_000) * 3
+    assert read_table(content).table.sum().tolist() == [300_000, 600_000]
+    monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="limit of 1 MB"):
+        read_table(content)
+
+
+@seeded
+@given(position=st.integers(2, 400), cut=st.booleans())
+def test_a_damaged_gzip_file_is_refused(position, cut):
+    rows = "".join(f"{i},{i * i}\n" for i in range(300))
+    content = bytearray(gzip.compress(f"a,b\n{rows}".encode(), mtime=0))
+    content[position + 10] ^= 0xFF
+    with pytest.raises(InputError, match="damaged"):
+        read_table(bytes(content[:position] if cut else content))
