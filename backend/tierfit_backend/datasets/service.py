@@ -18,6 +18,8 @@ from tierfit_worker.store.deletion import erase_dataset
 from tierfit_worker.store.files import save_files
 from tierfit_worker.store.tables import Dataset, new_id
 
+_MANY_BYTES = 4 << 20
+
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
     # A Windows path splits at both kinds of slash.
@@ -75,7 +77,9 @@ def store_dataset(
     if not original:
         dataset.file_hash = dataset.table_hash
     dataset.stored_bytes = len(original) + len(parquet)
-    with context.database.writing() as session:
+    database = context.database
+    writing = database.writing_files if dataset.stored_bytes > _MANY_BYTES else database.writing
+    with writing() as session:
         sent = (dataset.project_id, dataset.name, dataset.file_hash, dataset.read_options)
         if earlier := create_once(context, session, dataset.id, *sent):
             return find_dataset(context, session, earlier)

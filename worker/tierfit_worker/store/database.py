@@ -1,8 +1,10 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
 import sqlite3
-from contextlib import AbstractContextManager, closing, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from threading import Lock, Thread
 from typing import Any
 
 from sqlalchemy import (
@@ -20,6 +22,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from tierfit_worker.settings import Settings
 
+_LOG_PAGES = 1000  # SQLite's default
 _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
     "postgresql": "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
@@ -49,12 +52,34 @@ class Database:
         self._writers = sessionmaker(
             self.engine.execution_options(writes=True), expire_on_commit=False
         )
+        # SQLite does not wait for a checkpoint under way, but gives up the second one.
+        self._checkpointing = Lock()
 
     def reading(self) -> AbstractContextManager[Session]:
         return self._readers.begin()
 
     def writing(self) -> AbstractContextManager[Session]:
         return self._writers.begin()
+
+    @contextmanager
+    def writing_files(self) -> Iterator[Session]:
+        """`writing`, without the wait while SQLite copies its log into the main file.
+
+        What is committed is already safe in the log.
+        """
+        if not self.is_sqlite:
+            with self.writing() as session:
+                yield session
+            return
+        with self.engine.connect().execution_options(writes=True) as connection:
+            raw = connection.connection.cursor()
+            raw.execute("PRAGMA wal_autocheckpoint=0").fetchall()
+            try:
+                with self._writers(bind=connection) as session, session.begin():
+                    yield session
+            finally:
+                raw.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}").fetchall()
+        Thread(target=self._checkpoint, args=["PASSIVE"]).start()
 
     def lock(self, session: Session, name: str) -> None:
         """Let one writing transaction at a time pass under this name, as SQLite always does."""
@@ -64,8 +89,11 @@ class Database:
     def erase_deleted(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
         if self.is_sqlite:
-            with closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._checkpoint("TRUNCATE")
+
+    def _checkpoint(self, mode: str) -> None:
+        with self._checkpointing, closing(self.engine.raw_connection()) as connection:
+            connection.cursor().execute(f"PRAGMA wal_checkpoint({mode})")
 
 
 def database_url(settings: Settings) -> URL:
