@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+
 from service_latency import report
 from tierfit_backend.datasets.example import example_csv
 
