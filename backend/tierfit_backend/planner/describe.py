@@ -39,7 +39,8 @@ def study_title(request: StudyRequest) -> str:
 
 def study_facts(request: StudyRequest) -> list[tuple[str, str]]:
     generator, facts = request.generator, []
-    varied = {key.split(".")[0] for each in (request.grid, *request.conditions) for key in each}
+    keys = [*request.grid, *(key for each in request.conditions for key in each)]
+    varied = {key.partition(".")[0] for key in keys}
     if request.search:
         varied |= {"groups", "size"}
     stated = generator.model_dump()
