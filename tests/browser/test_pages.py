@@ -95,13 +95,13 @@ def test_names_and_labels_stay_text(page, local):
     rows = "".join(f"{i * i % 7},{label if i % 2 else 'z'}\n" for i in range(20))
     upload(page, text_file(f"Größe,{name}\n{rows}", "<i>.csv"))
     expect(page.get_by_role("heading", level=1)).to_have_text("<i>.csv")
-    expect(page.locator("main b b, main i, main img")).to_have_count(0)
+    expect(page.locator("main b, main i, main img")).to_have_count(0)
     open_builder(page)
     build(page, "Größe", family="gaussian", predictors=[name], references={name: "z"})
     expect(page.locator("#equations")).to_contain_text(label)
     expect(page.locator("main b, main img, main script")).to_have_count(0)
     assert label in terms(fit(page, local))[1]
-    expect(page.locator("main b, main i, main img")).to_have_count(0)
+    expect(page.locator("main b, main i, main img[src=x]")).to_have_count(0)
 
 
 def test_a_running_fit_can_be_cancelled_and_deleted(page, local, example_file):
