@@ -1,8 +1,6 @@
 """Milliseconds for a server to answer with each results page and each plot.
 
-    python benchmarks/page_speed.py [--rows 1000000] [--groups 20000]
-
-A page's first view reads the stored result; later ones find its tables in memory.
+python benchmarks/page_speed.py [--rows 1000000] [--groups 20000]
 """
 
 import argparse

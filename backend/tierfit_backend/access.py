@@ -61,10 +61,11 @@ class Caller:
         *filters: ColumnElement[bool],
         noun: str,
         keep: bool = False,
+        options: Sequence[ORMOption] = (),
     ) -> Row:
         """`keep` holds off the row's deletion until the transaction ends."""
         query = select(table, Member.role).join(Member, Member.project_id == table.project_id)
-        query = query.where(table.id == row_id, *filters)
+        query = query.where(table.id == row_id, *filters).options(*options)
         if keep:
             query = query.with_for_update(read=True, key_share=True, of=table)
         row: Row = self._one(session, query, row_id, noun)[0]

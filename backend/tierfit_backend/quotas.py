@@ -21,7 +21,9 @@ def used_bytes(context: Context, session: Session, user_id: str) -> int:
     owned = select(Member.project_id).filter_by(user_id=user_id, role="owner")
     size = func.length if context.database.is_sqlite else func.pg_column_size
     files = select(func.sum(Dataset.stored_bytes)).where(Dataset.project_id.in_(owned))
-    job_size = size(Job.request) + func.coalesce(size(Job.result), 0)
+    job_size = (
+        size(Job.request) + func.coalesce(size(Job.result), 0) + func.coalesce(size(Job.view), 0)
+    )
     jobs = select(func.sum(job_size)).where(Job.project_id.in_(owned))
     return int(session.scalar(files) or 0) + int(session.scalar(jobs) or 0)
 

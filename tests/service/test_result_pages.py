@@ -3,6 +3,8 @@
 import html
 import io
 import re
+import sqlite3
+from contextlib import closing
 from xml.etree import ElementTree
 
 import docx
@@ -239,6 +241,28 @@ def test_a_paper_is_repeated_under_its_name(site):
     job = submit(site, "/studies/presets/kamali", replicates="2")
     assert len(job["result"]["cells"]) == 6
     assert "Kamali (1992), repeated" in site.get("/studies").text
+    plot = site.get(f"/api/v1/jobs/{job['id']}/plots/bias").text
+    assert "variances.group = [0.995, 0.005]" in plot and "…" not in plot
+
+
+def test_pages_read_the_stored_view_and_do_without_one(tmp_path, compiled_core, example_file):
+    with (
+        servers.local_service(tmp_path, workers=1) as service,
+        httpx.Client(base_url=service.url, trust_env=False, timeout=120) as site,
+        closing(sqlite3.connect(tmp_path / "tierfit.sqlite", isolation_level=None)) as store,
+    ):
+        fit = f"/fits/{service.fit(service.upload(example_file.read_bytes()), LINEAR)['id']}"
+        for form in (f"{fit}/analyses/groups", "/power/simulation"):
+            job = submit(site, form, **({} if "groups" in form else {"replicates": "2"}))
+            address, row = f"/jobs/{job['id']}", f"WHERE id = '{job['id']}'"
+            (result,) = store.execute(f"SELECT result FROM jobs {row}").fetchone()
+            store.execute(f"UPDATE jobs SET result = 'fails if it is parsed' {row}")
+            assert site.get(address, follow_redirects=True).text == job["page"]
+            for other in (f"{address}/progress", f"{fit}/plots", f"{fit}/export", "/studies"):
+                site.get(other).raise_for_status()
+            store.execute(f"UPDATE jobs SET result = ?, view = NULL {row}", [result])
+            assert site.get(address, follow_redirects=True).text == job["page"]
+        assert store.execute("PRAGMA table_info(jobs)").fetchall()[-1][1] == "result"
 
 
 def test_a_viewer_sees_what_was_computed_and_no_controls(tmp_path, compiled_core):

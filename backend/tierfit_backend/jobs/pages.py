@@ -15,23 +15,24 @@ router = APIRouter(prefix="/jobs/{job_id}")
 
 @router.get("")
 def show_job(job_id: str, context: CurrentContext) -> Response:
-    return see(_places(context, service.get_job(context, job_id=job_id))[0])
+    return see(_places(context, service.get_job(context, job_id=job_id, with_result=False))[0])
 
 
 @router.get("/progress")
 async def read_progress(job_id: str, context: CurrentContext) -> JobSummary:
     """After a second, or at once when the job ends. A result could be too large to send."""
-    return JobSummary.model_validate(await service.wait_for_job(context, job_id=job_id, seconds=1))
+    job = await service.wait_for_job(context, job_id=job_id, seconds=1, with_result=False)
+    return JobSummary.model_validate(job)
 
 
 @router.post("/cancel")
 def cancel_job(job_id: str, context: CurrentContext) -> Response:
-    return see(_places(context, service.cancel_job(context, job_id=job_id))[0])
+    return see(_places(context, service.cancel_job(context, job_id=job_id, with_result=False))[0])
 
 
 @router.post("/delete")
 def delete_job(job_id: str, context: CurrentContext) -> Response:
-    job = service.get_job(context, job_id=job_id)
+    job = service.get_job(context, job_id=job_id, with_result=False)
     _, above = _places(context, job)
     service.delete_job(context, job_id=job.id, kind=service.Kind.named(job.kind))
     return see(above)

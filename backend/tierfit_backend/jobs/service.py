@@ -102,20 +102,29 @@ def _common_project(
     return context.caller.project(session, project_id).id
 
 
-def get_job(context: Context, *, job_id: str, kind: Kind | None = None) -> Job:
+def get_job(
+    context: Context, *, job_id: str, kind: Kind | None = None, with_result: bool = True
+) -> Job:
     with context.database.reading() as session:
-        return find_job(context, session, job_id, kind)
+        return find_job(context, session, job_id, kind, with_result=with_result)
 
 
 async def wait_for_job(
-    context: Context, *, job_id: str, seconds: float, kind: Kind | None = None
+    context: Context,
+    *,
+    job_id: str,
+    seconds: float,
+    kind: Kind | None = None,
+    with_result: bool = True,
 ) -> Job:
     """The job as soon as it has ended, or as it stands after `seconds`."""
     deadline = time.monotonic() + seconds
     with context.waiters.watch(job_id) as announced:
         while True:
             announced.clear()
-            job = await to_thread.run_sync(lambda: get_job(context, job_id=job_id, kind=kind))
+            job = await to_thread.run_sync(
+                lambda: get_job(context, job_id=job_id, kind=kind, with_result=with_result)
+            )
             left = deadline - time.monotonic()
             if job.status not in UNFINISHED or left <= 0 or context.waiters.closed:
                 return job
@@ -123,10 +132,10 @@ async def wait_for_job(
                 await asyncio.wait_for(announced.wait(), min(left, _LOOK_AGAIN_SECONDS))
 
 
-def cancel_job(context: Context, *, job_id: str) -> Job:
-    lifecycle.cancel(context.database, get_job(context, job_id=job_id).id)
+def cancel_job(context: Context, *, job_id: str, with_result: bool = True) -> Job:
+    lifecycle.cancel(context.database, get_job(context, job_id=job_id, with_result=False).id)
     context.waiters.announce(job_id)
-    return get_job(context, job_id=job_id)
+    return get_job(context, job_id=job_id, with_result=with_result)
 
 
 def list_jobs(
@@ -147,7 +156,7 @@ def list_jobs(
 def delete_job(context: Context, *, job_id: str, kind: Kind) -> Job:
     """Delete a job and those computed from it. One that runs stops at its next heartbeat."""
     with context.database.writing() as session:
-        job = find_job(context, session, job_id, kind)
+        job = find_job(context, session, job_id, kind, with_result=False)
         erased = erase_jobs(session, Job.id == job.id)
     for each in erased:
         context.waiters.announce(each)
@@ -156,9 +165,18 @@ def delete_job(context: Context, *, job_id: str, kind: Kind) -> Job:
 
 
 def find_job(
-    context: Context, session: Session, job_id: str, kind: Kind | None = None, *, keep: bool = False
+    context: Context,
+    session: Session,
+    job_id: str,
+    kind: Kind | None = None,
+    *,
+    keep: bool = False,
+    with_result: bool = True,
 ) -> Job:
     filters, noun = (
         ([Job.kind.in_(kind.names)], kind.noun) if kind else ([Job.parent_id.is_(None)], "job")
     )
-    return context.caller.find(session, Job, job_id, *filters, noun=noun, keep=keep)
+    options = [] if with_result else [defer(Job.result)]
+    return context.caller.find(
+        session, Job, job_id, *filters, noun=noun, keep=keep, options=options
+    )

@@ -7,10 +7,11 @@ from tierfit.report.plots.plot import MEDIA_TYPES
 from tierfit.report.plots.registry import find_plot, plots_of
 from tierfit_backend.jobs.service import get_job
 from tierfit_backend.outputs import service
-from tierfit_backend.outputs.schemas import ExportRead, PlotRead
+from tierfit_backend.outputs.schemas import ExportRead
 from tierfit_backend.web.dependencies import CurrentContext
 from tierfit_backend.web.downloads import attachment, server_address
 from tierfit_worker.jobs.lifecycle import VERSION
+from tierfit_worker.jobs.views import PlotRead
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["plots and exports"])
 

@@ -1,15 +1,4 @@
-from pydantic import BaseModel, ConfigDict, Field
-
-
-class PlotRead(BaseModel):
-    """A plot that a result offers."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    name: str
-    kind: str
-    title: str
-    alt: str = Field(description="What it shows, in words.")
+from pydantic import BaseModel, ConfigDict
 
 
 class ExportRead(BaseModel):

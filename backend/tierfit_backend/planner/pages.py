@@ -10,9 +10,8 @@ from tierfit.errors import InputError
 from tierfit.model.spec import Spec
 from tierfit.report.exports.document import document_of
 from tierfit.report.exports.registry import find_export
-from tierfit.schemas.power import PowerRequest
+from tierfit.schemas.power import PowerRequest, PowerResult
 from tierfit.schemas.studies import StudyRequest
-from tierfit.simulation.power.trials import trial_power
 from tierfit.simulation.studies.presets import PRESETS
 from tierfit_backend.access import Window
 from tierfit_backend.context import Context
@@ -20,13 +19,14 @@ from tierfit_backend.datasets.service import may_edit
 from tierfit_backend.jobs.service import get_job
 from tierfit_backend.planner import own_study, settings, trial
 from tierfit_backend.planner.describe import PAPERS, study_facts, study_title
-from tierfit_backend.results.runs import view_of, view_of_run
+from tierfit_backend.results.runs import view_of_run
 from tierfit_backend.studies import service
 from tierfit_backend.studies.schemas import PresetName, StudySummary
 from tierfit_backend.web.dependencies import CurrentContext, Paging
 from tierfit_backend.web.downloads import attachment
 from tierfit_backend.web.forms import Entries, Form, SentForm
 from tierfit_backend.web.templates import render, see
+from tierfit_worker.jobs.views import view_of
 
 router = APIRouter()
 
@@ -37,7 +37,7 @@ Shape = Callable[[dict[str, Any]], dict[str, Any]]
 def show_power(request: Request) -> Response:
     form, result = Form(trial.closed_form_fields()).fill(request.query_params), None
     try:
-        result = trial_power(form.parse(PowerRequest))
+        result = _power(form)
     except InputError as error:
         form.error = str(error)
     return render(
@@ -53,7 +53,7 @@ def show_power(request: Request) -> Response:
 @router.get("/power/exports/{name}")
 def export_power(request: Request, name: str) -> Response:
     form, export = Form(trial.closed_form_fields()).fill(request.query_params), find_export(name)
-    content = export.write(document_of(trial_power(form.parse(PowerRequest))))
+    content = export.write(document_of(_power(form)))
     return attachment(content, export.media_type, f"power.{export.extension}")
 
 
@@ -105,7 +105,8 @@ def run_own_study(request: Request, entries: SentForm, context: CurrentContext) 
 
 @router.get("/studies/{study_id}")
 def show_study(request: Request, study_id: str, context: CurrentContext) -> Response:
-    study = StudySummary.model_validate(get_job(context, job_id=study_id, kind=service.KIND))
+    job = get_job(context, job_id=study_id, kind=service.KIND, with_result=False)
+    study = StudySummary.model_validate(job)
     return render(
         request,
         "planner/study.html",
@@ -115,6 +116,13 @@ def show_study(request: Request, study_id: str, context: CurrentContext) -> Resp
         view=view_of_run(context, study) if study.status == "succeeded" else None,
         editable=may_edit(context, project_id=study.project_id),
     )
+
+
+def _power(form: Form) -> PowerResult:
+    # It loads SciPy, which would delay the server's first page.
+    from tierfit.simulation.power.trials import trial_power
+
+    return trial_power(form.parse(PowerRequest))
 
 
 def _start(context: Context, form: Form, shape: Shape) -> Response:

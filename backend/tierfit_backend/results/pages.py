@@ -17,13 +17,14 @@ from tierfit_backend.jobs.service import get_job, wait_for_job
 from tierfit_backend.outputs.service import get_document
 from tierfit_backend.results.help import GUIDES
 from tierfit_backend.results.procedure import Procedure
-from tierfit_backend.results.runs import Run, list_runs, view_of, view_of_run
+from tierfit_backend.results.runs import Run, list_runs, view_of_run
 from tierfit_backend.results.tabs import PROCEDURES, tabs_for
 from tierfit_backend.results.terms import FitTerms, terms_of
 from tierfit_backend.web.dependencies import CurrentContext
 from tierfit_backend.web.downloads import server_address
 from tierfit_backend.web.forms import Form, SentForm
 from tierfit_backend.web.templates import render, see
+from tierfit_worker.jobs.views import view_of
 from tierfit_worker.store.tables import UNFINISHED
 
 router = APIRouter(prefix="/fits/{fit_id}")
@@ -212,4 +213,6 @@ def _newest_usable(runs: Iterable[Run]) -> dict[str, Run]:
 
 
 def _linger(context: Context, job_id: str) -> None:
-    from_thread.run(lambda: wait_for_job(context, job_id=job_id, seconds=_GRACE_SECONDS))
+    from_thread.run(
+        lambda: wait_for_job(context, job_id=job_id, seconds=_GRACE_SECONDS, with_result=False)
+    )

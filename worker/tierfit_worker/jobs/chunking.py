@@ -89,11 +89,13 @@ def finish_chunk(
         return True
 
 
-def finish_whole(database: Database, merge: Job, result: dict[str, Any]) -> None:
+def finish_whole(
+    database: Database, merge: Job, result: dict[str, Any], view: dict[str, Any] | None = None
+) -> None:
     with database.writing() as session:
         parent = _lock_parent(session, merge)
         if parent and change(session, held(merge), lifecycle.succeeded(None)):
-            end_whole(session, parent.id, lifecycle.succeeded(result))
+            end_whole(session, parent.id, lifecycle.succeeded(result, view))
 
 
 def _lock_parent(session: Session, job: Job) -> Job | None:

@@ -85,8 +85,10 @@ def heartbeat(database: Database, job: Job, *, lease_seconds: float, compiling: 
     return bool(_change(database, held(job), renewal))
 
 
-def succeed(database: Database, job: Job, result: dict[str, Any]) -> None:
-    _change(database, held(job), succeeded(result))
+def succeed(
+    database: Database, job: Job, result: dict[str, Any], view: dict[str, Any] | None = None
+) -> None:
+    _change(database, held(job), succeeded(result, view))
 
 
 def fail(database: Database, job: Job, error: str) -> None:
@@ -123,8 +125,13 @@ def held(job: Job) -> ColumnElement[bool]:
     return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.status == "running")
 
 
-def succeeded(result: dict[str, Any] | None) -> dict[str, Any]:
-    return _ended("succeeded") | {"result": result, "progress": 1.0, "version": VERSION}
+def succeeded(result: dict[str, Any] | None, view: dict[str, Any] | None = None) -> dict[str, Any]:
+    return _ended("succeeded") | {
+        "result": result,
+        "view": view,
+        "progress": 1.0,
+        "version": VERSION,
+    }
 
 
 def failed(error: str | None) -> dict[str, Any]:

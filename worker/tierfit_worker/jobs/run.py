@@ -17,6 +17,7 @@ from tierfit_worker.jobs import chunking, lifecycle
 from tierfit_worker.jobs.kinds import KINDS
 from tierfit_worker.jobs.limits import Allowance
 from tierfit_worker.jobs.long_kinds import LONG_KINDS
+from tierfit_worker.jobs.views import view_to_store
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.tables import Job
@@ -96,7 +97,7 @@ class Worker:
             self._advance(job, job)
         elif job.parent_id is None:
             result = KINDS[job.kind](database, job)
-            lifecycle.succeed(database, job, result.model_dump(mode="json"))
+            lifecycle.succeed(database, job, result.model_dump(mode="json"), view_to_store(result))
         elif parent := chunking.parent_of(database, job):
             (self._advance if job.kind == chunking.MERGE else self._run_chunk)(job, parent)
 
@@ -107,7 +108,8 @@ class Worker:
             chunking.split(self.database, job, following)
             self.wake()
         else:
-            chunking.finish_whole(self.database, job, following.model_dump(mode="json"))
+            stored = following.model_dump(mode="json")
+            chunking.finish_whole(self.database, job, stored, view_to_store(following))
 
     def _run_chunk(self, chunk: Job, whole: Job) -> None:
         if chunking.queue_next(self.database, chunk):

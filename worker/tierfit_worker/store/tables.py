@@ -182,6 +182,7 @@ class Job(Owned):
     lease_until  seconds since 1970 by the database's clock
     compiling    its worker's numerical core is not compiled yet
     version      the release that wrote the result
+    view         what a page shows of the result; fits, chunks and older rows have none
     parent_id    the long job of which it is a chunk; only a chunk's status can be `held`
     """
 
@@ -215,6 +216,8 @@ class Job(Owned):
     version: Mapped[str | None]
     # JSON, because it may quote a cell with a NUL, which Postgres refuses in text.
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    view: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    # Keep it the last column on SQLite, as migration 0006 does.
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 

@@ -1,0 +1,90 @@
+"""What a page shows of a result, which may hold millions of numbers. It is stored beside it.
+
+A release that changes the fields of `View` must empty `jobs.view` in a migration.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from tierfit.report.exports.document import document_of
+from tierfit.report.exports.registry import EXPORTS, Export, exports_of
+from tierfit.report.plots.registry import plots_of
+from tierfit.report.tables import Table
+from tierfit.result import FitResult, Record
+from tierfit.schemas.studies import StudyResult
+
+logger = logging.getLogger(__name__)
+
+
+class PlotRead(BaseModel):
+    """A plot that a result offers."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    kind: str
+    title: str
+    alt: str = Field(description="What it shows, in words.")
+
+
+@dataclass(frozen=True)
+class View:
+    """`lead_table` and `lead_plots` are a study's answer; the rest of it starts folded away."""
+
+    tables: Sequence[Table]
+    notes: Sequence[str]
+    plots: Sequence[PlotRead]
+    export_names: Sequence[str]
+    lead_table: Table | None = None
+    lead_plots: Sequence[PlotRead] = ()
+
+    @property
+    def exports(self) -> list[Export]:
+        return [EXPORTS[name] for name in self.export_names]
+
+
+_STORED = TypeAdapter(View)
+
+
+def view_of(result: Record) -> View:
+    document = document_of(result)
+    plots = [PlotRead.model_validate(plot) for plot in plots_of(result)]
+    exports = [export.name for export in exports_of(document)]
+    view = View(document.tables, document.notes, plots, exports)
+    return _with_lead(view, result) if isinstance(result, StudyResult) else view
+
+
+def view_to_store(result: BaseModel) -> dict[str, Any] | None:
+    """None for a fit, whose result is small and is read by each of its pages anyway."""
+    if isinstance(result, FitResult) or not isinstance(result, Record):
+        return None
+    try:
+        return dict(_STORED.dump_python(view_of(result), mode="json"))
+    except Exception:  # a fault in the display must not cost hours of computing
+        logger.exception("A %s is stored without its view", type(result).__name__)
+        return None
+
+
+def read_view(stored: dict[str, Any]) -> View:
+    return _STORED.validate_python(stored)
+
+
+def _with_lead(view: View, study: StudyResult) -> View:
+    """Power where one estimator was tried, and otherwise the estimators' bias."""
+    table, kind = view.tables[0], "power_curve" if study.search else "bias"
+    if study.curves and not study.search and len(study.request.estimators) == 1:
+        table, kind = next(t for t in view.tables if t.title == "Power curves"), "power_curve"
+        # Labels that are the same in every row only push the figures out of sight.
+        kept = [
+            k
+            for k in range(len(table.header))
+            if k >= table.n_labels - 1 or len({row[k] for row in table.rows}) > 1
+        ]
+        header, *rows = ([row[k] for k in kept] for row in (table.header, *table.rows))
+        table = Table(table.title, header, rows, len(kept) - 1)
+    plots = [plot for plot in view.plots if plot.kind == kind]
+    return replace(view, lead_table=table, lead_plots=plots[:4])
