@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tierfit.report.bootstrap import estimate_name
 from tierfit.report.plots.marks import Interval, Series, Values, draw_intervals, draw_series, floats
 from tierfit.report.plots.plot import Drawing
-from tierfit.report.plots.style import BLUE, GREY, INK, ORANGE, add_legend, label_axes
+from tierfit.report.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    MOST_SERIES,
+    ORANGE,
+    add_legend,
+    label_axes,
+    series,
+    wrapped,
+)
 from tierfit.report.studies import condition_text, parameter_name
 from tierfit.schemas.bootstrap import BootstrapEstimate, BootstrapResult
 from tierfit.schemas.studies import Figure, Rate, SearchResult, StudyResult
@@ -19,6 +29,8 @@ if TYPE_CHECKING:
 
 _OVER = {"groups": "Number of groups", "subgroups": "Subgroups in a group", "size": "Group size"}
 _Z = 1.959964
+# Conditions: the longest label that fits under an axis, and the most that get a row each.
+_SHORT_LABEL, _MOST_ROWS = 14, 20
 
 
 def bootstrap(result: BootstrapResult) -> Iterator[Drawing]:
@@ -152,6 +164,43 @@ def _draw_bias(
     keys = list(dict.fromkeys(key for condition in conditions for key in condition))
     keys = [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
     at = [", ".join(str(condition.get(key, "–")) for key in keys) for condition in conditions]
+    across, axis = ", ".join(keys), f"{axis}, 95% MC interval"
+    if max(map(len, at)) > _SHORT_LABEL:
+        if len(conditions) <= _MOST_ROWS:
+            labels = [
+                "\n".join(wrapped(f"{key} = {each[key]}", 32) for key in keys if key in each)
+                for each in conditions
+            ]
+            _draw_conditions(axes, [label or "as given" for label in labels], rows, axis)
+            return
+        at = [str(k + 1) for k in range(len(conditions))]
+        across = "Condition, in the order of the tables"
     lines = [Series(row[0].label, at, *list(zip(*row, strict=True))[1:]) for row in rows]
     axes.axhline(0, color=GREY, linewidth=1)
-    draw_series(axes, lines, ", ".join(keys), f"{axis}, 95% MC interval")
+    draw_series(axes, lines, across, axis)
+
+
+def _draw_conditions(
+    axes: "Axes", labels: Sequence[str], rows: Sequence[Sequence[Interval]], axis: str
+) -> None:
+    """A band for each condition, from the top down, with an interval for each estimator."""
+    shown, places, entries = rows[:MOST_SERIES], np.arange(len(labels)), []
+    axes.axvline(0, color=GREY, linewidth=1)
+    for k, row in enumerate(shown):
+        style: dict[str, Any] = series(k) | {"linestyle": "none"}
+        y = places + (k - (len(shown) - 1) / 2) * 0.6 / len(shown)
+        estimate, lower, upper = map(floats, list(zip(*row, strict=True))[1:])
+        axes.hlines(y, lower, upper, color=style["color"])
+        entries.append((axes.plot(estimate, y, **style)[0], row[0].label))
+    axes.set_xlabel(wrapped(axis, 24))
+    axes.locator_params(axis="x", nbins=4)
+    axes.set_yticks(places, labels, fontsize=10)
+    axes.set_yticks(places[1:] - 0.5, minor=True)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", which="both", length=0)
+    axes.grid(False, axis="y")
+    axes.grid(True, axis="y", which="minor")
+    figure: Any = axes.figure
+    lines = max(len(shown), *(label.count("\n") + 1 for label in labels))
+    figure.set_figheight(1.4 + len(labels) * (0.17 * lines + 0.17))
+    add_legend(axes, entries)
