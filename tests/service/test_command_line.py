@@ -99,7 +99,11 @@ def test_bad_settings_get_a_message(tmp_path, local):
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("cli", {"fastapi", "sqlalchemy", "pandas", "numba"}), ("server", {"numba", "celery"})],
+    [
+        ("cli", {"fastapi", "sqlalchemy", "pandas", "numba"}),
+        ("server", {"numba", "celery"}),
+        ("app", {"scipy", "numba", "matplotlib"}),
+    ],
 )
 def test_start_up_imports_only_what_it_needs(module, unwanted):
     code = f"import sys, tierfit_backend.{module}; print(*sys.modules)"

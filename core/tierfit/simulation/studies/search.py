@@ -22,7 +22,6 @@ from tierfit.schemas.studies import (
     StudyPlan,
 )
 from tierfit.simulation.studies import cells
-from tierfit.simulation.studies.summaries import summarise_cell
 
 # Of one size, the confirming run included.
 MOST_STEPS = 16
@@ -84,6 +83,9 @@ class Progress:
         return search.group_cost + subgroups * search.subgroup_cost + members * search.member_cost
 
     def _power(self, cell: int) -> Rate | None:
+        # It loads SciPy, which a server that only plans studies starts without.
+        from tierfit.simulation.studies.summaries import summarise_cell
+
         request, done = self._plan.request, self._chunks[cell]
         condition = cells.condition_of(request, cell)
         planned = cells.chunks_of(self._plan, cell, condition)
