@@ -12,8 +12,8 @@ from tierfit_backend.accounts import pages as accounts_pages
 from tierfit_backend.accounts.passwords import Guesses
 from tierfit_backend.admin import pages as admin_pages
 from tierfit_backend.analyses import api as analyses_api
-from tierfit_backend.builder import pages as builder_pages
 from tierfit_backend.bootstraps import api as bootstraps_api
+from tierfit_backend.builder import pages as builder_pages
 from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import derived_api, preparation_pages

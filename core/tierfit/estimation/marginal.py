@@ -7,7 +7,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance, start
-from tierfit.estimation.optimiser import Optimum, Point, climb, has_run_away, maximise
+from tierfit.estimation.optimiser import Optimum, Point, climb, examine, has_run_away, maximise
 from tierfit.estimation.points import maximise_with_enough_points
 from tierfit.estimation.second_peaks import for_typical_groups, if_vague, is_higher
 from tierfit.estimation.separation import separating_directions
@@ -48,18 +48,21 @@ def fit_marginal(design: Design) -> Estimates:
     points = asked_points(design)
     likelihood = MarginalLikelihood(design)
     first = start(likelihood)
-    optimum, notes = _search(likelihood, first, points)
+    optimum, notes = _search(likelihood, first, first_covariance(likelihood, first), points)
     random, used = likelihood.random, likelihood.points
-    for entries in (
-        for_typical_groups(random, likelihood.layout, likelihood.split(optimum.point.x)[2]),
-        if_vague(random, optimum) if optimum.converged else None,
-    ):
-        if entries is not None:
-            likelihood.points = 1
-            point = likelihood.evaluate(np.concatenate([first.x[: -entries.size], entries]))
-            other, other_notes = _search(likelihood, point, points)
-            if is_higher(other, optimum):
-                optimum, notes, used = other, other_notes, likelihood.points
+    larger = for_typical_groups(random, likelihood.layout, likelihood.split(optimum.point.x)[2])
+    starts = [] if larger is None else [larger]
+    # Second peaks are mostly Laplace's, and quadrature in many dimensions is slow to repeat.
+    if used == 1 or sum(random.sizes) <= 2:
+        starts += if_vague(design, random, optimum)
+    for entries in starts:
+        likelihood.points = 1
+        point = likelihood.evaluate(np.concatenate([first.x[: -entries.size], entries]))
+        other, other_notes = _search(
+            likelihood, point, examine(likelihood, point)[0].covariance, points
+        )
+        if is_higher(other, optimum):
+            optimum, notes, used = other, other_notes, likelihood.points
     likelihood.points = used
     if not design.nested:
         notes.append(_CROSSED)
@@ -67,9 +70,8 @@ def fit_marginal(design: Design) -> Estimates:
 
 
 def _search(
-    likelihood: MarginalLikelihood, point: Point, points: int | None
+    likelihood: MarginalLikelihood, point: Point, covariance: Floats, points: int | None
 ) -> tuple[Optimum, list[Note]]:
-    covariance = first_covariance(likelihood, point)
     if points == 1:
         return maximise(likelihood, point, covariance), []
     rough = climb(likelihood, point, covariance, _ROUGHLY)

@@ -6,10 +6,12 @@ from tierfit.arrays import Floats
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.optimiser import Optimum
 from tierfit.estimation.random_part import RandomPart
+from tierfit.model.design import Design, Outcome
 
 _UNEQUAL = 10
-# On the scale of a link, a standard error of 2 for a standard deviation.
-_VAGUE_VARIANCE = 4.0
+# Of an entry of Λ, on the scale of a link.
+_DOUBTFUL_VARIANCE = 0.25
+_FEW_EVENTS = 12
 
 
 def for_typical_groups(random: RandomPart, layout: Layout, parameters: Floats) -> Floats | None:
@@ -27,12 +29,27 @@ def for_typical_groups(random: RandomPart, layout: Layout, parameters: Floats) -
     return random.parameters(factors) if raised else None
 
 
-def if_vague(random: RandomPart, optimum: Optimum) -> Floats | None:
-    """Variances near zero, if the data say next to nothing about them, as with very few events."""
-    variances = optimum.covariance.diagonal()[optimum.point.x.size - random.n_parameters :]
-    if not max(variances.tolist(), default=0.0) > _VAGUE_VARIANCE:
-        return None
-    return random.parameters([0.1 * np.eye(q) for q in random.sizes])
+def if_vague(design: Design, random: RandomPart, optimum: Optimum) -> list[Floats]:
+    """Small, middling and large variances, if very few events say next to nothing about them."""
+    if not (optimum.converged and random.sizes):
+        return []
+    variances = optimum.covariance.diagonal()[-random.n_parameters :].tolist()
+    if max(variances) < _DOUBTFUL_VARIANCE or _events(design.outcome) > _FEW_EVENTS:
+        return []
+    alternating = [np.tri(q) * (-1.0) ** np.add.outer(range(q), range(q)) for q in random.sizes]
+    return [
+        *(random.parameters([size * np.eye(q) for q in random.sizes]) for size in (0.05, 3.0)),
+        0.8 * random.parameters(alternating),
+    ]
+
+
+def _events(outcome: Outcome) -> float:
+    """In the rarest category; or the counts that are not zero."""
+    if outcome.categories:
+        return float(np.bincount(outcome.values.astype(np.intp)).min())
+    if outcome.trials is None:
+        return float(np.count_nonzero(outcome.values))
+    return min(outcome.values.sum(), (outcome.trials - outcome.values).sum())
 
 
 def is_higher(other: Optimum, first: Optimum) -> bool:
