@@ -10,7 +10,7 @@ run: .venv/run.stamp
 
 test: lint
 	@$(BIN)/python tests/programs.py
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .

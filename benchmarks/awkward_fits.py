@@ -101,7 +101,7 @@ def verdict(number: int) -> tuple[str, float, str]:
     codes = {note.code for note in result.notes}
     if codes & {"separation", "unbounded_variance"}:
         return "no finite optimum, and says so", seconds, about
-    gain = best_of_restarts(fit, number) - result.log_likelihood
+    gain = best_of_restarts(fit, number) - fit.estimates.optimum.point.value
     about += f", {result.quadrature_points} points, restarts gain {gain:.2g}"
     if result.converged:
         return "converged, BEATEN by a restart" if gain > BETTER else "converged", seconds, about

@@ -1,11 +1,14 @@
 """Fixtures for the service and browser tests, and the rule for missing programs."""
 
 import os
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
 
 import programs
+from tierfit.warmup import compile_core, is_compiled
 
 _LEFT_OUT = pytest.StashKey[Counter]()
 RUNNERS = ["local", pytest.param("celery", marks=pytest.mark.needs("postgres", "redis-server"))]
@@ -23,6 +26,17 @@ def pytest_collection_modifyitems(config, items):
             config.hook.pytest_deselected(items=[item])
 
 
+def pytest_sessionfinish(session):
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["left_out"] = dict(session.config.stash.get(_LEFT_OUT, {}))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    """With several processes, only they collect the tests."""
+    node.config.stash[_LEFT_OUT] = Counter(getattr(node, "workeroutput", {}).get("left_out"))
+
+
 def pytest_terminal_summary(terminalreporter, config):
     for missing, count in config.stash.get(_LEFT_OUT, {}).items():
         terminalreporter.line(
@@ -30,13 +44,19 @@ def pytest_terminal_summary(terminalreporter, config):
         )
 
 
-@pytest.fixture(scope="session")
-def compiled_core():
-    """Compiles once, where otherwise every server would start on it."""
-    from tierfit.warmup import compile_core, is_compiled
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    # In a process of its own, as a server does: freshly compiled kernels can round differently from
+    # the cached ones that workers load, and tests compare the two to the last bit.
+    if not session.config.option.collectonly and not is_compiled():
+        command = "from tierfit.warmup import compile_core; compile_core()"
+        subprocess.run([sys.executable, "-c", command], check=True)
 
-    if not is_compiled():
-        compile_core()
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_core():
+    """Loads the kernels in the same order as a worker."""
+    compile_core()
 
 
 @pytest.fixture(scope="session")

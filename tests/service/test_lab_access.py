@@ -4,6 +4,7 @@ A new route is covered with no change here, unless its request needs a value tha
 or it names a kind of object that no POST of the API creates. Then a test fails and says so.
 """
 
+import json
 import re
 from itertools import product
 from types import SimpleNamespace
@@ -27,6 +28,8 @@ pytestmark = pytest.mark.needs("postgres", "redis-server")
 SECRET = "confidential"
 OPEN = {"/login", "/welcome", "/docs", "/openapi.json", "/api/v1/health"}
 SAMPLES = {"formula": "y ~ 1 + (1 | g)", "member": "editor", "replicates": 10}
+SAMPLES["draft"] = {"formula": SAMPLES["formula"]}
+IN_PATHS = {"op": "filter"}
 
 
 def route_table():
@@ -104,11 +107,13 @@ def requests_for(route, world):
         if "multipart" in media:
             options["files"] = {"file": ("other.csv", lab.small_table())}
             body.pop("file", None)
+        elif "json" not in media:
+            body = {k: json.dumps(v) if isinstance(v, dict) else v for k, v in body.items()}
         options["json" if "json" in media else "data"] = body
     places = {
         each["name"]: world.ids
         if each["name"].endswith("id") and each["name"] not in known
-        else [sample(each["schema"], each["name"], route, known)]
+        else [sample(each["schema"], each["name"], route, known | IN_PATHS)]
         for each in parameters
         if each["in"] == "path"
     }

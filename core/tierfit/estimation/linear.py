@@ -22,7 +22,7 @@ def fit_linear(design: Design) -> Estimates:
     optimum, random = maximise_linear(likelihood, start_factors(likelihood)), likelihood.random
     if (entries := for_typical_groups(random, likelihood.layout, optimum.point.x)) is not None:
         other = maximise_linear(likelihood, random.factors(entries))
-        optimum = other if is_higher(other, optimum) else optimum
+        optimum = other if other.converged and is_higher(other, optimum) else optimum
     return linear_estimates(design, likelihood, optimum, "reml" if likelihood.reml else "ml")
 
 

@@ -37,6 +37,12 @@ _RUNAWAY = Note(
     "all but certain. The data hold too few events, or too little variation within groups, for "
     "these random effects.",
 )
+_LOCAL_PEAK = Note(
+    code="unbounded_variance",
+    message="These estimates are only a local peak: the computed likelihood rises higher as a "
+    "variance grows without bound. The data hold too few events for these random effects. Fewer of "
+    "them, or quadrature in place of the Laplace approximation, may give a true maximum.",
+)
 _NO_OVERDISPERSION = Note(
     code="no_overdispersion",
     message="The counts vary no more than Poisson counts, so the dispersion is infinite and the "
@@ -55,15 +61,23 @@ def fit_marginal(design: Design) -> Estimates:
     # Second peaks are mostly Laplace's, and quadrature in many dimensions is slow to repeat.
     if used == 1 or sum(random.sizes) <= 2:
         starts += if_vague(design, random, optimum)
+    escape = -np.inf
     for entries in starts:
-        likelihood.points = 1
-        point = likelihood.evaluate(np.concatenate([first.x[: -entries.size], entries]))
-        other, other_notes = _search(
-            likelihood, point, examine(likelihood, point)[0].covariance, points
+        likelihood.points, x = 1, np.concatenate([first.x[: -entries.size], entries])
+        # Larger random effects need larger coefficients to give the same probabilities.
+        x[: likelihood.n_fixed] *= (
+            max(1.0, entries.max() / 2.5) if design.outcome.categories else 1.0
         )
-        if is_higher(other, optimum):
+        point = likelihood.evaluate(x)
+        covariance = examine(likelihood, point)[0].covariance
+        other, other_notes = _search(likelihood, point, covariance, points)
+        if has_run_away(likelihood, other.point):
+            escape = max(escape, other.point.value)
+        elif other.converged and is_higher(other, optimum):
             optimum, notes, used = other, other_notes, likelihood.points
     likelihood.points = used
+    if escape > optimum.point.value and optimum.converged:
+        optimum, notes = optimum._replace(converged=False), [*notes, _LOCAL_PEAK]
     if not design.nested:
         notes.append(_CROSSED)
     return marginal_estimates(likelihood, optimum, notes)

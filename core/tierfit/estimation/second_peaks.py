@@ -38,8 +38,8 @@ def if_vague(design: Design, random: RandomPart, optimum: Optimum) -> list[Float
         return []
     alternating = [np.tri(q) * (-1.0) ** np.add.outer(range(q), range(q)) for q in random.sizes]
     return [
-        *(random.parameters([size * np.eye(q) for q in random.sizes]) for size in (0.05, 3.0)),
-        0.8 * random.parameters(alternating),
+        *(random.parameters([size * np.eye(q) for q in random.sizes]) for size in (0.05, 2.0, 8.0)),
+        *(size * random.parameters(alternating) for size in (0.8, 4.0)),
     ]
 
 
@@ -53,4 +53,4 @@ def _events(outcome: Outcome) -> float:
 
 
 def is_higher(other: Optimum, first: Optimum) -> bool:
-    return other.converged and other.point.value > first.point.value + 1e-6
+    return other.point.value > first.point.value + 1e-6
