@@ -145,7 +145,7 @@ def world(create_database, compiled_core):
         assert fits[0]["status"] == "succeeded"
         fit_ids = [each["id"] for each in fits]
         known = {"project_id": project["id"], "dataset_id": dataset["id"], "fit_id": fit_ids[0]}
-        known |= {"fit_ids": fit_ids, "edit": fit_ids[0]}
+        known |= {"fit_ids": fit_ids, "from": fit_ids[0]}
         database = Database(Settings(database_url=url))
         world = SimpleNamespace(
             service=service, database=database, known=known, admin=admin, ids=[], **people

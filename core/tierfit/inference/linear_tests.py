@@ -135,7 +135,7 @@ def adjust(p_values: Floats | Sequence[float | None], method: Adjustment) -> Flo
     if method == "holm":
         raised = np.maximum.accumulate(adjusted[order] * (count - ranks))
     elif method == "benjamini_hochberg":
-        raised = np.minimum.accumulate((adjusted[order] * count / (ranks + 1))[::-1])[::-1]
+        raised = np.minimum.accumulate((adjusted[order] * (count / (ranks + 1)))[::-1])[::-1]
     else:
         raise ValueError(f"Unknown adjustment: {method!r}")
     adjusted[order] = np.minimum(raised, 1.0)
