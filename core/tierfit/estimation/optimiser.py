@@ -100,17 +100,19 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
         step = covariance @ point.gradient
         decrement = float(step @ point.gradient)
         if decrement < _TRUSTED and _is_short(objective, point.x.tolist(), step.tolist()):
-            last = Point(
-                point.x + step,
-                point.value + decrement / 2,
-                np.zeros(step.size),
-                point.derived + step @ optimum.derived_slopes,
-            )
-            return optimum._replace(point=last, converged=True)
+            return with_last_step(optimum, step)
         if tolerance < _FLAT and decrement < _CONVERGED:
             return optimum._replace(converged=True)
         tolerance = max(min(tolerance, decrement) * 1e-4, _FLAT / 10)
     return optimum
+
+
+def with_last_step(optimum: Optimum, step: Floats) -> Optimum:
+    """Converged, after a Newton step so short that the parabola can stand for the likelihood."""
+    x, value, gradient, derived = optimum.point
+    derived = derived + step.dot(optimum.derived_slopes)
+    last = Point(x + step, value + float(step.dot(gradient)) / 2, np.zeros(step.size), derived)
+    return optimum._replace(point=last, converged=True)
 
 
 def _is_short(objective: Objective, x: list[float], step: list[float]) -> bool:

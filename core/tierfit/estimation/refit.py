@@ -15,7 +15,16 @@ from tierfit.estimation.linear import first_linear_covariance, linear_likelihood
 from tierfit.estimation.marginal import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
-from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, has_run_away, maximise
+from tierfit.estimation.optimiser import (
+    NEAR,
+    Optimum,
+    Point,
+    climb,
+    examine,
+    has_run_away,
+    maximise,
+    with_last_step,
+)
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, serial_blas
 
@@ -23,6 +32,8 @@ Refitter = Callable[[Floats], Estimates]
 
 # A search that ends with every entry of Λ's diagonal above this is clear of the saddle at zero.
 _CLEAR_OF_ZERO = 0.03
+# The Hessian's own step covers the last 0.02 standard errors well enough for a replicate.
+_NEAR_WITH_HESSIAN = 4e-4
 _NO_SLOPES = np.empty((0, 0))
 
 
@@ -127,13 +138,19 @@ def _afresh(design: Design) -> Refitter:
 
 def _search(objective: Any, x: Floats, covariance: Floats, *, hessian: bool) -> Optimum:
     """Without `hessian`, that is taken only where the search may have ended at a saddle."""
-    point, rough = climb(objective, objective.evaluate(x), covariance, NEAR)
+    tolerance = _NEAR_WITH_HESSIAN if hessian else NEAR
+    point, rough = climb(objective, objective.evaluate(x), covariance, tolerance)
     roots = [abs(point.x[k]) for k in objective.roots]
     clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
-    arrived = point.gradient.dot(rough).dot(point.gradient) <= NEAR
-    if hessian or not (clear and arrived) or has_run_away(objective, point):
-        return maximise(objective, point, rough)
-    return Optimum(point, rough, _NO_SLOPES, True)
+    arrived = point.gradient.dot(rough).dot(point.gradient) <= tolerance
+    if clear and arrived and not has_run_away(objective, point):
+        if not hessian:
+            return Optimum(point, rough, _NO_SLOPES, True)
+        optimum, upward = examine(objective, point)
+        step = optimum.covariance.dot(point.gradient)
+        if upward is None and step.dot(point.gradient) <= 2 * tolerance:
+            return with_last_step(optimum, step)
+    return maximise(objective, point, rough)
 
 
 def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Refits:
