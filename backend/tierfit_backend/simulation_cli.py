@@ -114,7 +114,8 @@ def _read_study(name: str) -> str | dict[str, Any]:
 
 
 def _fit(data: Path | None, model: str) -> "Fit":
-    from tierfit.fitting import as_frame, fit_spec
+    from tierfit.fitting import fit_spec
+    from tierfit.tables.given import as_frame
 
     if data is None:
         raise InputError("--model needs --data.")

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from inspect import Parameter, Signature
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,14 +18,13 @@ from tierfit.report.html import as_html
 from tierfit.report.text import as_text
 from tierfit.result import Record
 from tierfit.runtime import serial_blas
+from tierfit.tables.given import Table, as_frame
 
 if TYPE_CHECKING:
     from tierfit.report.plots.plot import Plot
     from tierfit.schemas.bootstrap import BootstrapResult
     from tierfit.schemas.comparisons import ComparisonResult
     from tierfit.schemas.predictions import PredictionsResult
-
-Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 class _AnalysisMethod:
@@ -175,16 +173,6 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
         if not isinstance(model, Fitted):
             raise InputError(f"compare takes fits, not a {type(model).__name__}.")
     return run_comparison(models)
-
-
-def as_frame(table: Table) -> pd.DataFrame:
-    if isinstance(table, str | PathLike):
-        from tierfit.tables.read import read_table  # its libraries are slow to import
-
-        return read_table(Path(table)).table
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"The table must be a DataFrame or a path, not a {type(table).__name__}.")
-    return table
 
 
 def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:

@@ -15,8 +15,8 @@ from tierfit.schemas.power import PowerRequest, PowerResult
 from tierfit.schemas.studies import StudyRequest, StudyResult
 
 if TYPE_CHECKING:
-    from tierfit.fitting import Table
     from tierfit.inference.fitted import Fitted
+    from tierfit.tables.given import Table
 
 # Is told how much is done, and of how much.
 Progress: TypeAlias = Callable[[int, int], None]
@@ -60,11 +60,11 @@ def study(
     The keywords replace the request's keys. `source` is the fit, DataFrame or data file that the
     generator draws on, if it needs one. `workers` is a number of processes.
     """
-    from tierfit.fitting import as_frame
     from tierfit.inference.fitted import Fitted
     from tierfit.simulation.studies.plan import check_source, parse_study
     from tierfit.simulation.studies.presets import preset
     from tierfit.simulation.studies.run import run_study
+    from tierfit.tables.given import as_frame
 
     if isinstance(request, str):
         request = preset(request)

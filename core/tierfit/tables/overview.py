@@ -7,8 +7,8 @@ from tierfit.model.labels import label_of
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import ColumnOverview, Distribution, OverviewRequest, TableOverview
 from tierfit.tables.codebook import columns_of
+from tierfit.tables.given import Table, as_frame
 from tierfit.tables.hierarchy import find_groupings, plain_values
-from tierfit.tables.read import Table, as_frame
 
 _BARS = 20
 

@@ -13,7 +13,8 @@ from tierfit.runtime import checkpoint
 from tierfit.schemas import preparation
 from tierfit.schemas.preparation import PreparationRequest, Step
 from tierfit.tables.codebook import table_of
-from tierfit.tables.read import Reading, Table, as_frame
+from tierfit.tables.given import Table, as_frame
+from tierfit.tables.read import Reading
 from tierfit.tables.steps import derive, edit, join, rows
 from tierfit.tables.steps.draft import Draft
 

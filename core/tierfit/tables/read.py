@@ -2,9 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,8 +24,6 @@ from tierfit.tables.options import DecimalMark, ReadOptions
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import trimmed
 from tierfit.tables.wording import counted, listed, quoted
-
-Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 _MANY_ROWS = 50_000
 
@@ -98,14 +94,6 @@ def read_table(
     )
     summary = _describe_reading(table, contents, decimals)
     return Reading(table, [*summary, *notes, *_describe_columns(typed)])
-
-
-def as_frame(table: Table) -> pd.DataFrame:
-    if isinstance(table, str | PathLike):
-        return read_table(Path(table)).table
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(f"The table must be a DataFrame or a path, not a {type(table).__name__}.")
-    return table
 
 
 def _read_contents(
