@@ -76,6 +76,20 @@ def test_a_subgroup_that_fails_has_its_reason_and_the_rest_are_fitted():
     assert re.search(r"^C01 .*is infinite", str(batch), re.M)
 
 
+def test_the_reference_of_a_variance_predictor_is_the_same_in_every_subgroup():
+    table = TABLE[(TABLE.country != "C01") | (TABLE.track != "a")]
+    fits = tierfit.fit_each(table, "pv1math ~ ses", by="country", variance="~ track").result.fits
+    assert [fit.subgroup for fit in fits if fit.result is None] == ["C01"]
+    assert "'a', the reference category of 'track'" in fits[1].error
+
+
+def test_the_event_is_the_same_in_every_subgroup():
+    table = TABLE[TABLE.track != np.where(TABLE.country == "C00", "b", "c")]
+    fits = tierfit.fit_each(table, "track ~ ses", by="country", family="binomial").result.fits
+    assert [fit.result and fit.result.event for fit in fits] == [None, "b", "b", "b"]
+    assert "would be 'c' here but is 'b' in other subgroups" in fits[0].error
+
+
 def test_levels_order_the_subgroups_and_apply_to_every_outcome():
     table = TABLE.assign(**{name: np.where(TABLE[name] > 0, "yes", "no") for name in MATH})
     table = table.rename(columns={MATH[1]: "odd ~ `name`"})

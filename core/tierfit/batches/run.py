@@ -50,6 +50,7 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
     categories = [own for chunk in ordered for own in chunk.categories]
     references = _references(categories)
     fits = [_comparable(*pair, references) for pair in zip(fits, categories, strict=True)]
+    fits = _with_same_events(fits)
     count = len(plan.specs)
     fits = [fit for first in range(count) for fit in fits[first::count]]
     return BatchResult(
@@ -82,6 +83,22 @@ def _comparable(fit: BatchFit, categories: Categories, references: dict[str, str
             )
             return fit.model_copy(update={"result": None, "error": error})
     return fit
+
+
+def _with_same_events(fits: Sequence[BatchFit]) -> list[BatchFit]:
+    """A column of three values can be binary in every subgroup, but not in the same way."""
+    events = Counter((fit.outcome, fit.result.event) for fit in fits if fit.result)
+    usual = dict(pair for pair, _ in reversed(events.most_common()))
+    done = []
+    for fit in fits:
+        if fit.result and (own := fit.result.event) != (event := usual[fit.outcome]):
+            error = (
+                f"The event would be {quoted(str(own))} here but is {quoted(str(event))} in other "
+                f"subgroups. Recode {quoted(fit.outcome)} so that it has two values."
+            )
+            fit = fit.model_copy(update={"result": None, "error": error})
+        done.append(fit)
+    return done
 
 
 def _notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterator[Note]:

@@ -18,6 +18,7 @@ from tierfit.model.groupings import random_columns
 from tierfit.model.inputs import frame_of, read_sources
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.predictors import MAX_COEFFICIENTS
+from tierfit.model.residuals import variance_formula
 from tierfit.model.syntax import COMPARISONS, Node
 
 # By name, each input's value in some rows: a number, or the index of a fitted category.
@@ -191,7 +192,12 @@ def _named(columns: Columns, wanted: Columns) -> list[Floats | None]:
 
 def predictor_categories(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
     """Each categorical predictor's, reference first. The coefficients' names leave that one out."""
-    sides = (design.fixed, *(grouping.columns for grouping in design.groupings))
-    if not any("[" in name for side in sides for name in side.names):
+    sides = (design.fixed, design.variance, *(grouping.columns for grouping in design.groupings))
+    if not any("[" in name for side in sides if side for name in side.names):
         return {}
-    return Coding(table, design).categories
+    coding = Coding(table, design)
+    found, variance = dict(coding.categories), variance_formula(design.spec, coding.formula)
+    for node in variance.predictors if variance else ():
+        if isinstance(value := evaluate(node, coding.frame), Factor):
+            found[input_name(node)] = list(value.labels())
+    return found
