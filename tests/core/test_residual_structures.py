@@ -207,3 +207,20 @@ def test_refusals_name_the_cause(random, keys, message):
 def test_two_waves_are_too_few():
     with pytest.raises(InputError, match="more than two times"):
         tierfit.fit(waves(times=[0, 1]), "y ~ t + (1 | p)", ar1="t")
+
+
+def test_dates_in_a_file_count_in_days(tmp_path):
+    table, path = waves(), tmp_path / "waves.csv"
+    table["day"] = (pd.Timestamp("2020-02-10") + pd.to_timedelta(7 * table.t, "D")).astype(str)
+
+    def fit(ar1):
+        table.to_csv(path, index=False)
+        return tierfit.fit(path, "y ~ x + (1 | p)", ar1=ar1).result.residual_model.ar1
+
+    assert (fit("day").lag, fit("day").estimate) == (7, pytest.approx(fit("t").estimate))
+    table.loc[table.p == table.p[0], "day"] = "2020-03-01"
+    with pytest.raises(InputError, match="'day' = 2020-03-01 in row"):
+        fit("day")
+    table.loc[4, "day"] = "2020-02-30"
+    with pytest.raises(InputError, match="'2020-02-30' in row 5 is not one"):
+        fit("day")

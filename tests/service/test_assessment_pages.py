@@ -12,9 +12,11 @@ from tierfit.model.spec import Spec
 from tierfit.schemas.batches import BatchRequest
 from tierfit.tables.overview import describe_table
 from tierfit.tables.profile import profile_columns
+from tierfit_backend.builder.controls import Controls
 from tierfit_backend.builder.data import Data
 from tierfit_backend.builder.edits import Edit, apply_edit
 from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.further import Further
 from tierfit_backend.builder.plausible import likely_sets, name_for
 from tierfit_backend.builder.review import review_draft
 
@@ -102,6 +104,18 @@ def test_a_problem_shows_beside_its_own_field(keys, field, words):
     problems = review_draft(draft, data_of(table).with_sets(draft.plausible_values)).problems
     assert list(problems) == [field]
     assert words in problems[field]
+
+
+def test_dates_are_offered_as_the_time_of_autocorrelated_residuals():
+    table = repeated_measures()
+    table["date"] = [f"{2000 + k % 900}-01-{wave + 1:02.0f}" for k, wave in enumerate(table.wave)]
+    table["few"] = [f"2020-01-{wave + 1:02.0f}" for wave in table.wave]
+    draft, data = Draft(formula="score ~ wave + (1 | person)", ar1="few"), data_of(table)
+    review = review_draft(draft, data)
+    controls = Controls(draft, review, data)
+    offer = Further(draft, review.formula, controls, data).times()
+    assert review.problems == {} and offer.likely == ["wave", "date"]
+    assert "few" in offer.others and HOSTILE not in offer.others
 
 
 def test_subgroups_take_their_column_out_of_the_groups_and_put_it_back():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tierfit.errors import InputError
 from tierfit.model.formula import Formula
+from tierfit.model.residuals import DATE
 from tierfit.model.syntax import quote
 from tierfit.model.weights import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS
@@ -18,8 +19,11 @@ from tierfit_backend.builder.sketch import Term, variance_side
 _WEIGHT = re.compile(r"weight|wgt|wt(?![a-z])|^w(_|\d$)", re.IGNORECASE)
 _REPLICATE = re.compile(r"(rwt|wgt|wt|fstr)\d{1,3}$", re.IGNORECASE)
 _IMPUTATION = re.compile(r"^[._]?imp(?![a-z])|imputation|^_mi_m$", re.IGNORECASE)
-_TIME = re.compile(r"time|wave|occasion|visit|year|month|week|day|(?<![a-z])age", re.IGNORECASE)
+_TIME = re.compile(
+    r"time|wave|occasion|visit|year|month|week|day|date|(?<![a-z])age", re.IGNORECASE
+)
 _SUBGROUP = re.compile(r"^(id)?cnt(ry)?$|country|region|state", re.IGNORECASE)
+_FIRST_ROWS = 20
 
 
 class Offer(NamedTuple):
@@ -74,7 +78,12 @@ class Further:
         ]
 
     def times(self) -> Offer:
-        return Offer.of([each.name for each in self._free if is_numeric(each)], _TIME)
+        usable = [each for each in self._free if is_numeric(each) or self._holds_dates(each)]
+        return Offer.of([each.name for each in usable], _TIME)
+
+    def _holds_dates(self, column: ColumnProfile) -> bool:
+        first = column.levels or self._data.table[column.name].iloc[:_FIRST_ROWS]
+        return not column.categorical and any(DATE.fullmatch(str(value)) for value in first)
 
     def variance_terms(self) -> dict[Term, bool]:
         """The model's own predictors and the variance's, and whether the variance has each."""
