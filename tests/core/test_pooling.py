@@ -18,6 +18,7 @@ from tierfit.inference.pooling import fit as pooling
 from tierfit.inference.pooling.rules import joint_reference, pool
 from tierfit.model.imputations import build_imputations
 from tierfit.model.spec import Spec
+from tierfit.report.exports.methods import methods_paragraph
 from tierfit.result import FitResult
 
 TABLE = assessment()
@@ -355,3 +356,12 @@ def test_identical_imputations_give_the_ordinary_errors():
     once, thrice = tierfit.fit(TABLE, formula), tierfit.fit(table, formula, imputation="imp")
     assert [r.se for r in thrice.result.fixed] == pytest.approx([r.se for r in once.result.fixed])
     assert thrice.type3_tests().tests[1].f == pytest.approx(once.type3_tests().tests[1].f)
+
+
+@pytest.mark.parametrize(
+    ("random", "averaged"),
+    [("", "R² values"), (" + (1 | school)", "Variance components, ICCs and R² values")],
+)
+def test_the_methods_paragraph_names_only_figures_that_the_fit_has(random, averaged):
+    fit = tierfit.fit(TABLE, f"math ~ ses{random}", plausible_values={"math": MATH})
+    assert f"Rubin's rules. {averaged} were averaged." in methods_paragraph(fit.result)

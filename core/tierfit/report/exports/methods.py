@@ -98,6 +98,9 @@ def _weights(result: FitResult) -> Iterator[str]:
         yield "These were total weights, from which each level's conditional weights were derived."
     if scaling := weight_scaling(result):
         yield f"The rows' weights were {scaling}."
+    formula = read_formula(result.formula)
+    if any(node.calls("center", "scale", "mean") for node in formula.predictors):
+        yield "The predictors' means were weighted by the product of the unscaled weights."
     clustered = f", clustered by {result.random[0].group}" if result.random else ""
     yield f"Standard errors came from the sandwich estimator{clustered}."
 
@@ -113,8 +116,15 @@ def _pooling(result: FitResult) -> Iterator[str]:
     if pooling := result.pooling:
         yield (
             f"The model was fitted to each of {pooled_over(pooling)}, and the estimates were "
-            "pooled by Rubin's rules. Variance components, ICCs and R² were averaged."
+            "pooled by Rubin's rules."
         )
+        figures = {
+            "Variance components": result.random,
+            "ICCs": result.random and result.measures.icc_adjusted is not None,
+            "R² values": result.measures.r2_marginal is not None,
+        }
+        if averaged := [name for name, given in figures.items() if given]:
+            yield f"{_listed(averaged)} were averaged."
 
 
 def _inference(result: FitResult) -> Iterator[str]:
