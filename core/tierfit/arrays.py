@@ -1,6 +1,6 @@
 """Array aliases. Kernels are compiled for exactly these types, C-contiguous."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 
 import numpy as np
@@ -14,6 +14,13 @@ Codes = NDArray[np.uint32]
 
 # Stands for weights that are all 1.
 UNWEIGHTED: Floats = np.empty(0)
+
+_BLOCK = 1 << 16
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Parts of a long array, so short that NumPy's temporary arrays stay in the cache."""
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
 
 
 def add_up(parts: Iterable[Floats]) -> Floats:

@@ -13,6 +13,7 @@ from stored_tables import as_stored
 
 from tierfit.errors import InputError
 from tierfit.tables import delimited, gzipped, limits
+from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import ReadOptions, read_table
 from tierfit.tables.row_count import least_rows
 
@@ -45,6 +46,99 @@ def test_reading_in_pieces_changes_nothing(odd, line_end, missing, compact, size
         pieces = read_table(content, **keys)
     pd.testing.assert_frame_equal(pieces.table, whole.table, check_exact=True)
     assert (pieces.notes, pieces.table.attrs) == (whole.notes, whole.table.attrs)
+
+
+STYLES = {
+    "whole": "{i}",
+    "shortest": "{i}.{last}",
+    "padded": "{i}.{tenth}0",
+    "comma": "{i},{last}",
+    "doubtful": "{i}.12{last}",
+    "rounded ids": "1.{i}{last}E+11",
+}
+ODD_NUMBERS = [
+    "",
+    " ",
+    "NA",
+    ".",
+    "na",
+    "007",
+    "1.1",
+    "1.10",
+    "1.100",
+    "3,5",
+    "1.234,5",
+    "1e2",
+    "10E1",
+]
+ODD_NUMBERS += ["100", "-0", "inf", "x", " 2.5", '"2.5"', "1" * 16, "-99", "1 234", "1e-04", "5.0"]
+
+
+@settings(seeded, max_examples=400)
+@given(
+    styles=st.lists(st.sampled_from(list(STYLES.values())), min_size=3, max_size=3),
+    odd=st.lists(
+        st.tuples(
+            st.integers(0, 39), st.integers(1, 9), st.integers(0, 3), st.sampled_from(ODD_NUMBERS)
+        ),
+        max_size=3,
+    ),
+    names=st.sampled_from(["a;b;c", "a;b;c", "a;a;c", ";b;c"]),
+    options=st.sampled_from(
+        [{}, {}, {"decimal": "point"}, {"decimal": "comma"}, {"missing": "-99"}]
+    ),
+    size=st.sampled_from([60, 250]),
+)
+def test_converting_numbers_piece_by_piece_changes_nothing(styles, odd, names, options, size):
+    rows = [[s.format(i=i + 1, last=i % 9 + 1, tenth=i % 10) for s in styles] for i in range(40)]
+    for first, length, column, cell in odd:
+        for row in rows[first : first + length]:
+            row[:] = [cell if column in (j, 3) else old for j, old in enumerate(row)]
+    content = "\n".join([names, *map(";".join, rows)]).encode()
+
+    def outcome():
+        given = ReadOptions(header_row=1, first_data_row=2, separator="semicolon", **options)
+        try:
+            reading = read_table(content, options=given)
+        except InputError as error:
+            return str(error)
+        table = reading.table
+        return table.to_csv(), list(map(repr, table.dtypes)), table.attrs, reading.notes
+
+    whole = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_PIECE", size)
+        patch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
+        assert outcome() == whole
+
+
+def test_plain_numbers_are_converted_in_their_pieces_and_others_are_not(monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
+    monkeypatch.setattr(delimited, "_PIECE", 4000)
+    rows = [[i, i / 8, f"{i / 4:.2f}", "NA" if i > 500 else i, i, i / 8] for i in range(2000)]
+    rows[1500][4:] = "007", "1.50"
+    text = "\n".join(["a,b,c,d,e,f", *(",".join(map(str, row)) for row in rows)]).encode()
+    assert set(delimited.read_delimited(text, ReadOptions(), []).converted) == {0, 1, 2, 3}
+    table = read_table(text).table
+    assert table.d.count() == 501 and table.iloc[1500, 4:].tolist() == ["007", "1.50"]
+    table.loc[0, "b"] = 7  # The table is the caller's to change.
+    assert table.b[0] == 7
+
+
+@seeded
+@given(
+    values=st.lists(st.sampled_from([0, 1, 2.5, -0.0, 7, 300, np.nan, np.inf, 1 / 3]), min_size=1),
+    kind=st.sampled_from([np.float64, np.float32, np.float16]),
+    spread=st.booleans(),
+)
+def test_a_long_column_is_profiled_as_pandas_would(values, kind, spread):
+    many = np.arange(60_000) % 977 / 4 if spread else np.ones(60_000)
+    column = pd.Series(np.append(many, values).astype(kind))
+    (found,), exact = profile_columns(pd.DataFrame({"x": column})), column.astype(float)
+    finite = exact[np.isfinite(exact)]
+    assert (found.n_missing, found.n_distinct) == (exact.isna().sum(), finite.nunique())
+    assert (found.min, found.max) == (finite.min(), finite.max())
+    assert found.mean == pytest.approx(finite.mean(), rel=1e-12)
 
 
 @pytest.mark.parametrize("run", [3, 40])

@@ -1,5 +1,6 @@
 """A column of cells to numbers or labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, blocks
 from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS, USUAL_MARKS
 from tierfit.tables import numbers, strings
-from tierfit.tables.missing import DeclaredMarks
+from tierfit.tables.missing import DeclaredMarks, without_marks
 from tierfit.tables.options import DecimalMark
 
 
@@ -33,27 +34,26 @@ class TypedColumn:
 
 
 def type_column(
-    cells: pa.Array, decimal: DecimalMark, declared: DeclaredMarks, *, na_is_missing: bool
+    cells: pa.Array,
+    decimal: DecimalMark,
+    declared: DeclaredMarks,
+    *,
+    na_is_missing: Callable[[], bool],
 ) -> TypedColumn:
     """Numbers if every entry is one or is missing, and no id would suffer; otherwise labels.
 
-    `na_is_missing` says that the file shows NA to be no label, whatever the other labels are.
+    `na_is_missing` says whether the file shows NA to be no label, whatever the other labels are.
     """
     marks = declared.applied_to(MARKS_AMONG_NUMBERS)
-    some, _ = _without_marks(strings.trimmed(numbers.probe(cells).cast(pa.string())), marks)
+    some, _ = without_marks(strings.trimmed(numbers.probe(cells).cast(pa.string())), marks)
     if not _mostly_numbers(some, decimal):
         return _type_words(cells, declared, na_is_missing)
     rows = None if cells.type == pa.string() else cells.indices.to_numpy()
-    present, found = _without_marks(strings.trimmed(strings.spellings(cells)), marks, rows)
+    present, found = without_marks(strings.trimmed(strings.spellings(cells)), marks, rows)
     if present.null_count == len(present) and found.keys() - declared.applied_to(USUAL_MARKS):
         return _type_words(cells, declared, na_is_missing)
 
-    plain, values, grouped = present, None, None
-    if decimal == "point":
-        values = numbers.all_values(plain)
-    elif not strings.may_contain(present.drop_null(), b"."):
-        plain = strings.commas_as_points(present)
-        values = numbers.all_values(plain)
+    (plain, values), grouped = numbers.plain_values(present, decimal), None
     if values is None:
         if not _mostly_numbers(present if rows is None else present.take(rows), decimal):
             return _type_words(cells, declared, na_is_missing)
@@ -77,26 +77,6 @@ def type_column(
     return typed(whole_if_possible(values), looks_rounded=numbers.look_like_rounded_ids(plain))
 
 
-def _without_marks(
-    entries: pa.Array, marks: frozenset[str], rows: np.ndarray | None = None
-) -> tuple[pa.Array, dict[str, int]]:
-    """The entries with nulls for the marks, and how often each occurs."""
-    text = strings.Bytes(entries)
-    suspects = ~strings.is_digit(text.at(text.ends - 1)) | (text.ends == text.starts)
-    if any(mark[-1:].isdigit() for mark in marks):
-        suspects[:] = True
-    if not suspects.any():
-        return entries, {}
-    places = np.flatnonzero(suspects)
-    suspects[places] = strings.flags(pc.is_in(entries.take(places), pa.array(marks, pa.string())))
-    places = np.flatnonzero(suspects)
-    marked = entries.take(places).dictionary_encode()
-    weights = None if rows is None or not places.size else np.bincount(rows)[places]
-    counts = np.bincount(marked.indices.to_numpy(), weights)
-    found = zip(marked.dictionary.to_pylist(), counts, strict=True)
-    return strings.nulled(entries, suspects), {mark: int(n) for mark, n in found if mark}
-
-
 def _count(is_one: np.ndarray, rows: np.ndarray | None) -> int:
     return int(np.count_nonzero(is_one if rows is None else is_one.take(rows)))
 
@@ -107,9 +87,9 @@ def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
 
 
 def whole_if_possible(values: Floats) -> np.ndarray:
-    if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
+    if _has_fractions(values):
         return values
-    if not np.array_equal(np.floor(values), values):
+    if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
         return values
     whole = values.view(np.int64)
     whole[:] = values  # In place: these are most of a survey's columns.
@@ -120,29 +100,47 @@ def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical
     """Small whole numbers in the smallest type that holds them exactly."""
     if not isinstance(values, np.ndarray) or not values.size:
         return values
+    if values.dtype.kind == "f" and _has_fractions(values):
+        return values
     size = max(-np.fmin.reduce(values), np.fmax.reduce(values))
     if values.dtype.kind == "i":
         return values.astype(np.min_scalar_type(-size - 1), copy=False)
-    is_small = size < 2**15 and not (np.floor(values[:100]) < values[:100]).any()
-    if not is_small or (np.floor(values) < values).any():
+    if not size < 2**15:
         return values
     return values.astype(np.float16 if size <= 2**11 else np.float32)
 
 
-def _type_words(cells: pa.Array, declared: DeclaredMarks, na_is_missing: bool) -> TypedColumn:
+def _has_fractions(values: Floats) -> bool:
+    return any((np.floor(values[block]) < values[block]).any() for block in blocks(len(values)))
+
+
+def spread(values: np.ndarray | pd.Categorical, rows: np.ndarray) -> np.ndarray | pd.Categorical:
+    """`take`, without widening all the rows' small indices at once."""
+    if isinstance(values, pd.Categorical):
+        codes = spread(values.codes, rows)
+        return pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
+    taken = np.empty(len(rows), values.dtype)
+    for block in blocks(len(rows)):
+        values.take(rows[block], out=taken[block], mode="clip")
+    return taken
+
+
+def _type_words(
+    cells: pa.Array, declared: DeclaredMarks, na_is_missing: Callable[[], bool]
+) -> TypedColumn:
     encoded = cells.dictionary_encode()
     spellings, rows = strings.trimmed(encoded.dictionary), encoded.indices.to_numpy()
     marks = declared.applied_to(USUAL_MARKS)
-    present, found = _without_marks(spellings, marks, rows)
+    present, found = without_marks(spellings, marks, rows)
     # Among codes such as DE and ZA, NA is as likely Namibia or North America.
     keeps_na = (
         "NA" in found
         and "NA" not in declared.missing
-        and not na_is_missing
         and bool(strings.matches(present.drop_null(), "^[A-Z]{2}$").all())
+        and not na_is_missing()
     )
     if keeps_na:
-        present, found = _without_marks(spellings, marks - {"NA"}, rows)
+        present, found = without_marks(spellings, marks - {"NA"}, rows)
     return TypedColumn(_labels(present), found, keeps_na=keeps_na, rows=rows)
 
 

@@ -55,14 +55,23 @@ def choose_decimal_marks(
     return marks
 
 
+def settled_mark(sample: pa.Array, chosen: DecimalMark | None) -> DecimalMark | None:
+    """The mark that a column of numbers will get if its other entries are like these."""
+    found = _evidence(pa.chunked_array([sample]))
+    if len(found.marks) != 1 or (chosen == "point" and chosen not in found.marks):
+        return None
+    return next(iter(found.marks))
+
+
 def _evidence(cells: pa.ChunkedArray) -> _Evidence:
+    chunks = [strings.spellings(chunk) for chunk in cells.chunks]
+    if not any(strings.may_contain(chunk, b".,") for chunk in chunks):
+        return _Evidence()
     length = -(-_HEAD // cells.num_chunks)
-    heads = [chunk[:length].cast(pa.string()) for chunk in cells.chunks]
-    found = _weigh(pa.concat_arrays(heads))
+    found = _weigh(pa.concat_arrays([chunk[:length].cast(pa.string()) for chunk in cells.chunks]))
     if found is None:
         return _Evidence()
-    chunks = [strings.spellings(chunk) for chunk in cells.chunks]
-    if len(found.marks) == 1 or not any(strings.may_contain(chunk, b".,") for chunk in chunks):
+    if len(found.marks) == 1:
         return found
     cells = pa.chunked_array(chunks)
     has_mark = pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))

@@ -1,14 +1,14 @@
-"""Delimited text to columns of cells, still as text."""
+"""Delimited text to columns of cells."""
 
 import csv
 import io
 import re
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from tierfit.errors import InputError
 from tierfit.result import Note
@@ -17,8 +17,9 @@ from tierfit.tables import limits
 from tierfit.tables.formats.contents import Contents
 from tierfit.tables.layout import Layout, find_layout, line_offset, split_rows
 from tierfit.tables.options import SEPARATORS, ReadOptions
+from tierfit.tables.pieces import Parsed, Piece, parse
 from tierfit.tables.row_count import least_rows
-from tierfit.tables.strings import as_dictionary, matches, may_contain, spellings
+from tierfit.tables.strings import matches, may_contain, spellings
 from tierfit.wording import counted, quoted
 
 _SUMMARY_LABEL = re.compile(
@@ -28,7 +29,6 @@ _BLOCK = 1 << 17
 _PIECE = 1 << 21
 _PIECE_PER_COLUMN = 1 << 15
 _END_OF_ROW = re.compile(rb"(?<=[^\r\n])[\r\n]")
-_SAMPLE_ROWS = 4000
 _BLANK = b' \t\r\n,;|"\x1a'
 
 
@@ -39,26 +39,29 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Cont
         text.startswith(b'"') and text.find(b'"', line_offset(text, layout.data_line)) > 0
     )
     separator = next(name for name, mark in SEPARATORS.items() if mark == layout.separator)
+    columns, converted = _read_cells(text, layout, options, notes)
     return Contents(
         f"as {separator}-separated",
         layout.names,
-        _read_cells(text, layout, options, notes),
+        columns,
+        converted=converted,
         separator=layout.separator,
         header_line=layout.header_line,
-        na_is_missing=quotes_labels and b'"NA"' not in text,
+        na_is_missing=cache(lambda: quotes_labels and b'"NA"' not in text),
     )
 
 
-def _read_cells(
-    text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]
-) -> list[pa.ChunkedArray]:
-    """One column for each name in the layout."""
+def _read_cells(text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]) -> Parsed:
     start = line_offset(text, layout.data_line)
     end = _end_of_data(text, start, options.footer_rows, notes)
     if start >= end:
         raise InputError("The file has no rows of data below its header.")
-    pieces = _pieces(text, start, end, max(_PIECE, _PIECE_PER_COLUMN * len(layout.names)))
-    n_lines = 1 + sum(in_parallel(lambda piece: _count_line_ends(text, *piece), pieces))
+    # Each piece costs some time for each column, and several times its size in memory.
+    size = max(_PIECE, _PIECE_PER_COLUMN * len(layout.names))
+    pieces = _pieces(text, start, end, max(size, min(4 * _PIECE, (end - start) // 16 + 1)))
+    lines = in_parallel(lambda piece: _count_line_ends(text, *piece), pieces)
+    lines[0] += 1  # The other pieces start with a line end.
+    n_lines = sum(lines)
     few_lines = limits.allows(n_lines, len(layout.names))
     if not few_lines:
         blocks = (text[i : min(i + _BLOCK, end)] for i in range(start, end, _BLOCK))
@@ -73,58 +76,33 @@ def _read_cells(
             for first, last in pieces if has_quotes else ():
                 last_line = text[_start_of_line(text, first, last) : last]
                 list(split_rows(last_line, layout.separator, 1, strict=True))
-            columns = _parse([memoryview(text)[first:last] for first, last in pieces], layout)
+            views = (memoryview(text)[first:last] for first, last in pieces)
+            parsed = parse(list(map(Piece, views, lines)), layout, options)
             if not has_quotes or (
-                len(columns[0]) == n_lines and not any(in_parallel(_has_late_quotes, columns))
+                len(parsed.columns[0]) == n_lines
+                and not any(in_parallel(_has_late_quotes, parsed.columns))
             ):
-                return columns
-            del columns
-    return _parse([memoryview(_even_rows(text[start:end], layout, options, notes))], layout)
+                return parsed
+            del parsed
+    even = _even_rows(text[start:end], layout, options, notes)
+    return parse([Piece(memoryview(even), n_lines)], layout, options)
 
 
 def _pieces(text: bytes, start: int, end: int, size: int) -> list[tuple[int, int]]:
-    """Each starts with a line end, since Arrow would drop a byte-order mark at its start."""
-    cuts = [start]
-    while cut := _END_OF_ROW.search(text, cuts[-1] + size, end):
-        cuts.append(cut.start())
-    return list(pairwise([*cuts, end]))
+    """Each starts with a line end, since Arrow would drop a byte-order mark at its start.
 
-
-def _parse(pieces: list[memoryview], layout: Layout) -> list[pa.ChunkedArray]:
-    """Of several pieces, a column that repeats its spellings comes as a dictionary.
-
-    Each spelling is then judged once, and a one-digit answer takes one byte instead of five.
+    The first is short, because it is also parsed ahead as a sample. The last is never a scrap.
     """
-    keys = [str(j) for j in range(len(layout.names))]
-    repeating: set[int] = set()
-
-    def parse(piece: memoryview) -> list[pa.Array]:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(piece)),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(piece) + 1, column_names=keys
-            ),
-            pyarrow.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(keys, pa.string())
-            ),
-        )
-        columns = (c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns)
-        return [as_dictionary(c) if j in repeating else c for j, c in enumerate(columns)]
-
-    if len(pieces) > 1:
-        samples = [cells[:_SAMPLE_ROWS] for cells in parse(pieces[0])]
-        repeating = {j for j, cells in enumerate(samples) if 2 * len(cells.unique()) < len(cells)}
-    columns = []
-    for chunks in zip(*in_parallel(parse, pieces), strict=True):
-        kind = max(chunks, key=lambda chunk: len(spellings(chunk))).type  # the longest indices
-        columns.append(pa.chunked_array([c if c.type == kind else c.cast(kind) for c in chunks]))
-    return columns
+    cuts, step = [start], size // 8 + 1 if end - start > size else size
+    while cut := _END_OF_ROW.search(text, cuts[-1] + step, max(end - size // 8, 0)):
+        cuts.append(cut.start())
+        step = size
+    return list(pairwise([*cuts, end]))
 
 
 def _has_late_quotes(cells: pa.ChunkedArray) -> bool:
     """Arrow keeps the quotes of a field that starts with a space."""
-    chunks = map(spellings, cells.chunks)
+    chunks = () if pa.types.is_floating(cells.type) else map(spellings, cells.chunks)
     return any(may_contain(chunk, b'"') and matches(chunk, '^ +"').any() for chunk in chunks)
 
 

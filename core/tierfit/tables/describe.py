@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, Ints
 from tierfit.result import Note
 from tierfit.tables import numbers
 from tierfit.tables.codebook import Column, labels_of
+from tierfit.tables.scaling import scaled, unscaled
 from tierfit.tables.strings import look_alikes, matches
 from tierfit.wording import counted, describe_look_alikes, listed, quoted
 
 MAX_TEXT_LEVELS = 50
 MAX_NUMBER_LEVELS = 20
+_HEAD, _FEW, _MANY_ROWS = 2000, 12, 50_000
 _MAX_VALUE_LABELS = 200
 _MAX_CATEGORY_CODES = 7
 _MISSING_CODE = re.compile(r"-?(9+[6-9]|99+\.9+|77+|88+)|-[1789]|9")
@@ -27,11 +29,7 @@ def describe_column(name: str, column: Column) -> dict[str, Any]:
     """The fields of a `ColumnProfile`."""
     values = pd.Series(column.values, copy=False)
     if pd.api.types.is_numeric_dtype(values):
-        floats = values.to_numpy(np.float64, copy=True)
-        details = {
-            "n_missing": np.count_nonzero(np.isnan(floats)),
-            **_describe_numbers(name, floats),
-        }
+        details = _describe_numbers(name, *_tally(values))
     else:
         labels = pd.Categorical(values)
         details = _describe_labels(name, labels) | {"ordered": bool(labels.ordered)}
@@ -49,26 +47,41 @@ def describe_column(name: str, column: Column) -> dict[str, Any]:
     }
 
 
-def _describe_numbers(name: str, values: Floats) -> dict[str, Any]:
-    values.sort()
-    values = values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
-    if not values.size:
+def _tally(column: pd.Series) -> tuple[Floats, Ints]:
+    """The distinct values in order, with NaN last, and how often each occurs."""
+    values = column.to_numpy(None if isinstance(column.dtype, np.dtype) else np.float64)
+    # A few answers are counted in less time than they are sorted. As bits, NaN equals itself.
+    bits = values.view(f"u{values.itemsize}")
+    few = np.unique(bits[:_HEAD])
+    counts = [np.count_nonzero(bits == each) for each in few] if len(few) <= _FEW else []
+    if sum(counts) == len(values):
+        distinct, places = np.unique(unscaled(few.view(values.dtype), 1), return_inverse=True)
+        return distinct, np.bincount(places, counts).astype(np.int64)
+    whole, scale = scaled(values) if len(values) > _MANY_ROWS else (values, None)
+    kind = np.float32 if np.can_cast(whole.dtype, np.float32) else np.float64
+    distinct, found = np.unique(whole.astype(kind, copy=False), return_counts=True)
+    return unscaled(distinct, scale or 1), found
+
+
+def _describe_numbers(name: str, distinct: Floats, counts: Ints) -> dict[str, Any]:
+    details = {"kind": "number", "n_missing": int(counts[np.isnan(distinct)].sum())}
+    finite = slice(distinct.searchsorted(-np.inf, "right"), distinct.searchsorted(np.inf))
+    distinct, counts = distinct[finite], counts[finite]
+    if not distinct.size:
         note = Note(code="empty_column", message=f"{quoted(name)} has no values.")
-        return {"kind": "number", "n_distinct": 0, "notes": [note]}
-    distinct = values[np.append(True, values[1:] != values[:-1])]
+        return details | {"n_distinct": 0, "notes": [note]}
     few = distinct.size <= MAX_NUMBER_LEVELS
-    return {
-        "kind": "number",
+    return details | {
         "n_distinct": distinct.size,
         "levels": [_spelt(value) for value in distinct] if few else None,
-        **_range(values),
-        "notes": _missing_codes(name, distinct) or _category_codes(name, distinct, values.size),
+        **_range(distinct, counts),
+        "notes": _missing_codes(name, distinct) or _category_codes(name, distinct, counts.sum()),
     }
 
 
 def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     labels = labels_of(column)
-    counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
+    counts = np.bincount(np.add(column.codes, 1, dtype=np.intp), minlength=len(labels) + 1)[1:]
     details: dict[str, Any] = {
         "kind": "text",
         "n_missing": len(column) - int(counts.sum()),
@@ -79,7 +92,7 @@ def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     is_word = np.isnan(values)
     if counts.any() and not is_word.any():
         notes = _missing_codes(name, np.unique(values))
-        return details | _range(values.repeat(counts)) | {"notes": notes}
+        return details | _range(values[counts > 0], counts[counts > 0]) | {"notes": notes}
     if 2 * counts[is_word].sum() < counts.sum():
         row = int(np.argmax(is_word[column.codes] & (column.codes >= 0)))
         message = (
@@ -91,12 +104,12 @@ def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     return details | {"notes": _numbers_with_units(name, labels) or _similar_labels(name, labels)}
 
 
-def _range(values: Floats) -> dict[str, float]:
-    low, high = values.min(), values.max()
+def _range(values: Floats, counts: Ints) -> dict[str, float]:
+    low, high, total = values.min(), values.max(), counts.sum()
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = values.mean()
+        mean = (values * counts).sum() / total
     if not np.isfinite(mean):
-        mean = (values / (2 * values.size)).sum().clip(low / 2, high / 2) * 2
+        mean = (values * (counts / (2 * total))).sum().clip(low / 2, high / 2) * 2
     return {"min": low, "mean": mean, "max": high}
 
 

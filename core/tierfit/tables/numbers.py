@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from tierfit.arrays import Floats
 from tierfit.tables.options import DECIMAL_MARKS, DecimalMark
-from tierfit.tables.strings import Bytes, flags, is_digit, matches, may_contain
+from tierfit.tables.strings import Bytes, commas_as_points, flags, is_digit, matches, may_contain
 
 _GROUPING = {"point": "[, '’\u00a0\u202f]", "comma": "[. '’\u00a0\u202f]"}
 _EXPONENT = "([eE][-+]?[0-9]+)?"
@@ -51,12 +51,26 @@ def all_values(entries: pa.Array) -> Floats | None:
         cast = pc.cast(entries, pa.float64())
     except pa.ArrowInvalid:
         return None
-    # Arrow's own buffer is writable and reuses the memory that the text has given back.
-    values = np.frombuffer(cast.buffers()[1], np.float64, len(cast), 8 * cast.offset)
-    if cast.null_count:
-        values[flags(cast.is_null())] = np.nan
+    values = floats_in(cast)
     n_finite = np.count_nonzero(np.isfinite(values))
     return values if n_finite + cast.null_count == len(values) else None
+
+
+def floats_in(numbers: pa.Array) -> Floats:
+    """The array's own memory, with NaN written for each null."""
+    values = np.frombuffer(numbers.buffers()[1], np.float64, len(numbers), 8 * numbers.offset)
+    if numbers.null_count:
+        values[np.flatnonzero(flags(numbers.is_null()))] = np.nan
+    return values
+
+
+def plain_values(entries: pa.Array, decimal: DecimalMark) -> tuple[pa.Array, Floats | None]:
+    """`all_values` for this decimal mark, beside the entries with a point in its place."""
+    if decimal == "comma":
+        if may_contain(entries.drop_null(), b"."):
+            return entries, None
+        entries = commas_as_points(entries)
+    return entries, all_values(entries)
 
 
 def values_or_nan(entries: pa.Array) -> Floats:
@@ -72,40 +86,56 @@ def spelling_matters(entries: pa.Array, values: Floats) -> bool:
     That is so for 007, for more digits than a float keeps, for 1.1 beside 1.10 and for 1E2
     beside 10E1. It is not so for 12 beside 12.0 or 1.2e+01.
     """
+    if _lose_digits(entries, values):
+        return True
+    if _have_codes_like_exponents(entries, values):
+        return _some_merge(entries, values)
+    if _padded_decimals(entries, values) is not None:
+        return False
+    fractions = (np.floor(values) < values) & ~matches(entries, "[eE]")
+    return _some_merge(entries.filter(fractions), values[fractions])
+
+
+def style_of(entries: pa.Array, values: Floats) -> int | None:
+    """Spelling cannot matter in a column whose parts all have the same style, other than None."""
+    if _lose_digits(entries, values) or _have_codes_like_exponents(entries, values):
+        return None
+    return _padded_decimals(entries, values)
+
+
+def _lose_digits(entries: pa.Array, values: Floats) -> bool:
     text = Bytes(entries)
     lengths = text.ends - text.starts
-    longest = lengths.max()
-    if longest < 2:
-        return False
-    is_present = ~np.isnan(values)
-    zero_first = np.flatnonzero((text.at(text.starts) == ord("0")) & (lengths > 1) & is_present)
-    if is_digit(text.at(text.starts[zero_first] + 1)).any():
+    zero_first = np.flatnonzero((text.at(text.starts) == ord("0")) & (lengths > 1))
+    padded = zero_first[is_digit(text.at(text.starts.take(zero_first) + 1))]
+    if not np.isnan(values[padded]).all():
         return True
-    if longest > 15:
-        large = entries.filter(np.abs(values) >= LARGEST_EXACT)
-        if matches(large, "^[-+]?[0-9]+$").any():
-            return True
-    if not may_contain(entries, b".eE"):
+    if lengths.max() <= 15:
         return False
-    is_whole = values == np.floor(values)
-    has_exponents = may_contain(entries, b"eE")
-    if has_exponents and matches(entries.filter(is_whole), "^[0-9]+[eE][0-9]+$").any():
-        return _some_merge(entries, values)
+    return bool(matches(entries.filter(np.abs(values) >= LARGEST_EXACT), "^[-+]?[0-9]+$").any())
 
-    # Two fractions merge only if one ends in a zero, and they differ in their number of decimals.
-    fractions = is_present & ~is_whole
+
+def _have_codes_like_exponents(entries: pa.Array, values: Floats) -> bool:
+    return may_contain(entries, b"eE") and bool(
+        matches(entries.filter(values == np.floor(values)), "^[0-9]+[eE][0-9]+$").any()
+    )
+
+
+def _padded_decimals(entries: pa.Array, values: Floats) -> int | None:
+    """0 if no fraction ends in a zero, and otherwise their number of decimals, if they share it.
+
+    Two fractions merge only if one ends in a zero, and they differ in their number of decimals.
+    """
+    text = Bytes(entries)
+    fractions = np.floor(values) < values
     ends_in_zero = fractions & (text.at(text.ends - 1) == ord("0"))
-    if has_exponents and ends_in_zero.any():
+    if ends_in_zero.any() and may_contain(entries, b"eE"):
         ends_in_zero[ends_in_zero] = ~matches(entries.filter(ends_in_zero), "[eE]")
     if not ends_in_zero.any():
-        return False
+        return 0
     decimals = len(entries[int(ends_in_zero.argmax())].as_py().partition(".")[2])
-    alike = (text.at(text.ends - decimals - 1) == ord(".")) & (lengths > decimals)
-    if not (fractions & ~alike).any():
-        return False
-    if has_exponents:
-        fractions &= ~matches(entries, "[eE]")
-    return _some_merge(entries.filter(fractions), values[fractions])
+    alike = (text.at(text.ends - decimals - 1) == ord(".")) & (text.ends - text.starts > decimals)
+    return None if (fractions & ~alike).any() else decimals
 
 
 def look_like_rounded_ids(entries: pa.Array) -> bool:

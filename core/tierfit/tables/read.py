@@ -13,12 +13,13 @@ from tierfit.result import Note
 from tierfit.runtime import in_parallel
 from tierfit.tables import labelled
 from tierfit.tables.codebook import Column, table_of
-from tierfit.tables.columns import TypedColumn, narrowed, type_column
+from tierfit.tables.columns import TypedColumn, narrowed, spread, type_column, whole_if_possible
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
 from tierfit.tables.formats.contents import Contents, Declarations
 from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
+from tierfit.tables.numbers import floats_in
 from tierfit.tables.options import DecimalMark, ReadOptions
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import spellings, trimmed
@@ -57,11 +58,15 @@ def read_table(
         column: contents.declarations.get(position, Declarations())
         for column, position in positions.items()
     }
+    converted = {
+        name: contents.converted[j] for name, j in positions.items() if j in contents.converted
+    }
     decimals = choose_decimal_marks(
         {
-            column: cells
+            column: pa.chunked_array([converted[column].sample]) if column in converted else cells
             for column, cells in columns.items()
-            if _is_text(cells, in_file[column]) and not in_file[column].holds_numbers
+            if (column in converted or _is_text(cells, in_file[column]))
+            and not in_file[column].holds_numbers
         },
         contents.separator,
         options.decimal,
@@ -71,17 +76,19 @@ def read_table(
     def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
         cells, file = _in_one_piece(columns.pop(column)), in_file[column]
-        if len(cells) > _MANY_ROWS:
+        if len(cells) > _MANY_ROWS and cells.type == pa.string():
             pa.default_memory_pool().release_unused()
         if file.is_category:
             return labelled.type_categories(cells, marks[column])
-        if _is_text(cells, file):
+        if column in converted:
+            found = TypedColumn(whole_if_possible(floats_in(cells)), converted[column].marks_found)
+        elif _is_text(cells, file):
             cells, decimal = labelled.with_labels(cells, file), decimals.get(column, "point")
             found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
         else:
             found = labelled.type_numbers(cells, file, marks[column])
         values = narrowed(found.values) if compact else found.values
-        return replace(found, values=values if found.rows is None else values.take(found.rows))
+        return replace(found, values=values if found.rows is None else spread(values, found.rows))
 
     typed = dict(zip(marks, in_parallel(convert, list(marks)), strict=True))
     table = table_of(
@@ -139,7 +146,7 @@ def _is_text(cells: pa.Array | pa.ChunkedArray, in_file: Declarations) -> bool:
 
 def _in_one_piece(cells: pa.ChunkedArray) -> pa.Array:
     try:
-        return cells.combine_chunks()
+        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
     except pa.ArrowInvalid:  # Together, the dictionaries need longer indices.
         return cells.cast(pa.dictionary(pa.int32(), pa.string())).combine_chunks()
 
@@ -152,7 +159,15 @@ def _is_blank(cells: pa.ChunkedArray) -> pa.Array:
     return is_blank if joined.type == pa.string() else is_blank.take(joined.indices)
 
 
+def _has_blanks(cells: pa.ChunkedArray) -> bool:
+    if pa.types.is_floating(cells.type):
+        return bool(cells.null_count)
+    return any(pc.any(pc.equal(trimmed(spellings(chunk)), "")).as_py() for chunk in cells.chunks)
+
+
 def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    if not all(map(_has_blanks, columns)):
+        return columns
     blank = _is_blank(columns[0])
     for cells in columns[1:]:
         if not pc.any(blank).as_py():

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from tierfit.runtime import in_parallel
 from tierfit.tables.codebook import Column, columns_of
+from tierfit.tables.scaling import scaled, unscaled
 
 _KEY = b"tierfit"
-_MAX_DECIMALS = 7
 
 
 class _Pieces(io.RawIOBase):
@@ -62,27 +62,10 @@ def from_stored(content: bytes) -> pd.DataFrame:
 
 
 def _encoded(column: Column) -> tuple[pa.Array, int | None]:
-    """Measurements such as 12.34 take half the room as 1234 with a scale, where that is exact."""
     if isinstance(column.values, pd.Categorical):
         return pa.array(column.values), None
-    values = np.asarray(column.values)
-    for scale in (10**k for k in range(_MAX_DECIMALS + 1) if values.dtype == np.float64):
-        if _scaled(values[:1000], scale) is not None:
-            whole = _scaled(values, scale)
-            if whole is not None:
-                return pa.array(whole), scale
-    return pa.array(values), None
-
-
-def _scaled(values: np.ndarray, scale: int) -> np.ndarray | None:
-    with np.errstate(over="ignore"):
-        whole = np.multiply(values, scale, out=np.empty(len(values), np.float32))
-    np.rint(whole, out=whole)
-    return whole if ((_unscaled(whole, scale) == values) | np.isnan(values)).all() else None
-
-
-def _unscaled(whole: np.ndarray, scale: int) -> np.ndarray:
-    return np.divide(whole, scale, dtype=np.float64)
+    values, scale = scaled(np.asarray(column.values))
+    return pa.array(values), scale
 
 
 def _decoded(cells: pa.ChunkedArray, name: str, metadata: dict) -> np.ndarray | pd.Categorical:
@@ -90,7 +73,7 @@ def _decoded(cells: pa.ChunkedArray, name: str, metadata: dict) -> np.ndarray | 
         return pd.Categorical(cells.to_pandas())
     values = cells.to_numpy()
     if scale := metadata.get("scales", {}).get(name):
-        return _unscaled(values, scale)
+        return unscaled(values, scale)
     if name in metadata.get("categories", ()):
         labels, ordered = metadata["categories"][name]
         return pd.Categorical.from_codes(values.copy(), labels, ordered=ordered)

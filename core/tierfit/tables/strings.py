@@ -31,8 +31,12 @@ def as_dictionary(cells: pa.Array) -> pa.DictionaryArray:
     text = Bytes(cells)
     lengths = text.ends - text.starts
     if lengths.max(initial=0) == 1:  # Most of a survey. A byte needs no hash table.
-        codes = (text.at(text.starts) | (lengths == 0) * np.uint8(_EMPTY)).tobytes()
-        seen = bytes(code for code in (*range(128), _EMPTY) if code in codes)
+        letters = text.data[text.starts[0] : text.ends[-1]]
+        codes = letters.tobytes()
+        if len(letters) < len(cells):
+            codes = (text.at(text.starts) | (lengths == 0) * np.uint8(_EMPTY)).tobytes()
+        possible = (*range(letters.min(), letters.max() + 1), _EMPTY)
+        seen = bytes(code for code in possible if code in codes)
         places = codes.translate(bytes.maketrans(seen, bytes(range(len(seen)))))
         indices = np.frombuffer(places, np.uint8)
         dictionary = pa.array(["" if code == _EMPTY else chr(code) for code in seen])
@@ -69,7 +73,12 @@ def trimmed(entries: pa.Array) -> pa.Array:
 
 
 def flags(answers: pa.Array) -> np.ndarray:
-    return np.asarray(answers.fill_null(False).to_numpy(zero_copy_only=False))
+    answers = answers.fill_null(False) if answers.null_count else answers
+    # Arrow is slow to unpack its bits.
+    unpacked = np.unpackbits(
+        np.frombuffer(answers.buffers()[1] or b"", np.uint8), bitorder="little"
+    )
+    return unpacked[answers.offset : answers.offset + len(answers)].view(bool)
 
 
 def matches(entries: pa.Array, pattern: str) -> np.ndarray:
@@ -77,11 +86,11 @@ def matches(entries: pa.Array, pattern: str) -> np.ndarray:
 
 
 def nulled(entries: pa.Array, is_null: np.ndarray) -> pa.Array:
-    """The entries with nulls where asked, sharing their text."""
+    """The entries with nulls where asked, sharing their memory."""
     valid = ~is_null & flags(entries.is_valid()) if entries.null_count else ~is_null
     bitmap = np.packbits(np.append(np.zeros(entries.offset, bool), valid), bitorder="little")
     buffers = [pa.py_buffer(bitmap), *entries.buffers()[1:]]
-    return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
+    return pa.Array.from_buffers(entries.type, len(entries), buffers, offset=entries.offset)
 
 
 def commas_as_points(entries: pa.Array) -> pa.Array:

@@ -1,6 +1,6 @@
 """What a reader finds in a file, before its columns get their names and types."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -25,22 +25,32 @@ class Declarations:
     is_category: bool = False
 
 
+@dataclass(frozen=True)
+class Converted:
+    """What is left of a column's text that became numbers: null if blank, NaN for a mark."""
+
+    sample: pa.Array
+    marks_found: dict[str, int]
+
+
 @dataclass
 class Contents:
     """`columns` hold strings without nulls, numbers, or dictionaries of strings.
 
     form           completes "Read 5 rows and 2 columns ..."
     declarations   by the column's position
-    na_is_missing  the file shows that NA is no label, whatever the other labels are
+    converted      likewise
+    na_is_missing  whether the file shows that NA is no label, whatever the other labels are
     """
 
     form: str
     names: list[str]
     columns: list[pa.ChunkedArray]
     declarations: Mapping[int, Declarations] = field(default_factory=dict)
+    converted: Mapping[int, Converted] = field(default_factory=dict)
     separator: str | None = None
     header_line: int = 0
-    na_is_missing: bool = False
+    na_is_missing: Callable[[], bool] = lambda: False
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Co
         form=f"from the sheet {quoted(sheet.name)} of an Excel workbook",
         declarations=dict.fromkeys(with_fractions, Declarations(holds_numbers=True)),
         separator=None,
-        na_is_missing=False,
+        na_is_missing=lambda: False,
     )
 
 
