@@ -1,18 +1,24 @@
 """Times the upload of a large CSV file, until it is stored and profiled, beside pandas.read_csv.
 
-    python benchmarks/upload_speed.py [--rows 1000000] [--repeats 3] [--postgres] [SHAPE ...]
+    python benchmarks/upload_speed.py [--rows 1000000] [--repeats 7] [--postgres] [SHAPE ...]
 
-Each upload goes to a fresh server. Memory is the rise of that server's peak over its idle size.
+A fresh server and a fresh Python process take turns with the file. Each one's first time is given
+apart, since it pays for memory that later times reuse. Memory is the rise of the server's peak over
+its idle size during the first upload.
 """
 
 import argparse
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from io import StringIO
+from multiprocessing import get_context
+from operator import itemgetter
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import httpx
@@ -64,7 +70,8 @@ def with_gaps(rng: np.random.Generator, n_rows: int) -> dict[str, np.ndarray]:
 SHAPES = {shape.__name__: shape for shape in (mixed, one_digit, with_gaps)}
 
 
-def upload(path: Path, settings: dict[str, str]) -> Upload:
+@contextmanager
+def idle_service(settings: dict[str, str]) -> Iterator[servers.Service]:
     with (
         tempfile.TemporaryDirectory() as folder,
         servers.local_service(folder, **settings) as service,
@@ -75,38 +82,54 @@ def upload(path: Path, settings: dict[str, str]) -> Upload:
         small = service.upload(b"y,x,t\n1,1,a\n2,3,b\n4,2,a\n3,5,b\n")
         service.fit(small, {"formula": "y ~ x"})
         time.sleep(1)
-        server = psutil.Process(service.server.pid)
-        idle = peak = server.memory_info().rss
-        other = httpx.Client(base_url=service.url, trust_env=False, timeout=60)
-
-        def send() -> float:
-            start = time.perf_counter()
-            with path.open("rb") as file:
-                service.upload(file)
-            return time.perf_counter() - start
-
-        def slowest_answer() -> float:
-            waits = [0.0]
-            while not sending.done():
-                waits.append(
-                    other.get("/api/v1/datasets").raise_for_status().elapsed.total_seconds()
-                )
-                time.sleep(0.1)
-            return max(waits)
-
-        with other, ThreadPoolExecutor() as pool:
-            sending = pool.submit(send)
-            asking = pool.submit(slowest_answer)
-            while not sending.done():
-                peak = max(peak, server.memory_info().rss)
-                time.sleep(0.005)
-            return Upload(sending.result(), peak - idle, asking.result())
+        yield service
 
 
-def time_pandas(path: Path) -> float:
+def upload(service: servers.Service, path: Path, *, is_first: bool) -> Upload:
+    server = psutil.Process(service.server.pid)
+    idle = peak = server.memory_info().rss
+    other = httpx.Client(base_url=service.url, trust_env=False, timeout=60)
+
+    def send() -> float:
+        start = time.perf_counter()
+        with path.open("rb") as file:
+            service.upload(file)
+        return time.perf_counter() - start
+
+    def slowest_answer() -> float:
+        waits = [0.0]
+        while not sending.done():
+            waits.append(other.get("/api/v1/datasets").raise_for_status().elapsed.total_seconds())
+            time.sleep(0.1)
+        return max(waits)
+
+    with other, ThreadPoolExecutor() as pool:
+        sending = pool.submit(send)
+        asking = pool.submit(slowest_answer)
+        while is_first and not sending.done():
+            peak = max(peak, server.memory_info().rss)
+            time.sleep(0.005)
+        return Upload(sending.result(), peak - idle, asking.result())
+
+
+def time_pandas(path: Path | StringIO) -> float:
     start = time.perf_counter()
     pd.read_csv(path)
     return time.perf_counter() - start
+
+
+def in_turns(
+    path: Path, repeats: int, settings: dict[str, str]
+) -> tuple[list[Upload], list[float]]:
+    uploads, peer = [], []
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        fresh.submit(time_pandas, StringIO("a\n1\n")).result()
+        with idle_service(settings) as service:
+            for _ in range(repeats):
+                peer.append(fresh.submit(time_pandas, path).result())
+                uploads.append(upload(service, path, is_first=not uploads))
+                time.sleep(0.5)  # SQLite copies its log meanwhile, which would slow pandas.
+    return uploads, peer
 
 
 def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings: Callable) -> None:
@@ -116,14 +139,15 @@ def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings
         quoting = "needed" if columns is with_gaps else "none"
         options = pyarrow.csv.WriteOptions(quoting_style=quoting, null_string="NA")
         pyarrow.csv.write_csv(pa.table(columns(np.random.default_rng(1), size)), path, options)
-        uploads = [upload(path, settings()) for _ in range(repeats)]
-        best[size] = min(each.seconds for each in uploads)
-    peer, n_bytes = min(time_pandas(path) for _ in range(repeats)), path.stat().st_size
+        uploads, peer = in_turns(path, repeats, settings())
+        seconds = [each.seconds for each in uploads]
+        best[size] = min(seconds)
+    n_bytes = path.stat().st_size
     print(f"{columns.__name__}: {n_rows:,} rows, 20 columns, {n_bytes / 1e6:.0f} MB")
-    report("  Upload", 1000 * best[n_rows], "ms")
-    report("  pandas.read_csv", 1000 * peer, "ms")
-    report("  Upload over pandas.read_csv", best[n_rows] / peer, "×", 3)
-    report("  Peak memory over the file", max(each.memory for each in uploads) / n_bytes, "×", 4)
+    for name, chosen in (("first", itemgetter(0)), ("median", median), ("best", min)):
+        ours, theirs = 1000 * chosen(seconds), 1000 * chosen(peer)
+        report(f"  Upload over pandas, {name}: {ours:.0f} / {theirs:.0f} ms", ours / theirs, "×", 3)
+    report("  Peak memory over the file", uploads[0].memory / n_bytes, "×", 4)
     report("  Time for ten times the rows", best[n_rows] / best[n_rows // 10], "×", 12)
     slowest = max(each.slowest_answer for each in uploads)
     report("  Slowest other request meanwhile", 1000 * slowest, "ms")
@@ -132,7 +156,7 @@ def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--postgres", action="store_true", help="instead of SQLite")
     parser.add_argument("shapes", nargs="*", help=f"of {', '.join(SHAPES)}; left out: all")
     arguments = parser.parse_args()

@@ -43,6 +43,7 @@ from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.local import LocalRunner
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.staging import erase_staged
 
 
 def create_app(settings: Settings, database: Database) -> FastAPI:
@@ -104,6 +105,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
+    erase_staged(state.database)  # what a crash left of an upload
     state.waiters = Waiters()
     state.runner = _runner_for(state.settings)(
         state.settings, state.database, state.waiters.announce

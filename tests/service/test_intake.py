@@ -14,9 +14,9 @@ def length_of(file):
         return len(content)
 
 
-def test_a_third_large_file_is_not_read_until_one_is_done():
-    third = io.BytesIO(LARGE)
-    with ThreadPoolExecutor() as pool:
+def test_a_third_large_file_is_not_read_until_one_is_done(tmp_path):
+    (tmp_path / "third").write_bytes(LARGE)
+    with (tmp_path / "third").open("rb") as third, ThreadPoolExecutor() as pool:
         with ExitStack() as two:
             for _ in range(2):
                 assert two.enter_context(admitted(io.BytesIO(LARGE))) == LARGE

@@ -1,19 +1,100 @@
-"""A large upload, which SQLite copies from its log to its main file after the answer."""
+"""A large upload, which is stored while it is read."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import func, select
 
 import servers
+from tierfit_worker.settings import Settings
+from tierfit_worker.store.files import load_file
+from tierfit_worker.store.migrations import open_current, open_migrated
+from tierfit_worker.store.staging import NewDataset, erase_staged
+from tierfit_worker.store.tables import FIRST_USER, Chunk, Dataset
+
+CONTENT = b"y,note\n" + b"1,confidential\n3,confidential\n" * 200_000
+
+
+def is_on_disk(folder):
+    return any(b"confidential" in file.read_bytes() for file in folder.glob("*.sqlite*"))
+
+
+def counts(database):
+    with database.reading() as session:
+        return [session.scalar(select(func.count()).select_from(each)) for each in (Dataset, Chunk)]
+
+
+def blank_row():
+    blank = {"name": "a", "n_rows": 1, "columns": [], "notes": [], "read_options": {}}
+    return Dataset(project_id=FIRST_USER, **blank)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request, tmp_path):
+    if request.param == "sqlite":
+        return {"data_dir": tmp_path}
+    return {"data_dir": tmp_path, "database_url": request.getfixturevalue("create_database")()}
 
 
 def test_a_large_upload_is_stored_whole_and_erased_whole(tmp_path, compiled_core):
-    content = b"y,note\n" + b"1,confidential\n3,confidential\n" * 200_000
-
-    def is_on_disk():
-        return any(b"confidential" in file.read_bytes() for file in tmp_path.glob("*.sqlite*"))
-
     with servers.local_service(tmp_path, workers=1) as service:
-        dataset = service.upload(content)
+        dataset = service.upload(CONTENT)
         assert (dataset["n_rows"], dataset["columns"][0]["mean"]) == (400_000, pytest.approx(2))
-        assert is_on_disk()
+        assert is_on_disk(tmp_path)
         service.api.delete(f"/datasets/{dataset['id']}").raise_for_status()
-        assert not is_on_disk()
+        assert not is_on_disk(tmp_path)
+
+
+def test_a_refused_or_repeated_upload_leaves_nothing(settings, compiled_core):
+    with servers.local_service(**settings, workers=1) as service:
+        database = open_current(Settings(**settings))
+        # The first is refused at once, and the second only after it has been stored.
+        for content in (b"%PDF-" + CONTENT, CONTENT + b"1,2,3\n"):
+            assert service.api.post("/datasets", files={"file": ("a", content)}).status_code == 422
+            assert counts(database) == [0, 0] and not is_on_disk(settings["data_dir"])
+        request = {"files": {"file": ("a", CONTENT)}, "headers": {"Idempotency-Key": "one"}}
+        first, stored = service.api.post("/datasets", **request).json(), counts(database)
+        assert service.api.post("/datasets", **request).json() == first
+        assert counts(database) == stored and stored[0] == 1
+        database.engine.dispose()
+
+
+def test_uploads_at_once_are_each_stored_whole(settings, compiled_core):
+    contents = [CONTENT + b"%d,last\n" % k for k in range(4)]
+    with servers.local_service(**settings, workers=1) as service, ThreadPoolExecutor(4) as pool:
+        database = open_current(Settings(**settings))
+        for content, dataset in zip(contents, pool.map(service.upload, contents), strict=True):
+            assert dataset["sha256"] == hashlib.sha256(content).hexdigest()
+            assert load_file(database, Dataset(id=dataset["id"]), "original") == content
+            table = service.api.get(f"/datasets/{dataset['id']}/table").content
+            assert table.replace(b'"', b"").split()[1:] == content.split()[1:]
+        database.engine.dispose()
+
+
+def test_what_goes_ahead_is_not_listed_and_a_restart_erases_it(settings, compiled_core):
+    with servers.local_service(**settings, workers=1) as service:
+        database = open_current(Settings(**settings))
+        with NewDataset(database, blank_row()) as new:
+            new.add_file("original", [memoryview(CONTENT)])
+            servers.eventually(lambda: counts(database)[0])
+            assert service.api.get("/datasets").json()["total"] == 0
+            service.server.kill()
+            service.start_server()
+            assert counts(database) == [0, 0] and not is_on_disk(settings["data_dir"])
+        database.engine.dispose()
+
+
+def test_a_file_that_was_erased_meanwhile_is_stored_again(settings):
+    database = open_migrated(Settings(**settings))
+    with NewDataset(database, blank_row()) as new:
+        new.add_file("original", [memoryview(CONTENT)])
+        servers.eventually(lambda: erase_staged(database))
+        new.add_file("table", [memoryview(b"table")])
+        with new.writing() as session:
+            new.save(session)
+    assert [load_file(database, new.row, file) for file in ("original", "table")] == [
+        CONTENT,
+        b"table",
+    ]
+    database.engine.dispose()

@@ -5,6 +5,7 @@ from fastapi import APIRouter, File, Query, Response
 from tierfit_backend.access import Page
 from tierfit_backend.datasets import service
 from tierfit_backend.datasets.download import MEDIA_TYPES, TableFormat, table_name, write_table
+from tierfit_backend.datasets.intake import UploadRoute
 from tierfit_backend.datasets.schemas import (
     DatasetFilter,
     DatasetRead,
@@ -15,7 +16,7 @@ from tierfit_backend.web.dependencies import CurrentContext, EditingContext
 from tierfit_backend.web.downloads import attachment
 from tierfit_worker.store.files import load_table
 
-router = APIRouter(prefix="/datasets", tags=["datasets"])
+router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=UploadRoute)
 
 _FILES: dict[str, object] = {media.partition(";")[0]: {} for media in MEDIA_TYPES.values()}
 

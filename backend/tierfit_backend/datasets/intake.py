@@ -1,21 +1,62 @@
 """Keeps uploads from exhausting the memory of the one process that serves everybody."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, nullcontext
 from threading import Semaphore
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from starlette.datastructures import FormData
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from tierfit.tables import limits
 from tierfit.tables.gzipped import is_larger
 
 _SMALL_BYTES = 8 << 20
 _large_files = Semaphore(2)
+_arriving_in_memory = Semaphore(1)
+
+
+class UploadRoute(APIRoute):
+    """One file at a time arrives in memory, which takes half as long as by way of the disk."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_in_memory(request: Request) -> Response:
+            has_file = request.headers.get("content-type", "").startswith("multipart/form-data;")
+            if not (has_file and _arriving_in_memory.acquire(blocking=False)):
+                return await handle(request)
+            try:
+                return await handle(_InMemory(request.scope, request.receive))
+            finally:
+                _arriving_in_memory.release()
+
+        return handle_in_memory
+
+
+class _InMemory(Request):
+    async def form(self) -> FormData:  # type: ignore[override]  # FastAPI only awaits it
+        parser = MultiPartParser(self.headers, self.stream())
+        parser.spool_max_size = limits.MAX_BYTES
+        try:
+            return await parser.parse()
+        except MultiPartException as error:
+            raise HTTPException(400, error.message) from None
 
 
 @contextmanager
 def admitted(file: BinaryIO) -> Iterator[bytes]:
-    """The file's content. Two large ones are read at a time, and the others wait on disk."""
+    """The file's content. Two large ones are read at a time, and the others wait where they are."""
+    is_large = file.seek(0, io.SEEK_END) > _SMALL_BYTES
     file.seek(0)
-    is_large = is_larger(file.read(_SMALL_BYTES + 1), _SMALL_BYTES)
-    with _large_files if is_large else nullcontext():
-        file.seek(0)
-        yield file.read()
+    content = None if is_large else _content_of(file)
+    with _large_files if content is None or is_larger(content, _SMALL_BYTES) else nullcontext():
+        yield _content_of(file) if content is None else content
+
+
+def _content_of(file: BinaryIO) -> bytes:
+    held = getattr(file, "_file", file)  # where a `SpooledTemporaryFile` keeps it
+    return held.getvalue() if isinstance(held, io.BytesIO) else file.read()  # `read` would copy

@@ -16,6 +16,7 @@ from tierfit_backend.comparisons.procedure import compare_oldest_first
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example, service
 from tierfit_backend.datasets.derived import usual_overview
+from tierfit_backend.datasets.intake import UploadRoute
 from tierfit_backend.datasets.schemas import DatasetRead, DatasetUpload
 from tierfit_backend.fits.service import list_fits
 from tierfit_backend.web.body_limit import too_large
@@ -24,7 +25,7 @@ from tierfit_backend.web.templates import render, see
 from tierfit_worker.store.files import load_file
 from tierfit_worker.store.tables import Dataset
 
-router = APIRouter()
+router = APIRouter(route_class=UploadRoute)
 
 _OPTION_FIELDS = ReadOptions.model_json_schema()["properties"]
 

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import PureWindowsPath
 from typing import BinaryIO
 
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from tierfit.tables.profile import profile_columns
@@ -16,10 +17,10 @@ from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
 from tierfit_worker.store.deletion import erase_dataset
-from tierfit_worker.store.files import save_file
-from tierfit_worker.store.tables import Dataset, new_id
+from tierfit_worker.store.staging import NewDataset
+from tierfit_worker.store.tables import Dataset
 
-_MANY_BYTES = 4 << 20
+_NOT_STAGED: ColumnElement[bool] = ~Dataset.is_staged  # made once, so that its query is cached
 
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
@@ -51,38 +52,34 @@ def create_dataset(
         name=name,
         read_options=options.model_dump(mode="json", exclude_defaults=True),
     )
-    with admitted(file) as content, ThreadPoolExecutor(1) as beside:
+    with (
+        admitted(file) as content,
+        NewDataset(context.database, dataset) as new,
+        ThreadPoolExecutor(1) as beside,
+    ):
         hashing = beside.submit(hashlib.sha256, content)
+        new.add_file("original", [memoryview(content)])
         reading = read_table(content, name=name, options=options, compact=True)
         dataset.file_hash = hashing.result().hexdigest()
-        return store_dataset(context, dataset, reading, original=content)
+        return store_dataset(context, new, reading)
 
 
-def store_dataset(
-    context: Context, dataset: Dataset, reading: Reading, *, original: bytes
-) -> Dataset:
-    """Complete a new row from its table, and save both. A derived table has no original."""
+def store_dataset(context: Context, new: NewDataset, reading: Reading) -> Dataset:
+    """Complete a new row from its table, and save both."""
+    dataset, table = new.row, to_stored(reading.table)
+    new.add_file("table", table)
     dataset.columns = [column.model_dump(mode="json") for column in profile_columns(reading.table)]
-    table = to_stored(reading.table)
-    dataset.id = new_id()
     dataset.n_rows = len(reading.table)
     dataset.notes = [note.model_dump(mode="json") for note in reading.notes]
-    if not original:
-        dataset.file_hash = hashlib.sha256(b"".join(table)).hexdigest()
-    dataset.table_hash = dataset.file_hash
-    dataset.stored_bytes = len(original) + sum(map(len, table))
-    database = context.database
-    writing = database.writing_files if dataset.stored_bytes > _MANY_BYTES else database.writing
-    with writing() as session:
+    # A derived table has no original.
+    dataset.file_hash = dataset.file_hash or hashlib.sha256(b"".join(table)).hexdigest()
+    with new.writing() as session:
         sent = (dataset.project_id, dataset.name, dataset.file_hash, dataset.read_options)
         if earlier := create_once(context, session, dataset.id, *sent):
             return find_dataset(context, session, earlier)
         context.caller.project(session, dataset.project_id)  # reading may have taken a while
         require_room(context, session, dataset.project_id, dataset.stored_bytes)
-        session.add(dataset)
-        session.flush()
-        save_file(session, dataset, "original", [memoryview(original)])
-        save_file(session, dataset, "table", table)
+        new.save(session)
     return dataset
 
 
@@ -107,7 +104,7 @@ def list_datasets(
     context: Context, *, window: Window, project_id: str | None = None
 ) -> Page[DatasetSummary]:
     with context.database.reading() as session:
-        filters = []
+        filters = [_NOT_STAGED]
         if project_id is not None:
             filters.append(Dataset.project_id == context.caller.project(session, project_id).id)
         return context.caller.page(session, Dataset, *filters, window=window, schema=DatasetSummary)

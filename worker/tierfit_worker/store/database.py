@@ -84,7 +84,7 @@ class Database:
     def writing_files(self) -> Iterator[Session]:
         """`writing`, without the wait while SQLite copies its log into the main file.
 
-        What is committed is already safe in the log.
+        What is committed is already safe in the log. Call `checkpoint_soon` after the last.
         """
         if not self.is_sqlite:
             with self.writing() as session:
@@ -98,7 +98,10 @@ class Database:
                     yield session
             finally:
                 raw.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}").fetchall()
-        Thread(target=self._checkpoint, args=["PASSIVE"]).start()
+
+    def checkpoint_soon(self) -> None:
+        if self.is_sqlite:
+            Thread(target=self._checkpoint, args=["PASSIVE"]).start()
 
     def lock(self, session: Session, name: str) -> None:
         """Let one writing transaction at a time pass under this name, as SQLite always does."""

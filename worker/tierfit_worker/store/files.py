@@ -20,23 +20,28 @@ _tables: RowCache[pd.DataFrame] = RowCache(
 )
 
 
-def save_file(session: Session, dataset: Dataset, file: str, pieces: Iterable[memoryview]) -> None:
-    """`file` is "original" or "table"."""
-    for position, content in enumerate(_chunks(pieces)):
-        row = {"dataset_id": dataset.id, "file": file, "position": position, "content": content}
+def save_chunks(
+    session: Session, dataset_id: str, file: str, chunks: Iterable[bytearray | memoryview]
+) -> None:
+    for position, content in enumerate(chunks):
+        row = {"dataset_id": dataset_id, "file": file, "position": position, "content": content}
         session.execute(insert(Chunk), row)
 
 
-def _chunks(pieces: Iterable[memoryview]) -> Iterator[bytearray]:
-    chunk = bytearray()
+def chunks_of(pieces: Iterable[memoryview]) -> Iterator[bytearray | memoryview]:
+    """Short pieces are joined. Long ones are cut, without a copy."""
+    short = bytearray()
     for piece in pieces:
-        for start in range(0, len(piece), _CHUNK_BYTES):
-            chunk += piece[start : start + _CHUNK_BYTES]
-            if len(chunk) >= _CHUNK_BYTES:
-                yield chunk
-                chunk = bytearray()
-    if chunk:
-        yield chunk
+        is_long = len(piece) >= _CHUNK_BYTES
+        if not is_long:
+            short += piece
+        if short and (is_long or len(short) >= _CHUNK_BYTES):
+            yield short
+            short = bytearray()
+        if is_long:
+            yield from (piece[i : i + _CHUNK_BYTES] for i in range(0, len(piece), _CHUNK_BYTES))
+    if short:
+        yield short
 
 
 def load_file(database: Database, dataset: Dataset, file: str) -> bytes:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     String,
     TypeDecorator,
+    false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
@@ -143,7 +144,7 @@ class Owned(Base):
 
 
 class Dataset(Owned):
-    """An uploaded table. It never changes."""
+    """An uploaded table. It never changes, once it is no longer staged."""
 
     __tablename__ = "datasets"
 
@@ -152,10 +153,10 @@ class Dataset(Owned):
     columns: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     notes: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     read_options: Mapped[dict[str, Any]] = mapped_column(JSON)
-    table_hash: Mapped[str]
     file_hash: Mapped[str] = mapped_column(server_default="")
     stored_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0")
     derivation: Mapped[dict[str, Any] | None] = mapped_column(JSON)
+    is_staged: Mapped[bool] = mapped_column(server_default=false())
 
 
 class Chunk(Base):
