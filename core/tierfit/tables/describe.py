@@ -59,8 +59,13 @@ def _tally(column: pd.Series) -> tuple[Floats, Ints]:
         return distinct, np.bincount(places, counts).astype(np.int64)
     whole, scale = scaled(values) if len(values) > _MANY_ROWS else (values, None)
     kind = np.float32 if np.can_cast(whole.dtype, np.float32) else np.float64
-    distinct, found = np.unique(whole.astype(kind, copy=False), return_counts=True)
-    return unscaled(distinct, scale or 1), found
+    ordered = whole.astype(kind, copy=scale is None)
+    ordered.sort()
+    n_present = ordered.searchsorted(kind(np.nan))
+    present = ordered[:n_present]
+    starts = np.flatnonzero(np.append(n_present > 0, present[1:] != present[:-1]))
+    distinct = np.append(unscaled(present[starts], scale or 1), np.nan)
+    return distinct, np.diff(starts, append=[n_present, len(values)])
 
 
 def _describe_numbers(name: str, distinct: Floats, counts: Ints) -> dict[str, Any]:

@@ -12,6 +12,7 @@ _GROUPING = {"point": "[, '’\u00a0\u202f]", "comma": "[. '’\u00a0\u202f]"}
 _EXPONENT = "([eE][-+]?[0-9]+)?"
 _PLAIN = rf"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
 _PROBE_SIZE = 1000
+_MANY = 100_000
 # Whole numbers from here on have more digits than a float is sure to keep.
 LARGEST_EXACT = 1e15
 
@@ -47,7 +48,8 @@ def respelt(entries: pa.Array, decimal: DecimalMark) -> pa.Array:
 def all_values(entries: pa.Array) -> Floats | None:
     """The values, NaN for a null, if every entry is a plain and finite number."""
     try:
-        pc.cast(probe(entries), pa.float64())  # A cast is slow to fail on many entries.
+        if len(entries) > _MANY:  # A cast is slow to fail.
+            pc.cast(probe(entries), pa.float64())
         cast = pc.cast(entries, pa.float64())
     except pa.ArrowInvalid:
         return None
