@@ -26,7 +26,7 @@ from tierfit_worker.store.tables import (
 
 # Tells a backup from a copy of a live store's file, whose latest rows are in another file.
 _MARK = int.from_bytes(b"tfit")
-_ROWS_AT_ONCE = 16  # a row may hold megabytes
+_ROWS_AT_ONCE = 8  # a row may hold megabytes
 
 
 def back_up(settings: Settings, target: BinaryIO) -> None:

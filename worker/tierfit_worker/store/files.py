@@ -12,7 +12,8 @@ from tierfit_worker.store.database import Database
 from tierfit_worker.store.memory import RowCache
 from tierfit_worker.store.tables import Chunk, Dataset
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 4 << 20
+_LONG_PIECE = 1 << 19
 _CACHE_BYTES = 512 << 20
 
 _tables: RowCache[pd.DataFrame] = RowCache(
@@ -32,7 +33,7 @@ def chunks_of(pieces: Iterable[memoryview]) -> Iterator[bytearray | memoryview]:
     """Short pieces are joined. Long ones are cut, without a copy."""
     short = bytearray()
     for piece in pieces:
-        is_long = len(piece) >= _CHUNK_BYTES
+        is_long = len(piece) >= _LONG_PIECE
         if not is_long:
             short += piece
         if short and (is_long or len(short) >= _CHUNK_BYTES):
