@@ -67,7 +67,6 @@ def parse(pieces: Sequence[Piece], layout: Layout, options: ReadOptions) -> Pars
         ]
 
     parts = dict(enumerate(zip(*in_parallel(packed, range(len(pieces))), strict=True)))
-    pa.default_memory_pool().release_unused()
     failed, converted = [j for j in decimals if not _agree(parts[j])], {}
     for j in decimals.keys() - failed:
         marks = sum((Counter(part.marks_found) for part in parts[j]), Counter())

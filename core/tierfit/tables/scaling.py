@@ -1,6 +1,7 @@
 """Measurements such as 12.34 as 1234 with a scale, which take half the room and sorting time."""
 
 import numpy as np
+import pyarrow as pa
 
 from tierfit.arrays import blocks
 
@@ -22,7 +23,8 @@ def unscaled(whole: np.ndarray, scale: int) -> np.ndarray:
 
 
 def _times(values: np.ndarray, scale: int) -> np.ndarray | None:
-    whole = np.empty(len(values), np.float32)
+    # Arrow's pool still holds the memory that parsing used, and fresh memory is slow to touch.
+    whole = np.frombuffer(pa.allocate_buffer(4 * len(values)), np.float32)
     for block in blocks(len(values)):
         exact, rounded = values[block], whole[block]
         with np.errstate(over="ignore"):

@@ -71,16 +71,22 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
             f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "
             "If it is text already, set the option encoding."
         )
-    if encoding == "utf-8" and is_ascii:
-        return content, encoding  # A copy would double the memory.
+    codec = codecs.lookup(encoding).name
+    if is_ascii and codec in ("utf-8", "cp1252"):
+        return content, encoding
     try:
         stream = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
-        text = _drain(lambda size: stream.read(size).encode())
+        if codec.startswith("utf-8"):
+            while stream.read(_BLOCK):  # It is only checked: a copy would double the memory.
+                pass
+        else:
+            content = _drain(lambda size: stream.read(size).encode())
     except UnicodeError:
         raise InputError(
             f"The file is not valid {encoding} text. Set the option encoding, or save it as UTF-8."
         ) from None
-    return text.removeprefix(codecs.BOM_UTF8), encoding
+    # A program that took the mark for text has written a second one.
+    return content.removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8), encoding
 
 
 def _read_file(path: Path) -> bytes:

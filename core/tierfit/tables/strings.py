@@ -94,7 +94,8 @@ def nulled(entries: pa.Array, is_null: np.ndarray) -> pa.Array:
 
 
 def commas_as_points(entries: pa.Array) -> pa.Array:
-    data = Bytes(entries).data.tobytes().replace(b",", b".")
+    data = Bytes(entries).data
+    data = data + (data == ord(",")) * np.uint8(ord(".") - ord(","))
     buffers = [*entries.buffers()[:2], pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
 
