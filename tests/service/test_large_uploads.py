@@ -1,6 +1,7 @@
 """A large upload, which is stored while it is read."""
 
 import hashlib
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +9,7 @@ from sqlalchemy import func, select
 
 import servers
 from tierfit_worker.settings import Settings
+from tierfit_worker.store.backup import back_up
 from tierfit_worker.store.files import load_file
 from tierfit_worker.store.migrations import open_current, open_migrated
 from tierfit_worker.store.staging import NewDataset, erase_staged
@@ -83,6 +85,16 @@ def test_what_goes_ahead_is_not_listed_and_a_restart_erases_it(settings, compile
             service.start_server()
             assert counts(database) == [0, 0] and not is_on_disk(settings["data_dir"])
         database.engine.dispose()
+
+
+def test_what_goes_ahead_is_in_no_backup(settings):
+    database, backup = open_migrated(Settings(**settings)), io.BytesIO()
+    with NewDataset(database, blank_row()) as new:
+        new.add_file("original", [memoryview(CONTENT)])
+        servers.eventually(lambda: counts(database)[0])
+        back_up(Settings(**settings), backup)
+    assert backup.getvalue().count(b"confidential") == 0
+    database.engine.dispose()
 
 
 def test_a_file_that_was_erased_meanwhile_is_stored_again(settings):
