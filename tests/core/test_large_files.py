@@ -112,6 +112,49 @@ def test_converting_numbers_piece_by_piece_changes_nothing(styles, odd, names, o
         assert outcome() == whole
 
 
+def alike_in_pieces(lines):
+    """The table or the refusal, which must not depend on the pieces."""
+    content, found = "\n".join(lines).encode(), []
+    for size in (len(content), len(content) // 3, len(content) // 12):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, "_PIECE", size)
+            patch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
+            try:
+                reading = read_table(content)
+            except InputError as error:
+                found.append(outcome := str(error))
+            else:
+                outcome = reading.table
+                found.append((outcome.to_csv(), list(outcome.dtypes), outcome.attrs, reading.notes))
+    assert found[0] == found[1] == found[2]
+    return outcome
+
+
+def test_a_blank_row_leaves_whole_numbers_whole():
+    lines = ["id,answer", *(f"{i},{i % 3}" for i in range(3000))]
+    lines.insert(2000, ",")
+    assert alike_in_pieces(lines).answer.dtype == np.int64
+
+
+def test_a_blank_row_may_follow_many_labels():
+    lines = ["id,town", *(f"{i},{i % 30} Oaks" for i in range(3000))]
+    lines.insert(2000, ",")
+    assert alike_in_pieces(lines).town.value_counts().tolist() == [100] * 30
+
+
+@pytest.mark.parametrize("names", ["é,e\u0301", 'a b,"a\nb"'])
+def test_a_repeated_column_is_known_however_its_name_is_spelt(names):
+    cells = ["NA" if i == 50 else i for i in range(3000)]
+    assert alike_in_pieces([names, *(f"{cell},{cell}" for cell in cells)]).shape == (3000, 1)
+
+
+def test_both_decimal_marks_are_found_wherever_they_stand():
+    cells = [f"{i}.5" if i < 2000 else f"{i % 90 + 1},{i % 900 + 100}" for i in range(4000)]
+    cells[3001] = "2,5"
+    lines = ["id;x", *(f"{i};{cell}" for i, cell in enumerate(cells))]
+    assert "Set the option decimal" in alike_in_pieces(lines)
+
+
 def test_plain_numbers_are_converted_in_their_pieces_and_others_are_not(monkeypatch):
     monkeypatch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
     monkeypatch.setattr(delimited, "_PIECE", 4000)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,7 +13,7 @@ from tierfit.tables import numbers, strings
 from tierfit.tables.options import DecimalMark
 from tierfit.wording import quoted
 
-_HEAD = 1000
+_PROBE_SIZE = 1000
 
 
 @dataclass(frozen=True)
@@ -65,17 +66,26 @@ def settled_mark(sample: pa.Array, chosen: DecimalMark | None) -> DecimalMark | 
 
 def _evidence(cells: pa.ChunkedArray) -> _Evidence:
     chunks = [strings.spellings(chunk) for chunk in cells.chunks]
-    if not any(strings.may_contain(chunk, b".,") for chunk in chunks):
+    seen = [any(strings.may_contain(chunk, mark) for chunk in chunks) for mark in (b".", b",")]
+    if not any(seen):
         return _Evidence()
-    length = -(-_HEAD // cells.num_chunks)
-    found = _weigh(pa.concat_arrays([chunk[:length].cast(pa.string()) for chunk in cells.chunks]))
+    found = _weigh(_probe(cells))
     if found is None:
         return _Evidence()
-    if len(found.marks) == 1:
+    if len(found.marks) == 1 and not all(seen):
         return found
     cells = pa.chunked_array(chunks)
     has_mark = pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))
     return _weigh(cells.filter(has_mark).unique(), among_numbers=True) or found
+
+
+def _probe(cells: pa.ChunkedArray) -> pa.Array:
+    """Rows that are evenly spread, and the same wherever the chunks end."""
+    step, start, parts = max(1, len(cells) // _PROBE_SIZE), 0, []
+    for chunk in cells.chunks:  # Arrow's own `take` would first join them.
+        parts.append(chunk.take(np.arange(-start % step, len(chunk), step)).cast(pa.string()))
+        start += len(chunk)
+    return pa.concat_arrays(parts)
 
 
 def _weigh(cells: pa.Array, *, among_numbers: bool = False) -> _Evidence | None:

@@ -19,7 +19,7 @@ from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.runtime import in_parallel
 from tierfit.tables import numbers, strings
 from tierfit.tables.decimal_marks import settled_mark
-from tierfit.tables.formats.contents import Converted
+from tierfit.tables.formats.contents import Converted, plain_name
 from tierfit.tables.layout import Layout
 from tierfit.tables.missing import without_marks
 from tierfit.tables.options import DecimalMark, ReadOptions
@@ -104,11 +104,11 @@ def _plain_numbers(
     # Which cells the options mean, and which columns repeat another, is settled on their text.
     if options.missing or options.not_missing:
         return {}
-    names = Counter(layout.names)
+    names = Counter(map(plain_name, layout.names))
     decimals = {
         j: settled_mark(sample, options.decimal)
         for j, sample in samples.items()
-        if names[layout.names[j]] == 1
+        if names[plain_name(layout.names[j])] == 1
     }
     return {
         j: decimal

@@ -1,6 +1,5 @@
 """Read a data file into a typed table, and say how it was read."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,13 +15,13 @@ from tierfit.tables.codebook import Column, table_of
 from tierfit.tables.columns import TypedColumn, narrowed, spread, type_column, whole_if_possible
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
-from tierfit.tables.formats.contents import Contents, Declarations
+from tierfit.tables.formats.contents import Contents, Declarations, plain_name
 from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
 from tierfit.tables.numbers import floats_in
 from tierfit.tables.options import DecimalMark, ReadOptions
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
-from tierfit.tables.strings import spellings, trimmed
+from tierfit.tables.strings import spellings, trimmed, without_unused
 from tierfit.wording import counted, listed, quoted
 
 _MANY_ROWS = 50_000
@@ -176,7 +175,10 @@ def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]
     if pc.all(blank).as_py():
         raise InputError("The file has no rows of data below its header.")
     for j, cells in enumerate(columns if pc.any(blank).as_py() else ()):
-        columns[j] = cells.filter(pc.invert(blank))
+        kept = cells.filter(pc.invert(blank))
+        if pa.types.is_dictionary(kept.type):  # A blank that no row has would count as missing.
+            kept = pa.chunked_array([without_unused(_in_one_piece(kept))])
+        columns[j] = kept
     return columns
 
 
@@ -184,7 +186,7 @@ def _name_columns(
     names: list[str], columns: list[pa.ChunkedArray], notes: list[Note]
 ) -> dict[str, int]:
     """Each column's position by a name of its own, but not those without a name or a value."""
-    names = [unicodedata.normalize("NFC", " ".join(name.splitlines())) for name in names]
+    names = list(map(plain_name, names))
     taken = set(names)
     first: dict[str, pa.ChunkedArray] = {}
     # Where a name has different contents, none keeps it, so that no formula picks the wrong one.

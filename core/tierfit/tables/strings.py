@@ -47,6 +47,15 @@ def as_dictionary(cells: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(indices, dictionary, safe=False)
 
 
+def without_unused(cells: pa.DictionaryArray) -> pa.DictionaryArray:
+    """The same cells, without nulls, in a dictionary of only the entries that they use."""
+    indices = cells.indices.to_numpy()
+    is_used = np.zeros(len(cells.dictionary), bool)
+    is_used[indices] = True
+    places = (np.cumsum(is_used) - 1).astype(indices.dtype)
+    return pa.DictionaryArray.from_arrays(places[indices], cells.dictionary.filter(is_used))
+
+
 def spellings(cells: pa.Array) -> pa.Array:
     """The cells or, if they come as a dictionary, its entries."""
     return cells if cells.type == pa.string() else cells.dictionary

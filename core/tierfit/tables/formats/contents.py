@@ -1,5 +1,6 @@
 """What a reader finds in a file, before its columns get their names and types."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -51,6 +52,11 @@ class Contents:
     separator: str | None = None
     header_line: int = 0
     na_is_missing: Callable[[], bool] = lambda: False
+
+
+def plain_name(name: str) -> str:
+    """A column's name on one line, with é as one character."""
+    return unicodedata.normalize("NFC", " ".join(name.splitlines()))
 
 
 @contextmanager
