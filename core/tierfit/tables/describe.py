@@ -65,7 +65,7 @@ def _tally(column: pd.Series) -> tuple[Floats, Ints]:
     present = ordered[:n_present]
     starts = np.flatnonzero(np.append(n_present > 0, present[1:] != present[:-1]))
     distinct = np.append(unscaled(present[starts], scale or 1), np.nan)
-    return distinct, np.diff(starts, append=[n_present, len(values)])
+    return distinct, np.diff(np.append(starts, [n_present, len(values)]))
 
 
 def _describe_numbers(name: str, distinct: Floats, counts: Ints) -> dict[str, Any]:
