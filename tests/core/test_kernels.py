@@ -39,11 +39,12 @@ def test_rows_are_read_centred_scaled_and_transformed(seed):
 def test_cross_products_add_up_over_chunks_that_split_groups(p):
     random, n = np.random.default_rng(p), 2000
     (codes, bounds), columns = groups(random, n), random.normal(size=(p + 3, n))
-    found = np.zeros((3, 1 + p, bounds.size - 1))
+    found = np.zeros((3, 1 + p, 2 + bounds.size - 1))
     for start in range(0, n, 700):
-        add_cross_products(columns[:, start : start + 700].copy(), bounds, start, found)
-    expected = [[np.bincount(codes, v * x) for x in (v, *columns[:p])] for v in columns[p:]]
-    np.testing.assert_allclose(found, expected, atol=1e-10)
+        add_cross_products(columns[:, start : start + 700].copy(), p, bounds, start, 2, found)
+    expected = [[np.bincount(codes, v * x) for x in (*columns[:p], v)] for v in columns[p:]]
+    np.testing.assert_allclose(found[..., 2:], expected, atol=1e-10)
+    assert not found[..., :2].any()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -61,14 +62,14 @@ def test_each_groups_effects_are_eliminated(q, count):
     random = np.random.default_rng([q, count])
     z, factor = random.normal(size=(count, 6, q)), np.tril(random.normal(size=(q, q)))
     own, beside = z.mT @ z, random.normal(size=(count, q, 3))
-    root, regression = np.full((q, q, count), np.nan), np.full((q, 3, count), np.nan)
+    root, half = np.full((q, q, count), np.nan), np.full((q, 3, count), np.nan)
     stacked = (np.ascontiguousarray(each.transpose(1, 2, 0)) for each in (own, beside))
 
-    _, logs = stacks.eliminate(*stacked, factor, root, regression)
+    logs = stacks.eliminate(*stacked, factor, root, half)
 
     matrices = np.eye(q) + factor.T @ own @ factor
     expected = np.linalg.solve(matrices, factor.T @ beside)
-    np.testing.assert_allclose(regression.transpose(2, 0, 1), expected, atol=1e-10)
+    np.testing.assert_allclose(np.einsum("kaj,kbj->jab", root, half), expected, atol=1e-10)
     assert logs == pytest.approx(np.linalg.slogdet(matrices)[1].sum())
 
 

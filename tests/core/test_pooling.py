@@ -258,11 +258,44 @@ def test_outcomes_share_one_design_and_the_tables_memory():
     assert "math" not in TABLE and found.tables[2]["math"].equals(TABLE[MATH[2]])
 
 
-def test_one_fit_that_fails_to_converge_marks_the_whole(monkeypatch):
-    def second_fails(design, outcomes, usual=pooling.estimate_each):
-        return [replace(own, converged=k != 1) for k, own in enumerate(usual(design, outcomes))]
+@pytest.fixture(scope="module")
+def large():
+    random, group = np.random.default_rng(0), np.arange(600).repeat(20)
+    x = random.normal(size=group.size)
+    a = x + random.normal(size=600)[group] + random.normal(size=group.size)
+    b = a + random.normal(0, 0.3, group.size)
+    return pd.DataFrame({"g": group, "x": x, "a": a, "b": b, "w": random.uniform(1, 3, x.size)})
 
-    monkeypatch.setattr(pooling, "estimate_each", second_fails)
+
+@pytest.mark.parametrize("weights", [{}, {"observation": "w"}])
+@pytest.mark.parametrize(
+    ("scale", "shift"), [(1e-8, 0), (1e-5, 0), (0.3, 0), (1e8, 0), (1, 5), (1, 1e6), (1, 1e8)]
+)
+def test_an_outcome_unlike_the_first_keeps_its_digits(large, weights, scale, shift):
+    table, keys = large.assign(b=large.b * scale + shift), {"sampling_weights": weights}
+    pooled = tierfit.fit(table, "m ~ x + (1 | g)", plausible_values={"m": ["a", "b"]}, **keys)
+    shared, alone = (
+        pooled.imputations[1].result,
+        tierfit.fit(table, "b ~ x + (1 | g)", **keys).result,
+    )
+    assert shared.converged
+    assert shared.residual_variance == pytest.approx(alone.residual_variance, rel=1e-6, abs=0)
+    assert shared.fixed[1].se == pytest.approx(alone.fixed[1].se, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("n_rows", [400, 12_000])
+@pytest.mark.parametrize("columns", [["a", "exact"], ["exact", "a"]])
+def test_an_outcome_that_is_fitted_exactly_is_named(large, n_rows, columns):
+    table = large.assign(exact=2 * large.x)[:n_rows]
+    with pytest.raises(InputError, match="With 'm' = 'exact': The fixed terms predict 'm' exactly"):
+        tierfit.fit(table, "m ~ x + (1 | g)", plausible_values={"m": columns})
+
+
+def test_one_fit_that_fails_to_converge_marks_the_whole(monkeypatch):
+    def second_fails(imputations, usual=pooling._estimate_each):
+        return [replace(own, converged=k != 1) for k, own in enumerate(usual(imputations))]
+
+    monkeypatch.setattr(pooling, "_estimate_each", second_fails)
     fit = tierfit.fit(TABLE, SLOPES, plausible_values={"math": MATH})
     assert not fit.result.converged and "Do not report" in str(fit)
     assert fit.contrasts().notes[0].message.startswith("In 1 of the 5 fits (plausible value 2)")

@@ -229,7 +229,9 @@ def test_rows_without_a_group_are_refused():
 
 @pytest.mark.parametrize("weights", [{}, LEVELS])
 @pytest.mark.parametrize("terms", ["x + w + (x | g) + (1 | h)", "0 + x + offset(w) + (1 | g/h)"])
-def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weights, terms):
+@pytest.mark.parametrize("room", [0.0, 100.0])
+def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weights, terms, room):
+    monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
     monkeypatch.setattr("tierfit.estimation.linear_likelihood._BLOCK_ROWS", 300)
     monkeypatch.setattr("tierfit.estimation.choice._MANY_ROWS", 0)
     monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
@@ -244,3 +246,19 @@ def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weigh
         assert errors(shared.result) == pytest.approx(errors(alone), rel=1e-4)
         assert shared.result.log_likelihood == pytest.approx(alone.log_likelihood)
         assert shared.result.measures.r2_marginal == pytest.approx(alone.measures.r2_marginal, 1e-4)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["1", "0 + x", "0 + x + (1 | g)", "x + w + (x | g)", "x * w + I(2 * x) + (x | g) + (1 | h)"],
+)
+def test_sums_kept_from_the_first_pass_equal_a_second_pass(monkeypatch, terms):
+    monkeypatch.setattr("tierfit.estimation.linear_likelihood._BLOCK_ROWS", 300)
+    monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
+    table, found = weighted("gaussian", n_groups=120).sample(frac=1, random_state=1), []
+    for room in (0.0, 100.0):
+        monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
+        fit = tierfit.fit(table, f"y ~ {terms}", sampling_weights={"observation": "w1"})
+        assert bool(fit.estimates.likelihood.top_sums) == bool(room)
+        found.append([*figures(fit.result), *errors(fit.result), *fit.estimates.sandwich.ravel()])
+    assert found[1] == pytest.approx(found[0], rel=1e-6, abs=1e-12)

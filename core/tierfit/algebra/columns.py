@@ -8,10 +8,12 @@ from llvmlite import ir
 from numba import types
 
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
-from tierfit.compiled import intrinsic, kernel
+from tierfit.compiled import inlined, intrinsic, kernel
 
 IN_ORDER = np.empty(0, np.uint32)
 _TILE = 256
+# The numbers in a line of the cache.
+LINE = 8
 
 
 class ColumnReader:
@@ -28,9 +30,17 @@ class ColumnReader:
 
     def read(self, centres: Floats, transform: Floats, order: Codes, rows: range) -> Floats:
         """Shape (transform's columns, len(rows)). Row i is order[i], or i if order is empty."""
-        out = np.empty((transform.shape[1], len(rows)))
+        shape = transform.shape[1], len(rows)
+        out = np.empty(shape) if len(rows) < 2 * _TILE else _on_a_line(*shape)
         _read(self._addresses, self.scales, centres, transform, order, rows.start, out)
         return out
+
+
+def _on_a_line(height: int, width: int) -> Floats:
+    """An array that starts on a line of the cache. Vectors that span two take twice as long."""
+    room = np.empty(height * width + LINE)
+    start = -room.ctypes.data // room.itemsize % LINE
+    return room[start : start + height * width].reshape(height, width)
 
 
 @intrinsic
@@ -58,6 +68,13 @@ def _prefetch(_: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
+@inlined
+def _prefetch_half(address: int, first: int) -> None:
+    """The processor does not foresee so many columns' next tiles. In halves they arrive evenly."""
+    for ahead in range(first, first + _TILE // 2 if address else 0, LINE):
+        _prefetch(address + 8 * ahead)
+
+
 @kernel
 def _read(
     addresses: Ints,
@@ -83,15 +100,15 @@ def _read(
                 for i in range(size):
                     work[c, i] = work[last, i]
             elif order.size == 0:
-                # The processor does not foresee so many columns' next tiles.
-                for ahead in range(start + tile + _TILE, start + tile + 2 * _TILE, 8):
-                    _prefetch(addresses[c] + 8 * ahead)
+                _prefetch_half(addresses[c], start + tile + _TILE)
                 for i in range(size):
                     work[c, i] = (column[source + i] - centre) * work[last, i]
             else:
                 for i in range(size):
                     work[c, i] = (column[order[source + i]] - centre) * work[last, i]
         for k in range(len(out)):
+            for c in range(k, 0 if order.size else addresses.size, len(out)):
+                _prefetch_half(addresses[c], start + tile + _TILE + _TILE // 2)
             count = 0
             for c in range(addresses.size):
                 sources[count], weights[count] = c, transform[c, k]

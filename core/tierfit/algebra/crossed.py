@@ -90,7 +90,7 @@ class CrossedSystem:
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
         self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
         factor, none, n = self._factors[0], self._none, self._n_effects
-        _, log_determinant = stacks.eliminate(self._own, none, factor, self._group_root, none)
+        log_determinant = stacks.eliminate(self._own, none, factor, self._group_root, none)
         half, self._regression = _regress(
             self._group_root, factor, self._beside, self._entry_bounds
         )
@@ -156,9 +156,9 @@ class CrossedSystem:
         self._pulled, inner = _pull(
             self._regression, self._beside, self._entry_bounds, self._entries, slope, largest
         )
-        self._own_slope = stacks.reverse(
-            self._own, none, self._factors[0], self._group_root, none, none, -0.5, inner, largest
-        )
+        self._own_slope = np.empty(self._own.shape)
+        eliminated = self._own, none, self._factors[0], self._group_root, none
+        stacks.reverse(*eliminated, none, -0.5, inner, largest, self._own_slope)
         return out
 
     def group_slopes(self, level: int) -> Floats:

@@ -29,20 +29,22 @@ from tierfit.algebra.stacks import (
     KEEP,
     TILE,
     add_multiple,
-    add_times,
     clear,
     copy_to,
     eliminate,
     reverse,
-    shared_times,
+    set_shared_times,
+    set_times,
     solve,
+    times,
     zeros,
 )
 from tierfit.arrays import Codes, Floats, Ints, add_up
 from tierfit.compiled import either_way, helper, kernel, method, unfolded
 
 # A level has a pair of stacks, (q, q) and (q, later columns), in each of four layers: the
-# cross-products; those less what the levels below absorb; R and T of `stacks.eliminate`; slopes.
+# cross-products; those less what the levels below absorb; R and T of `stacks.reverse`; slopes.
+# The top level needs T only there, and until then holds the half product in its place.
 _PRODUCTS, _REDUCED, _SOLVED, _SLOPES = map(unfolded, range(4))
 
 
@@ -119,7 +121,10 @@ class NestedSystem(NamedTuple):
         for k in range(depth):
             own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
             root, regression = _pair(self, _SOLVED, k)
-            half, logs = eliminate(own, beside, factor_of(shapes, k, factors), root, regression)
+            half = regression if k == depth - 1 else np.empty(regression.shape)
+            logs = eliminate(own, beside, factor_of(shapes, k, factors), root, half)
+            if k < depth - 1:
+                set_times(regression, root, FLIP, half, KEEP)
             total += _counted_logs(self, k) if self.weights.size else logs
             for upper in range(k + 1, depth):
                 own, beside = _pair(self, _REDUCED, upper)
@@ -152,32 +157,65 @@ class NestedSystem(NamedTuple):
 
     @method
     def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
+        """With one level, a row v may stand for the slope -v′v. No other slopes are kept then."""
         shapes, depth = self.shapes, len(self.spans)
-        out = np.zeros(shapes[-1, STACK])
+        out, one_row = np.zeros(shapes[-1, STACK]), len(border_slope) < border_slope.shape[1]
         for k in range(depth - 1, -1, -1):
             own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
             root, regression = _pair(self, _SOLVED, k)
             q, rest, count = regression.shape
-            pulled = zeros(q, rest, count)
-            _pull_border(regression, border_slope, pulled)
+            if one_row:  # Only one combination of the extra columns matters.
+                beside, regression = _along(beside, border_slope), _along(regression, border_slope)
+            if rest and k == depth - 1:
+                regression = times(root, FLIP, regression, KEEP)
+            pulled = regression if one_row else zeros(q, rest, count)
+            if not one_row:
+                _pull_border(regression, border_slope, pulled)
             for upper in range(k + 1, depth):
                 first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
                 codes = self.links[self.spans[k, upper] + shapes[upper, GROUPS] + 1 :]
                 own_slope, beside_slope = _pair(self, _SLOPES, upper)
                 _pull(regression, first, codes, own_slope, beside_slope, pulled)
-            inner = top_slope if top_slope.size and k == depth - 1 else zeros(q, q, count)
-            scale, factor = 0.0 if top_slope.size else -0.5, factor_of(shapes, k, factors)
-            if self.weights.size and scale:
-                add_times(inner, scale, root, FLIP, _counted_root(self, k), KEEP)
-                scale = 0.0
-            slope = stack_of(shapes, k, out)
-            own_slope = reverse(own, beside, factor, root, regression, pulled, scale, inner, slope)
-            copy_to(self.own[_SLOPES, shapes[k, STACK] : shapes[k + 1, STACK]], own_slope.ravel())
+            scale, factor = 0.0, factor_of(shapes, k, factors)
+            if top_slope.size:
+                inner = top_slope if k == depth - 1 else zeros(q, q, count)
+            elif self.weights.size:
+                inner = times(root, FLIP, _counted_root(self, k, -0.5), KEEP)
+            else:
+                inner, scale = zeros(q, q, count), -0.5
+            own_slope, beside_slope = _pair(self, _SLOPES, k)
+            slopes = stack_of(shapes, k, out), own_slope[:0] if one_row else own_slope
+            reverse(own, beside, factor, root, regression, pulled, scale, inner, *slopes)
             # Only the levels below, and the rows' weights, need the slope in B.
             if rest and (k or border_slope.size == 0 or self.all_slopes):
-                target = self.beside[_SLOPES, self.beside_starts[k] : self.beside_starts[k + 1]]
-                copy_to(target, shared_times(factor, KEEP, pulled, KEEP).ravel())
+                set_shared_times(beside_slope, factor, KEEP, pulled, KEEP)
         return out
+
+    @method
+    def along_extra(self, mix: Floats) -> Floats:
+        """Z′X times the one row of `mix`, laid out like the effects."""
+        out = np.empty(self.shapes[-1, EFFECTS])
+        for k in range(len(self.spans)):
+            part = out[self.shapes[k, EFFECTS] : self.shapes[k + 1, EFFECTS]]
+            copy_to(part, _along(_pair(self, _PRODUCTS, k)[1], mix).ravel())
+        return out
+
+    @method
+    def subtract_by_top(self, effects: Floats, out: Floats) -> None:
+        """Take X′Zb from the first rows of out, which has a column for each top-level group."""
+        top, m = len(self.spans) - 1, len(self.gram)
+        for k in range(top + 1):
+            beside, b = _pair(self, _PRODUCTS, k)[1], effects_of(self.shapes, k, effects)
+            codes = self.links[self.spans[k, top] + self.shapes[top, GROUPS] + 1 :]
+            for r in range(len(b)):
+                for c in range(m):
+                    target, source, own = out[c], beside[r, beside.shape[1] - m + c], b[r]
+                    if k == top:
+                        for j in range(own.size):
+                            target[j] -= source[j] * own[j]
+                    else:
+                        for j in range(own.size):
+                            target[codes[j]] -= source[j] * own[j]
 
     @method
     def weight_slopes(self, groups: Groups, out: Floats) -> None:
@@ -254,16 +292,16 @@ def _counted_logs(system: NestedSystem, level: int) -> float:
 
 
 @helper
-def _counted_root(system: NestedSystem, level: int) -> Floats:
+def _counted_root(system: NestedSystem, level: int, scale: float) -> Floats:
     root, weights = (
         _pair(system, _SOLVED, level)[0],
         system.weights[system.shapes[level, EFFECTS] :],
     )
-    out = zeros(len(root), len(root), root.shape[2])
+    out = np.empty(root.shape)
     for r in range(len(root)):
-        for c in range(r + 1):
+        for c in range(len(root)):
             for j in range(root.shape[2]):
-                out[r, c, j] = weights[j] * root[r, c, j]
+                out[r, c, j] = scale * weights[j] * root[r, c, j]
     return out
 
 
@@ -299,6 +337,21 @@ def _couple(
                         total += regression[r, column, j] * lower[r, j]
             for k in range(c + 1):
                 upper[k, g] -= factor[c, k] * total
+
+
+@helper
+def _along(stack: Floats, row: Floats) -> Floats:
+    """A combination of each matrix's last columns."""
+    out, mix, first = zeros(len(stack), 1, stack.shape[2]), row[0], stack.shape[1] - row.size
+    for r in range(len(stack)):
+        target = out[r, 0]
+        for c in range(0, mix.size, 2):
+            d = min(c + 1, mix.size - 1)
+            a, b = mix[c], mix[d] if d > c else 0.0
+            one, other = stack[r, first + c], stack[r, first + d]
+            for j in range(target.size):
+                target[j] += a * one[j] + b * other[j]
+    return out
 
 
 @helper

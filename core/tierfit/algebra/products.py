@@ -99,19 +99,22 @@ def add_products(
 
 
 @kernel
-def add_cross_products(columns: Floats, bounds: Codes, start: int, out: Floats) -> None:
-    """Add v′v and X′v by group to out, of shape (m, 1 + p, n_groups).
+def add_cross_products(
+    columns: Floats, p: int, bounds: Codes, start: int, first: int, out: Floats
+) -> None:
+    """Add X′v and then v′v by group to out, of shape (m, at least p + 1, n_groups).
 
-    `columns` holds the rows from `start` on: the p columns of X, and then each of the m vectors v.
+    `columns` holds the rows from `start` on. X is its first p columns, and the vectors v are its
+    last m. `bounds` are those of the groups from `first` on.
     """
-    p, n_rows = out.shape[1] - 1, columns.shape[1]
+    n_rows = columns.shape[1]
     j, begin, last = 0, 0, max(p - 1, 0)
     while begin < n_rows:
         while bounds[j + 1] <= start + begin:
             j += 1
         end = min(bounds[j + 1] - start, begin + _TILE, n_rows)
         for k in range(len(out)):
-            left = np.uint64(p + k)
+            left = np.uint64(len(columns) - len(out) + k)
             for d in range(0, last + 1, 4):
                 d0, d1 = np.uint64(d), np.uint64(min(d + 1, last))
                 d2, d3 = np.uint64(min(d + 2, last)), np.uint64(min(d + 3, last))
@@ -124,9 +127,9 @@ def add_cross_products(columns: Floats, bounds: Codes, start: int, out: Floats) 
                     s2 += value * columns[d2, i]
                     s3 += value * columns[d3, i]
                 sums = (s0, s1, s2, s3)
-                out[k, 0, j] += 0.0 if d else square
+                out[k, p, first + j] += 0.0 if d else square
                 for c in range(min(4, p - d)):
-                    out[k, 1 + d + c, j] += sums[c]
+                    out[k, d + c, first + j] += sums[c]
         begin = end
 
 

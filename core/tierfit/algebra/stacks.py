@@ -56,19 +56,30 @@ def add_times(out: Floats, scale: float, a: Floats, flip_a: bool, b: Floats, fli
 
 
 @helper
+def set_times(out: Floats, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
+    _multiply(out, _SET, 1.0, a, flip_a, b, flip_b)
+
+
+@helper
 def times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
     """a b in each group, with either operand transposed on request."""
     rows = a.shape[1] if flip_a else a.shape[0]
     out = np.empty((rows, b.shape[0] if flip_b else b.shape[1], a.shape[2]))
-    _multiply(out, _SET, 1.0, a, flip_a, b, flip_b)
+    set_times(out, a, flip_a, b, flip_b)
     return out
 
 
 @helper
 def shared_times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
     """As `times`, for one square matrix `a` that all groups share."""
+    out = np.empty((len(a), b.shape[0] if flip_b else b.shape[1], b.shape[2]))
+    set_shared_times(out, a, flip_a, b, flip_b)
+    return out
+
+
+@helper
+def set_shared_times(out: Floats, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
     q = len(a)
-    out = np.empty((q, b.shape[0] if flip_b else b.shape[1], b.shape[2]))
     for start in range(0, out.shape[2], TILE):
         tile = np.uint64(start), np.uint64(min(start + TILE, out.shape[2]))
         for r in range(q):
@@ -82,7 +93,6 @@ def shared_times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
                     for j in range(*tile):
                         total = first * b0[j] + second * b1[j]
                         target[j] = target[j] + total if k else total
-    return out
 
 
 @helper
@@ -114,25 +124,21 @@ def invert_root(matrix: Floats, root: Floats) -> float:
 
 
 @kernel
-def eliminate(
-    own: Floats, beside: Floats, factor: Floats, root: Floats, regression: Floats
-) -> tuple[Floats, float]:
+def eliminate(own: Floats, beside: Floats, factor: Floats, root: Floats, half: Floats) -> float:
     """Eliminate each group's effects u, where b = Λu, from its cross-products.
 
     A  own     (q, q, n_groups)     Z′WZ
     B  beside  (q, rest, n_groups)  Z′W times the columns that remain
     Λ  factor  (q, q)
 
-    With M = I + Λ′AΛ, sets `root` to R with R′R = M⁻¹, and `regression` to T = M⁻¹Λ′B. Returns
-    the half product RΛ′B, whose square the remaining columns lose, and the sum of log |M|.
+    With M = I + Λ′AΛ, sets `root` to R with R′R = M⁻¹, and `half` to RΛ′B, whose square the
+    remaining columns lose. Returns the sum of log |M|.
     """
     scaled = shared_times(factor, FLIP, own, KEEP)
     log_determinant = invert_root(shared_times(factor, FLIP, scaled, FLIP), root)
-    if beside.size == 0:
-        return beside, log_determinant
-    half = times(root, KEEP, shared_times(factor, FLIP, beside, KEEP), KEEP)
-    _multiply(regression, _SET, 1.0, root, FLIP, half, KEEP)
-    return half, log_determinant
+    if beside.size:
+        set_times(half, shared_times(factor, KEEP, root, FLIP), FLIP, beside, KEEP)
+    return log_determinant
 
 
 @kernel
@@ -146,18 +152,22 @@ def reverse(
     scale: float,
     inner: Floats,
     factor_slope: Floats,
-) -> Floats:
-    """The reverse of `eliminate`: add a function F's slope in Λ, and return its slope in A.
+    own_slope: Floats,
+) -> None:
+    """The reverse of `eliminate`: add a function F's slope in Λ, and set its slope in A, if any.
 
     F depends on M through ∂F/∂M = scale · R′R + inner, which is overwritten, and on the remaining
-    columns' cross-products C through pulled = -T ∂F/∂C. Its slope in B is Λ pulled.
+    columns' cross-products C through pulled = -T ∂F/∂C, for the regression T = M⁻¹Λ′B. Its slope
+    in B is Λ pulled.
     """
-    add_times(inner, scale, root, FLIP, root, KEEP)
+    if scale:
+        add_times(inner, scale, root, FLIP, root, KEEP)
     add_times(inner, -1.0, pulled, KEEP, regression, FLIP)
     scaled = shared_times(factor, KEEP, inner, KEEP)
     add_times(factor_slope, 2.0, own, KEEP, scaled, KEEP)
     add_times(factor_slope, 2.0, beside, KEEP, pulled, FLIP)
-    return shared_times(factor, KEEP, scaled, FLIP)
+    if own_slope.size:
+        set_shared_times(own_slope, factor, KEEP, scaled, FLIP)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.columns import IN_ORDER, ColumnReader
+from tierfit.algebra.columns import IN_ORDER, LINE, ColumnReader
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.products import add_gram
 from tierfit.arrays import Codes, Floats
@@ -129,7 +129,8 @@ def _gram_of_all(reader: ColumnReader, centres: Floats, transform: Floats, n_row
 
 def chunks(rows: range, n_columns: int) -> Iterator[range]:
     """Runs of rows that are few enough to stay in the processor's cache."""
-    size = max(512, _VALUES_AT_ONCE // n_columns)
+    # In an odd number of lines, the columns do not compete for the same places there.
+    size = (max(512, _VALUES_AT_ONCE // n_columns) // LINE | 1) * LINE
     for start in range(0, len(rows), size):
         checkpoint()
         yield rows[start : start + size]

@@ -1,17 +1,15 @@
 """Which estimator a specification asks for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from tierfit.arrays import Floats
 from tierfit.estimation.em import fit_em
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear import fit_linear, fit_linear_each
+from tierfit.estimation.linear import fit_linear, fit_linear_together
 from tierfit.estimation.marginal import fit_marginal
 from tierfit.estimation.quasi_likelihood import fit_quasi_likelihood
 from tierfit.estimation.residual_structure import fit_residual_structure
 from tierfit.model.design import Design
-from tierfit.runtime import checkpoint
 
 # With fewer, separate fits cost next to nothing, and the outcomes' peaks can lie far apart.
 _MANY_ROWS = 10_000
@@ -28,13 +26,10 @@ def estimate(design: Design) -> Estimates:
     return fit_marginal(design)
 
 
-def estimate_each(design: Design, outcomes: Sequence[Floats]) -> list[Estimates]:
-    """The design's model for each of these in place of its outcome's values."""
-    spec, found = design.spec, []
+def estimate_together(design: Design, outcomes: Sequence[Floats]) -> list[Estimates] | None:
+    """The design's model for each of these as its outcome, or None if they must go one by one."""
+    spec = design.spec
     plain = design.nested and design.variance is None and design.times is None
     if spec.family == "gaussian" and spec.method != "em" and plain and design.n_obs > _MANY_ROWS:
-        return fit_linear_each(design, outcomes)
-    for values in outcomes:
-        checkpoint()
-        found.append(estimate(replace(design, outcome=replace(design.outcome, values=values))))
-    return found
+        return fit_linear_together(design, outcomes)
+    return None

@@ -21,10 +21,11 @@ from tierfit.model.design import Design, Grouping
 class Block(NamedTuple):
     """Adjacent rows that share no group with any others. By level, as in `Layout.groupings`:
 
-    bounds  where each group begins within the block, or empty if its rows are not adjacent
-    codes   for those factors each row's group; otherwise empty
-    groups  the design's code of each of the block's groups
-    counts  each group's sampling weight; no entries without weights
+    bounds   where each group begins within the block, or empty if its rows are not adjacent
+    codes    for those factors each row's group; otherwise empty
+    groups   the design's code of each of the block's groups
+    counts   each group's sampling weight; no entries without weights
+    shrinks  one over the root of those
     """
 
     rows: range
@@ -32,6 +33,7 @@ class Block(NamedTuple):
     codes: Sequence[Codes]
     groups: Sequence[Codes]
     counts: Sequence[Floats]
+    shrinks: Sequence[Floats]
 
     def system(self, sizes: Sequence[int], n_extra: int) -> NestedSystem | CrossedSystem:
         shapes = shapes_of(sizes, [groups.size for groups in self.groups])
@@ -120,7 +122,7 @@ class Layout:
         if self.weights:
             by_level = (self.weights.groups[grouping.name] for grouping in self.groupings)
             counts = list(map(np.take, by_level, groups))
-        return Block(rows, bounds, codes, groups, counts)
+        return Block(rows, bounds, codes, groups, counts, [1.0 / np.sqrt(c) for c in counts])
 
 
 def _runs(codes: Codes, n_codes: int) -> Codes:

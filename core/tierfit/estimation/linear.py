@@ -1,6 +1,8 @@
 """Linear models by REML and ML."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +14,7 @@ from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Optimum, invert, maximise
 from tierfit.estimation.random_part import RandomPart
-from tierfit.estimation.sandwich import with_linear_sandwich
+from tierfit.estimation.sandwich import residual_sums, with_linear_sandwich
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher
 from tierfit.model.design import Design
 from tierfit.model.spec import MethodName
@@ -21,27 +23,43 @@ from tierfit.runtime import in_parallel
 
 Kind = TypeVar("Kind", bound=LinearLikelihood)
 
+# The others start where the first has ended. Meanwhile a second thread need not be idle.
+_FROM_SCRATCH = 2
+
 
 def fit_linear(design: Design) -> Estimates:
     likelihood = linear_likelihood(design)
     found = _fit(design, likelihood)
-    return with_linear_sandwich(likelihood, [found])[0] if design.weights else found
+    if not design.weights:
+        return found
+    sums = None if likelihood.top_sums else residual_sums(likelihood, [found])
+    return with_linear_sandwich(found, sums)
 
 
-def fit_linear_each(design: Design, outcomes: Sequence[Floats]) -> list[Estimates]:
-    """Nested rows' fits to similar outcomes. They share the passes over the rows, and a start."""
+def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Estimates] | None:
+    """Nested rows' fits to outcomes that share the passes over the rows, if they are so alike."""
     source = likelihood_of(LinearLikelihood, design, outcomes)
-    first = _fit(design, source.of_outcome(0))
-    x = first.optimum.point.x
-    usable = first.converged and np.array_equal(x, source.random.off_zero(x))
+    if not source.outcomes_are_alike():
+        return None
 
-    def fit(index: int) -> Estimates:
+    def fit(index: int, near: Optimum | None = None) -> Estimates:
         own = source.of_outcome(index)
-        start = maximise(own, own.evaluate(x), first.optimum.covariance) if usable else None
-        return _fit(design, own, start)
+        start = near and maximise(own, own.evaluate(near.point.x), near.covariance)
+        found = _fit(design, own, start)
+        found = with_linear_sandwich(found) if source.top_sums else found
+        # The next outcome can then work in the same memory, while that is still in the cache.
+        return replace(found, likelihood=source.of_outcome(index))
 
-    fits = [first, *in_parallel(fit, range(1, len(outcomes)))]
-    return with_linear_sandwich(source, fits) if design.weights else fits
+    fits = in_parallel(fit, range(_FROM_SCRATCH))
+    first, x = fits[0].optimum, fits[0].optimum.point.x
+    usable = first.converged and np.array_equal(x, source.random.off_zero(x))
+    rest = range(_FROM_SCRATCH, len(outcomes))
+    fits += in_parallel(partial(fit, near=first if usable else None), rest)
+    if source.top_sums or not design.weights:
+        return fits
+    return in_parallel(
+        partial(with_linear_sandwich, residual_sums=residual_sums(source, fits)), fits
+    )
 
 
 def _fit(design: Design, likelihood: LinearLikelihood, optimum: Optimum | None = None) -> Estimates:

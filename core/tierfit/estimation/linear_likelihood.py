@@ -28,15 +28,17 @@ from tierfit.algebra.levels import (
     shapes_of,
 )
 from tierfit.algebra.nested import NestedSystem
+from tierfit.algebra.stacks import FLIP, KEEP
 from tierfit.algebra.system import System
 from tierfit.arrays import UNWEIGHTED, Floats, Ints, add_up
-from tierfit.compiled import Addressed, kernel
+from tierfit.compiled import Addressed, either_way, kernel
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis, side_by_side
 from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.optimiser import Compiled, Objective, Point, point_from
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.scaled_rows import ScaledRows
+from tierfit.estimation.top_sums import TopSums
 from tierfit.estimation.weighting import as_effects, shrink_columns
 from tierfit.model.design import Design
 from tierfit.runtime import in_parallel, may_fuse
@@ -44,6 +46,7 @@ from tierfit.runtime import in_parallel, may_fuse
 _BLOCK_ROWS = 2**17
 _BLOCK_GROUPS = 2**11
 _SHORT_WORK = 1e7
+_LEAST_LEFT = 1e-2
 
 
 class LinearLikelihood(Objective):
@@ -52,7 +55,12 @@ class LinearLikelihood(Objective):
     Those are in the scaled columns, where y is its scaled residual from least squares; see
     `unit` and `to_coefficients`. `variance` fixes σ², and then `weights` divide it row by row.
     `others` are further responses of nested rows, read in the same pass; see `of_outcome`.
+    Under sampling weights that pass also keeps `top_sums`, unless they would be large.
     """
+
+    _source: "LinearLikelihood"
+    _mix: Floats
+    outcome = 0
 
     def __init__(
         self,
@@ -93,16 +101,15 @@ class LinearLikelihood(Objective):
             [*random.columns, *columns, *others], scales, centres, transform, layout.order
         )
         if others:
-            self.rows.add_differences(len(others), self.unit)
+            self.rows.add_outcomes(len(others))
         self._has_intercept = columns[0] is None
         most_groups = layout.groupings[0].n_codes if layout.groupings else 0
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems = [self._system(block, p + 1 + len(others)) for block in self.blocks]
+        self.top_sums = TopSums.if_small(layout, self.blocks, p, 1 + len(others))
         self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / layout.size
         self.mean_products = add_up([system.gram for system in self.systems]) / layout.size
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
-        if not others:
-            self._assemble()
 
     def of_outcome(self, index: int) -> "LinearLikelihood":
         """With `others`: the likelihood of the response, at 0, or of one of those.
@@ -110,15 +117,27 @@ class LinearLikelihood(Objective):
         It is one block, because its search then needs no Python while other threads run theirs.
         """
         own, size = copy.copy(self), self.n_fixed + 1
-        system = cast(NestedSystem, self._system(self._all_rows, size))
-        mix = np.eye(len(self.mean_products), size)
-        mix[size - 1 + index, -1] = 1.0
-        system.join(cast(list[NestedSystem], self.systems), mix)
-        own.blocks, own.systems = [self._all_rows], [system]
-        own.mean_products, own._means = system.gram / self.layout.size, self._means[:size]
-        own.rows = copy.copy(self.rows)
-        own._assemble()
+        own._source, own.outcome = self, index
+        own._mix = np.eye(len(self.mean_products))[:, [*range(size - 1), size - 1 + index]].copy()
+        own.blocks, own.rows = [self._all_rows], copy.copy(self.rows)
+        own.mean_products = own._mix.T @ self.mean_products @ own._mix
+        own._means = self._means @ own._mix
+        del own.systems
         return own
+
+    def outcomes_are_alike(self) -> bool:
+        """Whether each of the `others` is so near the response that its sums keep their digits."""
+        p, products = self.n_fixed, self.mean_products
+        cross, squares = products[:p, p + 1 :], products.diagonal()[p + 1 :]
+        explained = np.vecdot(cross.T, np.linalg.lstsq(products[:p, :p], cross)[0].T)
+        return bool((squares - explained > _LEAST_LEFT * (squares + products[p, p])).all())
+
+    @cached_property
+    def systems(self) -> list[System]:
+        """One for each block. Another outcome's is large, and so only made when it is needed."""
+        system = cast(NestedSystem, self._system(self.blocks[0], self.n_fixed + 1))
+        system.join(cast(list[NestedSystem], self._source.systems), self._mix)
+        return [system]
 
     @cached_property
     def _all_rows(self) -> Block:
@@ -127,21 +146,30 @@ class LinearLikelihood(Objective):
     def _system(self, block: Block, n_extra: int) -> System:
         return block.system(self.random.sizes, n_extra)
 
-    def _assemble(self) -> None:
-        random, p = self.random, self.n_fixed
-        whole = self.systems[0] if len(self.systems) == 1 else _Blocks(self.systems, random.sizes)
-        self._model = _Model(
-            whole, random.all_free, self.df, self.reml, self.variance, self._constant
+    @cached_property
+    def _model(self) -> "_Model":
+        random, systems, one_row = self.random, self.systems, self.has_one_row_slope
+        whole = systems[0] if len(systems) == 1 else _Blocks(systems, random.sizes)
+        return _Model(
+            whole, random.all_free, self.df, self.reml, one_row, self.variance, self._constant
         )
-        self.compiled = None
+
+    @property
+    def has_one_row_slope(self) -> bool:
+        """ML depends on C through the residuals alone, which `NestedSystem.reverse` can use."""
+        first = self.systems[0]
+        plain = isinstance(first, NestedSystem) and len(first.spans) == 1 and not first.all_slopes
+        return plain and not self.reml and self.n_fixed > 0
+
+    @cached_property
+    def compiled(self) -> Compiled | None:  # type: ignore[override]
+        whole, p = self._model.system, self.n_fixed
         # Larger problems gain nothing from it, and must pass checkpoints.
-        if (
-            isinstance(whole, NestedSystem)
-            and whole.beside.size * (p + 1) < _SHORT_WORK
-            and may_fuse()
-        ):
-            address = _evaluate.address(self._model, self._means, self._means, None)
-            self.compiled = Compiled(address, self._model, 1 + p + p * p)
+        is_short = isinstance(whole, NestedSystem) and whole.beside.size * (p + 1) < _SHORT_WORK
+        if not (is_short and may_fuse()):
+            return None
+        address = _evaluate.address(self._model, self._means, self._means, None)
+        return Compiled(address, self._model, 1 + p + p * p)
 
     def set_response(self, response: Floats) -> None:
         """Take another outcome, in the scaling of the first. `mean_products` stays the first's."""
@@ -152,14 +180,20 @@ class LinearLikelihood(Objective):
         """Read a block's rows into its system. Returns the sums of the extra columns."""
         block, system = self.blocks[index], self.systems[index]
         sums, scales = np.zeros(len(system.gram)), self.rows.scales
+        # The groups' sums hold all that is needed of the extra columns' cross-products.
+        filled = cast(NestedSystem, system)._replace(gram=np.eye(0)) if self.top_sums else system
         for chunk in chunks(block.rows, self.rows.n_read):
             rows = self.rows.read(chunk)
             if block.counts:
                 shrink_columns(block, chunk, self.random.sizes, rows)
-            system.set_rows(chunk.start - block.rows.start, rows)
+            filled.set_rows(chunk.start - block.rows.start, rows)
+            if self.top_sums:
+                self.top_sums.set_rows(index, chunk, rows[-sums.size :])
             if not self._has_intercept:
                 ones = self.layout.arrange(scales, chunk) if scales.size else np.ones(len(chunk))
                 sums += rows[-sums.size :].dot(ones)
+        if self.top_sums:
+            system.gram[:] = self.top_sums.gram(index)
         return system.gram[0] if self._has_intercept else sums
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
@@ -219,23 +253,21 @@ class LinearLikelihood(Objective):
         residual = np.append(-coefficients, 1.0) * self.unit
         scale, levels = -2.0 * (self.variance or best) * self.unit**2, range(len(self.random.sizes))
         for block, system in zip(self.blocks, self.systems, strict=True):
-            modes = sums_and_modes(system, factors, residual)[1]
+            sums = [np.einsum("c,qcj->qj", residual, system.products(k)[1]).ravel() for k in levels]
+            flat = modes_of(system, factors, np.concatenate([np.empty(0), *sums]))
+            modes = [effects_of(system.shapes, k, flat) for k in levels]
             system.reverse(factors, np.zeros(system.gram.shape), np.zeros((0, 0, 0)))
             covariances = [scale * system.group_slopes(k) for k in levels]
             yield block, *as_effects(block.counts, modes, covariances)
 
 
-def sums_and_modes(
-    system: System, factors: Floats, residual: Floats
-) -> tuple[list[Floats], list[Floats]]:
-    """By level, Z′r and the modes of b, for r = [X y] · residual. Leaves `system` eliminated."""
+@either_way
+def modes_of(system: System, factors: Floats, sums: Floats) -> Floats:
+    """The modes of b, given Z′r for the residuals r. Leaves `system` eliminated."""
     system.eliminate(factors)
-    shapes, levels = system.shapes, range(len(system.shapes) - 1)
-    sums = [np.einsum("c,qcj->qj", residual, system.products(k)[1]) for k in levels]
-    effects = scaled(shapes, factors, np.concatenate([np.empty(0), *map(np.ravel, sums)]), True)
+    effects = scaled(system.shapes, factors, sums, FLIP)
     system.solve(factors, effects)
-    modes = scaled(shapes, factors, effects, False)
-    return sums, [effects_of(shapes, k, modes) for k in levels]
+    return scaled(system.shapes, factors, effects, KEEP)
 
 
 class _Blocks:
@@ -262,6 +294,7 @@ class _Model(NamedTuple):
     free: Ints
     df: float
     reml: bool
+    one_row: bool
     variance: float
     constant: float
 
@@ -274,8 +307,18 @@ def _evaluate(model: _Model, x: Floats, out: Floats, _: None) -> None:
     value, border_slope = _profile(border, model.df, model.reml, model.variance, out[1 + x.size :])
     out[0] = value - log_determinant / 2 + model.constant
     if out[0] > -math.inf:
+        if model.one_row:
+            border_slope = _as_one_row(border_slope)
         slopes = system.reverse(factors, border_slope, np.zeros((0, 0, 0)))
         put_free(over_groups(system.shapes, slopes), model.free, out[: 1 + x.size])
+
+
+@kernel
+def _as_one_row(slope: Floats) -> Floats:
+    row = np.zeros((1, len(slope)))
+    for c in range(len(slope)):
+        row[0, c] = slope[-1, c] / math.sqrt(-slope[-1, -1])
+    return row
 
 
 @kernel

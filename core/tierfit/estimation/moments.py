@@ -78,7 +78,8 @@ def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats
     Also returns each entry's information with log σ².
     """
     # With B = A, the half product's square is the part of A that the effects absorb.
-    half = eliminate(own, own, factor, np.empty(own.shape), np.empty(own.shape))[0]
+    half = np.empty(own.shape)
+    eliminate(own, own, factor, np.empty(own.shape), half)
     return _information(own, half, factor, free)
 
 

@@ -6,19 +6,23 @@ over all parameters.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from tierfit.algebra.nested import NestedSystem
-from tierfit.algebra.products import add_cross_products
-from tierfit.arrays import Floats, add_up
+from tierfit.algebra.products import add_gram
+from tierfit.algebra.stacks import add_multiple, clear
+from tierfit.arrays import Floats
+from tierfit.compiled import kernel
 from tierfit.estimation.basis import chunks
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Layout
-from tierfit.estimation.linear_likelihood import LinearLikelihood, sums_and_modes
+from tierfit.estimation.linear_likelihood import LinearLikelihood, modes_of
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Optimum, Point
+from tierfit.estimation.top_sums import TopSums
 from tierfit.runtime import in_parallel
 
 
@@ -28,41 +32,40 @@ def marginal_sandwich(likelihood: MarginalLikelihood, optimum: Optimum) -> Float
     return _sandwich(optimum.covariance, likelihood.score_products(), likelihood.layout)
 
 
-def with_linear_sandwich(source: LinearLikelihood, fits: Sequence[Estimates]) -> list[Estimates]:
-    """For the fits to each of `source`'s outcomes, which share one more pass over the rows."""
-    layout, p, count = source.layout, source.n_fixed, len(fits)
-    assert layout.weights
-    weights = layout.weights.rows
-    coefficients = source.split(np.array([fit.optimum.point.derived for fit in fits]))[1]
-    # From X, y and the other outcomes' differences from y, to X and each fit's residuals.
+def with_linear_sandwich(fit: Estimates, residual_sums: TopSums | None = None) -> Estimates:
+    """`residual_sums` are needed where the likelihood has kept no sums of its own."""
+    likelihood, point = cast(LinearLikelihood, fit.likelihood), fit.optimum.point
+    variance, coefficients, _ = likelihood.split(point.derived)
+    p, tops = likelihood.n_fixed, residual_sums or likelihood.top_sums
+    assert tops
+    if residual_sums:
+        own = tops.values[likelihood.outcome]
+    else:
+        own = tops.of_residuals(likelihood.outcome, coefficients)
+    parts = in_parallel(
+        partial(_scores_of_effects, likelihood, point), range(len(likelihood.blocks))
+    )
+    scores = parts[0] if len(parts) == 1 else np.hstack(parts)
+    units = np.ones(len(scores))
+    units[:p], units[p] = 1.0 / variance, 0.5 / variance
+    return _robust(
+        fit, _products(scores, own, tops.sizes, float(variance)) * units * units[:, None]
+    )
+
+
+def residual_sums(source: LinearLikelihood, fits: Sequence[Estimates]) -> TopSums:
+    """For the fits to each of `source`'s outcomes, in one more pass over the rows."""
+    p, count = source.n_fixed, len(fits)
     matrix = np.eye(p + count)
-    matrix[:p, p:], matrix[p, p:] = -coefficients.T, 1.0
-    rows, tops = source.rows.mixed(matrix), [block.top_bounds() for block in source.blocks]
+    matrix[:p, p:] = -source.split(np.array([fit.optimum.point.derived for fit in fits]))[1].T
+    rows, sums = source.rows.mixed(matrix), TopSums(source.layout, source.blocks, p, count)
 
-    def group_sums(index: int) -> tuple[Floats, Floats]:
-        block, bounds = source.blocks[index], tops[index]
-        sums = np.zeros((count, 1 + p, bounds.size - 1))
-        for chunk in chunks(block.rows, p + count):
-            add_cross_products(rows.read(chunk), bounds, chunk.start - block.rows.start, sums)
-        return sums, np.add.reduceat(layout.arrange(weights, block.rows), bounds[:-1])
+    def read(index: int) -> None:
+        for chunk in chunks(source.blocks[index].rows, p + count):
+            sums.set_rows(index, chunk, rows.read(chunk))
 
-    by_block, sizes = zip(*in_parallel(group_sums, range(len(tops))), strict=True)
-    all_sizes = np.concatenate(sizes)
-
-    def robust(k: int) -> Estimates:
-        own, point = cast(LinearLikelihood, fits[k].likelihood), fits[k].optimum.point
-        sums = np.concatenate([each[k] for each in by_block], axis=1)
-        sums[0] -= own.split(point.derived)[0] * all_sizes
-        ends = np.cumsum([block.top_bounds().size - 1 for block in own.blocks])
-        parts = np.split(sums, ends[:-1], axis=1)
-
-        def products(index: int) -> Floats:
-            scores = _group_scores(own, index, point, parts[index])
-            return scores.dot(scores.T)
-
-        return _robust(fits[k], add_up(in_parallel(products, range(len(parts)))))
-
-    return in_parallel(robust, range(count))
+    in_parallel(read, range(len(source.blocks)))
+    return sums
 
 
 def _robust(fit: Estimates, products: Floats) -> Estimates:
@@ -97,28 +100,43 @@ def _sandwich(moves: Floats, products: Floats, layout: Layout) -> Floats:
     return moves @ products @ moves.T * (count / (count - 1))
 
 
-def _group_scores(likelihood: LinearLikelihood, index: int, point: Point, sums: Floats) -> Floats:
-    """A block's slopes of ML's criterion in β, log σ² and Λ, by top-level group.
+def _scores_of_effects(likelihood: LinearLikelihood, point: Point, index: int) -> Floats:
+    """By a block's top-level group, what its effects add to the slopes of ML's criterion.
 
-    `sums` holds each such group's r′r - nσ² and X′r, for the residuals r from the fixed part.
+    Those are in β, times σ²; in log σ², times 2σ²; and in Λ.
     """
     block, system, p = likelihood.blocks[index], likelihood.systems[index], likelihood.n_fixed
     variance, coefficients, _ = likelihood.split(point.derived)
-    # Only the residuals' column is eliminated, which spares most of the work.
-    narrow = cast(NestedSystem, block.system(likelihood.random.sizes, 1))
-    narrow.join([cast(NestedSystem, system)], np.append(-coefficients, 1.0)[:, None])
-    factors, squares, pull = likelihood.random.flat(point.x), sums[0], sums[1:]
-    for level, (seen, modes) in enumerate(
-        zip(*sums_and_modes(narrow, factors, np.ones(1)), strict=True)
-    ):
-        explained = np.einsum("qcj,qj->cj", system.products(level)[1][:, :p], modes)
-        pull -= block.by_top_group(level, explained)
-        squares -= block.by_top_group(level, np.einsum("qj,qj->j", seen, modes))
-    slopes = narrow.reverse(factors, np.full((1, 1), -0.5 / variance), np.zeros((0, 0, 0)))
-    return np.vstack(
-        [
-            pull / variance,
-            squares / (2.0 * variance),
-            *block.factor_scores(system, likelihood.random.free, slopes),
-        ]
-    )
+    factors, residual = likelihood.random.flat(point.x), np.append(-coefficients, 1.0)[None]
+    scores = np.empty((p + 1 + point.x.size, block.top_bounds().size - 1))
+    slope = residual * (0.5 / variance) ** 0.5
+    slope = slope if likelihood.has_one_row_slope else -slope.T * slope
+    slopes = _explain(cast(NestedSystem, system), factors, residual, slope, scores[: p + 1])
+    if parts := block.factor_scores(system, likelihood.random.free, slopes):
+        np.concatenate(parts, out=scores[p + 1 :])
+    return scores
+
+
+@kernel
+def _products(scores: Floats, own: Floats, sizes: Floats, variance: float) -> Floats:
+    """Of the scores, once the rows have added X′r to those in β and r′r - nσ² to that in σ²."""
+    add_multiple(scores[: len(own)].ravel(), 1.0, own.ravel())
+    add_multiple(scores[len(own) - 1], -variance, sizes)
+    out = np.zeros((len(scores), len(scores)))
+    add_gram(scores.reshape((1, *scores.shape)), 1.0, out)
+    return out
+
+
+@kernel
+def _explain(
+    system: NestedSystem, factors: Floats, residual: Floats, slope: Floats, out: Floats
+) -> Floats:
+    """Set out to -X′Zb and -r′Zb, and return the stack of slopes in Λ.
+
+    As one kernel, it does not wait between its steps for other threads to leave Python.
+    """
+    clear(out.ravel())
+    system.subtract_by_top(modes_of(system, factors, system.along_extra(residual)), out)
+    for c in range(len(out) - 1):
+        add_multiple(out[-1], residual[0, c], out[c])
+    return system.reverse(factors, slope, np.zeros((0, 0, 0)))

@@ -37,13 +37,13 @@ class ScaledRows:
         """Redundant columns are read, but have no scaled column."""
         return self._transform.shape[1]
 
-    def add_differences(self, count: int, unit: float) -> None:
-        """Each further outcome is read as its difference from y, which needs no other column."""
+    def add_outcomes(self, count: int) -> None:
+        """Each further outcome is centred, scaled and freed of X just as y is."""
         height, width = self._transform.shape
         self._centres = np.pad(self._centres, (0, count), "edge")
         self._transform = np.pad(self._transform, (0, count))
-        self._transform[height - 1, width:] = -1.0 / unit
-        self._transform[height:, width:] = np.eye(count) / unit
+        self._transform[: height - 1, width:] = self._transform[: height - 1, width - 1, None]
+        self._transform[height:, width:] = np.eye(count) * self._transform[height - 1, width - 1]
 
     def mixed(self, matrix: Floats) -> "ScaledRows":
         """The combinations of the last scaled columns that the matrix's columns give."""

@@ -20,8 +20,7 @@ from tierfit.estimation.layout import Block
 
 def shrink_columns(block: Block, rows: range, sizes: Sequence[int], columns: Floats) -> None:
     """Divide each level's Z, which stand first among the `columns` of these rows, by √Wⱼ."""
-    factors = (1.0 / np.sqrt(counts) for counts in block.counts)
-    _multiply(block, rows.start - block.rows.start, sizes, columns, factors)
+    _multiply(block, rows.start - block.rows.start, sizes, columns, block.shrinks)
 
 
 def z_products(block: Block, sizes: Sequence[int], z: Floats, weights: Floats) -> Floats:

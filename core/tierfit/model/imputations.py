@@ -1,8 +1,8 @@
 """Plausible values, or a file of stacked imputations, as one design for each completed table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from tierfit.model.labels import numbers_in, some_of
 from tierfit.model.outcome import build_outcome
 from tierfit.model.parts import blaming, column_named, part_of, rows_by_value
 from tierfit.model.recoding import predictor_categories
-from tierfit.model.source import locate, read_source
+from tierfit.model.source import Source, locate, read_source
 from tierfit.model.spec import MAX_IMPUTATIONS, Spec
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
@@ -49,10 +49,12 @@ class Imputations:
     """The completed tables with their designs, whose specification no longer asks for pooling.
 
     names   such as `plausible value 2` or `imputation 2`
+    blames  what a refusal about each starts with
     shared  the designs differ in nothing but the outcome's values
     """
 
     names: Sequence[str]
+    blames: Sequence[str]
     tables: Sequence[pd.DataFrame]
     designs: Sequence[Design]
     shared: bool = False
@@ -88,10 +90,23 @@ def _from_plausible_values(
         f"With {', '.join(f'{quoted(n)} = {quoted(columns[k])}' for n, columns in sets.items())}: "
         for k in range(count)
     ]
-    with blaming(blames[0]):
-        designs = [build_design(tables[0], spec)]
-    if shared := _with_other_outcomes(designs[0], table, places, blames):
-        return Imputations(names, tables, shared, shared=True)
+    outcome = _only_outcome(spec, places)
+
+    def first_design() -> Design:
+        with blaming(blames[0]):
+            return build_design(tables[0], spec)
+
+    def source_of(place: int, name: str) -> Source:
+        levels = spec.levels.get(name, ())
+        return replace(read_source(table, place, str(table.columns[place]), levels), name=name)
+
+    # Other threads read the outcomes while one builds the design.
+    readers = [partial(source_of, place, outcome) for place in places.get(outcome, ())]
+    tasks: list[Callable[[], Any]] = [first_design, *readers]
+    first, *sources = for_each(lambda task: task(), tasks, len(table))
+    if sources and (shared := _with_other_outcomes(first, sources, blames)):
+        return Imputations(names, blames, tables, shared, shared=True)
+    designs = [first]
     for name, completed, blame in zip(names[1:], tables[1:], blames[1:], strict=True):
         checkpoint()
         with blaming(blame):
@@ -104,7 +119,7 @@ def _from_plausible_values(
                 f"The model can use row {row + 1} with {having} but not with {lacking}. "
                 f"{_SAME_ROWS} Fill in or remove the rows that have only some of their values."
             )
-    return Imputations(names, tables, designs)
+    return Imputations(names, blames, tables, designs)
 
 
 def completed_table(table: pd.DataFrame, places: Mapping[str, int]) -> pd.DataFrame:
@@ -127,24 +142,25 @@ def completed_table(table: pd.DataFrame, places: Mapping[str, int]) -> pd.DataFr
     return completed
 
 
+def _only_outcome(spec: Spec, sets: Collection[str]) -> str:
+    """The outcome's name, if nothing else has plausible values."""
+    node = read_formula(spec.formula).outcome
+    alone = node.kind == "name" and list(sets) == [node.label]
+    return node.label if alone and node.label not in beside_outcome(spec) else ""
+
+
 def _with_other_outcomes(
-    first: Design, table: pd.DataFrame, places: Mapping[str, list[int]], blames: Sequence[str]
+    first: Design, sources: Sequence[Source], blames: Sequence[str]
 ) -> list[Design] | None:
-    """Every design from the first, if only the outcome varies and it has the same gaps in each."""
-    spec, node = first.spec, read_formula(first.spec.formula).outcome
-    name = node.label
-    if node.kind != "name" or list(places) != [name] or name in beside_outcome(spec):
-        return None
-    levels = spec.levels.get(name, ())
-    gaps = read_source(table, places[name][0], name, levels).missing
+    """Every design from the first, if the outcomes have the same gaps."""
+    spec, node, gaps = first.spec, read_formula(first.spec.formula).outcome, sources[0].missing
 
     def design_of(k: int) -> Design | None:
-        place = places[name][k]
-        source = replace(read_source(table, place, str(table.columns[place]), levels), name=name)
+        source = sources[k]
         if not (source.missing is gaps or np.array_equal(source.missing, gaps)):  # type: ignore[arg-type]
             return None
         with blaming(blames[k]):
-            frame = frame_of({name: source}, spec.levels, first.rows)
+            frame = frame_of({source.name: source}, spec.levels, first.rows)
             return replace(first, outcome=build_outcome(node, spec.family, frame))
 
     others = for_each(design_of, range(1, len(blames)), first.n_obs)
@@ -162,12 +178,13 @@ def _from_stack(table: pd.DataFrame, spec: Spec, column: str) -> Imputations:
         raise InputError(f"{quoted(column)} numbers the imputations, so the model cannot use it.")
     parts, notes = _stacked_rows(table, column)
     names, tables, designs = [f"imputation {label}" for label in parts], [], []
-    for name, rows in zip(names, parts.values(), strict=True):
+    blames = [f"In {name}: " for name in names]
+    for blame, rows in zip(blames, parts.values(), strict=True):
         checkpoint()
         tables.append(part_of(table, rows))
-        with blaming(f"In {name}: ", rows):
+        with blaming(blame, rows):
             designs.append(build_design(tables[-1], spec))
-    return Imputations(names, tables, designs, notes=notes)
+    return Imputations(names, blames, tables, designs, notes=notes)
 
 
 def _stacked_rows(table: pd.DataFrame, column: str) -> tuple[dict[str, Ints], list[Note]]:

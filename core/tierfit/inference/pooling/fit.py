@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.estimation.choice import estimate, estimate_each
+from tierfit.estimation.choice import estimate, estimate_together
+from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import ratios, slope_positions, t_tests
 from tierfit.inference.df.borrowing import allow_for_borrowing
 from tierfit.inference.df.choice import degrees_of_freedom
@@ -28,6 +29,7 @@ from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import variance_components
 from tierfit.model.imputations import Imputations, OnDemand, build_imputations
 from tierfit.model.labels import some_of
+from tierfit.model.parts import blaming
 from tierfit.model.spec import Spec
 from tierfit.result import FitResult, FTest, Measures, MissingInformation, Note, Pooling
 from tierfit.runtime import checkpoint, serial_blas
@@ -62,13 +64,7 @@ def fit_pooled(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) ->
 def _fit_each(imputations: Imputations) -> list[Fitted]:
     """Without their tables, which the pooled result does not need."""
     designs, names = imputations.designs, imputations.names
-    if imputations.shared:
-        found = estimate_each(designs[0], [design.outcome.values for design in designs])
-    else:
-        found = []
-        for design in designs:
-            checkpoint()
-            found.append(estimate(design))
+    found = _estimate_each(imputations)
     for name, own in zip(names, found, strict=True):
         if odd := sorted(set(own.kept) ^ set(found[0].kept)):
             raise InputError(
@@ -85,6 +81,19 @@ def _fit_each(imputations: Imputations) -> list[Fitted]:
         result = summarise(design, final, df if final is own else None)
         fits.append(Fitted(_NO_TABLE, design, final, result))
     return fits
+
+
+def _estimate_each(imputations: Imputations) -> list[Estimates]:
+    designs, blames, found = imputations.designs, imputations.blames, []
+    if imputations.shared:
+        with blaming(blames[0]):
+            if together := estimate_together(designs[0], [own.outcome.values for own in designs]):
+                return together
+    for design, blame in zip(designs, blames, strict=True):
+        checkpoint()
+        with blaming(blame):
+            found.append(estimate(design))
+    return found
 
 
 def _with_all_measures(fits: Sequence[Fitted], imputations: Imputations) -> list[Fitted]:
