@@ -8,7 +8,7 @@ from simulated_models import simulate
 
 import tierfit
 from references import CASES, assert_matches, data_path, term_key
-from tierfit.estimation import points
+from tierfit.estimation import optimiser, points
 from tierfit.estimation.refit import refit
 from tierfit.runtime import interruptible
 from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
@@ -331,3 +331,28 @@ def test_an_extreme_row_keeps_its_whole_weight(family, link, outlier, log_tail):
         other = -np.exp(at) if link == "cloglog" else log_tail(-at)
         exact = np.where(below, log_tail(at), other).sum()
     assert result.converged and result.log_likelihood == pytest.approx(exact, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["reml", "ml"])
+@pytest.mark.parametrize("third", ["", " + (1 | c)"])
+def test_a_hessian_from_values_equals_that_from_gradients(monkeypatch, method, third):
+    random = np.random.default_rng(3)
+    codes = {
+        name: random.integers(n, size=9000) for name, n in (("a", 700), ("b", 350), ("c", 200))
+    }
+    x = random.normal(size=9000)
+    y = x + random.normal(size=9000) + sum(random.normal(0, 0.7, 700)[c] for c in codes.values())
+    table, formula = pd.DataFrame({"x": x, "y": y, **codes}), f"y ~ x + (1 | a) + (1 | b){third}"
+    used, usual = [], optimiser._differences_of_values
+    monkeypatch.setattr(optimiser, "_differences_of_values", lambda *a: used.append(a) or usual(*a))
+    quick = tierfit.fit(table, formula, method=method)
+    assert len(used) == 1
+    monkeypatch.setattr(optimiser, "_MOST_STRETCH", 0.0)
+    slow = tierfit.fit(table, formula, method=method)
+    assert len(used) == 1
+    ours, theirs = quick.estimates.optimum, slow.estimates.optimum
+    assert ours.point.x == pytest.approx(theirs.point.x, rel=1e-7)
+    assert ours.covariance == pytest.approx(theirs.covariance, abs=3e-4 * theirs.covariance.max())
+    assert [c.df for c in quick.result.fixed] == pytest.approx(
+        [c.df for c in slow.result.fixed], 3e-4
+    )

@@ -47,6 +47,7 @@ _BLOCK_ROWS = 2**17
 _BLOCK_GROUPS = 2**11
 _SHORT_WORK = 1e7
 _LEAST_LEFT = 1e-2
+_LONG_TAIL = 300
 
 
 class LinearLikelihood(Objective):
@@ -109,6 +110,8 @@ class LinearLikelihood(Objective):
         self.top_sums = TopSums.if_small(layout, self.blocks, p, 1 + len(others))
         self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / layout.size
         self.mean_products = add_up([system.gram for system in self.systems]) / layout.size
+        if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_TAIL:
+            self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
 
     def of_outcome(self, index: int) -> "LinearLikelihood":
@@ -205,6 +208,11 @@ class LinearLikelihood(Objective):
         _evaluate.function(model, x, out, None)
         return point_from(x, out)
 
+    def without_gradient(self, x: Floats) -> Point:
+        out = np.zeros(2 + x.size + self.n_fixed * (self.n_fixed + 1))
+        _fill_value(self._model, x, out)
+        return point_from(x, out)
+
     def difference_steps(self, x: Floats) -> Floats:
         return 3e-5 * (np.abs(x) + self._least_scale)
 
@@ -299,13 +307,20 @@ class _Model(NamedTuple):
     constant: float
 
 
+@either_way
+def _fill_value(model: _Model, x: Floats, out: Floats) -> tuple[Floats, Floats]:
+    """All of `out` but the gradient. Returns the factors, and the slope in C."""
+    factors = factors_from(x, model.free, model.system.shapes[-1, FACTOR])
+    log_determinant, border = model.system.eliminate(factors)
+    value, border_slope = _profile(border, model.df, model.reml, model.variance, out[1 + x.size :])
+    out[0] = value - log_determinant / 2 + model.constant
+    return factors, border_slope
+
+
 @Addressed
 def _evaluate(model: _Model, x: Floats, out: Floats, _: None) -> None:
     system = model.system
-    factors = factors_from(x, model.free, system.shapes[-1, FACTOR])
-    log_determinant, border = system.eliminate(factors)
-    value, border_slope = _profile(border, model.df, model.reml, model.variance, out[1 + x.size :])
-    out[0] = value - log_determinant / 2 + model.constant
+    factors, border_slope = _fill_value(model, x, out)
     if out[0] > -math.inf:
         if model.one_row:
             border_slope = _as_one_row(border_slope)

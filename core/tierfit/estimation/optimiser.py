@@ -8,6 +8,7 @@ squared length, in standard errors, of the step that remains.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ _PRECISE, _MOST_SLACK = 1e-3, 100.0
 _CONVERGED = 1e-4
 _FLAT = 1e-15
 _ROUNDS = 12
+# A Hessian from values needs so many times their noise, within so many times the usual steps.
+_CLEAR, _MOST_STRETCH = 2e3, 5.0
 # In the scaled columns, a standard deviation below this is zero.
 ZERO = 1e-4
 # On the scale of a link, random effects this large decide every outcome: they have run away.
@@ -46,18 +49,23 @@ class Point(NamedTuple):
 class Objective(ABC):
     """A log-likelihood to maximise. A subclass inherits these defaults.
 
-    n_bounded  how many of the last parameters can run away
-    roots      the positions of those that are roots of variances
-    compiled   the same function without Python, if there is one
+    n_bounded    how many of the last parameters can run away
+    roots        the positions of those that are roots of variances
+    compiled     the same function without Python, if there is one
+    value_share  the time of `without_gradient`, as a share of that of `evaluate`
     """
 
     n_bounded: int = 0
     roots: Sequence[int] = ()
     compiled: "Compiled | None" = None
+    value_share: float = 1.0
 
     @abstractmethod
     def evaluate(self, x: Floats) -> Point:
         """The value is -inf where the likelihood cannot be computed."""
+
+    def without_gradient(self, x: Floats) -> Point:
+        return self.evaluate(x)
 
     @abstractmethod
     def difference_steps(self, x: Floats) -> Floats:
@@ -103,7 +111,7 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
     tolerance = NEAR * _slack(covariance)
     for _ in range(_ROUNDS):
         point, _ = climb(objective, point, covariance, tolerance)
-        optimum, upward = examine(objective, point)
+        optimum, upward = examine(objective, point, covariance)
         covariance = optimum.covariance
         if has_run_away(objective, point) or math.isnan(covariance.trace()):
             break
@@ -176,11 +184,15 @@ def has_run_away(objective: Objective, point: Point) -> bool:
     return _largest(point.x[point.x.size - objective.n_bounded :]) > RUNAWAY
 
 
-def examine(objective: Objective, point: Point) -> tuple[Optimum, Floats | None]:
+def examine(
+    objective: Objective, point: Point, guess: Floats | None = None
+) -> tuple[Optimum, Floats | None]:
     """The curvature at a point; and a direction in which it is not downward, if there is one."""
     steps = objective.difference_steps(point.x)
     if compiled := objective.compiled:
         information, derived_slopes = _differences_compiled(compiled, point, steps)
+    elif (longer := _steps_for_values(objective, point, steps, guess)) is not None:
+        information, derived_slopes = _differences_of_values(objective, point, longer)
     else:
         information, derived_slopes = _differences(objective, point, steps)
     covariance, upward = invert(information)
@@ -199,6 +211,34 @@ def _differences(objective: Any, point: Point, steps: Floats) -> tuple[Floats, F
 
 
 _differences_compiled = kernel(_differences)
+
+
+def _steps_for_values(
+    objective: Objective, point: Point, steps: Floats, covariance: Floats | None
+) -> Floats | None:
+    """Short steps over which the value curves well above its noise, if that way is quicker."""
+    if covariance is None or objective.value_share * (steps.size + 1) >= 2.0:
+        return None
+    needed = np.sqrt(2.0 * _CLEAR * _noise(point.value) * covariance.diagonal())
+    return np.maximum(needed, steps) if (needed <= _MOST_STRETCH * steps).all() else None
+
+
+def _differences_of_values(
+    objective: Objective, point: Point, steps: Floats
+) -> tuple[Floats, Floats]:
+    """As `_differences`, from how far the values fall below the tangent at `point`."""
+    moves, falls = np.diag(steps), np.zeros((steps.size, steps.size))
+    derived_slopes = np.zeros((steps.size, point.derived.size))
+    for r, c in combinations_with_replacement(range(steps.size), 2):
+        checkpoint()
+        moved = objective.without_gradient(point.x + moves[r] + (r != c) * moves[c])
+        falls[r, c] = falls[c, r] = point.value - moved.value + (moved.x - point.x) @ point.gradient
+        if r == c:
+            derived_slopes[r] = (moved.derived - point.derived) / steps[r]
+    own = falls.diagonal()
+    return (falls - own - own[:, None] + np.diag(3.0 * own)) / steps / steps[
+        :, None
+    ], derived_slopes
 
 
 def judge(objective: Objective, point: Point) -> Optimum:
