@@ -22,8 +22,9 @@ from tierfit_worker.store.files import load_table
 from tierfit_worker.store.tables import Job
 
 KIND = Kind("analysis", tuple(ANALYSES))
-# The result goes out as it was stored.
-ANALYSIS_JOBS = Collection("/analyses", KIND, AnalysisRead[dict[str, Any]], AnalysisSummary)
+ANALYSIS_JOBS = Collection(
+    "/analyses", KIND, AnalysisRead[dict[str, Any]], AnalysisSummary, as_stored=True
+)
 
 
 def create_analysis(

@@ -1,16 +1,19 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
 from tierfit_backend.jobs import service
-from tierfit_backend.jobs.schemas import JobRead
+from tierfit_backend.jobs.collection import Collection
+from tierfit_backend.jobs.schemas import JobRead, JobSummary
 from tierfit_backend.web.dependencies import CurrentContext, Wait
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
+_ANY = Collection("/jobs", service.ANY, JobRead, JobSummary, as_stored=True)
 
-@router.get("/{job_id}")
-async def read_job(job_id: str, context: CurrentContext, wait: Wait = 0) -> JobRead:
+
+@router.get("/{job_id}", response_model=JobRead)
+async def read_job(job_id: str, context: CurrentContext, wait: Wait = 0) -> Response:
     """A job of any kind."""
-    return JobRead.model_validate(await service.wait_for_job(context, job_id=job_id, seconds=wait))
+    return await _ANY.answer(context, job_id, wait)
 
 
 @router.post("/{job_id}/cancel")

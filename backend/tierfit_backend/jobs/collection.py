@@ -24,12 +24,16 @@ Summary = TypeVar("Summary", bound=JobSummary)
 
 @dataclass(frozen=True)
 class Collection(Generic[Read, Summary]):
-    """The jobs at `path`. One is shown as `read`, and those of a list as `summary`."""
+    """The jobs at `path`. One is shown as `read`, and those of a list as `summary`.
+
+    as_stored  `read` is `summary` with a result that goes out as it was stored
+    """
 
     path: str
     kind: service.Kind
     read: type[Read]
     summary: type[Summary]
+    as_stored: bool = False
 
     def get(self, context: Context, job_id: str) -> Read:
         return self.read.model_validate(service.get_job(context, job_id=job_id, kind=self.kind))
@@ -59,8 +63,13 @@ class Collection(Generic[Read, Summary]):
                 context, job_id=job_id, seconds=wait, kind=self.kind, with_result=False
             )
         # asyncio's few threads contend less than FastAPI's forty, and no upload occupies them.
-        content = await asyncio.to_thread(lambda: self.get(context, job_id).model_dump_json())
+        content = await asyncio.to_thread(self._as_json, context, job_id)
         return Response(content, media_type="application/json")
+
+    def _as_json(self, context: Context, job_id: str) -> str | bytes:
+        if self.as_stored:
+            return service.job_as_json(context, job_id=job_id, kind=self.kind, summary=self.summary)
+        return self.get(context, job_id).model_dump_json()
 
     async def accept(self, context: Context, create: Callable[[], Job], wait: float) -> Response:
         """The answer to a POST. `create` runs in a thread."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from anyio import to_thread
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, false, or_
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Session, defer, undefer
 
 from tierfit.errors import InputError
 from tierfit_backend.access import Item, Page, Window
@@ -17,6 +17,7 @@ from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.jobs.provenance import trace
+from tierfit_backend.jobs.schemas import JobSummary
 from tierfit_backend.quotas import require_room_for_job
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.store.deletion import erase_jobs
@@ -25,6 +26,7 @@ from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned, new_id
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
 _LOOK_AGAIN_SECONDS = 1.0
 _WITHOUT_RESULT = (defer(Job.result),)
+_WITH_TEXT = (*_WITHOUT_RESULT, undefer(Job.result_json))
 
 
 class Kind(NamedTuple):
@@ -39,6 +41,7 @@ class Kind(NamedTuple):
 
 
 FIT = Kind.named("fit")
+ANY = Kind("job", ())
 
 
 def queue_job(
@@ -110,11 +113,19 @@ def _common_project(
     return context.caller.project(session, project_id).id
 
 
-def get_job(
-    context: Context, *, job_id: str, kind: Kind | None = None, with_result: bool = True
-) -> Job:
+def get_job(context: Context, *, job_id: str, kind: Kind = ANY, with_result: bool = True) -> Job:
     with context.database.reading() as session:
         return find_job(context, session, job_id, kind, with_result=with_result)
+
+
+def job_as_json(context: Context, *, job_id: str, kind: Kind, summary: type[JobSummary]) -> bytes:
+    """The summary and the `result` as it was stored, which may hold millions of numbers."""
+    with context.database.reading() as session:
+        job = context.caller.find(
+            session, Job, job_id, _is_of(kind), noun=kind.noun, options=_WITH_TEXT
+        )
+    head = summary.model_validate(job).model_dump_json().removesuffix("}")
+    return f'{head},"result":{job.result_json or "null"}}}'.encode()
 
 
 async def wait_for_job(
@@ -122,7 +133,7 @@ async def wait_for_job(
     *,
     job_id: str,
     seconds: float,
-    kind: Kind | None = None,
+    kind: Kind = ANY,
     with_result: bool = True,
 ) -> Job:
     """The job as soon as it has ended, or as it stands after `seconds`."""
@@ -176,20 +187,20 @@ def find_job(
     context: Context,
     session: Session,
     job_id: str,
-    kind: Kind | None = None,
+    kind: Kind = ANY,
     *,
     keep: bool = False,
     with_result: bool = True,
 ) -> Job:
-    noun, options = kind.noun if kind else "job", () if with_result else _WITHOUT_RESULT
+    options = () if with_result else _WITHOUT_RESULT
     return context.caller.find(
-        session, Job, job_id, _is_of(kind), noun=noun, keep=keep, options=options
+        session, Job, job_id, _is_of(kind), noun=kind.noun, keep=keep, options=options
     )
 
 
 @lru_cache
-def _is_of(kind: Kind | None) -> ColumnElement[bool]:
+def _is_of(kind: Kind) -> ColumnElement[bool]:
     """The same object each time, so that `access` can keep its statement."""
-    if kind is None:
+    if kind == ANY:
         return Job.parent_id.is_(None)
     return or_(false(), *(Job.kind == name for name in kind.names))

@@ -72,7 +72,7 @@ def queue_next(database: Database, chunk: Job) -> bool:
 
 
 def finish_chunk(
-    database: Database, chunk: Job, result: dict[str, Any], *, seconds_allowed: float
+    database: Database, chunk: Job, result: lifecycle.Result, *, seconds_allowed: float
 ) -> bool:
     """Store a chunk's result. True if it was the last, and the merge is now queued."""
     with database.writing() as session:
@@ -97,7 +97,7 @@ def finish_chunk(
 
 
 def finish_whole(
-    database: Database, merge: Job, result: dict[str, Any], view: dict[str, Any] | None = None
+    database: Database, merge: Job, result: lifecycle.Result, view: dict[str, Any] | None = None
 ) -> None:
     with database.writing() as session:
         parent = _lock_parent(session, merge)

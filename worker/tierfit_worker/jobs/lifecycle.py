@@ -13,11 +13,15 @@ from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, ScalarSelect, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.tables import UNFINISHED, Job, Status, now
+
+# A model is written straight to JSON.
+Result = BaseModel | dict[str, Any]
 
 MAX_DEATHS = 3
 VERSION = version("tierfit")
@@ -86,7 +90,7 @@ def heartbeat(database: Database, job: Job, *, lease_seconds: float, compiling: 
 
 
 def succeed(
-    database: Database, job: Job, result: dict[str, Any], view: dict[str, Any] | None = None
+    database: Database, job: Job, result: Result, view: dict[str, Any] | None = None
 ) -> None:
     _change(database, held(job), succeeded(result, view))
 
@@ -125,7 +129,7 @@ def held(job: Job) -> ColumnElement[bool]:
     return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.status == "running")
 
 
-def succeeded(result: dict[str, Any] | None, view: dict[str, Any] | None = None) -> dict[str, Any]:
+def succeeded(result: Result | None, view: dict[str, Any] | None = None) -> dict[str, Any]:
     return _ended("succeeded") | {
         "result": result,
         "view": view,

@@ -108,7 +108,7 @@ class Worker:
             (self._advance if job.kind == chunking.MERGE else self._run_chunk)(job, parent)
 
     def _succeed(self, job: Job, result: BaseModel) -> None:
-        lifecycle.succeed(self.database, job, result.model_dump(mode="json"), view_to_store(result))
+        lifecycle.succeed(self.database, job, result, view_to_store(result))
 
     def _advance(self, job: Job, whole: Job) -> None:
         finished = chunking.finished_chunks(self.database, whole)
@@ -124,15 +124,14 @@ class Worker:
             chunking.split(self.database, job, following)
             self.wake()
         else:
-            stored = following.model_dump(mode="json")
-            chunking.finish_whole(self.database, job, stored, view_to_store(following))
+            chunking.finish_whole(self.database, job, following, view_to_store(following))
 
     def _run_chunk(self, chunk: Job, whole: Job) -> None:
         if chunking.queue_next(self.database, chunk):
             self.wake()
         result = LONG_KINDS[whole.kind](self.database, whole).run_chunk(chunk.request["work"])
-        stored, allowed = result.model_dump(mode="json"), self.settings.long_job_seconds
-        if chunking.finish_chunk(self.database, chunk, stored, seconds_allowed=allowed):
+        allowed = self.settings.long_job_seconds
+        if chunking.finish_chunk(self.database, chunk, result, seconds_allowed=allowed):
             self.wake()
 
     def _let_fits_pass(self, over: Event, shared: Event) -> None:

@@ -13,10 +13,12 @@ from sqlalchemy import (
     Index,
     MetaData,
     String,
+    Text,
     TypeDecorator,
+    cast,
     false,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -220,6 +222,7 @@ class Job(Owned):
     view: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     # Keep it the last column on SQLite, as migration 0006 does.
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    result_json: Mapped[str | None] = column_property(cast(result, Text), deferred=True)
 
 
 class Input(Base):
