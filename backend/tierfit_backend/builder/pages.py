@@ -1,6 +1,6 @@
 """The builder's page. A script sends each change here and shows the form that comes back."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, ValidationError
@@ -15,7 +15,7 @@ from tierfit_backend.builder.edits import Edit, apply_edit
 from tierfit_backend.builder.form import CHOICES, Draft
 from tierfit_backend.builder.further import Further
 from tierfit_backend.builder.plausible import likely_sets
-from tierfit_backend.builder.review import review_draft
+from tierfit_backend.builder.review import Review, review_draft
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example
 from tierfit_backend.datasets.derived import usual_overview
@@ -41,6 +41,16 @@ class Change(BaseModel):
     quick: bool = False
 
 
+class _Tried(NamedTuple):
+    """`data` is the `stored` one with the sets of plausible values."""
+
+    dataset: DatasetRead
+    draft: Draft
+    data: Data
+    review: Review
+    stored: Data
+
+
 @router.get("")
 def show_builder(
     request: Request,
@@ -50,33 +60,32 @@ def show_builder(
     draft: str = "{}",
 ) -> Response:
     start = _draft_of(context, job_id) if job_id else _read(draft)
-    return render(request, "builder/page.html", **_view(context, dataset_id, start))
+    return render(request, "builder/page.html", **_view(context, _try(context, dataset_id, start)))
 
 
 @router.post("/preview")
 def preview_change(
     request: Request, dataset_id: str, change: Change, context: ReadingContext
 ) -> Response:
-    view = _view(context, dataset_id, change.draft, change.edit, quick=change.quick)
-    return render(request, "builder/form.html", **view)
+    tried = _try(context, dataset_id, change.draft, change.edit, quick=change.quick)
+    return render(request, "builder/form.html", **_view(context, tried))
 
 
 @router.post("")
 def create_fit(
     request: Request, dataset_id: str, draft: Annotated[str, Form()], context: CurrentContext
 ) -> Response:
-    view = _view(context, dataset_id, _read(draft))
-    problems = view["review"].problems
-    if not problems:
+    tried = _try(context, dataset_id, _read(draft))
+    if not tried.review.problems:
         try:
-            if batch := view["draft"].batch():
+            if batch := tried.draft.batch():
                 job = create_batch(context, dataset_id=dataset_id, request=batch)
                 return see(f"/batches/{job.id}")
-            job = service.create_fit(context, dataset_id=dataset_id, spec=view["draft"].spec())
+            job = service.queue_fit(context, dataset_id=dataset_id, spec=tried.draft.spec())
             return see(f"/fits/{job.id}")
         except InputError as error:
-            problems["formula"] = str(error)
-    return render(request, "builder/page.html", status=422, **view)
+            tried.review.problems["formula"] = str(error)
+    return render(request, "builder/page.html", status=422, **_view(context, tried))
 
 
 def _draft_of(context: Context, job_id: str) -> Draft:
@@ -102,14 +111,14 @@ def _read(draft: str) -> Draft:
         raise InputError(f"This is not a model. {describe_faults(error.errors())}") from None
 
 
-def _view(
+def _try(
     context: Context,
     dataset_id: str,
     draft: Draft,
     edit: Edit | None = None,
     *,
     quick: bool = False,
-) -> dict[str, Any]:
+) -> _Tried:
     row = get_dataset(context, dataset_id=dataset_id)
     dataset = DatasetRead.model_validate(row)
     stored = Data(
@@ -130,6 +139,11 @@ def _view(
     review = review_draft(draft, data, quick=quick and not refusal)
     if refusal:
         review.problems["formula"] = refusal
+    return _Tried(dataset, draft, data, review, stored)
+
+
+def _view(context: Context, tried: _Tried) -> dict[str, Any]:
+    dataset, draft, data, review, stored = tried
     examples = example.MODELS if dataset.name == example.NAME else {}
     controls = Controls(draft, review, data)
     return {

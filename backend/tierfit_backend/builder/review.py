@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -67,8 +68,11 @@ class Review:
     varying: dict[Group, set[str]] = field(default_factory=dict)
     nestings: list[Nesting] = field(default_factory=list)
     advice: list[Advice] = field(default_factory=list)
-    equations: list[Level] = field(default_factory=list)
     provisional: bool = False
+
+    @cached_property
+    def equations(self) -> list[Level]:
+        return model_equations(self.design) if self.design else []
 
 
 def review_draft(draft: Draft, data: Data, *, quick: bool = False) -> Review:
@@ -103,7 +107,7 @@ def review_draft(draft: Draft, data: Data, *, quick: bool = False) -> Review:
         at_fault, refusal = blame(draft, data.table, str(error))
         review.problems |= _lacking_trials(draft, data, refusal) or {at_fault: refusal}
         return review
-    review.design, review.equations = design, model_equations(design)
+    review.design = design
     review.nestings = list(_nestings(formula, design, data))
     if review.nestings and draft.undecided:
         review.problems["nesting"] = _UNTOLD

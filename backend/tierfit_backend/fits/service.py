@@ -18,6 +18,11 @@ def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
     """Queue a fit, or raise InputError if the specification cannot work on the data."""
     with table_to_check(context, dataset_id) as table:
         checked_design(table, spec.as_meant())
+    return queue_fit(context, dataset_id=dataset_id, spec=spec)
+
+
+def queue_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
+    """For a specification that has been checked."""
     return queue_job(
         context, kind=KIND.noun, dataset_id=dataset_id, request=spec, priority=FIT_PRIORITY
     )

@@ -61,14 +61,15 @@ def terms_of(fit: FitRead, result: FitResult, dataset: Dataset) -> FitTerms:
     columns = {column["name"]: column for column in dataset.columns}
     columns |= {name: columns[own[0]] for name, own in fit.spec.plausible_values.items()}
     names = [each.term for each in result.fixed]
-    factors, arms = {}, []
+    factors, arms, categories = {}, [], "\n".join(name for name in names if "[" in name)
     for node in {node.text: node for term in fixed for node in term}.values():
         inputs = input_names(node)
         column = columns.get(inputs[0], {}) if inputs else {}
-        coded = re.compile(rf"(^|[:/]){re.escape(node.label)}\[")
-        if len(inputs) == 1 and not node.calls("poly", "ns") and any(map(coded.search, names)):
+        label = f"{node.label}["
+        is_coded = label in categories and re.search(f"(?m)(^|[:/]){re.escape(label)}", categories)
+        if len(inputs) == 1 and not node.calls("poly", "ns") and is_coded:
             factors[inputs[0]] = fit.spec.levels.get(inputs[0]) or column.get("levels") or []
-            own = (name for name in names if name.startswith(f"{node.label}["))
+            own = (name for name in names if name.startswith(label))
             arms += [name for name in own if name.endswith("]") and "]:" not in name]
         elif node.label in names and column.get("levels") == ["0", "1"]:
             arms.append(node.label)

@@ -1,13 +1,12 @@
 """Tables of a model's checks."""
 
-import heapq
-import statistics
+import numpy as np
 
+from tierfit.arrays import Floats
 from tierfit.report.numbers import decimals, p_value, significant
 from tierfit.report.tables import Table
 from tierfit.schemas.diagnostics import (
     CollinearityResult,
-    Column,
     InfluenceResult,
     OverdispersionResult,
     ProportionalOddsResult,
@@ -26,10 +25,11 @@ def residuals_tables(result: ResidualsResult) -> list[Table]:
     ]
     spreads, extremes = [], []
     for level, kind, column, labels in columns:
-        if len(values := [value for value in column if value is not None]) > 1:
-            figures = [min(values), *statistics.quantiles(values, method="inclusive"), max(values)]
+        values = np.array(column, float)
+        if np.count_nonzero(~np.isnan(values)) > 1:
+            figures = np.nanquantile(values, [0.0, 0.25, 0.5, 0.75, 1.0]).tolist()
             spreads.append([level, kind, *(decimals(figure, 2) for figure in figures)])
-        for index in _largest(column, 3):
+        for index in _largest(values, 3):
             name = labels[index] if labels else f"row {index + 1}"
             extremes.append([level, kind, name, decimals(column[index], 2)])
     return [
@@ -42,7 +42,7 @@ def residuals_tables(result: ResidualsResult) -> list[Table]:
 
 def influence_tables(result: InfluenceResult) -> list[Table]:
     rows = []
-    for index in _largest(result.cooks_distance, _EXTREMES):
+    for index in _largest(np.array(result.cooks_distance, float), _EXTREMES):
         shifts = {each.term: (each.change[index] or 0.0) / each.se for each in result.coefficients}
         term, shift = max(shifts.items(), key=lambda pair: abs(pair[1]))
         distance = significant(result.cooks_distance[index], 3)
@@ -83,6 +83,10 @@ def proportional_odds_tables(result: ProportionalOddsResult) -> list[Table]:
     return [Table(title, ["Term", "Statistic", "df", "p"], rows)]
 
 
-def _largest(column: Column, count: int) -> list[int]:
-    sizes = ((abs(value), index) for index, value in enumerate(column) if value is not None)
-    return [index for _, index in heapq.nlargest(count, sizes)]
+def _largest(values: Floats, count: int) -> list[int]:
+    """The places of those furthest from zero; of equal ones, the last first."""
+    places = np.flatnonzero(~np.isnan(values))
+    if places.size > count:
+        sizes = np.abs(values[places])
+        places = places[sizes >= np.partition(sizes, -count)[-count]]
+    return list(places[np.abs(values[places]).argsort(kind="stable")[::-1][:count]].tolist())
