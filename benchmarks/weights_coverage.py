@@ -1,6 +1,6 @@
 """Bias and coverage of weighted and unweighted fits to informative two-stage samples.
 
-    python benchmarks/weights_coverage.py [--samples 2000] [--seed 1]
+    python benchmarks/weights_coverage.py [--samples 2000] [--seed 1] [--pupils 100]
 
 Each sample comes from a new population of 500 schools of 100 pupils. In the `usual` design, after
 Rabe-Hesketh and Skrondal (2006), schools with effects beyond one SD and pupils with positive
@@ -20,7 +20,7 @@ from scipy.special import expit
 import tierfit
 
 TRUTH = {"(Intercept)": 0.0, "x": 0.5, "z": 0.5}
-SCHOOL_VARIANCE, SCHOOLS, PUPILS = 0.5, 500, 100
+SCHOOL_VARIANCE, SCHOOLS = 0.5, 500
 WEIGHTS = {"observation": "pupil_weight", "school": "school_weight"}
 # A school's chance from its standardised effect and z, and a pupil's from the residual and x.
 DESIGNS = {
@@ -35,11 +35,11 @@ DESIGNS = {
 }
 
 
-def sample(generator: np.random.Generator, design: str, family: str) -> pd.DataFrame:
+def sample(generator: np.random.Generator, design: str, family: str, pupils: int) -> pd.DataFrame:
     of_school, of_pupil = DESIGNS[design]
     z, u = generator.normal(size=(2, SCHOOLS))
     chances = of_school(u, z)
-    schools = np.flatnonzero(generator.random(SCHOOLS) < chances).repeat(PUPILS)
+    schools = np.flatnonzero(generator.random(SCHOOLS) < chances).repeat(pupils)
     x = generator.normal(size=schools.size)
     e = (generator.normal if family == "gaussian" else generator.logistic)(size=schools.size)
     y = np.dot([*TRUTH.values()], [np.ones(x.size), x, z[schools]])
@@ -71,12 +71,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--pupils", type=int, default=100, help="in each school of the population")
     options, missed = parser.parse_args(), False
     print("| Design | Parameter | Bias, unweighted | weighted | Coverage, unweighted | weighted |")
     print("| --- " * 6 + "|")
     for design, family in product(DESIGNS, ("gaussian", "binomial")):
         generator = np.random.default_rng(options.seed)
-        tables = (sample(generator, design, family) for _ in range(options.samples))
+        tables = (sample(generator, design, family, options.pupils) for _ in range(options.samples))
         each = [[figures(table, family, weights) for weights in ({}, WEIGHTS)] for table in tables]
         plain, weighted = np.mean(each, axis=0)
         for name, (bias, covered), (left, holds) in zip(

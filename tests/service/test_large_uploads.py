@@ -110,3 +110,8 @@ def test_a_file_that_was_erased_meanwhile_is_stored_again(settings):
         b"table",
     ]
     database.engine.dispose()
+
+
+def test_a_file_name_in_place_of_a_file_is_explained(local):
+    answer = local.api.post("/datasets", files={"file": (None, "pupils.csv")})
+    assert answer.status_code == 422 and "file=@pupils.csv" in answer.json()["detail"]

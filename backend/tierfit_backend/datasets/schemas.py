@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from tierfit.result import Note
 from tierfit.schemas.preparation import PreparationRequest, Step
@@ -15,6 +15,13 @@ class DatasetUpload(ReadOptions):
 
     file: UploadFile
     project_id: str | None = Field(None, description="Left out: your personal project.")
+
+    @field_validator("file", mode="before")
+    @classmethod
+    def _is_no_text(cls, file: object) -> object:
+        if isinstance(file, str):
+            raise ValueError("'file' came as text. Send a file, as curl -F file=@pupils.csv does.")
+        return file
 
     def read_options(self) -> ReadOptions:
         return ReadOptions(**self.model_dump(exclude={"file", "project_id"}, exclude_defaults=True))
