@@ -356,3 +356,17 @@ def test_a_hessian_from_values_equals_that_from_gradients(monkeypatch, method, t
     assert [c.df for c in quick.result.fixed] == pytest.approx(
         [c.df for c in slow.result.fixed], 3e-4
     )
+
+
+@pytest.mark.parametrize("sds", [(100, 1), (1, 100), (1000, 1000)])
+def test_a_crossed_model_with_little_residual_variance_keeps_its_hessian(monkeypatch, sds):
+    random = np.random.default_rng(0)
+    a, b = random.integers(600, size=12_000), random.integers(400, size=12_000)
+    y = random.normal(0, sds[0], 600)[a] + random.normal(0, sds[1], 400)[b]
+    table = pd.DataFrame({"a": a, "b": b, "y": y + random.normal(size=y.size)})
+    usual = tierfit.fit(table, "y ~ (1 | a) + (1 | b)")
+    monkeypatch.setattr(optimiser, "_MOST_STRETCH", 0.0)
+    slow = tierfit.fit(table, "y ~ (1 | a) + (1 | b)")
+    assert usual.result.fixed[0].df == pytest.approx(slow.result.fixed[0].df, rel=1e-3)
+    ours, theirs = usual.estimates.optimum.covariance, slow.estimates.optimum.covariance
+    assert ours.diagonal() == pytest.approx(theirs.diagonal(), rel=1e-3)

@@ -213,6 +213,11 @@ class LinearLikelihood(Objective):
         _fill_value(self._model, x, out)
         return point_from(x, out)
 
+    def value_size(self, point: Point) -> float:
+        """The residuals' squares are what the groups leave of y′y, and so carry its rounding."""
+        squares = self.df * self.mean_products[-1, -1] / (self.variance or point.derived[0])
+        return max(abs(point.value), 0.2 * float(squares))
+
     def difference_steps(self, x: Floats) -> Floats:
         return 3e-5 * (np.abs(x) + self._least_scale)
 

@@ -67,6 +67,10 @@ class Objective(ABC):
     def without_gradient(self, x: Floats) -> Point:
         return self.evaluate(x)
 
+    def value_size(self, point: Point) -> float:
+        """A number whose rounding is as large as the value's."""
+        return abs(point.value)
+
     @abstractmethod
     def difference_steps(self, x: Floats) -> Floats:
         """For each parameter, a step that is small yet well above the gradient's noise."""
@@ -191,8 +195,8 @@ def examine(
     steps = objective.difference_steps(point.x)
     if compiled := objective.compiled:
         information, derived_slopes = _differences_compiled(compiled, point, steps)
-    elif (longer := _steps_for_values(objective, point, steps, guess)) is not None:
-        information, derived_slopes = _differences_of_values(objective, point, longer)
+    elif found := _from_values(objective, point, steps, guess):
+        information, derived_slopes = found
     else:
         information, derived_slopes = _differences(objective, point, steps)
     covariance, upward = invert(information)
@@ -213,14 +217,19 @@ def _differences(objective: Any, point: Point, steps: Floats) -> tuple[Floats, F
 _differences_compiled = kernel(_differences)
 
 
-def _steps_for_values(
-    objective: Objective, point: Point, steps: Floats, covariance: Floats | None
-) -> Floats | None:
-    """Short steps over which the value curves well above its noise, if that way is quicker."""
-    if covariance is None or objective.value_share * (steps.size + 1) >= 2.0:
+def _from_values(
+    objective: Objective, point: Point, steps: Floats, guess: Floats | None
+) -> tuple[Floats, Floats] | None:
+    """As `_differences`, if values are quicker, and curve well above their noise in short steps."""
+    if guess is None or objective.value_share * (steps.size + 1) >= 2.0:
         return None
-    needed = np.sqrt(2.0 * _CLEAR * _noise(point.value) * covariance.diagonal())
-    return np.maximum(needed, steps) if (needed <= _MOST_STRETCH * steps).all() else None
+    clear = 2.0 * _CLEAR * _noise(objective.value_size(point))
+    longer = np.maximum(np.sqrt(clear * guess.diagonal()), steps)
+    if not (longer <= _MOST_STRETCH * steps).all():
+        return None
+    found = _differences_of_values(objective, point, longer)
+    # The guess may have promised far more curvature than there is.
+    return found if (np.abs(found[0].diagonal()) * longer**2 > 0.25 * clear).all() else None
 
 
 def _differences_of_values(
