@@ -34,6 +34,13 @@ def test_the_builder_names_its_controls(local, dataset, keys, said):
     assert said in shown(local, f"/datasets/{dataset['id']}/model", draft=draft.as_json())
 
 
+@pytest.mark.parametrize("formula", ["", "  "])
+def test_the_builder_queues_no_model_without_a_formula(local, dataset, formula):
+    address, draft = f"{local.url}/datasets/{dataset['id']}/model", Draft(formula=formula)
+    answer = httpx.post(address, data={"draft": draft.as_json()}, trust_env=False)
+    assert answer.status_code == 422 and "needs a '~'" in html.unescape(answer.text)
+
+
 def test_a_columns_note_names_the_reading_option(local, dataset):
     assert "set the option “Missing” to" in shown(local, f"/datasets/{dataset['id']}")
 

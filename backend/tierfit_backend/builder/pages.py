@@ -81,7 +81,9 @@ def create_fit(
             if batch := tried.draft.batch():
                 job = create_batch(context, dataset_id=dataset_id, request=batch)
                 return see(f"/batches/{job.id}")
-            job = service.queue_fit(context, dataset_id=dataset_id, spec=tried.draft.spec())
+            # The review passes over an empty formula, so that a new page shows no problem.
+            submit = service.queue_fit if tried.review.design else service.create_fit
+            job = submit(context, dataset_id=dataset_id, spec=tried.draft.spec())
             return see(f"/fits/{job.id}")
         except InputError as error:
             tried.review.problems["formula"] = str(error)
