@@ -57,9 +57,7 @@ def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Esti
     fits += in_parallel(partial(fit, near=first if usable else None), rest)
     if source.top_sums or not design.weights:
         return fits
-    return in_parallel(
-        partial(with_linear_sandwich, residual_sums=residual_sums(source, fits)), fits
-    )
+    return in_parallel(partial(with_linear_sandwich, second_pass=residual_sums(source, fits)), fits)
 
 
 def _fit(design: Design, likelihood: LinearLikelihood, optimum: Optimum | None = None) -> Estimates:

@@ -32,13 +32,13 @@ def marginal_sandwich(likelihood: MarginalLikelihood, optimum: Optimum) -> Float
     return _sandwich(optimum.covariance, likelihood.score_products(), likelihood.layout)
 
 
-def with_linear_sandwich(fit: Estimates, residual_sums: TopSums | None = None) -> Estimates:
-    """`residual_sums` are needed where the likelihood has kept no sums of its own."""
+def with_linear_sandwich(fit: Estimates, second_pass: TopSums | None = None) -> Estimates:
+    """`second_pass` holds the `residual_sums`, where the likelihood has kept no sums of its own."""
     likelihood, point = cast(LinearLikelihood, fit.likelihood), fit.optimum.point
     variance, coefficients, _ = likelihood.split(point.derived)
-    p, tops = likelihood.n_fixed, residual_sums or likelihood.top_sums
+    p, tops = likelihood.n_fixed, second_pass or likelihood.top_sums
     assert tops
-    if residual_sums:
+    if second_pass:
         own = tops.values[likelihood.outcome]
     else:
         own = tops.of_residuals(likelihood.outcome, coefficients)
