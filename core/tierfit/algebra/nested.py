@@ -1,6 +1,7 @@
 """The `System` of nested groups: each level is eliminated into the levels above it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,6 @@ from tierfit.algebra.stacks import (
     FLIP,
     KEEP,
     TILE,
-    add_multiple,
-    clear,
     copy_to,
     eliminate,
     reverse,
@@ -72,13 +71,25 @@ class NestedSystem(NamedTuple):
         own, beside = _pair(self, _PRODUCTS, level)
         return own, beside[:, beside.shape[1] - len(self.gram) :]
 
-    def join(self, parts: Sequence["NestedSystem"], mix: Floats) -> None:
-        """Take the rows of all `parts` in turn, with their extra columns times `mix`."""
-        self.gram[:] = mix.T @ add_up(part.gram for part in parts) @ mix
-        starts = np.zeros(len(self.spans), np.int64)
+    def join(self, parts: Sequence["NestedSystem"]) -> None:
+        """Take the rows of all `parts` in turn."""
+        self.gram[:] = add_up(part.gram for part in parts)
+        starts, every = np.zeros(len(self.spans), np.int64), np.arange(len(self.gram))
         for part in parts:
-            _copy_groups(part, mix, starts, self)
+            _copy_groups(part, every, starts, self)
             starts += part.shapes[:-1, GROUPS]
+
+    def with_only(self, extra: Ints) -> "NestedSystem":
+        """A new system of the same rows, with these of the extra columns."""
+        starts = _beside_starts(self.shapes, extra.size)
+        narrow = self._replace(
+            gram=self.gram[extra[:, None], extra],
+            own=np.empty(self.own.shape),
+            beside=np.empty((4, starts[-1])),
+            beside_starts=starts,
+        )
+        _copy_groups(self, extra, np.zeros(len(self.spans), np.int64), narrow)
+        return narrow
 
     def group_slopes(self, level: int) -> Floats:
         return stack_of(self.shapes, level, self.own[_SLOPES])
@@ -229,11 +240,9 @@ def nested_system(
     shapes: Ints, bounds: Sequence[Codes], n_extra: int, weights: Floats
 ) -> NestedSystem:
     """`bounds` holds where each level's groups begin among the rows, lowest level first."""
-    depth, table = len(bounds), shapes.tolist()
-    links, spans, length, starts = [UNSORTED], np.zeros((depth, depth), np.int64), 0, [0]
+    depth, starts = len(bounds), _beside_starts(shapes, n_extra)
+    links, spans, length = [UNSORTED], np.zeros((depth, depth), np.int64), 0
     for k, rows in enumerate(bounds):
-        rest = table[-1][COLUMN] - table[k + 1][COLUMN] + n_extra
-        starts.append(starts[-1] + table[k][SIZE] * rest * table[k][GROUPS])
         for upper in range(k, depth):
             link = rows
             if upper > k:
@@ -244,13 +253,21 @@ def nested_system(
     return NestedSystem(
         shapes,
         np.zeros((n_extra, n_extra)),
-        np.empty((4, table[-1][STACK])),
+        np.empty((4, shapes[-1, STACK])),
         np.empty((4, starts[-1])),
-        np.array(starts, np.int64),
+        starts,
         np.concatenate(links),
         spans,
         weights,
     )
+
+
+def _beside_starts(shapes: Ints, n_extra: int) -> Ints:
+    table, starts = shapes.tolist(), [0]
+    for level, following in pairwise(table):
+        rest = table[-1][COLUMN] - following[COLUMN] + n_extra
+        starts.append(starts[-1] + level[SIZE] * rest * level[GROUPS])
+    return np.array(starts, np.int64)
 
 
 @either_way
@@ -262,22 +279,18 @@ def _pair(system: NestedSystem, layer: int, level: int) -> tuple[Floats, Floats]
 
 
 @kernel
-def _copy_groups(part: NestedSystem, mix: Floats, starts: Ints, whole: NestedSystem) -> None:
+def _copy_groups(part: NestedSystem, extra: Ints, starts: Ints, whole: NestedSystem) -> None:
     for level in range(starts.size):
         own, beside = _pair(part, _PRODUCTS, level)
         all_own, all_beside = _pair(whole, _PRODUCTS, level)
-        begin, end, extra = starts[level], starts[level] + own.shape[2], beside.shape[1] - len(mix)
+        begin, end = starts[level], starts[level] + own.shape[2]
+        first = beside.shape[1] - len(part.gram)
         for r in range(len(own)):
             for c in range(len(own)):
                 copy_to(all_own[r, c, begin:end], own[r, c])
-            for c in range(extra):
-                copy_to(all_beside[r, c, begin:end], beside[r, c])
-            for c in range(mix.shape[1]):
-                target = all_beside[r, extra + c, begin:end]
-                clear(target)
-                for d in range(len(mix)):
-                    if mix[d, c] != 0.0:
-                        add_multiple(target, mix[d, c], beside[r, extra + d])
+            for c in range(all_beside.shape[1]):
+                source = c if c < first else first + extra[c - first]
+                copy_to(all_beside[r, c, begin:end], beside[r, source])
 
 
 @helper

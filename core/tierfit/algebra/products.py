@@ -9,7 +9,7 @@ codes       (n_rows,)            each row's group
 import numpy as np
 
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import either_way, kernel, unfolded
+from tierfit.compiled import either_way, inlined, kernel, unfolded
 
 # Rows whose columns stay in the fastest caches while all their products are formed.
 _TILE = 512
@@ -113,24 +113,45 @@ def add_cross_products(
         while bounds[j + 1] <= start + begin:
             j += 1
         end = min(bounds[j + 1] - start, begin + _TILE, n_rows)
-        for k in range(len(out)):
-            left = np.uint64(len(columns) - len(out) + k)
+        # Two vectors at once share the loads of X.
+        for k in range(0, len(out), 2):
+            m = min(k + 1, len(out) - 1)
+            one, other = (
+                np.uint64(len(columns) - len(out) + k),
+                np.uint64(len(columns) - len(out) + m),
+            )
             for d in range(0, last + 1, 4):
                 d0, d1 = np.uint64(d), np.uint64(min(d + 1, last))
                 d2, d3 = np.uint64(min(d + 2, last)), np.uint64(min(d + 3, last))
-                square = s0 = s1 = s2 = s3 = 0.0
+                vv = v0 = v1 = v2 = v3 = ww = w0 = w1 = w2 = w3 = 0.0
                 for i in range(np.uint64(begin), np.uint64(end)):
-                    value = columns[left, i]
-                    square += value * value
-                    s0 += value * columns[d0, i]
-                    s1 += value * columns[d1, i]
-                    s2 += value * columns[d2, i]
-                    s3 += value * columns[d3, i]
-                sums = (s0, s1, s2, s3)
-                out[k, p, first + j] += 0.0 if d else square
-                for c in range(min(4, p - d)):
-                    out[k, d + c, first + j] += sums[c]
+                    v, w = columns[one, i], columns[other, i]
+                    x0, x1, x2, x3 = columns[d0, i], columns[d1, i], columns[d2, i], columns[d3, i]
+                    vv, v0, v1, v2, v3 = (
+                        vv + v * v,
+                        v0 + v * x0,
+                        v1 + v * x1,
+                        v2 + v * x2,
+                        v3 + v * x3,
+                    )
+                    ww, w0, w1, w2, w3 = (
+                        ww + w * w,
+                        w0 + w * x0,
+                        w1 + w * x1,
+                        w2 + w * x2,
+                        w3 + w * x3,
+                    )
+                _add_strip(out, k, p, d, first + j, vv, (v0, v1, v2, v3))
+                if m > k:
+                    _add_strip(out, m, p, d, first + j, ww, (w0, w1, w2, w3))
         begin = end
+
+
+@inlined
+def _add_strip(out: Floats, k: int, p: int, d: int, j: int, square: float, sums: tuple) -> None:
+    out[k, p, j] += 0.0 if d else square
+    for c in range(min(4, p - d)):
+        out[k, d + c, j] += sums[c]
 
 
 @kernel

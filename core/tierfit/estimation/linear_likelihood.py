@@ -59,8 +59,7 @@ class LinearLikelihood(Objective):
     Under sampling weights that pass also keeps `top_sums`, unless they would be large.
     """
 
-    _source: "LinearLikelihood"
-    _mix: Floats
+    _columns: Ints
     outcome = 0
 
     def __init__(
@@ -113,18 +112,21 @@ class LinearLikelihood(Objective):
         if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_TAIL:
             self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
+        if others:
+            (self._all_rows,) = layout.blocks(1)
+            self._whole = cast(NestedSystem, self._system(self._all_rows, len(self.mean_products)))
+            self._whole.join(cast(list[NestedSystem], self.systems))
 
     def of_outcome(self, index: int) -> "LinearLikelihood":
         """With `others`: the likelihood of the response, at 0, or of one of those.
 
         It is one block, because its search then needs no Python while other threads run theirs.
         """
-        own, size = copy.copy(self), self.n_fixed + 1
-        own._source, own.outcome = self, index
-        own._mix = np.eye(len(self.mean_products))[:, [*range(size - 1), size - 1 + index]].copy()
+        own, p = copy.copy(self), self.n_fixed
+        columns = np.array([*range(p), p + index], np.int64)
+        own.outcome, own._columns, own._means = index, columns, self._means[columns]
+        own.mean_products = self.mean_products[columns[:, None], columns]
         own.blocks, own.rows = [self._all_rows], copy.copy(self.rows)
-        own.mean_products = own._mix.T @ self.mean_products @ own._mix
-        own._means = self._means @ own._mix
         del own.systems
         return own
 
@@ -138,13 +140,7 @@ class LinearLikelihood(Objective):
     @cached_property
     def systems(self) -> list[System]:
         """One for each block. Another outcome's is large, and so only made when it is needed."""
-        system = cast(NestedSystem, self._system(self.blocks[0], self.n_fixed + 1))
-        system.join(cast(list[NestedSystem], self._source.systems), self._mix)
-        return [system]
-
-    @cached_property
-    def _all_rows(self) -> Block:
-        return self.layout.blocks(1)[0]
+        return [self._whole.with_only(self._columns)]
 
     def _system(self, block: Block, n_extra: int) -> System:
         return block.system(self.random.sizes, n_extra)

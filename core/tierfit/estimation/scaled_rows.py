@@ -44,6 +44,10 @@ class ScaledRows:
         self._transform = np.pad(self._transform, (0, count))
         self._transform[: height - 1, width:] = self._transform[: height - 1, width - 1, None]
         self._transform[height:, width:] = np.eye(count) * self._transform[height - 1, width - 1]
+        for k, column in enumerate(self._reader.columns[:height]):
+            if column is None:  # An intercept's share is quicker taken with the centre.
+                self._centres[height:] -= self._transform[k, -1] / self._transform[-1, -1]
+                self._transform[k, width:] = 0.0
 
     def mixed(self, matrix: Floats) -> "ScaledRows":
         """The combinations of the last scaled columns that the matrix's columns give."""
