@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -70,7 +69,7 @@ class Review:
     advice: list[Advice] = field(default_factory=list)
     provisional: bool = False
 
-    @cached_property
+    @property
     def equations(self) -> list[Level]:
         return model_equations(self.design) if self.design else []
 

@@ -102,12 +102,12 @@ def add_products(
 def add_cross_products(
     columns: Floats, p: int, bounds: Codes, start: int, first: int, out: Floats
 ) -> None:
-    """Add X′v and then v′v by group to out, of shape (m, at least p + 1, n_groups).
+    """Add X′v and then v′v by group to out, of shape (m, p + 1, n_groups).
 
     `columns` holds the rows from `start` on. X is its first p columns, and the vectors v are its
     last m. `bounds` are those of the groups from `first` on.
     """
-    n_rows = columns.shape[1]
+    n_rows, n_before = columns.shape[1], len(columns) - len(out)
     j, begin, last = 0, 0, max(p - 1, 0)
     while begin < n_rows:
         while bounds[j + 1] <= start + begin:
@@ -116,10 +116,7 @@ def add_cross_products(
         # Two vectors at once share the loads of X.
         for k in range(0, len(out), 2):
             m = min(k + 1, len(out) - 1)
-            one, other = (
-                np.uint64(len(columns) - len(out) + k),
-                np.uint64(len(columns) - len(out) + m),
-            )
+            one, other = np.uint64(n_before + k), np.uint64(n_before + m)
             for d in range(0, last + 1, 4):
                 d0, d1 = np.uint64(d), np.uint64(min(d + 1, last))
                 d2, d3 = np.uint64(min(d + 2, last)), np.uint64(min(d + 3, last))
@@ -127,20 +124,9 @@ def add_cross_products(
                 for i in range(np.uint64(begin), np.uint64(end)):
                     v, w = columns[one, i], columns[other, i]
                     x0, x1, x2, x3 = columns[d0, i], columns[d1, i], columns[d2, i], columns[d3, i]
-                    vv, v0, v1, v2, v3 = (
-                        vv + v * v,
-                        v0 + v * x0,
-                        v1 + v * x1,
-                        v2 + v * x2,
-                        v3 + v * x3,
-                    )
-                    ww, w0, w1, w2, w3 = (
-                        ww + w * w,
-                        w0 + w * x0,
-                        w1 + w * x1,
-                        w2 + w * x2,
-                        w3 + w * x3,
-                    )
+                    vv, ww = vv + v * v, ww + w * w
+                    v0, v1, v2, v3 = v0 + v * x0, v1 + v * x1, v2 + v * x2, v3 + v * x3
+                    w0, w1, w2, w3 = w0 + w * x0, w1 + w * x1, w2 + w * x2, w3 + w * x3
                 _add_strip(out, k, p, d, first + j, vv, (v0, v1, v2, v3))
                 if m > k:
                     _add_strip(out, m, p, d, first + j, ww, (w0, w1, w2, w3))

@@ -245,9 +245,8 @@ def _differences_of_values(
         if r == c:
             derived_slopes[r] = (moved.derived - point.derived) / steps[r]
     own = falls.diagonal()
-    return (falls - own - own[:, None] + np.diag(3.0 * own)) / steps / steps[
-        :, None
-    ], derived_slopes
+    curvature = falls - own - own[:, None] + np.diag(3.0 * own)
+    return curvature / steps / steps[:, None], derived_slopes
 
 
 def judge(objective: Objective, point: Point) -> Optimum:

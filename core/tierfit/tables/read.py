@@ -150,23 +150,17 @@ def _in_one_piece(cells: pa.ChunkedArray) -> pa.Array:
         return cells.cast(pa.dictionary(pa.int32(), pa.string())).combine_chunks()
 
 
-def _is_blank(cells: pa.ChunkedArray) -> pa.Array:
+def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(cells.type):
         return cells.is_null()
-    joined = _in_one_piece(cells)
-    is_blank = pc.equal(trimmed(spellings(joined)), "")
-    return is_blank if joined.type == pa.string() else is_blank.take(joined.indices)
-
-
-def _has_blanks(cells: pa.ChunkedArray) -> bool:
-    if pa.types.is_floating(cells.type):
-        return bool(cells.null_count)
-    return any(pc.any(pc.equal(trimmed(spellings(chunk)), "")).as_py() for chunk in cells.chunks)
+    parts = []
+    for chunk in cells.chunks:
+        is_blank = pc.equal(trimmed(spellings(chunk)), "")
+        parts.append(is_blank if chunk.type == pa.string() else is_blank.take(chunk.indices))
+    return pa.chunked_array(parts, pa.bool_())
 
 
 def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    if not all(map(_has_blanks, columns)):
-        return columns
     blank = _is_blank(columns[0])
     for cells in columns[1:]:
         if not pc.any(blank).as_py():
