@@ -175,8 +175,9 @@ def _variant(number):
 
 
 def _study(seed):
+    """Long enough to be still running when a fault strikes."""
     generator = {"kind": "bassiri", "size": 10}
-    return {"generator": generator, "grid": {"groups": [10, 20]}, "replicates": 20, "seed": seed}
+    return {"generator": generator, "grid": {"groups": [10, 20]}, "replicates": 300, "seed": seed}
 
 
 def _request(number, dataset_id, fits):
