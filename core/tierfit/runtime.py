@@ -1,12 +1,13 @@
 """What a running fit may use and when it must stop: threads and checkpoints."""
 
 import os
-import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from tierfit.errors import InputError
@@ -63,39 +64,60 @@ def thread_count() -> int:
 
 
 def in_parallel(work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
-    """`work` applied to each item, in the items' order whatever the number of threads."""
+    """`work` applied to each item, in the items' order.
+
+    The values, or else the first item's failure, do not depend on the number of threads.
+    """
     threads = min(thread_count(), len(items)) if len(items) > 1 else 1
     if threads == 1:
         return [work(item) for item in items]
     waiting, done = iter(range(len(items))), {}
+    failures: dict[int, BaseException] = {}
 
     def drain() -> None:
         for index in waiting:
-            done[index] = work(items[index])
+            try:
+                done[index] = work(items[index])
+            except BaseException as failure:
+                failures[index] = failure
+                deque(waiting, 0)  # leaves nothing for any thread to start
 
-    others = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(threads - 1)]
-    try:
-        drain()
-    finally:
-        for _ in waiting:  # after a failure, leave nothing for the other threads to start
-            pass
-        failures = [other.exception() for other in others if not other.cancel()]
-    for failure in filter(None, failures):
-        raise failure
+    def assist(turn: Lock) -> None:
+        if turn.acquire(blocking=False):
+            drain()
+            turn.release()
+
+    # Futures would take several times as long as these locks, and a search waits many times.
+    turns = [Lock() for _ in range(threads - 1)]
+    for turn in turns:
+        _helpers(os.getpid(), thread_count() - 1).put(partial(copy_context().run, assist, turn))
+    drain()
+    for turn in turns:
+        turn.acquire()  # waits for a helper that has begun, and keeps out one that has not
+    if failures:
+        raise failures[min(failures)]
     return [done[index] for index in range(len(items))]
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool a process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="tierfit")
+def _helpers(process: int, count: int) -> SimpleQueue[Callable[[], None]]:
+    """The queue of so many threads. Each process has its own: threads do not survive a fork."""
+    tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            tasks.get()()
+
+    for _ in range(count):
+        Thread(target=serve, name="tierfit", daemon=True).start()
+    return tasks
 
 
 class _SerialBlas:
     """Holds BLAS to one thread while any fit runs: its own threads change the rounding."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self._users = 0
         self._usual: list[tuple[Any, int]] = []
 

@@ -29,7 +29,7 @@ def test_rows_are_read_centred_scaled_and_transformed(seed):
     order = random.permutation(n).astype(np.uint32) if seed % 3 else IN_ORDER
     rows = range(start := random.integers(200), start + random.choice([1, 256, 257, 800]))
 
-    found = ColumnReader([None, *values[1:]], scales).read(centres, transform, order, rows)
+    found = ColumnReader([None, *values[1:]], scales**2).read(centres, transform, order, rows)
 
     whole = transform.T @ (values - centres[:, None]) * (scales if scales.size else 1.0)
     np.testing.assert_allclose(found, whole[:, order[rows] if order.size else rows], atol=1e-12)

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
-from tierfit.compiled import inlined, intrinsic, kernel
+from tierfit.compiled import either_way, inlined, intrinsic, kernel
 
 IN_ORDER = np.empty(0, np.uint32)
 _TILE = 256
@@ -19,11 +19,11 @@ LINE = 8
 class ColumnReader:
     """Gives rows of (X - centres) T, for contiguous float64 columns X; None is a column of ones.
 
-    With `scales`, each row is multiplied by its own.
+    With `weights`, each row is multiplied by the root of its own.
     """
 
-    def __init__(self, columns: Sequence[Floats | None], scales: Floats = UNWEIGHTED) -> None:
-        self.columns, self.scales = columns, scales  # keeps the addresses valid
+    def __init__(self, columns: Sequence[Floats | None], weights: Floats = UNWEIGHTED) -> None:
+        self.columns, self.weights = columns, weights  # keeps the addresses valid
         self._addresses = np.array(
             [0 if column is None else column.ctypes.data for column in columns], np.int64
         )
@@ -32,15 +32,16 @@ class ColumnReader:
         """Shape (transform's columns, len(rows)). Row i is order[i], or i if order is empty."""
         shape = transform.shape[1], len(rows)
         out = np.empty(shape) if len(rows) < 2 * _TILE else _on_a_line(*shape)
-        _read(self._addresses, self.scales, centres, transform, order, rows.start, out)
+        _read(self._addresses, self.weights, centres, transform, order, rows.start, out)
         return out
 
 
+@either_way
 def _on_a_line(height: int, width: int) -> Floats:
     """An array that starts on a line of the cache. Vectors that span two take twice as long."""
     room = np.empty(height * width + LINE)
-    start = -room.ctypes.data // room.itemsize % LINE
-    return room[start : start + height * width].reshape(height, width)
+    start = -int(np.int64(room.ctypes.data)) // room.itemsize % LINE
+    return room[start : start + height * width].reshape((height, width))
 
 
 @intrinsic
@@ -78,7 +79,7 @@ def _prefetch_half(address: int, first: int) -> None:
 @kernel
 def _read(
     addresses: Ints,
-    scales: Floats,
+    row_weights: Floats,
     centres: Floats,
     transform: Floats,
     order: Codes,
@@ -86,14 +87,14 @@ def _read(
     out: Floats,
 ) -> None:
     # A tile of the centred columns, and below them of the rows' scales.
-    work, last = np.empty((addresses.size + 1, _TILE)), np.uint64(addresses.size)
+    work, last = _on_a_line(addresses.size + 1, _TILE), np.uint64(addresses.size)
     sources, weights = np.zeros(addresses.size + 4, np.uint64), np.zeros(addresses.size + 4)
     for tile in range(0, out.shape[1], _TILE):
         size = np.uint64(min(_TILE, out.shape[1] - tile))
         source, target = np.uint64(start + tile), np.uint64(tile)
-        for i in range(size if scales.size or not tile else np.uint64(0)):
+        for i in range(size if row_weights.size or not tile else np.uint64(0)):
             row = np.uint64(order[source + i]) if order.size else source + i
-            work[last, i] = scales[row] if scales.size else 1.0
+            work[last, i] = np.sqrt(row_weights[row]) if row_weights.size else 1.0
         for c in range(addresses.size):
             column, centre = _pointer(addresses[c]), centres[c]
             if addresses[c] == 0:

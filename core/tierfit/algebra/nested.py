@@ -38,7 +38,7 @@ from tierfit.algebra.stacks import (
     times,
     zeros,
 )
-from tierfit.arrays import Codes, Floats, Ints, add_up
+from tierfit.arrays import Codes, Floats, Ints
 from tierfit.compiled import either_way, helper, kernel, method, unfolded
 
 # A level has a pair of stacks, (q, q) and (q, later columns), in each of four layers: the
@@ -71,13 +71,11 @@ class NestedSystem(NamedTuple):
         own, beside = _pair(self, _PRODUCTS, level)
         return own, beside[:, beside.shape[1] - len(self.gram) :]
 
-    def join(self, parts: Sequence["NestedSystem"]) -> None:
-        """Take the rows of all `parts` in turn."""
-        self.gram[:] = add_up(part.gram for part in parts)
-        starts, every = np.zeros(len(self.spans), np.int64), np.arange(len(self.gram))
-        for part in parts:
-            _copy_groups(part, every, starts, self)
-            starts += part.shapes[:-1, GROUPS]
+    def put(self, start: int, part: "NestedSystem") -> None:
+        """Take the groups' products from a system of the rows from `start` on."""
+        levels, row = range(len(self.spans)), np.uint32(start)
+        starts = [_bounds(self, k, k).searchsorted(row) for k in levels]
+        _copy_groups(part, np.arange(len(self.gram)), np.array(starts, np.int64), self)
 
     def with_only(self, extra: Ints) -> "NestedSystem":
         """A new system of the same rows, with these of the extra columns."""
@@ -318,7 +316,7 @@ def _counted_root(system: NestedSystem, level: int, scale: float) -> Floats:
     return out
 
 
-@helper
+@either_way
 def _bounds(system: NestedSystem, level: int, upper: int) -> Codes:
     start = system.spans[level, upper]
     return system.links[start : start + system.shapes[upper, GROUPS] + 1]

@@ -16,6 +16,7 @@ from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.model.crossed import elimination_order
 from tierfit.model.design import Design, Grouping
+from tierfit.model.partitions import Runs
 
 
 class Block(NamedTuple):
@@ -77,10 +78,11 @@ class Layout:
         self.groupings = elimination_order(design)
         chain = self.groupings if design.nested else self.groupings[:1]
         self.order = IN_ORDER
-        self._bounds = [_runs(grouping.codes, grouping.n_codes) for grouping in chain]
-        if any(bounds.size == 0 for bounds in self._bounds):
+        runs = [grouping.runs for grouping in chain]
+        if not all(runs):
             self.order = _sort_rows(chain[0].codes, _ranks(chain))
-            self._bounds = [_runs(g.codes[self.order], g.n_codes) for g in chain]
+            runs = [Runs(grouping.codes[self.order]) for grouping in chain]
+        self._runs = [*filter(None, runs)]
 
     def arrange(self, values: np.ndarray, rows: range) -> np.ndarray:
         """The values of a run of sorted rows, from a vector in the design's order."""
@@ -92,28 +94,28 @@ class Layout:
         return value * (self.weights.unit if self.weights else 1.0) if value > -np.inf else None
 
     def group_sizes(self, level: int) -> np.ndarray:
-        if level < len(self._bounds):
-            return self._bounds[level][1:] - self._bounds[level][:-1]
+        if level < len(self._runs):
+            return self._runs[level].lengths
         return np.bincount(self.groupings[level].codes)
 
     def blocks(self, count: int) -> list[Block]:
         """About `count` blocks of similar size. They never depend on the number of threads."""
         cuts = [0, self.n_rows]
         if self.nested and count > 1:
-            even = np.linspace(0, self.n_rows, count + count % 2 + 1).astype(np.int64)
-            tops = self._bounds[-1] if self._bounds else even
+            even = np.linspace(0, self.n_rows, count + count % 2 + 1).astype(np.uint32)
+            tops = self._runs[-1].bounds if self._runs else even
             cuts = np.unique(tops[np.searchsorted(tops, even)]).tolist()
         return [self._block(range(start, stop)) for start, stop in pairwise(cuts)]
 
     def _block(self, rows: range) -> Block:
         bounds, codes, groups = [], [], []
-        for grouping, edges in zip(self.groupings, self._bounds, strict=False):
+        for runs in self._runs:
+            first, last = 0, runs.codes.size
             if len(rows) < self.n_rows:
-                first, last = np.searchsorted(edges, np.array([rows.start, rows.stop], np.uint32))
-                edges = edges[first : last + 1]
-            bounds.append(edges - np.uint32(rows.start))
+                first, last = runs.bounds.searchsorted(np.array([rows.start, rows.stop], np.uint32))
+            bounds.append(runs.bounds[first : last + 1] - np.uint32(rows.start))
             codes.append(UNSORTED)
-            groups.append(grouping.codes[self.order[edges[:-1]] if self.order.size else edges[:-1]])
+            groups.append(runs.codes[first:last])
         for grouping in self.groupings[len(bounds) :]:
             bounds.append(UNSORTED)
             codes.append(np.array(self.arrange(grouping.codes, rows)))
@@ -123,16 +125,6 @@ class Layout:
             by_level = (self.weights.groups[grouping.name] for grouping in self.groupings)
             counts = list(map(np.take, by_level, groups))
         return Block(rows, bounds, codes, groups, counts, [1.0 / np.sqrt(c) for c in counts])
-
-
-def _runs(codes: Codes, n_codes: int) -> Codes:
-    """Where each group's rows begin, if they are adjacent; otherwise nothing."""
-    changes = codes[1:] != codes[:-1]
-    if np.count_nonzero(changes) >= n_codes:
-        return UNSORTED
-    bounds = np.zeros(n_codes + 1, np.uint32)
-    bounds[1:-1], bounds[-1] = changes.nonzero()[0] + 1, codes.size
-    return bounds
 
 
 def _ranks(chain: Sequence[Grouping]) -> Codes:

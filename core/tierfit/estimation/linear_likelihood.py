@@ -70,7 +70,7 @@ class LinearLikelihood(Objective):
         response: Floats,
         *,
         reml: bool,
-        weights: Floats | None = None,
+        weights: Floats = UNWEIGHTED,
         variance: float | None = None,
         others: Sequence[Floats] = (),
     ) -> None:
@@ -95,10 +95,9 @@ class LinearLikelihood(Objective):
             constant += math.fsum(map(math.log, basis.transform[self.kept, range(p)]))
 
         weights = layout.weights.rows if layout.weights else weights
-        scales = UNWEIGHTED if weights is None else np.sqrt(weights)
         centres, transform = side_by_side([*random.bases, basis])
         self.rows = ScaledRows(
-            [*random.columns, *columns, *others], scales, centres, transform, layout.order
+            [*random.columns, *columns, *others], weights, centres, transform, layout.order
         )
         if others:
             self.rows.add_outcomes(len(others))
@@ -107,15 +106,17 @@ class LinearLikelihood(Objective):
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems = [self._system(block, p + 1 + len(others)) for block in self.blocks]
         self.top_sums = TopSums.if_small(layout, self.blocks, p, 1 + len(others))
-        self._means = add_up(in_parallel(self._reduce, range(len(self.blocks)))) / layout.size
+        if others:
+            (self._all_rows,) = layout.blocks(1)
+            self._whole = cast(NestedSystem, self._system(self._all_rows, p + 1 + len(others)))
+        reduce = self._reduce_into_whole if others else self._reduce
+        self._means = add_up(in_parallel(reduce, range(len(self.blocks)))) / layout.size
         self.mean_products = add_up([system.gram for system in self.systems]) / layout.size
         if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_TAIL:
             self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
         if others:
-            (self._all_rows,) = layout.blocks(1)
-            self._whole = cast(NestedSystem, self._system(self._all_rows, len(self.mean_products)))
-            self._whole.join(cast(list[NestedSystem], self.systems))
+            self._whole.gram[:] = add_up(system.gram for system in self.systems)
 
     def of_outcome(self, index: int) -> "LinearLikelihood":
         """With `others`: the likelihood of the response, at 0, or of one of those.
@@ -178,7 +179,7 @@ class LinearLikelihood(Objective):
     def _reduce(self, index: int) -> Floats:
         """Read a block's rows into its system. Returns the sums of the extra columns."""
         block, system = self.blocks[index], self.systems[index]
-        sums, scales = np.zeros(len(system.gram)), self.rows.scales
+        sums, weights = np.zeros(len(system.gram)), self.rows.weights
         # The groups' sums hold all that is needed of the extra columns' cross-products.
         filled = cast(NestedSystem, system)._replace(gram=np.eye(0)) if self.top_sums else system
         for chunk in chunks(block.rows, self.rows.n_read):
@@ -189,11 +190,17 @@ class LinearLikelihood(Objective):
             if self.top_sums:
                 self.top_sums.set_rows(index, chunk, rows[-sums.size :])
             if not self._has_intercept:
-                ones = self.layout.arrange(scales, chunk) if scales.size else np.ones(len(chunk))
-                sums += rows[-sums.size :].dot(ones)
+                own = self.layout.arrange(weights, chunk) if weights.size else np.ones(len(chunk))
+                sums += rows[-sums.size :].dot(np.sqrt(own))
+            del rows  # so that the next chunk takes the same place in the cache
         if self.top_sums:
             system.gram[:] = self.top_sums.gram(index)
         return system.gram[0] if self._has_intercept else sums
+
+    def _reduce_into_whole(self, index: int) -> Floats:
+        sums = self._reduce(index)
+        self._whole.put(self.blocks[index].rows.start, cast(NestedSystem, self.systems[index]))
+        return sums
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
         """With `variance`, σ² is held at that value in the scaled columns."""

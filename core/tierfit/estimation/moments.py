@@ -26,11 +26,13 @@ def between_groups(own: Floats, sums: Floats) -> Floats:
     out = np.zeros((3, q, q))
     for r in range(q):
         for c in range(q):
+            seen = noise = weight = 0.0
             for j in range(n_groups):
                 size = np.sqrt(own[r, r, j] * own[c, c, j]) + 1e-100
-                out[0, r, c] += sums[r, j] * sums[c, j] / size
-                out[1, r, c] += own[r, c, j] / size
-                out[2, r, c] += size
+                seen += sums[r, j] * sums[c, j] / size
+                noise += own[r, c, j] / size
+                weight += size
+            out[0, r, c], out[1, r, c], out[2, r, c] = seen, noise, weight
     return out
 
 
@@ -96,10 +98,11 @@ def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple
     out = np.zeros((free.size + 1, free.size))
     for k in range(free.size):
         a, b = free[k] // q, free[k] % q
-        for j in range(own.shape[2]):
-            out[free.size, k] += once[b, a, j]
+        out[free.size, k] = once[b, a].sum()
         for m in range(free.size):
             c, d = free[m] // q, free[m] % q
+            total = 0.0
             for j in range(own.shape[2]):
-                out[k, m] += once[d, a, j] * once[b, c, j] + plain[a, c, j] * twice[b, d, j]
+                total += once[d, a, j] * once[b, c, j] + plain[a, c, j] * twice[b, d, j]
+            out[k, m] = total
     return out[: free.size], out[free.size]

@@ -108,7 +108,7 @@ class WorkingLikelihood(LinearLikelihood):
         eta, change, length, thorough = self._start.copy(), 1e3, 1.0, False
         for left in reversed(range(_ROUNDS)):
             response, weights = self._expansion(eta)
-            np.sqrt(weights, out=self.rows.scales)
+            np.copyto(self.rows.weights, weights)
             self.set_response(response)
             point = self.evaluate(x)
             if thorough or not left:

@@ -12,21 +12,21 @@ from tierfit.arrays import Floats
 class ScaledRows:
     """Read chunk by chunk, so that no copy of the columns is kept.
 
-    scales    multiply the rows, if there are any; they may be overwritten between reads
+    weights   their roots multiply the rows, if there are any; they may be overwritten between reads
     response  the last y given to `set_response`
     """
 
     def __init__(
         self,
         columns: Sequence[Floats | None],
-        scales: Floats,
+        weights: Floats,
         centres: Floats,
         transform: Floats,
         order: np.ndarray,
     ) -> None:
-        self._reader = ColumnReader(columns, scales)
+        self._reader = ColumnReader(columns, weights)
         self._centres, self._transform, self._order = centres, transform, order
-        self.scales, self.response = self._reader.scales, np.empty(0)
+        self.weights, self.response = self._reader.weights, np.empty(0)
 
     @property
     def n_read(self) -> int:
@@ -58,7 +58,7 @@ class ScaledRows:
     def set_response(self, response: Floats) -> None:
         if not self.response.size:
             self.response = np.empty(response.size)
-            self._reader = ColumnReader([*self._reader.columns[:-1], self.response], self.scales)
+            self._reader = ColumnReader([*self._reader.columns[:-1], self.response], self.weights)
         np.copyto(self.response, response)
 
     def read(self, chunk: range, order: np.ndarray | None = None) -> Floats:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tierfit.arrays import Codes, Floats, Ints
+from tierfit.model.partitions import Runs
 from tierfit.model.spec import Spec
 from tierfit.result import Note
 
@@ -64,6 +66,15 @@ class Grouping:
     labels: Callable[[], Sequence[str]]
     columns: Columns
     blocks: Sequence[int]
+
+    @cached_property
+    def runs(self) -> Runs | None:
+        """None unless each group's rows are adjacent."""
+        return Runs.if_at_most(self.n_codes, self.codes)
+
+    def remember(self, runs: Runs) -> None:
+        """Spare the search for `runs`. Unlike a field, this does not pass to a changed copy."""
+        vars(self)["runs"] = runs
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
-from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber
+from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
 from tierfit.result import Note
@@ -170,13 +170,13 @@ class Frame:
 
     def _code(self, source: Source) -> Factor:
         if (values := source.values) is not None:
-            codes, used = renumber(source.data, len(values))
+            codes, used, runs = renumber_runs(source.data, len(values))
 
             def labels() -> list[str]:
                 plain = values if isinstance(values, list | tuple) else values.tolist()
                 return [label_of(plain[index]) for index in used.tolist()]
 
-            return Factor(codes, used.size, labels)
+            return Factor(codes, used.size, labels, runs)
         if source.data.dtype.kind == "f":
             self._check_exact(source)
         return numbered(source.data, dates=source.kind == "date")
@@ -212,7 +212,7 @@ class Frame:
 
 def numbered(numbers: NDArray, dates: bool = False) -> Factor:
     """Numbers as categories, in rising order."""
-    codes, found = distinct(numbers)
+    codes, found, runs = distinct(numbers)
 
     def labels() -> list[str]:
         if not dates:
@@ -220,7 +220,7 @@ def numbered(numbers: NDArray, dates: bool = False) -> Factor:
         times = np.rint(found * 86_400_000.0).astype("datetime64[ms]")
         return np.datetime_as_string(times, unit="auto").tolist()
 
-    return Factor(codes, found.size, labels)
+    return Factor(codes, found.size, labels, runs)
 
 
 def _recoded(factor: Factor, new_codes: NDArray, labels: list[str]) -> Factor:

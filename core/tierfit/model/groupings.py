@@ -76,7 +76,10 @@ def build_grouping(
             f"'{part.name}' has only one group in the rows used, so no variance between groups "
             "can be estimated. Leave out its random term."
         )
-    return Grouping(part.name, codes, n_codes, groups.size, groups.labels, columns, blocks)
+    grouping = Grouping(part.name, codes, n_codes, groups.size, groups.labels, columns, blocks)
+    if groups.runs and blank is None:
+        grouping.remember(groups.runs)
+    return grouping
 
 
 def lies_within(inner: Grouping, outer: Grouping) -> bool:

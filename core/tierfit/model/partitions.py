@@ -7,55 +7,71 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tierfit.arrays import Codes, Floats, Ints
+from tierfit.arrays import Bools, Codes, Floats, Ints
 
 _FIRST_ROWS = 1024
 
 
+class Runs:
+    """Runs of rows that share their code. Sums and values by group take a step for each run.
+
+    bounds  where each run begins, and the last one ends
+    codes   each run's
+    """
+
+    def __init__(self, codes: NDArray, changes: Bools | None = None) -> None:
+        ends = (codes[1:] != codes[:-1] if changes is None else changes).nonzero()[0]
+        self.bounds = np.zeros(ends.size + 2, np.uint32)
+        self.bounds[1:-1], self.bounds[-1] = ends + 1, codes.size
+        self.codes, self.lengths = codes.take(self.bounds[:-1]), self.bounds[1:] - self.bounds[:-1]
+
+    @classmethod
+    def if_at_most(cls, count: int, codes: NDArray) -> "Runs | None":
+        changes = codes[1:] != codes[:-1]
+        return cls(codes, changes) if np.count_nonzero(changes) < count else None
+
+    def one_row_each(self, n_codes: int) -> Codes:
+        return self.bounds[one_row_each(self.codes, n_codes)]
+
+    def sizes(self) -> NDArray:
+        return np.bincount(self.codes, self.lengths)
+
+    def sums(self, values: Floats) -> NDArray:
+        return np.bincount(self.codes, np.add.reduceat(values, self.bounds[:-1]))
+
+    def by_row(self, values: Floats) -> Floats:
+        return values.take(self.codes).repeat(self.lengths)
+
+
 @dataclass(slots=True)
 class Factor:
-    """Each row's code, from 0 to size - 1 with every one in use, and the codes' labels."""
+    """Each row's code, from 0 to size - 1 with every one in use, and the codes' labels.
+
+    runs  one for each code, where they were found on the way
+    """
 
     codes: Codes
     size: int
     labels: Callable[[], Sequence[str]]
-
-
-class Runs:
-    """Sums and values by group, in a step for each run of rows that share their code."""
-
-    def __init__(self, codes: Codes, n_codes: int) -> None:
-        self._starts = np.append(0, (codes[1:] != codes[:-1]).nonzero()[0] + 1)
-        self._lengths = np.diff(self._starts, append=codes.size)
-        self._codes, self._n_codes = codes[self._starts].astype(np.intp), n_codes
-
-    def one_row_each(self) -> Ints:
-        return self._starts[one_row_each(self._codes, self._n_codes)]
-
-    def sizes(self) -> NDArray:
-        return np.bincount(self._codes, self._lengths)
-
-    def sums(self, values: Floats) -> NDArray:
-        return np.bincount(self._codes, np.add.reduceat(values, self._starts))
-
-    def by_row(self, values: Floats) -> Floats:
-        return values[self._codes].repeat(self._lengths)
+    runs: Runs | None = None
 
 
 def renumber(keys: NDArray, span: int) -> tuple[Codes, Ints]:
     """Whole numbers from 0 to span - 1 as codes without gaps, and the keys in use, in order."""
-    is_last = np.empty(keys.size, np.bool_)
-    np.not_equal(keys[1:], keys[:-1], out=is_last[:-1])
-    is_last[-1] = True
-    if 4 * np.count_nonzero(is_last) > keys.size:
-        codes, found = _ranks(keys, span)
-        return codes.astype(np.uint32), found
+    return renumber_runs(keys, span)[:2]
+
+
+def renumber_runs(keys: NDArray, span: int) -> tuple[Codes, Ints, Runs | None]:
+    """Also a `Factor`'s runs."""
     # A group's rows usually lie together, and then one row of each run tells all.
-    ends = is_last.nonzero()[0]
-    codes, found = _ranks(keys.take(ends), span)
-    if found.size == span:
-        return keys.astype(np.uint32), found
-    return codes.astype(np.uint32).repeat(np.diff(ends, prepend=-1)), found
+    runs = Runs.if_at_most(keys.size // 4, keys)
+    codes, found = _ranks(runs.codes if runs else keys, span)
+    codes = codes.astype(np.uint32)
+    if not runs:
+        return codes, found, None
+    runs.codes = codes
+    by_row = keys.astype(np.uint32) if found.size == span else codes.repeat(runs.lengths)
+    return by_row, found, runs if codes.size == found.size else None
 
 
 def _ranks(keys: NDArray, span: int) -> tuple[NDArray, Ints]:
@@ -71,29 +87,30 @@ def _ranks(keys: NDArray, span: int) -> tuple[NDArray, Ints]:
     return ranks.take(index), found
 
 
-def distinct(numbers: NDArray) -> tuple[Codes, NDArray]:
-    """Codes for finite numbers, and the distinct numbers in rising order."""
+def distinct(numbers: NDArray) -> tuple[Codes, NDArray, Runs | None]:
+    """Codes for finite numbers, the distinct numbers in rising order, and a `Factor`'s runs."""
     low, high = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
     if low > -(2**53) and high < 2**53:
         whole = numbers.astype(np.int64, copy=False)
         if numbers.dtype.kind != "f" or (whole == numbers).all():
             # Small ids index a table as they are, which saves a pass.
             start = 0 if 0 <= low <= 1 else int(low)
-            codes, found = renumber(whole - start if start else whole, int(high) - start + 1)
-            return codes, found + start
+            keys = whole - start if start else whole
+            codes, found, runs = renumber_runs(keys, int(high) - start + 1)
+            return codes, found + start, runs
     codes, found = pd.factorize(numbers, sort=True)
-    return codes.astype(np.uint32), found
+    return codes.astype(np.uint32), found, None
 
 
 def combine(outer: Factor, inner: Factor) -> Factor:
     """The combinations that occur. They go by codes, so `1`, `11` differs from `11`, `1`."""
     if inner.size >= outer.size and constant_within(outer.codes, inner.codes, inner.size):
-        codes, size = inner.codes, inner.size
+        codes, size, runs = inner.codes, inner.size, inner.runs
     else:
         keys = outer.codes.astype(np.int64)
         keys *= inner.size
         keys += inner.codes
-        codes, found = renumber(keys, outer.size * inner.size)
+        codes, found, runs = renumber_runs(keys, outer.size * inner.size)
         size = found.size
 
     def labels() -> list[str]:
@@ -101,7 +118,7 @@ def combine(outer: Factor, inner: Factor) -> Factor:
         pairs = zip(outer.codes[rows].tolist(), inner.codes[rows].tolist(), strict=True)
         return [f"{first[above]}:{second[below]}" for above, below in pairs]
 
-    return Factor(codes, size, labels)
+    return Factor(codes, size, labels, runs)
 
 
 def one_row_each(codes: Codes | Ints, n_codes: int) -> Ints:

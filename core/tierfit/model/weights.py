@@ -105,8 +105,8 @@ def build_weights(
     for grouping in groupings:
         if grouping.n_codes > grouping.n_groups:
             raise _not_nested(f"some rows have no {quoted(grouping.name)}")
-        runs = Runs(grouping.codes, grouping.n_codes)
-        examples = runs.one_row_each()
+        runs = grouping.runs or Runs(grouping.codes)
+        examples = runs.one_row_each(grouping.n_codes)
         above = above[codes[examples]] if groups else np.ones(grouping.n_codes)
         if grouping.name in columns:
             own = frame.numbers(columns[grouping.name])[examples]
@@ -122,7 +122,7 @@ def build_weights(
         groups[grouping.name], codes = above / unit, grouping.codes
 
     if not groupings:
-        runs = Runs(np.zeros(n_rows, np.uint32), 1)
+        runs = Runs(np.zeros(n_rows, np.uint32))
     if OBSERVATION not in columns:
         return Weights(runs.by_row(above / unit), groups, frame.weights, unit)
     own = frame.numbers(columns[OBSERVATION])

@@ -118,7 +118,7 @@ def _coded(columns: tuple[str, ...], values: Floats) -> _Groups:
     codes, known = np.full(values.size, -1, np.intp), np.isfinite(values)
     if not known.any():
         return _Groups(columns, codes, 0)
-    codes[known], found = distinct(values[known])
+    codes[known], found, _ = distinct(values[known])
     return _Groups(columns, codes, found.size)
 
 
