@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.designs import changed, design, note_codes, pupils, refusal, repeated, row_labels
-from tierfit.model.partitions import constant_within
+from tierfit.model.partitions import Runs, constant_within
+from tierfit.model.subset import keep_rows
 
 ROW = np.arange(72)
 
@@ -91,9 +92,29 @@ def test_combinations_are_the_pairs_that_occur(pairs, run):
 @pytest.mark.parametrize("order", [np.sort, np.asarray])
 def test_one_differing_row_is_found(n_rows, order):
     codes = order(np.arange(n_rows, dtype=np.uint32) % 50)
-    assert constant_within(codes * 0.5, codes, 50)
-    for row in (0, 77, n_rows - 1):
-        assert not constant_within(np.array(changed(codes * 0.5, row, -1)), codes, 50)
+    for runs in (None, Runs.if_at_most(50, codes)):
+        assert constant_within(codes * 0.5, codes, 50, runs)
+        assert constant_within(codes // 2, codes, 50, runs)
+        for row in (0, 77, n_rows - 1):
+            assert not constant_within(np.array(changed(codes * 0.5, row, -1)), codes, 50, runs)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.integers(0, 30), min_size=3, max_size=9).filter(lambda ids: len(set(ids)) > 2),
+    st.sampled_from(["int64", "float64", "str", "category"]),
+    st.sampled_from(["g", "h:g"]),
+)
+def test_a_groupings_runs_are_those_of_its_codes(ids, kind, name):
+    g = pd.Series(np.repeat(ids, 6))
+    table = pd.DataFrame({"g": g.astype(kind), "h": g % 2, "y": np.sin(np.arange(g.size))})
+    whole = design(f"y ~ (1 | {name})", table)
+    for each in (whole, keep_rows(whole, np.arange(g.size) > 7)):
+        (grouping,) = each.groupings
+        is_adjacent = np.count_nonzero(np.diff(grouping.codes)) < grouping.n_codes
+        assert (grouping.runs is not None) == is_adjacent
+        if runs := grouping.runs:
+            assert (runs.codes.repeat(np.diff(runs.bounds)) == grouping.codes).all()
 
 
 def test_controls_need_no_tutor():

@@ -5,7 +5,7 @@ import pytest
 
 from tierfit.algebra import stacks
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
-from tierfit.algebra.products import add_cross_products, multiply_by_group
+from tierfit.algebra.products import fill_cross_products, multiply_by_group
 from tierfit.model.partitions import Runs
 
 SEEDS = range(12)
@@ -39,12 +39,12 @@ def test_rows_are_read_centred_scaled_and_transformed(seed):
 def test_cross_products_add_up_over_chunks_that_split_groups(p):
     random, n = np.random.default_rng(p), 2000
     (codes, bounds), columns = groups(random, n), random.normal(size=(p + 3, n))
-    found = np.zeros((3, 1 + p, 2 + bounds.size - 1))
+    found = np.full((3, 1 + p, 2 + bounds.size - 1), np.nan)
     for start in range(0, n, 700):
-        add_cross_products(columns[:, start : start + 700].copy(), p, bounds, start, 2, found)
+        fill_cross_products(columns[:, start : start + 700].copy(), p, bounds, start, 2, found)
     expected = [[np.bincount(codes, v * x) for x in (*columns[:p], v)] for v in columns[p:]]
     np.testing.assert_allclose(found[..., 2:], expected, atol=1e-10)
-    assert not found[..., :2].any()
+    assert np.isnan(found[..., :2]).all()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -64,13 +64,15 @@ def test_each_groups_effects_are_eliminated(q, count):
     own, beside = z.mT @ z, random.normal(size=(count, q, 3))
     root, half = np.full((q, q, count), np.nan), np.full((q, 3, count), np.nan)
     stacked = (np.ascontiguousarray(each.transpose(1, 2, 0)) for each in (own, beside))
+    weights = random.uniform(1, 3, count) if q % 2 else np.empty(0)
 
-    logs = stacks.eliminate(*stacked, factor, root, half)
+    logs = stacks.eliminate(*stacked, factor, weights, root, half)
 
     matrices = np.eye(q) + factor.T @ own @ factor
     expected = np.linalg.solve(matrices, factor.T @ beside)
     np.testing.assert_allclose(np.einsum("kaj,kbj->jab", root, half), expected, atol=1e-10)
-    assert logs == pytest.approx(np.linalg.slogdet(matrices)[1].sum())
+    counted = np.linalg.slogdet(matrices)[1] * (weights if weights.size else 1.0)
+    assert logs == pytest.approx(counted.sum())
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -78,8 +80,8 @@ def test_runs_stand_for_groups_in_any_order_of_rows(shuffled):
     random = np.random.default_rng(1)
     codes = np.sort(random.integers(30, size=500)).astype(np.uint32)
     codes = random.permutation(codes) if shuffled else codes
-    runs, values = Runs(codes, 30), random.normal(size=500)
+    runs, values = Runs(codes), random.normal(size=500)
     np.testing.assert_allclose(runs.sums(values), np.bincount(codes, values))
     assert (runs.sizes() == np.bincount(codes)).all()
-    assert (codes[runs.one_row_each()] == np.arange(30)).all()
+    assert (codes[runs.one_row_each(30)] == np.arange(30)).all()
     assert (runs.by_row(values[:30]) == values[codes]).all()

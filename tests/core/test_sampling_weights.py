@@ -175,6 +175,16 @@ def test_large_tables_in_blocks_agree_with_one_block(monkeypatch):
         assert errors(parts) == pytest.approx(errors(whole), rel=1e-4)
 
 
+@pytest.mark.parametrize("keys", [{}, {"sampling_weights": LEVELS}])
+def test_the_fixed_parts_share_is_the_same_without_an_intercept(keys):
+    table = weighted("gaussian").assign(one=1.0)
+    usual, other = (
+        tierfit.fit(table, f"y ~ {terms} + (1 | g) + (1 | h)", **keys).result.measures
+        for terms in ("x", "0 + x + one")
+    )
+    assert other.r2_marginal == pytest.approx(usual.r2_marginal, rel=1e-5)
+
+
 def test_what_weights_invalidate_is_withheld():
     keys = {"family": "binomial", "sampling_weights": {"observation": "w1", "g": "w3"}}
     result = tierfit.fit(weighted("binomial"), "y ~ x + (1 | g)", null_models=True, **keys).result

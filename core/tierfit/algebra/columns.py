@@ -1,7 +1,7 @@
 """Reading rows from separate column vectors, without ever holding the whole matrix."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -14,6 +14,16 @@ IN_ORDER = np.empty(0, np.uint32)
 _TILE = 256
 # The numbers in a line of the cache.
 LINE = 8
+
+
+class Reading(NamedTuple):
+    """What `read_rows` needs of a `ColumnReader`. It is valid while that lives."""
+
+    addresses: Ints
+    weights: Floats
+    centres: Floats
+    transform: Floats
+    order: Codes
 
 
 class ColumnReader:
@@ -30,15 +40,19 @@ class ColumnReader:
 
     def read(self, centres: Floats, transform: Floats, order: Codes, rows: range) -> Floats:
         """Shape (transform's columns, len(rows)). Row i is order[i], or i if order is empty."""
-        shape = transform.shape[1], len(rows)
-        out = np.empty(shape) if len(rows) < 2 * _TILE else _on_a_line(*shape)
-        _read(self._addresses, self.weights, centres, transform, order, rows.start, out)
+        out = on_a_line(transform.shape[1], len(rows))
+        read_rows(self.reading(centres, transform, order), rows.start, out)
         return out
+
+    def reading(self, centres: Floats, transform: Floats, order: Codes) -> Reading:
+        return Reading(self._addresses, self.weights, centres, transform, order)
 
 
 @either_way
-def _on_a_line(height: int, width: int) -> Floats:
+def on_a_line(height: int, width: int) -> Floats:
     """An array that starts on a line of the cache. Vectors that span two take twice as long."""
+    if width < _TILE:
+        return np.empty((height, width))
     room = np.empty(height * width + LINE)
     start = -int(np.int64(room.ctypes.data)) // room.itemsize % LINE
     return room[start : start + height * width].reshape((height, width))
@@ -77,17 +91,10 @@ def _prefetch_half(address: int, first: int) -> None:
 
 
 @kernel
-def _read(
-    addresses: Ints,
-    row_weights: Floats,
-    centres: Floats,
-    transform: Floats,
-    order: Codes,
-    start: int,
-    out: Floats,
-) -> None:
+def read_rows(reading: Reading, start: int, out: Floats) -> None:
+    addresses, row_weights, centres, transform, order = reading
     # A tile of the centred columns, and below them of the rows' scales.
-    work, last = _on_a_line(addresses.size + 1, _TILE), np.uint64(addresses.size)
+    work, last = on_a_line(addresses.size + 1, _TILE), np.uint64(addresses.size)
     sources, weights = np.zeros(addresses.size + 4, np.uint64), np.zeros(addresses.size + 4)
     for tile in range(0, out.shape[1], _TILE):
         size = np.uint64(min(_TILE, out.shape[1] - tile))

@@ -13,7 +13,7 @@ from tierfit.algebra import dense, stacks
 from tierfit.algebra.groups import Groups, codes_from
 from tierfit.algebra.levels import EFFECTS, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
 from tierfit.algebra.products import add_gram, add_weight_slopes, fill_weighted_products
-from tierfit.arrays import Codes, Floats, Ints
+from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 
 
@@ -90,7 +90,9 @@ class CrossedSystem:
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
         self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
         factor, none, n = self._factors[0], self._none, self._n_effects
-        log_determinant = stacks.eliminate(self._own, none, factor, self._group_root, none)
+        log_determinant = stacks.eliminate(
+            self._own, none, factor, UNWEIGHTED, self._group_root, none
+        )
         half, self._regression = _regress(
             self._group_root, factor, self._beside, self._entry_bounds
         )

@@ -24,11 +24,11 @@ from tierfit.algebra.products import (
     add_weight_slopes,
     fill_weighted_products,
 )
-from tierfit.algebra.scalars import log
 from tierfit.algebra.stacks import (
     FLIP,
     KEEP,
     TILE,
+    clear,
     copy_to,
     eliminate,
     reverse,
@@ -97,20 +97,31 @@ class NestedSystem(NamedTuple):
         """R with R′R = the top level's block of H⁻¹, lower triangular, by group."""
         return stack_of(self.shapes, len(self.spans) - 1, self.own[_SOLVED])
 
+    @method
     def set_rows(self, start: int, rows: Floats) -> None:
         if start == 0:
-            for products in (self.own[_PRODUCTS], self.beside[_PRODUCTS], self.gram):
-                products.fill(0.0)
-        self._add_rows(start, rows[None])
-
-    @method
-    def _add_rows(self, start: int, layers: Floats) -> None:
+            clear(self.own[_PRODUCTS])
+            clear(self.beside[_PRODUCTS])
+            clear(self.gram.ravel())
+        layers = rows.reshape((1, *rows.shape))
         for k in range(len(self.spans)):
             own, beside = _pair(self, _PRODUCTS, k)
             add_products(
                 layers, self.shapes[k, COLUMN], _bounds(self, k, k), start, 1.0, own, beside
             )
         add_gram(layers, 1.0, self.gram)
+
+    def shrink(self) -> None:
+        """After `set_rows`: as if each group's Z had been divided by the root of its weight."""
+        levels = range(len(self.spans))
+        shrinks = [1.0 / np.sqrt(effects_of(self.shapes, k, self.weights)[0]) for k in levels]
+        for k in levels:
+            own, beside = _pair(self, _PRODUCTS, k)
+            own *= shrinks[k] ** 2
+            beside *= shrinks[k]
+            for upper in levels[k + 1 :]:
+                first, last = self.shapes[upper : upper + 2, COLUMN] - self.shapes[k + 1, COLUMN]
+                beside[:, first:last] *= shrinks[upper].repeat(np.diff(_bounds(self, k, upper)))
 
     @method
     def set_weights(self, groups: Groups, weights: Floats) -> None:
@@ -131,10 +142,10 @@ class NestedSystem(NamedTuple):
             own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
             root, regression = _pair(self, _SOLVED, k)
             half = regression if k == depth - 1 else np.empty(regression.shape)
-            logs = eliminate(own, beside, factor_of(shapes, k, factors), root, half)
+            weights = self.weights[shapes[k, EFFECTS] :]
+            total += eliminate(own, beside, factor_of(shapes, k, factors), weights, root, half)
             if k < depth - 1:
                 set_times(regression, root, FLIP, half, KEEP)
-            total += _counted_logs(self, k) if self.weights.size else logs
             for upper in range(k + 1, depth):
                 own, beside = _pair(self, _REDUCED, upper)
                 first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
@@ -289,17 +300,6 @@ def _copy_groups(part: NestedSystem, extra: Ints, starts: Ints, whole: NestedSys
             for c in range(all_beside.shape[1]):
                 source = c if c < first else first + extra[c - first]
                 copy_to(all_beside[r, c, begin:end], beside[r, source])
-
-
-@helper
-def _counted_logs(system: NestedSystem, level: int) -> float:
-    """Σ weight · log |M| over a level's groups."""
-    root, total = _pair(system, _SOLVED, level)[0], 0.0
-    weights = system.weights[system.shapes[level, EFFECTS] :]
-    for k in range(len(root)):
-        for j in range(root.shape[2]):
-            total -= 2.0 * weights[j] * log(root[k, k, j])
-    return total
 
 
 @helper

@@ -99,10 +99,10 @@ def add_products(
 
 
 @kernel
-def add_cross_products(
+def fill_cross_products(
     columns: Floats, p: int, bounds: Codes, start: int, first: int, out: Floats
 ) -> None:
-    """Add X′v and then v′v by group to out, of shape (m, p + 1, n_groups).
+    """X′v and then v′v by group in out, of shape (m, p + 1, n_groups), after the earlier rows'.
 
     `columns` holds the rows from `start` on. X is its first p columns, and the vectors v are its
     last m. `bounds` are those of the groups from `first` on.
@@ -113,6 +113,7 @@ def add_cross_products(
         while bounds[j + 1] <= start + begin:
             j += 1
         end = min(bounds[j + 1] - start, begin + _TILE, n_rows)
+        adding = bounds[j] < start + begin
         # Two vectors at once share the loads of X.
         for k in range(0, len(out), 2):
             m = min(k + 1, len(out) - 1)
@@ -127,17 +128,20 @@ def add_cross_products(
                     vv, ww = vv + v * v, ww + w * w
                     v0, v1, v2, v3 = v0 + v * x0, v1 + v * x1, v2 + v * x2, v3 + v * x3
                     w0, w1, w2, w3 = w0 + w * x0, w1 + w * x1, w2 + w * x2, w3 + w * x3
-                _add_strip(out, k, p, d, first + j, vv, (v0, v1, v2, v3))
+                _put_strip(out, k, p, d, first + j, adding, vv, (v0, v1, v2, v3))
                 if m > k:
-                    _add_strip(out, m, p, d, first + j, ww, (w0, w1, w2, w3))
+                    _put_strip(out, m, p, d, first + j, adding, ww, (w0, w1, w2, w3))
         begin = end
 
 
 @inlined
-def _add_strip(out: Floats, k: int, p: int, d: int, j: int, square: float, sums: tuple) -> None:
-    out[k, p, j] += 0.0 if d else square
+def _put_strip(
+    out: Floats, k: int, p: int, d: int, j: int, adding: bool, square: float, sums: tuple
+) -> None:
+    if not d:
+        out[k, p, j] = out[k, p, j] + square if adding else square
     for c in range(min(4, p - d)):
-        out[k, d + c, j] += sums[c]
+        out[k, d + c, j] = out[k, d + c, j] + sums[c] if adding else sums[c]
 
 
 @kernel

@@ -96,7 +96,7 @@ def set_shared_times(out: Floats, a: Floats, flip_a: bool, b: Floats, flip_b: bo
 
 
 @helper
-def invert_root(matrix: Floats, root: Floats) -> float:
+def invert_root(matrix: Floats, weights: Floats, root: Floats) -> float:
     """Set root = L⁻¹ for I + matrix = L L′ in each group. Returns the sum of the log-determinants.
 
     Eliminates one column at a time from `matrix`, which is overwritten, and from `root`.
@@ -108,7 +108,7 @@ def invert_root(matrix: Floats, root: Floats) -> float:
         for j in range(count):
             # At least 1 but for rounding.
             pivot = 1.0 + (matrix[k, k, j] if matrix[k, k, j] > 0.0 else 0.0)
-            log_determinant += log(pivot)
+            log_determinant += log(pivot) * (weights[j] if weights.size else 1.0)
             root[k, k, j] = 1.0 / math.sqrt(pivot)
         for c in range(k):
             for j in range(count):
@@ -124,7 +124,9 @@ def invert_root(matrix: Floats, root: Floats) -> float:
 
 
 @kernel
-def eliminate(own: Floats, beside: Floats, factor: Floats, root: Floats, half: Floats) -> float:
+def eliminate(
+    own: Floats, beside: Floats, factor: Floats, weights: Floats, root: Floats, half: Floats
+) -> float:
     """Eliminate each group's effects u, where b = Λu, from its cross-products.
 
     A  own     (q, q, n_groups)     Z′WZ
@@ -132,10 +134,10 @@ def eliminate(own: Floats, beside: Floats, factor: Floats, root: Floats, half: F
     Λ  factor  (q, q)
 
     With M = I + Λ′AΛ, sets `root` to R with R′R = M⁻¹, and `half` to RΛ′B, whose square the
-    remaining columns lose. Returns the sum of log |M|.
+    remaining columns lose. Returns the sum of log |M|, each times its weight if there are any.
     """
     scaled = shared_times(factor, FLIP, own, KEEP)
-    log_determinant = invert_root(shared_times(factor, FLIP, scaled, FLIP), root)
+    log_determinant = invert_root(shared_times(factor, FLIP, scaled, FLIP), weights, root)
     if beside.size:
         set_times(half, shared_times(factor, KEEP, root, FLIP), FLIP, beside, KEEP)
     return log_determinant

@@ -127,10 +127,14 @@ def _gram_of_all(reader: ColumnReader, centres: Floats, transform: Floats, n_row
     return np.sum(in_parallel(part, parts), axis=0) / n_rows
 
 
-def chunks(rows: range, n_columns: int) -> Iterator[range]:
-    """Runs of rows that are few enough to stay in the processor's cache."""
+def chunk_size(n_columns: int) -> int:
+    """Rows that are few enough to stay in the processor's cache."""
     # In an odd number of lines, the columns do not compete for the same places there.
-    size = (max(512, _VALUES_AT_ONCE // n_columns) // LINE | 1) * LINE
+    return (max(512, _VALUES_AT_ONCE // n_columns) // LINE | 1) * LINE
+
+
+def chunks(rows: range, n_columns: int) -> Iterator[range]:
+    size = chunk_size(n_columns)
     for start in range(0, len(rows), size):
         checkpoint()
         yield rows[start : start + size]

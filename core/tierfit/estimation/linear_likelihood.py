@@ -33,13 +33,14 @@ from tierfit.algebra.system import System
 from tierfit.arrays import UNWEIGHTED, Floats, Ints, add_up
 from tierfit.compiled import Addressed, either_way, kernel
 from tierfit.errors import InputError
-from tierfit.estimation.basis import chunks, find_basis, side_by_side
+from tierfit.estimation.basis import find_basis, side_by_side
 from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.optimiser import Compiled, Objective, Point, point_from
 from tierfit.estimation.random_part import RandomPart
+from tierfit.estimation.row_pass import read_block
 from tierfit.estimation.scaled_rows import ScaledRows
 from tierfit.estimation.top_sums import TopSums
-from tierfit.estimation.weighting import as_effects, shrink_columns
+from tierfit.estimation.weighting import as_effects
 from tierfit.model.design import Design
 from tierfit.runtime import in_parallel, may_fuse
 
@@ -60,6 +61,7 @@ class LinearLikelihood(Objective):
     """
 
     _columns: Ints
+    _whole: NestedSystem | None = None
     outcome = 0
 
     def __init__(
@@ -101,7 +103,6 @@ class LinearLikelihood(Objective):
         )
         if others:
             self.rows.add_outcomes(len(others))
-        self._has_intercept = columns[0] is None
         most_groups = layout.groupings[0].n_codes if layout.groupings else 0
         self.blocks = layout.blocks(max(design.n_obs // _BLOCK_ROWS, most_groups // _BLOCK_GROUPS))
         self.systems = [self._system(block, p + 1 + len(others)) for block in self.blocks]
@@ -109,14 +110,16 @@ class LinearLikelihood(Objective):
         if others:
             (self._all_rows,) = layout.blocks(1)
             self._whole = cast(NestedSystem, self._system(self._all_rows, p + 1 + len(others)))
-        reduce = self._reduce_into_whole if others else self._reduce
-        self._means = add_up(in_parallel(reduce, range(len(self.blocks)))) / layout.size
-        self.mean_products = add_up([system.gram for system in self.systems]) / layout.size
+        in_parallel(self._reduce, range(len(self.blocks)))
+        gram = add_up([system.gram for system in self.systems])
+        if self._whole:
+            self._whole.gram[:] = gram
+        n_read = len(columns) + len(others)
+        sums = gram[0] if columns[0] is None else self.rows.sums(n_read, len(gram))
+        self._means, self.mean_products = sums / layout.size, gram / layout.size
         if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_TAIL:
             self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
-        if others:
-            self._whole.gram[:] = add_up(system.gram for system in self.systems)
 
     def of_outcome(self, index: int) -> "LinearLikelihood":
         """With `others`: the likelihood of the response, at 0, or of one of those.
@@ -141,6 +144,7 @@ class LinearLikelihood(Objective):
     @cached_property
     def systems(self) -> list[System]:
         """One for each block. Another outcome's is large, and so only made when it is needed."""
+        assert self._whole
         return [self._whole.with_only(self._columns)]
 
     def _system(self, block: Block, n_extra: int) -> System:
@@ -176,31 +180,20 @@ class LinearLikelihood(Objective):
         self.rows.set_response(response)
         in_parallel(self._reduce, range(len(self.blocks)))
 
-    def _reduce(self, index: int) -> Floats:
-        """Read a block's rows into its system. Returns the sums of the extra columns."""
-        block, system = self.blocks[index], self.systems[index]
-        sums, weights = np.zeros(len(system.gram)), self.rows.weights
-        # The groups' sums hold all that is needed of the extra columns' cross-products.
-        filled = cast(NestedSystem, system)._replace(gram=np.eye(0)) if self.top_sums else system
-        for chunk in chunks(block.rows, self.rows.n_read):
-            rows = self.rows.read(chunk)
-            if block.counts:
-                shrink_columns(block, chunk, self.random.sizes, rows)
-            filled.set_rows(chunk.start - block.rows.start, rows)
-            if self.top_sums:
-                self.top_sums.set_rows(index, chunk, rows[-sums.size :])
-            if not self._has_intercept:
-                own = self.layout.arrange(weights, chunk) if weights.size else np.ones(len(chunk))
-                sums += rows[-sums.size :].dot(np.sqrt(own))
-            del rows  # so that the next chunk takes the same place in the cache
-        if self.top_sums:
-            system.gram[:] = self.top_sums.gram(index)
-        return system.gram[0] if self._has_intercept else sums
-
-    def _reduce_into_whole(self, index: int) -> Floats:
-        sums = self._reduce(index)
-        self._whole.put(self.blocks[index].rows.start, cast(NestedSystem, self.systems[index]))
-        return sums
+    def _reduce(self, index: int) -> None:
+        """Read a block's rows into its system."""
+        block, system, tops = self.blocks[index], self.systems[index], self.top_sums
+        if tops:
+            # The groups' sums hold all that is needed of the extra columns' cross-products.
+            without_gram = cast(NestedSystem, system)._replace(gram=np.eye(0))
+            read_block(self.rows, block.rows, without_gram, tops.begin(index, len(system.gram)))
+            system.gram[:] = tops.gram(index)
+        else:
+            read_block(self.rows, block.rows, system, None)
+        if block.counts:
+            cast(NestedSystem, system).shrink()
+        if self._whole:
+            self._whole.put(block.rows.start, cast(NestedSystem, system))
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
         """With `variance`, σ² is held at that value in the scaled columns."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from tierfit.algebra.stacks import FLIP, KEEP, add_times, eliminate, shared_times
-from tierfit.arrays import Floats, Ints
+from tierfit.arrays import UNWEIGHTED, Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.estimation.layout import Layout
 
@@ -81,7 +81,7 @@ def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats
     """
     # With B = A, the half product's square is the part of A that the effects absorb.
     half = np.empty(own.shape)
-    eliminate(own, own, factor, np.empty(own.shape), half)
+    eliminate(own, own, factor, UNWEIGHTED, np.empty(own.shape), half)
     return _information(own, half, factor, free)
 
 

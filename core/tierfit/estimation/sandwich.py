@@ -16,12 +16,12 @@ from tierfit.algebra.products import add_gram
 from tierfit.algebra.stacks import add_multiple, clear
 from tierfit.arrays import Floats
 from tierfit.compiled import kernel
-from tierfit.estimation.basis import chunks
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood, modes_of
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Optimum, Point
+from tierfit.estimation.row_pass import read_block
 from tierfit.estimation.top_sums import TopSums
 from tierfit.runtime import in_parallel
 
@@ -61,8 +61,7 @@ def residual_sums(source: LinearLikelihood, fits: Sequence[Estimates]) -> TopSum
     rows, sums = source.rows.mixed(matrix), TopSums(source.layout, source.blocks, p, count)
 
     def read(index: int) -> None:
-        for chunk in chunks(source.blocks[index].rows, p + count):
-            sums.set_rows(index, chunk, rows.read(chunk))
+        read_block(rows, source.blocks[index].rows, None, sums.begin(index, p + count))
 
     in_parallel(read, range(len(source.blocks)))
     return sums

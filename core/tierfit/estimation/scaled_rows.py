@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
-from tierfit.algebra.columns import ColumnReader
+from tierfit.algebra.columns import ColumnReader, Reading
 from tierfit.arrays import Floats
 
 
@@ -37,11 +38,22 @@ class ScaledRows:
         """Redundant columns are read, but have no scaled column."""
         return self._transform.shape[1]
 
+    @property
+    def reading(self) -> Reading:
+        return self._reader.reading(self._centres, self._transform, self._order)
+
+    def sums(self, n_read: int, n_scaled: int) -> Floats:
+        """Weighted, of the last scaled columns, whose own last columns hold no intercept."""
+        columns = cast(list[Floats], self._reader.columns[-n_read:])
+        sums = [own.dot(self.weights) if self.weights.size else own.sum() for own in columns]
+        return sums @ self._transform[-n_read:, -n_scaled:]
+
     def add_outcomes(self, count: int) -> None:
         """Each further outcome is centred, scaled and freed of X just as y is."""
         height, width = self._transform.shape
-        self._centres = np.pad(self._centres, (0, count), "edge")
-        self._transform = np.pad(self._transform, (0, count))
+        self._centres = np.append(self._centres, [self._centres[-1]] * count)
+        own, self._transform = self._transform, np.zeros((height + count, width + count))
+        self._transform[:height, :width] = own
         self._transform[: height - 1, width:] = self._transform[: height - 1, width - 1, None]
         self._transform[height:, width:] = np.eye(count) * self._transform[height - 1, width - 1]
         for k, column in enumerate(self._reader.columns[:height]):

@@ -2,17 +2,26 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.products import add_cross_products
 from tierfit.algebra.stacks import add_multiple, copy_to
-from tierfit.arrays import Floats
+from tierfit.arrays import Codes, Floats
 from tierfit.compiled import kernel
 from tierfit.estimation.layout import Block, Layout
 
 # Of what the columns themselves take.
 _MOST_ROOM = 0.5
+
+
+class Share(NamedTuple):
+    """A block's groups in `TopSums.values`, from `first` on. X and the v take `width` columns."""
+
+    values: Floats
+    bounds: Codes
+    first: int
+    width: int
 
 
 class TopSums:
@@ -38,16 +47,12 @@ class TopSums:
         is_small = layout.weights and (p + 1) * n_groups <= _MOST_ROOM * layout.n_rows
         return cls(layout, blocks, p, p + n_outcomes) if is_small else None
 
-    def set_rows(self, index: int, chunk: range, rows: Floats) -> None:
-        """Take a chunk of a block's rows. Its first begins the block afresh."""
-        block, bounds = self._blocks[index], self._bounds[index]
-        start = chunk.start - block.rows.start
-        if start == 0:
-            assert self._layout.weights
-            weights = self._layout.arrange(self._layout.weights.rows, block.rows)
-            np.add.reduceat(weights, bounds[:-1], out=self.sizes[self._groups(index)])
-            self.values[..., self._groups(index)] = 0.0
-        add_cross_products(rows, self._p, bounds, start, self._firsts[index], self.values)
+    def begin(self, index: int, width: int) -> Share:
+        """Start a block afresh."""
+        assert self._layout.weights
+        weights = self._layout.arrange(self._layout.weights.rows, self._blocks[index].rows)
+        np.add.reduceat(weights, self._bounds[index][:-1], out=self.sizes[self._groups(index)])
+        return Share(self.values, self._bounds[index], self._firsts[index], width)
 
     def gram(self, index: int) -> Floats:
         """A block's cross-products of X and the outcomes, but for those between two outcomes."""

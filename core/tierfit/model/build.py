@@ -34,7 +34,7 @@ from tierfit.model.residuals import (
 )
 from tierfit.model.source import Source
 from tierfit.model.spec import Spec
-from tierfit.model.weights import build_weights, population_weights
+from tierfit.model.weights import build_weights, population_factors
 from tierfit.wording import describe_look_alikes
 
 # By its note's code, what a row has that counts for nothing.
@@ -45,8 +45,12 @@ def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     """Code the rows that a model can use. Raises `InputError` for a model that cannot work."""
     if spec.pooled:
         raise InputError("This is not offered for a model with plausible values or imputations.")
+    return design_from(read_sources(table, read_formula(spec.formula), spec), spec, table.attrs)
+
+
+def design_from(sources: Mapping[str, Source], spec: Spec, attrs: Mapping[Any, Any]) -> Design:
+    """From the model's columns and their table's `attrs`."""
     formula = read_formula(spec.formula)
-    sources = read_sources(table, formula, spec)
     needed = set(other_columns(formula, spec))
     gaps = [s.missing for s in sources.values() if s.name not in formula.optional - needed]
     masks = [mask for mask in gaps if mask is not None]
@@ -54,7 +58,7 @@ def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     while True:
         # Some rows show only once coded that they are of no use; the rest are then coded anew.
         try:
-            return _code_rows(formula, spec, sources, left_out, table.attrs)
+            return _code_rows(formula, spec, sources, left_out, attrs)
         except _LeaveOut as found:
             left_out[found.cause] = found.rows | left_out.get(found.cause, False)
 
@@ -82,9 +86,9 @@ def _code_rows(
         causes = "".join(f" Some have {_NOTHING[c]}." for c in left_out if c in _NOTHING)
         raise InputError(f"No row has all that the model needs.{causes}{describe_gaps(sources)}")
     if spec.sampling_weights:
-        frame.weights = population_weights(spec, formula, frame)
-        if not frame.weights.min():
-            raise _LeaveOut("zero_weight", frame.weights == 0, frame, n_table)
+        frame.weight_factors, zeros = population_factors(spec, formula, frame)
+        if zeros is not None:
+            raise _LeaveOut("zero_weight", zeros, frame, n_table)
 
     outcome = build_outcome(formula.outcome, spec.family, frame)
     if outcome.trials is not None and not outcome.trials.all():

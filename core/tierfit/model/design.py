@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+
+import numpy as np
 
 from tierfit.arrays import Codes, Floats, Ints
-from tierfit.model.partitions import Runs
+from tierfit.model.partitions import Runs, constant_within
 from tierfit.model.spec import Spec
 from tierfit.result import Note
 
@@ -72,6 +74,10 @@ class Grouping:
         """None unless each group's rows are adjacent."""
         return Runs.if_at_most(self.n_codes, self.codes)
 
+    def has_one_each(self, values: Floats) -> bool:
+        """Whether the values are constant within each group."""
+        return constant_within(values, self.codes, self.n_codes, self.runs)
+
     def remember(self, runs: Runs) -> None:
         """Spare the search for `runs`. Unlike a field, this does not pass to a changed copy."""
         vars(self)["runs"] = runs
@@ -83,14 +89,19 @@ class Weights:
 
     rows        each row's, after scaling within its group
     groups      by the grouping's name, each code's
-    population  how many members of the population each row stands for; for means over the rows
+    factors     those of `population`
     unit        `rows` and `groups` are divided by this, so that the top level's have the mean 1
     """
 
     rows: Floats
     groups: Mapping[str, Floats]
-    population: Floats
+    factors: Sequence[Floats]
     unit: float
+
+    @cached_property
+    def population(self) -> Floats:
+        """How many members of the population each row stands for; for means over the rows."""
+        return reduce(np.multiply, self.factors)
 
 
 @dataclass(frozen=True)

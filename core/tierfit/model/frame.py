@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property, reduce
 from typing import Any, NoReturn
 
 import numpy as np
@@ -27,7 +28,6 @@ class Frame:
 
     given      numbers that stand in for parts of the formula, by their spelling
     standards  what each `center(x)`, `scale(x)`, `poly` and `ns` found on first use
-    weights    each row's weight in means and standard deviations, if they differ
     """
 
     def __init__(
@@ -39,8 +39,13 @@ class Frame:
         self.notes: list[Note] = []
         self.given: dict[str, Floats] = {}
         self.standards: dict[str, Any] = {}
-        self.weights: Floats | None = None
+        self.weight_factors: Sequence[Floats] = ()
         self._factors: dict[str, Factor] = {}
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Each row's weight in means and standard deviations, if they differ."""
+        return reduce(np.multiply, self.weight_factors) if self.weight_factors else None
 
     def note(self, code: str, message: str) -> None:
         if (note := Note(code=code, message=message)) not in self.notes:

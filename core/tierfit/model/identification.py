@@ -29,7 +29,7 @@ def check_identified(
     between = {
         term: values
         for term, values in zip(names, columns, strict=True)
-        if values is not None and constant_within(values, grouping.codes, grouping.n_codes)
+        if values is not None and grouping.has_one_each(values)
     }
     plain = columns[0] is None and len(columns) <= 2 and not between
     if (crowded or not plain) and not _identified(grouping, has_residual):

@@ -10,11 +10,11 @@ import pandas as pd
 
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
-from tierfit.model.build import build_design
+from tierfit.model.build import build_design, design_from
 from tierfit.model.coding import for_each
 from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
-from tierfit.model.inputs import beside_outcome, columns_read, frame_of
+from tierfit.model.inputs import beside_outcome, columns_read, frame_of, read_sources
 from tierfit.model.labels import numbers_in, some_of
 from tierfit.model.outcome import build_outcome
 from tierfit.model.parts import blaming, column_named, part_of, rows_by_value
@@ -91,20 +91,22 @@ def _from_plausible_values(
         for k in range(count)
     ]
     outcome = _only_outcome(spec, places)
+    with blaming(blames[0]):
+        columns = read_sources(tables[0], read_formula(spec.formula), spec)
 
     def first_design() -> Design:
         with blaming(blames[0]):
-            return build_design(tables[0], spec)
+            return design_from(columns, spec, tables[0].attrs)
 
     def source_of(place: int, name: str) -> Source:
         levels = spec.levels.get(name, ())
         return replace(read_source(table, place, str(table.columns[place]), levels), name=name)
 
-    # Other threads read the outcomes while one builds the design.
-    readers = [partial(source_of, place, outcome) for place in places.get(outcome, ())]
+    # Other threads read the other outcomes while one builds the design.
+    readers = [partial(source_of, place, outcome) for place in places.get(outcome, [])[1:]]
     tasks: list[Callable[[], Any]] = [first_design, *readers]
     first, *sources = for_each(lambda task: task(), tasks, len(table))
-    if sources and (shared := _with_other_outcomes(first, sources, blames)):
+    if sources and (shared := _with_other_outcomes(first, [columns[outcome], *sources], blames)):
         return Imputations(names, blames, tables, shared, shared=True)
     designs = [first]
     for name, completed, blame in zip(names[1:], tables[1:], blames[1:], strict=True):

@@ -33,6 +33,10 @@ class Runs:
     def one_row_each(self, n_codes: int) -> Codes:
         return self.bounds[one_row_each(self.codes, n_codes)]
 
+    def are_constant(self, values: NDArray) -> bool:
+        changes = values[1:] != values[:-1]
+        return np.count_nonzero(changes) == np.count_nonzero(changes.take(self.bounds[1:-1] - 1))
+
     def sizes(self) -> NDArray:
         return np.bincount(self.codes, self.lengths)
 
@@ -132,7 +136,7 @@ def is_constant(values: NDArray) -> bool:
     return not (first != values[-1] or (values[:_FIRST_ROWS] != first).any() or np.ptp(values))
 
 
-def constant_within(values: NDArray, codes: Codes, n_codes: int) -> bool:
+def constant_within(values: NDArray, codes: Codes, n_codes: int, runs: Runs | None = None) -> bool:
     """Whether each group has one value. Most columns that vary show it in their first rows."""
     if codes[0] == codes[1] and values[0] != values[1]:
         return False
@@ -140,6 +144,8 @@ def constant_within(values: NDArray, codes: Codes, n_codes: int) -> bool:
         values[:_FIRST_ROWS], codes[:_FIRST_ROWS], n_codes
     ):
         return False
+    if runs:
+        return runs.are_constant(values)
     new_group = codes[1:] != codes[:-1]
     if np.count_nonzero((values[1:] != values[:-1]) > new_group):
         return False

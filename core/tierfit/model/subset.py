@@ -62,7 +62,7 @@ def _carried_over(design: Design, rows: Ints, groupings: Sequence[Grouping]) -> 
             ]
             for old, new in zip(design.groupings, groupings, strict=True)
         }
-        weights = Weights(weights.rows[rows], groups, weights.population[rows], weights.unit)
+        weights = Weights(weights.rows[rows], groups, [weights.population[rows]], weights.unit)
     return {
         "weights": weights,
         "variance": design.variance and _take_columns(design.variance, rows),

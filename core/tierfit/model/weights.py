@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
 from tierfit.model.design import Grouping, Weights
 from tierfit.model.formula import Formula, RandomPart
@@ -50,8 +49,10 @@ def weight_columns(spec: Spec, formula: Formula) -> dict[str, str]:
     return found
 
 
-def population_weights(spec: Spec, formula: Formula, frame: Frame) -> Floats:
-    """How many members of the population each row stands for. Checks every column of weights."""
+def population_factors(
+    spec: Spec, formula: Formula, frame: Frame
+) -> tuple[list[Floats], Bools | None]:
+    """The factors of `Weights.population`, and any rows of weight zero. Checks every column."""
     columns, depths = weight_columns(spec, formula), {OBSERVATION: math.inf}
     values = {level: frame.numbers(column) for level, column in columns.items()}
     zeros = []
@@ -65,7 +66,7 @@ def population_weights(spec: Spec, formula: Formula, frame: Frame) -> Floats:
                 f"The weight '{columns[level]}' is too small ({weights[tiny][0]:g}) in "
                 f"{frame.row(tiny.argmax())}. Correct it, or make it 0 to leave the row out."
             )
-        zeros += [] if weights[row] else [weights > 0.0]
+        zeros += [] if weights[row] else [weights == 0.0]
     for part in formula.random:
         if rows_without_group(part, frame) is not None:
             raise _not_nested(f"some rows have no {quoted(part.name)}")
@@ -73,14 +74,13 @@ def population_weights(spec: Spec, formula: Formula, frame: Frame) -> Floats:
             groups = frame.groups(part.columns)
             depths[part.name] = groups.size
             _check_one_each(part, groups, columns[part.name], frame)
-    if spec.weight_kind == "total":
-        return reduce(np.multiply, zeros, values[max(values, key=depths.__getitem__)])
-    return reduce(np.multiply, values.values())
+    chosen = [max(values, key=depths.__getitem__)] if spec.weight_kind == "total" else values
+    return [values[level] for level in chosen], np.logical_or.reduce(zeros) if zeros else None
 
 
 def _check_one_each(part: RandomPart, groups: Factor, column: str, frame: Frame) -> None:
     weights = frame.numbers(column)
-    if not constant_within(weights, groups.codes, groups.size):
+    if not constant_within(weights, groups.codes, groups.size, groups.runs):
         others = one_row_each(groups.codes, groups.size)[groups.codes]
         row = (weights != weights[others]).argmax()
         raise InputError(
@@ -94,11 +94,10 @@ def _check_one_each(part: RandomPart, groups: Factor, column: str, frame: Frame)
 def build_weights(
     spec: Spec, formula: Formula, groupings: Sequence[Grouping], nested: bool, frame: Frame
 ) -> Weights:
-    """After `population_weights`, on rows whose weights are all positive."""
-    assert frame.weights is not None
+    """After `population_factors`, on rows whose weights are all positive."""
     if not nested:
         raise _not_nested("these are crossed")
-    columns, n_rows = weight_columns(spec, formula), frame.weights.size
+    columns, n_rows = weight_columns(spec, formula), frame.weight_factors[0].size
     groups: dict[str, Floats] = {}
     above = np.ones(1)
     codes, unit = np.zeros(0, np.uint32), 1.0
@@ -124,7 +123,7 @@ def build_weights(
     if not groupings:
         runs = Runs(np.zeros(n_rows, np.uint32))
     if OBSERVATION not in columns:
-        return Weights(runs.by_row(above / unit), groups, frame.weights, unit)
+        return Weights(runs.by_row(above / unit), groups, frame.weight_factors, unit)
     own = frame.numbers(columns[OBSERVATION])
     if spec.weight_scaling == "none":
         factors = np.ones(above.size) if spec.weight_kind == "total" else above
@@ -138,7 +137,7 @@ def build_weights(
     unit = unit if groupings else float(factors[0] * own.mean())
     rows = runs.by_row(factors / unit)
     rows *= own
-    return Weights(rows, groups, frame.weights, unit)
+    return Weights(rows, groups, frame.weight_factors, unit)
 
 
 def _not_nested(cause: str) -> InputError:

@@ -8,7 +8,6 @@ from typing import Literal
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns, Design, Grouping
 from tierfit.model.formula import read_formula
-from tierfit.model.partitions import constant_within
 from tierfit.model.residuals import variance_formula
 from tierfit.report.latex import MATH, escaped
 
@@ -201,7 +200,7 @@ class _Writer:
         """The highest level within whose groups a variable is constant, and its subscript."""
         for level, tier in reversed(list(enumerate(self._tiers, 1))):
             for grouping in tier:
-                if constant_within(values, grouping.codes, grouping.n_codes):
+                if grouping.has_one_each(values):
                     return level, self._subscript(grouping, level)
         return 0, self._indices(0)
 

@@ -10,7 +10,6 @@ from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, Term, Terms, read_formula
-from tierfit.model.partitions import constant_within
 from tierfit.model.spec import Spec
 from tierfit.model.syntax import quote
 from tierfit.model.term_columns import is_part_of
@@ -104,7 +103,7 @@ def _levels(design: Design, formula: Formula) -> dict[str, frozenset[str]]:
             grouping.name
             for grouping in design.groupings
             if all(
-                constant_within(values, grouping.codes, grouping.n_codes)
+                grouping.has_one_each(values)
                 for (key, _), values in parts.items()
                 if is_part_of(key, node)
             )

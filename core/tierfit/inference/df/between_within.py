@@ -8,7 +8,6 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns, Design, Grouping
 from tierfit.model.groupings import lies_within
-from tierfit.model.partitions import constant_within
 
 # A level's equations are named by its random columns' positions; this one is the intercept's.
 INTERCEPT_EQUATION = -1
@@ -98,7 +97,7 @@ def equations_of(fixed: Columns, columns: list[int], grouping: Grouping) -> dict
         if values is None:
             return True
         if id(values) not in known:
-            known[id(values)] = constant_within(values, grouping.codes, grouping.n_codes)
+            known[id(values)] = grouping.has_one_each(values)
         return known[id(values)]
 
     random = grouping.columns

@@ -11,7 +11,7 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.inference.comparisons.nesting import same_column
 from tierfit.model.design import Grouping
-from tierfit.model.partitions import constant_within, one_row_each
+from tierfit.model.partitions import one_row_each
 
 # A column follows from others when this share of its sum of squares is left beside them.
 _NOTHING_LEFT = 1e-14
@@ -39,8 +39,7 @@ class Equations:
         between = {
             key
             for key, values in parts.items()
-            if key not in self._random_parts
-            and constant_within(values, self._grouping.codes, self._grouping.n_codes)
+            if key not in self._random_parts and self._grouping.has_one_each(values)
         }
         varying = [values for key, values in parts.items() if key not in between]
         weights = self._combination(prod(varying[1:], start=varying[0]) if varying else None)

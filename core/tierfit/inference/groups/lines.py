@@ -13,7 +13,6 @@ from tierfit.inference.predictions.curves import expected_quantity
 from tierfit.inference.predictions.figures import as_column
 from tierfit.inference.predictions.grid import check_names
 from tierfit.inference.predictions.surface import Surface, convergence_notes
-from tierfit.model.partitions import constant_within
 from tierfit.model.recoding import Coding, input_names
 from tierfit.schemas.plot_data import GroupLinesRequest, GroupLinesResult, Line, LineSet
 
@@ -42,7 +41,7 @@ def _usual(coding: Coding, level: int) -> list[str]:
         name
         for name in sorted(coding.inputs, key=lambda name: name in coding.categories)
         if name in input_names(*coding.formula.predictors)
-        and not constant_within(coding.inputs[name], grouping.codes, grouping.n_codes)
+        and not grouping.has_one_each(coding.inputs[name])
     ]
     effects = coding.parts[level].effects
     slopes = input_names(*(node for side, _ in effects for term in side.terms for node in term))
