@@ -177,10 +177,10 @@ def test_large_tables_in_blocks_agree_with_one_block(monkeypatch):
 
 @pytest.mark.parametrize("keys", [{}, {"sampling_weights": LEVELS}])
 def test_the_fixed_parts_share_is_the_same_without_an_intercept(keys):
-    table = weighted("gaussian").assign(one=1.0)
+    table = weighted("gaussian").assign(side=lambda rows: rows.x > 0.3)
     usual, other = (
         tierfit.fit(table, f"y ~ {terms} + (1 | g) + (1 | h)", **keys).result.measures
-        for terms in ("x", "0 + x + one")
+        for terms in ("x + side", "0 + x + side")
     )
     assert other.r2_marginal == pytest.approx(usual.r2_marginal, rel=1e-5)
 
