@@ -66,6 +66,7 @@ class Database:
             writer = self.engine.execution_options(writes=True)
         else:
             event.listen(self.engine, "checkout", _refuse_if_closed)
+            event.listen(self.engine, "before_cursor_execute", _choose_format, named=True)
             writer = self.engine.execution_options(isolation_level="READ COMMITTED")
         # Seconds since 1970. Leases use it, because the workers' own clocks may disagree.
         self.clock = literal_column(_CLOCKS[self.engine.dialect.name], Double)
@@ -144,6 +145,14 @@ def _refuse_if_closed(connection: Any, *_: Any) -> None:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         if selector.select(timeout=0):
             raise DisconnectionError  # the pool opens another
+
+
+def _choose_format(*, cursor: Any, context: Any, **_: Any) -> None:
+    """Postgres sends bytes as hexadecimal text, unless a statement has the option `binary`."""
+    if context and context.execution_options.get("binary"):
+        from psycopg.pq import Format
+
+        cursor.format = Format.BINARY
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:

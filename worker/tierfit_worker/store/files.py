@@ -52,6 +52,7 @@ def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
             select(Chunk.content)
             .where(Chunk.dataset_id == dataset.id, Chunk.file == file)
             .order_by(Chunk.position)
+            .execution_options(binary=True)
         )
         return b"".join(pieces)
 
