@@ -75,7 +75,7 @@ class ChiSquareTest(Record):
 
 
 class WaldTest(ChiSquareTest):
-    """Under sampling weights the statistic is Hotelling's T², and the p-value is from an F."""
+    """The p-value is from an F, of statistic / df or, under sampling weights, of Hotelling's T²."""
 
     df_den: float | None = Field(None, description="Of that F; null where χ² is used.")
 

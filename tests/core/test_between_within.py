@@ -48,38 +48,6 @@ def test_single_level_models_have_none():
     assert between_within_df(design("passed ~ x", family="binomial"), [0, 1]) is None
 
 
-@pytest.mark.parametrize("family", ["gaussian", "ordinal", "multinomial"])
-@pytest.mark.parametrize(
-    ("right", "widened"),
-    [
-        ("x + x:w + (1 + x | g)", "x:w"),
-        ("x + w + (1 + x | g)", "w"),
-        ("x * w + (1 + x | g)", None),
-        ("x + w + (1 + x || g)", None),
-    ],
-)
-def test_the_default_widens_what_borrows_from_a_correlated_effect(family, right, widened):
-    table = simulate(family, n_groups=10)
-    options = {} if family == "gaussian" else {"quadrature_points": 1}
-    default = tierfit.fit(table, f"y ~ {right}", family=family, **options).result
-    usual = tierfit.fit(table, f"y ~ {right}", family=family, method=default.method).result
-    assert ("few_groups" in {note.code for note in default.notes}) == bool(widened)
-    for ours, plain in zip(default.fixed, usual.fixed, strict=True):
-        if ours.term.split("/")[-1] == widened:
-            assert (ours.se, ours.df) == pytest.approx((plain.se * 8 / 7, min(plain.df, 7)))
-        else:
-            assert ours.se >= plain.se * (1 - 1e-12) if widened else ours == plain
-            assert (ours.estimate, ours.df) == (plain.estimate, plain.df)
-
-
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
-def test_further_analyses_use_the_widened_errors(family):
-    fit = tierfit.fit(simulate(family, n_groups=10), "y ~ x + w + (1 + x | g)", family=family)
-    row, test = fit.result.fixed[2], fit.type3_tests().tests[-1]
-    assert (test.term, test.df_den) == ("w", pytest.approx(row.df))
-    assert test.p_value == pytest.approx(row.p_value)
-
-
 def test_cell_means_are_tested_as_the_intercept_is():
     table = simulate("binomial", n_groups=8).assign(f=lambda t: np.array(list("abc"))[t.c % 3])
     usual, cells = (

@@ -115,13 +115,16 @@ def test_stacked_imputations_agree_with_mitml():
     assert result.residual_variance == pytest.approx(1.512905, 1e-5)
     assert result.measures.icc_adjusted == pytest.approx(0.0953994, 1e-4)
     wald = result.pooling.wald
-    assert (wald.f, wald.df_num, wald.df_den) == pytest.approx((30.06758, 3, 52.20049), 1e-5)
+    assert (wald.f, wald.df_num) == pytest.approx((30.06758, 3), 1e-5)
     assert fit.contrasts().joint.f == pytest.approx(wald.f)
     assert (result.n_obs, result.n_dropped, result.notes[0].code) == (300, 0, "original_left_out")
 
     values = np.array([own.estimates.coefficients[1:] for own in fit.imputations])
     within = np.mean([own.estimates.covariance[1:, 1:] for own in fit.imputations], axis=0)
     assert joint_reference(values, within, 30.0)[1] == pytest.approx(14.39624, 1e-5)
+    assert joint_reference(values, within, np.inf)[1] == pytest.approx(52.20049, 1e-5)
+    complete = np.mean([own.result.measures.wald.df_den for own in fit.imputations])
+    assert wald.df_den == pytest.approx(joint_reference(values, within, complete)[1])
 
 
 def test_every_layout_of_the_same_imputations_gives_the_same_fit(tmp_path):

@@ -48,8 +48,9 @@ class Estimates:
     random        by grouping, in the design's order
     likelihood    what was maximised, in its own scaled parameters, with its `optimum`;
                   under quasi-likelihood, that of the last working model
-    df_limits     by position, the most df of coefficients whose errors are widened for few groups;
+    widened       positions of coefficients whose errors are widened for few groups;
                   `uncorrected` then holds the estimates without that
+    df_limits     by position, the most df of some of those
     sandwich      with sampling weights, what `parameter_covariance` gives; `covariance` is one too
     without       the log-likelihood without the `variance` formula, and without `ar1`
 
@@ -74,6 +75,7 @@ class Estimates:
     sensitivity: CovarianceSensitivity | None = None
     unbounded: Sequence[int] = ()
     notes: Sequence[Note] = ()
+    widened: Sequence[int] = ()
     df_limits: Mapping[int, int] = field(default_factory=dict)
     uncorrected: "Estimates | None" = None
     sandwich: Floats | None = None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.df.borrowing import allow_for_borrowing
+from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.summary.result import summarise
 from tierfit.model.design import Design
 from tierfit.result import FitResult
@@ -32,5 +32,5 @@ class Fitted:
 def fit_design(table: pd.DataFrame, design: Design) -> Fitted:
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
-        estimates = allow_for_borrowing(design, estimate(design))
+        estimates = allow_for_few_groups(design, estimate(design))
         return Fitted(table, design, estimates, summarise(design, estimates))

@@ -9,7 +9,7 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.inference.coefficients import t_tests
-from tierfit.inference.df.choice import degrees_of_freedom, limited, satterthwaite_df
+from tierfit.inference.df.choice import combined_df, degrees_of_freedom, limited, satterthwaite_df
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.weighted import hotelling
 from tierfit.result import Coefficient
@@ -71,12 +71,8 @@ def _joint_df(fitted: Fitted, weights: Floats) -> float:
     if not fitted.estimates.sensitivity:
         df = float(combination_df(fitted, weights).min())
         return df if df >= 1.0 else math.nan
-    # F is a mean of independent t²; the df are those that give it the same expectation.
     axes = np.linalg.eigh(weights @ fitted.estimates.covariance @ weights.T)[1]
-    each = combination_df(fitted, axes.T @ weights)
-    if each.min() <= 2.0:
-        return float(each.mean()) if np.ptp(each) < 1e-3 else 2.0
-    return 2.0 + 1.0 / float(np.mean(1.0 / (each - 2.0)))
+    return combined_df(combination_df(fitted, axes.T @ weights).tolist())
 
 
 def single_tests(

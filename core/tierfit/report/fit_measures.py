@@ -75,7 +75,8 @@ def _vpc_curves(measures: Measures) -> Table:
 def _model_tests(result: FitResult) -> Table:
     measures = result.measures
     df = measures.wald.df_den if measures.wald else None
-    how = "Wald" if df is None else f"Wald, as Hotelling's T² on {df:g} df"
+    kind = "Hotelling's T²" if result.sampling_weights and result.n_groups else "F"
+    how = "Wald" if df is None else f"Wald, as {kind} on {degrees_of_freedom(df)} df"
     tests: list[tuple[str, ChiSquareTest | None]] = [(f"All slopes zero ({how})", measures.wald)]
     if measures.likelihood_ratio:
         kind = "likelihood ratio, by ML" if result.reml else "likelihood ratio"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from tierfit.model.groupings import lies_within
 
 # A level's equations are named by its random columns' positions; this one is the intercept's.
 INTERCEPT_EQUATION = -1
+
+
+class Level(NamedTuple):
+    """A grouping's equation for each column that has one, and its groups less those above."""
+
+    equations: Mapping[int, int]
+    units: int
 
 
 def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None:
@@ -23,21 +31,27 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     """
     if not design.groupings:
         return None
-    if cells := _cell_means(design.fixed, kept):
-        # These indicators hold the intercept between them, and each one's error includes its error.
-        values = [None if c == cells[0] else v for c, v in enumerate(design.fixed.values)]
-        found = _df(replace(design, fixed=replace(design.fixed, values=values)), kept)
-        most = found[kept.index(cells[0])]
-        return [min(df, most) if c in cells else df for c, df in zip(kept, found, strict=True)]
-    return _df(design, kept)
+    levels, df = levels_of(design, kept), dict[int, float]()
+    for equations, units in levels:
+        members = list(equations.values())
+        for column, equation in equations.items():
+            df.setdefault(column, units - members.count(equation))
+    trials = design.outcome.trials
+    rows = design.n_obs if trials is None else trials.sum()
+    means = _rank(range(len(levels)), _levels_above(design), [level.units for level in levels])
+    within = rows - means - (len(kept) - len(df))
+    # These indicators hold the intercept between them, and each one's error includes its error.
+    for column in (cells := cell_means(design, kept))[1:]:
+        df[column] = min(df.get(column, within), df[cells[0]])
+    return [float(df.get(column, within)) for column in kept]
 
 
-def _cell_means(fixed: Columns, kept: Sequence[int]) -> list[int]:
+def cell_means(design: Design, kept: Sequence[int]) -> list[int]:
     """Without an intercept, the adjacent columns that mark one category for every row, if any."""
     cells: list[int] = []
     total: float | Floats = 0.0
     for column in kept:
-        if (values := fixed.values[column]) is None:
+        if (values := design.fixed.values[column]) is None:
             break
         if not ((values == 0.0) | (values == 1.0)).all():
             cells, total = [], 0.0
@@ -50,25 +64,20 @@ def _cell_means(fixed: Columns, kept: Sequence[int]) -> list[int]:
     return []
 
 
-def _df(design: Design, kept: Sequence[int]) -> list[float]:
-    groupings, above = design.groupings, _levels_above(design)
-    placed: list[set[int]] = []
-    units: list[int] = []
-    df: dict[int, int] = {}
-    for level, grouping in enumerate(groupings):
+def levels_of(design: Design, kept: Sequence[int]) -> list[Level]:
+    """By grouping. The first of any `cell_means` stands for the intercept."""
+    fixed, above = design.fixed, _levels_above(design)
+    if cells := cell_means(design, kept):
+        values = [None if c == cells[0] else v for c, v in enumerate(fixed.values)]
+        fixed = replace(fixed, values=values)
+    levels: list[Level] = []
+    for level, grouping in enumerate(design.groupings):
         # A crossed factor's equations also hold the coefficients that another factor tests.
-        higher = set().union(*[placed[other] for other in above[level]])
-        equations = equations_of(design.fixed, [c for c in kept if c not in higher], grouping)
-        placed.append(set(equations))
-        units.append(grouping.n_codes - _rank(above[level], above, units))
-        members = list(equations.values())
-        for column, equation in equations.items():
-            df.setdefault(column, units[level] - members.count(equation))
-
-    trials = design.outcome.trials
-    rows = design.n_obs if trials is None else trials.sum()
-    within = rows - _rank(range(len(groupings)), above, units) - (len(kept) - len(df))
-    return [float(df.get(column, within)) for column in kept]
+        higher = set().union(*[levels[other].equations for other in above[level]])
+        equations = equations_of(fixed, [c for c in kept if c not in higher], grouping)
+        units = grouping.n_codes - _rank(above[level], above, [each.units for each in levels])
+        levels.append(Level(equations, units))
+    return levels
 
 
 def _levels_above(design: Design) -> list[Sequence[int]]:

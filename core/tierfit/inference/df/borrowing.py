@@ -6,10 +6,10 @@ and multiplies the standard error by ν / (ν - k). The usual errors leave this 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import positions_of
 from tierfit.inference.df.between_within import INTERCEPT_EQUATION, equations_of, parts_of
@@ -19,29 +19,30 @@ from tierfit.model.design import Design, Grouping
 _FEW_GROUPS = 35
 
 
-def allow_for_borrowing(design: Design, estimates: Estimates) -> Estimates:
-    """The estimates with the wider covariance and fewer df, where the default method needs them."""
-    found = _borrowed_effects(design, estimates.kept)
-    if not found or not estimates.converged:
-        return estimates
+def allow_for_borrowing(
+    design: Design, estimates: Estimates, usual: Floats
+) -> tuple[Floats, dict[int, int]]:
+    """The covariance in place of `usual`, and by position the most df of those that borrow."""
+    if not (found := _borrowed_effects(design, estimates.kept)):
+        return usual, {}
     limits, stretch = {}, {}
     for place, (df, borrowed) in found.items():
         for k in positions_of(design, estimates, place):
             limits[k], stretch[k] = df - borrowed, df / (df - borrowed)
     # What depends on these coefficients, such as an intercept at w = 0, widens with them.
-    at, factors, usual = list(stretch), np.array(list(stretch.values())), estimates.covariance
+    at, factors = list(stretch), np.array(list(stretch.values()))
     own = usual[np.ix_(at, at)]
+    # Where `usual` is widened already, the larger of the two allowances covers both.
+    factors = np.maximum(factors * estimates.errors[at] / np.sqrt(own.diagonal()), 1.0)
     regression = np.linalg.solve(own, usual[at])
     extra = regression.T @ (own * (np.outer(factors, factors) - 1.0)) @ regression
-    return replace(estimates, covariance=usual + extra, df_limits=limits, uncorrected=estimates)
+    return usual + extra, limits
 
 
 def _borrowed_effects(design: Design, kept: Sequence[int]) -> dict[int, tuple[int, int]]:
     """ν and k for the fixed columns that need the correction, by position among `kept`."""
-    if design.spec.method != "auto" or not design.nested or not design.groupings:
-        return {}
     top = design.groupings[0]
-    if top.n_groups > _FEW_GROUPS or max(top.blocks) == 1:
+    if not design.nested or top.n_groups > _FEW_GROUPS or max(top.blocks) == 1:
         return {}
     equations, found = equations_of(design.fixed, list(kept), top), {}
     for block in _correlated_equations(top):

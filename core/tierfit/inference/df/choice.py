@@ -1,5 +1,7 @@
 """Which degrees of freedom each coefficient of a fit is tested on."""
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,6 +38,14 @@ def degrees_of_freedom(design: Design, estimates: "Estimates") -> Floats:
 def limited(df: Floats, estimates: "Estimates") -> Floats:
     """Each coefficient's df, within `df_limits`."""
     return np.minimum(df, [estimates.df_limits.get(k, np.inf) for k in range(df.size)])
+
+
+def combined_df(each: Sequence[float]) -> float:
+    """Of an F that is a mean of independent t²: the df that give it the same expectation."""
+    if (least := min(each)) <= 2.0:
+        return math.fsum(each) / len(each) if max(each) - least < 1e-3 else 2.0
+    total = math.fsum(1.0 / (df - 2.0) for df in each)
+    return 2.0 + len(each) / total if total else math.inf
 
 
 def satterthwaite_df(

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import slope_positions
+from tierfit.inference.df.choice import combined_df
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
 from tierfit.inference.weighted import hotelling
@@ -45,9 +46,11 @@ def slopes_reference(
     design: Design, tests: Sequence[Coefficient], slopes: Sequence[int]
 ) -> tuple[float, float]:
     """The factor on the Wald F of all slopes, and its denominator df. NaN if there is no test."""
-    if not (design.weights and design.groupings):
-        return 1.0, math.inf
-    return hotelling(design, len(slopes), min(tests[k].df or 0.0 for k in slopes))
+    if design.weights and design.groupings:
+        return hotelling(design, len(slopes), min(tests[k].df or 0.0 for k in slopes))
+    if any(tests[k].p_value is None for k in slopes):
+        return math.nan, math.nan
+    return 1.0, combined_df([tests[k].df or math.inf for k in slopes])
 
 
 def _wald(design: Design, estimates: Estimates, tests: Sequence[Coefficient]) -> WaldTest | None:
@@ -56,7 +59,7 @@ def _wald(design: Design, estimates: Estimates, tests: Sequence[Coefficient]) ->
         return None
     factor, df = slopes_reference(design, tests, slopes)
     if math.isnan(df):
-        return None  # the sandwich of so few groups is singular
+        return None  # there are too few groups
     if isinstance(slopes, range):  # slices are quicker
         at = slice(slopes.start, None)
         values, covariance = estimates.coefficients[at], estimates.covariance[at, at]

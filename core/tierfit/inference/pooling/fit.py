@@ -12,8 +12,8 @@ from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate, estimate_together
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import ratios, slope_positions, t_tests
-from tierfit.inference.df.borrowing import allow_for_borrowing
 from tierfit.inference.df.choice import degrees_of_freedom
+from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.basic import slopes_reference
 from tierfit.inference.measures.null_models import (
@@ -77,7 +77,7 @@ def _fit_each(imputations: Imputations) -> list[Fitted]:
     df = degrees_of_freedom(designs[0], found[0]) if same_df else None
     fits = []
     for design, own in zip(designs, found, strict=True):
-        final = allow_for_borrowing(design, own)
+        final = allow_for_few_groups(design, own)
         result = summarise(design, final, df if final is own else None)
         fits.append(Fitted(_NO_TABLE, design, final, result))
     return fits

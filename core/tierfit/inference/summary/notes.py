@@ -44,13 +44,13 @@ def fit_notes(
     yield from estimates.notes
     if design.weights:
         yield from _weighted(design)
-    if estimates.df_limits:
-        names = _names(tests[k].term for k in estimates.df_limits)
+    if estimates.widened:
+        names = _names(tests[k].term for k in estimates.widened)
         yield Note(
             code="few_groups",
-            message=f"The standard error of {names} is widened, and its df lowered: with so few "
-            "groups, it matters that the estimate leans on an estimated correlation of random "
-            f"effects. Naming the method '{estimates.method}' gives the uncorrected figures.",
+            message=f"With so few groups the usual standard error of {names} is too small, so it "
+            f"is widened. Naming the "
+            f"method '{estimates.method}' gives the uncorrected figures.",
         )
     if untested := [t.term for t in tests if t.df is not None and t.se and t.p_value is None]:
         cause = "there are no more groups than coefficients at that level."

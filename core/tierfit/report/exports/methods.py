@@ -141,6 +141,8 @@ def _inference(result: FitResult) -> Iterator[str]:
         yield f"Two-sided t tests and 95% intervals used {rule} degrees of freedom{capped}{pooled}."
     elif tested:
         yield "Two-sided Wald tests and 95% intervals used the normal distribution."
+    if any(note.code == "few_groups" for note in result.notes):
+        yield "Standard errors of group-level terms had tierfit's correction for few groups."
     if result.singular:
         which = "At least one fit" if result.pooling else "The fit"
         yield f"{which} was singular: a variance was estimated as zero, or a correlation as ±1."

@@ -5,9 +5,8 @@ from collections import Counter
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.inference.df.between_within import INTERCEPT_EQUATION, equations_of
+from tierfit.inference.df.between_within import INTERCEPT_EQUATION, levels_of
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.measures.levels import holds
 from tierfit.simulation.bootstrap.figures import Figure
 from tierfit.simulation.bootstrap.intervals import chi_square, expanded
 
@@ -22,13 +21,10 @@ class FewGroups:
         self.row_df = max(design.n_obs - max(counts, default=0) - len(kept) + bool(counts), 1)
         # By grouping and column: its groups, less those above and the coefficients of its equation.
         self.df: list[list[int]] = []
-        placed: list[dict[int, int]] = []
-        for level, grouping in enumerate(design.groupings):
-            above = [k for k in range(level) if holds(design, k, level)]
-            free = [column for column in kept if not any(column in placed[k] for k in above)]
-            placed.append(equations_of(design.fixed, free, grouping))
-            used = Counter(placed[-1].values())
-            units = counts[level] - max((counts[k] for k in above), default=0)
+        for grouping, (placed, units) in zip(
+            design.groupings, levels_of(design, kept), strict=True
+        ):
+            used = Counter(placed.values())
             columns = enumerate(grouping.columns.values)
             equations = [INTERCEPT_EQUATION if values is None else k for k, values in columns]
             self.df.append([max(units - used[equation], 1) for equation in equations])

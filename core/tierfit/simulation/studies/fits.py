@@ -11,8 +11,8 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.df.borrowing import allow_for_borrowing
 from tierfit.inference.df.choice import degrees_of_freedom
+from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import describe_components
@@ -40,7 +40,7 @@ def fit_sample(sampler: Sampler, design: Design) -> Estimates:
         raise InputError("The outcome is constant.")
     if outcome.categories and np.unique(outcome.values).size < len(outcome.categories):
         raise InputError("A category of the outcome does not occur.")
-    estimates = allow_for_borrowing(design, estimate(design))
+    estimates = allow_for_few_groups(design, estimate(design))
     if estimates.unbounded:
         raise InputError("Separation leaves a coefficient without a finite estimate.")
     if not estimates.converged:
