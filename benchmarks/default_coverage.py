@@ -27,6 +27,7 @@ RANDOM = {
     "slope": "(1 + x | g)",
     "three levels": "(1 | g/h)",
     "crossed": "(1 | g) + (1 | c)",
+    "weighted": "(1 | g)",
 }
 
 
@@ -52,6 +53,9 @@ NULLS = (
     Null("negative_binomial", "intercept", 20, 3, 0.8),
     Null("ordinal", "intercept", 15, 3, 0.8),
     Null("multinomial", "intercept", 15, 2, 0.8),
+    Null("gaussian", "weighted", 10, 1, 0.8),
+    Null("gaussian", "weighted", 20, 3, 0.8),
+    Null("binomial", "weighted", 60, 8, 0.8),
 )
 
 
@@ -102,25 +106,28 @@ def without_effects(null: Null, random: np.random.Generator) -> pd.DataFrame:
             spread = 1.0 if null.family == "poisson" else random.gamma(2.0, 0.5, g.size)
             y = random.poisson(np.exp(eta) * spread)
     predictors = {f"w{k + 1}": effects(g, 1.0) for k in range(null.predictors)}
-    return pd.DataFrame({"y": y, "x": x, "g": g, "h": h, "c": c} | predictors)
+    weights = {"weight": np.exp(effects(g, 0.7))} if null.random == "weighted" else {}
+    return pd.DataFrame({"y": y, "x": x, "g": g, "h": h, "c": c} | predictors | weights)
 
 
 def rejections(count: int, null: Null) -> str:
     random, found = np.random.default_rng(FIRST), []
     terms = " + ".join(f"w{k + 1}" for k in range(null.predictors))
+    weights = {"g": "weight"} if null.random == "weighted" else {}
+    keys = {"family": null.family, "sampling_weights": weights}
     for _ in range(count):
         with suppress(tierfit.InputError):
             table, formula = (
                 without_effects(null, random),
                 f"y ~ x + {terms} + {RANDOM[null.random]}",
             )
-            fit = tierfit.fit(table, formula, family=null.family)
+            fit = tierfit.fit(table, formula, **keys)
             if fit.result.converged and (wald := fit.result.measures.wald):
                 singles = [
                     np.mean([c.p_value < 0.05 for c in own if c.term.split("/")[-1][0] == "w"])
                     for own in (fit.result.fixed, uncorrected(fit))
                 ]
-                plain = tierfit.fit(table, formula, family=null.family, method=fit.result.method)
+                plain = tierfit.fit(table, formula, method=fit.result.method, **keys)
                 chi = stats.chi2.sf(plain.result.measures.wald.statistic, wald.df)
                 found.append([*singles, wald.p_value < 0.05, chi < 0.05])
     ours, usual, joint, by_chi = 100 * np.mean(found, axis=0)

@@ -163,3 +163,14 @@ def test_true_nulls_are_rejected_at_their_level(family):
         found.append([test.p_value < 0.05 for test in (*result.fixed[1:], result.measures.wald)])
     *singles, joint = np.mean(found, axis=0)
     assert 0.035 < np.mean(singles) < 0.065 and 0.03 < joint < 0.07
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize(("heavy", "effective"), [(1.0, 12), (4.0, 21**2 / 57)])
+def test_a_sandwich_allows_for_the_groups_leverage(family, heavy, effective):
+    table = simulate(family, size=60).assign(weight=lambda rows: np.where(rows.g < 3, heavy, 1.0))
+    keys = {"family": family, "sampling_weights": {"g": "weight"}}
+    default = tierfit.fit(table, "y ~ w + (1 | g)", **keys).result
+    usual = tierfit.fit(table, "y ~ w + (1 | g)", method=default.method, **keys).result
+    factor = 11 / 12 * (effective / (effective - 2)) ** 2
+    assert stretches(default, usual)["w"] ** 2 == pytest.approx(factor)

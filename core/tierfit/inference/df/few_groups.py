@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.df.borrowing import allow_for_borrowing
-from tierfit.inference.df.variance_bias import allow_for_variance_bias
+from tierfit.inference.df.equation_bias import allow_for_equation_bias
 from tierfit.model.design import Design
 
 
@@ -12,7 +12,7 @@ def allow_for_few_groups(design: Design, estimates: Estimates) -> Estimates:
     """The same object, if nothing needs it."""
     if design.spec.method != "auto" or not design.groupings or not estimates.converged:
         return estimates
-    covariance, biased = allow_for_variance_bias(design, estimates)
+    covariance, biased = allow_for_equation_bias(design, estimates)
     covariance, limits = allow_for_borrowing(design, estimates, covariance)
     if not (widened := sorted({*biased, *limits})):
         return estimates

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
+from tierfit.inference.weighted import effective_groups
 from tierfit.model.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design, Grouping
 from tierfit.result import Coefficient, Measures, Note
@@ -88,7 +89,7 @@ def _weighted(design: Design) -> Iterator[Note]:
         )
     if top and design.weights:
         weights = design.weights.groups[top.name]
-        effective = weights.sum() ** 2 / weights.dot(weights)  # Kish's
+        effective = effective_groups(design)
         if effective < min(_FEW_CLUSTERS, top.n_groups / 2):
             yield Note(
                 code="unequal_weights",

@@ -1,8 +1,11 @@
-"""Coefficients whose errors rest on a variance that maximum likelihood understates.
+"""Errors that overlook how closely an equation's m coefficients fit its J groups.
 
-An equation with m coefficients leaves J groups J - m df, but ML divides their squares by J. In a
-balanced linear model REML's covariance of those coefficients is J / (J - m) times ML's, unless the
-variance is on its boundary. The other families have no REML, so they get that factor.
+Maximum likelihood divides the groups' squares by J, though they have J - m df. In a balanced linear
+model REML's covariance is J / (J - m) times ML's, unless the variance is on its boundary. The other
+families have no REML, so they get that factor.
+
+A sandwich sees scores that the fit has shrunk by the groups' leverage. HC3 undoes that, and is
+taken here with the mean leverage: m over Kish's effective number of groups.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,16 +17,17 @@ from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import positions_of
 from tierfit.inference.df.between_within import INTERCEPT_EQUATION, cell_means, levels_of
+from tierfit.inference.weighted import effective_groups
 from tierfit.model.design import Design
 
 # A smaller factor widens an error by less than 3%.
 _LEAST_FACTOR = 1.06
 
 
-def allow_for_variance_bias(design: Design, estimates: Estimates) -> tuple[Floats, list[int]]:
+def allow_for_equation_bias(design: Design, estimates: Estimates) -> tuple[Floats, list[int]]:
     """The covariance, and the positions of the coefficients for whose sake it is wider."""
     usual, count = estimates.covariance, estimates.coefficients.size
-    if design.spec.family == "gaussian" or design.weights or estimates.unbounded:
+    if estimates.unbounded or not _may_matter(design, len(estimates.kept)):
         return usual, []
     ranks, factors = np.zeros(count), np.ones(count)
     for rank, (columns, factor) in enumerate(_equations(design, estimates)):
@@ -43,18 +47,36 @@ def allow_for_variance_bias(design: Design, estimates: Estimates) -> tuple[Float
     return usual + (parts * (factors[order] - 1.0)) @ parts.T, widened
 
 
+def _may_matter(design: Design, most: int) -> bool:
+    """Judged without a pass over the rows, as if all coefficients stood in one equation."""
+    if design.weights:
+        return _sandwich_factor(design, most) >= _LEAST_FACTOR
+    counts = [grouping.n_codes for grouping in design.groupings]
+    fewest = min(count - sum(counts[:level]) for level, count in enumerate(counts))
+    return design.spec.family != "gaussian" and fewest >= _LEAST_FACTOR * (fewest - most)
+
+
+def _sandwich_factor(design: Design, size: int) -> float:
+    count, effective = design.groupings[0].n_groups, effective_groups(design)
+    return (count - 1) / count * (effective / max(effective - size, 1.0)) ** 2
+
+
 def _equations(design: Design, estimates: Estimates) -> Iterator[tuple[list[int], float]]:
     """Each one's columns and factor: from the most groups to the fewest, and intercepts last."""
-    levels = zip(design.groupings, estimates.random, levels_of(design, estimates.kept), strict=True)
-    for grouping, random, (equations, units) in reversed([*levels]):
+    for level, (equations, units) in reversed([*enumerate(levels_of(design, estimates.kept))]):
         # What the earlier effects leave of each; a multinomial model has them for each category.
-        variances = orthonormalise(random.covariance, 1e-8)[1].reshape(design.n_predictors, -1)
-        for index, values in reversed([*enumerate(grouping.columns.values)]):
+        variances = orthonormalise(estimates.random[level].covariance, 1e-8)[1]
+        variances = variances.reshape(design.n_predictors, -1)
+        for index, values in reversed([*enumerate(design.groupings[level].columns.values)]):
             equation = INTERCEPT_EQUATION if values is None else index
             columns = [column for column, own in equations.items() if own == equation]
-            # The intervals of a mean alone hold as they are.
-            is_biased = 1 < len(columns) < units and variances[:, index].any()
-            factor = units / (units - len(columns)) if is_biased else 1.0
+            factor = 1.0
+            # A mean alone needs no more than its t on J - 1 df.
+            if 1 < len(columns) < units:
+                if design.weights and level == 0:
+                    factor = _sandwich_factor(design, len(columns))
+                elif not design.weights and variances[:, index].any():
+                    factor = units / (units - len(columns))
             yield columns, factor if factor >= _LEAST_FACTOR else 1.0
 
 
