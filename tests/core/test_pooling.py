@@ -401,3 +401,12 @@ def test_identical_imputations_give_the_ordinary_errors():
 def test_the_methods_paragraph_names_only_figures_that_the_fit_has(random, averaged):
     fit = tierfit.fit(TABLE, f"math ~ ses{random}", plausible_values={"math": MATH})
     assert f"Rubin's rules. {averaged} were averaged." in methods_paragraph(fit.result)
+
+
+@pytest.mark.parametrize("spread", [0.0, 1.0])
+def test_overdispersed_counts_get_their_note_once(spread):
+    random = np.random.default_rng(3)
+    counts = random.poisson(5 * np.exp(spread * random.normal(size=len(TABLE))))
+    keys = {"family": "poisson", "plausible_values": READ}
+    result = tierfit.fit(TABLE.assign(n=counts), "n ~ read + (1 | school)", **keys).result
+    assert [note.code for note in result.notes].count("overdispersion") == bool(spread)

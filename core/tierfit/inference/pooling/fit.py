@@ -14,6 +14,7 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import ratios, slope_positions, t_tests
 from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.df.few_groups import allow_for_few_groups
+from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.basic import slopes_reference
 from tierfit.inference.measures.null_models import (
@@ -54,10 +55,14 @@ def fit_pooled(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) ->
     with serial_blas, np.errstate(all="ignore"):
         imputations = build_imputations(table, spec)
         bare = _fit_each(imputations)
+        # The imputations share most of their counts, so one speaks for all.
+        overdispersed = overdispersion_note(bare[0])
         whole = OnDemand(lambda k: replace(bare[k], table=imputations.tables[k]), len(bare))
         fits = _with_all_measures(whole, imputations) if null_models else bare
         design, estimates = replace(fits[0].design, spec=spec), pool_estimates(fits)
         result = _result(Fitted(table, design, estimates, fits[0].result, fits), imputations)
+    if overdispersed:
+        result.notes.append(overdispersed)
     return Fitted(table, design, estimates, result, fits if null_models else whole)
 
 
