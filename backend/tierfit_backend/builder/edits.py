@@ -144,65 +144,85 @@ def _edit_formula(sketch: Sketch, draft: Draft, edit: Edit, data: Data) -> None:
     name, term = edit.columns[-1], tuple(dict.fromkeys(edit.term))
     match edit.op:
         case "outcome":
-            sketch.outcome, sketch.offsets = quote(name), []
-            _remove_column(sketch, name)
-            sketch.bars = [bar for bar in sketch.bars if name not in bar.columns]
-            if (family := data.suggest_family(name)[0]) != draft.family:
-                draft.family, draft.outcomes = family, []
-            draft.levels.pop(name, None)
+            _choose_outcome(sketch, draft, name, data)
         case "trials" if edit.value:
-            sketch.outcome = edit.value
-            for column in parse_expression(edit.value).columns():
-                _remove_column(sketch, column)
-                draft.levels.pop(column, None)
+            _choose_trials(sketch, draft, edit.value)
         case "exposure":
             sketch.offsets = [edit.value] if edit.value else []
         case "group" if edit.on:
-            _add_group(sketch, name, data)
-            _split(sketch, draft.apart)
-            draft.undecided = True
+            _add_group(sketch, draft, name, data)
         case "group":
-            for columns in (each for each in sketch.groups if each[-1] == name):
-                draft.sampling_weights.pop(":".join(columns), None)
-            sketch.bars = [bar for bar in sketch.bars if bar.columns[-1] != name]
+            _remove_group(sketch, draft, name)
         case "nesting":
-            _nest(sketch, edit.columns, nested=edit.value == "nested")
-            draft.undecided = False
+            _nest(sketch, draft, edit.columns, nested=edit.value == "nested")
         case "predictor" if edit.on:
             sketch.fixed.include((quote(name),))
         case "predictor":
             _remove_column(sketch, name)
         case "coding" if term:
-            coded = parse_expression(edit.value)
-            if coded.calls("factor", "poly", "ns"):
-                sketch.remove_variables(spell_square(term[0]).__eq__)
-            _respell(sketch, term[0], edit.value)
-            if not coded.calls("factor"):
-                draft.levels.pop(name, None)
+            _recode(sketch, draft, name, term[0], edit.value)
         case "variable" if not edit.on:
             sketch.remove_variables(term.__contains__)
         case "term" | "variable" if term:
             sketch.fixed.include(term, edit.on)
         case "slope" if term:
-            bars = sketch.bars_of(edit.columns)
-            for bar in bars[:1] if edit.on else bars:
-                bar.side.include(term, edit.on)
+            _include_slope(sketch.bars_of(edit.columns), term, on=edit.on)
         case "correlated":
             for bar in sketch.bars_of(edit.columns):
                 bar.correlated = edit.on
         case "by":
-            if draft.by is not None:
-                _unsplit(sketch, draft.by, data)
-            draft.by = edit.value or None
-            _split(sketch, draft.apart)
+            _choose_subgroups(sketch, draft, edit.value or None, data)
         case "imputation":
             draft.imputation = edit.value or None
             _split(sketch, draft.apart)
-        case "set" if members := draft.plausible_values.pop(name, None):
-            _remove_column(sketch, name)
-            draft.outcomes = [each for each in draft.outcomes if each != name]
-            if sketch.outcome == quote(name):
-                sketch.outcome = quote(members[0])
+        case "set":
+            _remove_set(sketch, draft, name)
+
+
+def _choose_outcome(sketch: Sketch, draft: Draft, name: str, data: Data) -> None:
+    sketch.outcome, sketch.offsets = quote(name), []
+    _remove_column(sketch, name)
+    sketch.bars = [bar for bar in sketch.bars if name not in bar.columns]
+    if (family := data.suggest_family(name)[0]) != draft.family:
+        draft.family, draft.outcomes = family, []
+    draft.levels.pop(name, None)
+
+
+def _choose_trials(sketch: Sketch, draft: Draft, outcome: str) -> None:
+    sketch.outcome = outcome
+    for column in parse_expression(outcome).columns():
+        _remove_column(sketch, column)
+        draft.levels.pop(column, None)
+
+
+def _recode(sketch: Sketch, draft: Draft, column: str, old: str, new: str) -> None:
+    coded = parse_expression(new)
+    if coded.calls("factor", "poly", "ns"):
+        sketch.remove_variables(spell_square(old).__eq__)
+    _respell(sketch, old, new)
+    if not coded.calls("factor"):
+        draft.levels.pop(column, None)
+
+
+def _include_slope(bars: list[Bar], term: Term, *, on: bool) -> None:
+    """A slope joins the first of its group's bars, but may have been typed into any."""
+    for bar in bars[:1] if on else bars:
+        bar.side.include(term, on)
+
+
+def _remove_set(sketch: Sketch, draft: Draft, name: str) -> None:
+    if members := draft.plausible_values.pop(name, None):
+        _remove_column(sketch, name)
+        draft.outcomes = [each for each in draft.outcomes if each != name]
+        if sketch.outcome == quote(name):
+            sketch.outcome = quote(members[0])
+
+
+def _choose_subgroups(sketch: Sketch, draft: Draft, by: str | None, data: Data) -> None:
+    if draft.by is not None:
+        _unsplit(sketch, draft.by, data)
+    draft.by = by
+    _split(sketch, draft.apart)
 
 
 def _split(sketch: Sketch, apart: list[str]) -> None:
@@ -267,15 +287,23 @@ def _measured(node: Node) -> list[str]:
     return [name for each in operands for name in _measured(each)] if operands else node.columns()
 
 
-def _add_group(sketch: Sketch, name: str, data: Data) -> None:
+def _add_group(sketch: Sketch, draft: Draft, name: str, data: Data) -> None:
     likely = (tuple(each.columns) for each in data.groupings if each.columns[-1] == name)
     if not any(columns[-1] == name for columns in sketch.groups):
         sketch.bars.append(Bar(next(likely, (data.column(name).name,))))
         sketch.remove_variables(quote(name).__eq__)
     sketch.bars.sort(key=lambda bar: len(bar.columns))
+    _split(sketch, draft.apart)
+    draft.undecided = True
 
 
-def _nest(sketch: Sketch, columns: tuple[str, ...], *, nested: bool) -> None:
+def _remove_group(sketch: Sketch, draft: Draft, name: str) -> None:
+    for columns in (each for each in sketch.groups if each[-1] == name):
+        draft.sampling_weights.pop(":".join(columns), None)
+    sketch.bars = [bar for bar in sketch.bars if bar.columns[-1] != name]
+
+
+def _nest(sketch: Sketch, draft: Draft, columns: tuple[str, ...], *, nested: bool) -> None:
     """`columns` ends with the inner one, whose labels are either reused or the same groups."""
     for old in sketch.groups:
         if old[-1] == columns[-1]:
@@ -286,6 +314,7 @@ def _nest(sketch: Sketch, columns: tuple[str, ...], *, nested: bool) -> None:
             continue
         _regroup(sketch, old, new)
     sketch.bars.sort(key=lambda bar: len(bar.columns))
+    draft.undecided = False
 
 
 def _centre_anew(sketch: Sketch, old: tuple[str, ...], new: tuple[str, ...]) -> None:
