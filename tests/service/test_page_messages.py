@@ -34,10 +34,11 @@ def test_the_builder_names_its_controls(local, dataset, keys, said):
     assert said in shown(local, f"/datasets/{dataset['id']}/model", draft=draft.as_json())
 
 
-@pytest.mark.parametrize("formula", ["", "  "])
-def test_the_builder_queues_no_model_without_a_formula(local, dataset, formula):
-    address, draft = f"{local.url}/datasets/{dataset['id']}/model", Draft(formula=formula)
-    answer = httpx.post(address, data={"draft": draft.as_json()}, trust_env=False)
+@pytest.mark.parametrize("draft", [Draft(), Draft(formula="  "), Draft(by="g")])
+def test_the_builder_queues_no_model_without_a_formula(local, dataset, draft):
+    path = f"/datasets/{dataset['id']}/model"
+    assert "needs a '~'" not in shown(local, path, draft=draft.as_json())
+    answer = httpx.post(local.url + path, data={"draft": draft.as_json()}, trust_env=False)
     assert answer.status_code == 422 and "needs a '~'" in html.unescape(answer.text)
 
 

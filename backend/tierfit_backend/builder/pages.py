@@ -75,15 +75,13 @@ def preview_change(
 def create_fit(
     request: Request, dataset_id: str, draft: Annotated[str, Form()], context: CurrentContext
 ) -> Response:
-    tried = _try(context, dataset_id, _read(draft))
+    tried = _try(context, dataset_id, _read(draft), final=True)
     if not tried.review.problems:
         try:
             if batch := tried.draft.batch():
                 job = create_batch(context, dataset_id=dataset_id, request=batch)
                 return see(f"/batches/{job.id}")
-            # The review passes over an empty formula, so that a new page shows no problem.
-            submit = service.queue_fit if tried.review.design else service.create_fit
-            job = submit(context, dataset_id=dataset_id, spec=tried.draft.spec())
+            job = service.queue_fit(context, dataset_id=dataset_id, spec=tried.draft.spec())
             return see(f"/fits/{job.id}")
         except InputError as error:
             tried.review.problems["formula"] = str(error)
@@ -120,6 +118,7 @@ def _try(
     edit: Edit | None = None,
     *,
     quick: bool = False,
+    final: bool = False,
 ) -> _Tried:
     row = get_dataset(context, dataset_id=dataset_id)
     dataset = DatasetRead.model_validate(row)
@@ -138,7 +137,7 @@ def _try(
     data, used = stored.with_sets(draft.plausible_values), draft.names_used()
     # A likely set joins the draft when the model names it, by a click or in a typed formula.
     draft.plausible_values |= {name: own for name, own in data.sets.items() if name in used}
-    review = review_draft(draft, data, quick=quick and not refusal)
+    review = review_draft(draft, data, quick=quick and not refusal, final=final)
     if refusal:
         review.problems["formula"] = refusal
     return _Tried(dataset, draft, data, review, stored)

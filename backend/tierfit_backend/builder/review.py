@@ -74,9 +74,10 @@ class Review:
         return model_equations(self.design) if self.design else []
 
 
-def review_draft(draft: Draft, data: Data, *, quick: bool = False) -> Review:
+def review_draft(draft: Draft, data: Data, *, quick: bool = False, final: bool = False) -> Review:
+    """Until the draft is `final`, an empty formula is a new page and no problem."""
     review = Review()
-    if not draft.formula.strip():
+    if not (final or draft.formula.strip()):
         return review
     try:
         review.formula = formula = read_formula(draft.formula)
