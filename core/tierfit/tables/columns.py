@@ -45,7 +45,7 @@ def type_column(
     `na_is_missing` says whether the file shows NA to be no label, whatever the other labels are.
     """
     marks = declared.applied_to(MARKS_AMONG_NUMBERS)
-    some, _ = without_marks(strings.trimmed(numbers.probe(cells).cast(pa.string())), marks)
+    some, _ = without_marks(strings.trimmed(numbers.probe(cells)), marks)
     if not _mostly_numbers(some, decimal):
         return _type_words(cells, declared, na_is_missing)
     rows = None if cells.type == pa.string() else cells.indices.to_numpy()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,8 +11,6 @@ from tierfit.runtime import in_parallel
 from tierfit.tables import numbers, strings
 from tierfit.tables.options import DecimalMark
 from tierfit.wording import quoted
-
-_PROBE_SIZE = 1000
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ def _evidence(cells: pa.ChunkedArray) -> _Evidence:
     seen = [any(strings.may_contain(chunk, mark) for chunk in chunks) for mark in (b".", b",")]
     if not any(seen):
         return _Evidence()
-    found = _weigh(_probe(cells))
+    found = _weigh(numbers.probe(*cells.chunks))
     if found is None:
         return _Evidence()
     if len(found.marks) == 1 and not all(seen):
@@ -77,15 +74,6 @@ def _evidence(cells: pa.ChunkedArray) -> _Evidence:
     cells = pa.chunked_array(chunks)
     has_mark = pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ","))
     return _weigh(cells.filter(has_mark).unique(), among_numbers=True) or found
-
-
-def _probe(cells: pa.ChunkedArray) -> pa.Array:
-    """Rows that are evenly spread, and the same wherever the chunks end."""
-    step, start, parts = max(1, len(cells) // _PROBE_SIZE), 0, []
-    for chunk in cells.chunks:  # Arrow's own `take` would first join them.
-        parts.append(chunk.take(np.arange(-start % step, len(chunk), step)).cast(pa.string()))
-        start += len(chunk)
-    return pa.concat_arrays(parts)
 
 
 def _weigh(cells: pa.Array, *, among_numbers: bool = False) -> _Evidence | None:

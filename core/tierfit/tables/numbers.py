@@ -24,11 +24,14 @@ def is_number(entries: pa.Array, decimal: DecimalMark) -> np.ndarray:
     return matches(entries, f"^[-+−]?({whole}({mark}[0-9]*)?|{mark}[0-9]+){_EXPONENT}$")
 
 
-def probe(entries: pa.Array) -> pa.Array:
-    """A few of the entries, evenly spread."""
-    if len(entries) <= _PROBE_SIZE:
-        return entries
-    return entries.take(np.arange(0, len(entries), len(entries) // _PROBE_SIZE))
+def probe(*chunks: pa.Array) -> pa.Array:
+    """A few of a column's entries as strings, evenly spread, wherever its chunks end."""
+    step, start, parts = max(1, sum(map(len, chunks)) // _PROBE_SIZE), 0, []
+    for chunk in chunks:  # Arrow's own `take` would first join them.
+        some = chunk if step == 1 else chunk.take(np.arange(-start % step, len(chunk), step))
+        parts.append(some if some.type == pa.string() else some.cast(pa.string()))
+        start += len(chunk)
+    return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
 
 
 def grouped_example(entries: pa.Array, decimal: DecimalMark) -> str | None:
