@@ -48,9 +48,7 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
     ordered = sorted(chunks, key=lambda chunk: chunk.start)
     fits = [fit for chunk in ordered for fit in chunk.fits]
     categories = [own for chunk in ordered for own in chunk.categories]
-    references = _references(categories)
-    fits = [_comparable(*pair, references) for pair in zip(fits, categories, strict=True)]
-    fits = _with_same_events(fits)
+    fits = _comparable(fits, categories)
     count = len(plan.specs)
     fits = [fit for first in range(count) for fit in fits[first::count]]
     return BatchResult(
@@ -60,6 +58,21 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
         fits=fits,
         notes=[*plan.notes, *_notes(fits, count > 1)],
     )
+
+
+def _comparable(fits: Sequence[BatchFit], categories: Sequence[Categories]) -> list[BatchFit]:
+    """Refuse the fits whose coefficients would mean something else than the others'."""
+    references = _references(categories)
+    fits = [
+        _refused_if(fit, _other_reference(own, references))
+        for fit, own in zip(fits, categories, strict=True)
+    ]
+    events = _events(fits)  # Those just refused have no say in it.
+    return [_refused_if(fit, _other_event(fit, events)) for fit in fits]
+
+
+def _refused_if(fit: BatchFit, error: str | None) -> BatchFit:
+    return fit.model_copy(update={"result": None, "error": error}) if error else fit
 
 
 def _references(each: Sequence[Categories]) -> dict[str, str]:
@@ -72,33 +85,31 @@ def _references(each: Sequence[Categories]) -> dict[str, str]:
     return references
 
 
-def _comparable(fit: BatchFit, categories: Categories, references: dict[str, str]) -> BatchFit:
-    """Against another reference, a coefficient of the same name would mean something else."""
+def _other_reference(categories: Categories, references: dict[str, str]) -> str | None:
     for name, order in categories.items():
         if order[0] != references[name]:
-            error = (
+            return (
                 f"No row used has {quoted(references[name])}, the reference category of "
                 f"{quoted(name)}, so the coefficients would not mean what the other fits' do. "
                 "In `levels`, put first a category that every subgroup has."
             )
-            return fit.model_copy(update={"result": None, "error": error})
-    return fit
+    return None
 
 
-def _with_same_events(fits: Sequence[BatchFit]) -> list[BatchFit]:
+def _events(fits: Sequence[BatchFit]) -> dict[str, str | None]:
+    """Each outcome's commonest event."""
+    counts = Counter((fit.outcome, fit.result.event) for fit in fits if fit.result)
+    return dict(pair for pair, _ in reversed(counts.most_common()))
+
+
+def _other_event(fit: BatchFit, events: dict[str, str | None]) -> str | None:
     """A column of three values can be binary in every subgroup, but not in the same way."""
-    events = Counter((fit.outcome, fit.result.event) for fit in fits if fit.result)
-    usual = dict(pair for pair, _ in reversed(events.most_common()))
-    done = []
-    for fit in fits:
-        if fit.result and (own := fit.result.event) != (event := usual[fit.outcome]):
-            error = (
-                f"The event would be {quoted(str(own))} here but is {quoted(str(event))} in other "
-                f"subgroups. Recode {quoted(fit.outcome)} so that it has two values."
-            )
-            fit = fit.model_copy(update={"result": None, "error": error})
-        done.append(fit)
-    return done
+    if fit.result and (own := fit.result.event) != (usual := events[fit.outcome]):
+        return (
+            f"The event would be {quoted(str(own))} here but is {quoted(str(usual))} in other "
+            f"subgroups. Recode {quoted(fit.outcome)} so that it has two values."
+        )
+    return None
 
 
 def _notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterator[Note]:
