@@ -17,7 +17,7 @@ from tierfit_worker.jobs.limits import Allowance, memory_ceiling
 from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
-from tierfit_worker.store.tables import DEFAULT_PROJECT, Base, Job, Project
+from tierfit_worker.store.tables import FIRST_USER, Base, Job, Project
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.needs("postgres"))])
@@ -33,7 +33,7 @@ def database(settings):
     opened.engine.dispose()
 
 
-def add(database, priority=0, project=DEFAULT_PROJECT, owner="ann"):
+def add(database, priority=0, project=FIRST_USER, owner="ann"):
     with database.writing() as session:
         session.merge(Project(id=project, name=project))
         session.flush()

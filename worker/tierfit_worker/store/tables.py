@@ -26,9 +26,9 @@ UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Role = Literal["viewer", "editor", "owner"]
 CredentialKind = Literal["session", "token", "link"]
 
-# The migrations create both. A user's personal project has the user's id. Without login, every
-# caller is this user; with it, this is the first administrator.
-FIRST_USER = DEFAULT_PROJECT = "default"
+# The migrations create this user and their personal project, which has the user's id. Without
+# login, every caller is this user; with it, this is the first administrator.
+FIRST_USER = "default"
 
 
 class Moment(TypeDecorator[datetime]):
