@@ -1,6 +1,7 @@
 """Group-level variables from a second table, matched by the groups' ids."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from tierfit.errors import InputError
 from tierfit.model.labels import label_of, some_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import Join
+from tierfit.tables.codebook import Column
 from tierfit.tables.steps.draft import Categories, Draft
 from tierfit.wording import counted, listed, quoted
 
@@ -35,6 +37,31 @@ def join(draft: Draft, step: Join, tables: Mapping[str, pd.DataFrame]) -> list[N
         )
     draft.check_room(draft.n_rows, len(draft.columns) + len(added))
 
+    match = _match(ours, theirs)
+    _check_repeats(match, added)
+    for name, column in added.items():
+        draft.columns[name] = column.take(match.rows)
+    return _notes(match, list(added))
+
+
+class _Match(NamedTuple):
+    """
+    ours, theirs  the columns of ids in this table and the other
+    here, there   their rows' `_keys`
+    rows, first   for each row here and there, the other table's first with its id, or -1
+    again         the other table's rows that repeat an id
+    """
+
+    ours: list[Categories]
+    theirs: list[Categories]
+    here: Ints
+    there: Ints
+    rows: Ints
+    first: Ints
+    again: Bools
+
+
+def _match(ours: list[Categories], theirs: list[Categories]) -> _Match:
     here, there = _keys(ours, theirs)
     row_of = np.full(max(here.max(), there.max()) + 2, -1)
     row_of[there[::-1]] = np.arange(there.size)[::-1]
@@ -46,16 +73,21 @@ def join(draft: Draft, step: Join, tables: Mapping[str, pd.DataFrame]) -> list[N
             f"{_ids(theirs, there, there >= 0)}. Ids are compared as they are spelt."
         )
     again = (there >= 0) & (first != np.arange(there.size))
-    for name in added if again.any() else ():
+    return _Match(ours, theirs, here, there, rows, first, again)
+
+
+def _check_repeats(match: _Match, added: Mapping[str, Column]) -> None:
+    for name in added if match.again.any() else ():
         values = pd.factorize(added[name].values)[0]
-        if (differs := again & (values != values[first])).any():
+        if (differs := match.again & (values != values[match.first])).any():
             raise InputError(
                 f"The other table needs one row for each id, but has different values of "
-                f"{quoted(name)} for {_ids(theirs, there, differs)}."
+                f"{quoted(name)} for {_ids(match.theirs, match.there, differs)}."
             )
-    for name, column in added.items():
-        draft.columns[name] = column.take(rows)
 
+
+def _notes(match: _Match, added: list[str]) -> list[Note]:
+    ours, theirs, here, there, rows, _, again = match
     unmatched, unused = (rows < 0) & (here >= 0), (there >= 0) & ~np.isin(there, here)
     message = f"Added {some_of(added) or 'nothing'} to {counted(int((rows >= 0).sum()), 'row')}."
     notes = [Note(code="joined", message=message)]
