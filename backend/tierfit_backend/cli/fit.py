@@ -4,17 +4,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
 from tierfit.errors import InputError
-from tierfit.model.spec import FamilyName, LinkName, MethodName, describe_faults, parse_spec
+from tierfit.model.spec import FamilyName, LinkName, MethodName, parse_spec
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.fit_steps import (
     asked_analysis,
     asked_bootstrap,
+    asked_reading,
     fit_each,
-    read_data,
-    report_fit,
+    fit_one,
 )
 from tierfit_backend.cli.options import (
     AsJson,
@@ -128,36 +127,22 @@ def fit(
         imputation=imputation,
         **given_only(weight_kind=weight_kind, weight_scaling=weight_scaling),
     )
-    try:
-        options = ReadOptions.model_validate(named_values("--read", read))
-    except ValidationError as error:
-        raise InputError(f"--read: {describe_faults(error.errors())}") from None
+    options = asked_reading(named_values("--read", read))
     asked = [asked_analysis(text, spec) for text in analysis or ()]
     keys = named_values("--bootstrap-option", bootstrap_option)
     keys |= given_only(replicates=replicates, seed=seed)
     if bootstrap or keys:
         asked.append(asked_bootstrap(keys, spec))
-    if by is not None or outcomes:
+    if by is None and not outcomes:
+        fit_one(data, options, spec, asked, export or (), plot or (), as_json=json)
+    elif asked:
+        raise InputError("--analysis and --bootstrap need one fit, not --by or --outcomes.")
+    else:
         from tierfit.batches.library import parse_batch
-        from tierfit_backend.cli.outputs import plan_batch_outputs
 
-        if asked:
-            raise InputError("--analysis and --bootstrap need one fit, not --by or --outcomes.")
         names = [name for text in outcomes or () for name in split_at_commas(text)]
         request = parse_batch(spec, by, names)
-        files = plan_batch_outputs(export or (), plot or (), data)
-        fit_each(read_data(data, options, spec, request), request, files, as_json=json)
-        return
-    outputs = []
-    if export or plot:
-        from tierfit_backend.cli.outputs import plan_outputs
-
-        outputs = plan_outputs(export or (), plot or (), spec, data, options)
-
-    from tierfit.fitting import fit_spec
-
-    fitted = fit_spec(read_data(data, options, spec), spec, null_models=json or bool(export))
-    report_fit(fitted, asked, outputs, as_json=json)
+        fit_each(data, options, request, export or (), plot or (), as_json=json)
 
 
 @commands.command()

@@ -1,15 +1,16 @@
 """What `tierfit fit` does once its options are read."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
 from tierfit.errors import InputError
-from tierfit.model.spec import Spec
+from tierfit.model.spec import Spec, describe_faults
 from tierfit.report.files import write_file
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.progress import progress_bar
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from tierfit_backend.cli.outputs import Output
 
 
-def read_data(
+def _read_data(
     data: Path, options: ReadOptions, spec: Spec, batch: "BatchRequest | None" = None
 ) -> "DataFrame":
     """The table, with remarks on the file and on the columns that are used."""
@@ -46,16 +47,54 @@ def read_data(
     return reading.table
 
 
+def fit_one(
+    data: Path,
+    options: ReadOptions,
+    spec: Spec,
+    asked: list[tuple["Analysis", BaseModel]],
+    exports: Sequence[str],
+    plots: Sequence[str],
+    *,
+    as_json: bool,
+) -> None:
+    outputs = []
+    if exports or plots:
+        from tierfit_backend.cli.outputs import plan_outputs
+
+        outputs = plan_outputs(exports, plots, spec, data, options)
+
+    from tierfit.fitting import fit_spec
+
+    fitted = fit_spec(_read_data(data, options, spec), spec, null_models=as_json or bool(exports))
+    _report_fit(fitted, asked, outputs, as_json=as_json)
+
+
 def fit_each(
-    table: "DataFrame", request: "BatchRequest", outputs: list["Output"], *, as_json: bool
+    data: Path,
+    options: ReadOptions,
+    request: "BatchRequest",
+    exports: Sequence[str],
+    plots: Sequence[str],
+    *,
+    as_json: bool,
 ) -> None:
     from tierfit.batches.library import run_batch
+    from tierfit_backend.cli.outputs import plan_batch_outputs
 
+    outputs = plan_batch_outputs(exports, plots, data)
+    table = _read_data(data, options, request.spec, request)
     with progress_bar("Fits") as progress:
         batch = run_batch(table, request, progress)
     typer.echo(batch.result.model_dump_json(indent=2) if as_json else str(batch))
     if not _write(outputs, batch.result):
         raise typer.Exit(1)
+
+
+def asked_reading(options: dict[str, str]) -> ReadOptions:
+    try:
+        return ReadOptions.model_validate(options)
+    except ValidationError as error:
+        raise InputError(f"--read: {describe_faults(error.errors())}") from None
 
 
 def asked_analysis(text: str, spec: Spec) -> tuple["Analysis", BaseModel]:
@@ -90,7 +129,7 @@ def asked_bootstrap(options: dict[str, Any], spec: Spec) -> tuple["Analysis", Ba
     return bootstrap, request
 
 
-def report_fit(
+def _report_fit(
     fitted: "Fit",
     asked: list[tuple["Analysis", BaseModel]],
     outputs: list["Output"],
