@@ -27,6 +27,7 @@ from tierfit.model.outcome import build_outcome
 from tierfit.model.predictors import fixed_columns, predictor_values
 from tierfit.model.residuals import (
     MAX_VARIANCE_COEFFICIENTS,
+    VarianceFormula,
     check_groups,
     check_time_column,
     read_times,
@@ -111,18 +112,7 @@ def _code_rows(
     offsets = [evaluate_numbers(node, frame) for node in formula.offsets]
     offset = add_up(offsets) if offsets else None
 
-    more: dict[str, Any] = {}
-    if spec.sampling_weights:
-        more["weights"] = build_weights(spec, formula, groupings, nested, frame)
-    if variance or spec.ar1 is not None:
-        check_groups(spec, groupings, nested)
-    if variance:
-        more["variance"] = coder.columns(
-            variance.fixed, MAX_VARIANCE_COEFFICIENTS, "coefficients of the variance"
-        )
-    if spec.ar1 is not None:
-        check_time_column(spec, formula)
-        more["times"] = read_times(spec.ar1, groupings[-1], frame)
+    more = _extensions(formula, variance, spec, coder, frame, groupings, nested)
 
     _note_data(frame, sources, left_out, attrs)
     n_dropped = int(np.count_nonzero(left_out.get("missing", False)))
@@ -147,6 +137,31 @@ def _code_terms(
         tasks.append(partial(build_grouping, part, columns, blocks, frame))
     fixed, *groupings = for_each(lambda task: task(), tasks, n_rows)
     return fixed, groupings
+
+
+def _extensions(
+    formula: Formula,
+    variance: VarianceFormula | None,
+    spec: Spec,
+    coder: Coder,
+    frame: Frame,
+    groupings: list[Grouping],
+    nested: bool,
+) -> dict[str, Any]:
+    """The design's fields for sampling weights, a variance formula and AR(1) residuals."""
+    more: dict[str, Any] = {}
+    if spec.sampling_weights:
+        more["weights"] = build_weights(spec, formula, groupings, nested, frame)
+    if variance or spec.ar1 is not None:
+        check_groups(spec, groupings, nested)
+    if variance:
+        more["variance"] = coder.columns(
+            variance.fixed, MAX_VARIANCE_COEFFICIENTS, "coefficients of the variance"
+        )
+    if spec.ar1 is not None:
+        check_time_column(spec, formula)
+        more["times"] = read_times(spec.ar1, groupings[-1], frame)
+    return more
 
 
 def _note_data(
