@@ -407,6 +407,6 @@ def test_the_methods_paragraph_names_only_figures_that_the_fit_has(random, avera
 def test_overdispersed_counts_get_their_note_once(spread):
     random = np.random.default_rng(3)
     counts = random.poisson(5 * np.exp(spread * random.normal(size=len(TABLE))))
-    keys = {"family": "poisson", "plausible_values": READ}
+    keys = {"family": "poisson", "plausible_values": {"read": READ}}
     result = tierfit.fit(TABLE.assign(n=counts), "n ~ read + (1 | school)", **keys).result
     assert [note.code for note in result.notes].count("overdispersion") == bool(spread)
