@@ -60,7 +60,7 @@ NULLS = (
 
 
 def uncorrected(fit: tierfit.Fit) -> list:
-    tests = coefficient_tests(fit.design, fit.estimates.uncorrected or fit.estimates)
+    tests = coefficient_tests(fit.design, fit.estimates.usual)
     return tests[fit.design.n_thresholds :]
 
 

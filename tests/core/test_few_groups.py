@@ -13,11 +13,13 @@ from tierfit.report.exports.methods import methods_paragraph
 FAMILIES = ["binomial", "ordinal", "multinomial", "poisson", "negative_binomial"]
 
 
-def both(table, right, family):
+def both(table, right, family, **keys):
     """The default's result, and that of the same method by its name."""
-    options = {} if family == "gaussian" or "+ (1 | c)" in right else {"quadrature_points": 1}
-    default = tierfit.fit(table, f"y ~ {right}", family=family, **options).result
-    usual = tierfit.fit(table, f"y ~ {right}", family=family, method=default.method, **options)
+    keys["family"] = family
+    if family != "gaussian" and "+ (1 | c)" not in right:
+        keys["quadrature_points"] = 3 if "sampling_weights" in keys else 1
+    default = tierfit.fit(table, f"y ~ {right}", **keys).result
+    usual = tierfit.fit(table, f"y ~ {right}", method=default.method, **keys)
     assert [c.estimate for c in default.fixed] == [c.estimate for c in usual.result.fixed]
     assert "few_groups" not in note_codes(usual.result)
     return default, usual.result
@@ -166,11 +168,85 @@ def test_true_nulls_are_rejected_at_their_level(family):
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-@pytest.mark.parametrize(("heavy", "effective"), [(1.0, 12), (4.0, 21**2 / 57)])
-def test_a_sandwich_allows_for_the_groups_leverage(family, heavy, effective):
+@pytest.mark.parametrize(("heavy", "high", "low"), [(1.0, 1 / 6, 1 / 6), (4.0, 1 / 3, 1 / 9)])
+def test_a_sandwich_allows_for_the_groups_leverage(family, heavy, high, low):
+    """Three heavy groups and nine others, whose leverages sum to 2 and have odds as the weights."""
     table = simulate(family, size=60).assign(weight=lambda rows: np.where(rows.g < 3, heavy, 1.0))
-    keys = {"family": family, "sampling_weights": {"g": "weight"}}
-    default = tierfit.fit(table, "y ~ w + (1 | g)", **keys).result
-    usual = tierfit.fit(table, "y ~ w + (1 | g)", method=default.method, **keys).result
-    factor = 11 / 12 * (effective / (effective - 2)) ** 2
+    default, usual = both(table, "w + (1 | g)", family, sampling_weights={"g": "weight"})
+    h = np.repeat([high, low], [3, 9])
+    factor = 11 / 12 * h.dot(h) / np.sum((h * (1 - h)) ** 2)
     assert stretches(default, usual)["w"] ** 2 == pytest.approx(factor)
+
+
+def poisson_table():
+    table = simulate("poisson", n_groups=12, size=80)
+    extra = {
+        "f": table.c % 2 == 0,
+        "sector": table.g % 3,
+        "v": np.sin(table.g),
+        "z": np.cos(table.c),
+    }
+    return table.assign(**extra)
+
+
+@pytest.mark.parametrize(
+    ("right", "other", "weights"),
+    [
+        ("factor(sector) + (1 | g)", "0 + factor(sector) + (1 | g)", {}),
+        ("1 + factor(sector) + (1 | g)", "0 + factor(sector) + (1 | g)", {"g": "weight"}),
+        ("f + w + v + (f || g)", "f + v + w + (f || g)", {}),
+        ("x * (w + v) + z * w + (x + z | g)", "x * (w + v) + z * w + (z + x | g)", {}),
+    ],
+)
+def test_the_widening_does_not_depend_on_how_a_model_is_written(right, other, weights):
+    table = poisson_table().assign(weight=lambda rows: 1.0 + rows.g % 4)
+    keys = {"family": "poisson", "sampling_weights": weights}
+    one, two = (tierfit.fit(table, f"y ~ {each}", **keys) for each in (right, other))
+    assert "few_groups" in note_codes(one.result)
+    found, expected = (fit.predict(groups="typical").predicted[0].se for fit in (one, two))
+    assert found == pytest.approx(expected, 2e-3)
+
+
+def test_random_cell_means_hold_an_intercept():
+    found = stretches(*both(poisson_table(), "f + w + v + (0 + f | g)", "poisson"))
+    assert found["v"] ** 2 >= 12 / 9 - 0.02
+
+
+def test_a_slope_that_follows_the_intercept_is_widened_too():
+    table = poisson_table()
+    effects = np.random.default_rng(1).normal(0, 0.4, 12)[table.g]
+    table["y"] = np.rint(20 * np.exp(effects * (1 + table.x)))
+    default, usual = both(table, "x * w + (x | g)", "poisson")
+    assert default.singular
+    assert stretches(default, usual)["x:w"] ** 2 == pytest.approx(12 / 10, abs=0.01)
+
+
+def test_separation_in_one_term_leaves_the_others_widened():
+    table = simulate("binomial", n_groups=10, size=60)
+    table["rare"] = (table.y == 1) & (table.index % 40 == 0)
+    default, usual = both(table, "rare + w + (1 | g)", "binomial")
+    assert "separation" in note_codes(default)
+    assert default.fixed[-1].se / usual.fixed[-1].se == pytest.approx((10 / 8) ** 0.5, abs=0.003)
+
+
+def test_diagnostics_rest_on_the_usual_covariance():
+    keys = {"family": "poisson", "quadrature_points": 1}
+    default, usual = (
+        tierfit.fit(poisson_table(), "y ~ x + w + v + (1 | g)", method=method, **keys)
+        for method in ("auto", "agq")
+    )
+    assert "few_groups" in note_codes(default.result)
+    for name in ("influence", "collinearity", "overdispersion"):
+        assert getattr(default, name)() == getattr(usual, name)(), name
+
+
+def test_the_r_script_says_that_r_does_not_widen(tmp_path):
+    for method in ("auto", "agq"):
+        fit = tierfit.fit(poisson_table(), "y ~ w + (1 | g)", family="poisson", method=method)
+        fit.export(path := tmp_path / "model.R")
+        assert ("widens" in path.read_text()) == (method == "auto")
+
+
+def test_a_slope_on_one_df_decides_the_df_of_all():
+    result = tierfit.fit(simulate("gaussian", n_groups=3), "y ~ x + w + (1 | g)").result
+    assert result.measures.wald.df_den == result.fixed[-1].df < 1.1

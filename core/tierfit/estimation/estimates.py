@@ -82,5 +82,17 @@ class Estimates:
     without: Mapping[str, float | None] = field(default_factory=dict)
 
     @property
+    def usual(self) -> "Estimates":
+        """With the covariance that the likelihood gives."""
+        return self.uncorrected or self
+
+    @property
+    def finite_covariance(self) -> Floats:
+        """With zeros for the coefficients that have no finite estimate."""
+        covariance, unbounded = self.covariance.copy(), list(self.unbounded)
+        covariance[unbounded] = covariance[:, unbounded] = 0.0
+        return covariance
+
+    @property
     def errors(self) -> Floats:
         return np.sqrt(self.covariance.diagonal())

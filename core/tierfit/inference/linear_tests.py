@@ -49,7 +49,7 @@ def combination_df(fitted: Fitted, weights: Floats) -> Floats:
     involved = shares > _NEGLIGIBLE * shares.max(axis=1, keepdims=True)
     if not (sensitivity := estimates.sensitivity):
         return np.where(involved, degrees_of_freedom(fitted.design, estimates), np.inf).min(axis=1)
-    variances = row_variances(weights, (estimates.uncorrected or estimates).covariance)
+    variances = row_variances(weights, estimates.usual.covariance)
     slopes = row_variances(weights, sensitivity.slopes)
     df = satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
     limits = limited(np.full(weights.shape[1], np.inf), estimates)

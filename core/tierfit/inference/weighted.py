@@ -21,13 +21,6 @@ def standard_deviation(values: Floats, weights: Floats | None) -> float:
     return math.sqrt(squares * values.size / (values.size - 1))
 
 
-def effective_groups(design: Design) -> float:
-    """Kish's number of equally weighted top-level groups that would say as much."""
-    assert design.weights
-    weights = design.weights.groups[design.groupings[0].name]
-    return float(weights.sum() ** 2 / weights.dot(weights))
-
-
 def hotelling(design: Design, restrictions: int, df: float) -> tuple[float, float]:
     """The factor on a Wald F and its denominator df, which are `df` without a sandwich.
 

@@ -76,7 +76,7 @@ def _model_tests(result: FitResult) -> Table:
     measures = result.measures
     df = measures.wald.df_den if measures.wald else None
     kind = "Hotelling's T²" if result.sampling_weights and result.n_groups else "F"
-    how = "Wald" if df is None else f"Wald, as {kind} on {degrees_of_freedom(df)} df"
+    how = "Wald" if df is None else f"Wald; p from {kind} on {degrees_of_freedom(df)} df"
     tests: list[tuple[str, ChiSquareTest | None]] = [(f"All slopes zero ({how})", measures.wald)]
     if measures.likelihood_ratio:
         kind = "likelihood ratio, by ML" if result.reml else "likelihood ratio"

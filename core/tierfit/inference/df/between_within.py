@@ -41,17 +41,17 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     means = _rank(range(len(levels)), _levels_above(design), [level.units for level in levels])
     within = rows - means - (len(kept) - len(df))
     # These indicators hold the intercept between them, and each one's error includes its error.
-    for column in (cells := cell_means(design, kept))[1:]:
+    for column in (cells := cell_means(design.fixed, kept))[1:]:
         df[column] = min(df.get(column, within), df[cells[0]])
     return [float(df.get(column, within)) for column in kept]
 
 
-def cell_means(design: Design, kept: Sequence[int]) -> list[int]:
+def cell_means(columns: Columns, kept: Sequence[int]) -> list[int]:
     """Without an intercept, the adjacent columns that mark one category for every row, if any."""
     cells: list[int] = []
     total: float | Floats = 0.0
     for column in kept:
-        if (values := design.fixed.values[column]) is None:
+        if (values := columns.values[column]) is None:
             break
         if not ((values == 0.0) | (values == 1.0)).all():
             cells, total = [], 0.0
@@ -67,7 +67,7 @@ def cell_means(design: Design, kept: Sequence[int]) -> list[int]:
 def levels_of(design: Design, kept: Sequence[int]) -> list[Level]:
     """By grouping. The first of any `cell_means` stands for the intercept."""
     fixed, above = design.fixed, _levels_above(design)
-    if cells := cell_means(design, kept):
+    if cells := cell_means(design.fixed, kept):
         values = [None if c == cells[0] else v for c, v in enumerate(fixed.values)]
         fixed = replace(fixed, values=values)
     levels: list[Level] = []

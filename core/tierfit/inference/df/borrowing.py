@@ -23,12 +23,13 @@ def allow_for_borrowing(
     design: Design, estimates: Estimates, usual: Floats
 ) -> tuple[Floats, dict[int, int]]:
     """The covariance in place of `usual`, and by position the most df of those that borrow."""
-    if not (found := _borrowed_effects(design, estimates.kept)):
-        return usual, {}
     limits, stretch = {}, {}
-    for place, (df, borrowed) in found.items():
+    for place, (df, borrowed) in _borrowed_effects(design, estimates.kept).items():
         for k in positions_of(design, estimates, place):
-            limits[k], stretch[k] = df - borrowed, df / (df - borrowed)
+            if k not in estimates.unbounded:
+                limits[k], stretch[k] = df - borrowed, df / (df - borrowed)
+    if not limits:
+        return usual, {}
     # What depends on these coefficients, such as an intercept at w = 0, widens with them.
     at, factors = list(stretch), np.array(list(stretch.values()))
     own = usual[np.ix_(at, at)]

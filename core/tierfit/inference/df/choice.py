@@ -43,7 +43,7 @@ def limited(df: Floats, estimates: "Estimates") -> Floats:
 def combined_df(each: Sequence[float]) -> float:
     """Of an F that is a mean of independent t²: the df that give it the same expectation."""
     if (least := min(each)) <= 2.0:
-        return math.fsum(each) / len(each) if max(each) - least < 1e-3 else 2.0
+        return least  # that t² has no expectation, and decides the F's tail
     total = math.fsum(1.0 / (df - 2.0) for df in each)
     return 2.0 + len(each) / total if total else math.inf
 

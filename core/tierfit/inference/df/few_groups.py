@@ -10,7 +10,10 @@ from tierfit.model.design import Design
 
 def allow_for_few_groups(design: Design, estimates: Estimates) -> Estimates:
     """The same object, if nothing needs it."""
-    if design.spec.method != "auto" or not design.groupings or not estimates.converged:
+    if design.spec.method != "auto" or not design.groupings:
+        return estimates
+    # Separation leaves the other coefficients their tests.
+    if not (estimates.converged or (estimates.unbounded and (estimates.errors > 0.0).all())):
         return estimates
     covariance, biased = allow_for_equation_bias(design, estimates)
     covariance, limits = allow_for_borrowing(design, estimates, covariance)

@@ -31,7 +31,7 @@ def collinearity(fitted: Fitted, request: CollinearityRequest) -> CollinearityRe
     owners = np.tile(parameters.columns, parameters.n_predictors)
     slopes = np.isin(owners, np.concatenate(list(terms.values()))).nonzero()[0]
     at = slopes + parameters.n_thresholds
-    whole = _inverse_information(estimates) if design.weights else estimates.covariance
+    whole = _inverse_information(estimates) if design.weights else estimates.usual.covariance
     errors = np.sqrt(whole.diagonal()[at])
     correlation = whole[np.ix_(at, at)] / errors / errors[:, None]
     inverse, found = np.linalg.inv(correlation), []

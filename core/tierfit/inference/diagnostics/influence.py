@@ -44,8 +44,8 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
             changes = _refitted(fitted, grouping)[:, first:]
         else:
             changes = one_step_changes(parameters, grouping)[:, bool(first) :]
-        errors = estimates.errors[first:]
-        correlation = estimates.covariance[first:, first:] / errors / errors[:, None]
+        errors = estimates.usual.errors[first:]
+        correlation = estimates.usual.covariance[first:, first:] / errors / errors[:, None]
         scaled = changes / errors
         distances = (scaled @ np.linalg.inv(correlation) * scaled).mean(axis=1)
     labels, notes = list(grouping.labels()), []

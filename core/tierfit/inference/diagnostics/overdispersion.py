@@ -62,7 +62,8 @@ def _coefficients_used(parameters: Parameters, posterior: Posterior) -> float:
         design.groupings, posterior.z, posterior.mode_slopes(), strict=True
     ):
         slopes += in_rows(moves, z, grouping.codes)[:, 0]
-    return float(posterior.weights[0, 0] @ row_variances(slopes, parameters.covariance))
+    covariance = parameters.fitted.estimates.usual.finite_covariance
+    return float(posterior.weights[0, 0] @ row_variances(slopes, covariance))
 
 
 def _likelihood_ratio(design: Design) -> tuple[str, float]:

@@ -69,11 +69,8 @@ class Parameters:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of the coefficients. Those without a finite estimate are never used, and get zeros."""
-        estimates = self.fitted.estimates
-        covariance, unbounded = estimates.covariance.copy(), list(estimates.unbounded)
-        covariance[unbounded] = covariance[:, unbounded] = 0.0
-        return covariance
+        """Of the coefficients. Those without a finite estimate are never used."""
+        return self.fitted.estimates.finite_covariance
 
     @cached_property
     def joint_covariance(self) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
-from tierfit.inference.weighted import effective_groups
 from tierfit.model.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design, Grouping
 from tierfit.result import Coefficient, Measures, Note
@@ -49,9 +48,8 @@ def fit_notes(
         names = _names(tests[k].term for k in estimates.widened)
         yield Note(
             code="few_groups",
-            message=f"With so few groups the usual standard error of {names} is too small, so it "
-            f"is widened. Naming the "
-            f"method '{estimates.method}' gives the uncorrected figures.",
+            message=f"Standard errors are widened for {names}: with so few groups the usual ones "
+            f"are too small. Naming the method '{estimates.method}' leaves them uncorrected.",
         )
     if untested := [t.term for t in tests if t.df is not None and t.se and t.p_value is None]:
         cause = "there are no more groups than coefficients at that level."
@@ -84,17 +82,17 @@ def _weighted(design: Design) -> Iterator[Note]:
         yield Note(
             code="few_clusters",
             message=f"The errors rest on only {top.n_groups} groups of {quoted(top.name)}, and "
-            "tend to be too small. If these groups were not sampled, as countries are not, make "
+            "may be too small. If these groups were not sampled, as countries are not, make "
             "them a fixed term.",
         )
     if top and design.weights:
         weights = design.weights.groups[top.name]
-        effective = effective_groups(design)
+        effective = weights.sum() ** 2 / weights.dot(weights)  # Kish's
         if effective < min(_FEW_CLUSTERS, top.n_groups / 2):
             yield Note(
                 code="unequal_weights",
                 message=f"The weights of {quoted(top.name)} are so unequal that its "
-                f"{top.n_groups:,} groups count as {effective:.1f}, and the errors tend to be too "
+                f"{top.n_groups:,} groups count as {effective:.1f}, and the errors may be too "
                 f"small. One group has {weights.max() / weights.sum():.0%} of the weight.",
             )
 

@@ -34,7 +34,10 @@ def as_r(document: Document) -> str:
         model = nlme_lines(spec, formula, result, spelling, outcome)
     else:
         model = _Model(formula, result, spelling).lines(outcome)
-    fitting = [*_preparing(recipe, result, formula, spelling.names), "", *model]
+    is_widened = any(note.code == "few_groups" for note in result.notes)
+    remark = ["# With so few groups tierfit widens some standard errors, and R does not."]
+    preparing = _preparing(recipe, result, formula, spelling.names)
+    fitting = [*preparing, "", *remark * is_widened, *model]
     shown = "print(model)" if weighted and not result.random else "print(summary(model))"
     rest = _pooling(fitting, result) if result.pooling else [*fitting, shown]
     return "\n".join([*_reading(recipe), *rest]) + "\n"

@@ -63,7 +63,7 @@ def weighted_lines(
         yield f"data${weights[-1]} <- ave(data${weights[-1]}, data${groups[-1]}, FUN = {scaling})"
     options = [f"weights = {vector(weights[::-1])}", "cWeights = TRUE"]
     if result.family == "gaussian":
-        yield "# WeMix gives the same estimates, and sandwich errors that differ slightly."
+        yield "# WeMix gives the same estimates, and a sandwich that differs slightly."
     else:
         yield "# WeMix integrates with its own 13 points, so its estimates may differ a little."
         options += [f"family = {family}", "max_iteration = 50"]

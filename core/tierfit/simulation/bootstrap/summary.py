@@ -89,7 +89,7 @@ def _estimates(
         refits = fit_each(Units(fitted.design).jackknife(), fitted.estimates)
         jackknife = figure_values(fitted, refits)
     # The replicates' errors have no correction for few groups: the bootstrap is one itself.
-    usual = fitted.estimates.uncorrected or fitted.estimates
+    usual = fitted.estimates.usual
     model_errors, tests = usual.errors, coefficient_tests(fitted.design, usual)
     few_groups = FewGroups(fitted)
     for k, figure in enumerate(figures):
