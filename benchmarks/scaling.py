@@ -60,7 +60,7 @@ def rows() -> Iterator[Finding]:
 
 def threads() -> Iterator[Finding]:
     # In turns, since a shared machine's speed changes from one second to the next.
-    for name, times in times_at(1.0, LARGE, (1, 2) * 5).items():
+    for name, times in times_at(1.0, LARGE, (1, 2) * 15).items():
         one, two = min(times[::2]), min(times[1::2])
         text = f"{one * 1e3:.0f} ms on one thread, {two * 1e3:.0f} on two: {one / two:.2f}×"
         yield f"{name}: {text} (at least 1.6)", one / two >= 1.6
