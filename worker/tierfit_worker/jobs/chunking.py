@@ -23,7 +23,7 @@ from tierfit_worker.store.tables import Job, now
 
 CHUNK, MERGE = "chunk", "merge"
 
-_MOST_AT_ONCE = 2000  # bounds the transaction of a split; the rest follow at the next merge
+MOST_AT_ONCE = 2000  # bounds the transaction of a split; the rest follow at the next merge
 _RECENT_CHUNKS = 20  # the time left comes from their pace
 _ALMOST_DONE = 0.99
 _TICK = timedelta(microseconds=1)
@@ -58,7 +58,7 @@ def split(database: Database, job: Job, parts: Sequence[Part]) -> None:
         first = now()  # chunks are queued in the order of their times
         chunks = [
             _child(parent, CHUNK, "held", part._asdict()) | {"created_at": first + k * _TICK}
-            for k, part in enumerate(parts[:_MOST_AT_ONCE])
+            for k, part in enumerate(parts[:MOST_AT_ONCE])
         ]
         session.connection().execute(insert(Job), chunks)
         _queue_next(session, parent)

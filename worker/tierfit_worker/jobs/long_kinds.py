@@ -14,7 +14,7 @@ from tierfit.schemas.bootstrap import BootstrapChunk
 from tierfit.schemas.studies import Chunk, ChunkResult
 from tierfit.simulation import bootstrap
 from tierfit.simulation.studies import chunks, merge, plan
-from tierfit_worker.jobs.chunking import Part
+from tierfit_worker.jobs.chunking import MOST_AT_ONCE, Part
 from tierfit_worker.jobs.recent_fits import recall_fit, recall_own_fit, table_of
 from tierfit_worker.jobs.requests import BootstrapOrder, StudyOrder
 from tierfit_worker.store.database import Database
@@ -63,7 +63,12 @@ class _Study:
         if self.plan.request.search:  # its number of chunks is not known beforehand
             expected = plan.expected_data_sets(self.plan)
             return [Part(chunk.model_dump(), chunk.count / expected) for chunk in left]
-        return [Part(chunk.model_dump(), 1 / (len(done) + len(left))) for chunk in left]
+        share = 1 / (len(done) + len(left))
+        return [
+            Part(piece.model_dump(), share * piece.count / chunk.count)
+            for place, chunk in enumerate(left)
+            for piece in _pieces(chunk, place, len(left))
+        ]
 
     def run_chunk(self, work: dict[str, Any]) -> BaseModel:
         spec = self.plan.spec
@@ -91,6 +96,18 @@ class _Batch:
 
     def run_chunk(self, work: dict[str, Any]) -> BaseModel:
         return batches.run_chunk(self.plan, **work)
+
+
+def _pieces(chunk: Chunk, place: int, count: int) -> list[Chunk]:
+    """The last three of `count` chunks are cut ever finer, so that the workers end together."""
+    # The plan knows a chunk by its first replicate, so its pieces must all be given out at once.
+    if not 1 < count < MOST_AT_ONCE // 2:
+        return [chunk]
+    size, stop = ceil(chunk.count / 2 ** max(place - count + 4, 0)), chunk.first + chunk.count
+    return [
+        Chunk(cell=chunk.cell, first=first, count=min(size, stop - first))
+        for first in range(chunk.first, stop, size)
+    ]
 
 
 def _in_spans(start: int, total: int, size: int) -> list[Part]:
