@@ -22,6 +22,7 @@ from tierfit_backend.datasets.derived import usual_overview
 from tierfit_backend.datasets.schemas import DatasetRead
 from tierfit_backend.datasets.service import get_dataset, may_edit
 from tierfit_backend.fits import service
+from tierfit_backend.jobs.grace import linger
 from tierfit_backend.jobs.service import Kind, get_job
 from tierfit_backend.web.dependencies import CurrentContext, ReadingContext
 from tierfit_backend.web.templates import render, see
@@ -80,6 +81,7 @@ def create_fit(
         try:
             if batch := tried.draft.batch():
                 job = create_batch(context, dataset_id=dataset_id, request=batch)
+                linger(context, job.id)
                 return see(f"/batches/{job.id}")
             job = service.queue_fit(context, dataset_id=dataset_id, spec=tried.draft.spec())
             return see(f"/fits/{job.id}")

@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from anyio import from_thread
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -14,7 +13,8 @@ from tierfit_backend.datasets.service import get_dataset, may_edit
 from tierfit_backend.errors import NotFoundError
 from tierfit_backend.fits.schemas import FitRead
 from tierfit_backend.fits.service import get_fit, wait_for_fit
-from tierfit_backend.jobs.service import get_job, wait_for_job
+from tierfit_backend.jobs.grace import GRACE_SECONDS, linger
+from tierfit_backend.jobs.service import get_job
 from tierfit_backend.outputs.names import download_name
 from tierfit_backend.outputs.service import get_document
 from tierfit_backend.results.help import GUIDES
@@ -33,14 +33,12 @@ router = APIRouter(prefix="/fits/{fit_id}")
 
 Name = Annotated[str, Path(examples=["type3_tests"])]
 
-# A quick job goes straight to its result, with no waiting page flashing by.
-_GRACE_SECONDS = 1.0
 _PLOTTED = list(dict.fromkeys(kind.analysis for kind in KINDS.values() if kind.analysis))
 
 
 @router.get("")
 async def show_summary(request: Request, fit_id: str, context: CurrentContext) -> Response:
-    fit = await wait_for_fit(context, fit_id=fit_id, seconds=_GRACE_SECONDS)
+    fit = await wait_for_fit(context, fit_id=fit_id, seconds=GRACE_SECONDS)
     return await run_in_threadpool(_summary_page, request, context, fit)
 
 
@@ -72,7 +70,7 @@ def draw_plots(fit_id: str, context: CurrentContext) -> Response:
         if PROCEDURES[name].suits(terms) and (name not in runs or runs[name].error)
     ]
     if jobs:
-        _linger(context, jobs[-1].id)
+        linger(context, jobs[-1].id)
     return see(f"/fits/{fit_id}/plots")
 
 
@@ -122,7 +120,7 @@ def start_procedure(
     except InputError as error:
         form.error = str(error)
         return _procedure_page(request, context, terms, procedure, refused=form)
-    _linger(context, job.id)
+    linger(context, job.id)
     return see(f"/fits/{fit_id}/analyses/{name}?run={job.id}")
 
 
@@ -218,9 +216,3 @@ def _newest_usable(runs: Iterable[Run]) -> dict[str, Run]:
         if run.status != "cancelled" and (known is None or (known.error and not run.error)):
             found[run.kind] = run
     return found
-
-
-def _linger(context: Context, job_id: str) -> None:
-    from_thread.run(
-        lambda: wait_for_job(context, job_id=job_id, seconds=_GRACE_SECONDS, with_result=False)
-    )
