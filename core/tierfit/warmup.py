@@ -42,6 +42,7 @@ def compile_core() -> None:
     for formula, family, link in _MODELS:
         fit(table, formula, family=family, link=link)
     fit(table.assign(w=1.0 + school), _MODELS[0][0], sampling_weights={"school": "w"})
+    fit(table, _MODELS[0][0], variance="~ x")
     _marker().touch()
 
 

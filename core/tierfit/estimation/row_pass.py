@@ -12,8 +12,8 @@ from tierfit.estimation.scaled_rows import ScaledRows
 from tierfit.estimation.top_sums import Share
 from tierfit.runtime import checkpoint, may_fuse
 
-# So many chunks go by without Python, for which threads would have to take turns.
-_CHUNKS_AT_ONCE = 32
+# Narrow chunks go by without Python, for which threads take turns. Wide ones need checkpoints.
+_COLUMNS_AT_ONCE = 512
 _NO_SHARE = Share(np.empty((0, 0, 0)), np.empty(0, np.uint32), 0, 0)
 
 
@@ -21,9 +21,10 @@ def read_block(rows: ScaledRows, run: range, system: System | None, share: Share
     """Take a block's rows into its system, and into its share of the `TopSums`."""
     is_fused = isinstance(system, NestedSystem) and may_fuse()
     take, size = _take_compiled if is_fused else _take, chunk_size(2 * rows.n_read)
-    for start in range(run.start, run.stop, _CHUNKS_AT_ONCE * size):
+    step = size * max(_COLUMNS_AT_ONCE // rows.n_read, 1)
+    for start in range(run.start, run.stop, step):
         checkpoint()
-        stop = min(start + _CHUNKS_AT_ONCE * size, run.stop)
+        stop = min(start + step, run.stop)
         take(rows.reading, system, share or _NO_SHARE, run.start, start, stop, size)
 
 

@@ -43,7 +43,7 @@ class ScaledRows:
         return self._reader.reading(self._centres, self._transform, self._order)
 
     def sums(self, n_read: int, n_scaled: int) -> Floats:
-        """Weighted, of the last scaled columns, whose own last columns hold no intercept."""
+        """Weighted, of the last `n_scaled` columns, made from `n_read` without an intercept."""
         columns = cast(list[Floats], self._reader.columns[-n_read:])
         sums = [own.dot(self.weights) if self.weights.size else own.sum() for own in columns]
         return sums @ self._transform[-n_read:, -n_scaled:]
