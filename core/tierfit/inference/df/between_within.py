@@ -31,17 +31,18 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     """
     if not design.groupings:
         return None
-    levels, df = levels_of(design, kept), dict[int, float]()
+    above, cells = _levels_above(design), cell_means(design.fixed, kept)
+    levels, df = _levels(design, kept, above, cells), dict[int, float]()
     for equations, units in levels:
         members = list(equations.values())
         for column, equation in equations.items():
             df.setdefault(column, units - members.count(equation))
     trials = design.outcome.trials
     rows = design.n_obs if trials is None else trials.sum()
-    means = _rank(range(len(levels)), _levels_above(design), [level.units for level in levels])
+    means = _rank(range(len(levels)), above, [level.units for level in levels])
     within = rows - means - (len(kept) - len(df))
     # These indicators hold the intercept between them, and each one's error includes its error.
-    for column in (cells := cell_means(design.fixed, kept))[1:]:
+    for column in cells[1:]:
         df[column] = min(df.get(column, within), df[cells[0]])
     return [float(df.get(column, within)) for column in kept]
 
@@ -66,8 +67,14 @@ def cell_means(columns: Columns, kept: Sequence[int]) -> list[int]:
 
 def levels_of(design: Design, kept: Sequence[int]) -> list[Level]:
     """By grouping. The first of any `cell_means` stands for the intercept."""
-    fixed, above = design.fixed, _levels_above(design)
-    if cells := cell_means(design.fixed, kept):
+    return _levels(design, kept, _levels_above(design), cell_means(design.fixed, kept))
+
+
+def _levels(
+    design: Design, kept: Sequence[int], above: list[Sequence[int]], cells: list[int]
+) -> list[Level]:
+    fixed = design.fixed
+    if cells:
         values = [None if c == cells[0] else v for c, v in enumerate(fixed.values)]
         fixed = replace(fixed, values=values)
     levels: list[Level] = []
