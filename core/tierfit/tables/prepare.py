@@ -15,7 +15,7 @@ from tierfit.schemas.preparation import PreparationRequest, Step
 from tierfit.tables.codebook import table_of
 from tierfit.tables.given import Table, as_frame
 from tierfit.tables.read import Reading
-from tierfit.tables.steps import derive, edit, join, rows
+from tierfit.tables.steps import compute, derive, edit, join, reshape, rows
 from tierfit.tables.steps.draft import Draft
 
 
@@ -49,7 +49,7 @@ def _apply(step: Step, draft: Draft, tables: Mapping[str, pd.DataFrame]) -> list
         case preparation.EditColumn():
             return edit.edit_column(draft, step)
         case preparation.WideToLong():
-            return rows.wide_to_long(draft, step)
+            return reshape.wide_to_long(draft, step)
         case preparation.FilterRows():
             return rows.filter_rows(draft, step)
         case preparation.Join():
@@ -61,4 +61,4 @@ def _apply(step: Step, draft: Draft, tables: Mapping[str, pd.DataFrame]) -> list
         case preparation.Average():
             return derive.average(draft, step)
         case preparation.Compute():
-            return derive.compute(draft, step)
+            return compute.compute(draft, step)

@@ -11,10 +11,11 @@ from tierfit.errors import InputError
 from tierfit.model.frame import Frame, places_in
 from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.source import Source, codes_behind, places_of, source_of
+from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.codebook import Column, columns_of
 from tierfit.tables.columns import whole_if_possible
-from tierfit.wording import quoted
+from tierfit.wording import counted, quoted
 
 
 class Categories(NamedTuple):
@@ -60,6 +61,14 @@ class Draft:
     def __setitem__(self, name: str, column: Column) -> None:
         self.check_room(self.n_rows, len(self.columns) + (name not in self.columns))
         self.columns[name] = column
+
+    def add(self, name: str, column: Column) -> Note:
+        """Set a derived column, and return the note that says so."""
+        action = "Replaced" if name in self.columns else "Added"
+        self[name] = column
+        n_missing = int(pd.isna(column.values).sum())
+        gaps = f"; it is missing in {counted(n_missing, 'row')}" if n_missing else ""
+        return Note(code="derived_column", message=f"{action} the column {quoted(name)}{gaps}.")
 
     @staticmethod
     def check_room(n_rows: int, n_columns: int) -> None:
