@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
@@ -53,13 +54,23 @@ def get_document(
             further.append(find_job(context, session, each))
             if each not in followers:
                 raise InputError(f"The job {each} was not computed from {job.id}.")
+        model = _model_behind(session, job)
     recipe = None
     if job.kind == "fit":
         dataset = _dataset_of(context, job)
         options = ReadOptions(**dataset.read_options)
         file = table_name(dataset, "parquet") if dataset.derivation else dataset.name
         recipe = Recipe(Spec(**job.request), file, options, server)
-    return document_of(result_of(job), *map(result_of, further), recipe=recipe)
+    return document_of(result_of(job), *map(result_of, further), recipe=recipe, model=model)
+
+
+def _model_behind(session: Session, job: Job) -> FitResult | None:
+    """Return the fit that an analysis or a bootstrap was computed from."""
+    if job.kind != "bootstrap" and job.kind not in ANALYSES:
+        return None
+    sources = select(Input.source_job_id).filter_by(job_id=job.id)
+    fit = session.scalar(select(Job).where(Job.id.in_(sources), Job.kind == "fit"))
+    return FitResult.model_validate(fit.result) if fit else None
 
 
 def write_export(context: Context, *, job: Job, document: Document, export: Export) -> bytes:

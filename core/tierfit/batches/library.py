@@ -12,7 +12,7 @@ from tierfit.batches.plan import check_batch, plan_batch
 from tierfit.batches.run import merge, run_chunk
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec, describe_faults, parse_spec
-from tierfit.report.batches import batch_tables
+from tierfit.report.batches import batch_heading, batch_tables
 from tierfit.report.exports.document import document_of
 from tierfit.report.exports.registry import export_for
 from tierfit.report.files import write_file
@@ -39,10 +39,12 @@ class Batch:
         write_file(path, export_for(path).write(document_of(self.result)))
 
     def __repr__(self) -> str:
-        return tables_as_text(batch_tables(self.result), self.result.notes)
+        result = self.result
+        return tables_as_text(batch_tables(result), result.notes, batch_heading(result))
 
     def _repr_html_(self) -> str:
-        return tables_as_html(batch_tables(self.result), self.result.notes)
+        result = self.result
+        return tables_as_html(batch_tables(result), result.notes, batch_heading(result))
 
 
 def fit_each(

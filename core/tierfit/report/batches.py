@@ -1,7 +1,7 @@
 """The tables of one model over many subgroups or outcomes."""
 
 from tierfit.report.fit import fmi_cells
-from tierfit.report.heading import heading
+from tierfit.report.heading import Heading, heading
 from tierfit.report.numbers import (
     UNDEFINED,
     as_precise_as,
@@ -18,13 +18,18 @@ _FIGURES = ["Estimate", "SE", "df", "p", "95% lower", "95% upper", "FMI"]
 _OF_ONE_FIT = ("Formula", "Rows", "Groups")
 
 
+def batch_heading(result: BatchResult) -> Heading:
+    """Return the title of a batch, and what all its models have in common."""
+    return Heading(batch_title(result), _facts(result), None)
+
+
 def batch_title(result: BatchResult) -> str:
     several = [f"{len(result.outcomes):,} outcomes"] * (len(result.outcomes) > 1)
     each = [] if result.by is None else [f"each {result.by}"]
     return f"One model for {' and '.join(each + several) or result.outcomes[0]}"
 
 
-def batch_facts(result: BatchResult) -> list[tuple[str, str]]:
+def _facts(result: BatchResult) -> list[tuple[str, str]]:
     fitted = [fit.result for fit in result.fits if fit.result]
     facts = [("Formula", result.formula), *(("Model", heading(own).title) for own in fitted)]
     for own in fitted:

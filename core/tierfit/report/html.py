@@ -4,39 +4,46 @@ from collections.abc import Sequence
 from html import escape
 
 from tierfit.report.fit import result_tables
-from tierfit.report.heading import heading
+from tierfit.report.heading import Heading, heading
+from tierfit.report.notes import with_notes
 from tierfit.report.tables import Table
 from tierfit.result import FitResult, Note
 
 
 def as_html(result: FitResult) -> str:
-    head = heading(result)
-    facts = "".join(f"<br>{label}: {escape(value)}" for label, value in head.facts)
-    parts = [f"<p><strong>{escape(head.title)}</strong>{facts}</p>"]
-    if head.warning:
+    """Return a fit's heading and tables."""
+    return tables_as_html(result_tables(result), result.notes, heading(result))
+
+
+def tables_as_html(
+    tables: Sequence[Table], notes: Sequence[Note], head: Heading | None = None
+) -> str:
+    """Return a result's tables under its heading, each followed by its notes."""
+    parts = []
+    if head:
+        facts = "".join(f"<br>{escape(label)}: {escape(value)}" for label, value in head.facts)
+        parts.append(f"<p><strong>{escape(head.title)}</strong>{facts}</p>")
+    if head and head.warning:
         parts.append(f'<p role="alert"><strong>{escape(head.warning)}</strong></p>')
-    return _block(parts, result_tables(result), result.notes)
-
-
-def tables_as_html(tables: Sequence[Table], notes: Sequence[Note]) -> str:
-    return _block([], tables, notes)
-
-
-def _block(opening: Sequence[str], tables: Sequence[Table], notes: Sequence[Note]) -> str:
-    parts = [*opening, *map(table_as_html, tables)]
-    if notes:
-        items = "".join(f"<li>{escape(note.message)}</li>" for note in notes)
-        parts.append(f"<p><strong>Notes</strong></p><ul>{items}</ul>")
+    parts += map(table_as_html, with_notes(tables, notes))
+    if not tables:
+        parts += [_note(note.message) for note in notes]
     # The classes keep a notebook from reading a label between dollar signs as LaTeX.
     return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
 
 
 def table_as_html(table: Table) -> str:
+    """Return the table, followed by its notes."""
     body = "".join(_row(row, table.n_labels, "row") for row in table.rows)
     return (
         f'<table><caption style="text-align:left"><strong>{escape(table.title)}</strong></caption>'
         f"<thead>{_row(table.header, table.n_labels, 'col')}</thead><tbody>{body}</tbody></table>"
+        + "".join(map(_note, table.notes))
     )
+
+
+def _note(message: str) -> str:
+    return f'<p class="note"><i>Note.</i> {escape(message)}</p>'
 
 
 def _row(cells: Sequence[str], n_labels: int, scope: str) -> str:

@@ -1,23 +1,29 @@
 """A table of plain strings, which the terminal, notebooks, pages and exports all draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tierfit.report.numbers import UNDEFINED
 
 
 @dataclass(frozen=True)
 class Table:
-    """Unescaped text. The first `n_labels` columns name the row, and the rest are figures."""
+    """Unescaped text. The first `n_labels` columns name the row, and the rest are figures.
+
+    Every format prints the `notes` directly under the table.
+    """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     n_labels: int = 1
+    notes: Sequence[str] = ()
 
     def only(self, columns: Sequence[int]) -> "Table":
+        """Return the table with just the columns at these positions."""
         header, *rows = ([row[k] for k in columns] for row in (self.header, *self.rows))
-        return Table(self.title, header, rows, sum(k < self.n_labels for k in columns))
+        n_labels = sum(k < self.n_labels for k in columns)
+        return replace(self, header=header, rows=rows, n_labels=n_labels)
 
 
 def without_empty_columns(table: Table) -> Table:

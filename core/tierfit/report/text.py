@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from tierfit.report.fit import result_tables
-from tierfit.report.heading import heading
+from tierfit.report.heading import Heading, heading
+from tierfit.report.notes import with_notes
 from tierfit.report.tables import Table
 from tierfit.result import FitResult, Note
 
@@ -16,23 +17,29 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\u
 
 
 def as_text(result: FitResult) -> str:
-    head = heading(result)
-    facts = [f"{label + ':':<11}{printable(value)}" for label, value in head.facts]
-    sections = [[head.title, *facts]]
-    if head.warning:
+    """Return a fit's heading and tables."""
+    return tables_as_text(result_tables(result), result.notes, heading(result))
+
+
+def tables_as_text(
+    tables: Sequence[Table], notes: Sequence[Note], head: Heading | None = None
+) -> str:
+    """Return a result's tables under its heading, each followed by its notes."""
+    sections = []
+    if head:
+        facts = [f"{label + ':':<10} {printable(value)}" for label, value in head.facts]
+        sections.append([printable(head.title), *facts])
+    if head and head.warning:
         sections.append([f"WARNING: {head.warning}"])
-    top = "\n\n".join("\n".join(lines) for lines in sections)
-    return f"{top}\n\n{tables_as_text(result_tables(result), result.notes)}"
-
-
-def tables_as_text(tables: Sequence[Table], notes: Sequence[Note]) -> str:
-    sections = [_lines(table) for table in tables]
-    if notes:
-        messages = (f"- {printable(note.message)}" for note in notes)
-        sections.append(
-            ["Notes", *(textwrap.fill(m, _NOTE_WIDTH, subsequent_indent="  ") for m in messages)]
-        )
+    for table in with_notes(tables, notes):
+        sections.append([*_lines(table), *map(_note, table.notes)])
+    if not tables:
+        sections.append([_note(note.message) for note in notes])
     return "\n\n".join("\n".join(lines) for lines in sections)
+
+
+def _note(message: str) -> str:
+    return textwrap.fill(f"Note. {printable(message)}", _NOTE_WIDTH, subsequent_indent="  ")
 
 
 def _lines(table: Table) -> list[str]:

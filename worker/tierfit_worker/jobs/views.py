@@ -1,6 +1,7 @@
 """What a page shows of a result, which may hold millions of numbers. It is stored beside it.
 
-A release that changes the fields of `View` must empty `jobs.view` in a migration.
+A release that changes the fields of `View`, or corrects what a table says, must empty `jobs.view`
+in a migration.
 """
 
 import logging
@@ -10,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from tierfit.report.exports.document import document_of
+from tierfit.report.exports.document import document_of, tables_of
 from tierfit.report.exports.registry import EXPORTS, Export, exports_of
 from tierfit.report.plots.registry import plots_of
 from tierfit.report.tables import Table
@@ -54,7 +55,11 @@ def view_of(result: Record) -> View:
     document = document_of(result)
     plots = [PlotRead.model_validate(plot) for plot in plots_of(result)]
     exports = [export.name for export in exports_of(document)]
-    view = View(document.tables, document.notes, plots, exports)
+    tables = tables_of(result)
+    # A page shows every note above the tables, some of which start folded away.
+    notes = [note.message for note in dict(result)["notes"]]
+    notes += [note for table in tables for note in table.notes]
+    view = View(tables, list(dict.fromkeys(notes)), plots, exports)
     return _with_lead(view, result) if isinstance(result, StudyResult) else view
 
 

@@ -14,16 +14,20 @@ from tierfit.schemas.predictions import PredictionsResult
 
 
 def tables_csv(document: Document) -> str:
-    """One table under another. A lone table with nothing to say about it is a plain CSV."""
-    blocks: list[list[Sequence[Any]]] = [
-        [[table.title], table.header, *typed_rows(table)] for table in document.tables
-    ]
+    """Put one table under another, each with its notes. A lone one without any is a plain CSV."""
+    tables = document.tables
+    if len(tables) == 1 and not (tables[0].notes or document.notes or document.warning):
+        return _csv(map(guarded, (tables[0].header, *typed_rows(tables[0]))))
+    blocks: list[list[Sequence[Any]]] = []
     if lines := opening(document):
-        blocks.insert(0, [[line] for line in (document.title, *lines)])
+        blocks.append([[line] for line in (document.title, *lines)])
+    for table in tables:
+        notes = [[f"Note. {note}"] for note in table.notes]
+        blocks.append([[table.title], table.header, *typed_rows(table), *notes])
     if document.notes:
         blocks.append([["Notes"], *([note] for note in document.notes)])
     rows = [row for block in blocks for row in ((), *block)]
-    return _csv(map(guarded, rows[2 if len(blocks) == len(document.tables) == 1 else 1 :]))
+    return _csv(map(guarded, rows[1:]))
 
 
 def predictions_csv(document: Document) -> str:

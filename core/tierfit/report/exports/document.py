@@ -1,18 +1,19 @@
 """What an export is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
-from tierfit.report.batches import batch_facts, batch_tables, batch_title
+from tierfit.report.batches import batch_heading, batch_tables
 from tierfit.report.bootstrap import bootstrap_tables
 from tierfit.report.comparisons import comparison_tables
 from tierfit.report.exports.methods import methods_paragraph
 from tierfit.report.fit import result_tables
-from tierfit.report.heading import heading
+from tierfit.report.heading import Heading, heading
+from tierfit.report.notes import with_notes
 from tierfit.report.studies import power_tables, studies_tables
 from tierfit.report.tables import Table
 from tierfit.result import FitResult, Record
@@ -43,6 +44,7 @@ class Recipe:
 class Document:
     """Unescaped text. A title and tables are enough for Word, LaTeX, Markdown, CSV and Excel.
 
+    notes    those that belong to no table; they close the document under a heading of their own
     warning  says that the figures are unsafe; every format puts it first
     results  those that the tables came from, for plots and for data files
     """
@@ -67,38 +69,67 @@ def document_of(
     *further: Record,
     recipe: Recipe | None = None,
     equations: Sequence["Level"] = (),
+    model: FitResult | None = None,
 ) -> Document:
-    """Of a fit, analysis, comparison, batch, bootstrap, study or power, and `further` ones."""
+    """Gather a fit, analysis, comparison, batch, bootstrap, study or power, and `further` ones.
+
+    `model` is the fit that `result` was computed from, which the document's opening then describes.
+    """
     results = (result, *further)
-    title, tables = _display(result)
-    for each in further:
-        name, more = _display(each)
-        tables += [t if name in t.title else replace(t, title=f"{name}: {t.title}") for t in more]
-    notes = list(dict.fromkeys(note.message for each in results for note in dict(each)["notes"]))
+    tables: list[Table] = []
+    loose_notes: list[str] = []
+    for position, record in enumerate(results):
+        its_tables = tables_of(record)
+        name = _heading_of(record).title
+        notes = dict(record)["notes"]
+        if not its_tables:
+            loose_notes += [f"{name}: {note.message}" for note in notes]
+        for table in with_notes(its_tables, notes):
+            needs_name = position > 0 and name not in table.title
+            tables.append(replace(table, title=f"{name}: {table.title}") if needs_name else table)
+    head = _heading_of(result, model)
+    document = Document(head.title, tables, loose_notes, head.facts, head.warning, results=results)
     if not isinstance(result, FitResult):
-        facts = batch_facts(result) if isinstance(result, BatchResult) else ()
-        return Document(title, tables, notes, facts, results=results)
-    head, methods = heading(result), methods_paragraph(result, further)
-    return Document(
-        title, tables, notes, head.facts, head.warning, methods, results, recipe, equations
-    )
+        return document
+    methods = methods_paragraph(result, further)
+    return replace(document, methods=methods, recipe=recipe, equations=equations)
 
 
-def _display(result: Record) -> tuple[str, list[Table]]:
-    match result:
-        case FitResult():
-            return heading(result).title, result_tables(result)
-        case ComparisonResult():
-            return "Comparison of models", comparison_tables(result)
-        case BatchResult():
-            return batch_title(result), batch_tables(result)
-        case BootstrapResult():
-            return "Bootstrap", bootstrap_tables(result)
-        case StudyResult():
-            return "Simulation study", studies_tables(result)
-        case PowerResult():
-            return "Power", power_tables(result)
-    for analysis in ANALYSES.values():
-        if isinstance(result, analysis.result):
-            return analysis.title, analysis.tables(result)
+def _heading_of(result: Record, model: FitResult | None = None) -> Heading:
+    if isinstance(result, FitResult):
+        return heading(result)
+    if isinstance(result, BatchResult):
+        return batch_heading(result)
+    title = _display(result).title
+    if model is None:
+        return Heading(title, (), None)
+    fit = heading(model)
+    return Heading(title, [("Model", fit.title), *fit.facts], fit.warning)
+
+
+def tables_of(result: Record) -> list[Table]:
+    """Return a result's tables, before the result's notes are placed under them."""
+    return _display(result).tables(result)
+
+
+class _Display(NamedTuple):
+    title: str
+    tables: Callable[[Any], list[Table]]
+
+
+_DISPLAYS: dict[type[Record], _Display] = {
+    **{entry.result: _Display(entry.title, entry.tables) for entry in ANALYSES.values()},
+    FitResult: _Display("Fit", result_tables),
+    ComparisonResult: _Display("Comparison of models", comparison_tables),
+    BatchResult: _Display("Many models", batch_tables),
+    BootstrapResult: _Display("Bootstrap", bootstrap_tables),
+    StudyResult: _Display("Simulation study", studies_tables),
+    PowerResult: _Display("Power", power_tables),
+}
+
+
+def _display(result: Record) -> _Display:
+    for kind, display in _DISPLAYS.items():
+        if isinstance(result, kind):
+            return display
     raise InputError(f"A {type(result).__name__} is not a result that can be exported.")

@@ -12,6 +12,8 @@ from tierfit.report.exports.cells import SYMBOLS, column_widths, opening, typed_
 from tierfit.report.exports.document import Document
 from tierfit.report.text import printable
 
+_LINE_HEIGHT = 15
+
 
 def as_excel(document: Document) -> bytes:
     buffer = io.BytesIO()
@@ -29,6 +31,13 @@ def as_excel(document: Document) -> bytes:
         else:
             sheet.write_string(row, column, text, style(**properties))
 
+    def add_note(sheet: Any, row: int, text: str, widths: list[int]) -> None:
+        if len(widths) > 1:
+            sheet.merge_range(row, 0, row, len(widths) - 1, "", style())
+        write_text(sheet, row, 0, text, text_wrap=True, valign="top")
+        # A spreadsheet does not fit a row's height to merged cells.
+        sheet.set_row(row, _LINE_HEIGHT * (len(text) // sum(widths) + 1))
+
     def add_remarks() -> None:
         sheet = book.add_worksheet("Notes")
         sheet.set_column(0, 0, 100)
@@ -45,8 +54,12 @@ def as_excel(document: Document) -> bytes:
         write_text(sheet, 0, 0, f"Table {number}", bold=True)
         write_text(sheet, 1, 0, table.title, italic=True)
         sides = ["left" if k < table.n_labels else "right" for k in range(len(table.header))]
-        for k, (text, width) in enumerate(zip(table.header, column_widths(table), strict=True)):
-            sheet.set_column(k, k, max(width, len(text[:24])) + 2)
+        widths = [
+            max(width, len(text[:24])) + 2
+            for text, width in zip(table.header, column_widths(table), strict=True)
+        ]
+        for k, text in enumerate(table.header):
+            sheet.set_column(k, k, widths[k])
             write_text(sheet, 2, k, text, top=1, bottom=1, italic=text in SYMBOLS, align=sides[k])
         for row, cells in enumerate(typed_rows(table), 3):
             rule = int(row == len(table.rows) + 2)
@@ -58,6 +71,8 @@ def as_excel(document: Document) -> bytes:
                     write_text(sheet, row, k, cell, align=sides[k], bottom=rule, text_wrap=True)
                 else:
                     sheet.write_blank(row, k, None, style(bottom=rule))
+        for row, note in enumerate(table.notes, len(table.rows) + 3):
+            add_note(sheet, row, f"Note. {note}", widths)
     if not document.warning:
         add_remarks()
     book.close()

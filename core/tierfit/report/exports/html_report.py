@@ -1,6 +1,7 @@
 """One HTML file with the methods, tables, plots and code, which loads nothing else."""
 
 from collections import Counter
+from dataclasses import replace
 from html import escape
 
 from tierfit.report.equations import Equation
@@ -24,6 +25,7 @@ body { font: 1rem/1.5 Georgia, serif; color: #222; max-width: 56rem; margin: 2re
 h1 { font-size: 1.5rem } h2 { font-size: 1.2rem; margin-top: 2rem } h3 { font-size: 1rem }
 .warning { border: 2px solid #a33; padding: .5rem 1rem; font-weight: bold }
 .table { overflow-x: auto; margin: 1.5rem 0; break-inside: avoid } .table p { margin: 0 }
+.table .note { font-size: .9rem; margin-top: .4rem }
 table { border-collapse: collapse; border-block: 1px solid;
   font: .9rem/1.4 system-ui, sans-serif; font-variant-numeric: tabular-nums }
 caption { font: italic 1rem Georgia, serif; padding: .3rem 0 .5rem }
@@ -63,7 +65,7 @@ def as_report(document: Document) -> str:
 
 
 def _table(number: int, table: Table) -> str:
-    html = table_as_html(Table(table.title, table.header, list(apa_rows(table)), table.n_labels))
+    html = table_as_html(replace(table, rows=list(apa_rows(table))))
     return f'<div class="table" tabindex="0"><p><b>Table {number}</b></p>{html}</div>'
 
 

@@ -23,6 +23,8 @@ _PREAMBLE = r"""\usepackage{amsmath,array,booktabs,longtable,iftex}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{4pt}
 \setlength{\LTleft}{0pt}
+\setlength{\LTpre}{18pt}
+\setlength{\LTpost}{0pt}
 \setlength{\LTcapwidth}{\textwidth}"""
 
 _STAND_INS = r"""% pdfLaTeX prints a character that it lacks as its code. To see it, use LuaLaTeX
@@ -37,7 +39,8 @@ def as_latex(document: Document) -> str:
     if document.equations:
         blocks.append(equations_as_latex(document.equations))
     blocks += [_table(table, _SIDEWAYS if wide else _UPRIGHT) for table in document.tables]
-    blocks += [rf"\textit{{Note.}} {escaped(note)}" for note in document.notes]
+    if document.notes:
+        blocks += [r"\subsection*{Notes}", *map(escaped, document.notes)]
     body = "\n\n".join(blocks)
     rare = sorted(c for c in set(body) if not c.isascii() and c not in "–×…")
     lines = [
@@ -77,6 +80,7 @@ def _table(table: Table, room: int) -> str:
         r"\bottomrule \endfoot",
         *(_row(map(escaped, row)) for row in apa_rows(table)),
         r"\end{longtable}}",
+        *(rf"{{\small\textit{{Note.}} {escaped(note)}\par}}" for note in table.notes),
     ]
     return "\n".join(lines)
 

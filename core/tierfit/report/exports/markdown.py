@@ -19,7 +19,9 @@ def as_markdown(document: Document) -> str:
         rule = [":--" if k < table.n_labels else "--:" for k in range(len(header))]
         lines = [_row(header), _row(rule), *(_row(map(_escaped, row)) for row in apa_rows(table))]
         blocks += [f"**Table {number}**", f"*{_escaped(table.title)}*", "\n".join(lines)]
-    blocks += [f"*Note.* {_escaped(note)}" for note in document.notes]
+        blocks += [f"*Note.* {_escaped(note)}" for note in table.notes]
+    if document.notes:
+        blocks += ["## Notes", *map(_escaped, document.notes)]
     return "\n\n".join(blocks) + "\n"
 
 

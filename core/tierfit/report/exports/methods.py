@@ -15,6 +15,7 @@ _FURTHER = {
     ClusterRobustResult: "Cluster-robust standard errors are also reported.",
     ProfileResult: "Profile-likelihood intervals are also reported.",
 }
+_ROWS_WITHOUT_INFORMATION = ("zero_weight", "zero_trials")
 
 
 def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
@@ -110,6 +111,7 @@ def _data(result: FitResult) -> Iterator[str]:
     within = f" in {_listed(groups)}" if groups else ""
     dropped = f", after leaving out {result.n_dropped:,} with missing values"
     yield f"The model used {result.n_obs:,} rows{within}{dropped * bool(result.n_dropped)}."
+    yield from (note.message for note in result.notes if note.code in _ROWS_WITHOUT_INFORMATION)
 
 
 def _pooling(result: FitResult) -> Iterator[str]:

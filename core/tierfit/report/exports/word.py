@@ -1,6 +1,7 @@
 """Tables in a Word document, ruled and titled in APA style."""
 
 import io
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -18,7 +19,13 @@ from tierfit.report.tables import Table
 from tierfit.report.text import printable
 
 _CHARACTERS_ACROSS = 90
+_MARGIN_CHARACTERS = 2
 _ROWS_KEPT_TOGETHER = 20
+_ALIGNMENTS = {
+    "Label": WD_ALIGN_PARAGRAPH.LEFT,
+    "Figure": WD_ALIGN_PARAGRAPH.RIGHT,
+    "Note": WD_ALIGN_PARAGRAPH.LEFT,
+}
 
 
 def as_word(document: Document) -> bytes:
@@ -34,7 +41,7 @@ def as_word(document: Document) -> bytes:
         page.page_width, page.page_height = page.page_height, page.page_width
     file.styles["Normal"].font.name, file.styles["Normal"].font.size = "Times New Roman", Pt(12)
     file.styles["Normal"].paragraph_format.space_after = Pt(6)
-    for name, side in (("Label", WD_ALIGN_PARAGRAPH.LEFT), ("Figure", WD_ALIGN_PARAGRAPH.RIGHT)):
+    for name, side in _ALIGNMENTS.items():
         style = file.styles.add_style(f"Table{name}", WD_STYLE_TYPE.PARAGRAPH)
         style.base_style, style.font.size = file.styles["Normal"], Pt(10)
         style.paragraph_format.alignment = side
@@ -50,18 +57,27 @@ def as_word(document: Document) -> bytes:
         label.paragraph_format.space_before = Pt(18)
         label.paragraph_format.keep_with_next = title.paragraph_format.keep_with_next = True
         _add_table(file, table, Inches(9 if wide else 6.5))
-    file.add_paragraph()
+        _add_notes(file, table.notes)
+    # Word needs a paragraph after a table.
+    file.add_paragraph().add_run("Notes" if document.notes else "").bold = True
     for note in document.notes:
-        paragraph = file.add_paragraph()
-        paragraph.add_run("Note. ").italic = True
-        paragraph.add_run(printable(note))
+        file.add_paragraph(printable(note))
     buffer = io.BytesIO()
     file.save(buffer)
     return buffer.getvalue()
 
 
+def _add_notes(file: Any, notes: Sequence[str]) -> None:
+    for note in notes:
+        paragraph = file.add_paragraph(style="TableNote")
+        paragraph.add_run("Note. ").italic = True
+        paragraph.add_run(printable(note))
+
+
 def _add_table(file: Any, table: Table, room: int) -> None:
-    grid, widths = file.add_table(0, len(table.header)), column_widths(table)
+    grid = file.add_table(0, len(table.header))
+    # A cell's margins take the same room in every column, or a narrow one would break its figures.
+    widths = [width + _MARGIN_CHARACTERS for width in column_widths(table)]
     grid.autofit = False
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Emu(room * width // sum(widths))
@@ -74,7 +90,7 @@ def _add_table(file: Any, table: Table, room: int) -> None:
             paragraph = cell.paragraphs[0]
             # By its id: python-docx would search all styles for each cell.
             paragraph._p.style = "TableLabel" if k < table.n_labels else "TableFigure"
-            if k == 0 and index < len(table.rows) <= _ROWS_KEPT_TOGETHER:
+            if k == 0 and _stays_with_next(table, index):
                 paragraph.paragraph_format.keep_with_next = True
             run = paragraph.add_run(text)
             if index == 0 and text in SYMBOLS:
@@ -85,3 +101,10 @@ def _add_table(file: Any, table: Table, room: int) -> None:
                     rule = {qn("w:val"): "single", qn("w:sz"): "6"}
                     borders.append(OxmlElement(f"w:{side}", rule))
                 cell._tc.get_or_add_tcPr().append(borders)
+
+
+def _stays_with_next(table: Table, index: int) -> bool:
+    """Whether a page may not end after this row, where the header is row 0."""
+    if index == len(table.rows):
+        return bool(table.notes)
+    return len(table.rows) <= _ROWS_KEPT_TOGETHER
