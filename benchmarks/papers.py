@@ -10,7 +10,8 @@ import argparse
 import hashlib
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from math import sqrt
 from pathlib import Path
 from statistics import fmean
 
@@ -130,6 +131,12 @@ def kamali(result: StudyResult) -> bool:
     return all(row[-1] == "yes" for row in rows)
 
 
+def over_the_bound(cells: Sequence[ParameterSummary]) -> float:
+    """Return the root mean square of all fits' errors, each in units of its own cell's bound."""
+    squares = [(p.mean_se.value / p.cramer_rao_se) ** 2 for p in cells]
+    return sqrt(fmean(squares, [p.n for p in cells]))
+
+
 def bassiri(result: StudyResult) -> bool:
     rows = [["Type I error, Bassiri: EM, z", *shares(BASSIRI_ERRORS)]]
     for name in names(result):
@@ -140,15 +147,16 @@ def bassiri(result: StudyResult) -> bool:
                 f"Bias: {name}",
                 *(f"{p.bias.value:.4f} ({decimals(p.bias.mc_se, 4)})" for p in found),
             ],
+            [f"SE bias: {name}", *(percent(p.se_bias) for p in found)],
         ]
     runs = [cell.estimators[-1] for cell in result.cells]
     by_term = [[pick(run, term) for run in runs] for term in BASSIRI_TERMS]
-    figures: dict[str, Callable[[ParameterSummary], float]] = {
-        "Power at .05: default": lambda p: p.power.value,
-        "Power at .05: nominal": lambda p: p.nominal_power,
-        "Default SE over the Cramér–Rao bound": lambda p: p.mean_se.value / p.cramer_rao_se,
+    figures = {
+        "Power at .05: default": [p.power.value for p in pooled(result, "default", BASSIRI_TERMS)],
+        "Power at .05: nominal": [fmean(p.nominal_power for p in cells) for cells in by_term],
+        "Default SE over the Cramér–Rao bound": [over_the_bound(cells) for cells in by_term],
     }
-    rows += [[k, *(f"{fmean(map(f, found)):.3f}" for found in by_term)] for k, f in figures.items()]
+    rows += [[label, *(f"{value:.3f}" for value in values)] for label, values in figures.items()]
     table(["Pooled", *BASSIRI_TERMS], rows)
     fit_counts(result)
     return True

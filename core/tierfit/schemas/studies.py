@@ -214,14 +214,17 @@ class Cell(Record):
 
 
 class Pooled(Record):
-    """The mean of the cells' figures, each cell counting alike."""
+    """One parameter over the fits of all cells, each fit counting alike."""
 
     estimator: str
     kind: ParameterKind
     group: str | None
     term: str
     n_cells: int
-    true: float | None
+    n: int | None = Field(
+        None, description="The fits. Null in a stored study that averaged its cells' ratios."
+    )
+    true: float | None = Field(description="The mean of the fits' true values.")
     mean: Figure | None
     bias: Figure | None
     relative_bias: Figure | None

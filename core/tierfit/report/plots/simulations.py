@@ -23,7 +23,14 @@ from tierfit.report.plots.style import (
 from tierfit.report.studies import condition_text, parameter_name
 from tierfit.result import Z_95
 from tierfit.schemas.bootstrap import BootstrapEstimate, BootstrapResult
-from tierfit.schemas.studies import Figure, Rate, SearchResult, StudyResult
+from tierfit.schemas.studies import (
+    Figure,
+    ParameterSummary,
+    Pooled,
+    Rate,
+    SearchResult,
+    StudyResult,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -136,15 +143,25 @@ def bias(result: StudyResult) -> Iterator[Drawing]:
             ]
             for estimator, cells in estimators.items()
         }
-        means = "; ".join(
-            f"{estimator}: {np.nanmean(floats([each.estimate for each in row])):z.3g}"
-            for estimator, row in rows.items()
+        overall = "; ".join(
+            f"{estimator}: {unit * figure.value:z.3g}"
+            for estimator, parameter in _over_all_conditions(result)
+            if parameter_name(parameter) == name
+            and (figure := parameter.relative_bias if relative else parameter.bias)
         )
         yield Drawing(
             f"Bias of {name}, by estimator",
-            f"{axis} with 95% Monte Carlo intervals. Means over the conditions: {means}.",
+            f"{axis} with 95% Monte Carlo intervals."
+            + (f" Over all conditions: {overall}." if overall else ""),
             partial(_draw_bias, result=result, rows=list(rows.values()), axis=axis),
         )
+
+
+def _over_all_conditions(result: StudyResult) -> list[tuple[str, Pooled | ParameterSummary]]:
+    """Return each estimator's name with each of its parameters' figures for the whole study."""
+    if len(result.cells) > 1:
+        return [(pooled.estimator, pooled) for pooled in result.pooled]
+    return [(run.name, p) for run in result.cells[0].estimators for p in run.parameters]
 
 
 def _bias_interval(label: str, figure: Figure | None, unit: float) -> Interval:

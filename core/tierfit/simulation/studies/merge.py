@@ -1,7 +1,6 @@
 """From a study's finished chunks to its result."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,19 +8,16 @@ from tierfit.result import Note
 from tierfit.schemas.studies import (
     Cell,
     ChunkResult,
-    Figure,
     ParameterSummary,
-    Pooled,
     PowerCurve,
     SearchResult,
     StudyPlan,
     StudyResult,
 )
 from tierfit.simulation.studies.cells import condition_of, data_sets, grid_conditions
+from tierfit.simulation.studies.pooling import pool
 from tierfit.simulation.studies.search import Progress
 from tierfit.simulation.studies.summaries import summarise_cell
-
-_POOLED = ("mean", "bias", "relative_bias", "se_bias", "coverage", "width", "type_i_error", "power")
 
 
 def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
@@ -38,11 +34,12 @@ def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
         raise ValueError("The chunks overlap or leave a gap.")
     cells = [summarise_cell(request, condition_of(request, n), by_cell[n]) for n in numbers]
     search = progress.result() if progress else None
+    is_pooled = len(cells) > 1 and not search
     return StudyResult(
         request=request,
         seed=plan.seed,
         cells=cells,
-        pooled=[] if search or len(cells) == 1 else list(_pooled(cells)),
+        pooled=list(pool(request, [by_cell[n] for n in numbers])) if is_pooled else [],
         curves=list(_curves(cells)),
         search=search,
         notes=list(_notes(cells, search)),
@@ -51,34 +48,6 @@ def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
 
 def _parameters(cells: Sequence[Cell]) -> Iterator[tuple[Cell, str, ParameterSummary]]:
     return ((c, e.name, p) for c in cells for e in c.estimators for p in e.parameters)
-
-
-def _pooled(cells: Sequence[Cell]) -> Iterator[Pooled]:
-    alike = defaultdict(list)
-    for _, name, parameter in _parameters(cells):
-        alike[name, parameter.kind, parameter.group, parameter.term].append(parameter)
-    for (name, kind, group, term), found in alike.items():
-        truths = [each.true for each in found if each.true is not None]
-        yield Pooled(
-            estimator=name,
-            kind=kind,
-            group=group,
-            term=term,
-            n_cells=len(found),
-            true=math.fsum(truths) / len(found) if len(truths) == len(found) else None,
-            **{key: _average([getattr(each, key) for each in found]) for key in _POOLED},
-        )
-
-
-def _average(figures: Sequence[Figure | None]) -> Figure | None:
-    """Over the cells that have the figure."""
-    if not (known := [figure for figure in figures if figure]):
-        return None
-    errors = [figure.mc_se for figure in known if figure.mc_se is not None]
-    return Figure(
-        value=math.fsum(figure.value for figure in known) / len(known),
-        mc_se=math.hypot(*errors) / len(known) if len(errors) == len(known) else None,
-    )
 
 
 def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
