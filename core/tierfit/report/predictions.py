@@ -1,9 +1,11 @@
 """Tables of predictions, marginal means, simple slopes and marginal effects."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tierfit.report.numbers import as_precise_as, decimals, degrees_of_freedom, p_value, significant
+from tierfit.report.scales import difference_notes, level_notes, ratio_note, scale_name
 from tierfit.report.tables import Table
 from tierfit.schemas.predictions import (
     Effect,
@@ -40,6 +42,7 @@ def predictions_tables(result: PredictionsResult) -> list[Table]:
     tables = []
     for found in result.predicted:
         title = f"Predictions {_GROUPS[result.groups]}, with {result.interval} intervals"
+        title += f" ({scale_name(result)})"
         title += "" if found.category is None else f": {found.category}"
         if len(found.estimate) > ROWS_SHOWN:
             title += f" (first {ROWS_SHOWN} of {len(found.estimate):,} rows)"
@@ -53,22 +56,30 @@ def predictions_tables(result: PredictionsResult) -> list[Table]:
             ]
             for row, (value, se, *ends) in enumerate(columns, 1)
         ]
-        tables.append(Table(title, ["Row", "Estimate", "SE", *_limits(result.confidence)], rows))
+        header = ["Row", "Estimate", "SE", *_limits(result.confidence)]
+        tables.append(Table(title, header, rows, notes=level_notes(result)))
     return tables
 
 
 def marginal_means_tables(result: MarginalMeansResult) -> list[Table]:
-    title = f"Marginal means {_GROUPS[result.groups]} ({result.scale} scale)"
-    tables = [_figures(title, result.means, result.confidence)]
+    """Return the means, their ratios if the outcome is a logarithm, and their differences."""
+    title = f"Marginal means {_GROUPS[result.groups]} ({scale_name(result)})"
+    means = _figures(title, result.means, result.confidence)
+    tables = [replace(means, notes=level_notes(result))]
+    header = _ADJUSTED.get(result.adjustment)
+    more: list[Cell] = [(header, lambda f: p_value(f.p_adjusted))] if header else []
+    tables += _ratios("Contrasts", result, more)
     if result.contrasts:
-        header = _ADJUSTED.get(result.adjustment)
-        more: list[Cell] = [(header, lambda f: p_value(f.p_adjusted))] if header else []
-        tables.append(_figures("Contrasts", result.contrasts, result.confidence, more))
+        title = f"Contrasts ({scale_name(result)})"
+        contrasts = _figures(title, result.contrasts, result.confidence, more)
+        tables.append(replace(contrasts, notes=difference_notes(result)))
     return tables + _held(result.held, result.averaged_over)
 
 
 def simple_slopes_tables(result: SimpleSlopesResult) -> list[Table]:
-    tables = [_figures("Simple slopes (link scale)", result.slopes, result.confidence)]
+    """Return the slopes, the same as ratios if the outcome is a logarithm, and the regions."""
+    tables = [_figures(f"Simple slopes ({scale_name(result)})", result.slopes, result.confidence)]
+    tables += _ratios("Simple slopes", result)
     keys = _label_keys(result.johnson_neyman)
     rows = [
         [
@@ -88,16 +99,29 @@ def simple_slopes_tables(result: SimpleSlopesResult) -> list[Table]:
 
 
 def marginal_effects_tables(result: MarginalEffectsResult) -> list[Table]:
-    where = f"{_GROUPS[result.groups]} ({result.scale} scale)"
+    where = f"{_GROUPS[result.groups]} ({scale_name(result)})"
     start, effects = {
         "observed": ("Mean prediction", "Average marginal effects"),
         "means": ("Prediction at the means", "Marginal effects at the means"),
         "reference": ("Prediction at the reference", "Marginal effects at the reference"),
     }[result.others]
-    tables = [_figures(f"{start}, {where}", result.baseline, result.confidence)]
+    baseline = _figures(f"{start}, {where}", result.baseline, result.confidence)
+    tables = [replace(baseline, notes=level_notes(result))]
     if result.effects:
-        tables.append(_figures(f"{effects}, {where}", result.effects, result.confidence))
+        changes = _figures(f"{effects}, {where}", result.effects, result.confidence)
+        tables.append(replace(changes, notes=difference_notes(result)))
     return tables + _held(result.held, result.averaged_over)
+
+
+def _ratios(
+    name: str, result: MarginalMeansResult | SimpleSlopesResult, more: Sequence[Cell] = ()
+) -> list[Table]:
+    if not (result.ratios and result.outcome):
+        return []
+    title = f"{name} as ratios of {result.outcome.ratios_of}"
+    table = _figures(title, result.ratios, result.confidence, more)
+    header = ["Ratio" if heading == "Estimate" else heading for heading in table.header]
+    return [replace(table, header=header, notes=[ratio_note(result.outcome)])]
 
 
 def _figures(

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from tierfit.result import Note, Record
 from tierfit.schemas.diagnostics import Column
-from tierfit.schemas.predictions import Groups, Setting
+from tierfit.schemas.predictions import ABOUT_SCALE, Groups, Scale, Setting
 from tierfit.schemas.request import Request
 
 
@@ -20,6 +20,7 @@ class CurvesRequest(Request):
     groups: Groups = Field(
         "typical", description="`typical`: random effects at zero. `population`: averaged over."
     )
+    scale: Scale = Field("response", description=ABOUT_SCALE)
 
 
 class Curve(Record):
@@ -57,6 +58,7 @@ class GroupLinesRequest(Request):
     )
     lines: int = Field(60, ge=1, le=200, description="Of more groups, so many are drawn at random.")
     seed: int = Field(1, ge=0, lt=2**63, description="For that draw.")
+    scale: Scale = Field("response", description=ABOUT_SCALE)
 
 
 class Line(Record):

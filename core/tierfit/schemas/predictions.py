@@ -14,9 +14,14 @@ MAX_NEW_ROWS = 1_000_000
 
 Scale = Literal["response", "link"]
 Groups = Literal["typical", "population"]
+Average = Literal["mean", "geometric mean", "harmonic mean", "median"]
 Value = bool | int | float | str
 Setting = dict[str, str | float]
 
+ABOUT_SCALE = (
+    "`response`: the outcome's own units, with a link or a transformation such as log(y) undone. "
+    "`link`: the linear predictor."
+)
 _GROUPS = "`typical`: every random effect is zero. `population`: averaged over the groups."
 
 
@@ -31,7 +36,7 @@ class PredictionsRequest(_Request):
     groups: Literal["own", "typical", "population"] = Field(
         "own", description=f"`own`: with the effects of each row's groups. {_GROUPS}"
     )
-    scale: Scale = Field("response", description="`link`: the linear predictor.")
+    scale: Scale = Field("response", description=ABOUT_SCALE)
     interval: Literal["confidence", "prediction"] = Field(
         "confidence", description="For the expected outcome, or for one further observation."
     )
@@ -70,13 +75,35 @@ class Predicted(Record):
     upper: list[float | None]
 
 
-class _Result(Record):
+class OutcomeScale(Record):
+    """What the two scales mean, which matters where a linear model's outcome is an expression."""
+
+    modelled: str = Field(description="The formula's left side, such as `log(rt)`.")
+    response: str = Field(
+        description="What the response scale measures, such as `rt`. It is `modelled` where "
+        "there is nothing to undo, or the expression cannot be undone."
+    )
+    is_expression: bool = Field(description="The model is linear, and its outcome not a column.")
+    average: Average = Field("mean", description="What a figure on the response scale is.")
+    ratios_of: str | None = Field(
+        None, description="If `modelled` is a logarithm, its argument, which `ratios` compare."
+    )
+
+
+class ScaledResult(Record):
+    """What predictions, marginal means, simple slopes and marginal effects have in common."""
+
     confidence: float
     scale: Scale
+    outcome: OutcomeScale | None = Field(
+        None,
+        description="Null in a result of an earlier release, where both scales of a linear model "
+        "are that of the formula's left side.",
+    )
     notes: list[Note]
 
 
-class PredictionsResult(_Result):
+class PredictionsResult(ScaledResult):
     groups: Literal["own", "typical", "population"]
     interval: Literal["confidence", "prediction"]
     predicted: list[Predicted] = Field(description="One, or one for each category.")
@@ -108,7 +135,7 @@ class Effect(Figure):
     p_value: float | None
 
 
-class _GridResult(_Result):
+class _GridResult(ScaledResult):
     held: Setting = Field(description="Where the other predictors were held.")
     averaged_over: list[str] = Field(description="Factors whose categories count equally.")
 
@@ -122,7 +149,7 @@ class MarginalMeansRequest(_GridRequest):
     by: list[str] = Field(
         default_factory=list, max_length=5, description="Compare within each of their categories."
     )
-    scale: Scale = Field("response", description="Of the means and of their differences.")
+    scale: Scale = Field("response", description=f"Of the means and contrasts. {ABOUT_SCALE}")
     groups: Groups = Field("typical", description=_GROUPS)
     contrasts: Literal["pairwise", "reference", "none"] = Field(
         "pairwise", description="`reference`: each mean against the first."
@@ -146,7 +173,11 @@ class MarginalMeansResult(_GridResult):
     groups: Groups
     adjustment: Adjustment
     means: list[MarginalMean]
-    contrasts: list[Contrast]
+    contrasts: list[Contrast] = Field(description="Differences, on the result's scale.")
+    ratios: list[Contrast] = Field(
+        default_factory=list,
+        description="For a logarithm as the outcome, on the response scale. Tests are against 1.",
+    )
 
 
 class SimpleSlopesRequest(_GridRequest):
@@ -177,6 +208,10 @@ class JohnsonNeyman(Record):
 
 class SimpleSlopesResult(_GridResult):
     slopes: list[Effect]
+    ratios: list[Effect] = Field(
+        default_factory=list,
+        description="For a logarithm as the outcome: the slopes as factors. Tests are against 1.",
+    )
     johnson_neyman: list[JohnsonNeyman]
 
 
@@ -189,7 +224,7 @@ class MarginalEffectsRequest(_GridRequest):
         description="`observed`: average the effect over the fitted rows. `means`: numbers at "
         "their means, categories weighted equally. `reference`: first categories, terms at zero.",
     )
-    scale: Scale = Field("response", description="`link`: the linear predictor.")
+    scale: Scale = Field("response", description=ABOUT_SCALE)
     groups: Groups | None = Field(
         None, description=f"{_GROUPS} Left out: `population` for `observed`, otherwise `typical`."
     )

@@ -3,26 +3,29 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
-from tierfit.arrays import Floats, Ints
+from tierfit.arrays import Floats, Ints, add_up
 from tierfit.errors import InputError
+from tierfit.estimation.basis import chunks
 from tierfit.estimation.effects import linear_predictor
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.levels import holds
 from tierfit.inference.predictions.curves import expected_quantity
 from tierfit.inference.predictions.figures import as_column
-from tierfit.inference.predictions.grid import check_names
-from tierfit.inference.predictions.surface import Surface, convergence_notes
-from tierfit.model.recoding import Coding, input_names
+from tierfit.inference.predictions.grid import check_names, inputs_by_term
+from tierfit.inference.predictions.surface import Surface
+from tierfit.inference.rounding import evenly_spaced, without_noise
+from tierfit.model.partitions import one_row_each
+from tierfit.model.recoding import Coding, Inputs, input_names
 from tierfit.schemas.plot_data import GroupLinesRequest, GroupLinesResult, Line, LineSet
 
 _POINTS = 21
-_ROWS_AVERAGED = 50
 _MOST_SLOPES = 4
 
 
 def group_lines(fitted: Fitted, request: GroupLinesRequest) -> GroupLinesResult:
-    surface = Surface(fitted, "link", "typical")
+    surface = Surface(fitted, request.scale, "typical")
     check_names(surface.coding, [] if request.predictor is None else [request.predictor])
     sets = [
         found
@@ -32,7 +35,7 @@ def group_lines(fitted: Fitted, request: GroupLinesRequest) -> GroupLinesResult:
     ]
     if not sets:
         raise InputError("No predictor varies within the groups, so they have no lines.")
-    return GroupLinesResult(sets=sets, notes=convergence_notes(fitted))
+    return GroupLinesResult(sets=sets, notes=surface.notes("Some points"))
 
 
 def _usual(coding: Coding, level: int) -> list[str]:
@@ -66,9 +69,9 @@ def _line_sets(
     for code in chosen.tolist():
         rows = members[codes == code]
         modes = {k: effects[k].modes[:, design.groupings[k].codes[rows[0]]] for k in above}
-        lines.append((labels[code], *_line(surface, name, rows, eta, modes, random)))
+        lines.append((labels[code], *_line(surface, name, rows, eta, modes)))
     fixed, everyone = linear_predictor(design, fitted.estimates), np.arange(design.n_obs)
-    lines.append(("Typical group", *_line(surface, name, everyone, fixed, {}, random)))
+    lines.append(("Typical group", *_line(surface, name, everyone, fixed, {})))
 
     result = fitted.result
     quantities = [f"Latent {result.outcome} ({result.link} scale)"]
@@ -76,9 +79,8 @@ def _line_sets(
         reference, *others = result.categories or [""]
         quantities = [f"Log odds of {other} against {reference}" for other in others]
     elif result.family != "ordinal":
-        quantities = [expected_quantity(result)]
-        mean, shape = parameters.distribution.mean, parameters.shape
-        lines = [(label, x, mean(y, shape)) for label, x, y in lines]
+        quantities = [expected_quantity(surface)]
+        lines = [(label, x, _expected(surface, y)) for label, x, y in lines]
     for k, quantity in enumerate(quantities):
         *own, typical = (Line(label=n, x=x.tolist(), y=as_column(y[k])) for n, x, y in lines)
         yield LineSet(
@@ -92,36 +94,60 @@ def _line_sets(
         )
 
 
+def _expected(surface: Surface, eta: Floats) -> Floats:
+    """Return a line of η on the scale that was asked for."""
+    if not surface.linear:
+        return surface.parameters.distribution.mean(eta, surface.parameters.shape)
+    surface.check_range(eta)
+    return surface.transformation.inverse(without_noise(eta, np.abs(eta).max()))[0]
+
+
 def _line(
-    surface: Surface,
-    name: str,
-    rows: Ints,
-    eta: Floats,
-    modes: Mapping[int, Floats],
-    random: np.random.Generator,
+    surface: Surface, name: str, rows: Ints, eta: Floats, modes: Mapping[int, Floats]
 ) -> tuple[Floats, Floats]:
-    """The rows' mean η, of shape (M, points), as the predictor runs over their own range.
-
-    Only the change from the observed values comes from a sample of the rows, so the line is
-    exact unless the predictor interacts with something that varies among them.
-    """
+    """The rows' mean η, of shape (M, points), as the predictor runs over their own range."""
     coding, observed = surface.coding, surface.coding.inputs[name][rows]
-    if name not in coding.categories:
-        observed = np.linspace(observed.min(), observed.max(), _POINTS)
-    along = np.unique(observed)
-    sample = random.choice(rows, min(rows.size, _ROWS_AVERAGED), replace=False)
-    own = {key: values[sample] for key, values in coding.inputs.items()}
-    moved = {key: np.tile(values, along.size) for key, values in own.items()}
-    moved[name] = along.repeat(sample.size)
+    along = np.unique(observed if name in coding.categories else evenly_spaced(observed, _POINTS))
     population = coding.design.population
+    weights = np.ones(rows.size) if population is None else population[rows]
+    weights = weights / weights.sum()
 
-    def mean(values: Floats, over: Ints) -> Floats:
-        return np.average(values, -1, None if population is None else population[over])
+    # The line's shape depends only on what the predictor interacts with, so few rows may give it.
+    examples, shares = _alike_in_moderators(coding, name, rows, weights)
+    change = _mean_columns(coding, examples, shares, {name: along})
+    change += _mean_columns(coding, rows, weights, {name: along[:1]}) - change[:, :1]
+    change -= _mean_columns(coding, rows, weights, {})
 
-    change = mean(coding.code(moved, moved[name].size).reshape(-1, along.size, sample.size), sample)
-    change -= mean(coding.code(own, sample.size), sample)[:, None]
-    line = mean(eta[:, rows], rows)[:, None] + surface.link(change).values.T
+    line = (eta[:, rows] @ weights)[:, None] + surface.link(change).values.T
     z = coding.split(change)[1]
     for level, mode in modes.items():
         line += mode.reshape(len(line), -1) @ z[level]
     return along.astype(np.float64), line
+
+
+def _alike_in_moderators(
+    coding: Coding, name: str, rows: Ints, weights: Floats
+) -> tuple[Ints, Floats]:
+    """Return a row for each combination of the predictor's moderators, and its total weight."""
+    moderators = set().union(*(term for term in inputs_by_term(coding) if name in term)) - {name}
+    codes = np.zeros(rows.size, np.int64)
+    for moderator in sorted(moderators):
+        values, distinct = pd.factorize(coding.inputs[moderator][rows])
+        codes = pd.factorize(codes * distinct.size + values)[0]
+    totals = np.bincount(codes, weights).astype(np.float64)
+    return rows[one_row_each(codes, totals.size)], totals
+
+
+def _mean_columns(coding: Coding, rows: Ints, weights: Floats, chosen: Inputs) -> Floats:
+    """Return the mean of the coded rows, with a column for each value that an input is set to."""
+    count = max((values.size for values in chosen.values()), default=1)
+
+    def weighted_sum(run: range) -> Floats:
+        part = slice(run.start, run.stop)
+        inputs = {key: np.tile(values[rows[part]], count) for key, values in coding.inputs.items()}
+        inputs |= {key: values.repeat(len(run)) for key, values in chosen.items()}
+        return coding.code(inputs, count * len(run)).reshape(-1, count, len(run)) @ weights[part]
+
+    return add_up(
+        map(weighted_sum, chunks(range(rows.size), count * len(coding.design.fixed.names)))
+    )

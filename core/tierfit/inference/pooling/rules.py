@@ -119,9 +119,15 @@ def figures(records: Sequence[Sequence[Any]], key: str, absent: float = np.nan) 
 
 
 def pool_tests(tests: Sequence[Sequence[Any]]) -> Pooled:
-    """Records with `estimate`, `se`, `df` and `lower`. What lacks an interval once gets no df."""
-    df = np.where(np.isnan(figures(tests, "lower")), np.nan, figures(tests, "df", np.inf))
-    return pool(figures(tests, "estimate"), figures(tests, "se") ** 2, df.mean(axis=0))
+    """Pool each imputation's records, which have an `estimate`, `se`, `df`, `lower` and `upper`."""
+    return pool(figures(tests, "estimate"), figures(tests, "se") ** 2, complete_df(tests))
+
+
+def complete_df(tests: Sequence[Sequence[Any]]) -> Floats:
+    """Return the records' mean df. What lacks an interval in one imputation gets none."""
+    no_interval = np.isnan(figures(tests, "lower")) & np.isnan(figures(tests, "upper"))
+    df: Floats = np.where(no_interval, np.nan, figures(tests, "df", np.inf)).mean(axis=0)
+    return df
 
 
 def averaged(values: Sequence[Any]) -> Any:

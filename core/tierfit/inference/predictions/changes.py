@@ -43,8 +43,9 @@ class Change(NamedTuple):
             code(Settings({**inputs, self.name: end}, rows.size)) for end in (low, high)
         )
         # On the link scale a difference may be estimable though neither of its ends is.
-        start = surface.at(before, checked=not surface.linear)
-        effect = surface.at(after, checked=False).minus(start, divisor)
+        is_straight = surface.linear and surface.transformation.is_linear
+        start = surface.turn_back(surface.at(before, checked=not is_straight))
+        effect = surface.turn_back(surface.at(after, checked=False)).minus(start, divisor)
         x_after, x_before = (surface.coding.split(matrix)[0] for matrix in (after, before))
         estimable = surface.estimability.check(x_after, x_before, 1.0 if self.ends else _STEP)
         effect.values[~estimable] = np.nan

@@ -2,8 +2,6 @@
 
 from itertools import combinations
 
-import numpy as np
-
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import figures_of
@@ -17,9 +15,10 @@ from tierfit.inference.predictions.grid import (
     usual_values,
 )
 from tierfit.inference.predictions.surface import Surface
+from tierfit.inference.rounding import evenly_spaced
 from tierfit.model.labels import label_of
 from tierfit.model.recoding import Coding, input_names
-from tierfit.result import FitResult, Note
+from tierfit.result import Note
 from tierfit.schemas.plot_data import Curve, CurveSet, CurvesRequest, CurvesResult
 
 _POINTS = 31
@@ -31,7 +30,7 @@ Pair = tuple[str, str | None]
 
 
 def prediction_curves(fitted: Fitted, request: CurvesRequest) -> CurvesResult:
-    surface = Surface(fitted, "response", request.groups)
+    surface = Surface(fitted, request.scale, request.groups)
     grid, pairs = Grid(surface.coding), _pairs(surface.coding, request)
     cut = []
     if len(pairs) > _MOST_SETS:
@@ -43,14 +42,21 @@ def prediction_curves(fitted: Fitted, request: CurvesRequest) -> CurvesResult:
     sets = [_curve_set(surface, grid, *pair) for pair in pairs[:_MOST_SETS]]
     notes = [Note(code="curves_left_out", message=message) for message in dict.fromkeys(cut)]
     return CurvesResult(
-        quantity=expected_quantity(fitted.result),
+        quantity=expected_quantity(surface),
         groups=request.groups,
         sets=sets,
         notes=surface.notes("Some points") + notes,
     )
 
 
-def expected_quantity(result: FitResult) -> str:
+def expected_quantity(surface: Surface) -> str:
+    """Return what the surface's figures are, as the label of an axis."""
+    result, outcome = surface.fitted.result, surface.outcome.scale
+    if surface.transformation.steps:
+        start = "Expected" if outcome.average == "mean" else f"{outcome.average.capitalize()} of"
+        return f"{start} {outcome.response}"
+    if surface.linear and result.family != "gaussian":
+        return f"{result.link.capitalize()} of {result.outcome}"
     if result.event is not None:
         return f"Probability of {result.outcome} = {result.event}"
     if result.family == "binomial":
@@ -87,7 +93,7 @@ def _pairs(coding: Coding, request: CurvesRequest) -> list[Pair]:
 def _curve_set(surface: Surface, grid: Grid, predictor: str, moderator: str | None) -> CurveSet:
     coding, at = surface.coding, None
     if is_continuous(coding, predictor):
-        along = np.linspace(coding.inputs[predictor].min(), coding.inputs[predictor].max(), _POINTS)
+        along = evenly_spaced(coding.inputs[predictor], _POINTS)
         at = along.tolist()
     else:
         along = usual_values(coding, predictor)[:_MOST_CATEGORIES]
@@ -96,7 +102,7 @@ def _curve_set(surface: Surface, grid: Grid, predictor: str, moderator: str | No
     labels = [{"moderator": setting.get(moderator or "")} for setting in settings.describe(coding)]
     curves: dict[tuple[str | float | None, str | None], dict[str, list[float | None]]] = {}
     estimated = surface.at(grid.code(settings))
-    for figure in figures_of(surface, estimated, labels, 0.95, tested=False):
+    for figure in figures_of(surface, estimated, labels, 0.95, kind="level"):
         curve = curves.setdefault((figure["moderator"], figure["category"]), {})
         for key in ("estimate", "lower", "upper"):
             curve.setdefault(key, []).append(figure[key])

@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from math import isfinite
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.surface import Estimated, Surface, critical_values
+from tierfit.inference.predictions.transformation import TO_RATIO
+from tierfit.inference.rounding import without_noise
 from tierfit.result import Note
+
+# An expected outcome; a difference or slope, with its test; the same for logarithms, as a ratio.
+Kind = Literal["level", "difference", "ratio"]
+
+WITH_LIMITS = ("estimate", "se", "lower", "upper")
 
 
 def as_column(values: Floats) -> list[float | None]:
@@ -25,30 +32,71 @@ def figures_of(
     labels: Sequence[dict[str, Any]],
     confidence: float,
     *,
-    tested: bool,
+    kind: Kind,
 ) -> Iterator[dict[str, Any]]:
-    """The fields of a `Figure` for each row and category; if `tested`, those of an `Effect`."""
+    """Yield the fields of a `Figure` or an `Effect` for each row and category."""
     values = estimated.values
     se, df = np.sqrt(surface.variances(estimated.gradient)), surface.df(estimated.gradient)
     se[np.isnan(values)] = df[np.isnan(values)] = np.nan
     margins = critical_values(df, confidence) * se
-    table = {"estimate": values, "se": se, "df": df}
-    if tested:
-        table["lower"], table["upper"] = values - margins, values + margins
-        table["statistic"] = np.where(se > 0.0, values, np.nan) / se
-        table["p_value"] = 2.0 * special.stdtr(df, -np.abs(table["statistic"]))
+    if kind == "level":
+        table = level_columns(surface, values, se, df, margins)
     else:
-        table["lower"], table["upper"] = surface.limits(values, margins)
+        table = tested_columns(values, se, df, margins, as_ratios=kind == "ratio")
     for row, label in zip(np.stack(list(table.values()), axis=-1).tolist(), labels, strict=True):
         for numbers, category in zip(row, surface.categories, strict=True):
             finite = (number if isfinite(number) else None for number in numbers)
             yield {**label, "category": category, **dict(zip(table, finite, strict=True))}
 
 
+def level_columns(
+    surface: Surface, values: Floats, se: Floats, df: Floats, margins: Floats
+) -> dict[str, Floats]:
+    """Return the numeric fields of `Figure`s, from expected outcomes as `Surface.at` gives them."""
+    figures = in_outcome_units(surface, np.array([values, se, *surface.limits(values, margins)]))
+    return {"df": df, **dict(zip(WITH_LIMITS, figures, strict=True))}
+
+
+def in_outcome_units(surface: Surface, figures: Floats) -> Floats:
+    """Return expected outcomes, stacked as in `WITH_LIMITS`, on the scale that was asked for."""
+    surface.check_range(figures[[0, 2, 3]])
+    # A small probability or count is a product, in which nothing cancels.
+    if surface.linear:
+        figures[0] = without_noise(figures[0], figures[1])
+    return surface.transformation.turn_back(figures)
+
+
+def tested_columns(
+    values: Floats, se: Floats, df: Floats, margins: Floats, *, as_ratios: bool = False
+) -> dict[str, Floats]:
+    """Return the numeric fields of `Effect`s. For ratios, the values are natural logarithms."""
+    values = without_noise(values, se)
+    statistic = np.where(se > 0.0, values, np.nan) / se
+    figures = np.array([values, se, values - margins, values + margins])
+    return {
+        **dict(
+            zip(WITH_LIMITS, TO_RATIO.turn_back(figures) if as_ratios else figures, strict=True)
+        ),
+        "df": df,
+        "statistic": statistic,
+        "p_value": 2.0 * special.stdtr(df, -np.abs(statistic)),
+    }
+
+
+def ratios_of(
+    surface: Surface, differences: Estimated, labels: Sequence[dict[str, Any]], confidence: float
+) -> list[dict[str, Any]]:
+    """Return differences of logarithms as ratios; nothing for an outcome that is no logarithm."""
+    if (unit := surface.outcome.log_unit) is None:
+        return []
+    logarithms = Estimated(unit * differences.values, unit * differences.gradient)
+    return list(figures_of(surface, logarithms, labels, confidence, kind="ratio"))
+
+
 def figure_notes(surface: Surface, figures: Sequence[Any]) -> list[Note]:
     """Why some of these `Figure`s have gaps."""
     notes = surface.notes("Some figures")
-    if any(figure.estimate is not None and figure.lower is None for figure in figures):
+    if any(figure.se is not None and figure.lower is figure.upper is None for figure in figures):
         message = "There are too few groups for some tests: no degrees of freedom are left."
         notes.append(Note(code="no_df", message=message))
     if any(figure.se == 0.0 for figure in figures):

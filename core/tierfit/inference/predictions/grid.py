@@ -9,6 +9,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
 from tierfit.model.frame import places_in
 from tierfit.model.labels import label_of, numbers_in, some_of
@@ -61,6 +62,14 @@ def fixed_inputs(coding: Coding) -> list[str]:
     return input_names(*(node for term in coding.formula.fixed.terms for node in term))
 
 
+def inputs_by_term(coding: Coding) -> list[set[str]]:
+    """Return the inputs that each fixed or random term reads, and those of the offsets."""
+    formula = coding.formula
+    sides = [formula.fixed, *(terms for part in coding.parts for terms, _ in part.effects)]
+    terms = [*(term for side in sides for term in side.terms), formula.offsets]
+    return [set(input_names(*term)) for term in terms]
+
+
 def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str, np.ndarray]:
     check_names(coding, at)
     choices: dict[str, np.ndarray] = {}
@@ -92,8 +101,8 @@ def usual_values(coding: Coding, name: str) -> np.ndarray:
     if (ends := two_values(coding, name)) is not None:
         return np.unique(ends)
     values, weights = coding.inputs[name], coding.design.population
-    steps = standard_deviation(values, weights) * np.array([-1.0, 0.0, 1.0])
-    usual = np.average(values, weights=weights) + steps
+    sd = standard_deviation(values, weights)
+    usual = without_noise(column_mean(values, weights) + sd * np.array([-1.0, 0.0, 1.0]), sd)
     return usual.clip(values.min(), values.max())
 
 
@@ -107,15 +116,13 @@ class Grid:
     def __init__(self, coding: Coding, *, reference: bool = False) -> None:
         self.coding, formula = coding, coding.formula
         zeros = {node.label for node in formula.predictors} if reference else set()
-        mean = partial(np.average, weights=coding.design.population)
+        mean = partial(column_mean, weights=coding.design.population)
         self.base = {
             name: 0 if name in coding.categories else 0.0 if name in zeros else mean(values)
             for name, values in coding.inputs.items()
         }
         self._averaged = set() if reference else set(coding.categories)
-        sides = [formula.fixed, *(terms for part in coding.parts for terms, _ in part.effects)]
-        terms = [*(term for side in sides for term in side.terms), formula.offsets]
-        self._together = [set(input_names(*term)) for term in terms]
+        self._together = inputs_by_term(coding)
 
     def code(self, settings: Settings) -> Floats:
         """As `Coding.code`. Factors that share no term are averaged apart, not crossed."""

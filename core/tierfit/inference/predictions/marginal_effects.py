@@ -46,18 +46,25 @@ def marginal_effects(fitted: Fitted, request: MarginalEffectsRequest) -> Margina
                 return _over_rows(surface, measure, settings)
             return measure(grid.code, Settings({**numbers, **settings.inputs}, settings.size))
 
-        start = estimate(lambda code, rows: surface.at(code(rows)))
+        if observed:  # the mean is taken in the outcome's units, like that of the effects
+            start = estimate(lambda code, rows: surface.turn_back(surface.at(code(rows))))
+            start = surface.to_model_scale(start)
+        else:
+            start = estimate(lambda code, rows: surface.at(code(rows)))
         labels = [{"at": at} for at in places]
-        figures = figures_of(surface, start, labels, request.confidence, tested=False)
+        figures = figures_of(surface, start, labels, request.confidence, kind="level")
         baseline, effects = [Figure(**figure) for figure in figures], []
         for name in dict.fromkeys(request.predictors or fixed_inputs(coding)):
             for change in changes_of(coding, name):
                 estimated = estimate(partial(change.effect, surface))
-                figures = figures_of(surface, estimated, labels, request.confidence, tested=True)
+                figures = figures_of(
+                    surface, estimated, labels, request.confidence, kind="difference"
+                )
                 effects += [Effect(term=change.term, **figure) for figure in figures]
     return MarginalEffectsResult(
         **request.model_dump(include={"confidence", "scale", "others"}),
         **grid.describe(coding.inputs if observed else settings.inputs),
+        outcome=surface.outcome.scale,
         groups=groups,
         baseline=baseline,
         effects=effects,

@@ -8,7 +8,7 @@ import numpy as np
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.linear_tests import adjust
-from tierfit.inference.predictions.figures import as_column, figure_notes, figures_of
+from tierfit.inference.predictions.figures import as_column, figure_notes, figures_of, ratios_of
 from tierfit.inference.predictions.grid import (
     Grid,
     Settings,
@@ -30,6 +30,9 @@ from tierfit.schemas.predictions import (
 
 MAX_CONTRASTS = 20_000
 
+Labels = list[dict[str, Any]]
+Pairs = list[tuple[int, int]]
+
 
 def marginal_means(fitted: Fitted, request: MarginalMeansRequest) -> MarginalMeansResult:
     with serial_blas, np.errstate(all="ignore"):
@@ -47,12 +50,12 @@ def marginal_means(fitted: Fitted, request: MarginalMeansRequest) -> MarginalMea
             and (name in coding.categories or two_values(coding, name) is not None)
         ]
         tables = [list(dict.fromkeys(request.factors))] if request.factors else each or [[]]
-        means, contrasts = [], []
+        means, contrasts, ratios = [], [], []
         for factors in tables:
             compared = {name: choices.get(name, usual_values(coding, name)) for name in factors}
             within = {name: values for name, values in choices.items() if name not in factors}
             settings = Settings.crossing(within | compared)
-            labels: list[dict[str, Any]] = [
+            labels: Labels = [
                 {
                     "factor": ":".join(factors),
                     "level": ":".join(label_of(setting[name]) for name in factors),
@@ -61,27 +64,24 @@ def marginal_means(fitted: Fitted, request: MarginalMeansRequest) -> MarginalMea
                 for setting in settings.describe(coding)
             ]
             estimated = surface.at(grid.code(settings))
-            figures = figures_of(surface, estimated, labels, request.confidence, tested=False)
+            figures = figures_of(surface, estimated, labels, request.confidence, kind="level")
             means += [MarginalMean(**figure) for figure in figures]
-            size = Settings.crossing(compared).size
-            contrasts += _contrasts(surface, request, estimated, labels, size)
+            if pairs := _pairs(request, estimated, labels, Settings.crossing(compared).size):
+                contrasts += _differences(surface, request, estimated, labels, pairs)
+                ratios += _ratios(surface, request, estimated, labels, pairs)
     return MarginalMeansResult(
         **request.model_dump(include={"confidence", "scale", "groups", "adjustment"}),
         **grid.describe([*choices, *(tables[0] if len(tables) == 1 else ())]),
+        outcome=surface.outcome.scale,
         means=means,
         contrasts=contrasts,
+        ratios=ratios,
         notes=figure_notes(surface, [*means, *contrasts]),
     )
 
 
-def _contrasts(
-    surface: Surface,
-    request: MarginalMeansRequest,
-    means: Estimated,
-    labels: list[dict[str, Any]],
-    size: int,
-) -> list[Contrast]:
-    """Within each run of `size` means, the later less the earlier."""
+def _pairs(request: MarginalMeansRequest, means: Estimated, labels: Labels, size: int) -> Pairs:
+    """Return the positions of the earlier and the later mean, within each run of `size`."""
     if request.contrasts == "none" or size == 1:
         return []
     pairwise = request.contrasts == "pairwise"
@@ -91,17 +91,43 @@ def _contrasts(
             f"{MAX_CONTRASTS:,}. Set `contrasts` to 'reference' or 'none'."
         )
     pairs = list(combinations(range(size), 2)) if pairwise else [(0, k) for k in range(1, size)]
-    pairs = [(start + a, start + b) for start in range(0, len(labels), size) for a, b in pairs]
+    return [(start + a, start + b) for start in range(0, len(labels), size) for a, b in pairs]
+
+
+def _differences(
+    surface: Surface, request: MarginalMeansRequest, means: Estimated, labels: Labels, pairs: Pairs
+) -> list[Contrast]:
+    differences = _later_less_earlier(surface.turn_back(means), pairs)
+    names = _named(labels, pairs, "−")
+    figures = figures_of(surface, differences, names, request.confidence, kind="difference")
+    return _adjusted(list(figures), request)
+
+
+def _ratios(
+    surface: Surface, request: MarginalMeansRequest, means: Estimated, labels: Labels, pairs: Pairs
+) -> list[Contrast]:
+    if request.scale == "link":
+        return []
+    differences, names = _later_less_earlier(means, pairs), _named(labels, pairs, "/")
+    return _adjusted(ratios_of(surface, differences, names, request.confidence), request)
+
+
+def _later_less_earlier(means: Estimated, pairs: Pairs) -> Estimated:
     earlier, later = zip(*pairs, strict=True)
-    named = [
+    return means.take(later).minus(means.take(earlier))
+
+
+def _named(labels: Labels, pairs: Pairs, sign: str) -> Labels:
+    return [
         {
             "factor": labels[a]["factor"],
-            "term": f"{labels[b]['level']} − {labels[a]['level']}",
+            "term": f"{labels[b]['level']} {sign} {labels[a]['level']}",
             "at": labels[a]["at"],
         }
         for a, b in pairs
     ]
-    differences = means.take(later).minus(means.take(earlier))
-    figures = list(figures_of(surface, differences, named, request.confidence, tested=True))
+
+
+def _adjusted(figures: list[dict[str, Any]], request: MarginalMeansRequest) -> list[Contrast]:
     p_values = adjust([figure["p_value"] for figure in figures], request.adjustment)
     return [Contrast(**f, p_adjusted=p) for f, p in zip(figures, as_column(p_values), strict=True)]

@@ -10,7 +10,7 @@ from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.count_limits import count_quantiles
-from tierfit.inference.predictions.figures import as_column
+from tierfit.inference.predictions.figures import WITH_LIMITS, as_column, in_outcome_units
 from tierfit.inference.predictions.posterior import Posterior, in_rows
 from tierfit.inference.predictions.raised_variances import raised_entries
 from tierfit.inference.predictions.row_variances import new_row_variances
@@ -45,10 +45,11 @@ def predictions(
             figures[:, rows.positions[run]] = predictor.figures(run, matrix)
     return PredictionsResult(
         **request.model_dump(include={"confidence", "scale", "groups", "interval"}),
+        outcome=surface.outcome.scale,
         predicted=[
             Predicted(
                 category=category,
-                **dict(zip(("estimate", "se", "lower", "upper"), map(as_column, own), strict=True)),
+                **dict(zip(WITH_LIMITS, map(as_column, own), strict=True)),
             )
             for category, own in zip(surface.categories, figures.transpose(2, 0, 1), strict=True)
         ],
@@ -157,7 +158,7 @@ class _Predictor:
             self._not_estimable[run] = ~surface.estimability.check(x)
         figures = np.array([values, se, lower, upper])
         figures[:, self._blank[run] | self._not_estimable[run]] = np.nan
-        return figures
+        return in_outcome_units(surface, figures)
 
     def _add_groups(self, link: Estimated, z: list[Floats], run: slice) -> None:
         for g, columns in enumerate(z):
@@ -218,7 +219,7 @@ class _Predictor:
                 f"{_which(absent.nonzero()[0])} lack a value that is needed, and are left empty."
             )
             notes.append(Note(code="missing_values", message=message))
-        if (np.isfinite(figures[0]) & ~np.isfinite(figures[3])).any():
+        if (np.isfinite(figures[0]) & np.isnan(figures[3])).any():
             message = "There are too few groups for some intervals: no degrees of freedom are left."
             notes.append(Note(code="no_df", message=message))
         return notes

@@ -10,7 +10,7 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.changes import Change, changes_of
-from tierfit.inference.predictions.figures import figure_notes, figures_of
+from tierfit.inference.predictions.figures import figure_notes, figures_of, ratios_of
 from tierfit.inference.predictions.grid import (
     Grid,
     Settings,
@@ -39,7 +39,7 @@ def simple_slopes(fitted: Fitted, request: SimpleSlopesRequest) -> SimpleSlopesR
         surface = Surface(fitted, "link", "typical")
         coding, grid = surface.coding, Grid(surface.coding)
         choices, pairs = read_choices(coding, request.at), _pairs(coding, request)
-        slopes, divisions = [], []
+        slopes, ratios, divisions = [], [], []
         for predictor, moderator in pairs:
             others = {name: values for name, values in choices.items() if name != moderator}
             values = choices.get(moderator, usual_values(coding, moderator))
@@ -50,8 +50,12 @@ def simple_slopes(fitted: Fitted, request: SimpleSlopesRequest) -> SimpleSlopesR
             for change in changes_of(coding, predictor):
                 labels = [{"term": change.term, "at": at} for at in settings.describe(coding)]
                 estimated = _slope(surface, grid, change, settings)
-                figures = figures_of(surface, estimated, labels, request.confidence, tested=True)
+                figures = figures_of(
+                    surface, estimated, labels, request.confidence, kind="difference"
+                )
                 slopes += [Effect(**figure) for figure in figures]
+                figures_as_ratios = ratios_of(surface, estimated, labels, request.confidence)
+                ratios += [Effect(**figure) for figure in figures_as_ratios]
                 if continuous:
                     divisions += _divide(
                         surface, grid, change, moderator, others, request.confidence
@@ -60,7 +64,9 @@ def simple_slopes(fitted: Fitted, request: SimpleSlopesRequest) -> SimpleSlopesR
         confidence=request.confidence,
         scale="link",
         **grid.describe([*choices, *set.intersection(*map(set, pairs))]),
+        outcome=surface.outcome.scale,
         slopes=slopes,
+        ratios=ratios,
         johnson_neyman=divisions,
         notes=figure_notes(surface, slopes),
     )

@@ -16,6 +16,7 @@ from tierfit.inference.predictions.estimability import Estimability
 from tierfit.inference.predictions.interpolation import interpolated
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.population import population_nodes, square_roots
+from tierfit.inference.predictions.transformation import Transformation, read_outcome
 from tierfit.model.partitions import one_row_each
 from tierfit.model.recoding import Coding
 from tierfit.result import Note
@@ -50,6 +51,7 @@ class Surface:
     """Gives R figures a row, one for each of `categories`.
 
     Gradients are in the coefficients and, where the groups are averaged over, in Λ as well.
+    A linear model's figures are on the scale of its formula's left side, until `turn_back`.
     """
 
     def __init__(self, fitted: Fitted, scale: Scale, groups: str) -> None:
@@ -57,6 +59,9 @@ class Surface:
         self.coding, self.parameters = Coding(fitted.table, design), Parameters(fitted)
         self.estimability = Estimability(fitted)
         self.linear = scale == "link" or design.spec.family == "gaussian"
+        self.outcome = read_outcome(self.coding)
+        self.transformation = Transformation() if scale == "link" else self.outcome.transformation
+        self._is_out_of_range = False
         self._averaged = groups == "population" and bool(design.groupings) and not self.linear
         self.categories: Sequence[str | None] = [None]
         if design.spec.family == "multinomial" or (
@@ -89,6 +94,26 @@ class Surface:
         if checked:
             estimated.values[~self.estimability.check(x)] = np.nan
         return estimated
+
+    def turn_back(self, estimated: Estimated) -> Estimated:
+        """Return figures from `at` on the scale that was asked for."""
+        if not self.transformation.steps:
+            return estimated
+        self.check_range(estimated.values)
+        values, slopes = self.transformation.inverse(estimated.values)
+        return Estimated(values, estimated.gradient * slopes[..., None])
+
+    def to_model_scale(self, estimated: Estimated) -> Estimated:
+        """Undo `turn_back`."""
+        values = self.transformation.forward(estimated.values)
+        slopes = self.transformation.inverse(values)[1]
+        return Estimated(values, estimated.gradient / slopes[..., None])
+
+    def check_range(self, values: Floats) -> None:
+        """Remember for `notes` whether the transformed outcome can never take some value."""
+        if self.transformation.steps:
+            slopes = self.transformation.inverse(values[np.isfinite(values)])[1]
+            self._is_out_of_range |= not (np.isfinite(slopes).all() and slopes.all())
 
     def respond(self, link: Estimated, z: Sequence[Floats]) -> tuple[Estimated, Floats]:
         """The figures at η, and their slopes in η, of shape (n, R, M)."""
@@ -193,7 +218,16 @@ class Surface:
         return np.minimum(cdf(centre - half), values), np.maximum(cdf(centre + half), values)
 
     def notes(self, what: str) -> list[Note]:
-        return convergence_notes(self.fitted) + self.estimability.notes(what)
+        notes = convergence_notes(self.fitted) + self.estimability.notes(what)
+        if self._is_out_of_range:
+            scale = self.outcome.scale
+            message = (
+                f"Some estimates or limits lie beyond the values that {scale.modelled} can take. "
+                f"They are put at the end of the range of {scale.response}, or left empty where "
+                "that is infinite. The link scale has them all."
+            )
+            notes.append(Note(code="out_of_range", message=message))
+        return notes
 
 
 def critical_values(df: Floats, confidence: float) -> Floats:

@@ -6,6 +6,7 @@ from functools import partial
 from tierfit.report.plot_data import value_text
 from tierfit.report.plots.marks import Interval, draw_intervals
 from tierfit.report.plots.plot import Drawing
+from tierfit.report.scales import quantity_name
 from tierfit.result import FitResult
 from tierfit.schemas.predictions import Figure, MarginalEffectsResult, MarginalMeansResult
 
@@ -27,11 +28,14 @@ def marginal_effects(result: MarginalEffectsResult) -> Iterator[Drawing]:
     changed = "linear predictor" if result.scale == "link" else "expected outcome"
     if result.scale == "response" and any(each.category for each in result.effects):
         changed = "probability"
-    yield from _pages("Marginal effects", rows, f"Change in {changed}", result.confidence)
+    axis = f"Change in {quantity_name(result) or changed}"
+    yield from _pages("Marginal effects", rows, axis, result.confidence)
 
 
 def marginal_means(result: MarginalMeansResult) -> Iterator[Drawing]:
     axis = "Linear predictor" if result.scale == "link" else "Adjusted mean"
+    if quantity := quantity_name(result):
+        axis = f"Adjusted {quantity}"
     for factor in dict.fromkeys(each.factor for each in result.means):
         rows = [_row(each.level or "All", each) for each in result.means if each.factor == factor]
         title = f"Marginal means by {factor}" if factor else "Marginal mean"
