@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tierfit.report.fit_measures import chi_square_cells, measure_cells
-from tierfit.report.heading import residual_structure, short_method
+from tierfit.report.heading import outcome_coding, residual_structure, short_method
 from tierfit.report.numbers import (
     UNDEFINED,
     as_precise_as,
@@ -33,7 +33,9 @@ def comparison_tables(result: ComparisonResult) -> list[Table]:
     ]
     wald_header = ["Model", "Against", "F", "df", "Denominator df", "p"]
     tables = [
-        Table("Models", ["Model", "Formula", "Family", "Method"], [*map(_model, models)], 4),
+        Table(
+            "Models", ["Model", "Formula", "Family", "Method", "Rows"], [*map(_model, models)], 4
+        ),
         Table("Likelihood-ratio tests", ["Model", "Against", "χ²", "df", "p"], tests, 2),
         Table("Wald tests of the added coefficients", wald_header, wald_tests, 2),
         _across("Coefficients (SE)", "Term", models, _coefficients),
@@ -52,7 +54,9 @@ def _model(model: ComparedModel) -> list[str]:
     if not result.converged:
         method += ", not converged"
     formula = "; ".join(filter(None, (result.formula, residual_structure(result))))
-    return [model.name, formula, f"{result.family.replace('_', ' ')} ({result.link})", method]
+    family = f"{result.family.replace('_', ' ')} ({result.link})"
+    family += "".join(f", {kind.lower()} {coding}" for kind, coding in outcome_coding(result))
+    return [model.name, formula, family, method, f"{result.n_obs:,}"]
 
 
 def _across(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tierfit.model.spec import FamilyName, MethodName
+from tierfit.model.spec import FamilyName, LinkName, MethodName
 from tierfit.result import FitResult, Pooling
 
 _MODELS: dict[FamilyName, str] = {
@@ -66,14 +66,8 @@ def heading(result: FitResult) -> Heading:
         facts.append(("Weights", columns + f" ({'; '.join(remarks)})" * bool(remarks)))
     if structure := residual_structure(result):
         facts.append(("Residuals", structure))
-    if result.event is not None:
-        facts.append(("Event", f"{result.outcome} = {result.event}"))
-    elif result.categories and result.family == "ordinal":
-        facts.append(("Order", " < ".join(result.categories)))
-    elif result.categories:
-        facts.append(("Reference", f"{result.outcome} = {result.categories[0]}"))
-    dropped = f" ({result.n_dropped:,} left out for missing values)" if result.n_dropped else ""
-    facts.append(("Rows", f"{result.n_obs:,}{dropped}"))
+    facts += outcome_coding(result)
+    facts.append(("Rows", rows_used(result.n_obs, result.n_dropped)))
     if result.n_groups:
         facts.append(("Groups", "; ".join(f"{g}: {n:,}" for g, n in result.n_groups.items())))
     if pooling := result.pooling:
@@ -83,6 +77,29 @@ def heading(result: FitResult) -> Heading:
         facts,
         None if result.converged else "The fit did not converge. Do not report these figures.",
     )
+
+
+def rows_used(n_obs: int, n_dropped: int) -> str:
+    """Return the number of rows, with those that were left out."""
+    dropped = f" ({n_dropped:,} left out for missing values)" if n_dropped else ""
+    return f"{n_obs:,}{dropped}"
+
+
+def model_name(family: FamilyName, link: LinkName, method: MethodName) -> str:
+    """Return a model's kind and estimator in a few words."""
+    with_link = "" if family == "gaussian" else f" with a {link} link"
+    return f"{_MODELS[family]}{with_link}, fitted by {_SHORT_METHODS[method]}"
+
+
+def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
+    """Return the fact that gives a categorical outcome's coefficients their direction, if any."""
+    if result.event is not None:
+        return [("Event", f"{result.outcome} = {result.event}")]
+    if result.categories and result.family == "ordinal":
+        return [("Order", " < ".join(result.categories))]
+    if result.categories:
+        return [("Reference", f"{result.outcome} = {result.categories[0]}")]
+    return []
 
 
 def short_method(result: FitResult) -> str:

@@ -20,7 +20,9 @@ class ComparedModel(Record):
     """One model as it was compared."""
 
     name: str
-    refitted: bool = Field(description="`result` is from other rows or another estimator.")
+    refitted: bool = Field(
+        description="`result` is from other rows, another estimator or reordered categories."
+    )
     delta_aic: float | None = Field(description="Above the lowest of the converged models.")
     delta_bic: float | None
     result: FitResult

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tierfit.errors import InputError
+from tierfit.inference.comparisons.categories import common_categories
 from tierfit.inference.comparisons.comparable import check_comparable
 from tierfit.inference.comparisons.estimators import common_estimator
 from tierfit.inference.comparisons.nesting import NOT_NESTED, count_variances, likelihood_ratio
@@ -47,6 +48,7 @@ def compare(fits: Sequence[Fitted]) -> ComparisonResult:
         except InputError as error:
             raise InputError(f"{name} cannot be fitted to the common rows. {error}") from None
 
+    designs, reordered = common_categories(names, designs)
     specs, reason = common_estimator(designs)
     final = [
         fit
@@ -62,7 +64,7 @@ def compare(fits: Sequence[Fitted]) -> ComparisonResult:
         message = f"Refitted {reason}: {listed(changed)}."
         notes.append(Note(code="refitted_method", message=message))
     refitted = [new is not old for new, old in zip(final, fits, strict=True)]
-    return side_by_side(names, final, refitted, notes)
+    return side_by_side(names, final, refitted, [*notes, *reordered])
 
 
 def side_by_side(
