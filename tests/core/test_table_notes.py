@@ -1,40 +1,16 @@
 """In every format a table is followed by its own notes, and a fit states the rows left out."""
 
-import io
 from functools import cache
-from html import unescape
 
-import docx
 import numpy as np
 import pandas as pd
 import pytest
-from docx.table import Table as WordTable
-from openpyxl import load_workbook
+from exported_text import FORMATS, read_back
 
 import tierfit
 from tierfit.report.exports.document import Document, document_of
-from tierfit.report.exports.registry import EXPORTS
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Note
-
-FORMATS = [name for name, export in EXPORTS.items() if export.needs is None]
-
-
-def read_back(name, document):
-    """Return an export's text in reading order."""
-    content = EXPORTS[name].write(document)
-    if name == "word":
-        blocks = docx.Document(io.BytesIO(content)).iter_inner_content()
-        return "\n".join(
-            " ".join(cell.text for row in block.rows for cell in row.cells)
-            if isinstance(block, WordTable)
-            else block.text
-            for block in blocks
-        )
-    if name == "excel":
-        sheets = load_workbook(io.BytesIO(content))
-        return "\n".join(str(cell) for sheet in sheets for row in sheet.values for cell in row)
-    return unescape(content.decode("utf-8-sig"))
 
 
 def assert_in_order(text, *passages):

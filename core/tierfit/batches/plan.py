@@ -41,6 +41,7 @@ class Plan:
     specs: dict[str, Spec]
     subgroups: list[tuple[str | None, Ints | None]]
     notes: list[Note]
+    n_without_subgroup: int | None = None
 
     @property
     def size(self) -> int:
@@ -82,12 +83,13 @@ def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
             f"{len(subgroups):,} subgroups with {len(specs):,} outcomes come to more than the "
             f"limit of {MAX_FITS:,} fits."
         )
-    if source.missing is not None:
-        message = f"Rows left out because {quoted(by)} is missing: {source.missing.sum():,}."
+    n_missing = 0 if source.missing is None else int(source.missing.sum())
+    if n_missing:
+        message = f"Rows left out because {quoted(by)} is missing: {n_missing:,}."
         notes.append(Note(code="no_subgroup", message=message))
     if alike := table.attrs.get("look_alikes", {}).get(by):
         notes.append(Note(code="similar_labels", message=describe_look_alikes(by, alike)))
-    return Plan(request, narrow, specs, list(subgroups.items()), notes)
+    return Plan(request, narrow, specs, list(subgroups.items()), notes, n_missing)
 
 
 def check_batch(plan: Plan) -> Design:

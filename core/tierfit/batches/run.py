@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tierfit.batches.left_out import left_out_of
 from tierfit.batches.plan import Plan, Task
 from tierfit.errors import InputError
 from tierfit.fitting import Fit, fit_spec
@@ -27,7 +28,8 @@ def _attempt(task: Task) -> tuple[BatchFit, Categories]:
     try:
         with blaming("", task.rows):
             fit = fit_spec(task.table, task.spec)
-            return blank.model_copy(update={"result": fit.result}), _categories(fit)
+            figures = {"result": fit.result, "left_out": left_out_of(fit)}
+            return blank.model_copy(update=figures), _categories(fit)
     except InputError as error:
         reason = str(error)
     except (ArithmeticError, ValueError):  # numpy's and pydantic's are ValueErrors
@@ -56,7 +58,8 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
         by=plan.request.by,
         outcomes=list(plan.specs),
         fits=fits,
-        notes=[*plan.notes, *_notes(fits, count > 1)],
+        n_without_subgroup=plan.n_without_subgroup,
+        notes=[*plan.notes, *_left_out_notes(fits, count > 1), *_notes(fits, count > 1)],
     )
 
 
@@ -72,7 +75,7 @@ def _comparable(fits: Sequence[BatchFit], categories: Sequence[Categories]) -> l
 
 
 def _refused_if(fit: BatchFit, error: str | None) -> BatchFit:
-    return fit.model_copy(update={"result": None, "error": error}) if error else fit
+    return BatchFit(subgroup=fit.subgroup, outcome=fit.outcome, error=error) if error else fit
 
 
 def _references(each: Sequence[Categories]) -> dict[str, str]:
@@ -112,15 +115,37 @@ def _other_event(fit: BatchFit, events: dict[str, str | None]) -> str | None:
     return None
 
 
+def _name(fit: BatchFit, several_outcomes: bool) -> str:
+    if fit.subgroup and several_outcomes:
+        return f"{fit.subgroup} ({fit.outcome})"
+    return fit.subgroup or fit.outcome
+
+
+def _left_out_notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterator[Note]:
+    """Yield a note on the models that lost rows, and one on those that lost whole groups."""
+    rows: list[str] = []
+    groups: list[str] = []
+    for fit in fits:
+        if fit.left_out and fit.left_out.rows:
+            name = _name(fit, several_outcomes)
+            rows.append(f"{fit.left_out.rows:,} for {name}")
+            lost = fit.left_out.groups.items()
+            groups += [f"{count:,} of {quoted(group)} for {name}" for group, count in lost if count]
+    if rows:
+        message = f"Rows left out, as they lack a value or count for nothing: {listed(rows)}."
+        yield Note(code="rows_left_out", message=message)
+    if groups:
+        message = f"Groups left out whole, as none of their rows could be used: {listed(groups)}."
+        yield Note(code="groups_left_out", message=message)
+
+
 def _notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterator[Note]:
     """Each of the fits' notes once, with those that have it."""
     having: dict[Note, list[str]] = {}
     fitted = [(fit, fit.result) for fit in fits if fit.result]
     for fit, result in fitted:
-        name = fit.subgroup or fit.outcome
-        name += f" ({fit.outcome})" * bool(several_outcomes and fit.subgroup)
         for note in dict.fromkeys(result.notes):
-            having.setdefault(note, []).append(name)
+            having.setdefault(note, []).append(_name(fit, several_outcomes))
     if failed := len(fits) - len(fitted):
         message = f"Not fitted: {failed:,} of {len(fits):,} models. Each one's row says why."
         yield Note(code="not_fitted", message=message)

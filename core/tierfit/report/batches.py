@@ -12,9 +12,10 @@ from tierfit.report.numbers import (
 )
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Coefficient, FitResult
-from tierfit.schemas.batches import BatchFit, BatchResult
+from tierfit.schemas.batches import BatchFit, BatchResult, LeftOut
 
 _FIGURES = ["Estimate", "SE", "df", "p", "95% lower", "95% upper", "FMI"]
+_LEFT_OUT = ("Rows left out", "Groups left out")
 _OF_ONE_FIT = ("Formula", "Rows", "Groups")
 
 
@@ -70,8 +71,10 @@ def _figures(each: Coefficient) -> list[str]:
 
 def _models(result: BatchResult) -> Table:
     labels = _labels(result, result.by, "Outcome")
-    cells = [_model_cells(fit.result) if fit.result else {} for fit in result.fits]
+    cells = [_model_cells(fit.result, fit.left_out) if fit.result else {} for fit in result.fits]
     names = list(dict.fromkeys(name for own in cells for name in own))
+    if not any(own.get("Rows left out", "0") != "0" for own in cells):
+        names = [name for name in names if not name.startswith(_LEFT_OUT)]
     rows = [
         [
             *_labels(result, fit.subgroup, fit.outcome),
@@ -83,9 +86,14 @@ def _models(result: BatchResult) -> Table:
     return Table("Models", [*labels, *names, "Remark"], rows, len(labels))
 
 
-def _model_cells(result: FitResult) -> dict[str, str]:
-    cells = {"Rows": f"{result.n_obs:,}"}
-    cells |= {f"Groups ({name})": f"{count:,}" for name, count in result.n_groups.items()}
+def _model_cells(result: FitResult, left_out: LeftOut | None) -> dict[str, str]:
+    # A result of an earlier release counts only the rows with missing values.
+    left_out = left_out or LeftOut(rows=result.n_dropped, groups={})
+    cells = {"Rows": f"{result.n_obs:,}", "Rows left out": f"{left_out.rows:,}"}
+    for name, count in result.n_groups.items():
+        cells[f"Groups ({name})"] = f"{count:,}"
+        if name in left_out.groups:
+            cells[f"Groups left out ({name})"] = f"{left_out.groups[name]:,}"
     for effects in result.random:
         for k, term in enumerate(effects.terms):
             name = effects.group if term == "(Intercept)" else f"{term} | {effects.group}"

@@ -33,12 +33,20 @@ class BatchRequest(Request):
         return self
 
 
+class LeftOut(Record):
+    """What a fit did not use of its subgroup, for a missing value, a zero weight or no trials."""
+
+    rows: int
+    groups: dict[str, int] = Field(description="By grouping factor, those that lost every row.")
+
+
 class BatchFit(Record):
     """One subgroup and outcome. It has either a result or an error."""
 
     subgroup: str | None = Field(description="Null without `by`.")
     outcome: str
     result: FitResult | None = None
+    left_out: LeftOut | None = Field(None, description="Null without a result.")
     error: str | None = Field(None, description="Why it could not be fitted.")
 
 
@@ -57,4 +65,7 @@ class BatchResult(Record):
     by: str | None
     outcomes: list[str]
     fits: list[BatchFit]
+    n_without_subgroup: int | None = Field(
+        None, description="Rows that no model used, because `by` is missing. Null without `by`."
+    )
     notes: list[Note]

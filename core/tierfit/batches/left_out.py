@@ -1,0 +1,28 @@
+"""The rows and the whole groups that a fit did not use."""
+
+from tierfit.inference.fitted import Fitted
+from tierfit.model.formula import read_formula
+from tierfit.model.frame import Frame
+from tierfit.model.inputs import frame_of, read_sources
+from tierfit.schemas.batches import LeftOut
+
+
+def left_out_of(fitted: Fitted) -> LeftOut:
+    """Count them, whatever the cause. Imputations are counted by the first."""
+    fit = fitted.imputations[0] if fitted.imputations else fitted
+    design = fit.design
+    if design.rows is None:
+        return LeftOut(rows=0, groups=dict.fromkeys(fit.result.n_groups, 0))
+    formula = read_formula(design.spec.formula)
+    sources = read_sources(fit.table, formula, design.spec)
+    given, used = frame_of(sources, {}, None), frame_of(sources, {}, design.rows)
+    groups = {
+        part.name: _count_groups(given, list(part.columns))
+        - _count_groups(used, list(part.columns))
+        for part in formula.random
+    }
+    return LeftOut(rows=len(fit.table) - design.n_obs, groups=groups)
+
+
+def _count_groups(frame: Frame, columns: list[str]) -> int:
+    return frame.only(columns, ~frame.lacks(columns)).groups(columns).size
