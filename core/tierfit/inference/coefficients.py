@@ -8,11 +8,13 @@ import numpy as np
 from scipy import special
 
 from tierfit.arrays import Floats
+from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
 from tierfit.result import Coefficient, Ratio
 
 if TYPE_CHECKING:  # a study is planned without compiled code
     from tierfit.estimation.estimates import Estimates
+    from tierfit.schemas.bootstrap import BootstrapEstimate
 
 RATIO_LINKS = ("logit", "log")
 _LARGEST_EXPONENT = 700.0
@@ -39,6 +41,7 @@ def t_tests(
 ) -> list[Coefficient]:
     """Two-sided, with 95% intervals. There is no test below `least_df`, and none for NaN."""
     usable = np.where(df >= least_df, df, np.nan)
+    estimates = without_noise(estimates, errors)
     statistics = estimates / errors
     p_values = 2.0 * special.stdtr(usable, -np.abs(statistics))
     margins = errors * special.stdtrit(usable, 0.975)
@@ -55,7 +58,8 @@ def t_tests(
     ]
 
 
-def ratios(coefficients: Sequence[Coefficient]) -> list[Ratio]:
+def ratios(coefficients: Sequence["Coefficient | BootstrapEstimate"]) -> list[Ratio]:
+    """Return coefficients of a logit or log link as odds or rate ratios."""
     return [
         Ratio(term=c.term, estimate=ratio(c.estimate), lower=ratio(c.lower), upper=ratio(c.upper))
         for c in coefficients

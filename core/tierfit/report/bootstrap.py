@@ -1,8 +1,11 @@
 """A bootstrap as tables, and its replicates as a table to download."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tierfit.report.fit import ratio_table
+from tierfit.report.heading import model_name, rows_used
 from tierfit.report.numbers import as_precise_as, decimals, p_value, significant
 from tierfit.report.tables import Table
 from tierfit.schemas.bootstrap import BootstrapEstimate, BootstrapResult, IntervalName
@@ -18,11 +21,10 @@ _MEASURES = {
 
 
 def bootstrap_tables(result: BootstrapResult) -> list[Table]:
-    counts = [f"{count:,}" for count in (result.replicates, result.n_failed, result.n_singular)]
-    header = ["Kind", "Replicates", "Failed", "Singular", "Seed"]
+    """Return what was drawn, and then the figures. Each table can be read without the others."""
     tables = [
-        Table("Bootstrap", header, [[result.kind, *counts, str(result.seed)]]),
         _table("Coefficients", result.fixed, result.interval, result.level),
+        *_ratios(result),
         _table("Thresholds", result.thresholds, result.interval, result.level),
         _table("Variance components", result.components, result.component_interval, result.level),
         _table("ICC and R²", result.measures, result.component_interval, result.level),
@@ -39,7 +41,48 @@ def bootstrap_tables(result: BootstrapResult) -> list[Table]:
             f"{test.n_failed:,}",
         ]
         tables.append(Table("Bootstrap likelihood-ratio test", header, [row]))
-    return [table for table in tables if table.rows]
+    counts = [f"{count:,}" for count in (result.replicates, result.n_failed, result.n_singular)]
+    header = ["Kind", "Replicates", "Failed", "Singular", "Seed"]
+    drawn = Table("Bootstrap", header, [[result.kind, *counts, str(result.seed)]])
+    notes = [describe_bootstrap(result)]
+    return [drawn, *(replace(table, notes=notes) for table in tables if table.rows)]
+
+
+def describe_bootstrap(result: BootstrapResult) -> str:
+    """Return the kind, replicates, seed and model as a sentence."""
+    sentence = (
+        f"From a {result.kind} bootstrap with {result.replicates:,} replicates (seed {result.seed})"
+    )
+    if not (model := result.model):
+        return f"{sentence}."
+    details = [model_name(model.family, model.link, model.method)]
+    if model.event is not None:
+        details.append(f"event {model.outcome} = {model.event}")
+    details.append(f"rows: {rows_used(model.n_obs, model.n_dropped)}")
+    details += [f"groups of {name}: {count:,}" for name, count in model.n_groups.items()]
+    return f"{sentence} of the model {model.formula}; {'; '.join(details)}."
+
+
+def bootstrap_caption(result: BootstrapResult) -> str:
+    """Return what a plot of the replicates must say, since it has no table's title."""
+    intervals = interval_name(result.interval, result.level)
+    if result.component_interval != result.interval:
+        others = interval_name(result.component_interval, result.level)
+        intervals += f" for coefficients, and otherwise {others}"
+    return f"Intervals: {intervals}. {describe_bootstrap(result)}"
+
+
+def interval_name(interval: IntervalName, level: float) -> str:
+    """Return a kind of interval with its level, such as `95% BCa`."""
+    return f"{100 * level:g}% {'BCa' if interval == 'bca' else interval}"
+
+
+def _ratios(result: BootstrapResult) -> list[Table]:
+    if result.model is None:
+        return []
+    table = ratio_table(result.ratios, result.model.link, ("Lower", "Upper"))
+    intervals = interval_name(result.interval, result.level)
+    return [replace(table, title=f"{table.title} ({intervals} intervals)")]
 
 
 def replicate_table(result: BootstrapResult) -> "pd.DataFrame":
@@ -74,5 +117,5 @@ def _table(
         ]
         for each in estimates
     ]
-    title += f" ({100 * level:g}% {'BCa' if interval == 'bca' else interval} intervals)"
+    title += f" ({interval_name(interval, level)} intervals)"
     return Table(title, ["Term", "Estimate", "Bias", "SE", "Lower", "Upper"], rows)

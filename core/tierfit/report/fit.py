@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import exp, sqrt
 
+from tierfit.model.spec import LinkName
 from tierfit.report.fit_measures import measure_tables
 from tierfit.report.numbers import (
     UNDEFINED,
@@ -14,7 +15,7 @@ from tierfit.report.numbers import (
     significant,
 )
 from tierfit.report.tables import Table, without_empty_columns
-from tierfit.result import Coefficient, Component, FitResult
+from tierfit.result import Coefficient, Component, FitResult, Ratio
 
 
 def result_tables(result: FitResult) -> list[Table]:
@@ -22,7 +23,7 @@ def result_tables(result: FitResult) -> list[Table]:
     tables = [
         _with_fmi(coefficient_table("Fixed effects", "Term", result.fixed), result),
         _with_fmi(coefficient_table("Thresholds", "Threshold", result.thresholds), result),
-        _ratios(result),
+        ratio_table(result.ratios, result.link),
         _variances(result),
         _correlations(result),
         *_residual_model(result),
@@ -63,13 +64,16 @@ def _with_fmi(table: Table, result: FitResult) -> Table:
     return Table(table.title, [*table.header, "FMI"], [[*r, cells[r[0]]] for r in table.rows])
 
 
-def _ratios(result: FitResult) -> Table:
-    kind = "Rate ratio" if result.link == "log" else "Odds ratio"
+def ratio_table(
+    ratios: Sequence[Ratio], link: LinkName, limits: Sequence[str] = ("95% lower", "95% upper")
+) -> Table:
+    """Return odds ratios, or for the log link rate ratios."""
+    kind = "Rate ratio" if link == "log" else "Odds ratio"
     rows = [
-        [each.term, *(significant(x) for x in (each.estimate, each.lower, each.upper))]
-        for each in result.ratios
+        [ratio.term, *(significant(x) for x in (ratio.estimate, ratio.lower, ratio.upper))]
+        for ratio in ratios
     ]
-    return Table(f"{kind}s", ["Term", kind, "95% lower", "95% upper"], rows)
+    return Table(f"{kind}s", ["Term", kind, *limits], rows)
 
 
 def _components(result: FitResult) -> dict[tuple[str | None, ...], Component]:

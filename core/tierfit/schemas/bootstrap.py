@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from tierfit.errors import InputError
-from tierfit.model.spec import EXTENSIONS, Spec
-from tierfit.result import Note, RandomEffects, Record
+from tierfit.model.spec import EXTENSIONS, FamilyName, LinkName, MethodName, Spec
+from tierfit.result import Note, RandomEffects, Ratio, Record
 from tierfit.schemas.request import Request
 
 Kind = Literal["residual", "wang", "parametric", "case", "wild"]
@@ -45,7 +45,7 @@ class BootstrapRequest(Request):
     interval: IntervalName = Field(
         "guarded",
         description="For coefficients and thresholds. `guarded` is the studentised interval, "
-        "widened at either end where a t interval on the model's df reaches further.",
+        "widened at either end where the summary's t interval reaches further.",
     )
     component_interval: IntervalName = Field(
         "guarded",
@@ -177,9 +177,24 @@ class Replicates(Record):
     columns: list[Column]
 
 
+class BootstrappedModel(Record):
+    """The fit that was resampled, by the fields of the same names in its result."""
+
+    formula: str
+    family: FamilyName
+    link: LinkName
+    method: MethodName
+    outcome: str
+    event: str | None
+    n_obs: int
+    n_dropped: int
+    n_groups: dict[str, int]
+
+
 class BootstrapResult(Record):
     """Singular replicates are kept. Failed ones are counted and left out."""
 
+    model: BootstrappedModel | None = Field(None, description="Null from an earlier release.")
     kind: Kind
     replicates: int
     seed: int
@@ -190,6 +205,9 @@ class BootstrapResult(Record):
     n_singular: int
     fixed: list[BootstrapEstimate]
     thresholds: list[BootstrapEstimate]
+    ratios: list[Ratio] = Field(
+        default_factory=list, description="The fit's odds or rate ratios, with these intervals."
+    )
     random: list[BootstrapRandomEffects]
     components: list[BootstrapEstimate] = Field(
         description="Variances, covariances, correlations and a residual structure, one by one."

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+_CAPTION_WIDTH = 72
 
 # matplotlib keeps its settings and its fonts' state for the whole process.
 _drawing = Lock()
@@ -39,13 +41,17 @@ class Drawing(NamedTuple):
 
 @dataclass(frozen=True)
 class Plot:
-    """`title` and `alt` are unescaped text. `name` is safe in a URL and as a file's name."""
+    """`title`, `alt` and `caption` are unescaped text.
+
+    `name` is safe in a URL and as a file's name. `caption` is set small, under the title.
+    """
 
     title: str
     alt: str = field(repr=False)
     draw: Callable[["Axes"], None] = field(repr=False)
     name: str
     kind: str = field(repr=False)
+    caption: str = field(default="", repr=False)
 
     def render(self, format: str = "svg") -> bytes:
         """The image, in one of `MEDIA_TYPES`. Safe to call from several threads."""
@@ -67,7 +73,11 @@ class Plot:
                 warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure = Figure((WIDTH, HEIGHT), layout="constrained")
             figure.suptitle(wrapped(self.title, 46), x=0.015, ha="left")
-            self.draw(figure.add_subplot())
+            axes = figure.add_subplot()
+            if self.caption:
+                lines = textwrap.wrap(printable(self.caption), _CAPTION_WIDTH, max_lines=6)
+                axes.set_title("\n".join(lines), loc="left", fontsize=8.5)
+            self.draw(axes)
             figure.savefig(buffer, format=format, metadata=metadata)
         return buffer.getvalue()
 

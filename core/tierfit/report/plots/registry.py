@@ -1,11 +1,13 @@
 """Which plots a result offers. Listing them loads neither matplotlib nor any estimator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pkgutil import resolve_name
+from typing import Any
 
 from tierfit.errors import InputError
+from tierfit.report.bootstrap import bootstrap_caption
 from tierfit.report.plots.plot import Drawing, Plot
 from tierfit.result import FitResult, Record
 from tierfit.schemas import batches, bootstrap, diagnostics, groups, plot_data, predictions, studies
@@ -19,6 +21,7 @@ class Kind:
 
     home      the module beside this one whose function `name(result)` yields the drawings
     analysis  the analysis of a fit that gives `result`, if one does
+    caption   gives the words that say how a result was computed, for each of its plots
     """
 
     name: str
@@ -26,11 +29,13 @@ class Kind:
     result: type[Record]
     home: str
     analysis: str | None = None
+    caption: Callable[[Any], str] | None = None
 
     def plots(self, result: Record) -> Iterator[Plot]:
         drawings: Iterator[Drawing] = resolve_name(f"{__package__}.{self.home}:{self.name}")(result)
         for number, drawing in enumerate(islice(drawings, MOST_OF_A_KIND), 1):
-            yield Plot(*drawing, self.name if number == 1 else f"{self.name}-{number}", self.name)
+            name = self.name if number == 1 else f"{self.name}-{number}"
+            yield Plot(*drawing, name, self.name, self.caption(result) if self.caption else "")
 
 
 _CURVES = (plot_data.CurvesResult, "curves", "prediction_curves")
@@ -63,7 +68,13 @@ _ALL = (
     Kind("normal_probability", "Normal probability", *_RESIDUALS),
     Kind("influence", "Influence", diagnostics.InfluenceResult, "diagnostics", "influence"),
     Kind("forest", "Forest plot", batches.BatchResult, "forest"),
-    Kind("bootstrap", "Bootstrap distributions", bootstrap.BootstrapResult, "simulations"),
+    Kind(
+        "bootstrap",
+        "Bootstrap distributions",
+        bootstrap.BootstrapResult,
+        "simulations",
+        caption=bootstrap_caption,
+    ),
     Kind("power_curve", "Power curves", studies.StudyResult, "simulations"),
     Kind("bias", "Bias by estimator", studies.StudyResult, "simulations"),
 )

@@ -30,7 +30,7 @@ def studentised(estimate: float, se: float, draws: Floats, errors: Floats, tails
 
 
 def guarded(pivotal: Floats, own: Coefficient, se: float, tails: Floats) -> Floats:
-    """The studentised interval `pivotal`, reaching at least as far as the model's t interval
+    """The studentised interval `pivotal`, reaching at least as far as the summary's t interval
     does with the larger of its own standard error and the bootstrap's, `se`.
 
     A variance that came out too low is the replicates' truth. Many of them then put it at zero,

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.inference.coefficients import ratios
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.summary.result import coefficient_tests
+from tierfit.inference.rounding import without_noise
 from tierfit.result import Note
 from tierfit.schemas.bootstrap import (
     BootstrapChunk,
     BootstrapEstimate,
+    BootstrappedModel,
     BootstrapRandomEffects,
     BootstrapRequest,
     BootstrapResult,
@@ -58,7 +60,9 @@ def summarise(
         return [each for each in found if each.quantity in quantities]
 
     n_failed = whole.converged.count(False)
+    with_ratios = {ratio.term for ratio in fitted.result.ratios}
     return BootstrapResult(
+        model=BootstrappedModel.model_validate(fitted.result, from_attributes=True),
         kind=request.kind_for(fitted.design.spec),
         replicates=request.replicates,
         seed=whole.seed,
@@ -69,6 +73,7 @@ def summarise(
         n_singular=sum(whole.singular),
         fixed=of("coefficient"),
         thresholds=of("threshold"),
+        ratios=ratios([figure for figure in of("coefficient") if figure.term in with_ratios]),
         random=list(_matrices(fitted, figures, found)),
         components=of("variance", "covariance", "correlation", "overdispersion", "log_variance"),
         measures=of("measure"),
@@ -89,13 +94,15 @@ def _estimates(
         refits = fit_each(Units(fitted.design).jackknife(), fitted.estimates)
         jackknife = figure_values(fitted, refits)
     # The replicates' errors have no correction for few groups: the bootstrap is one itself.
-    usual = fitted.estimates.usual
-    model_errors, tests = usual.errors, coefficient_tests(fitted.design, usual)
+    model_errors = fitted.estimates.usual.errors
+    # The guard is the interval that the summary reports, which has that correction.
+    tests = [*fitted.result.thresholds, *fitted.result.fixed]
     few_groups = FewGroups(fitted)
     for k, figure in enumerate(figures):
         estimate, draws = float(figure.values[0]), np.array(whole.values[k], float)
         ordered, is_coefficient = np.sort(draws[np.isfinite(draws)]), k < model_errors.size
         mean, se = (ordered.mean(), ordered.std(ddof=1)) if ordered.size > 1 else (np.nan, np.nan)
+        estimate, bias = without_noise(np.array([estimate, mean - estimate]), se).tolist()
         ends = plain_intervals(estimate, ordered, tails)
         if not is_coefficient:
             ends["guarded"] = few_groups.interval(figure, ordered, tails)
@@ -113,7 +120,7 @@ def _estimates(
             quantity=figure.quantity,
             estimate=_number(estimate),
             mean=_number(mean),
-            bias=_number(mean - estimate),
+            bias=_number(bias),
             se=_number(se),
             lower=chosen.lower,
             upper=chosen.upper,
