@@ -14,6 +14,7 @@ from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
+from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.files import write_file
 from tierfit.report.html import as_html
@@ -169,7 +170,7 @@ def fit(
     `null_models` adds the measures that need further fits, such as McFadden's R².
     """
     spec = parse_spec(formula=formula, **options).as_meant()
-    fitted = fit_spec(as_frame(table), spec, null_models=null_models)
+    fitted = fit_new_model(as_frame(table), spec, null_models=null_models)
     return fitted if isinstance(table, pd.DataFrame) else replace(fitted, data_file=fspath(table))
 
 
@@ -184,6 +185,12 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
         if not isinstance(model, Fitted):
             raise InputError(f"compare takes fits, not a {type(model).__name__}.")
     return run_comparison(models)
+
+
+def fit_new_model(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
+    """Fit a model that nobody has checked, unless the meaning of its columns is in doubt."""
+    refuse_doubtful_columns(table, spec)
+    return fit_spec(table, spec, null_models=null_models)
 
 
 def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:

@@ -119,7 +119,7 @@ def parquet(**columns):
 def test_every_format_gives_the_table_and_the_fit_of_the_csv_file(files, suffix):
     clean, table = read(TABLE.to_csv(index=False).encode()).table, read(files[suffix]).table
     pd.testing.assert_frame_equal(table, clean, check_exact=True)
-    assert table.attrs == clean.attrs
+    assert table.attrs | {"spellings": {"z": []}} == clean.attrs  # only text has a spelling
     formula = "y ~ x + z + g + (1 | school)"
     uploaded = as_stored(read_table(files[suffix], compact=True).table)
     assert tierfit.fit(uploaded, formula).result == tierfit.fit(clean, formula).result
@@ -171,7 +171,7 @@ def test_stata_labels_floats_dates_and_extended_missing_values(tmp_path):
         day=pd.Timestamp("2020-02-29"),
     ).drop(columns="class").to_stata(path, convert_dates={"day": "td"}, variable_labels={"y": "Y"})
     table = read(path).table
-    assert (table.single[0], table.day[0]) == (0.1, "2020-02-29")
+    assert (table.single[0], table.day[0]) == (0.1, pd.Timestamp("2020-02-29"))
     assert "alphabetical_order" in note_codes(design("level ~ x", table, family="ordinal"))
     frame = pd.DataFrame({"x": [1, "a", 2]})
     labels = {"x": {1: "no", 2: "yes", "a": "refused"}}
@@ -244,8 +244,9 @@ def test_parquet_types():
     )
     table = reading.table
     assert table.id.tolist() == [str(2**62 + 1), str(2**62 + 2)]
-    assert table.day.tolist() == ["2020-01-02", "2020-01-02 03:04:10"]
-    assert (table.flag[0], table.span[0], table.isna().sum().sum()) == ("TRUE", 1.5, 2)
+    assert table.day.tolist() == [pd.Timestamp("2020-01-02"), pd.Timestamp("2020-01-02 03:04:10")]
+    assert (table.flag[0], table.isna().sum().sum()) == ("TRUE", 2)
+    assert table.span[0] == pd.Timedelta(hours=36)
     assert "'items'" in messages(reading)["nested_columns"]
 
 

@@ -130,7 +130,7 @@ def test_labels_dates_and_blank_tutors_are_matched_as_in_the_fit():
     assert figures(fit, text) == pytest.approx(figures(fit), rel=1e-6)
     assert note_codes(predict(fit, table[:1].assign(id="07"))) == ["new_group"]
     assert np.isnan(figures(fit, table[:1].assign(h=True, tutor=None))).all()
-    with pytest.raises(InputError, match="needs a date"):
+    with pytest.raises(InputError, match="'soon' in row 1 is not a date"):
         predict(fit, text.assign(day="soon"))
 
 

@@ -11,12 +11,13 @@ from numpy.testing import assert_allclose
 from stored_tables import as_stored
 
 from tierfit import InputError, prepare, read_table
+from tierfit.tables.options import ReadOptions
 
 PEOPLE = b"id,age,land,q1,q2\n007,17,DE,1,2\n7,18,FR,2,\n8,,DE,3,3\n9,-99,,,\n"
 
 
 def people():
-    return read_table(PEOPLE, compact=True).table
+    return read_table(PEOPLE, options=ReadOptions(not_missing="-99"), compact=True).table
 
 
 def labelled(*answers):

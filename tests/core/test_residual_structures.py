@@ -222,5 +222,5 @@ def test_dates_in_a_file_count_in_days(tmp_path):
     with pytest.raises(InputError, match="'day' = 2020-03-01 in row"):
         fit("day")
     table.loc[4, "day"] = "2020-02-30"
-    with pytest.raises(InputError, match="'2020-02-30' in row 5 is not one"):
+    with pytest.raises(InputError, match="'2020-02-30' in row 5 is not a date"):
         fit("day")

@@ -63,9 +63,11 @@ def fit_one(
 
         outputs = plan_outputs(exports, plots, spec, data, options)
 
-    from tierfit.fitting import fit_spec
+    from tierfit.fitting import fit_new_model
 
-    fitted = fit_spec(_read_data(data, options, spec), spec, null_models=as_json or bool(exports))
+    fitted = fit_new_model(
+        _read_data(data, options, spec), spec, null_models=as_json or bool(exports)
+    )
     _report_fit(fitted, asked, outputs, as_json=as_json)
 
 

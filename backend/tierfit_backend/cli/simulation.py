@@ -84,14 +84,14 @@ def _read_study(name: str) -> str | dict[str, Any]:
 
 
 def _fit(data: Path | None, model: str) -> "Fit":
-    from tierfit.fitting import fit_spec
+    from tierfit.fitting import fit_new_model
     from tierfit.tables.given import as_frame
 
     if data is None:
         raise InputError("--model needs --data.")
     is_json = model.lstrip().startswith("{")
     spec = parse_spec(**(_json_object(model, "--model") if is_json else {"formula": model}))
-    return fit_spec(as_frame(data), spec)
+    return fit_new_model(as_frame(data), spec)
 
 
 def _json_object(text: str | bytes, what: str) -> dict[str, Any]:

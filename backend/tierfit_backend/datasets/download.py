@@ -10,8 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from tierfit.model.column import Column
+from tierfit.model.times import kind_of_time
 from tierfit.report.exports.csv_files import guarded
-from tierfit.tables.codebook import Column, columns_of, labels_of
+from tierfit.tables.codebook import columns_of, labels_of
+from tierfit.tables.formats.descriptions import metadata_of
 from tierfit_backend.web.downloads import file_name
 from tierfit_worker.store.tables import Dataset
 
@@ -41,7 +44,7 @@ def write_table(table: pd.DataFrame, format: TableFormat) -> Iterator[bytes]:
 
 
 def _as_csv(columns: dict[str, Column]) -> Iterator[bytes]:
-    arrays = [_array(column, guard=True) for column in columns.values()]
+    arrays = [_as_text(column) for column in columns.values()]
     whole = pa.table(arrays, guarded(list(columns)))
     yield "\ufeff".encode()  # without it Excel reads UTF-8 as a local code page
     for k, rows in enumerate(whole.to_batches(max(1, _CELLS_A_PIECE // len(columns)))):
@@ -52,12 +55,12 @@ def _as_csv(columns: dict[str, Column]) -> Iterator[bytes]:
 
 def _as_parquet(columns: dict[str, Column]) -> Iterator[bytes]:
     """Declared categories keep their order; text stays text, which has none."""
-    arrays = [_array(column, guard=False) for column in columns.values()]
+    arrays = [_array(column) for column in columns.values()]
     fields = [
         pa.field(
             name,
             pa.string() if column.is_text else array.type,
-            metadata={"label": column.label} if column.label else None,
+            metadata=metadata_of(column),
         )
         for (name, column), array in zip(columns.items(), arrays, strict=True)
     ]
@@ -66,14 +69,22 @@ def _as_parquet(columns: dict[str, Column]) -> Iterator[bytes]:
     yield file.getvalue()
 
 
-def _array(column: Column, *, guard: bool) -> pa.Array:
+def _as_text(column: Column) -> pa.Array:
+    """Times and ids are spelt as they are read, and no label is a spreadsheet's formula."""
+    if column.spelling or kind_of_time(column.values):
+        return pa.array(column.texts(), pa.string())
+    array = _array(column)
+    if not pa.types.is_dictionary(array.type):
+        return array
+    labels = pa.array(guarded(array.dictionary.to_pylist()), pa.string())
+    return pa.DictionaryArray.from_arrays(array.indices, labels)
+
+
+def _array(column: Column) -> pa.Array:
     values = column.values
     if not isinstance(values, pd.Categorical):
         numbers = pa.array(values, from_pandas=True)
         # A single-precision number's shortest spelling would be read as another double.
         return numbers.cast(pa.float64()) if pa.types.is_floating(numbers.type) else numbers
-    labels = labels_of(values)
-    if guard:
-        labels = pa.array(guarded(labels.to_pylist()), pa.string())
     codes = pa.array(values.codes, pa.int32(), mask=values.codes < 0)
-    return pa.DictionaryArray.from_arrays(codes, labels, ordered=bool(values.ordered))
+    return pa.DictionaryArray.from_arrays(codes, labels_of(values), ordered=bool(values.ordered))

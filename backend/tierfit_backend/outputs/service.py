@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
-from tierfit.model.checks import checked_design
+from tierfit.model.checks import workable_design
 from tierfit.model.spec import Spec
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Document, Recipe, document_of
@@ -78,7 +78,7 @@ def write_export(context: Context, *, job: Job, document: Document, export: Expo
         raise InputError(f"Run the analysis '{export.analysis}', and export that job.")
     if document.recipe and export.name in _WITH_EQUATIONS:
         table = load_table(context.database, _dataset_of(context, job))
-        equations = model_equations(checked_design(table, document.recipe.spec))
+        equations = model_equations(workable_design(table, document.recipe.spec))
         document = replace(document, equations=equations)
     return export.write(document)
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
-from tierfit.model.checks import checked_design
+from tierfit.model.checks import workable_design
 from tierfit.model.design import Design
+from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.formula import read_formula
 from tierfit.model.inputs import columns_read
 from tierfit.model.labels import some_of
@@ -67,7 +68,8 @@ def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
     used |= {name for columns in spec.plausible_values.values() for name in columns}
     used |= {spec.imputation} if spec.imputation is not None else set()
     # An assessment's file has a thousand columns, which no subgroup should copy.
-    needed = used.union(*(own.levels for own in specs.values())) - spec.plausible_values.keys()
+    needed = used.union(spec.not_missing, *(own.levels for own in specs.values()))
+    needed -= spec.plausible_values.keys()
     needed.update(*spec.plausible_values.values())
     narrow = part_of(table, columns=locate(table, sorted(needed)))
     if by is None:
@@ -87,19 +89,21 @@ def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
     if n_missing:
         message = f"Rows left out because {quoted(by)} is missing: {n_missing:,}."
         notes.append(Note(code="no_subgroup", message=message))
-    if alike := table.attrs.get("look_alikes", {}).get(by):
+    if alike := source.column.look_alikes:
         notes.append(Note(code="similar_labels", message=describe_look_alikes(by, alike)))
     return Plan(request, narrow, specs, list(subgroups.items()), notes, n_missing)
 
 
 def check_batch(plan: Plan) -> Design:
     """The first design that can work. Refuses a batch that has none, or is too large."""
+    for spec in plan.specs.values():
+        refuse_doubtful_columns(plan.table, spec)
     refusals = []
     for task in plan.tasks(0, plan.size):
         where = "" if task.subgroup is None else f" in {quoted(task.subgroup)}"
         try:
             with blaming(f"For {quoted(task.outcome)}{where}: ", task.rows):
-                design = checked_design(task.table, task.spec)
+                design = workable_design(task.table, task.spec)
         except InputError as error:
             refusals.append(str(error))
             continue
@@ -134,7 +138,9 @@ def outcome_specs(request: BatchRequest) -> dict[str, Spec]:
         sets = {name: columns for name, columns in spec.plausible_values.items() if name in used}
         others = spec.plausible_values.keys() - sets.keys()
         levels = {name: order for name, order in levels.items() if name not in others}
-        specs[outcome] = own.model_copy(update={"levels": levels, "plausible_values": sets})
+        real = {name: values for name, values in spec.not_missing.items() if name not in others}
+        changes = {"levels": levels, "not_missing": real, "plausible_values": sets}
+        specs[outcome] = own.model_copy(update=changes)
     return specs
 
 

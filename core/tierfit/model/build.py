@@ -46,11 +46,11 @@ def build_design(table: pd.DataFrame, spec: Spec) -> Design:
     """Code the rows that a model can use. Raises `InputError` for a model that cannot work."""
     if spec.pooled:
         raise InputError("This is not offered for a model with plausible values or imputations.")
-    return design_from(read_sources(table, read_formula(spec.formula), spec), spec, table.attrs)
+    return design_from(read_sources(table, read_formula(spec.formula), spec), spec)
 
 
-def design_from(sources: Mapping[str, Source], spec: Spec, attrs: Mapping[Any, Any]) -> Design:
-    """From the model's columns and their table's `attrs`."""
+def design_from(sources: Mapping[str, Source], spec: Spec) -> Design:
+    """As `build_design`, from the model's columns."""
     formula = read_formula(spec.formula)
     needed = set(other_columns(formula, spec))
     gaps = [s.missing for s in sources.values() if s.name not in formula.optional - needed]
@@ -59,7 +59,7 @@ def design_from(sources: Mapping[str, Source], spec: Spec, attrs: Mapping[Any, A
     while True:
         # Some rows show only once coded that they are of no use; the rest are then coded anew.
         try:
-            return _code_rows(formula, spec, sources, left_out, attrs)
+            return _code_rows(formula, spec, sources, left_out)
         except _LeaveOut as found:
             left_out[found.cause] = found.rows | left_out.get(found.cause, False)
 
@@ -77,7 +77,6 @@ def _code_rows(
     spec: Spec,
     sources: Mapping[str, Source],
     left_out: Mapping[str, Bools],
-    attrs: Mapping[Any, Any],
 ) -> Design:
     n_table = sources[formula.columns[0]].data.size
     rows = (~np.logical_or.reduce([*left_out.values()])).nonzero()[0] if left_out else None
@@ -114,12 +113,21 @@ def _code_rows(
 
     more = _extensions(formula, variance, spec, coder, frame, groupings, nested)
 
-    _note_data(frame, sources, left_out, attrs)
+    _note_data(frame, sources, left_out)
     n_dropped = int(np.count_nonzero(left_out.get("missing", False)))
-    if known := attrs.get("variable_labels"):
-        more["labels"] = {name: known[name] for name in formula.columns if name in known}
+    labels = {name: label for name in formula.columns if (label := sources[name].column.label)}
     return Design(
-        spec, outcome, fixed, offset, groupings, nested, frame.rows, n_dropped, frame.notes, **more
+        spec,
+        outcome,
+        fixed,
+        offset,
+        groupings,
+        nested,
+        frame.rows,
+        n_dropped,
+        frame.notes,
+        labels,
+        **more,
     )
 
 
@@ -168,14 +176,13 @@ def _note_data(
     frame: Frame,
     sources: Mapping[str, Source],
     left_out: Mapping[str, Bools],
-    attrs: Mapping[Any, Any],
 ) -> None:
     """Rows that count for nothing, and labels that look alike."""
     for cause, mask in left_out.items():
         if cause in _NOTHING:
             count = np.count_nonzero(mask)
             frame.note(cause, f"Rows left out because they have {_NOTHING[cause]}: {count:,}.")
-    for name, alike in attrs.get("look_alikes", {}).items():
-        values = sources[name].values if name in sources else None
-        if values is not None and all(label in values for label in alike):
+    for name, source in sources.items():
+        alike, values = source.column.look_alikes, source.values
+        if alike and values is not None and all(label in values for label in alike):
             frame.note("similar_labels", describe_look_alikes(name, alike))

@@ -5,13 +5,21 @@ import pandas as pd
 from tierfit.model.build import build_design
 from tierfit.model.crossed import elimination_order
 from tierfit.model.design import Design
+from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.imputations import build_imputations
 from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import Spec
 
 
 def checked_design(table: pd.DataFrame, spec: Spec) -> Design:
-    """Refuse all that shows without fitting. Of a pooled model's designs this gives the first."""
+    """Return a new model's design, having refused all that shows without fitting."""
+    design = workable_design(table, spec)
+    refuse_doubtful_columns(table, spec)
+    return design
+
+
+def workable_design(table: pd.DataFrame, spec: Spec) -> Design:
+    """Return the design, or a pooled model's first, taking the columns as they are."""
     design = build_imputations(table, spec).designs[0] if spec.pooled else build_design(table, spec)
     asked_points(design)
     elimination_order(design)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, NoReturn
 
@@ -14,6 +15,16 @@ from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
 from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
+from tierfit.model.times import (
+    TimeKind,
+    are_mostly_times,
+    in_days,
+    kind_of_time,
+    only_reading,
+    readings_of,
+    time_labels,
+    why_not_times,
+)
 from tierfit.result import Note
 from tierfit.wording import quoted
 
@@ -116,15 +127,47 @@ class Frame:
             raise InputError(f"Numbers are needed in '{name}', but {cause}, so it is categorical.")
         if source.kind == "text":
             factor = self._coded(source)
-            values = numbers_in(factor.labels())
-            if np.isnan(values).any():
-                self._refuse_text(name, factor, values, "must hold numbers here", "")
-            return self._finite(name, values[factor.codes])
+            return self._finite(name, self._numbers_in_text(name, factor)[factor.codes])
         if source.kind in ("date", "duration"):
-            origin = " since 1 January 1970" if source.kind == "date" else ""
-            self.note("time_in_days", f"'{name}' is counted in days{origin}.")
+            self._note_days(name, source.kind)
         values = np.ascontiguousarray(source.data, np.float64)
         return values if source.bounded else self._finite(name, values)
+
+    def times(self, name: str) -> np.ndarray:
+        """A column of text as dates or durations, with NaT where it is missing."""
+        present = ~self.lacks([name])
+        known = self.only([name], present)
+        factor = known._coded(known.sources[name])
+        times = known._times_in_text(name, factor)
+        values = np.full(present.size, "NaT", times.dtype)
+        values[present] = times[factor.codes]
+        return values
+
+    def _numbers_in_text(self, name: str, factor: Factor) -> Floats:
+        """Each label's number, where text spells numbers, times, or true and false."""
+        labels = factor.labels()
+        values = numbers_in(labels)
+        if not np.isnan(values).any():
+            return values
+        if {label.upper() for label in labels} <= {"TRUE", "FALSE"}:
+            return np.array([label.upper() == "TRUE" for label in labels], np.float64)
+        if not are_mostly_times(labels):
+            self._refuse_text(name, factor, values, "must hold numbers here", "")
+        times = self._times_in_text(name, factor)
+        self._note_days(name, kind_of_time(times))
+        return in_days(times)
+
+    def _times_in_text(self, name: str, factor: Factor) -> np.ndarray:
+        labels = factor.labels()
+        if (times := only_reading(readings_of(labels))) is None:
+            at, fault = why_not_times(labels)
+            row = self.row((factor.codes == at).argmax())
+            raise InputError(f"In '{name}', {quoted(labels[at])} in {row} {fault}.")
+        return times
+
+    def _note_days(self, name: str, kind: TimeKind | None) -> None:
+        origin = " since 1 January 1970" if kind == "date" else ""
+        self.note("time_in_days", f"'{name}' is counted in days{origin}.")
 
     def categories(self, name: str) -> Factor:
         """A column as the categories that occur, reference first."""
@@ -143,10 +186,13 @@ class Frame:
 
     def groups(self, names: Sequence[str]) -> Factor:
         """The combinations of some columns' values, in no promised order."""
-        factor = self._labelled(names[0])
-        for name in names[1:]:
-            factor = combine(factor, self._labelled(name))
-        return factor
+        return reduce(combine, map(self._ids, names))
+
+    def _ids(self, name: str) -> Factor:
+        factor, column = self._labelled(name), self.sources[name].column
+        if not column.spelling or name in self.levels:
+            return factor
+        return replace(factor, labels=lambda: column.as_spelt(factor.labels()))
 
     def _labelled(self, name: str) -> Factor:
         source = self.sources[name]
@@ -182,18 +228,19 @@ class Frame:
                 return [label_of(plain[index]) for index in used.tolist()]
 
             return Factor(codes, used.size, labels, runs)
-        if source.data.dtype.kind == "f":
+        if source.data.dtype.kind == "f" or source.column.exact_below:
             self._check_exact(source)
         return numbered(source.data, dates=source.kind == "date")
 
     def _check_exact(self, source: Source) -> None:
         """Long ids that were once read as decimals have lost digits, and may have merged."""
         sizes = np.abs(source.data if source.bounded else self._finite(source.name, source.data))
-        if float(sizes.max()) >= 2.0 ** (np.finfo(sizes.dtype).nmant + 1):
+        limit = source.column.exact_below or 2.0 ** (np.finfo(sizes.dtype).nmant + 1)
+        if float(sizes.max()) >= limit:
             raise InputError(
                 f"'{source.name}' is stored as decimal numbers, too long in "
                 f"{self.row(sizes.argmax())} to keep every digit, so different labels may have "
-                "become one. Read the column as text."
+                "become one. Read the column as text, or store it as whole numbers."
             )
 
     def _finite(self, name: str, values: Floats) -> Floats:
@@ -220,10 +267,7 @@ def numbered(numbers: NDArray, dates: bool = False) -> Factor:
     codes, found, runs = distinct(numbers)
 
     def labels() -> list[str]:
-        if not dates:
-            return [label_of(value) for value in found]
-        times = np.rint(found * 86_400_000.0).astype("datetime64[ms]")
-        return np.datetime_as_string(times, unit="auto").tolist()
+        return time_labels(found, "date") if dates else [label_of(value) for value in found]
 
     return Factor(codes, found.size, labels, runs)
 

@@ -12,6 +12,7 @@ from tierfit.arrays import Ints
 from tierfit.errors import InputError
 from tierfit.model.build import build_design, design_from
 from tierfit.model.coding import for_each
+from tierfit.model.column import attrs_with, column_at
 from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
 from tierfit.model.inputs import beside_outcome, columns_read, frame_of, read_sources
@@ -96,7 +97,7 @@ def _from_plausible_values(
 
     def first_design() -> Design:
         with blaming(blames[0]):
-            return design_from(columns, spec, tables[0].attrs)
+            return design_from(columns, spec)
 
     def source_of(place: int, name: str) -> Source:
         levels = spec.levels.get(name, ())
@@ -126,21 +127,13 @@ def _from_plausible_values(
 
 def completed_table(table: pd.DataFrame, places: Mapping[str, int]) -> pd.DataFrame:
     """The table with the columns at these places under further names, which hide its own."""
-    completed, attrs = part_of(table), dict(table.attrs)
+    completed, described = part_of(table), {}
     completed.attrs = {}
-    columns = {name: completed.iloc[:, place] for name, place in places.items()}
-    origins = {name: str(column.name) for name, column in columns.items()}
-    for name, column in columns.items():
+    for name, column in {name: completed.iloc[:, at] for name, at in places.items()}.items():
         completed[name] = column
-    if text := attrs.get("text_columns"):
-        hidden = set(text) - origins.keys()
-        attrs["text_columns"] = (*hidden, *(name for name in origins if origins[name] in text))
-    for key in ("value_labels", "look_alikes", "variable_labels"):
-        if known := attrs.get(key):
-            attrs[key] = {name: value for name, value in known.items() if name not in origins}
-            if key != "variable_labels":  # a column's label speaks of one value, not of the set
-                attrs[key] |= {name: known[own] for name, own in origins.items() if own in known}
-    completed.attrs = attrs
+        # A column's label speaks of one value, not of the set.
+        described[name] = replace(column_at(table, places[name], str(column.name)), label=None)
+    completed.attrs = attrs_with(table.attrs, described)
     return completed
 
 

@@ -8,17 +8,27 @@ import pandas as pd
 
 from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
+from tierfit.model.column import Column
 from tierfit.model.frame import Frame, places_in
 from tierfit.model.functions import evaluate, evaluate_numbers, group_means
+from tierfit.model.ids import Ids, shared_keys
 from tierfit.model.inputs import frame_of
 from tierfit.model.labels import some_of
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.recoding import Coding, Inputs, uses_groups
-from tierfit.model.source import Source, locate, read_source
+from tierfit.model.source import Source, locate, read_source, source_of
 from tierfit.model.syntax import Node
+from tierfit.model.times import TYPES
 from tierfit.result import Note
 
 NEW, BLANK = -1, -2
+_COMPATIBLE = {
+    ("date", "date"),
+    ("duration", "duration"),
+    ("duration", "number"),
+    ("number", "duration"),
+    ("text", "date"),
+}
 
 
 class Rows(NamedTuple):
@@ -75,20 +85,19 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
 
 def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Source:
     source = read_source(table, position, name, coding.design.spec.levels.get(name, ()))
-    kind = coding.frame.sources[name].kind
-    if kind == source.kind or not {kind, source.kind} & {"date", "duration"}:
+    fitted = coding.frame.sources[name]
+    present = _complete({name: source}, [name], len(table))
+    if fitted.kind == source.kind or not present.any():
         return source
-    if source.missing is not None and source.missing.all():
-        return source
-    if (kind, source.kind) != ("date", "text"):
-        raise InputError(f"'{name}' held a {kind} in each fitted row, but a {source.kind} here.")
-    # JSON has no dates.
-    texts = table.iloc[:, position]
-    dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-    faulty = dates.isna().to_numpy() & _complete({name: source}, [name], len(table))
-    if faulty.any():
-        raise InputError(f"'{name}' needs a date such as 2020-12-31 in row {faulty.argmax() + 1}.")
-    return read_source(dates.to_frame(), 0, name, ())
+    if fitted.kind in TYPES and source.kind == "text":  # JSON has no dates.
+        source = source_of(name, Column(Frame({name: source}, {}, None).times(name)), ())
+    # A duration may be given in days, and dates that were fitted as text go by their spelling.
+    kinds = (fitted.kind, source.kind)
+    if set(kinds) & TYPES.keys() and kinds not in _COMPATIBLE:
+        raise InputError(
+            f"'{name}' held a {fitted.kind} in each fitted row, but a {source.kind} here."
+        )
+    return source
 
 
 def _complete(sources: Mapping[str, Source], names: Sequence[str], n_rows: int) -> Bools:
@@ -99,15 +108,22 @@ def _complete(sources: Mapping[str, Source], names: Sequence[str], n_rows: int) 
     return complete
 
 
-def _match(fitted: Frame, examples: Ints, new: Frame, names: Sequence[str]) -> Ints:
+def _match(
+    fitted: Frame, examples: Ints, new: Frame, names: Sequence[str], *, as_ids: bool = True
+) -> Ints:
     """For each new row, which of some fitted rows has its labels in these columns, or NEW."""
     known = frame_of({name: fitted.sources[name] for name in names}, {}, examples)
     theirs, ours = [], []
     for name in names:
         old, found = known.groups([name]), new.groups([name])
-        by_value = fitted.sources[name].kind == "number"
+        fitted_column, new_column = fitted.sources[name].column, new.sources[name].column
+        old_keys, new_keys = shared_keys(
+            name, Ids(old.labels(), fitted_column), Ids(found.labels(), new_column)
+        )
+        # A dose of 0.50 is one of 0.5, but the class 1.10 is not 1.1.
+        by_value = fitted.sources[name].kind == "number" and not as_ids
         theirs.append(old.codes.astype(np.int64))
-        ours.append(places_in(found.labels(), list(old.labels()), by_value)[found.codes])
+        ours.append(places_in(new_keys, old_keys, by_value)[found.codes])
     return pd.MultiIndex.from_arrays(theirs).get_indexer(pd.MultiIndex.from_arrays(ours))
 
 
@@ -115,7 +131,7 @@ def _categories(coding: Coding, frame: Frame, name: str) -> Ints:
     node, labels = coding.nodes[name], coding.categories[name]
     if name in frame.sources:
         found = frame.groups([name])
-        codes = _match(coding.frame, coding.examples(name), frame, [name])
+        codes = _match(coding.frame, coding.examples(name), frame, [name], as_ids=False)
     else:
         value = evaluate(node, frame)
         assert isinstance(value, Factor)

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.errors import InputError
@@ -95,13 +94,13 @@ def series_of(times: Floats, codes: Codes) -> Series:
 
 
 def read_times(column: str, grouping: Grouping, frame: Frame) -> Floats:
-    days = _written_dates(column, frame)
-    times = frame.numbers(column) if days is None else days
+    times = frame.numbers(column)
     previous, gaps = series_of(times, grouping.codes)
     follows = previous != np.arange(times.size)
     if (twice := follows & (gaps <= _SAME_TIME * gaps.max())).any():
         row = twice.argmax()
-        time = f"{times[row]:g}" if days is None else np.datetime64(int(days[row]), "D")
+        occasions = frame.groups([column])
+        time = occasions.labels()[occasions.codes[row]]
         raise InputError(
             f"AR(1) residuals need one row a time in each group, but "
             f"{quoted(grouping.labels()[grouping.codes[row]])} of '{grouping.name}' has "
@@ -113,22 +112,3 @@ def read_times(column: str, grouping: Grouping, frame: Frame) -> Floats:
             "told from a random intercept."
         )
     return times
-
-
-def _written_dates(column: str, frame: Frame) -> Floats | None:
-    """Days since 1970, if the column holds dates as text, which is how files give them."""
-    if frame.sources[column].kind != "text":
-        return None
-    factor = frame.groups([column])
-    labels = list(factor.labels())
-    if not any(map(DATE.fullmatch, labels)):
-        return None
-    dates = pd.to_datetime(labels, format="%Y-%m-%d", errors="coerce")
-    if (faulty := dates.isna()[factor.codes]).any():
-        row = faulty.argmax()
-        raise InputError(
-            f"'{column}' holds dates, but {quoted(labels[factor.codes[row]])} in {frame.row(row)} "
-            "is not one such as 2020-12-31."
-        )
-    frame.note("time_in_days", f"'{column}' is counted in days since 1 January 1970.")
-    return dates.to_numpy("datetime64[D]").astype(np.float64)[factor.codes]

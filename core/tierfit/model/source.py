@@ -1,6 +1,6 @@
 """A table's columns, of any pandas type, as plain arrays with their missing rows."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
+from tierfit.model.column import Column, column_at
 from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.model.syntax import quote
+from tierfit.model.times import in_days, kind_of_time
 from tierfit.wording import quoted
 
 Kind = Literal["number", "date", "duration", "logical", "text", "category", "ordered"]
@@ -23,12 +25,21 @@ Kind = Literal["number", "date", "duration", "logical", "text", "category", "ord
 _LONGEST = 8192
 # Those go in pieces, and NumPy releases the GIL only for more than 500 of them.
 _PIECE = 192
+# By what pandas finds in a column of objects, the typed array that holds the same.
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "floating": lambda objects: pd.array(objects, dtype="Float64"),
+    "boolean": lambda objects: pd.array(objects, dtype="boolean"),
+    "date": lambda objects: pd.to_datetime(objects, utc=True).array,
+    "datetime": lambda objects: pd.to_datetime(objects, utc=True).array,
+    "timedelta": lambda objects: pd.to_timedelta(objects).array,
+}
 
 
 @dataclass(slots=True)
 class Source:
-    """One column.
+    """One column, as a model reads it.
 
+    column    the whole column with its description, whichever rows are taken
     data      numbers (days, for dates and durations), or else positions in `values`
     missing   None when no row is; `data` means nothing in those rows
     bounded   known to hold nothing infinite, nor too large to square
@@ -37,6 +48,7 @@ class Source:
     """
 
     name: str
+    column: Column
     kind: Kind
     data: NDArray
     missing: Bools | None = None
@@ -89,82 +101,73 @@ def _not_one_column(name: str, header: list[str]) -> str:
 
 def read_source(table: pd.DataFrame, position: int, name: str, levels: Collection[str]) -> Source:
     """The column at a position. A value among `levels` is never taken for a missing mark."""
-    # The public ways build a Series and deep-copy `attrs`, which outweighs a small fit.
-    array = table._get_column_array(position)
-    source = source_of(name, array, levels)
-    if source.kind == "category" and name in table.attrs.get("text_columns", ()):
-        source.kind = "text"
-    elif source.values is not None and "value_labels" in table.attrs:
-        source.codes = codes_behind(source, table.attrs["value_labels"].get(name, {}))
-    return source
+    return source_of(name, column_at(table, position, name), levels)
 
 
-def codes_behind(source: Source, codes: Mapping[str, float]) -> Floats | None:
-    """The codes of a column's categories, if each has one."""
-    if source.kind in ("category", "ordered") and codes and set(source.values) <= codes.keys():
-        return np.array([codes[label] for label in source.values], np.float64)
-    return None
-
-
-def source_of(name: str, array: Any, levels: Collection[str]) -> Source:
+def source_of(name: str, column: Column, levels: Collection[str]) -> Source:
+    array = column.values
     if isinstance(array, pd.Categorical):
-        return _from_categorical(name, array, levels)
+        return _from_categorical(name, column, levels)
     dtype = array.dtype
     if dtype.kind in "iufb":
-        return _from_numbers(name, array)
+        return _from_numbers(name, column)
+
+    def converted(values: Any) -> Source:
+        return source_of(name, replace(column, values=values), levels)
+
     if isinstance(dtype, pd.ArrowDtype):
-        return source_of(name, array.__arrow_array__().to_pandas().values, levels)
-    if dtype.kind in "Mm":
-        return _from_times(name, array)
+        return converted(array.__arrow_array__().to_pandas().values)
+    if kind := kind_of_time(array):
+        days = in_days(array)
+        return Source(name, column, kind, days, _if_any(np.isnan(days)))
     if dtype.kind == "c":
         raise InputError(f"The column '{name}' holds complex numbers.")
     held = pd.api.types.infer_dtype(array, skipna=True)
-    if held == "floating":
-        return _from_numbers(name, pd.array(array, dtype="Float64"))
     try:
-        if held in ("date", "datetime"):
-            return _from_times(name, pd.to_datetime(array, utc=True).array)
+        if held in _CONVERSIONS:
+            return converted(_CONVERSIONS[held](array))
         codes, values = pd.factorize(array)
     except (TypeError, ValueError):
         raise InputError(f"The column '{name}' must hold one plain value in each row.") from None
-    if held == "boolean":
-        return _from_numbers(name, pd.array(array, dtype="boolean"))
-    return _from_text(name, codes, values.tolist(), levels)
+    return _from_text(name, column, codes, values.tolist(), levels)
 
 
-def _from_numbers(name: str, array: Any) -> Source:
-    missing = None
+def _from_numbers(name: str, column: Column) -> Source:
+    array, missing = column.values, None
     if not isinstance(array, np.ndarray):
         missing = _if_any(np.asarray(pd.isna(array)))
         plain = np.dtype(array.dtype.type if array.dtype.kind != "b" else np.bool_)
         array = array.to_numpy(getattr(array.dtype, "numpy_dtype", plain), na_value=plain.type(0))
     if array.dtype.kind == "b":
-        return Source(name, "logical", array.view(np.int8), missing, (False, True))
+        return Source(name, column, "logical", array.view(np.int8), missing, (False, True))
     if array.dtype.kind != "f":
-        return Source(name, "number", array, missing)
+        return Source(name, column, "number", array, missing)
     array = np.ascontiguousarray(array)
     if is_bounded(array):
-        return Source(name, "number", array, missing)
+        return Source(name, column, "number", array, missing)
     gaps = np.isnan(array) if missing is None else np.isnan(array) | missing
-    return Source(name, "number", array, _if_any(gaps), bounded=False)
+    return Source(name, column, "number", array, _if_any(gaps), bounded=False)
 
 
-def _from_times(name: str, array: Any) -> Source:
-    times = pd.array(array)
-    kind: Kind = "date" if times.dtype.kind == "M" else "duration"
-    days = times.asi8 / (np.timedelta64(1, "D") / np.timedelta64(1, times.unit))
-    return Source(name, kind, days, _if_any(times.isna()))
-
-
-def _from_categorical(name: str, array: pd.Categorical, levels: Collection[str]) -> Source:
-    codes, values = array.codes, array.categories
-    missing = codes < 0 if codes[codes.argmin()] < 0 else None
+def _from_categorical(name: str, column: Column, levels: Collection[str]) -> Source:
+    places, values = column.values.codes, column.values.categories
+    missing = places < 0 if places[places.argmin()] < 0 else None
     if "" in values and "" not in levels:
-        missing = _if_any((codes < 0) | (codes == values.get_loc("")))
-    return Source(name, "ordered" if array.ordered else "category", codes, missing, values)
+        missing = _if_any((places < 0) | (places == values.get_loc("")))
+    if column.is_text and not column.values.ordered:
+        return Source(name, column, "text", places, missing, values)
+    source = Source(
+        name, column, "ordered" if column.values.ordered else "category", places, missing, values
+    )
+    if column.codes:
+        codes = numbers_in([label_of(column.codes.get(label)) for label in values])
+        source.codes = None if np.isnan(codes).any() else codes
+    return source
 
 
-def _from_text(name: str, codes: NDArray, values: list, levels: Collection[str]) -> Source:
+def _from_text(
+    name: str, column: Column, codes: NDArray, values: list, levels: Collection[str]
+) -> Source:
     labels = [value if type(value) is str else label_of(value) for value in values]
     if len(set(labels)) < len(labels):  # such as 1 and "1" in one column
         merged, unique = pd.factorize(np.array(labels, dtype=object))
@@ -180,7 +183,7 @@ def _from_text(name: str, codes: NDArray, values: list, levels: Collection[str])
     if not marks.isdisjoint(bare):
         pairs = zip(bare, labels, strict=True)
         missing |= np.array([text in marks and label not in levels for text, label in pairs])[codes]
-    return Source(name, "text", codes, _if_any(missing), labels, in_order=False)
+    return Source(name, column, "text", codes, _if_any(missing), labels, in_order=False)
 
 
 def _if_any(flags: Bools) -> Bools | None:

@@ -65,6 +65,10 @@ class Spec(BaseModel):
         default_factory=dict,
         description="Makes a column categorical and orders it, reference first.",
     )
+    not_missing: dict[str, list[int | float | str]] = Field(
+        default_factory=dict,
+        description='Values that look like missing codes but are real, such as `{"age": [99]}`.',
+    )
     sampling_weights: dict[str, str] = Field(
         default_factory=dict,
         description="The column of weights for each level: `observation`, or a grouping factor.",

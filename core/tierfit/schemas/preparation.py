@@ -28,7 +28,12 @@ class EditColumn(_Request):
     missing: list[Value] = Field(
         default_factory=list, max_length=100, description="Values that mean missing, such as -99."
     )
-    type: Literal["number", "category"] | None = None
+    not_missing: list[Value] = Field(
+        default_factory=list,
+        max_length=100,
+        description="Values that look like missing codes but are real, such as an age of 99.",
+    )
+    type: Literal["number", "category", "date", "duration"] | None = None
     order: list[Value] | None = Field(
         default=None,
         max_length=1000,
@@ -40,8 +45,11 @@ class EditColumn(_Request):
 
     @model_validator(mode="after")
     def _numbers_have_no_categories(self) -> Self:
-        if self.type == "number" and (self.order is not None or self.reference is not None):
-            raise ValueError("order and reference are for categories, not for the type number.")
+        has_order = self.order is not None or self.reference is not None
+        if has_order and self.type not in (None, "category"):
+            raise ValueError(
+                f"order and reference are for categories, not for the type {self.type}."
+            )
         return self
 
 

@@ -1,6 +1,6 @@
 """A column of cells to numbers or labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,6 +15,9 @@ from tierfit.tables import numbers, strings
 from tierfit.tables.missing import DeclaredMarks, without_marks
 from tierfit.tables.options import DecimalMark
 
+# pandas copies a table's descriptions at every step, so a column with more keeps them as labels.
+_MOST_SPELLINGS = 2000
+
 
 @dataclass
 class TypedColumn:
@@ -27,7 +30,10 @@ class TypedColumn:
     grouped_example: str | None = None
     is_category: bool = False
     """The file says so, where other categoricals are only text."""
-    codes: dict[str, float] = field(default_factory=dict)
+    codes: Mapping[str, float | str] = field(default_factory=dict)
+    spelling: int | list[str] | None = None
+    odd_rows: Sequence[int] = ()
+    """Those whose number is no date or duration."""
     declared_found: dict[str, int] = field(default_factory=dict)
     rows: np.ndarray | None = None
     """Each row's place in `values`, where these hold one value for each spelling."""
@@ -72,9 +78,12 @@ def type_column(
             found[code] = found.get(code, 0) + _count(is_code, rows)
             values[is_code] = np.nan
             plain = strings.nulled(plain, is_code)
-    if numbers.spelling_matters(plain, values):
+    spelling = numbers.spelling_of(plain, values)
+    too_many = isinstance(spelling, list) and len(spelling) > _MOST_SPELLINGS
+    if too_many or numbers.spelling_matters(plain, values):
         return typed(_labels(plain), keeps_spelling=True)
-    return typed(whole_if_possible(values), looks_rounded=numbers.look_like_rounded_ids(plain))
+    looks_rounded = numbers.look_like_rounded_ids(plain)
+    return typed(whole_if_possible(values), spelling=spelling, looks_rounded=looks_rounded)
 
 
 def _count(is_one: np.ndarray, rows: np.ndarray | None) -> int:
@@ -87,7 +96,7 @@ def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
 
 
 def whole_if_possible(values: Floats) -> np.ndarray:
-    if _has_fractions(values):
+    if numbers.has_fractions(values):
         return values
     if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
         return values
@@ -98,20 +107,16 @@ def whole_if_possible(values: Floats) -> np.ndarray:
 
 def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
     """Small whole numbers in the smallest type that holds them exactly."""
-    if not isinstance(values, np.ndarray) or not values.size:
+    if values.dtype.kind not in "if" or not values.size:
         return values
-    if values.dtype.kind == "f" and _has_fractions(values):
+    if values.dtype.kind == "f" and numbers.has_fractions(values):
         return values
     size = max(-np.fmin.reduce(values), np.fmax.reduce(values))
     if values.dtype.kind == "i":
         return values.astype(np.min_scalar_type(-size - 1), copy=False)
     if not size < 2**15:
         return values
-    return values.astype(np.float16 if size <= 2**11 else np.float32)
-
-
-def _has_fractions(values: Floats) -> bool:
-    return any((np.floor(values[block]) < values[block]).any() for block in blocks(len(values)))
+    return values.astype(np.float16 if size < 2**11 else np.float32)
 
 
 def spread(values: np.ndarray | pd.Categorical, rows: np.ndarray) -> np.ndarray | pd.Categorical:

@@ -14,6 +14,7 @@ from tierfit.errors import InputError
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
 from tierfit.tables import limits
+from tierfit.tables.footer import end_of_data, start_of_line
 from tierfit.tables.formats.contents import Contents
 from tierfit.tables.layout import Layout, find_layout, line_offset, split_rows
 from tierfit.tables.options import SEPARATORS, ReadOptions
@@ -22,14 +23,10 @@ from tierfit.tables.row_count import least_rows
 from tierfit.tables.strings import matches, may_contain, spellings
 from tierfit.wording import counted, quoted
 
-_SUMMARY_LABEL = re.compile(
-    rb'[\s,;|"]*((grand )?totals?|sum|summe|gesamt|totaal|mean|average):?"?\s*[,;\t|]', re.I
-)
 _BLOCK = 1 << 17
 _PIECE = 1 << 21
 _PIECE_PER_COLUMN = 1 << 15
 _END_OF_ROW = re.compile(rb"(?<=[^\r\n])[\r\n]")
-_BLANK = b' \t\r\n,;|"\x1a'
 
 
 def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
@@ -53,7 +50,7 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Cont
 
 def _read_cells(text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]) -> Parsed:
     start = line_offset(text, layout.data_line)
-    end = _end_of_data(text, start, options.footer_rows, notes)
+    end = end_of_data(text, start, layout, options, notes)
     if start >= end:
         raise InputError("The file has no rows of data below its header.")
     # Each piece costs some time for each column, and several times its size in memory.
@@ -74,7 +71,7 @@ def _read_cells(text: bytes, layout: Layout, options: ReadOptions, notes: list[N
     if few_lines and layout.separator != " ":
         with suppress(pa.ArrowInvalid, InputError):
             for first, last in pieces if has_quotes else ():
-                last_line = text[_start_of_line(text, first, last) : last]
+                last_line = text[start_of_line(text, first, last) : last]
                 list(split_rows(last_line, layout.separator, 1, strict=True))
             views = (memoryview(text)[first:last] for first, last in pieces)
             parsed = parse(list(map(Piece, views, lines)), layout, options)
@@ -158,47 +155,3 @@ def _describe_ragged(line: int, cells: list[str], width: int, separator: str) ->
         f"Line {line} has {counted(len(cells), 'field')}, but the table has "
         f"{counted(width, 'column')}: {quoted(separator.join(cells))}. {advice}"
     )
-
-
-def _end_of_data(text: bytes, start: int, footer_rows: int | None, notes: list[Note]) -> int:
-    """The offset after the last row: before blank lines, a footer or a row of totals."""
-    end = _before_blank_lines(text, start, len(text))
-    for _ in range(footer_rows or 0):
-        end = _before_blank_lines(text, start, _start_of_line(text, start, end))
-    while footer_rows is None:
-        last = _start_of_line(text, start, end)
-        label = _SUMMARY_LABEL.match(text, last, end)
-        # A label that other rows have too is a category.
-        if not label or last == start or _is_a_cell(label[1], text, start, last):
-            break
-        notes.append(
-            Note(
-                code="summary_row",
-                message=f"The row {quoted(text[last:end].decode())} at the end is left out as a "
-                "summary. To keep it, set the option footer_rows to 0.",
-            )
-        )
-        end = _before_blank_lines(text, start, last)
-    return end
-
-
-def _is_a_cell(label: bytes, text: bytes, start: int, end: int) -> bool:
-    return bool(re.compile(re.escape(label) + rb':?"? *[,;\t|]').search(text, start, end))
-
-
-def _start_of_line(text: bytes, start: int, end: int) -> int:
-    after_newline = max(start, text.rfind(b"\n", start, end) + 1)
-    return max(after_newline, text.rfind(b"\r", after_newline, end) + 1)
-
-
-def _before_blank_lines(text: bytes, start: int, end: int) -> int:
-    """The end of the last line that holds more than spaces and separators."""
-    filled = end
-    while filled > start:
-        block = max(start, filled - _BLOCK)
-        filled = block + len(text[block:filled].rstrip(_BLANK))
-        if filled > block:
-            # A closing quote on a line of its own belongs to the row.
-            closing = re.compile(rb'([\r\n]+"(?!"))?[^\r\n]*').match(text, filled, end)
-            return closing.end() if closing else filled
-    return start

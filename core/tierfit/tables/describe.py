@@ -1,6 +1,5 @@
 """A column's figures, and what in it deserves a second look."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -8,21 +7,31 @@ import pandas as pd
 import pyarrow as pa
 
 from tierfit.arrays import Floats, Ints
+from tierfit.model.column import Column
+from tierfit.model.labels import label_of
+from tierfit.model.missing_codes import describe_suspects, find_suspects
+from tierfit.model.times import (
+    TimeKind,
+    are_mostly_times,
+    in_days,
+    kind_of_time,
+    time_labels,
+    why_not_times,
+)
 from tierfit.result import Note
 from tierfit.tables import numbers
-from tierfit.tables.codebook import Column, labels_of
+from tierfit.tables.codebook import labels_of
 from tierfit.tables.scaling import scaled, unscaled
 from tierfit.tables.strings import look_alikes, matches
-from tierfit.wording import counted, describe_look_alikes, listed, quoted
+from tierfit.wording import counted, describe_look_alikes, quoted
 
 MAX_TEXT_LEVELS = 50
 MAX_NUMBER_LEVELS = 20
 _HEAD, _FEW, _MANY_ROWS = 2000, 12, 50_000
 _MAX_VALUE_LABELS = 200
 _MAX_CATEGORY_CODES = 7
-_MISSING_CODE = re.compile(r"-?(9+[6-9]|99+\.9+|77+|88+)|-[1789]|9")
+_ABOUT_TEXT = ("stray_text", "unread_times")
 _WITH_UNIT = r"^[-+(]?[$€£¥]? ?[-+]?[0-9][0-9., ]*(%|[$€£¥]|\)|-)?$"
-_DATE = r"^[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{2,4}$"
 
 
 def describe_column(name: str, column: Column) -> dict[str, Any]:
@@ -30,19 +39,25 @@ def describe_column(name: str, column: Column) -> dict[str, Any]:
     values = pd.Series(column.values, copy=False)
     if pd.api.types.is_numeric_dtype(values):
         details = _describe_numbers(name, *_tally(values))
+    elif kind := kind_of_time(column.values):
+        details = _describe_times(column, kind)
     else:
         labels = pd.Categorical(values)
         details = _describe_labels(name, labels) | {"ordered": bool(labels.ordered)}
         if isinstance(column.values, pd.Categorical) and not column.is_text:
             # Declared categories such as 0, 1, 2, many are no numbers with a fault.
-            notes = [note for note in details["notes"] if note.code != "stray_text"]
+            notes = [note for note in details["notes"] if note.code not in _ABOUT_TEXT]
             details |= {"notes": notes, "categorical": True}
     if len(column.codes) <= _MAX_VALUE_LABELS:
-        details["value_labels"] = {_spelt(code): label for label, code in column.codes.items()}
+        details["value_labels"] = {label_of(code): label for label, code in column.codes.items()}
+    if suspects := [suspect for suspect, _ in find_suspects(column)]:
+        details["likely_missing"] = [suspect.code for suspect in suspects]
+        details["notes"] = [Note(code="missing_code", message=describe_suspects(name, suspects))]
     return {
         "name": name,
         "label": column.label,
         "missing_codes": list(column.missing_codes),
+        "not_missing": list(column.not_missing),
         **details,
     }
 
@@ -78,9 +93,21 @@ def _describe_numbers(name: str, distinct: Floats, counts: Ints) -> dict[str, An
     few = distinct.size <= MAX_NUMBER_LEVELS
     return details | {
         "n_distinct": distinct.size,
-        "levels": [_spelt(value) for value in distinct] if few else None,
+        "levels": [label_of(value) for value in distinct] if few else None,
         **_range(distinct, counts),
-        "notes": _missing_codes(name, distinct) or _category_codes(name, distinct, counts.sum()),
+        "notes": _category_codes(name, distinct, counts.sum()),
+    }
+
+
+def _describe_times(column: Column, kind: TimeKind) -> dict[str, Any]:
+    days = in_days(column.values)
+    distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
+    return {
+        "kind": kind,
+        "n_missing": days.size - int(counts.sum()),
+        "n_distinct": distinct.size,
+        "levels": time_labels(distinct, kind) if distinct.size <= MAX_NUMBER_LEVELS else None,
+        **(_range(distinct, counts) if distinct.size else {}),
     }
 
 
@@ -96,8 +123,7 @@ def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
     values = numbers.values_or_nan(labels)
     is_word = np.isnan(values)
     if counts.any() and not is_word.any():
-        notes = _missing_codes(name, np.unique(values))
-        return details | _range(values[counts > 0], counts[counts > 0]) | {"notes": notes}
+        return details | _range(values[counts > 0], counts[counts > 0]) | {"notes": []}
     if 2 * counts[is_word].sum() < counts.sum():
         row = int(np.argmax(is_word[column.codes] & (column.codes >= 0)))
         message = (
@@ -106,6 +132,13 @@ def _describe_labels(name: str, column: pd.Categorical) -> dict[str, Any]:
             "the file or list the text in the option missing."
         )
         return details | {"notes": [Note(code="stray_text", message=message)]}
+    if are_mostly_times(column.categories):
+        at, fault = why_not_times(column.categories)
+        message = (
+            f"{quoted(name)} is text, because {quoted(column.categories[at])} in row "
+            f"{np.argmax(column.codes == at) + 1} {fault}."
+        )
+        return details | {"notes": [Note(code="unread_times", message=message)]}
     return details | {"notes": _numbers_with_units(name, labels) or _similar_labels(name, labels)}
 
 
@@ -118,44 +151,12 @@ def _range(values: Floats, counts: Ints) -> dict[str, float]:
     return {"min": low, "mean": mean, "max": high}
 
 
-def _spelt(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
-
-
-def _missing_codes(name: str, distinct: Floats) -> list[Note]:
-    """Values such as -99 or 999 at either end, set apart from all the others."""
-    ends = {*distinct[:3].tolist(), *distinct[-3:].tolist()}
-    suspects = sorted(value for value in ends if _MISSING_CODE.fullmatch(_spelt(value)))
-    if not suspects:
-        return []
-    rest = distinct[~np.isin(distinct, suspects)]
-    if not rest.size:
-        return []
-    low, high = float(rest[0]), float(rest[-1])
-    gap = (high - low) / 2
-    codes = [
-        _spelt(value)
-        for value in suspects
-        if value > high + max(gap, 1, abs(high) / 4)
-        or value < low - max(gap, 1)
-        or (value < -1 and low >= 0)
-    ]
-    if not codes:
-        return []
-    message = (
-        f"{quoted(name)} has {listed(codes)}, apart from its other values ({_spelt(low)} to "
-        f"{_spelt(high)}). If that marks a missing value, set the option missing to "
-        f"{', '.join(f'{name}={code}' for code in codes)}."
-    )
-    return [Note(code="missing_code", message=message)]
-
-
 def _category_codes(name: str, distinct: Floats, n_values: int) -> list[Note]:
     few = 3 <= distinct.size <= min(_MAX_CATEGORY_CODES, n_values // 2)
     if not (few and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()):
         return []
     message = (
-        f"{quoted(name)} has only the values {_spelt(distinct[0])} to {_spelt(distinct[-1])}. "
+        f"{quoted(name)} has only the values {label_of(distinct[0])} to {label_of(distinct[-1])}. "
         "If they stand for categories, use factor() or give its levels: otherwise a predictor "
         "counts as a quantity."
     )
@@ -163,7 +164,7 @@ def _category_codes(name: str, distinct: Floats, n_values: int) -> list[Note]:
 
 
 def _numbers_with_units(name: str, labels: pa.Array) -> list[Note]:
-    if not len(labels) or not matches(labels, _WITH_UNIT).all() or matches(labels, _DATE).all():
+    if not len(labels) or not matches(labels, _WITH_UNIT).all():
         return []
     message = (
         f"{quoted(name)} is text, because values such as {quoted(labels[-1].as_py())} are not "

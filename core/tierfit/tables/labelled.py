@@ -3,48 +3,106 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tierfit.arrays import Floats
+from tierfit.model.column import Column
 from tierfit.model.labels import label_of, numbers_in
-from tierfit.tables.columns import TypedColumn, whole_if_possible
+from tierfit.tables.columns import TypedColumn, spread, type_column, whole_if_possible
 from tierfit.tables.formats.contents import Declarations
-from tierfit.tables.missing import DeclaredMarks
+from tierfit.tables.missing import NO_MARKS, DeclaredMarks
 
 
 def type_numbers(cells: pa.Array, file: Declarations, marks: DeclaredMarks) -> TypedColumn:
-    """Categories in the order of their codes if every value has a label; otherwise numbers."""
+    """Return a file's numbers as what they stand for: themselves, times, or their labels."""
     values = cells.to_numpy(zero_copy_only=False, writable=True)
-    codes = numbers_in(sorted(marks.missing)).tolist()
+    labels = {
+        float(code): text for code, text in file.value_labels.items() if not isinstance(code, str)
+    }
     ranges = [(float(low), float(high)) for low, high in file.missing]
-    ranges += [(code, code) for code in codes]
+    ranges += [(code, code) for code in _codes_meant(marks, labels) if file.takes_codes]
     found: dict[str, int] = {}
     for low, high in ranges:
         if (is_code := (values >= low) & (values <= high)).any():
             found[_spelt(low, high)] = int(is_code.sum())
             values[is_code] = np.nan
-    by_label = _codes_by_label(
-        {
-            float(code): label
-            for code, label in file.value_labels.items()
-            if not isinstance(code, str) and not any(low <= code <= high for low, high in ranges)
-        }
-    )
-    column = TypedColumn(values, declared_found=found, codes=by_label)
-    labels, numbers = list(by_label), np.array(list(by_label.values()))
+    if file.time:
+        times = file.time.times(values)
+        odd_rows = np.flatnonzero(np.isnat(times) & ~np.isnan(values))
+        return TypedColumn(times, declared_found=found, odd_rows=odd_rows.tolist())
+    labels = {
+        code: labels[code].strip() or label_of(code)
+        for code in sorted(filter(np.isfinite, labels))
+        if not any(low <= code <= high for low, high in ranges)
+    }
+    return replace(_by_labels(values, labels), declared_found=found)
+
+
+def numbers_behind(column: Column) -> Column:
+    """Return categories as numbers, once the labels that are left are numbers and not codes."""
+    if not (isinstance(column.values, pd.Categorical) and column.codes):
+        return column
+    values = column.values.remove_unused_categories()
+    labels = {column.codes.get(label): label for label in values.categories}
+    if np.isnan(numbers_in(list(labels.values()))).any() or not _renumbered(labels):
+        return column
+    numbers = _as_shown(values.codes, list(labels.values()))
+    is_text = isinstance(numbers.values, pd.Categorical)
+    return replace(column, values=numbers.values, is_text=is_text, codes={})
+
+
+def _codes_meant(marks: DeclaredMarks, labels: Mapping[float, str]) -> list[float]:
+    """Where a label is another number than its code, an option's number means the label."""
+    shown, numbers = _renumbered(labels), numbers_in(sorted(marks.missing)).tolist()
+    by_label = [code for code, number in shown.items() if number in numbers]
+    return [*(number for number in numbers if number not in shown), *by_label]
+
+
+def _renumbered(labels: Mapping[Any, str]) -> dict[float, float]:
+    """The labels that are other numbers than their codes, as when R has saved factor(week)."""
+    pairs = zip(labels, numbers_in(list(labels.values())).tolist(), strict=True)
+    return {code: number for code, number in pairs if np.isfinite(number) and number != code}
+
+
+def _by_labels(values: Floats, labels: dict[float, str]) -> TypedColumn:
+    if not labels:
+        return TypedColumn(whole_if_possible(values))
+    used = pd.unique(values[~np.isnan(values)]).tolist()
+    in_use = {code: labels[code] for code in used if code in labels}
+    is_number = ~np.isnan(numbers_in(list(in_use.values())))
+    renumbered = _renumbered(in_use)
+    if renumbered and 2 * is_number.sum() >= len(used):
+        if is_number.sum() == len(used):
+            return _as_shown(pd.Index(list(in_use)).get_indexer(values), list(in_use.values()))
+        # Among such labels a bare code must not pass for one of the numbers.
+        bare = {code: f"code {label_of(code)}" for code in used if code not in labels}
+        labels = dict(sorted((labels | bare).items()))
     # A scale whose middle points are labelled 2, 3, 4 is a quantity.
-    if by_label and not (numbers_in(labels) == numbers).any():
-        places = pd.Index(numbers).get_indexer(values)
-        if (places >= 0).any() and np.array_equal(places < 0, np.isnan(values)):
-            column.values = pd.Categorical.from_codes(places, labels)
-            # Where the labels are numbers, such as years, they are the values and not the codes.
-            if np.isnan(numbers_in(labels)).any():
-                return replace(column, is_category=True)
-            return replace(column, codes={})
-    return replace(column, values=whole_if_possible(values))
+    elif not used or len(in_use) < len(used) or _is_anchored_scale(labels):
+        return TypedColumn(whole_if_possible(values), codes=_codes_by_label(labels))
+    codes = _codes_by_label(labels)
+    categories = pd.Categorical.from_codes(pd.Index(list(labels)).get_indexer(values), list(codes))
+    return TypedColumn(categories, is_category=True, codes=codes)
+
+
+def _is_anchored_scale(labels: Mapping[float, str]) -> bool:
+    return bool((numbers_in(list(labels.values())) == list(labels)).any())
+
+
+def _as_shown(places: np.ndarray, labels: list[str]) -> TypedColumn:
+    """Labels that are numbers, read as a text file's would be."""
+    cells = pa.array([*labels, ""], pa.string())
+    shown = type_column(cells, "point", NO_MARKS, na_is_missing=lambda: True)
+    values = shown.values if shown.rows is None else spread(shown.values, shown.rows)
+    column = Column(values).take(places)
+    if not isinstance(column.values, pd.Categorical):
+        column.values = whole_if_possible(column.values)
+    return replace(shown, values=column.values, rows=None)
 
 
 def type_categories(cells: pa.DictionaryArray, marks: DeclaredMarks) -> TypedColumn:
@@ -55,20 +113,24 @@ def type_categories(cells: pa.DictionaryArray, marks: DeclaredMarks) -> TypedCol
     return TypedColumn(values, is_category=True)
 
 
-def with_labels(cells: pa.Array, file: Declarations) -> pa.Array:
-    """Text with its labels in place of its codes, and blank where it is declared missing."""
+def with_labels(cells: pa.Array, file: Declarations) -> tuple[pa.Array, dict[str, str]]:
+    """Return text with its labels in place of its codes, and the code behind each label.
+
+    It is blank where it is declared missing.
+    """
     if not file.value_labels and not file.missing:
-        return cells
+        return cells, {}
     encoded = cells.dictionary_encode()
     spellings = encoded.dictionary.to_pylist()
-    named = {text: file.value_labels.get(text) or text for text in spellings}
+    named = {text: (file.value_labels.get(text) or text).strip() for text in spellings}
     shared = Counter(named.values())
     missing = {low for low, _ in file.missing}
-    labels = [
-        "" if text in missing else f"{label} ({text})" if shared[label] > 1 else label
+    labels = {
+        text: "" if text in missing else f"{label} ({text})" if shared[label] > 1 else label
         for text, label in named.items()
-    ]
-    return pc.take(pa.array(labels, pa.string()), encoded.indices)
+    }
+    codes = {label: text for text, label in labels.items() if label and text in file.value_labels}
+    return pc.take(pa.array(labels.values(), pa.string()), encoded.indices), codes
 
 
 def declared_missing(file: Declarations) -> list[str]:
@@ -80,11 +142,9 @@ def _spelt(low: float | str, high: float | str) -> str:
 
 
 def _codes_by_label(labels: Mapping[float, str]) -> dict[str, float]:
-    """In the order of the codes. Codes that share a label stay apart."""
-    named = {code: labels[code].strip() or label_of(code) for code in sorted(labels)}
-    shared = Counter(named.values())
+    """Codes that share a label stay apart."""
+    shared = Counter(labels.values())
     return {
         f"{label} ({label_of(code)})" if shared[label] > 1 else label: code
-        for code, label in named.items()
-        if np.isfinite(code)
+        for code, label in labels.items()
     }

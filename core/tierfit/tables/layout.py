@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tierfit.errors import InputError
 from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.tables import limits
+from tierfit.tables.missing import bare_marks
 from tierfit.tables.options import SEPARATORS, ReadOptions
 from tierfit.wording import quoted
 
@@ -62,6 +63,7 @@ def find_layout(text: bytes, options: ReadOptions) -> Layout:
     if not rows:
         raise InputError("The file is empty" + (f" from line {top} on." if top > 1 else "."))
     limits.check_shape(0, max(len(row.cells) for row in rows))
+    _check_is_split(rows, separator, is_chosen=options.separator is not None)
     if options.header_row == 0:
         return Layout(separator, [""] * len(rows[0].cells), 0, top)
 
@@ -74,8 +76,6 @@ def find_layout(text: bytes, options: ReadOptions) -> Layout:
         _check_has_names(header, body)
     if len(body) > 1 and not options.first_data_row:
         _check_is_data(body, options.missing)
-    if body and not options.separator:
-        _check_is_split(header, body, separator)
     names = header.cells
     if _has_r_row_names(sample, separator, header, body):
         names = ["", *names]
@@ -159,22 +159,26 @@ def _without_titles(rows: list[Row]) -> list[Row]:
 
     top = next((i for i, row in enumerate(rows) if not is_title(row)), 0)
     # Export details and a row of group names leave columns unnamed that a later row names.
+    numeric = _numeric_columns(body)
     for i, row in enumerate(rows[top:], top):
-        if _numeric_columns([row]) and len(row.cells) >= width:
+        # A date or a year in a title does not make it a row of data.
+        is_full = 2 * row.n_filled > len(used)
+        if _numeric_columns([row]) and len(row.cells) >= width and is_full:
             break
-        if used - {min(used)} <= {j for j, cell in enumerate(row.cells) if _is_word(cell)}:
-            return rows[i if _numeric_columns(body) else top :]
+        if used - {min(used)} <= {j for j, cell in enumerate(row.cells) if is_word(cell)}:
+            return rows[i if numeric else top :]
     return rows[top:]
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor a missing mark."""
     return cell not in MARKS_AMONG_NUMBERS and not _NUMBER.fullmatch(cell)
 
 
 def _numeric_columns(rows: list[Row]) -> set[int]:
     cells = [(j, cell) for row in rows for j, cell in enumerate(row.cells)]
     numbers = {j for j, cell in cells if _NUMBER.fullmatch(cell)}
-    return numbers - {j for j, cell in cells if _is_word(cell)}
+    return numbers - {j for j, cell in cells if is_word(cell)}
 
 
 def _check_has_names(header: Row, body: list[Row]) -> None:
@@ -182,9 +186,9 @@ def _check_has_names(header: Row, body: list[Row]) -> None:
     numeric = _numeric_columns(body)
     cells = [cell for j, cell in enumerate(header.cells) if j in numeric and cell]
     are_years = len(set(cells)) > 1 and all(map(_YEAR.fullmatch, cells))
-    if any(map(_is_word, cells)) or not any(map(_NUMBER.fullmatch, cells)):
+    if any(map(is_word, cells)) or not any(map(_NUMBER.fullmatch, cells)):
         return
-    if are_years and any(map(_is_word, header.cells)):
+    if are_years and any(map(is_word, header.cells)):
         return
     raise InputError(
         f"Line {header.first_line} holds numbers where column names are expected: "
@@ -196,35 +200,54 @@ def _check_has_names(header: Row, body: list[Row]) -> None:
 
 def _check_is_data(body: list[Row], missing: str | None) -> None:
     """Refuse a row of units or labels below the header, or two as Qualtrics writes them."""
-    declared = {entry.rpartition("=")[2].strip() for entry in (missing or "").split(",")}
+    declared = set(bare_marks(missing))
 
     def is_text(row: Row, numeric: set[int]) -> bool:
         cells = [cell for j, cell in enumerate(row.cells) if j in numeric and cell not in declared]
-        return sum(map(_is_word, cells)) > 1 and not any(map(_NUMBER.fullmatch, cells))
+        return sum(map(is_word, cells)) > 1 and not any(map(_NUMBER.fullmatch, cells))
 
     for n_rows in (2, 1):
         numeric = _numeric_columns(body[n_rows:])
         if all(is_text(row, numeric) for row in body[:n_rows]):
             raise InputError(
                 f"Line {body[0].first_line} has text in the columns of numbers, like units or a "
-                f"second header: {quoted(', '.join(body[0].cells))}. Set the option first_data_row "
-                f"to the line where the data begin, which seems to be {body[n_rows].first_line}, "
-                "or header_row to the line with the names."
+                f"second header: {quoted(', '.join(body[0].cells))}. If it holds the columns' "
+                f"names, set the option header_row to {body[0].first_line}. If the line above "
+                "does, set first_data_row to the line where the data begin, which seems to be "
+                f"{body[n_rows].first_line}."
             )
 
 
-def _check_is_split(header: Row, body: list[Row], separator: str) -> None:
-    """Refuse a table that would pass for one column of text."""
-    if len(header.cells) == 1 and all(separator in row.cells[0] for row in (header, *body)):
+def _check_is_split(rows: list[Row], separator: str, *, is_chosen: bool) -> None:
+    """Refuse a table that would pass for one column of text, whatever the options have settled."""
+    if len(rows) < 2 or any(len(row.cells) > 1 for row in rows):
+        return
+    lines = [row.cells[0] for row in rows]
+
+    def hold_for_most(flags: Iterable[bool]) -> bool:
+        """Titles and remarks are not split."""
+        return 2 * sum(flags) > len(lines)
+
+    if all(separator in line for line in lines):
         raise InputError(
             "Each line is in quotation marks as a whole, as when a spreadsheet has held the table "
             "in one column. Split it there with Text to Columns, and save it again."
         )
-    n_words = len(header.cells[0].split())
-    if len(header.cells) == 1 < n_words and all(
-        len(words := row.cells[0].split()) >= n_words and any(map(_NUMBER.fullmatch, words))
-        for row in body
-    ):
+    for name, mark in SEPARATORS.items():
+        # A column of numbers with decimal commas has none in its name.
+        is_split = any(mark in line and (is_word(line) or line.count(",") > 1) for line in lines)
+        if (
+            mark not in (" ", separator)
+            and is_split
+            and hold_for_most(mark in line for line in lines)
+        ):
+            raise InputError(
+                f"The fields seem to be separated by {name}s. Set the option separator to {name}."
+            )
+    words = [line.split() for line in lines]
+    has_numbers = any(len(own) > 1 and any(map(_NUMBER.fullmatch, own)) for own in words[1:])
+    is_one_column = is_chosen and separator == ","
+    if has_numbers and hold_for_most(len(own) > 1 for own in words) and not is_one_column:
         raise InputError(
             "The fields seem to be separated by spaces. Set the option separator to space, "
             "or to comma if the file has one column."

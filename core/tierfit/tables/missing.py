@@ -1,5 +1,6 @@
 """Missing marks: those that the reading options declare or keep, and where they stand."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,6 +14,9 @@ from tierfit.tables.options import ReadOptions
 from tierfit.wording import quoted
 
 _FEW = 20
+_SEPARATOR = re.compile(r";|(?<!\d),|,(?!\d+\s*(?:[;,\s]|$))")
+_WITH_COMMA = re.compile(r"(-?\d+),(\d+)")
+_NUMBERS = re.compile(r"-?[\d.,]+(\s+-?[\d.,]+)+")
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,57 @@ class DeclaredMarks:
         return (usual | self.missing) - self.kept
 
 
-def declared_marks(options: ReadOptions, names: list[str]) -> dict[str, DeclaredMarks]:
-    missing = _by_column("missing", options.missing, names)
-    kept = _by_column("not_missing", options.not_missing, names)
+NO_MARKS = DeclaredMarks(frozenset(), frozenset())
+
+
+def declared_marks(
+    options: ReadOptions, names: list[str], *, decimal_commas: bool
+) -> dict[str, DeclaredMarks]:
+    """Return each column's marks. `decimal_commas` says whether the file has those."""
+    missing, kept = (
+        _by_column(option, split_marks(text, decimal_commas=decimal_commas), names)
+        for option, text in (("missing", options.missing), ("not_missing", options.not_missing))
+    )
     return {name: DeclaredMarks(frozenset(missing[name]), frozenset(kept[name])) for name in names}
+
+
+def split_marks(text: str | None, *, decimal_commas: bool = True) -> list[str]:
+    """Return the marks in a list such as `-99; -98` or `-99, age=999`, numbers with a point.
+
+    Semicolons and commas separate marks, and spaces separate numbers. A comma between two digits
+    is a decimal mark if the list has another separator, and is refused where it could be either.
+    """
+    text = (text or "").replace("−", "-")
+    is_separated = re.search(r";|,\s", text) is not None
+    marks = []
+    for entry in map(str.strip, _SEPARATOR.split(text)):
+        column, equals, mark = (part.strip() for part in entry.rpartition("="))
+        parts = mark.split() if _NUMBERS.fullmatch(mark) else [mark]
+        for part in filter(None, parts):
+            first, *others = _at_inner_commas(part, is_separated, decimal_commas)
+            marks += [column + equals + first, *others]
+    return marks
+
+
+def bare_marks(text: str | None) -> list[str]:
+    """Return whatever a list may mean as a mark, for any column, before the file is known."""
+    entries = [entry.rpartition("=")[2].strip() for entry in re.split("[;,]", text or "")]
+    return [*entries, *(word for entry in entries for word in entry.split())]
+
+
+def _at_inner_commas(mark: str, is_separated: bool, decimal_commas: bool) -> list[str]:
+    if not (number := _WITH_COMMA.fullmatch(mark)):
+        return mark.split(",")
+    whole, fraction = number.groups()
+    is_zeros = not fraction.strip("0")
+    if decimal_commas and (is_separated or is_zeros):
+        return [whole if is_zeros else f"{whole}.{fraction}"]
+    if decimal_commas or is_zeros:
+        raise InputError(
+            f"{mark} can be one missing code or two. Write {whole}.{fraction} for one, or "
+            f"{whole}; {fraction} for two."
+        )
+    return [whole, fraction]
 
 
 def without_marks(
@@ -66,15 +117,14 @@ def _listed(marks: frozenset[str]) -> tuple[pa.Array, bool]:
     return pa.array(marks, pa.string()), any(mark[-1:].isdigit() for mark in marks)
 
 
-def _by_column(option: str, entries: str | None, names: list[str]) -> dict[str, set[str]]:
+def _by_column(option: str, entries: list[str], names: list[str]) -> dict[str, set[str]]:
     marks: dict[str, set[str]] = {name: set() for name in names}
-    for entry in (entries or "").split(","):
-        column, _, mark = (part.strip() for part in entry.rpartition("="))
+    for entry in entries:
+        column, _, mark = entry.rpartition("=")
         if column and column not in marks:
             raise InputError(
                 f"The option {option} names the column {quoted(column)}, which the file lacks."
             )
-        if mark:
-            for name in [column] if column else names:
-                marks[name].add(mark)
+        for name in [column] if column else names:
+            marks[name].add(mark)
     return marks

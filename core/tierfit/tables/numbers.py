@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Floats, blocks
 from tierfit.tables.options import DECIMAL_MARKS, DecimalMark
 from tierfit.tables.strings import Bytes, commas_as_points, flags, is_digit, matches, may_contain
 
@@ -99,6 +99,25 @@ def spelling_matters(entries: pa.Array, values: Floats) -> bool:
         return False
     fractions = (np.floor(values) < values) & ~matches(entries, "[eE]")
     return _some_merge(entries.filter(fractions), values[fractions])
+
+
+def may_be_ids_with_fractions(values: Floats) -> bool:
+    """Whether these may be ids such as 1.10, which are never negative."""
+    return bool(np.fmin.reduce(values, initial=0) >= 0) and has_fractions(values)
+
+
+def has_fractions(values: Floats) -> bool:
+    return any((np.floor(values[block]) < values[block]).any() for block in blocks(len(values)))
+
+
+def spelling_of(entries: pa.Array, values: Floats) -> int | list[str] | None:
+    """How the fractions are spelt, as a `Column` records it. None if they cannot be ids."""
+    if not may_be_ids_with_fractions(values):
+        return None
+    if (decimals := _padded_decimals(entries, values)) is not None:
+        return decimals or []
+    spelt = entries.filter(np.floor(values) < values)
+    return list(spelt.filter(matches(spelt, r"^[^eE]*0$")).unique().to_pylist())
 
 
 def style_of(entries: pa.Array, values: Floats) -> int | None:

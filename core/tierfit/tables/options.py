@@ -29,6 +29,10 @@ class ReadOptions(BaseModel):
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark: a point (1.5) or a comma (1,5)."
     )
+    date_order: Literal["day_first", "month_first"] | None = Field(
+        default=None,
+        description="Whether a date such as 01/02/2020 begins with the day or the month.",
+    )
     encoding: str | None = Field(
         default=None, description="The text encoding, such as utf-8, windows-1251 or shift-jis."
     )
@@ -47,14 +51,14 @@ class ReadOptions(BaseModel):
     missing: str | None = Field(
         default=None,
         max_length=2000,
-        description="Further marks for a missing value, between commas: -99 for every column, "
-        "age=999 for one.",
+        description="Further marks for a missing value, such as -99; age=999. A mark without a "
+        "column's name holds for every column.",
     )
     not_missing: str | None = Field(
         default=None,
         max_length=2000,
-        description="Usual missing marks to keep as labels, between commas: NA for every column, "
-        "country=NA for one.",
+        description="Values that look like marks for a missing value but are real, such as "
+        "country=NA; age=99.",
     )
 
     @model_validator(mode="before")

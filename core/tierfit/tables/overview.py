@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tierfit.model.labels import label_of
+from tierfit.model.labels import label_of, numbers_in
+from tierfit.model.times import in_days, kind_of_time, time_labels
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import ColumnOverview, Distribution, OverviewRequest, TableOverview
 from tierfit.tables.codebook import columns_of
@@ -17,7 +18,8 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
     """The first rows, each column's distribution and level, and the likely groups."""
     table = as_frame(table)
     request = request or OverviewRequest()
-    columns = [(name, pd.Series(c.values, copy=False)) for name, c in columns_of(table).items()]
+    described = columns_of(table)
+    columns = [(name, pd.Series(c.values, copy=False)) for name, c in described.items()]
     groupings = find_groupings(dict(columns), request.groups)
 
     def describe(item: tuple[str, pd.Series]) -> ColumnOverview:
@@ -31,13 +33,11 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
             level=within[0] if within else None,
         )
 
-    shown = [column.iloc[: request.preview_rows].tolist() for _, column in columns]
+    first_rows = np.arange(min(request.preview_rows, len(table)))
+    shown = [column.take(first_rows).texts() for column in described.values()]
     return TableOverview(
         n_rows=len(table),
-        preview=[
-            [None if pd.isna(value) else label_of(value) for value in row]
-            for row in zip(*shown, strict=True)
-        ],
+        preview=[list(row) for row in zip(*shown, strict=True)],
         columns=in_parallel(describe, columns),
         groupings=[each.summary for each in groupings],
     )
@@ -46,6 +46,10 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
 def _distribution(column: pd.Series) -> Distribution:
     if column.dtype.kind in "iuf":
         return _of_numbers(column.to_numpy(np.float64, na_value=np.nan, copy=True))
+    if kind := kind_of_time(column):
+        counted = _of_numbers(in_days(column))
+        times = counted.labels and time_labels(numbers_in(counted.labels), kind)
+        return counted.model_copy(update={"labels": times})
     labels = pd.Categorical(column)
     counts = np.bincount(labels.codes.astype(np.intp) + 1, minlength=len(labels.categories) + 1)[1:]
     shown = np.sort(np.argsort(-counts, kind="stable")[:_BARS])

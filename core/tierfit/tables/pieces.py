@@ -70,7 +70,7 @@ def parse(pieces: Sequence[Piece], layout: Layout, options: ReadOptions) -> Pars
     failed, converted = [j for j in decimals if not _agree(parts[j])], {}
     for j in decimals.keys() - failed:
         marks = sum((Counter(part.marks_found) for part in parts[j]), Counter())
-        converted[j] = Converted(samples[j], dict(marks))
+        converted[j] = Converted(samples[j], dict(marks), max(part.style or 0 for part in parts[j]))
         parts[j] = (_numbers_joined(parts[j], room.pop(j)),)
     if failed:
         room.clear()

@@ -15,7 +15,7 @@ from tierfit.schemas.preparation import PreparationRequest, Step
 from tierfit.tables.codebook import table_of
 from tierfit.tables.given import Table, as_frame
 from tierfit.tables.read import Reading
-from tierfit.tables.steps import compute, derive, edit, join, reshape, rows
+from tierfit.tables.steps import compute, derive, edit, join, recode, reshape, rows
 from tierfit.tables.steps.draft import Draft
 
 
@@ -37,9 +37,9 @@ def prepare(
         try:
             notes += _apply(step, draft, others)
         except InputError as error:
-            if len(request.steps) == 1:
-                raise
-            raise InputError(f"Step {number} ({step.op}): {error}") from None
+            if len(request.steps) > 1:
+                error.args = (f"Step {number} ({step.op}): {error}",)
+            raise
     # A copy, so that writing to the new table cannot reach the old one.
     return Reading(table_of(draft.columns).copy(), notes)
 
@@ -55,7 +55,7 @@ def _apply(step: Step, draft: Draft, tables: Mapping[str, pd.DataFrame]) -> list
         case preparation.Join():
             return join.join(draft, step, tables)
         case preparation.Recode():
-            return derive.recode(draft, step)
+            return recode.recode(draft, step)
         case preparation.Cut():
             return derive.cut(draft, step)
         case preparation.Average():

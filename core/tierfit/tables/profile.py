@@ -15,7 +15,10 @@ class ColumnProfile(Record):
     """One column at a glance."""
 
     name: str
-    kind: Literal["number", "text"]
+    kind: Literal["number", "text", "date", "duration"] = Field(
+        description="Dates and durations count in days, dates since 1 January 1970. So do their "
+        "min, mean and max."
+    )
     label: str | None = Field(default=None, description="What the column measures.")
     n_missing: int
     n_distinct: int
@@ -31,6 +34,13 @@ class ColumnProfile(Record):
     )
     missing_codes: list[str] = Field(
         default_factory=list, description="Values that were declared missing."
+    )
+    not_missing: list[str] = Field(
+        default_factory=list, description="Values that were confirmed to be real."
+    )
+    likely_missing: list[str] = Field(
+        default_factory=list,
+        description="Values that stop a fit until they are declared missing or confirmed.",
     )
     min: float | None = None
     mean: float | None = None

@@ -3,34 +3,46 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.errors import InputError
+from tierfit.model.column import Column
+from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
 from tierfit.tables import labelled
-from tierfit.tables.codebook import Column, table_of
-from tierfit.tables.columns import TypedColumn, narrowed, spread, type_column, whole_if_possible
+from tierfit.tables.codebook import table_of
+from tierfit.tables.columns import (
+    TypedColumn,
+    narrowed,
+    spread,
+    type_column,
+    whole_if_possible,
+)
+from tierfit.tables.dates import with_written_times, without_times
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
-from tierfit.tables.formats.contents import Contents, Declarations, plain_name
+from tierfit.tables.formats.contents import Contents, Converted, Declarations, plain_name
 from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
-from tierfit.tables.numbers import floats_in
-from tierfit.tables.options import DecimalMark, ReadOptions
+from tierfit.tables.numbers import floats_in, may_be_ids_with_fractions
+from tierfit.tables.options import ReadOptions
+from tierfit.tables.reading_notes import describe_columns, describe_reading
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import spellings, trimmed, without_unused
-from tierfit.wording import counted, listed, quoted
+from tierfit.wording import listed, quoted
 
 _MANY_ROWS = 50_000
+_SINGLE_PRECISION_LIMIT = 2**24
 
 
 @dataclass(frozen=True)
 class Reading:
     table: pd.DataFrame
-    """Numbers and categoricals; `tierfit.tables.codebook` says what its `attrs` hold."""
+    """Numbers, dates, durations and categoricals, as `tierfit.model.column` describes them."""
     notes: list[Note]
     """How the file was read, and what to look at."""
 
@@ -70,7 +82,8 @@ def read_table(
         contents.separator,
         options.decimal,
     )
-    marks = declared_marks(options, list(columns))
+    decimal_commas = "comma" in (options.decimal, *decimals.values())
+    marks = declared_marks(options, list(columns), decimal_commas=decimal_commas)
 
     def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
@@ -80,21 +93,26 @@ def read_table(
         if file.is_category:
             return labelled.type_categories(cells, marks[column])
         if column in converted:
-            found = TypedColumn(whole_if_possible(floats_in(cells)), converted[column].marks_found)
+            found = _from_converted(cells, converted[column])
         elif _is_text(cells, file):
-            cells, decimal = labelled.with_labels(cells, file), decimals.get(column, "point")
+            cells, codes = labelled.with_labels(cells, file)
+            decimal = decimals.get(column, "point")
             found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
+            found.codes = codes if isinstance(found.values, pd.Categorical) else {}
         else:
             found = labelled.type_numbers(cells, file, marks[column])
         values = narrowed(found.values) if compact else found.values
         return replace(found, values=values if found.rows is None else spread(values, found.rows))
 
     typed = dict(zip(marks, in_parallel(convert, list(marks)), strict=True))
-    table = table_of(
-        {column: _described(typed[column], in_file[column], marks[column]) for column in typed}
-    )
-    summary = _describe_reading(table, contents, decimals)
-    return Reading(table, [*summary, *notes, *_describe_columns(typed)])
+    described = {name: _described(typed[name], in_file[name], marks[name]) for name in typed}
+    described = with_written_times(described, options.date_order)
+    for name, column in described.items():
+        described[name], found = without_times(column, marks[name].missing)
+        typed[name].declared_found |= found
+    table = table_of(described)
+    summary = describe_reading(table, contents, decimals)
+    return Reading(table, [*summary, *notes, *describe_columns(typed)])
 
 
 def _read_contents(
@@ -120,7 +138,7 @@ def _read_contents(
     else:
         from tierfit.tables.formats.packages import read_package_file
 
-        contents = read_package_file(content, kind, options.encoding)
+        contents = read_package_file(content, kind, options.encoding, notes)
     if not contents.columns or not len(contents.columns[0]):
         raise InputError("The file has no rows of data.")
     if kind in (None, WORKBOOK):
@@ -128,14 +146,35 @@ def _read_contents(
     return contents
 
 
+def _from_converted(cells: pa.Array, converted: Converted) -> TypedColumn:
+    values = floats_in(cells)
+    typed = TypedColumn(whole_if_possible(values), converted.marks_found)
+    if typed.values.dtype.kind == "f" and may_be_ids_with_fractions(values):
+        typed.spelling = converted.decimals or []
+    return typed
+
+
 def _described(typed: TypedColumn, in_file: Declarations, marks: DeclaredMarks) -> Column:
     found = marks.missing & {*typed.marks_found, *typed.declared_found}
-    return Column(
+    is_rounded = (
+        in_file.is_single_precision
+        and typed.values.dtype.kind in "if"
+        and bool((np.abs(typed.values.astype(np.float64)) >= _SINGLE_PRECISION_LIMIT).any())
+    )
+    column = Column(
         typed.values,
         is_text=isinstance(typed.values, pd.Categorical) and not typed.is_category,
         label=in_file.label,
         codes=typed.codes,
-        missing_codes=tuple(dict.fromkeys([*labelled.declared_missing(in_file), *sorted(found)])),
+        spelling=None if in_file.holds_numbers else typed.spelling,
+        exact_below=_SINGLE_PRECISION_LIMIT if is_rounded else None,
+    )
+    column = replace(column, **in_file.description)
+    missing = [*column.missing_codes, *labelled.declared_missing(in_file), *sorted(found)]
+    return replace(
+        column,
+        missing_codes=tuple(dict.fromkeys(missing)),
+        not_missing=(*column.not_missing, *sorted(marks.kept - MARKS_AMONG_NUMBERS)),
     )
 
 
@@ -214,90 +253,3 @@ def _name_columns(
         message = f"Columns {which} are called by their position: {listed(own_names)}."
         notes.append(Note(code=code, message=message))
     return named
-
-
-def _describe_reading(
-    table: pd.DataFrame, contents: Contents, decimals: dict[str, DecimalMark]
-) -> list[Note]:
-    message = f"Read {counted(len(table), 'row')} and {counted(table.shape[1], 'column')} "
-    message += contents.form
-    if with_comma := [quoted(name) for name, mark in decimals.items() if mark == "comma"]:
-        message += f" with decimal commas in {listed(with_comma)}"
-    elif contents.separator:
-        message += " with decimal points"
-    line = contents.header_line
-    message += f"; the names are on line {line}." if line else "."
-    notes = [Note(code="file_format", message=message)]
-    if line > 1:
-        message = (
-            f"What stands above line {line} is left out. "
-            "The option header_row chooses another line."
-        )
-        notes.append(Note(code="lines_above_header", message=message))
-    return notes
-
-
-def _describe_columns(typed: dict[str, TypedColumn]) -> list[Note]:
-    marks = [
-        f"{quoted(mark)} in {quoted(name)} ({counted(count, 'row')})"
-        # Among labels a mark is likeliest to be a label itself, so those come first.
-        for name in sorted(typed, key=lambda n: not isinstance(typed[n].values, pd.Categorical))
-        for mark, count in typed[name].marks_found.items()
-    ]
-    findings = (
-        ("missing_marks", marks, "Read as missing: {}. The option not_missing keeps a mark."),
-        (
-            "declared_missing",
-            [
-                f"{code} in {quoted(name)} ({counted(count, 'row')})"
-                for name, column in typed.items()
-                for code, count in column.declared_found.items()
-            ],
-            "Missing, as declared: {}.",
-        ),
-        (
-            "value_labels",
-            [quoted(name) for name, c in typed.items() if c.codes and c.is_category],
-            "Every value of {} has a label, so these are categories, in the order of their codes. "
-            "Where numbers are needed, as in I(x), the codes are used.",
-        ),
-        (
-            "partly_labelled",
-            [quoted(name) for name, c in typed.items() if c.codes and not c.is_category],
-            "The values of {} stay numbers, because only some have words as labels. If a label "
-            "marks a missing value, list its code in the option missing.",
-        ),
-        (
-            "grouped_thousands",
-            [
-                f"{column.grouped_example} in {quoted(name)}"
-                for name, column in typed.items()
-                if column.grouped_example
-            ],
-            "The mark in numbers such as {} is read as grouping thousands. The option decimal "
-            "says otherwise.",
-        ),
-        (
-            "na_kept",
-            [quoted(name) for name, column in typed.items() if column.keeps_na],
-            "NA is kept as a label among the two-letter codes of {}. If it marks a missing "
-            "value, set the option missing to NA.",
-        ),
-        (
-            "rounded_ids",
-            [quoted(name) for name, column in typed.items() if column.looks_rounded],
-            "The numbers in {} are rounded as Excel rounds long ids, such as 1.23457E+11, so "
-            "different ids may have become one. Save them again with all their digits.",
-        ),
-        (
-            "spelling_kept",
-            [quoted(name) for name, column in typed.items() if column.keeps_spelling],
-            "The numbers in {} keep their spelling, as ids such as 007 or 1.10 need. They still "
-            "serve as numbers in a model.",
-        ),
-    )
-    return [
-        Note(code=code, message=message.format(listed(items)))
-        for code, items, message in findings
-        if items
-    ]

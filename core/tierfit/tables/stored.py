@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tierfit.model.column import Column
 from tierfit.runtime import in_parallel
-from tierfit.tables.codebook import Column, columns_of
+from tierfit.tables.codebook import columns_of
 from tierfit.tables.scaling import scaled, unscaled
 
 _KEY = b"tierfit"
@@ -29,7 +30,7 @@ class _Pieces(io.RawIOBase):
 
 
 def to_stored(table: pd.DataFrame) -> list[memoryview]:
-    """A table of numbers and categoricals of text, with its `attrs`, which must suit JSON.
+    """A table of numbers, times and categoricals, with its `attrs`, which must suit JSON.
 
     The bytes come in pieces that share the table's memory.
     """

@@ -4,10 +4,12 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
 from tierfit.errors import InputError
+from tierfit.tables.dates import TimeScale
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class Declarations:
     missing        ranges of values, each with its lowest and its highest
     holds_numbers  its text was written from numbers, so its decimal mark is the point
     is_category    its dictionary lists its categories, where others only save memory
+    time           how its numbers count dates or durations, if they do
+    takes_codes    a missing code can stand among its numbers, as it cannot among true timestamps
+    description    further fields of its `Column`, if tierfit wrote the file
     """
 
     label: str | None = None
@@ -24,6 +29,10 @@ class Declarations:
     missing: Sequence[tuple[float, float] | tuple[str, str]] = ()
     holds_numbers: bool = False
     is_category: bool = False
+    is_single_precision: bool = False
+    time: TimeScale | None = None
+    takes_codes: bool = True
+    description: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Converted:
 
     sample: pa.Array
     marks_found: dict[str, int]
+    decimals: int | None
+    """Of every fraction, or 0 if none ends in a zero."""
 
 
 @dataclass
@@ -64,7 +75,7 @@ def refusing_damage(kind: str) -> Iterator[None]:
     """Each library has its own errors for a damaged file, and they are not documented."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no `Exception`.
         raise InputError(

@@ -5,16 +5,18 @@ import io
 import re
 import zipfile
 from dataclasses import replace
-from typing import Any
+from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tierfit.errors import InputError
-from tierfit.model.labels import label_of
+from tierfit.model.labels import numbers_in
 from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.delimited import read_delimited
 from tierfit.tables.formats.contents import Contents, Declarations, refusing_damage
+from tierfit.tables.formats.sheet_cells import settle_decimal_marks, settle_times, spelt
+from tierfit.tables.missing import bare_marks
 from tierfit.tables.options import ReadOptions
 from tierfit.wording import listed, quoted
 
@@ -26,19 +28,20 @@ _LONGEST_TAG = 500
 def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
     with refusing_damage("an Excel workbook"):
         if content.startswith(b"PK"):
-            _check_unpacked_size(content)
+            content = _unpacked(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _choose_sheet(book, options.sheet, notes)
         rows = sheet.to_python(skip_empty_area=False)
         _fill_merged_cells(rows, sheet.merged_cell_ranges, notes)
+    del book, content
+    settle_times(rows, set(numbers_in(bare_marks(options.missing)).tolist()))
+    with_fractions = settle_decimal_marks(rows, options.decimal)
     text = io.BytesIO()
-    with_fractions: set[int] = set()
     out = io.TextIOWrapper(text, "utf-8", newline="", write_through=True)
     writer = csv.writer(out)
     for row in rows:
-        writer.writerow(map(_spelt, row))
+        writer.writerow(map(spelt, row))
         limits.check_size(text.tell())
-        with_fractions.update(j for j, cell in enumerate(row) if type(cell) is float and cell % 1)
     del rows
     as_text = options.model_copy(update={"separator": "comma"})
     return replace(
@@ -52,6 +55,7 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Co
 
 def sheet_names(content: bytes) -> list[str]:
     """Of a workbook that has been read before."""
+    content = _unpacked(content) if content.startswith(b"PK") else content
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     return [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
 
@@ -71,11 +75,6 @@ def _fill_merged_cells(rows: list[list], ranges: list, notes: list[Note]) -> Non
             f"Merged cells give their value to each of their rows, first in row {min(filled)}."
         )
         notes.append(Note(code="merged_cells", message=message))
-
-
-def _spelt(cell: Any) -> str:
-    # Without line breaks, a message's line is the sheet's row.
-    return " ".join(cell.splitlines()) if type(cell) is str else label_of(cell)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note]) -> Any:
@@ -105,25 +104,36 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note])
     return sheet
 
 
-def _check_unpacked_size(content: bytes) -> None:
-    """The library lays a sheet out as a full rectangle, so one far cell can fill the memory."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+def _unpacked(content: bytes) -> bytes:
+    """The archive without compression, once its sheets have been measured.
+
+    The library lays a sheet out as a full rectangle, so one far cell can fill the memory. It also
+    refuses an archive whose two headers for a part disagree on a timestamp; this one's agree.
+    """
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(copy, "w") as plain:
         if not any(name.lower().endswith("workbook.xml") for name in archive.namelist()):
             raise InputError(
                 "The file is a zip archive or a workbook of a kind that tierfit does not read. "
                 "Save the table as .xlsx or CSV."
             )
         limits.check_size(sum(part.file_size for part in archive.infolist()))
-        for part in archive.infolist():
-            with archive.open(part) as stream:
-                n_rows, n_columns, tail = 0, 0, b""
-                while block := stream.read(_BLOCK):
-                    if cells := _CELL.findall(tail + block):
-                        columns, rows = map(set, zip(*cells, strict=True))
-                        n_rows = max(n_rows, *map(int, rows))
-                        n_columns = max(n_columns, *map(_column_number, columns))
-                        limits.check_sheet(n_rows, n_columns)
-                    tail = block[-_LONGEST_TAG:]
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as stream, plain.open(name, "w") as out:
+                _copy_measuring(stream, out)
+    return copy.getvalue()
+
+
+def _copy_measuring(stream: IO[bytes], out: IO[bytes]) -> None:
+    n_rows, n_columns, tail = 0, 0, b""
+    while block := stream.read(_BLOCK):
+        if cells := _CELL.findall(tail + block):
+            columns, rows = map(set, zip(*cells, strict=True))
+            n_rows = max(n_rows, *map(int, rows))
+            n_columns = max(n_columns, *map(_column_number, columns))
+            limits.check_sheet(n_rows, n_columns)
+        tail = block[-_LONGEST_TAG:]
+        out.write(block)
 
 
 def _column_number(letters: bytes) -> int:

@@ -9,13 +9,13 @@ import pandas as pd
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.model.column import Column
 from tierfit.model.expressions import check_arithmetic, columns_of_basis
 from tierfit.model.frame import Frame
 from tierfit.model.functions import describe_undefined, evaluate_with_gaps
 from tierfit.model.syntax import Node, parse_expression
 from tierfit.result import Note
 from tierfit.schemas.preparation import Compute
-from tierfit.tables.codebook import Column
 from tierfit.tables.steps.draft import Draft, number_column
 
 

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tierfit.arrays import Floats, Ints
+from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
+from tierfit.model.column import Column
 from tierfit.model.frame import Frame, places_in
 from tierfit.model.labels import label_of, numbers_in, some_of
-from tierfit.model.source import Source, codes_behind, places_of, source_of
+from tierfit.model.missing_codes import find_suspects, refuse_suspects
+from tierfit.model.source import Source, places_of, source_of
+from tierfit.model.times import in_days, kind_of_time, time_labels
 from tierfit.result import Note
 from tierfit.tables import limits
-from tierfit.tables.codebook import Column, columns_of
+from tierfit.tables.codebook import columns_of
 from tierfit.tables.columns import whole_if_possible
 from tierfit.wording import counted, quoted
 
@@ -75,9 +78,7 @@ class Draft:
         limits.check_shape(n_rows, n_columns, "The new table would have")
 
     def source(self, name: str) -> Source:
-        column = self[name]
-        source = source_of(name, column.values, ())
-        source.codes = codes_behind(source, column.codes)
+        source = source_of(name, self[name], ())
         if source.kind in ("category", "ordered"):
             source.kind = "text"  # A step may ask for the numbers that labels spell.
         return source
@@ -88,6 +89,11 @@ class Draft:
     def numbers(self, name: str) -> Floats:
         return self.frame([name]).numbers(name)
 
+    def refuse_codes(self, name: str, rows: Bools | None = None) -> None:
+        """Raise `UnconfirmedCodes` if these rows, or any, hold a likely missing code."""
+        used = np.ones(self.n_rows, np.bool_) if rows is None else rows
+        refuse_suspects(name, find_suspects(self[name]), used)
+
     def holds_numbers(self, name: str) -> bool:
         """Whether it is numbers, or labels with codes behind them."""
         source = self.source(name)
@@ -95,6 +101,9 @@ class Draft:
 
     def categories(self, name: str) -> Categories:
         source, values = self.source(name), self[name].values
+        if kind := kind_of_time(values):
+            places, days = pd.factorize(in_days(values), sort=True)
+            return Categories(places, time_labels(days, kind))
         if isinstance(values, pd.Categorical):
             labels = [label_of(label) for label in values.categories.tolist()]
             return Categories(values.codes.astype(np.int64), labels, source.codes)
@@ -103,7 +112,8 @@ class Draft:
             return Categories(places, [])
         factor = frame.only([name], present).categories(name)
         places[present] = factor.codes
-        return Categories(places, list(factor.labels()), by_value=source.kind == "number")
+        labels = list(self[name].as_spelt(factor.labels()))
+        return Categories(places, labels, by_value=source.kind == "number")
 
 
 def number_column(values: Floats) -> Column:

@@ -7,8 +7,11 @@ import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.model.labels import label_of, numbers_in, some_of
+from tierfit.model.times import kind_of_time
 from tierfit.result import Note
 from tierfit.schemas.preparation import EditColumn
+from tierfit.tables.dates import with_written_times, without_times
+from tierfit.tables.labelled import numbers_behind
 from tierfit.tables.steps.draft import Categories, Draft, number_column
 from tierfit.wording import counted, quoted
 
@@ -17,9 +20,13 @@ def edit_column(draft: Draft, step: EditColumn) -> list[Note]:
     name = step.column
     draft[name] = draft[name] if step.label is None else replace(draft[name], label=step.label)
     notes = [_declare_missing(draft, name, step.missing)] if step.missing else []
+    confirmed = tuple(dict.fromkeys([*draft[name].not_missing, *step.not_missing]))
+    draft[name] = replace(draft[name], not_missing=confirmed)
     if step.type == "number":
         values = number_column(draft.numbers(name)).values
         draft[name] = replace(draft[name], values=values, is_text=False)
+    elif step.type in ("date", "duration"):
+        _make_times(draft, name, step.type)
     elif step.type or step.order is not None or step.reference is not None:
         _make_categories(draft, step)
     if step.rename and step.rename != name:
@@ -31,8 +38,13 @@ def edit_column(draft: Draft, step: EditColumn) -> list[Note]:
 
 def _declare_missing(draft: Draft, name: str, codes: list[str]) -> Note:
     column = draft[name]
-    if column.values.dtype.kind in "iuf":
-        numbers = numbers_in(codes)
+    numbers = numbers_in(codes)
+    if kind_of_time(column.values):
+        column, _ = without_times(column, codes)
+        is_code = pd.isna(column.values) & ~pd.isna(draft[name].values)
+    elif column.values.dtype.kind in "iuf":
+        labelled = [label_of(column.codes[label]) for label in codes if label in column.codes]
+        numbers = np.append(numbers, numbers_in(labelled))
         is_code = np.asarray(pd.Series(column.values, copy=False).isin(numbers[~np.isnan(numbers)]))
         column = column.take(np.where(is_code, -1, np.arange(draft.n_rows)))
     else:
@@ -46,15 +58,34 @@ def _declare_missing(draft: Draft, name: str, codes: list[str]) -> Note:
             values=old.recoded(np.where(kept, kept.cumsum() - 1, -1), labels, ordered),
             is_text=column.is_text or not isinstance(column.values, pd.Categorical),
         )
-    draft[name] = replace(
+    declared = {*codes, *numbers.tolist()}
+    column = replace(
         column,
-        codes={
-            k: v for k, v in column.codes.items() if k not in codes and label_of(v) not in codes
-        },
+        codes={label: code for label, code in column.codes.items() if not {label, code} & declared},
         missing_codes=tuple(dict.fromkeys([*column.missing_codes, *codes])),
+    )
+    # The code may have been all that kept the column from being numbers or dates.
+    draft[name] = (
+        with_written_times({name: numbers_behind(column)})[name] if is_code.any() else column
     )
     message = f"Now missing in {quoted(name)}: {some_of(codes)} ({counted(is_code.sum(), 'row')})."
     return Note(code="declared_missing", message=message)
+
+
+def _make_times(draft: Draft, name: str, kind: str) -> None:
+    column = draft[name]
+    if not kind_of_time(column.values):
+        if column.values.dtype.kind in "iuf" or pd.isna(column.values).all():
+            raise InputError(
+                f"Only text such as 2020-12-31 or 36:00:00 can become a {kind}, and "
+                f"{quoted(name)} holds none."
+            )
+        column = replace(column, values=draft.frame([name]).times(name), is_text=False, codes={})
+    if kind_of_time(column.values) != kind:
+        raise InputError(
+            f"{quoted(name)} holds a {kind_of_time(column.values)} in each row, not a {kind}."
+        )
+    draft[name] = column
 
 
 def _make_categories(draft: Draft, step: EditColumn) -> None:

@@ -8,10 +8,11 @@ import pandas as pd
 
 from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
+from tierfit.model.column import Column
+from tierfit.model.ids import Ids, SharedKeys, are_coded_apart, shared_keys
 from tierfit.model.labels import label_of, some_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import Join
-from tierfit.tables.codebook import Column
 from tierfit.tables.steps.draft import Categories, Draft
 from tierfit.wording import counted, listed, quoted
 
@@ -37,11 +38,18 @@ def join(draft: Draft, step: Join, tables: Mapping[str, pd.DataFrame]) -> list[N
         )
     draft.check_room(draft.n_rows, len(draft.columns) + len(added))
 
-    match = _match(ours, theirs)
+    pairs = [
+        (Ids(here.labels, draft[name]), Ids(there.labels, other[other_name]))
+        for name, other_name, here, there in zip(step.on, other_on, ours, theirs, strict=True)
+    ]
+    match = _match(
+        ours, theirs, [shared_keys(n, *pair) for n, pair in zip(step.on, pairs, strict=True)]
+    )
     _check_repeats(match, added)
     for name, column in added.items():
         draft.columns[name] = column.take(match.rows)
-    return _notes(match, list(added))
+    on_labels = [_labelled_ids(name, *pair) for name, pair in zip(step.on, pairs, strict=True)]
+    return [*_notes(match, list(added)), *filter(None, on_labels)]
 
 
 class _Match(NamedTuple):
@@ -61,8 +69,8 @@ class _Match(NamedTuple):
     again: Bools
 
 
-def _match(ours: list[Categories], theirs: list[Categories]) -> _Match:
-    here, there = _keys(ours, theirs)
+def _match(ours: list[Categories], theirs: list[Categories], spelt: list[SharedKeys]) -> _Match:
+    here, there = _keys(ours, theirs, spelt)
     row_of = np.full(max(here.max(), there.max()) + 2, -1)
     row_of[there[::-1]] = np.arange(there.size)[::-1]
     row_of[-1] = -1
@@ -108,12 +116,14 @@ def _notes(match: _Match, added: list[str]) -> list[Note]:
     return notes
 
 
-def _keys(ours: list[Categories], theirs: list[Categories]) -> tuple[Ints, Ints]:
+def _keys(
+    ours: list[Categories], theirs: list[Categories], spelt: list[SharedKeys]
+) -> tuple[Ints, Ints]:
     """For each row of each table, a number that equal ids share, or -1 without an id."""
     n_here = ours[0].places.size
     keys = np.zeros(n_here + theirs[0].places.size, np.int64)
-    for one, other in zip(ours, theirs, strict=True):
-        labels = [*_spellings(one, other), *_spellings(other, one)]
+    for one, other, (our_keys, their_keys) in zip(ours, theirs, spelt, strict=True):
+        labels = [*our_keys, *their_keys]
         shared = pd.factorize(np.array(labels, object))[0]
         sides = zip(np.split(shared, [len(one.labels)]), (one, other), strict=True)
         ids = np.concatenate([np.append(codes, -1)[side.places] for codes, side in sides])
@@ -123,11 +133,25 @@ def _keys(ours: list[Categories], theirs: list[Categories]) -> tuple[Ints, Ints]
     return keys[:n_here], keys[n_here:]
 
 
-def _spellings(ids: Categories, other: Categories) -> list[str]:
-    """Labelled ids meet plain numbers by their codes."""
-    if ids.numbers is not None and other.by_value:
-        return [label_of(code) for code in ids.numbers]
-    return ids.labels
+def _labelled_ids(name: str, ours: Ids, theirs: Ids) -> Note | None:
+    """Says what decided, where both tables label their ids and the labels differ."""
+    if not (ours.codes() and theirs.codes()):
+        return None
+    if are_coded_apart(ours.column, theirs.column):
+        message = (
+            f"The tables give the labels of {quoted(name)} different codes, so labels were matched."
+        )
+        return Note(code="labelled_ids", message=message)
+    their_labels = {code: label for label, code in theirs.column.codes.items()}
+    for label, code in ours.column.codes.items():
+        if their_labels.get(code, label) != label:
+            message = (
+                f"The codes of {quoted(name)} were matched, though their labels differ: "
+                f"{label_of(code)} is {quoted(label)} here and {quoted(their_labels[code])} in the "
+                "other table."
+            )
+            return Note(code="labelled_ids", message=message)
+    return None
 
 
 def _ids(columns: list[Categories], keys: Ints, flags: Bools) -> str:

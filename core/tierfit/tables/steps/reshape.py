@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
+from tierfit.model.column import Column
 from tierfit.model.labels import numbers_in, some_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import WideToLong
-from tierfit.tables.codebook import Column
 from tierfit.tables.steps.draft import Draft, number_column
 from tierfit.tables.steps.stacking import stacked_column
 from tierfit.wording import counted, quoted

@@ -1,0 +1,96 @@
+"""What a new model's columns leave in doubt. A fit that is stored already is not asked again."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tierfit.arrays import Bools
+from tierfit.errors import InputError
+from tierfit.model.column import Column, column_at
+from tierfit.model.expressions import label_test
+from tierfit.model.formula import Formula, read_formula
+from tierfit.model.inputs import source_names
+from tierfit.model.labels import label_of
+from tierfit.model.missing_codes import find_suspects, refuse_suspects
+from tierfit.model.residuals import variance_formula
+from tierfit.model.source import locate, source_of
+from tierfit.model.spec import Spec
+from tierfit.model.syntax import Node, quote
+from tierfit.model.times import are_mostly_times, why_not_times
+from tierfit.wording import quoted
+
+
+def refuse_doubtful_columns(table: pd.DataFrame, spec: Spec) -> None:
+    """Refuse a model that would use a likely missing code, or dates that are held as text."""
+    formula = read_formula(spec.formula)
+    stands_for = {
+        column: name
+        for name in source_names(formula, spec)
+        for column in spec.plausible_values.get(name, [name])
+    }
+    confirmed = [name for name in spec.not_missing if name not in spec.plausible_values]
+    positions = locate(table, [*stands_for, *confirmed])
+    if not len(table):
+        return
+    columns = {n: column_at(table, at, n) for n, at in zip(stands_for, positions, strict=False)}
+    groups = {name for part in formula.random for name in part.columns}
+    for name, column in columns.items():
+        in_model = stands_for[name]
+        if column.is_text and in_model not in spec.levels:
+            _refuse_times_as_text(name, column, _predictors(formula, spec))
+        # Ids that are text have no scale, and rows that need no group may have any id.
+        is_text_id = in_model in groups and column.values.dtype.kind == "O" and not column.codes
+        if is_text_id or in_model in formula.optional:
+            continue
+        real = [*spec.not_missing.get(name, ()), *spec.not_missing.get(in_model, ())]
+        as_categories = bool(column.codes) and not _is_quantity(in_model, column, formula, spec)
+        suspects = find_suspects(column, list(map(label_of, real)), as_categories=as_categories)
+        if suspects:
+            needed = {n: c for n, c in columns.items() if n not in formula.optional}
+            refuse_suspects(name, suspects, _complete_rows(needed, len(table)))
+
+
+def _predictors(formula: Formula, spec: Spec) -> tuple[Node, ...]:
+    variance = variance_formula(spec, formula)
+    return (*formula.predictors, *(variance.predictors if variance else ()))
+
+
+def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...]) -> None:
+    """As a predictor, each date would get a coefficient of its own."""
+    is_predictor = any(node.kind == "name" and node.label == name for node in predictors)
+    if not (is_predictor and isinstance(column.values, pd.Categorical)):
+        return
+    if are_mostly_times(labels := column.values.categories):
+        at, fault = why_not_times(labels)
+        row = np.argmax(column.values.codes == at) + 1
+        raise InputError(
+            f"{quoted(name)} holds dates or durations, but {quoted(labels[at])} in row {row} "
+            f"{fault}. For categories, write factor({quote(name)})."
+        )
+
+
+def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> bool:
+    """Whether the model uses a labelled column's codes, or their order."""
+    if name in formula.outcome.columns() and spec.family != "multinomial":
+        return True
+    is_categorical = isinstance(column.values, pd.Categorical) or name in spec.levels
+    predictors = [n for n in _predictors(formula, spec) if n.kind != "name" or not is_categorical]
+    quantities = {name for node in (*predictors, *formula.offsets) for name in _quantities(node)}
+    return name in quantities or name in (spec.ar1, *spec.sampling_weights.values())
+
+
+def _quantities(node: Node) -> Iterator[str]:
+    if node.kind == "name":
+        yield node.label
+    elif not (label_test(node) or (node.calls("factor") and node.operands[0].kind == "name")):
+        for operand in node.operands[:1] if node.calls("mean", "center") else node.operands:
+            yield from _quantities(operand)
+
+
+def _complete_rows(columns: dict[str, Column], n_rows: int) -> Bools:
+    complete = np.ones(n_rows, np.bool_)
+    for name, column in columns.items():
+        if (missing := source_of(name, column, ()).missing) is not None:
+            complete &= ~missing
+    return complete
