@@ -196,3 +196,10 @@ def test_a_comma_between_digits_follows_the_file_or_is_refused():
     for text, missing in ((german, "98,99"), (plain, "-99,0")):
         with pytest.raises(InputError, match="one missing code or two"):
             table_in(text, missing=missing)
+
+
+def test_a_file_of_new_rows_stops_at_a_code_that_the_fit_never_saw():
+    fit = tierfit.fit(with_age(), "y ~ age", not_missing={"age": [99]})
+    assert len(fit.predict(table_in(with_age().to_csv())).predicted[0].estimate) == 72
+    with pytest.raises(UnconfirmedCodes, match="-99"):
+        fit.predict(table_in("age\n20\n30\n-99\n"))

@@ -14,6 +14,7 @@ from tierfit.model.functions import evaluate, evaluate_numbers, group_means
 from tierfit.model.ids import Ids, shared_keys
 from tierfit.model.inputs import frame_of
 from tierfit.model.labels import some_of
+from tierfit.model.missing_codes import find_suspects, refuse_suspects, scale_of
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.recoding import Coding, Inputs, uses_groups
 from tierfit.model.source import Source, locate, read_source, source_of
@@ -59,10 +60,13 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
     if not len(table):
         raise InputError("There are no rows to predict.")
     sources = {n: _read(coding, table, at, n) for n, at in zip(names, positions, strict=True)}
-    rows = _complete(sources, needed, len(table)).nonzero()[0]
+    complete = _complete(sources, needed, len(table))
+    rows = complete.nonzero()[0]
     if not rows.size:
         return Rows(rows, {name: v[:0] for name, v in coding.inputs.items()}, [rows] * len(parts))
 
+    if table.attrs:  # Values that were chosen by hand, unlike a file's, may lie far apart.
+        _refuse_codes(coding, {name: sources[name] for name in needed}, complete)
     frame = frame_of(sources, {}, rows)
     frame.standards = coding.frame.standards
     inputs = {}
@@ -98,6 +102,16 @@ def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Sour
             f"'{name}' held a {fitted.kind} in each fitted row, but a {source.kind} here."
         )
     return source
+
+
+def _refuse_codes(coding: Coding, sources: Mapping[str, Source], used: Bools) -> None:
+    """A likely missing code would give a prediction far off, unless the fitted rows hold it too."""
+    for name, source in sources.items():
+        if name in coding.categories or not (suspects := find_suspects(source.column)):
+            continue
+        fitted = scale_of(coding.frame.sources[name].column)
+        unseen = [(s, rows) for s, rows in suspects if fitted is None or s.number not in fitted]
+        refuse_suspects(name, unseen, used)
 
 
 def _complete(sources: Mapping[str, Source], names: Sequence[str], n_rows: int) -> Bools:
