@@ -1,6 +1,6 @@
 """What an expression may hold, in a formula or on its own, before any data."""
 
-from tierfit.model.syntax import Node, refuse
+from tierfit.model.syntax import TRUTH_VALUES, Node, refuse
 
 # How each function may be called. `g` stands for a grouping column, or several joined by ':'.
 FUNCTIONS = {
@@ -10,6 +10,7 @@ FUNCTIONS = {
     "sqrt": ("x",),
     "exp": ("x",),
     "abs": ("x",),
+    "round": ("x", "x, digits"),
     "I": ("x",),
     "factor": ("x",),
     "scale": ("x",),
@@ -22,7 +23,8 @@ FUNCTIONS = {
     "ns": ("x, df",),
 }
 MAX_BASIS_COLUMNS = {"poly": 10, "ns": 20}
-_ROW_BY_ROW = ("log", "log2", "log10", "sqrt", "exp", "abs", "ifelse", "pmin", "pmax")
+MAX_DIGITS = 15
+_ROW_BY_ROW = ("log", "log2", "log10", "sqrt", "exp", "abs", "round", "ifelse", "pmin", "pmax")
 
 
 def checked_variable(node: Node, *, with_gaps: bool = False) -> Node:
@@ -58,11 +60,18 @@ def check_arithmetic(node: Node, *, with_gaps: bool = False) -> None:
 
 
 def label_test(node: Node) -> tuple[Node, str] | None:
-    """The column and the label, if this is a comparison such as `country == "DE"`."""
+    """The column and the label, if this is a comparison such as `country == "DE"`.
+
+    The label of `passed == TRUE` is `TRUE`.
+    """
     if not node.joins_with("==", "!="):
         return None
-    column, text = sorted(node.operands, key=lambda operand: operand.kind)
-    return (column, text.symbols[0]) if (column.kind, text.kind) == ("name", "text") else None
+    for column, other in (node.operands, node.operands[::-1]):
+        if column.kind == "name" and other.kind == "text":
+            return column, other.symbols[0]
+        if column.kind == "name" and other.text in TRUTH_VALUES:
+            return column, other.text
+    return None
 
 
 def columns_of_basis(node: Node) -> list[Node]:
@@ -85,6 +94,18 @@ def basis_size(node: Node) -> int:
             f"from 1 to {most}.",
         )
     return int(float(size))
+
+
+def rounding_digits(node: Node) -> int:
+    """The number of decimal places in a call of `round`. It is negative for tens or hundreds."""
+    digits = node.operands[1].text if len(node.operands) > 1 else "0"
+    if not digits.removeprefix("-").isdecimal() or abs(float(digits)) > MAX_DIGITS:
+        refuse(
+            node.position,
+            "round is written round(x) or round(x, digits), with a whole number "
+            f"from -{MAX_DIGITS} to {MAX_DIGITS}.",
+        )
+    return int(float(digits))
 
 
 def check_groups(node: Node) -> None:
@@ -120,16 +141,22 @@ def _check_call(node: Node, with_gaps: bool) -> None:
         if count != 1 or node.operands[0].kind != "name":
             refuse(node.position, "is.na is written is.na(column).")
         return
+    if function == "row_mean":
+        _check_row_mean(node, with_gaps)
+        return
     if function not in FUNCTIONS:
         refuse(
             node.position,
             f"'{function}' is not a function that can be used. These are: "
-            f"{', '.join(FUNCTIONS)}, {'and is.na' if with_gaps else 'offset and cbind'}.",
+            f"{', '.join(FUNCTIONS)}, {'row_mean and is.na' if with_gaps else 'offset and cbind'}.",
         )
     counts = [form.count(",") + 1 for form in FUNCTIONS[function]]
     if not (count > 1 if function in ("pmin", "pmax") else count in counts):
         forms = " or ".join(f"{function}({form})" for form in FUNCTIONS[function])
-        refuse(node.position, f"{function} is written {forms}.")
+        advice = _mean_advice(with_gaps) if function == "mean" else ""
+        refuse(node.position, f"{function} is written {forms}.{advice}")
+    if function == "round":
+        rounding_digits(node)
     if function in _ROW_BY_ROW:
         for operand in node.operands:
             check_arithmetic(operand, with_gaps=with_gaps)
@@ -137,3 +164,20 @@ def _check_call(node: Node, with_gaps: bool) -> None:
     checked_variable(node.operands[0], with_gaps=with_gaps)
     for groups in node.operands[1:]:
         check_groups(groups)
+
+
+def _check_row_mean(node: Node, with_gaps: bool) -> None:
+    if not with_gaps:
+        refuse(node.position, "row_mean is for computed columns. In a model, write I((x + y)/2).")
+    if len(node.operands) < 2:
+        refuse(node.position, "row_mean is written row_mean(x, y, ...).")
+    for operand in node.operands:
+        check_arithmetic(operand, with_gaps=with_gaps)
+
+
+def _mean_advice(with_gaps: bool) -> str:
+    spelling = "row_mean(x, y, z)" if with_gaps else "I((x + y + z)/3)"
+    return (
+        " It is the mean of x within the groups g. "
+        f"For the mean of several columns in each row, write {spelling}."
+    )

@@ -8,11 +8,11 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.model.bases import find_basis
-from tierfit.model.expressions import basis_size, label_test
+from tierfit.model.expressions import MAX_DIGITS, basis_size, label_test, rounding_digits
 from tierfit.model.frame import Frame, numbered
 from tierfit.model.partitions import Factor, is_constant, renumber
 from tierfit.model.source import is_bounded
-from tierfit.model.syntax import COMPARISONS, Node
+from tierfit.model.syntax import COMPARISONS, TRUTH_VALUES, Node
 
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _ROW_BY_ROW = {
@@ -24,7 +24,7 @@ _ROW_BY_ROW = {
     "abs": np.abs,
     "I": np.asarray,
 }
-_EXTREMES = {"pmin": np.minimum, "pmax": np.maximum}
+_ACROSS_COLUMNS = {"pmin": np.minimum, "pmax": np.maximum, "row_mean": np.add}
 _COMPARISONS = dict(
     zip(
         COMPARISONS,
@@ -86,7 +86,7 @@ def truth(node: Node, values: Floats, frame: Frame) -> Floats:
 
 def _compute(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     if node.kind == "number":
-        return np.array(float(node.text))
+        return np.array(float(TRUTH_VALUES.get(node.text, node.text)))
     if node.kind == "call":
         return _call(node, frame, value)
     if node.kind == "pick":
@@ -106,7 +106,7 @@ def _compute(node: Node, frame: Frame, value: _Evaluation) -> Floats:
 def _condition(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     symbol = node.symbols[0]
     if test := label_test(node):
-        has_label = frame.has_label(test[0].label, test[1])
+        has_label = _has_label(test[0].label, test[1], frame)
         return has_label if symbol == "==" else 1 - has_label
     if symbol in _COMPARISONS:
         left, right = (value(operand, frame) for operand in node.operands)
@@ -119,6 +119,35 @@ def _condition(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     return reduce(lambda a, b: np.where((a == settled) | (b == settled), settled, a * b), sides)
 
 
+def _has_label(name: str, label: str, frame: Frame) -> Floats:
+    """1 where a column has this label. Among numbers and codes, TRUE is 1 and FALSE is 0."""
+    if label not in TRUTH_VALUES:
+        return frame.has_label(name, label)
+    source = frame.sources[name]
+    is_coded = source.codes is not None and not any(
+        str(text).upper() in TRUTH_VALUES for text in source.values
+    )
+    if source.kind not in ("number", "logical") and not is_coded:
+        return frame.has_label(name, label)
+    numbers = frame.numbers(name)
+    return np.where(np.isnan(numbers), np.nan, numbers == TRUTH_VALUES[label])
+
+
+def _rounded(values: Floats, digits: int) -> Floats:
+    """The nearer of the two candidates, or the even one at a tie, as in R from version 4.
+
+    `np.round` rounds the scaled value, whose own rounding can make a tie: it takes 0.15, which is
+    stored as 0.1499…, to 0.2.
+    """
+    scale = 10.0**digits
+    steps = values * scale
+    lower, upper = np.floor(steps) / scale, np.ceil(steps) / scale
+    below, above = values - lower, upper - values
+    goes_down = (below < above) | ((below == above) & (np.floor(steps) % 2 == 0))
+    nearest = np.where(goes_down, lower, upper) + 0.0  # adding 0 turns -0.0 into 0.0
+    return np.where(np.abs(steps) < 10.0**MAX_DIGITS, nearest, values)
+
+
 def _call(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     function, first = node.symbols[0], node.operands[0]
     if function == "is.na":
@@ -129,9 +158,12 @@ def _call(node: Node, frame: Frame, value: _Evaluation) -> Floats:
     if function == "ifelse":
         yes, no = (evaluate_with_gaps(branch, frame) for branch in node.operands[1:])
         return np.where(truth(first, values, frame) == 1, yes, np.where(values == 0, no, np.nan))
-    if function in _EXTREMES:
+    if function == "round":
+        return _rounded(values, rounding_digits(node))
+    if function in _ACROSS_COLUMNS:
         others = (value(operand, frame) for operand in node.operands[1:])
-        return reduce(_EXTREMES[function], others, values)
+        combined = reduce(_ACROSS_COLUMNS[function], others, values)
+        return combined / len(node.operands) if function == "row_mean" else combined
     if len(node.operands) == 2:
         names = node.operands[1].columns()
         if value is evaluate_numbers:

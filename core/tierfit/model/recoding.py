@@ -129,7 +129,7 @@ class Coding:
         if unmoved := {n: inputs[UNMOVED + n] for n in self.inputs if UNMOVED + n in inputs}:
             self._give({**inputs, **unmoved}, frame)
             variables_and_offsets = (*self.formula.predictors, *self.formula.offsets)
-            for node in (c for variable in variables_and_offsets for c in _comparisons(variable)):
+            for node in (c for variable in variables_and_offsets for c in _steps(variable)):
                 frame.given[node.text] = evaluate_with_gaps(node, frame)
         self._give(inputs, frame)
         variables: dict[str, Floats | Factor] = {}
@@ -169,13 +169,14 @@ def _is_leaf(node: Node) -> bool:
     )
 
 
-def _comparisons(node: Node) -> Iterator[Node]:
+def _steps(node: Node) -> Iterator[Node]:
+    """The parts of a variable that jump, and are flat between their jumps."""
     if _is_leaf(node):
         return
-    if node.joins_with(*COMPARISONS):
+    if node.joins_with(*COMPARISONS) or node.calls("round"):
         yield node
     for operand in node.operands:
-        yield from _comparisons(operand)
+        yield from _steps(operand)
 
 
 def _leaves(node: Node) -> Iterator[Node]:

@@ -55,6 +55,7 @@ NUMBER: /(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?/
 Kind = Literal["name", "number", "text", "call", "pick", "brackets", "random", "sign", "chain"]
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+TRUTH_VALUES = {"TRUE": 1.0, "FALSE": 0.0}
 _OUTCOME_FIRST = "the outcome must come first, as in score ~ ses + (1 | school)."
 _BARS = ("|", "||")
 _LOGIC = (*COMPARISONS, *_BARS, "&", "&&")
@@ -68,6 +69,9 @@ class Node:
     position   of its first character, from 1
     symbols    the column's or function's name, the text, the chosen column of a basis, or the
                operators between the operands
+    is_quoted  whether a column's name was written in backticks
+
+    TRUE and FALSE are of the kind `number` where they are values, and otherwise names.
     """
 
     kind: Kind
@@ -76,6 +80,7 @@ class Node:
     symbols: tuple[str, ...] = ()
     operands: tuple["Node", ...] = ()
     depth: int = 0
+    is_quoted: bool = False
 
     @property
     def label(self) -> str:
@@ -104,7 +109,7 @@ class Node:
 
 def quote(name: str) -> str:
     """A column's name as a formula spells it."""
-    plain = re.fullmatch(_NAME, name) and name != "."
+    plain = re.fullmatch(_NAME, name) and name != "." and name not in TRUTH_VALUES
     return name if plain else "`" + name.replace("`", "``") + "`"
 
 
@@ -205,6 +210,13 @@ def _branch(
     return Node(kind, text, position, tuple(map(str, symbols)), operands, depth)
 
 
+def _as_value(node: Node) -> Node:
+    """Read a bare TRUE or FALSE as the value, in a place where it need not name a column."""
+    if node.kind == "name" and node.label in TRUTH_VALUES and not node.is_quoted:
+        return Node("number", node.label, node.position)
+    return node
+
+
 def _position(token: Token) -> int:
     return (token.start_pos or 0) + 1
 
@@ -219,11 +231,11 @@ class _Nodes(Transformer):
     def name(self, token: Token) -> Node:
         if token == ".":
             refuse(_position(token), "'.' for all other columns is not available. Name each one.")
-        return Node("name", str(token), _position(token), (str(token),))
+        return Node("name", quote(str(token)), _position(token), (str(token),))
 
     def quoted(self, token: Token) -> Node:
         name = token[1:-1].replace("``", "`")
-        return Node("name", quote(name), _position(token), (name,))
+        return Node("name", quote(name), _position(token), (name,), is_quoted=True)
 
     def number(self, token: Token) -> Node:
         return Node("number", str(token), _position(token))
@@ -233,10 +245,11 @@ class _Nodes(Transformer):
         return Node("text", '"' + text.replace('"', '""') + '"', _position(token), (text,))
 
     def named(self, name: Token, value: Node) -> Node:
-        if name not in ("degree", "df") or value.kind != "number":
+        is_size = name in ("degree", "df") and value.kind == "number"
+        if not is_size and (name != "digits" or value.columns()):
             refuse(
                 _position(name),
-                f"'{name} =' cannot be used. Only a degree or df can be named, as in "
+                f"'{name} =' cannot be used. Only a degree, df or digits can be named, as in "
                 "ns(x, df = 3). To compare, write '=='.",
             )
         return value
@@ -247,6 +260,8 @@ class _Nodes(Transformer):
     def call(self, function: Token, *arguments: Node) -> Node:
         if function == "as.factor":
             function = function.update(value="factor")
+        if function == "ifelse":
+            arguments = (arguments[0], *map(_as_value, arguments[1:]))
         text = f"{function}({', '.join(argument.text for argument in arguments)})"
         return _branch("call", text, _position(function), [function], arguments)
 
@@ -268,7 +283,13 @@ class _Nodes(Transformer):
         )
         return _branch("chain", text, operands[0].position, symbols, operands)
 
-    expression = both = comparison = product = interaction = power = sum
+    def comparison(self, left: Node, symbol: Token, right: Node) -> Node:
+        if symbol in ("==", "!=") and left.columns() and right.columns():
+            right = _as_value(right)
+            left = _as_value(left) if right.columns() else left
+        return self.sum(left, symbol, right)
+
+    expression = both = product = interaction = power = sum
 
 
 @cache

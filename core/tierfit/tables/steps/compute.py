@@ -13,13 +13,18 @@ from tierfit.model.column import Column
 from tierfit.model.expressions import check_arithmetic, columns_of_basis
 from tierfit.model.frame import Frame
 from tierfit.model.functions import describe_undefined, evaluate_with_gaps
-from tierfit.model.syntax import Node, parse_expression
+from tierfit.model.syntax import TRUTH_VALUES, Node, parse_expression, quote
 from tierfit.result import Note
 from tierfit.schemas.preparation import Compute
 from tierfit.tables.steps.draft import Draft, number_column
+from tierfit.tables.steps.row_means import group_mean_notes
+
+# Each stands for its value only in a table without a column of that name.
+_CONSTANTS = {"NA": np.nan, **TRUTH_VALUES}
 
 
 def compute(draft: Draft, step: Compute) -> list[Note]:
+    """Add the column that an expression gives, or the columns of a polynomial or spline."""
     with in_an_expression():
         root = parse_expression(step.expression)
         if root.calls("factor"):
@@ -27,12 +32,14 @@ def compute(draft: Draft, step: Compute) -> list[Note]:
         if labels := list(dict.fromkeys(n.symbols[0] for n in _results(root) if n.kind == "text")):
             values = evaluated(draft, [_numbered(root, labels, draft)], root)[1][0]
             places = np.nan_to_num(values, nan=-1).astype(np.intp)
-            return [draft.add(step.name, Column(pd.Categorical.from_codes(places, labels)))]
-        nodes = columns_of_basis(root)
-        draft.check_room(draft.n_rows, len(draft.columns) + len(nodes) - 1)
-        columns = evaluated(draft, nodes, root)[1]
-    names = [f"{step.name}_{k}" for k in range(1, len(nodes) + 1)] if nodes[1:] else [step.name]
-    return [draft.add(name, number_column(v)) for name, v in zip(names, columns, strict=True)]
+            columns = [Column(pd.Categorical.from_codes(places, labels))]
+        else:
+            nodes = columns_of_basis(root)
+            draft.check_room(draft.n_rows, len(draft.columns) + len(nodes) - 1)
+            columns = [number_column(values) for values in evaluated(draft, nodes, root)[1]]
+    doubts = group_mean_notes(draft, root)  # before the new column can replace one that it reads
+    names = [f"{step.name}_{k}" for k in range(1, len(columns) + 1)] if columns[1:] else [step.name]
+    return [*map(draft.add, names, columns), *doubts]
 
 
 @contextmanager
@@ -48,11 +55,13 @@ def evaluated(draft: Draft, nodes: list[Node], root: Node) -> tuple[Frame, list[
     """The values of an expression's columns. Only a missing input, or NA, may leave a gap."""
     check_arithmetic(nodes[0], with_gaps=True)
     names = list(dict.fromkeys(root.columns()))
-    says_na = "NA" in names and "NA" not in draft.columns
-    frame = draft.frame([name for name in names if name != "NA" or not says_na])
-    if says_na:
+    constants = [name for name in names if name in _CONSTANTS and name not in draft.columns]
+    names = [name for name in names if name not in constants]
+    frame = draft.frame(names)
+    if says_na := "NA" in constants:
         _check_na_is_a_result(root)
-        frame.given["NA"] = np.full(draft.n_rows, np.nan)
+    for name in constants:
+        frame.given[quote(name)] = np.full(draft.n_rows, _CONSTANTS[name])
     columns = [np.broadcast_to(evaluate_with_gaps(n, frame), draft.n_rows) for n in nodes]
     if not says_na:
         excused = frame.lacks(names) if names else False
