@@ -72,6 +72,11 @@ class WideToLong(_Request):
         description="Its values. Left out: the part in which the first measure's names differ.",
     )
     id: Name | None = Field(default=None, description="A new column that numbers the wide rows.")
+    align: Literal["names", "position"] | None = Field(
+        default=None,
+        description="What decides a column's occasion: the wave in its name, or its position in "
+        "its list. Left out: its position, and a name that contradicts that is refused.",
+    )
 
 
 class FilterRows(_Request):

@@ -1,7 +1,5 @@
 """From one column for each occasion to one row for each."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -12,30 +10,25 @@ from tierfit.result import Note
 from tierfit.schemas.preparation import WideToLong
 from tierfit.tables.steps.draft import Draft, number_column
 from tierfit.tables.steps.stacking import stacked_column
+from tierfit.tables.waves.names import differences
+from tierfit.tables.waves.placing import aligned_by_names, contradictions
 from tierfit.wording import counted, quoted
 
-_WORD = re.compile(r"\d+|[^\W\d_][^\W\d_A-Z]*|.", re.S)
+Measures = dict[str, list[str | None]]
 
 
 def wide_to_long(draft: Draft, step: WideToLong) -> list[Note]:
-    occasions = step.occasions or _differences(next(iter(step.measures.values())))
+    """Stack each measure's columns, and repeat all other columns in each occasion's row."""
+    stacked = {name: draft[name] for columns in step.measures.values() for name in columns if name}
+    measures, occasions = _grid(step)
     count, n_wide = len(occasions), draft.n_rows
-    for name, old in step.measures.items():
-        if len(old) != count or not any(old):
-            raise InputError(
-                f"There are {count} occasions, so {quoted(name)} needs {count} columns, with null "
-                "where it was not measured."
-            )
-    if "" in occasions or len(set(occasions)) < count:
-        raise InputError(f"Give each occasion a value of its own, not {some_of(occasions)}.")
-    stacked = {name for old in step.measures.values() for name in old}
     repeated = [name for name in draft.columns if name not in stacked]
-    names = [*filter(None, [step.id]), *repeated, step.occasion, *step.measures]
-    if twice := [
-        name for name, is_again in zip(names, pd.Index(names).duplicated(), strict=True) if is_again
-    ]:
-        raise InputError(f"Two columns would be called {quoted(twice[0])}. Choose another name.")
+    names = pd.Index([*filter(None, [step.id]), *repeated, step.occasion, *measures])
+    if names.has_duplicates:
+        twice = names[names.duplicated()][0]
+        raise InputError(f"Two columns would be called {quoted(twice)}. Choose another name.")
     draft.check_room(n_wide * count, len(names))
+    _check_placing(step, measures)
 
     rows, places = np.arange(n_wide).repeat(count), np.tile(np.arange(count), n_wide)
     long = {step.id: Column(rows + 1)} if step.id else {}
@@ -44,7 +37,7 @@ def wide_to_long(draft: Draft, step: WideToLong) -> list[Note]:
         long[step.occasion] = number_column(numbers[places])
     else:
         long[step.occasion] = Column(pd.Categorical.from_codes(places, occasions))
-    long |= {name: stacked_column(draft, old) for name, old in step.measures.items()}
+    long |= {name: stacked_column(draft, columns) for name, columns in measures.items()}
     draft.columns = long
     message = (
         f"Made {counted(rows.size, 'row')} from {n_wide:,}: one for each value of "
@@ -53,15 +46,42 @@ def wide_to_long(draft: Draft, step: WideToLong) -> list[Note]:
     return [Note(code="reshaped", message=message)]
 
 
-def _differences(names: list[str | None]) -> list[str]:
-    """The words or numbers in which names differ: 1 and 12 for score1 and score12."""
-    if None in names:
+def _grid(step: WideToLong) -> tuple[Measures, list[str]]:
+    """Each measure with a column or a gap at every occasion, and those occasions."""
+    if step.align == "names":
+        measures, named = aligned_by_names(step.measures)
+        occasions = step.occasions or named
+        if len(occasions) != len(named):
+            raise InputError(
+                f"The columns' names give {counted(len(named), 'occasion')} ({some_of(named)}), "
+                f"but occasions lists {len(occasions)}."
+            )
+    else:
+        measures = step.measures
+        occasions = step.occasions or _occasions_in(next(iter(measures.values())))
+    count = len(occasions)
+    for name, columns in measures.items():
+        if len(columns) != count or not any(columns):
+            raise InputError(
+                f"There are {count} occasions, so {quoted(name)} needs {count} columns, with null "
+                "where it was not measured."
+            )
+    if "" in occasions or len(set(occasions)) < count:
+        raise InputError(f"Give each occasion a value of its own, not {some_of(occasions)}.")
+    return measures, occasions
+
+
+def _occasions_in(columns: list[str | None]) -> list[str]:
+    if None in columns:
         raise InputError("The first measure lacks an occasion, so give the occasions.")
-    words = [_WORD.findall(name or "") for name in names]
-    start = _n_shared(words)
-    end = _n_shared([each[start:][::-1] for each in words])
-    return ["".join(each[start : len(each) - end]) for each in words]
+    return differences(list(filter(None, columns)))
 
 
-def _n_shared(words: list[list[str]]) -> int:
-    return [*(len(set(column)) == 1 for column in zip(*words, strict=False)), False].index(False)
+def _check_placing(step: WideToLong, measures: Measures) -> None:
+    """Refuse, and do not mend: a lag or a partner's score contradicts its name on purpose."""
+    if step.align != "position" and (faults := contradictions(measures, step.occasions)):
+        raise InputError(
+            f"The columns' names contradict their positions. {faults[0]} List each measure's "
+            "columns in the order of the occasions, with null for a gap. Or set align to 'names' "
+            "to place them by their names, or to 'position' if they are right as they stand."
+        )

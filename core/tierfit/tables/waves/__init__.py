@@ -1,0 +1,1 @@
+"""The measures and waves that the names of a wide table's columns speak of."""
