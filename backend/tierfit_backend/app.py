@@ -34,7 +34,7 @@ from tierfit_backend.web import api_docs
 from tierfit_backend.web.body_limit import BodyLimit
 from tierfit_backend.web.gate import Gate
 from tierfit_backend.web.headers import SecurityHeaders
-from tierfit_backend.web.openapi import describe_common_headers
+from tierfit_backend.web.openapi import complete_description
 from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
 from tierfit_backend.web.request_log import RequestLog
 from tierfit_backend.web.templates import FRONTEND
@@ -93,7 +93,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     app.mount("/static", StaticFiles(directory=FRONTEND / "static"))
 
     answer_errors(app)
-    describe_common_headers(app, login=settings.login)
+    complete_description(app, login=settings.login)
     # The last one added sees a request first.
     app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
     app.add_middleware(Gate, settings=settings, database=database)
