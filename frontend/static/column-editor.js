@@ -14,4 +14,6 @@ form.addEventListener("click", ({ target }) => {
   if (target.dataset.move === "down" && item.nextElementSibling) item.before(item.nextElementSibling);
 });
 type?.addEventListener("change", showFields);
+// On the way back, the browser restores the type after this script has run.
+window.addEventListener("pageshow", showFields);
 showFields();

@@ -7,7 +7,16 @@ const button = form.querySelector("button");
 const error = document.getElementById("upload-error");
 const progress = document.getElementById("upload-progress");
 const [bar, state] = progress.children;
+const options = [...form.querySelectorAll("details :is(input, select)")];
 let current;
+// The name of the file that was last sent, and the options that have been set since.
+let sentName;
+const edited = new Set();
+
+// An option that suited one file could drop rows or values of the next.
+function clearOptions(kept = new Set()) {
+  for (const option of options) if (!kept.has(option)) option.value = "";
+}
 
 function refuse(message) {
   progress.hidden = true;
@@ -31,6 +40,9 @@ function report(share) {
 function upload() {
   current?.abort();
   if (!input.files.length) return;
+  if (sentName && sentName !== input.files[0].name) clearOptions(edited);
+  sentName = input.files[0].name;
+  edited.clear();
   if (input.files[0].size > form.dataset.maxMb * 2 ** 20) return refuse(form.dataset.tooLarge);
   error.hidden = button.hidden = true;
   progress.hidden = false;
@@ -61,6 +73,7 @@ document.addEventListener("drop", (event) => {
   upload();
 });
 input.addEventListener("change", upload);
+for (const option of options) option.addEventListener("input", () => edited.add(option));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   upload();
@@ -68,6 +81,8 @@ form.addEventListener("submit", (event) => {
 window.addEventListener("pageshow", (event) => {
   progress.hidden = true;
   button.hidden = !current || event.persisted;
-  if (event.persisted) input.value = "";
+  if (!event.persisted) return;
+  input.value = "";
+  clearOptions();
 });
 button.hidden = true;

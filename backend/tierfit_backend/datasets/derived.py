@@ -1,10 +1,13 @@
 """What is computed from a stored table: its overview, and new data sets."""
 
+from collections.abc import Sequence
+
 from tierfit.errors import InputError
 from tierfit.schemas.overview import OverviewRequest, TableOverview
-from tierfit.schemas.preparation import Join
+from tierfit.schemas.preparation import Join, Step
 from tierfit.tables.overview import describe_table
 from tierfit.tables.prepare import prepare
+from tierfit.tables.read import Reading
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.schemas import Derivation, DerivedCreate
 from tierfit_backend.datasets.service import get_dataset, store_dataset
@@ -38,8 +41,14 @@ def usual_overview(context: Context, dataset: Dataset) -> TableOverview:
 
 
 def derive_dataset(context: Context, *, dataset_id: str, request: DerivedCreate) -> Dataset:
+    """Store the table that some steps make of a data set, as a new one in its project."""
     source = get_dataset(context, dataset_id=dataset_id)
-    joined = {step.table for step in request.steps if isinstance(step, Join)}
+    return store_derived(context, source, request, apply_steps(context, source, request.steps))
+
+
+def apply_steps(context: Context, source: Dataset, steps: Sequence[Step]) -> Reading:
+    """Return the table that some steps make of a data set, without storing it."""
+    joined = {step.table for step in steps if isinstance(step, Join)}
     if len(joined) > MAX_JOINED_TABLES:
         raise InputError(f"One request can join at most {MAX_JOINED_TABLES} data sets.")
     others = {id_: get_dataset(context, dataset_id=id_) for id_ in joined}
@@ -47,7 +56,13 @@ def derive_dataset(context: Context, *, dataset_id: str, request: DerivedCreate)
     if any(other.project_id != source.project_id for other in others.values()):
         raise InputError("Only a data set of the same project can be joined.")
     tables = {id_: load_table(context.database, other) for id_, other in others.items()}
-    reading = prepare(load_table(context.database, source), request.steps, tables)
+    return prepare(load_table(context.database, source), steps, tables)
+
+
+def store_derived(
+    context: Context, source: Dataset, request: DerivedCreate, reading: Reading
+) -> Dataset:
+    """Store what `apply_steps` gave for a request."""
     derivation = Derivation(source_id=source.id, source_name=source.name, steps=request.steps)
     suffix = " (prepared)"
     name = "".join(filter(str.isprintable, request.name or "")).strip()

@@ -17,6 +17,7 @@ from tierfit_backend.context import Context
 from tierfit_backend.datasets import example, service
 from tierfit_backend.datasets.derived import usual_overview
 from tierfit_backend.datasets.intake import UploadRoute
+from tierfit_backend.datasets.origin import origin_of
 from tierfit_backend.datasets.schemas import DatasetRead, DatasetUpload
 from tierfit_backend.fits.service import list_fits
 from tierfit_backend.web.body_limit import too_large
@@ -58,8 +59,8 @@ def open_example(context: CurrentContext) -> Response:
 @router.get("/datasets/{dataset_id}")
 def show_data(request: Request, dataset_id: str, context: CurrentContext) -> Response:
     row = service.get_dataset(context, dataset_id=dataset_id)
-    overview = usual_overview(context, row)
-    return dataset_page(request, context, row, "datasets/data.html", overview=overview)
+    values = {"overview": usual_overview(context, row), "origin": origin_of(context, row)}
+    return dataset_page(request, context, row, "datasets/data.html", **values)
 
 
 @router.get("/datasets/{dataset_id}/models")
@@ -122,11 +123,11 @@ def delete_dataset(dataset_id: str, context: CurrentContext) -> Response:
 def dataset_page(
     request: Request, context: Context, row: Dataset, template: str, **values: Any
 ) -> Response:
-    """A page in a data set's layout. One with an `error` has the status 422."""
+    """A page in a data set's layout. One with an `error` or `questions` has the status 422."""
     return render(
         request,
         template,
-        status=422 if values.get("error") else 200,
+        status=422 if values.get("error") or values.get("questions") else 200,
         dataset=DatasetRead.model_validate(row),
         editable=service.may_edit(context, project_id=row.project_id),
         **values,

@@ -1,40 +1,35 @@
 """The forms that prepare a data set, and the step that each one's fields describe."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from starlette.datastructures import ImmutableMultiDict
-
 from tierfit.errors import InputError
-from tierfit.model.syntax import COMPARISONS, quote
+from tierfit.model.syntax import COMPARISONS, parse_expression, quote
 from tierfit.tables.profile import ColumnProfile
+from tierfit.tables.steps.compute import in_an_expression
+from tierfit.tables.steps.draft import Draft
+from tierfit.tables.steps.row_means import as_row_means, possible_row_means
 from tierfit.wording import quoted
+from tierfit_backend.datasets.submission import Question, Submission
+from tierfit_backend.datasets.wave_grid import read_wide_to_long
 
-Fields = ImmutableMultiDict[str, Any]
-Columns = Mapping[str, ColumnProfile]
-
-_MOST_MEASURES = 20
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_NUMBERED = re.compile(r"(\D*?)[\W_]*(\d{1,9})(\D*)", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Tool:
+    """A page under “Prepare”. `read` gives the keys of the step that its form describes."""
+
     title: str
     purpose: str
-    read: Callable[[Fields, Columns], dict[str, Any]]
+    read: Callable[[Submission], dict[str, Any]]
 
 
-def _text(fields: Fields, name: str) -> str | None:
-    return str(fields.get(name, "")).strip() or None
-
-
-def _listed(fields: Fields, name: str) -> list[str]:
+def _listed(sent: Submission, name: str) -> list[str]:
     """Semicolons, because a comma may be a decimal mark or part of a label."""
-    return [item.strip() for item in str(fields.get(name, "")).split(";") if item.strip()]
+    return [item.strip() for item in str(sent.fields.get(name, "")).split(";") if item.strip()]
 
 
 def _number(text: str) -> str:
@@ -46,77 +41,31 @@ def _number(text: str) -> str:
     return text
 
 
-def _column(fields: Fields, columns: Columns) -> ColumnProfile:
-    if (column := columns.get(fields.get("column", ""))) is None:
-        raise InputError("Choose a column.")
-    return column
-
-
-def _edit(fields: Fields, columns: Columns) -> dict[str, Any]:
-    column, kind, codes = _column(fields, columns), _text(fields, "type"), _listed(fields, "codes")
-    order = fields.getlist("order") if kind == "ordered" else None
+def _edit(sent: Submission) -> dict[str, Any]:
+    column, kind, codes = sent.column(), sent.text("type"), _listed(sent, "codes")
+    order = sent.fields.getlist("order") if kind == "ordered" else None
     if order == []:
         raise InputError(f"{quoted(column.name)} has too many values to order here.")
     return {
         "column": column.name,
         "missing": [
-            *fields.getlist("missing"),
+            *sent.fields.getlist("missing"),
             *(map(_number, codes) if column.kind == "number" else codes),
         ],
         "type": "category" if kind == "ordered" else kind,
         "order": order,
-        "reference": (fields.get("reference") or None) if kind == "category" else None,
-        "label": label if (label := _text(fields, "label") or "") != (column.label or "") else None,
-        "rename": name if (name := _text(fields, "rename")) != column.name else None,
+        "reference": (sent.fields.get("reference") or None) if kind == "category" else None,
+        "label": label if (label := sent.text("label") or "") != (column.label or "") else None,
+        "rename": name if (name := sent.text("rename")) != column.name else None,
     }
 
 
-def _wide_to_long(fields: Fields, _: Columns) -> dict[str, Any]:
-    measures = {}
-    for index, name in enumerate(str(name).strip() for name in fields.getlist("measure")):
-        if not (members := fields.getlist(f"members-{index}")):
-            continue
-        if not name or name in measures or len(members) < 2:
-            raise InputError("Each measure needs a name of its own and at least two columns.")
-        measures[name] = members
-    if not measures:
-        raise InputError("Tick the columns that hold a measure's occasions.")
-    return {
-        "measures": _by_occasion(measures),
-        "occasion": _text(fields, "occasion") or "occasion",
-        "id": _text(fields, "id"),
-    }
-
-
-def _by_occasion(measures: dict[str, list[str]]) -> Mapping[str, Sequence[str | None]]:
-    """Numbered columns line up by their numbers, whatever their order in the file."""
-    numbered = {
-        name: {int(found[2]): each for each in members if (found := _NUMBERED.fullmatch(each))}
-        for name, members in measures.items()
-    }
-    if any(len(numbered[name]) < len(members) for name, members in measures.items()):
-        return measures
-    occasions = sorted({number for members in numbered.values() for number in members})
-    fullest_first = sorted(numbered, key=lambda name: -len(numbered[name]))
-    return {name: [numbered[name].get(k) for k in occasions] for name in fullest_first}
-
-
-def likely_measures(names: Sequence[str]) -> dict[str, list[str]]:
-    """Columns whose names differ only in a number, such as score1 and score2."""
-    found = defaultdict(list)
-    for name in names:
-        if match := _NUMBERED.fullmatch(name[:200]):
-            found[(match[1] + match[3]).strip("_. ") or "value"].append(name)
-    repeated = [(stem, members) for stem, members in found.items() if len(members) > 1]
-    return dict(repeated[:_MOST_MEASURES])
-
-
-def _filter(fields: Fields, columns: Columns) -> dict[str, Any]:
-    if condition := _text(fields, "condition"):
-        return {"condition": condition}
-    column, comparison = _column(fields, columns), fields.get("comparison")
-    name, value = quote(column.name), _text(fields, "value")
-    if kept := fields.getlist("keep"):
+def _filter(sent: Submission) -> dict[str, Any]:
+    if sent.text("condition"):
+        return {"condition": _expression(sent, "condition")}
+    column, comparison = sent.column(), sent.fields.get("comparison")
+    name, value = quote(column.name), sent.text("value")
+    if kept := sent.fields.getlist("keep"):
         return {"condition": " | ".join(f"{name} == {_literal(column, each)}" for each in kept)}
     if comparison == "present":
         return {"condition": f"!is.na({name})"}
@@ -130,43 +79,65 @@ def _literal(column: ColumnProfile, value: str) -> str:
     return _number(value) if column.kind == "number" else '"' + value.replace('"', '""') + '"'
 
 
-def _join(fields: Fields, _: Columns) -> dict[str, Any]:
-    ids = {key: [name for name in fields.getlist(key) if name] for key in ("on", "other_on")}
-    return {"table": fields.get("table"), **ids}
+def _join(sent: Submission) -> dict[str, Any]:
+    ids = {key: [name for name in sent.fields.getlist(key) if name] for key in ("on", "other_on")}
+    columns = [name for name in sent.fields.getlist("columns") if name not in ids["other_on"]]
+    if not columns:
+        raise InputError("Tick at least one column to add, other than the ids.")
+    if len(ids["on"]) != len(ids["other_on"]):
+        raise InputError("Choose a second id in both data sets, or in neither.")
+    return {"table": sent.fields.get("table"), **ids, "columns": columns}
 
 
-def _recode(fields: Fields, columns: Columns) -> dict[str, Any]:
-    column, missing = _column(fields, columns), fields.getlist("missing")
+def _recode(sent: Submission) -> dict[str, Any]:
+    column, missing = sent.column(), sent.fields.getlist("missing")
     values = {
-        old: None if old in missing else _text(fields, f"new-{index}") or old
+        old: None if old in missing else sent.text(f"new-{index}") or old
         for index, old in enumerate(column.levels or ())
     }
-    return {"name": _text(fields, "name"), "column": column.name, "values": values}
+    return {"name": sent.text("name"), "column": column.name, "values": values}
 
 
-def _cut(fields: Fields, _: Columns) -> dict[str, Any]:
+def _cut(sent: Submission) -> dict[str, Any]:
     return {
-        **{key: fields.get(key) for key in ("column", "at_threshold")},
-        "name": _text(fields, "name"),
-        "thresholds": [_number(text) for text in _listed(fields, "thresholds")],
-        "labels": _listed(fields, "labels") or None,
+        **{key: sent.fields.get(key) for key in ("column", "at_threshold")},
+        "name": sent.text("name"),
+        "thresholds": [_number(text) for text in _listed(sent, "thresholds")],
+        "labels": _listed(sent, "labels") or None,
     }
 
 
-def _average(fields: Fields, _: Columns) -> dict[str, Any]:
-    if len(items := fields.getlist("columns")) < 2:
+def _average(sent: Submission) -> dict[str, Any]:
+    if len(items := sent.fields.getlist("columns")) < 2:
         raise InputError("Tick at least two items.")
-    return {"columns": items, **{key: _text(fields, key) for key in ("name", "min_answered")}}
+    return {"columns": items, **{key: sent.text(key) for key in ("name", "min_answered")}}
 
 
-def _compute(fields: Fields, _: Columns) -> dict[str, Any]:
-    return {key: _text(fields, key) for key in ("name", "expression")}
+def _compute(sent: Submission) -> dict[str, Any]:
+    return {"name": sent.text("name"), "expression": _expression(sent, "expression")}
+
+
+def _expression(sent: Submission, name: str) -> str:
+    """A field's expression, in which each doubtful `mean(a, b)` is what the user says it is."""
+    text = sent.text(name) or ""
+    with in_an_expression():
+        root = parse_expression(text)
+    row_means = []
+    for call in possible_row_means(Draft(sent.load_table()), root):
+        first, second = (operand.label for operand in call.operands)
+        answers = {
+            "rows": f"The mean of {first} and {second} in each row",
+            "groups": f"The mean of {first} over all rows that have the same {second}",
+        }
+        if sent.ask(Question(f"What should {call.text} give?", answers)) == "rows":
+            row_means.append(call)
+    return as_row_means(text, row_means)
 
 
 TOOLS = {
     "edit": Tool("Edit a column", "Its type, missing codes, order, reference or name.", _edit),
     "wide_to_long": Tool(
-        "Wide to long", "From one column for each occasion to one row for each.", _wide_to_long
+        "Wide to long", "From one column for each wave to one row for each.", read_wide_to_long
     ),
     "filter": Tool("Filter rows", "Keep the rows that meet a condition.", _filter),
     "join": Tool("Join group-level data", "Add columns from a file with one row a group.", _join),

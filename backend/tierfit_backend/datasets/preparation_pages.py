@@ -1,32 +1,33 @@
+"""The pages under “Prepare”, one for each tool."""
+
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
 
 from tierfit.errors import InputError
-from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import service
-from tierfit_backend.datasets.derived import derive_dataset
+from tierfit_backend.datasets.derived import apply_steps, store_derived
+from tierfit_backend.datasets.origin import dataset_if_any
 from tierfit_backend.datasets.pages import dataset_page
-from tierfit_backend.datasets.preparation_forms import (
-    TOOLS,
-    Fields,
-    Tool,
-    likely_measures,
-    name_after,
-)
+from tierfit_backend.datasets.preparation_forms import TOOLS, Tool, name_after
 from tierfit_backend.datasets.schemas import DatasetRead, DerivedCreate
+from tierfit_backend.datasets.submission import Fields, Submission
+from tierfit_backend.datasets.wave_grid import grid_for_page
 from tierfit_backend.errors import NotFoundError
 from tierfit_backend.web.dependencies import CurrentContext
 from tierfit_backend.web.templates import see
 from tierfit_backend.web.wording import label_of, plain_fault
+from tierfit_worker.store.files import load_table
 from tierfit_worker.store.tables import Dataset
 
 router = APIRouter(prefix="/datasets/{dataset_id}/prepare")
 
-_MOST_FIELDS = 5000
+_MOST_FIELDS = 20_000
 
 
 async def _posted(request: Request) -> Fields:
@@ -42,7 +43,7 @@ def show_tools(request: Request, dataset_id: str, context: CurrentContext) -> Re
 @router.get("/{op}")
 def show_tool(request: Request, dataset_id: str, op: str, context: CurrentContext) -> Response:
     row = service.get_dataset(context, dataset_id=dataset_id)
-    return _tool_page(request, context, row, op, request.query_params)
+    return _tool_page(request, context, row, op, _submission(context, row, request.query_params))
 
 
 @router.post("/{op}")
@@ -54,21 +55,19 @@ def use_tool(
     context: CurrentContext,
 ) -> Response:
     row = service.get_dataset(context, dataset_id=dataset_id)
+    sent = _submission(context, row, fields)
     try:
-        step = {"op": op, **_tool(op).read(fields, _columns(row))}
-        name = fields.get("dataset_name", "").strip() or name_after(row.name, step)
+        step = {"op": op, **_tool(op).read(sent)}
+        name = sent.text("dataset_name") or name_after(row.name, step)
         wanted = DerivedCreate.model_validate({"steps": [step], "name": name})
-        made = derive_dataset(context, dataset_id=dataset_id, request=wanted)
+        reading = apply_steps(context, row, wanted.steps)
+        if sent.has_open_questions:
+            return _tool_page(request, context, row, op, sent)
+        return see(f"/datasets/{store_derived(context, row, wanted, reading).id}")
     except ValidationError as error:
-        # A location starts with "steps", 0 and the step's kind.
-        faults = (
-            "".join(f"{label_of(str(key))}: " for key in fault["loc"][3:4]) + plain_fault(fault)
-            for fault in error.errors()
-        )
-        return _tool_page(request, context, row, op, fields, " ".join(faults))
+        return _tool_page(request, context, row, op, sent, _in_words(error))
     except InputError as error:
-        return _tool_page(request, context, row, op, fields, str(error))
-    return see(f"/datasets/{made.id}")
+        return _tool_page(request, context, row, op, sent, str(error))
 
 
 def _tool(op: str) -> Tool:
@@ -77,8 +76,44 @@ def _tool(op: str) -> Tool:
     return TOOLS[op]
 
 
-def _columns(row: Dataset) -> dict[str, ColumnProfile]:
-    return {column.name: column for column in DatasetRead.model_validate(row).columns}
+def _submission(context: Context, row: Dataset, fields: Fields) -> Submission:
+    columns = {column.name: column for column in DatasetRead.model_validate(row).columns}
+    return Submission(fields, columns, cache(lambda: load_table(context.database, row)))
+
+
+def _in_words(error: ValidationError) -> str:
+    sentences = []
+    for fault in error.errors():
+        # Within a request, a location starts with "steps", the step's place and its kind.
+        keys = fault["loc"][3:4] if fault["loc"][:1] == ("steps",) else fault["loc"][:1]
+        sentences.append("".join(f"{label_of(str(key))}: " for key in keys) + plain_fault(fault))
+    return " ".join(sentences)
+
+
+def _grid_values(_: Context, __: Dataset, sent: Submission) -> dict[str, Any]:
+    return grid_for_page(sent.fields, list(sent.columns))
+
+
+def _join_values(context: Context, row: Dataset, sent: Submission) -> dict[str, Any]:
+    """The data sets that can be joined, and the chosen one with the id that both seem to share."""
+    listed = service.list_datasets(context, window=Window(limit=200), project_id=row.project_id)
+    chosen = dataset_if_any(context, sent.text("table") or "")
+    other = DatasetRead.model_validate(chosen) if chosen else None
+    shared = [column for column in other.columns if column.name in sent.columns] if other else []
+    # A group's id has many values there and few here, unlike a column that both call `name`.
+    shared.sort(key=lambda column: (-column.n_distinct, sent.columns[column.name].n_distinct))
+    return {
+        "others": [dataset for dataset in listed.items if dataset.id != row.id],
+        "other": other,
+        "likely_id": shared[0].name if shared else None,
+    }
+
+
+# What a tool's template needs beyond the data set and the form.
+_FURTHER_VALUES: dict[str, Callable[[Context, Dataset, Submission], dict[str, Any]]] = {
+    "wide_to_long": _grid_values,
+    "join": _join_values,
+}
 
 
 def _tool_page(
@@ -86,23 +121,19 @@ def _tool_page(
     context: Context,
     row: Dataset,
     op: str,
-    fields: Fields,
+    sent: Submission,
     error: str | None = None,
 ) -> Response:
-    tool, columns = _tool(op), _columns(row)
-    values: dict[str, Any] = {"column": columns.get(fields.get("column", ""))}
-    if op == "wide_to_long":
-        entered = enumerate(fields.getlist("measure"))
-        values["measures"] = [(name, fields.getlist(f"members-{k}")) for k, name in entered] or [
-            *likely_measures(list(columns)).items(),
-            ("", []),
-        ]
-    elif op == "join":
-        listed = service.list_datasets(context, window=Window(limit=200), project_id=row.project_id)
-        values["others"] = [each for each in listed.items if each.id != row.id]
-        other = fields.get("table") and service.get_dataset(context, dataset_id=fields["table"])
-        values["other"] = DatasetRead.model_validate(other) if other else None
-    template = f"datasets/tools/{op}.html"
     return dataset_page(
-        request, context, row, template, op=op, tool=tool, fields=fields, error=error, **values
+        request,
+        context,
+        row,
+        f"datasets/tools/{op}.html",
+        op=op,
+        tool=_tool(op),
+        fields=sent.fields,
+        questions=sent.questions,
+        column=sent.columns.get(sent.fields.get("column", "")),
+        error=error,
+        **(_FURTHER_VALUES[op](context, row, sent) if op in _FURTHER_VALUES else {}),
     )
