@@ -135,6 +135,15 @@ def test_steps_keep_dates_and_compute_in_days():
     assert prepare(long, [{"op": "join", "table": "t", "on": ["day"]}], other).table.rain[1] == 5
 
 
+def test_an_expression_takes_a_date_in_quotes():
+    table = table_in("id,day\n1,2020-01-02\n2,2020-03-31\n")
+    steps = [
+        {"op": "filter", "condition": "day >= '2020-02-01'"},
+        {"op": "compute", "name": "since", "expression": "day - '2020-03-01'"},
+    ]
+    assert prepare(table, steps).table.since.tolist() == [30]
+
+
 def test_text_becomes_dates_by_an_edit():
     table = pd.DataFrame({"day": ["2020-01-02", "31.03.2020", None]})
     assert (

@@ -164,11 +164,28 @@ def test_among_categories_only_a_label_that_says_so_is_a_code():
     [
         {"op": "average", "name": "n", "columns": ["x", "age"]},
         {"op": "cut", "name": "n", "column": "age", "thresholds": [40]},
+        {"op": "compute", "name": "n", "expression": "age / 10"},
+        {"op": "compute", "name": "n", "expression": "ifelse(age > 40, 'old', 'young')"},
+        {"op": "filter", "condition": "age > 40"},
     ],
 )
 def test_a_step_stops_before_it_uses_a_code(step):
     with pytest.raises(UnconfirmedCodes, match=r"^Step 2.*'age' has 99"):
         prepare(with_age(), [{"op": "edit", "column": "x", "label": "X"}, step])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"op": "compute", "name": "n", "expression": "ifelse(age > 90, NA, age)"},
+        {"op": "compute", "name": "n", "expression": "ifelse(age == 99, 0, age)"},
+        {"op": "compute", "name": "n", "expression": "is.na(age)"},
+        {"op": "filter", "condition": "age < 90"},
+    ],
+)
+def test_a_step_that_deals_with_the_code_is_not_stopped(step):
+    table = prepare(with_age(), [step]).table
+    assert table.get("n", table.age).max() < 50
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,12 @@
 """What a new model's columns leave in doubt. A fit that is stored already is not asked again."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Bools
 from tierfit.errors import InputError
 from tierfit.model.column import Column, column_at
-from tierfit.model.expressions import label_test
+from tierfit.model.expressions import columns_as_numbers
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.inputs import source_names
 from tierfit.model.labels import label_of
@@ -76,16 +74,10 @@ def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> boo
         return True
     is_categorical = isinstance(column.values, pd.Categorical) or name in spec.levels
     predictors = [n for n in _predictors(formula, spec) if n.kind != "name" or not is_categorical]
-    quantities = {name for node in (*predictors, *formula.offsets) for name in _quantities(node)}
+    quantities = {
+        name for node in (*predictors, *formula.offsets) for name in columns_as_numbers(node)
+    }
     return name in quantities or name in (spec.ar1, *spec.sampling_weights.values())
-
-
-def _quantities(node: Node) -> Iterator[str]:
-    if node.kind == "name":
-        yield node.label
-    elif not (label_test(node) or (node.calls("factor") and node.operands[0].kind == "name")):
-        for operand in node.operands[:1] if node.calls("mean", "center") else node.operands:
-            yield from _quantities(operand)
 
 
 def _complete_rows(columns: dict[str, Column], n_rows: int) -> Bools:

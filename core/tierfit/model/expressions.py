@@ -1,5 +1,7 @@
 """What an expression may hold, in a formula or on its own, before any data."""
 
+from collections.abc import Iterator
+
 from tierfit.model.syntax import TRUTH_VALUES, Node, refuse
 
 # How each function may be called. `g` stands for a grouping column, or several joined by ':'.
@@ -72,6 +74,16 @@ def label_test(node: Node) -> tuple[Node, str] | None:
         if column.kind == "name" and other.text in TRUTH_VALUES:
             return column, other.text
     return None
+
+
+def columns_as_numbers(node: Node) -> Iterator[str]:
+    """Yield the columns that an expression computes with, but not its groups or categories."""
+    is_category = node.calls("factor") and node.operands[0].kind == "name"
+    if node.kind == "name":
+        yield node.label
+    elif not (is_category or label_test(node) or node.calls("is.na")):
+        for operand in node.operands[:1] if node.calls("mean", "center") else node.operands:
+            yield from columns_as_numbers(operand)
 
 
 def columns_of_basis(node: Node) -> list[Node]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
 from tierfit.model.column import Column
-from tierfit.model.expressions import check_arithmetic, columns_of_basis
+from tierfit.model.expressions import check_arithmetic, columns_as_numbers, columns_of_basis
 from tierfit.model.frame import Frame
 from tierfit.model.functions import describe_undefined, evaluate_with_gaps
 from tierfit.model.syntax import TRUTH_VALUES, Node, parse_expression, quote
+from tierfit.model.times import in_days, only_reading, readings_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import Compute
 from tierfit.tables.steps.draft import Draft, number_column
@@ -26,7 +27,7 @@ _CONSTANTS = {"NA": np.nan, **TRUTH_VALUES}
 def compute(draft: Draft, step: Compute) -> list[Note]:
     """Add the column that an expression gives, or the columns of a polynomial or spline."""
     with in_an_expression():
-        root = parse_expression(step.expression)
+        root = read_expression(step.expression)
         if root.calls("factor"):
             raise InputError("To make categories of a column, change its type, or cut it.")
         if labels := list(dict.fromkeys(n.symbols[0] for n in _results(root) if n.kind == "text")):
@@ -37,9 +38,40 @@ def compute(draft: Draft, step: Compute) -> list[Note]:
             nodes = columns_of_basis(root)
             draft.check_room(draft.n_rows, len(draft.columns) + len(nodes) - 1)
             columns = [number_column(values) for values in evaluated(draft, nodes, root)[1]]
+    refuse_codes_used(draft, root, ~pd.isna(columns[0].values))
     doubts = group_mean_notes(draft, root)  # before the new column can replace one that it reads
     names = [f"{step.name}_{k}" for k in range(1, len(columns) + 1)] if columns[1:] else [step.name]
     return [*map(draft.add, names, columns), *doubts]
+
+
+def read_expression(text: str) -> Node:
+    """Parse an expression, in which a quoted date or duration may stand for its number of days."""
+    return _with_days(parse_expression(text))
+
+
+def refuse_codes_used(draft: Draft, root: Node, used: Bools) -> None:
+    """Refuse a likely missing code in the rows that are `used`, unless it is singled out by ==."""
+    for name in dict.fromkeys(columns_as_numbers(root)):
+        if name in draft.columns:
+            draft.refuse_codes(name, used, list(_singled_out(root, name)))
+
+
+def _singled_out(node: Node, name: str) -> Iterator[str]:
+    if node.joins_with("==", "!=") and name in (operand.label for operand in node.operands):
+        yield from (operand.label.strip("'\"") for operand in node.operands)
+    for operand in node.operands:
+        yield from _singled_out(operand, name)
+
+
+def _with_days(node: Node) -> Node:
+    operands = [_with_days(operand) for operand in node.operands]
+    for at, operand in enumerate(
+        operands if node.joins_with("<", "<=", ">", ">=", "+", "-") else ()
+    ):
+        times = only_reading(readings_of(operand.symbols)) if operand.kind == "text" else None
+        if times is not None:
+            operands[at] = Node("number", repr(in_days(times).item()), operand.position)
+    return replace(node, operands=tuple(operands))
 
 
 @contextmanager
