@@ -138,7 +138,7 @@ def is_constant(values: NDArray) -> bool:
 
 def constant_within(values: NDArray, codes: Codes, n_codes: int, runs: Runs | None = None) -> bool:
     """Whether each group has one value. Most columns that vary show it in their first rows."""
-    if codes[0] == codes[1] and values[0] != values[1]:
+    if codes.size > 1 and codes[0] == codes[1] and values[0] != values[1]:
         return False
     if codes.size > 16 * _FIRST_ROWS and not _agree(
         values[:_FIRST_ROWS], codes[:_FIRST_ROWS], n_codes
