@@ -14,9 +14,10 @@ from tierfit.tables.overview import describe_table
 from tierfit.tables.profile import profile_columns
 from tierfit_backend.builder.controls import Controls
 from tierfit_backend.builder.data import Data
-from tierfit_backend.builder.edits import Edit, apply_edit
+from tierfit_backend.builder.edits import Edit
 from tierfit_backend.builder.form import Draft
 from tierfit_backend.builder.further import Further
+from tierfit_backend.builder.history import History
 from tierfit_backend.builder.plausible import likely_sets, name_for
 from tierfit_backend.builder.review import review_draft
 
@@ -41,10 +42,9 @@ def data_of(table):
 @pytest.mark.parametrize("key", Spec.model_fields)
 def test_every_key_of_a_specification_survives_the_builder(key):
     using = [spec for spec in SPECS if key in spec.model_dump(exclude_defaults=True)]
-    assert using, f"Give Draft the key {key}, and one of SPECS a value for it"
+    assert using, f"Give one of SPECS a value for {key}"
     for spec in using:
         draft = Draft.model_validate_json(Draft.of(spec).as_json())
-        draft.settle()
         assert draft.spec() == spec
 
 
@@ -121,10 +121,11 @@ def test_dates_are_offered_as_the_time_of_autocorrelated_residuals():
 def test_subgroups_take_their_column_out_of_the_groups_and_put_it_back():
     data = data_of(assessment())
     formula = "PV1MATH ~ center(ESCS, CNT:school) + (1 | CNT:school)"
-    draft = Draft(formula=formula, sampling_weights={"CNT:school": "W_SCHGRNRABWT"})
+    weights = {"CNT:school": "W_SCHGRNRABWT"}
+    history = History(start=Draft(formula=formula, sampling_weights=weights))
     for by, group in (("CNT", "school"), ("", "CNT:school")):
-        apply_edit(draft, Edit(op="by", value=by), data)
-        draft.settle()
+        history = history.after(Edit(op="by", value=by), data)
+        draft = history.draft(data)
         assert draft.formula == formula.replace("CNT:school", group)
         assert list(draft.sampling_weights) == [group]
         assert review_draft(draft, data).problems == {}

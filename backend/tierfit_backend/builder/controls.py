@@ -1,24 +1,30 @@
 """The builder's controls for a formula: which there are, and how each stands."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from tierfit.model.formula import Formula
 from tierfit.model.outcome import MAX_CATEGORIES
-from tierfit.model.syntax import Node, parse_expression, quote
+from tierfit.model.syntax import Node, quote
 from tierfit.tables.profile import ColumnProfile
+from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.data import Data, is_numeric, may_be_outcome, may_be_predictor
-from tierfit_backend.builder.edits import columns_measured
-from tierfit_backend.builder.form import COUNTS, Draft
-from tierfit_backend.builder.review import Group, Review, has_no_order
+from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.review import Review, has_no_order
 from tierfit_backend.builder.sketch import (
+    Bar,
+    Group,
+    Side,
     Sketch,
     Term,
+    node_of,
+    recentred,
     spell_exposure,
     spell_groups,
     spell_square,
     spell_successes,
     successes_of,
+    variance_side,
 )
 
 _CURVES = {
@@ -60,25 +66,39 @@ class Reference:
 
 
 class Controls:
-    def __init__(self, draft: Draft, review: Review, data: Data) -> None:
+    """What was opened, typed or unticked stays on offer, so that each edit can be reversed."""
+
+    def __init__(
+        self, draft: Draft, review: Review, data: Data, choices: Choices | None = None
+    ) -> None:
         self._draft, self._review, self._data = draft, review, data
+        self.choices = choices or Choices.of(draft, data)
+        self._first = Sketch.of(self.choices.start.formula)
         formula = review.formula
-        self.sketch = Sketch.of(draft.formula) if formula else Sketch("")
+        self.sketch = Sketch.of(draft.formula)
         self.outcome = data.columns.get(successes_of(formula.outcome).label) if formula else None
-        self._has_trials = formula is not None and formula.outcome.calls("cbind")
-        self._nodes = [parse_expression(text) for text in self.sketch.variables]
-        self._in_outcome = formula.outcome.columns() if formula else []
-        self.predictors = {name for node in self._nodes for name in columns_measured(node.text)}
+        self._nodes = [node_of(text) for text in self.sketch.variables]
+        self._in_outcome = self.sketch.outcome_columns
+        self.predictors = self.sketch.predictors
         self.grouped_by = {columns[-1] for columns in self.sketch.groups}
         self.suggestion = None
-        if self.outcome and not self._has_trials:
+        if self.outcome and not self.sketch.has_trials:
             self.suggestion = data.suggest_family(self.outcome.name)
 
     def outcomes(self) -> list[ColumnProfile]:
-        columns = self._data.offered(
-            {*self._in_outcome, *self._draft.outcomes, *self._data.first_values}
-        )
-        return [column for column in columns if may_be_outcome(column) or column is self.outcome]
+        chosen = {self.sketch.outcome_name, self._first.outcome_name}
+        further = {*self._draft.outcomes, *self.choices.start.outcomes}
+        return [
+            column
+            for column in self._data.offered({*chosen, *further, *self._data.first_values})
+            if column.name in chosen
+            or (may_be_outcome(column) and column.name not in self._draft.apart)
+        ]
+
+    def typed_outcome(self) -> str | None:
+        """Return an outcome such as `log(pay)`, which is no column."""
+        name = self._first.outcome_name
+        return name if name and name not in self._data.columns else None
 
     def detail(self, name: str) -> str | None:
         return f"{len(self._data.sets[name])} plausible values" if name in self._data.sets else None
@@ -94,7 +114,9 @@ class Controls:
             for column in self._amounts()
             if (column.max or 0) >= (outcome.max or 0) and (column.max or 0) % 1 == 0
         }
-        choices.setdefault(self.sketch.outcome, self.sketch.outcome)
+        for sketch in (self._first, self.sketch):
+            if sketch.outcome_name == outcome.name:
+                choices.setdefault(sketch.outcome, sketch.outcome)
         return choices if len(choices) > 1 or outcome.n_distinct > 2 else {}
 
     @property
@@ -103,11 +125,13 @@ class Controls:
 
     def exposures(self) -> dict[str, str]:
         """The offset's spellings, with the column that each stands for."""
-        if not self._review.formula or not (self._draft.family in COUNTS or self.exposure):
+        if not (self._review.formula and self.choices.takes_offsets):
             return {}
         choices = {"": "The same for every row"}
-        choices |= {spell_exposure(column.name): column.name for column in self._amounts()}
-        choices.setdefault(self.exposure, f"offset({self.exposure})")
+        amounts = (column.name for column in self._amounts())
+        choices |= {spell_exposure(name): name for name in amounts if name not in self._in_outcome}
+        for offsets in (" + ".join(self._first.offsets), self.exposure):
+            choices.setdefault(offsets, f"offset({offsets})")
         return choices
 
     def _amounts(self) -> list[ColumnProfile]:
@@ -117,13 +141,14 @@ class Controls:
             if is_numeric(column)
             and (column.min or 0) >= 0
             and column is not self.outcome
-            and column.name not in self.grouped_by
+            and column.name not in {*self.grouped_by, *self._draft.apart}
         ]
 
     def groups(self) -> dict[str, int | None]:
         """The likely columns with their numbers of groups, and then any others in the model."""
         likely = {each.columns[-1]: each.n_groups for each in self._data.groupings}
-        others = {columns[-1]: None for columns in self.sketch.groups if columns[-1] not in likely}
+        chosen = [*map(self.choices.shown_group, self.choices.sketch.groups), *self.sketch.groups]
+        others = {group[-1]: None for group in chosen if group and group[-1] not in likely}
         taken = {*self._in_outcome, *self._draft.apart} - self.grouped_by
         return {name: n for name, n in (likely | others).items() if name not in taken}
 
@@ -133,24 +158,67 @@ class Controls:
 
     def candidates(self) -> list[ColumnProfile]:
         taken = {*self._in_outcome, *self.grouped_by, *self._draft.apart, *self._draft.outcomes}
+        earlier = self.choices.sketch.predictors
         return [
             column
-            for column in self._data.offered({*self.predictors, *self._data.first_values})
+            for column in self._data.offered({*earlier, *self._data.first_values})
             if column.name in self.predictors
-            or (column.name not in taken and may_be_predictor(column))
+            or (column.name not in taken and (column.name in earlier or may_be_predictor(column)))
         ]
 
     def variables(self) -> list[Variable]:
         rows = [self._variable(node) for node in self._nodes]
         extras = {text for row in rows for text in row.extras}
+        never = set(map(spell_square, self.choices.sketch.forms_without_square))
+        for text in self.choices.unticked_variables.intersection(self.choices.sketch.variables):
+            shown = self._shown(text)
+            if self._is_free(shown, self.choices.unticked_columns) and text not in never:
+                rows.append(Variable(shown, None, {}, {}))
+        places = {text: place for place, text in enumerate(self.choices.sketch.variables)}
+        rows.sort(key=lambda row: places.get(self.choices.chosen_variable(row.text), len(places)))
         return [row for row in rows if row.text not in extras]
+
+    def _shown(self, variable: str) -> str:
+        return recentred(variable, self.choices.shown_group)
+
+    def _is_free(self, variable: str, unticked_columns: Iterable[str] = ()) -> bool:
+        taken = {*self._in_outcome, *self._draft.apart, *unticked_columns}
+        return taken.isdisjoint(node_of(variable).columns())
+
+    def _is_ticked(self, variable: str) -> bool:
+        is_free = self._is_free(self._shown(variable), self.choices.unticked_columns)
+        return is_free and variable not in self.choices.unticked_variables
+
+    def interactions(self) -> dict[Term, bool]:
+        """Return the interactions on offer, and whether the model has each."""
+        terms = self._terms([self.choices.sketch.fixed], [self.sketch.fixed], self._is_ticked)
+        return {term: is_ticked for term, is_ticked in terms.items() if len(term) > 1}
+
+    def variance_terms(self) -> dict[Term, bool]:
+        """Return the terms that the variance has or had, and whether it has each."""
+        shown = variance_side(self._draft.variance)
+        return self._terms([self.choices.variance], [shown], self._is_free)
+
+    def _terms(
+        self, chosen: list[Side], shown: list[Side], may_return: Callable[[str], bool]
+    ) -> dict[Term, bool]:
+        """Return the shown terms, and the unticked ones that could return, in a lasting order."""
+        present = {frozenset(term): term for side in shown for term in side.terms}
+        terms = {}
+        for side in chosen:
+            for term in side.terms:
+                spelt = tuple(map(self._shown, term))
+                if frozenset(spelt) in present:
+                    terms[present[frozenset(spelt)]] = True
+                elif frozenset(term) in side.unticked and all(map(may_return, term)):
+                    terms[spelt] = False
+        return terms | dict.fromkeys(present.values(), True)
 
     def all_variables(self) -> list[str]:
         return [node.text for node in self._nodes]
 
     def _variable(self, node: Node) -> Variable:
-        is_line = not node.calls("factor", "poly", "ns")
-        inner = node.operands[0] if node.calls("center", "scale") or not is_line else node
+        is_line, inner = not node.calls("factor", "poly", "ns"), _without_form(node)
         column = self._data.columns.get(inner.label) if inner.kind == "name" else None
         if column is None:
             return Variable(node.text, None, {}, {})
@@ -170,7 +238,9 @@ class Controls:
         for (function, size), label in _CURVES.items():
             if column.n_distinct > size:
                 codings[f"{function}({x}, {size})"] = label
-        codings.setdefault(node.text, node.text)
+        for form in (*map(node_of, self._first.variables), node):
+            if _without_form(form).text == x:
+                codings.setdefault(self._shown(form.text), self._shown(form.text))
         extras = {}
         if not node.calls("factor"):
             extras = {f"mean({x}, {g})": f"Add its {name} mean" for g, name in within.items()}
@@ -179,19 +249,38 @@ class Controls:
         return Variable(node.text, column.name, codings, extras)
 
     def slopes(self) -> Iterator[Slopes]:
-        for columns in self.sketch.groups:
+        # A group without an intercept leaves with its last slope, and returns with it.
+        emptied = [
+            self.choices.shown_group(bar.columns)
+            for bar in self.choices.sketch.bars
+            if bar.ticked and bar.side.unticked and not bar.side.intercept
+        ]
+        emptied = [group for group in emptied if group and self._is_free(spell_groups(group))]
+        for columns in dict.fromkeys([*self.sketch.groups, *emptied]):
             bars, varying = self.sketch.bars_of(columns), self._review.varying.get(columns)
-            present = [term for bar in bars for term in bar.side.terms]
             texts = self.all_variables() if varying is not None else []
             offered: dict[Term, bool] = {(t,): False for t in texts if t in (varying or ())}
-            offered |= dict.fromkeys(present, True)
-            can_correlate = len(bars) == 1 and len(present) + bars[0].side.intercept > 1
+            chosen = self.choices.sketch.bars_of(self.choices.chosen_group(columns))
+            sides = [bar.side for bar in chosen], [bar.side for bar in bars]
+            offered |= self._terms(*sides, self._is_ticked)
+            can_correlate = len(bars) == 1 and self._may_be_several(bars[0])
             yield Slopes(
                 columns,
                 offered,
                 [text for text in texts if (text,) not in offered],
                 bars[0].correlated if can_correlate else None,
             )
+
+    def _may_be_several(self, bar: Bar) -> bool:
+        """One factor or curve is several effects."""
+        if len(bar.side.terms) + bar.side.intercept > 1:
+            return True
+        for node in (node_of(variable) for term in bar.side.terms for variable in term):
+            column = self._data.columns.get(node.label)
+            is_factor = column and (column.name in self._draft.levels or not is_numeric(column))
+            if is_factor or node.calls("factor", "poly", "ns"):
+                return True
+        return False
 
     def references(self, formula: Formula) -> Iterator[Reference]:
         has_reference = self._draft.family in MAX_CATEGORIES and self._draft.family != "ordinal"
@@ -202,7 +291,7 @@ class Controls:
             if column and column.levels and column.name not in seen:
                 seen.add(column.name)
                 is_outcome = node is formula.outcome
-                may_be_number = is_numeric(column) and node is inner and not is_outcome
+                may_be_number = is_numeric(column) and self.sketch.is_plain_number(column.name)
                 order = self._draft.levels.get(column.name)
                 default = None if may_be_number else column.levels[0]
                 yield Reference(column, is_outcome, may_be_number, order[0] if order else default)
@@ -215,3 +304,7 @@ class Controls:
 
     def must_confirm_order(self) -> bool:
         return self.outcome is not None and has_no_order(self.outcome)
+
+
+def _without_form(node: Node) -> Node:
+    return node.operands[0] if node.calls("center", "scale", "factor", "poly", "ns") else node

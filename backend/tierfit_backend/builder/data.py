@@ -95,8 +95,7 @@ class Data:
             return "ordinal", "its categories have an order"
         if not is_numeric(column):
             return "multinomial", "its categories have no declared order"
-        cells = self.table[self.sets[name][0] if name in self.sets else name]
-        values = pd.to_numeric(cells, errors="coerce").dropna().to_numpy(np.float64)
+        values = self._numbers(name).dropna().to_numpy(np.float64)
         if values.size and (np.floor(values) == values).all():
             low, high, mean = values.min(), values.max(), values.mean()
             # A rating scale's top value is in regular use; a count's is a rare extreme.
@@ -109,6 +108,34 @@ class Data:
                 return "ordinal", "it has a few whole values, like a rating"
         return "gaussian", "it is a measurement"
 
+    def suits(self, family: FamilyName, name: str) -> bool:
+        """Say whether a family is reasonable for an outcome, though it may not be the best."""
+        column, suggested = self.column(name), self.suggest_family(name)[0]
+        if "binomial" in (family, suggested):
+            return family == suggested
+        if family == "gaussian":
+            return is_numeric(column)
+        if family not in MAX_CATEGORIES:
+            return self._is_count(name)
+        is_categories = suggested in MAX_CATEGORIES
+        return is_categories and column.n_distinct <= MAX_CATEGORIES[family]
+
+    def counts_successes(self, name: str, trials: str) -> bool:
+        """Say whether a column could count the successes among another column's trials."""
+        if name == trials or trials not in self.columns or not self._is_count(name):
+            return False
+        return not (self._numbers(name) > self._numbers(trials)).any()
+
+    def _is_count(self, name: str) -> bool:
+        if not is_numeric(self.column(name)):
+            return False
+        values = self._numbers(name).dropna()
+        return bool(((values >= 0) & (values % 1 == 0)).all())
+
+    def _numbers(self, name: str) -> pd.Series:
+        cells = self.table[self.sets[name][0] if name in self.sets else name]
+        return pd.to_numeric(cells, errors="coerce")
+
 
 def _span(columns: Sequence[str]) -> str:
     return f"{columns[0]} to {columns[-1]}"
@@ -116,6 +143,13 @@ def _span(columns: Sequence[str]) -> str:
 
 def is_numeric(column: ColumnProfile) -> bool:
     return not column.categorical and (column.kind == "number" or column.min is not None)
+
+
+def are_alike(first: ColumnProfile, other: ColumnProfile, *, as_categories: bool) -> bool:
+    """Say whether the model of a first outcome can take another one too."""
+    if is_numeric(first) and not as_categories:
+        return is_numeric(other) and (other.n_distinct == 2) == (first.n_distinct == 2)
+    return set(other.levels or ()) == set(first.levels or ())
 
 
 def may_be_outcome(column: ColumnProfile) -> bool:

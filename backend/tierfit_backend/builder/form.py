@@ -1,9 +1,9 @@
 """The builder's state, and the choices that it offers."""
 
 from contextlib import suppress
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
 from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
@@ -15,8 +15,6 @@ from tierfit.model.spec import (
     MAX_QUADRATURE_POINTS,
     METHODS,
     FamilyName,
-    LinkName,
-    MethodName,
     Spec,
     parse_spec,
 )
@@ -41,8 +39,18 @@ CHOICES = {
     "max_points": MAX_QUADRATURE_POINTS,
 }
 
+if TYPE_CHECKING:
 
-class Draft(BaseModel):
+    class _SpecKeys(Spec, frozen=False): ...
+
+else:
+    # Every key of a specification, without its checks of whether they suit each other.
+    _SpecKeys = create_model(
+        "_SpecKeys", **{key: (field.annotation, field) for key, field in Spec.model_fields.items()}
+    )
+
+
+class Draft(_SpecKeys):
     """A specification that may not work yet. The builder's address holds it.
 
     levels            may name columns that the formula has lost, so retyping one keeps its order
@@ -51,35 +59,25 @@ class Draft(BaseModel):
     by, outcomes      make it a batch; the outcomes are those beside the formula's own
     picked            columns that are ticked for a new set of plausible values
     undecided         groups were ticked, and any doubt whether they are nested awaits an answer
+    merged            grouping columns whose labels recur in subgroups that are no longer fitted
+                      apart, each with the subgroups' column; these await an answer too
     """
 
-    # So that a key which `Spec` gains cannot be dropped in silence.
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", frozen=False, coerce_numbers_to_str=True)
 
     formula: str = ""
-    family: FamilyName = "gaussian"
-    link: LinkName | None = None
-    method: MethodName = "auto"
     quadrature_points: int | None = None
-    reml: bool = False
-    levels: dict[str, list[str]] = Field(default_factory=dict)
-    sampling_weights: dict[str, str] = Field(default_factory=dict)
-    weight_kind: Literal["conditional", "total"] | None = None
-    weight_scaling: Literal["size", "effective", "none"] = "size"
-    variance: str | None = None
-    ar1: str | None = None
-    plausible_values: dict[str, list[str]] = Field(default_factory=dict)
-    imputation: str | None = None
+    weight_kind: Literal["conditional", "total"] | None = None  # type: ignore[assignment]
     by: str | None = None
     outcomes: list[str] = Field(default_factory=list, max_length=MAX_FITS - 1)
     picked: list[str] = Field(default_factory=list, max_length=MAX_IMPUTATIONS)
     undecided: bool = False
+    merged: dict[str, str] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: Spec) -> "Draft":
+        """Return the draft that stands for a specification."""
         draft = cls(**spec.model_dump())
-        if spec.quadrature_points and spec.method != "laplace":
-            draft.method = "agq"
         if not spec.sampling_weights:
             draft.weight_kind = None
         return draft
@@ -116,28 +114,8 @@ class Draft(BaseModel):
     def weights_are_scaled(self, formula: Formula) -> bool:
         return OBSERVATION in self.sampling_weights and bool(formula.random)
 
-    def settle(self) -> None:
-        """Forget the options that the family or the method does not take."""
-        if self.link not in LINKS[self.family]:
-            self.link = None
-        if self.method not in METHODS[self.family]:
-            self.method = "auto"
-        if self.method != "agq":
-            self.quadrature_points = None
-        self.reml &= self.method in ("mql", "pql")
-        with suppress(InputError):
-            self._follow(read_formula(self.formula))
-
-    def _follow(self, formula: Formula) -> None:
-        """A group keeps its weights when its nesting changes, and an outcome is fitted once."""
-        self.outcomes = [x for x in dict.fromkeys(self.outcomes) if x != formula.outcome.label]
-        weights, levels = self.sampling_weights, {part.name for part in formula.random}
-        for part in formula.random:
-            for old in [level for level in weights if level not in {OBSERVATION, *levels}]:
-                if part.name not in weights and f":{old}".endswith(f":{part.columns[-1]}"):
-                    weights[part.name] = weights.pop(old)
-
-    def spec(self) -> Spec:
+    def keys_in_use(self) -> dict[str, Any]:
+        """Return the specification's keys, without those that wait for a column or a weight."""
         used, keys = self.names_used(), self.model_dump(include=set(Spec.model_fields))
         for key in ("levels", "plausible_values"):
             keys[key] = {name: value for name, value in keys[key].items() if name in used}
@@ -145,14 +123,19 @@ class Draft(BaseModel):
             del keys["weight_scaling"]
         if not (self.sampling_weights and self.weight_kind):
             del keys["weight_kind"]
-        return parse_spec(**keys)
+        return keys
+
+    def spec(self) -> Spec:
+        """Return the specification, or refuse keys that do not suit each other."""
+        return parse_spec(**self.keys_in_use())
 
     def batch(self) -> BatchRequest | None:
-        """None for a single model."""
+        """Return the request for many fits, or None for a single model."""
         if self.by is None and not self.outcomes:
             return None
-        outcomes = [read_formula(self.formula).outcome.label, *self.outcomes]
-        return BatchRequest(spec=self.spec(), by=self.by, outcomes=outcomes * bool(self.outcomes))
+        first = read_formula(self.formula).outcome.label
+        outcomes = list(dict.fromkeys([first, *self.outcomes])) if self.outcomes else []
+        return BatchRequest(spec=self.spec(), by=self.by, outcomes=outcomes)
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

@@ -1,10 +1,8 @@
 """The folded controls: weights, pooling, the residuals' structure, and one model for many."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
-from tierfit.errors import InputError
 from tierfit.model.formula import Formula
 from tierfit.model.residuals import DATE
 from tierfit.model.syntax import quote
@@ -12,9 +10,9 @@ from tierfit.model.weights import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.controls import Controls
-from tierfit_backend.builder.data import Data, is_numeric
+from tierfit_backend.builder.data import Data, are_alike, is_numeric
 from tierfit_backend.builder.form import Draft
-from tierfit_backend.builder.sketch import Term, variance_side
+from tierfit_backend.builder.sketch import Term
 
 _WEIGHT = re.compile(r"weight|wgt|wt(?![a-z])|^w(_|\d$)", re.IGNORECASE)
 _REPLICATE = re.compile(r"(rwt|wgt|wt|fstr)\d{1,3}$", re.IGNORECASE)
@@ -41,11 +39,8 @@ class Offer(NamedTuple):
 class Further:
     def __init__(self, draft: Draft, formula: Formula, controls: Controls, data: Data) -> None:
         self._draft, self._formula, self._controls, self._data = draft, formula, controls, data
-        self._free = [
-            column
-            for column in data.offered()
-            if column.name not in {*data.sets, *formula.outcome.columns(), *controls.grouped_by}
-        ]
+        taken = {*data.sets, *formula.outcome.columns(), *controls.grouped_by, *draft.apart}
+        self._free = [column for column in data.offered() if column.name not in taken]
 
     def weight_levels(self) -> dict[str, str]:
         """With any level that has a weight but has left the formula, so that it can be cleared."""
@@ -91,9 +86,7 @@ class Further:
         terms: dict[Term, bool] = {
             (quote(name),): False for name in own if name in self._controls.predictors
         }
-        with suppress(InputError):  # the review reports it
-            terms |= dict.fromkeys(variance_side(self._draft.variance).terms, True)
-        return terms
+        return terms | self._controls.variance_terms()
 
     def other_variance_columns(self) -> list[str]:
         listed = self.variance_terms()
@@ -105,19 +98,14 @@ class Further:
         first, chosen = self._controls.outcome, self._draft.outcomes
         if first is None or self._formula.outcome.kind != "name":
             return [self._data.columns[name] for name in chosen if name in self._data.columns]
-        by_number = is_numeric(first) and first.name not in self._draft.levels
-
-        def is_alike(column: ColumnProfile) -> bool:
-            if by_number:
-                return is_numeric(column) and (column.n_distinct == 2) == (first.n_distinct == 2)
-            return set(column.levels or ()) == set(first.levels or ())
-
+        as_categories = first.name in self._draft.levels
         used = {*self._formula.columns, *self._draft.sampling_weights.values(), *self._draft.apart}
         used |= self._data.members if first.name in self._data.sets else set()
         return [
             column
             for column in self._controls.outcomes()
-            if column.name in chosen or (column.name not in used and is_alike(column))
+            if column.name in chosen
+            or (column.name not in used and are_alike(first, column, as_categories=as_categories))
         ]
 
 

@@ -1,9 +1,10 @@
 """The builder's page. A script sends each change here and shows the form that comes back."""
 
+from itertools import groupby
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec, describe_faults
@@ -11,11 +12,13 @@ from tierfit.schemas.batches import BatchRequest
 from tierfit_backend.batches.service import create_batch
 from tierfit_backend.builder.controls import Controls
 from tierfit_backend.builder.data import Data
-from tierfit_backend.builder.edits import Edit, apply_edit
+from tierfit_backend.builder.edits import TYPED, Edit
 from tierfit_backend.builder.form import CHOICES, Draft
 from tierfit_backend.builder.further import Further
+from tierfit_backend.builder.history import MAX_EDITS, History
 from tierfit_backend.builder.plausible import likely_sets
 from tierfit_backend.builder.review import Review, review_draft
+from tierfit_backend.builder.side_effects import SideEffects, side_effects
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import example
 from tierfit_backend.datasets.derived import usual_overview
@@ -35,11 +38,23 @@ _MODELS = Kind("model", ("fit", "batch"))
 
 
 class Change(BaseModel):
-    """`quick` allows a provisional answer, which the script follows up."""
+    """An edit of the draft that the page shows.
+
+    unshown  edits that came before it, too quickly for their answers to be shown
+    quick    allows a provisional answer, which the script follows up
+    """
 
     draft: Draft
+    history: History | None = None
+    unshown: list[Edit] = Field(default_factory=list, max_length=MAX_EDITS)
     edit: Edit | None = None
     quick: bool = False
+
+    @property
+    def edits(self) -> list[Edit]:
+        """Of the values that one control has run through, only the last counts."""
+        edits = [*self.unshown, self.edit] if self.edit else self.unshown
+        return [list(run)[-1] for _, run in groupby(edits, key=lambda edit: edit.control)]
 
 
 class _Tried(NamedTuple):
@@ -47,6 +62,8 @@ class _Tried(NamedTuple):
 
     dataset: DatasetRead
     draft: Draft
+    history: History
+    effects: SideEffects
     data: Data
     review: Review
     stored: Data
@@ -61,14 +78,15 @@ def show_builder(
     draft: str = "{}",
 ) -> Response:
     start = _draft_of(context, job_id) if job_id else _read(draft)
-    return render(request, "builder/page.html", **_view(context, _try(context, dataset_id, start)))
+    tried = _try(context, dataset_id, Change(draft=start))
+    return render(request, "builder/page.html", **_view(context, tried))
 
 
 @router.post("/preview")
 def preview_change(
     request: Request, dataset_id: str, change: Change, context: ReadingContext
 ) -> Response:
-    tried = _try(context, dataset_id, change.draft, change.edit, quick=change.quick)
+    tried = _try(context, dataset_id, change)
     return render(request, "builder/form.html", **_view(context, tried))
 
 
@@ -76,7 +94,7 @@ def preview_change(
 def create_fit(
     request: Request, dataset_id: str, draft: Annotated[str, Form()], context: CurrentContext
 ) -> Response:
-    tried = _try(context, dataset_id, _read(draft), final=True)
+    tried = _try(context, dataset_id, Change(draft=_read(draft)), final=True)
     if not tried.review.problems:
         try:
             if batch := tried.draft.batch():
@@ -113,15 +131,7 @@ def _read(draft: str) -> Draft:
         raise InputError(f"This is not a model. {describe_faults(error.errors())}") from None
 
 
-def _try(
-    context: Context,
-    dataset_id: str,
-    draft: Draft,
-    edit: Edit | None = None,
-    *,
-    quick: bool = False,
-    final: bool = False,
-) -> _Tried:
+def _try(context: Context, dataset_id: str, change: Change, *, final: bool = False) -> _Tried:
     row = get_dataset(context, dataset_id=dataset_id)
     dataset = DatasetRead.model_validate(row)
     stored = Data(
@@ -129,30 +139,34 @@ def _try(
         {column.name: column for column in dataset.columns},
         usual_overview(context, row).groupings,
     )
-    refusal = None
-    if edit:
+    history = History.leading_to(change.draft, change.history, stored)
+    before, refusal = history.draft(stored), None
+    for edit in change.edits:
         try:
-            apply_edit(draft, edit, stored.with_sets(draft.plausible_values))
+            history = history.after(edit, stored)
         except InputError as error:
             refusal = str(error)
-    draft.settle()
-    data, used = stored.with_sets(draft.plausible_values), draft.names_used()
-    # A likely set joins the draft when the model names it, by a click or in a typed formula.
-    draft.plausible_values |= {name: own for name, own in data.sets.items() if name in used}
-    review = review_draft(draft, data, quick=quick and not refusal, final=final)
+        # Typing names all that it changes.
+        before = history.start if edit.op == TYPED else before
+    draft = history.draft(stored)
+    data = stored.with_sets(draft.plausible_values)
+    review = review_draft(draft, data, quick=change.quick and not refusal, final=final)
     if refusal:
         review.problems["formula"] = refusal
-    return _Tried(dataset, draft, data, review, stored)
+    effects = side_effects(before, draft, change.edits)
+    return _Tried(dataset, draft, history, effects, data, review, stored)
 
 
 def _view(context: Context, tried: _Tried) -> dict[str, Any]:
-    dataset, draft, data, review, stored = tried
+    dataset, draft, history, effects, data, review, stored = tried
     examples = example.MODELS if dataset.name == example.NAME else {}
-    controls = Controls(draft, review, data)
+    controls = Controls(draft, review, data, history.choices(stored))
     return {
         "dataset": dataset,
         "editable": may_edit(context, project_id=dataset.project_id),
         "draft": draft,
+        "history": history.model_dump_json(exclude_defaults=True),
+        "side_effects": effects.sentences(),
         "review": review,
         "controls": controls,
         "further": review.formula and Further(draft, review.formula, controls, data),
@@ -160,5 +174,5 @@ def _view(context: Context, tried: _Tried) -> dict[str, Any]:
         "sets": data.sets,
         "likely_sets": likely_sets(stored.columns),
         "choices": CHOICES,
-        "examples": {label: Draft.of(spec).model_dump() for label, spec in examples.items()},
+        "examples": {label: Draft.of(spec).as_json() for label, spec in examples.items()},
     }

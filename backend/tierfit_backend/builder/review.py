@@ -23,9 +23,7 @@ from tierfit_backend.builder.checking import blame, check_draft
 from tierfit_backend.builder.data import Data, is_numeric
 from tierfit_backend.builder.edits import Edit
 from tierfit_backend.builder.form import Draft
-from tierfit_backend.builder.sketch import Sketch, Term, whole
-
-Group = tuple[str, ...]
+from tierfit_backend.builder.sketch import Group, Sketch, Term, whole
 
 # Up to here, trying a model on every row is too quick to notice.
 _FEW_ROWS = 50_000
@@ -92,6 +90,8 @@ def review_draft(draft: Draft, data: Data, *, quick: bool = False, final: bool =
         draft = draft.model_copy(update={"levels": draft.levels | {outcome.name: outcome.levels}})
     if draft.weight_kind is None and draft.weights_have_a_kind(formula):
         review.problems["weight-kind"] = _UNTOLD
+    if draft.merged:
+        review.problems["merged"] = _UNTOLD
     data = data.with_first_values(draft.names_used())
     review.provisional = quick and len(data.table) > _FEW_ROWS
     with suppress(InputError):  # the check of every row reports it
