@@ -52,7 +52,7 @@ def test_as_many_slopes_as_groups_have_no_overall_test(pooled):
     [
         ("a + lone", {"lone": 0}),
         ("a * center(lone)", {"center(lone)": 0, "a:center(lone)": 0}),
-        ("a + I(2 - lone)", {"I(2 - lone)": 0}),
+        ("a + I(2 - lone)", {"(Intercept)": 0, "I(2 - lone)": 0}),
         ("a + three", {"three": 2}),
         ("a + kind", {"(Intercept)": 0, "kind[q]": 0, "kind[r]": 0}),
         ("0 + kind + a", {"kind[p]": 0}),

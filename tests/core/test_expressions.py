@@ -132,7 +132,7 @@ def test_a_derivative_is_not_taken_across_a_step():
         ("I(poly(x, 2))", "several columns"),
         ("poly(room, 3)", "at least 4 different values, but has 3"),
         ("ns(pmax(x, 0), 4)", "two knots at 0"),
-        ("ns(x, 20):ns(z, 20):ns(w, 20)", "limit of 500 terms"),
+        ("ns(x, 20):ns(z, 20):ns(w, 20)", "limit of 1,000 coefficients"),
     ],
 )
 def test_refusals(right, cause):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tierfit.arrays import Floats
+from tierfit.arrays import Bools, Floats
 from tierfit.estimation.optimiser import Optimum
 from tierfit.model.spec import MethodName
 from tierfit.result import Note
@@ -37,6 +37,13 @@ class GroupVariance(NamedTuple):
     mean_variance: float
 
 
+class StatedDf(NamedTuple):
+    """Each coefficient's df, and whether today's rules would give it others."""
+
+    values: Floats
+    differs: Bools
+
+
 @dataclass(frozen=True)
 class Estimates:
     """A fitted model.
@@ -50,7 +57,7 @@ class Estimates:
                   under quasi-likelihood, that of the last working model
     widened       positions of coefficients whose errors are widened for few groups;
                   `uncorrected` then holds the estimates without that
-    df_limits     by position, the most df of some of those
+    stated_df     the df of a stored summary, where other rules than today's gave them
     sandwich      with sampling weights, what `parameter_covariance` gives; `covariance` is one too
     without       the log-likelihood without the `variance` formula, and without `ar1`
 
@@ -76,7 +83,7 @@ class Estimates:
     unbounded: Sequence[int] = ()
     notes: Sequence[Note] = ()
     widened: Sequence[int] = ()
-    df_limits: Mapping[int, int] = field(default_factory=dict)
+    stated_df: StatedDf | None = None
     uncorrected: "Estimates | None" = None
     sandwich: Floats | None = None
     without: Mapping[str, float | None] = field(default_factory=dict)

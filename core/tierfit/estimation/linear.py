@@ -25,6 +25,12 @@ Kind = TypeVar("Kind", bound=LinearLikelihood)
 
 # The others start where the first has ended. Meanwhile a second thread need not be idle.
 _FROM_SCRATCH = 2
+_LOST_DIGITS = Note(
+    code="lost_digits",
+    message="The groups differ so much more than the rows within them that rounding hides the "
+    "maximum. Check that the outcome varies within groups; if it hardly does, analyse the groups' "
+    "means without random terms.",
+)
 
 
 def fit_linear(design: Design) -> Estimates:
@@ -141,6 +147,7 @@ def linear_estimates(
     random = likelihood.random.estimates(
         entries, design, likelihood.mean_z_products(), float(variance)
     )
+    accurate = likelihood.keeps_its_digits(point)
     return Estimates(
         method=method,
         kept=likelihood.kept,
@@ -149,11 +156,11 @@ def linear_estimates(
         random=random,
         log_likelihood=likelihood.layout.in_own_weights(point.value),
         n_parameters=likelihood.n_fixed + point.x.size + 1,
-        converged=optimum.converged,
+        converged=optimum.converged and accurate,
         residual_variance=float(variance),
         fixed_variance=float(likelihood.fixed_variance(coefficients)),
         sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
-        notes=notes,
+        notes=notes if accurate else [*notes, _LOST_DIGITS],
         likelihood=likelihood,
         optimum=optimum,
     )

@@ -49,6 +49,11 @@ _BLOCK_GROUPS = 2**11
 _SHORT_WORK = 1e7
 _LEAST_LEFT = 1e-2
 _LONG_TAIL = 300
+_EPSILON = 2.0**-52
+# Relative steps for the Hessian's differences.
+_SHORTEST_STEP, _LONGEST_STEP = 3e-5, 2e-3
+# Relative rounding of the gradient at which the Hessian, and so the df, are off by about 1%.
+_MOST_NOISE = 1e-5
 
 
 class LinearLikelihood(Objective):
@@ -215,7 +220,20 @@ class LinearLikelihood(Objective):
         return max(abs(point.value), 0.2 * float(squares))
 
     def difference_steps(self, x: Floats) -> Floats:
-        return 3e-5 * (np.abs(x) + self._least_scale)
+        """Large effects leave the gradient few digits, which only longer steps can show."""
+        sizes = np.abs(x) + self._least_scale
+        noise = _EPSILON * (max(sizes.tolist(), default=0.0) / (self._least_scale or 1.0)) ** 2
+        return min(max(math.sqrt(noise), _SHORTEST_STEP), _LONGEST_STEP) * sizes
+
+    def keeps_its_digits(self, point: Point) -> bool:
+        """Whether enough of the cross-products is left, once the effects are eliminated.
+
+        The scaled columns have mean squares near 1. What is left of y is σ², and what is left of X
+        shows in the variances of β.
+        """
+        variance, _, covariance = self.split(point.derived)
+        loss = max([1.0, *(covariance.diagonal() * self.layout.size).tolist()]) / variance
+        return not _EPSILON * loss > _MOST_NOISE
 
     def split(self, derived: Floats) -> tuple[Floats, Floats, Floats]:
         """σ², β and Cov(β) from `derived`, or their slopes from its slopes."""

@@ -30,10 +30,21 @@ def slope_positions(design: Design, estimates: "Estimates") -> Sequence[int]:
     return range(count - width + 1, count)
 
 
-def positions_of(design: Design, estimates: "Estimates", place: int) -> range:
-    """The coefficients of the column at this place among the kept ones, not the intercept."""
-    count, p = estimates.coefficients.size, len(estimates.kept)
-    return range(place + (count - p if design.spec.family == "ordinal" else 0), count, p)
+def coefficient_weights(design: Design, weights: Floats) -> Floats:
+    """Turn rows of weights on the kept columns into rows of weights on the coefficients.
+
+    Thresholds get none, and each category of a multinomial outcome gets its own rows.
+    """
+    if design.n_thresholds:
+        return np.hstack([np.zeros((len(weights), design.n_thresholds)), weights[:, 1:]])
+    return for_each_predictor(design, weights)
+
+
+def for_each_predictor(design: Design, matrix: Floats) -> Floats:
+    """Repeat a matrix along the diagonal, once for each linear predictor."""
+    if design.n_predictors == 1:
+        return matrix
+    return np.kron(np.eye(design.n_predictors), matrix).astype(np.float64)
 
 
 def t_tests(

@@ -9,14 +9,12 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.inference.coefficients import t_tests
-from tierfit.inference.df.choice import combined_df, degrees_of_freedom, limited, satterthwaite_df
+from tierfit.inference.df import choice
+from tierfit.inference.df.choice import row_variances
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.weighted import hotelling
 from tierfit.result import Coefficient
 from tierfit.schemas.coefficient_tests import Adjustment, JointTest
-
-# A coefficient with a smaller share of a combination's error is in it only by rounding.
-_NEGLIGIBLE = 1e-9
 
 
 class Uncertainty(NamedTuple):
@@ -40,25 +38,8 @@ class Uncertainty(NamedTuple):
 
 
 def combination_df(fitted: Fitted, weights: Floats) -> Floats:
-    """One df a row: Satterthwaite's, or the least between-within df of the row's coefficients.
-
-    Infinite where z is used. Between-within df below 1 allow no test.
-    """
-    estimates = fitted.estimates
-    shares = np.abs(weights) * estimates.errors
-    involved = shares > _NEGLIGIBLE * shares.max(axis=1, keepdims=True)
-    if not (sensitivity := estimates.sensitivity):
-        return np.where(involved, degrees_of_freedom(fitted.design, estimates), np.inf).min(axis=1)
-    variances = row_variances(weights, estimates.usual.covariance)
-    slopes = row_variances(weights, sensitivity.slopes)
-    df = satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
-    limits = limited(np.full(weights.shape[1], np.inf), estimates)
-    return np.minimum(df, np.where(involved, limits, np.inf).min(axis=1))
-
-
-def row_variances(weights: Floats, covariance: Floats) -> Floats:
-    """The diagonal of L C L′, for one matrix C or a stack of them."""
-    return np.add.reduce(weights @ covariance * weights, axis=-1)
+    """Return the fit's own df for each row of weights."""
+    return choice.combination_df(fitted.design, fitted.estimates, weights)
 
 
 def model_based(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> Uncertainty:
@@ -68,11 +49,10 @@ def model_based(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> U
 
 
 def _joint_df(fitted: Fitted, weights: Floats) -> float:
-    if not fitted.estimates.sensitivity:
-        df = float(combination_df(fitted, weights).min())
-        return df if df >= 1.0 else math.nan
-    axes = np.linalg.eigh(weights @ fitted.estimates.covariance @ weights.T)[1]
-    return combined_df(combination_df(fitted, axes.T @ weights).tolist())
+    df = choice.hypothesis_df(fitted.design, fitted.estimates, weights).tolist()
+    if fitted.estimates.sensitivity:
+        return choice.combined_df(df)
+    return min(df) if min(df) >= 1.0 else math.nan
 
 
 def single_tests(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Columns:
     names: Sequence[str]
     values: Sequence[Floats | None]
     parts: Sequence[Mapping[str, Floats]] = ()
+
+    @cached_property
+    def facts(self) -> dict[Any, Any]:
+        """A place for what has been worked out about these columns. A changed copy has none."""
+        return {}
 
     def only(self, chosen: Sequence[int]) -> "Columns":
         parts = [self.parts[index] for index in chosen] if self.parts else ()

@@ -16,6 +16,7 @@ from tierfit.model.expressions import (
 from tierfit.model.syntax import Node, parse, refuse
 
 MAX_TERMS = 500
+MAX_COEFFICIENTS = 1000
 MAX_GROUPINGS = 10
 
 Term = tuple[Node, ...]
@@ -218,14 +219,19 @@ class _Expansion:
 
 
 def _by_column(terms: Iterable[list[Node]]) -> tuple[Term, ...]:
-    """Each column of a polynomial or a spline is a variable of its own from here on."""
-    found: dict[frozenset[str], Term] = {}
+    """Each column of a polynomial or a spline is a variable of its own from here on.
+
+    Those columns count towards the limit on coefficients, and not towards that on terms.
+    """
+    columns: dict[frozenset[str], Term] = {}
     for term in terms:
-        for backwards in islice(product(*map(columns_of_basis, reversed(term))), MAX_TERMS + 1):
-            found.setdefault(frozenset(node.text for node in backwards), backwards[::-1])
-        if len(found) > MAX_TERMS:
-            refuse(term[0].position, f"this expands to more than the limit of {MAX_TERMS} terms.")
-    return tuple(found.values())
+        combinations = product(*map(columns_of_basis, reversed(term)))
+        for backwards in islice(combinations, MAX_COEFFICIENTS + 1):
+            columns.setdefault(frozenset(node.text for node in backwards), backwards[::-1])
+        if len(columns) > MAX_COEFFICIENTS:
+            limit = f"the limit of {MAX_COEFFICIENTS:,} coefficients"
+            refuse(term[0].position, f"this expands to more than {limit}.")
+    return tuple(columns.values())
 
 
 def _random_parts(bars: list[Node]) -> tuple[RandomPart, ...]:

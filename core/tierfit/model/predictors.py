@@ -7,7 +7,7 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.model.coding import Coder
 from tierfit.model.design import Columns
-from tierfit.model.formula import Formula
+from tierfit.model.formula import MAX_COEFFICIENTS, Formula
 from tierfit.model.frame import Frame
 from tierfit.model.functions import evaluate
 from tierfit.model.inputs import describe_gaps
@@ -17,8 +17,6 @@ from tierfit.model.source import Source
 from tierfit.model.spec import Spec
 from tierfit.model.syntax import Node
 from tierfit.wording import quoted
-
-MAX_COEFFICIENTS = 1000
 
 
 def predictor_values(node: Node, frame: Frame, sources: Mapping[str, Source]) -> Floats | Factor:

@@ -11,13 +11,12 @@ from tierfit.arrays import Floats, Ints
 from tierfit.model.coding import Coder
 from tierfit.model.design import Columns, Design
 from tierfit.model.expressions import label_test
-from tierfit.model.formula import read_formula
+from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
 from tierfit.model.frame import Frame
 from tierfit.model.functions import evaluate, evaluate_numbers, evaluate_with_gaps
 from tierfit.model.groupings import random_columns
 from tierfit.model.inputs import frame_of, read_sources
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.predictors import MAX_COEFFICIENTS
 from tierfit.model.residuals import variance_formula
 from tierfit.model.syntax import COMPARISONS, Node
 

@@ -1,9 +1,11 @@
 """Which columns of a design matrix each term of the formula gave."""
 
 from collections.abc import Iterable, Sequence
+from math import prod
 from typing import NamedTuple
 
 from tierfit.model.design import Columns
+from tierfit.model.expressions import columns_of_basis
 from tierfit.model.formula import Term
 from tierfit.model.syntax import Node
 
@@ -23,15 +25,35 @@ class TermColumns(NamedTuple):
 
 def term_columns(columns: Columns, terms: Iterable[Term]) -> list[TermColumns]:
     """The terms that have columns here, in their order. The intercept is not among them."""
-    found = []
+    places, coded = {name: k for k, name in enumerate(columns.names)}, []
     for term in terms:
-        matches = {k: _categories(columns, k, term) for k in range(len(columns.names))}
-        if own := {k: match for k, match in matches.items() if match is not None}:
-            categories = list(own.values())
+        name = ":".join(node.label for node in term)
+        # A term without factors has one column, of its own name.
+        candidates = [places[name]] if name in places else range(len(places))
+        matches = {k: _categories(columns, k, term) for k in candidates}
+        if members := {k: match for k, match in matches.items() if match is not None}:
+            categories = list(members.values())
             numbers = frozenset(node.text for node in term).difference(categories[0])
-            name = ":".join(node.label for node in term)
-            found.append(TermColumns(name, list(own), numbers, categories))
-    return found
+            coded.append(TermColumns(name, list(members), numbers, categories))
+    return coded
+
+
+def names_as_written(terms: Sequence[Term]) -> dict[str, str]:
+    """`poly(x, 2):a` for `poly(x, 2)[1]:a`, where the model has all the columns of the basis."""
+    members: dict[frozenset[str], list[Term]] = {}
+    for term in terms:
+        members.setdefault(frozenset(node.text for node in _with_bases(term)), []).append(term)
+    names: dict[str, str] = {}
+    for group in members.values():
+        whole = _with_bases(group[0])
+        if len(group) == prod(len(columns_of_basis(node)) for node in whole):
+            name = ":".join(node.label for node in whole)
+            names |= {":".join(node.label for node in term): name for term in group}
+    return names
+
+
+def _with_bases(term: Term) -> Term:
+    return tuple(node.operands[0] if node.kind == "pick" else node for node in term)
 
 
 def _categories(columns: Columns, index: int, term: Term) -> dict[str, str] | None:

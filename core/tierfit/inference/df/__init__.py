@@ -1,1 +1,1 @@
-"""Degrees of freedom of single coefficients."""
+"""Degrees of freedom, and the default's wider errors, for any spelling of a model."""

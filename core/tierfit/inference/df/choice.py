@@ -1,43 +1,116 @@
-"""Which degrees of freedom each coefficient of a fit is tested on."""
+"""Which degrees of freedom a fit's coefficients, and their combinations, are tested on."""
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.linalg import lapack
 
 from tierfit.arrays import Floats
-from tierfit.inference.df.between_within import between_within_df
-from tierfit.inference.df.sparse_terms import sparse_df
+from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
+from tierfit.inference.df.between_within import between_within, between_within_df
+from tierfit.inference.df.borrowing import borrowing_limits
+from tierfit.inference.df.sparse_terms import least_sparse_df, sparse_df
 from tierfit.model.design import Design
 
-if TYPE_CHECKING:  # a study is planned without compiled code
-    from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
+# A coefficient with a smaller share of a combination's error is in it only by rounding.
+_NEGLIGIBLE = 1e-9
 
 
-def degrees_of_freedom(design: Design, estimates: "Estimates") -> Floats:
-    """Satterthwaite's for a linear model, otherwise between-within; infinite where z is used."""
-    if estimates.uncorrected:
-        return limited(degrees_of_freedom(design, estimates.uncorrected), estimates)
-    count = estimates.coefficients.size
+def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
+    """Return each coefficient's df, as `combination_df` would."""
+    if estimates.stated_df:
+        return estimates.stated_df.values.copy()
     if sensitivity := estimates.sensitivity:
         slopes = sensitivity.slopes.diagonal(0, 1, 2)
-        return satterthwaite_df(estimates.covariance.diagonal(), slopes, sensitivity)
-    df = between_within_df(design, estimates.kept)
-    if df is None:
-        return np.full(count, np.inf)
-    if design.weights:
+        df = satterthwaite_df(estimates.usual.covariance.diagonal(), slopes, sensitivity)
+    elif by_level := between_within_df(design, estimates.kept):
+        df = np.array(by_level)
+    else:
+        return np.full(estimates.coefficients.size, np.inf)
+    if estimates.uncorrected or design.weights:
+        return _within_limits(design, estimates, np.eye(df.size), df)
+    return df
+
+
+def combination_df(design: Design, estimates: Estimates, weights: Floats) -> Floats:
+    """Return a df for each row of weights: Satterthwaite's in a linear model, else between-within.
+
+    They are infinite where z is used. Between-within df below 1 allow no test.
+    """
+    if sensitivity := estimates.sensitivity:
+        df = _satterthwaite_of(weights, estimates.usual.covariance, sensitivity)
+    elif design.groupings:
+        df = between_within(design, estimates.kept, estimates.errors).values_of(weights)
+    else:
+        df = np.full(len(weights), np.inf)
+    df = _within_limits(design, estimates, weights, df)
+    if estimates.stated_df:
+        stated = _stated_df(estimates, weights)
+        return np.where(np.isnan(stated), df, stated)
+    return df
+
+
+def hypothesis_df(design: Design, estimates: Estimates, hypothesis: Floats) -> Floats:
+    """Return a df for each dimension of a joint hypothesis, given by independent rows of weights.
+
+    They depend only on what the rows span.
+    """
+    if len(hypothesis) == 1:
+        return combination_df(design, estimates, hypothesis)
+    if estimates.stated_df and not np.isnan(_stated_df(estimates, hypothesis)).all():
+        return combination_df(design, estimates, hypothesis)
+    if sensitivity := estimates.sensitivity:
+        axes = _uncorrelated_rows(hypothesis, estimates, sensitivity)
+        df = np.sort(_satterthwaite_of(axes, estimates.usual.covariance, sensitivity))
+    elif design.groupings:
+        df = between_within(design, estimates.kept, estimates.errors).values_within(hypothesis)
+    else:
+        return np.full(len(hypothesis), np.inf)
+    if estimates.uncorrected and (limits := borrowing_limits(design, estimates.uncorrected)):
+        df = np.minimum(df, limits.values_within(hypothesis))
+    if design.weights and design.groupings:
+        most = design.groupings[0].n_groups - 1.0
+        df = np.minimum(df, min(most, least_sparse_df(design, estimates.kept, hypothesis)))
+    return df
+
+
+def _within_limits(design: Design, estimates: Estimates, weights: Floats, df: Floats) -> Floats:
+    if estimates.uncorrected and (limits := borrowing_limits(design, estimates.uncorrected)):
+        df = np.minimum(df, limits.values_of(weights))
+    if design.weights and design.groupings:
         # A sandwich rests on the top-level groups alone, whatever the term's level.
-        most, limits = design.groupings[0].n_groups - 1.0, sparse_df(design, estimates.kept)
-        df = [min(each, most, limit) for each, limit in zip(df, limits, strict=True)]
-    if design.spec.family == "ordinal":
-        return np.array(df[:1] * (count - len(df)) + df)
-    return np.array(df * (count // max(len(df), 1)))
+        df = np.minimum(df, design.groupings[0].n_groups - 1.0)
+        df = np.minimum(df, sparse_df(design, estimates.kept, weights))
+    return df
 
 
-def limited(df: Floats, estimates: "Estimates") -> Floats:
-    """Each coefficient's df, within `df_limits`."""
-    return np.minimum(df, [estimates.df_limits.get(k, np.inf) for k in range(df.size)])
+def _stated_df(estimates: Estimates, weights: Floats) -> Floats:
+    """Return the least stated df of each row's coefficients; NaN if today's rules give them all."""
+    assert estimates.stated_df
+    values, differs = estimates.stated_df
+    shares = np.abs(weights) * np.nan_to_num(estimates.errors, nan=1.0)
+    involved = shares > _NEGLIGIBLE * shares.max(axis=1, keepdims=True)
+    least = np.where(involved, values, np.inf).min(axis=1)
+    return np.where((involved & differs).any(axis=1), least, np.nan)
+
+
+def _uncorrelated_rows(
+    hypothesis: Floats, estimates: Estimates, sensitivity: CovarianceSensitivity
+) -> Floats:
+    """Return rows with the same span whose estimates are uncorrelated, as Fai and Cornelius need.
+
+    Of the many such sets, this one also separates the combinations by how much of their variance
+    comes from the random effects. Unlike the covariance's eigenvectors, it ignores the coding.
+    """
+    x = estimates.optimum.point.x
+    if not x.size:
+        return hypothesis
+    # The covariance's slope when all of Λ grows in proportion.
+    growth = (x @ sensitivity.slopes.reshape(x.size, -1)).reshape(estimates.covariance.shape)
+    covariance = hypothesis @ estimates.usual.covariance @ hypothesis.T
+    _, axes, failed = lapack.dsygv(hypothesis @ growth @ hypothesis.T, covariance)
+    return hypothesis if failed else axes.T @ hypothesis
 
 
 def combined_df(each: Sequence[float]) -> float:
@@ -48,8 +121,21 @@ def combined_df(each: Sequence[float]) -> float:
     return 2.0 + len(each) / total if total else math.inf
 
 
+def row_variances(weights: Floats, covariance: Floats) -> Floats:
+    """Return the diagonal of L C L′, for one matrix C or a stack of them."""
+    return np.add.reduce(weights @ covariance * weights, axis=-1)
+
+
+def _satterthwaite_of(
+    weights: Floats, covariance: Floats, sensitivity: CovarianceSensitivity
+) -> Floats:
+    variances = row_variances(weights, covariance)
+    slopes = row_variances(weights, sensitivity.slopes)
+    return satterthwaite_df(np.where(variances > 0.0, variances, 1.0), slopes, sensitivity)
+
+
 def satterthwaite_df(
-    variances: Floats, slopes: Floats, sensitivity: "CovarianceSensitivity"
+    variances: Floats, slopes: Floats, sensitivity: CovarianceSensitivity
 ) -> Floats:
     """2v² / Var(v) for estimated variances v, given their slopes in Λ, of shape (k, len(v))."""
     relative = slopes / variances

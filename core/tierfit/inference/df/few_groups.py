@@ -16,9 +16,7 @@ def allow_for_few_groups(design: Design, estimates: Estimates) -> Estimates:
     if not (estimates.converged or (estimates.unbounded and (estimates.errors > 0.0).all())):
         return estimates
     covariance, biased = allow_for_equation_bias(design, estimates)
-    covariance, limits = allow_for_borrowing(design, estimates, covariance)
-    if not (widened := sorted({*biased, *limits})):
+    covariance, borrowing = allow_for_borrowing(design, estimates, covariance)
+    if not (widened := sorted({*biased, *borrowing}.difference(estimates.unbounded))):
         return estimates
-    return replace(
-        estimates, covariance=covariance, widened=widened, df_limits=limits, uncorrected=estimates
-    )
+    return replace(estimates, covariance=covariance, widened=widened, uncorrected=estimates)

@@ -4,7 +4,6 @@ These are the hypotheses that sum-to-zero coding would test, written for the fit
 """
 
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.arrays import Floats, add_up
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis
+from tierfit.inference.coefficients import coefficient_weights
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_notes
 from tierfit.inference.linear_tests import joint_test
 from tierfit.model.design import Design
-from tierfit.model.expressions import columns_of_basis
-from tierfit.model.formula import Term, read_formula
-from tierfit.model.term_columns import TermColumns, term_columns
+from tierfit.model.formula import read_formula
+from tierfit.model.term_columns import TermColumns, names_as_written, term_columns
 from tierfit.result import Note
 from tierfit.schemas.coefficient_tests import JointTest, Type3Request, Type3Result
 from tierfit.wording import listed, quoted
@@ -35,7 +34,7 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         raise InputError("The model has no fixed term to test beside the intercept.")
     every = [_INTERCEPT] * (design.fixed.values[0] is None) + terms
     factors, aliases = _Factors(design, terms), _aliases(design, kept)
-    names = _names_as_written(written)
+    names = names_as_written(written)
     by_name: dict[str, list[Floats]] = {}
     for term in terms:
         weights = _hypothesis(term, every, factors, len(design.fixed.names))
@@ -66,24 +65,6 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         notes.append(Note(code="not_estimable", message=message))
     notes += untested_notes([test.term for test in tests if test.df_num and test.p_value is None])
     return Type3Result(errors=request.errors, tests=tests, notes=notes)
-
-
-def _names_as_written(terms: Sequence[Term]) -> dict[str, str]:
-    """`poly(x, 2):a` for `poly(x, 2)[1]:a`, where the model has all the columns of the basis."""
-    members: dict[frozenset[str], list[Term]] = {}
-    for term in terms:
-        members.setdefault(frozenset(node.text for node in _with_bases(term)), []).append(term)
-    names: dict[str, str] = {}
-    for group in members.values():
-        whole = _with_bases(group[0])
-        if len(group) == prod(len(columns_of_basis(node)) for node in whole):
-            name = ":".join(node.label for node in whole)
-            names |= {":".join(node.label for node in term): name for term in group}
-    return names
-
-
-def _with_bases(term: Term) -> Term:
-    return tuple(node.operands[0] if node.kind == "pick" else node for node in term)
 
 
 class _Factors:
@@ -163,8 +144,5 @@ def _combinations_without(rows: Floats, faults: Floats) -> Floats:
 
 
 def for_coefficients(fitted: Fitted, weights: Floats) -> Floats:
-    """From weights on the kept columns. Thresholds get none, and each category its own rows."""
-    count, width = fitted.estimates.coefficients.size, weights.shape[1]
-    if fitted.design.spec.family == "ordinal":
-        return np.pad(weights, ((0, 0), (count - width, 0)))
-    return np.kron(np.eye(count // width), weights).astype(np.float64)
+    """Turn weights on the fit's kept columns into weights on its coefficients."""
+    return coefficient_weights(fitted.design, weights)

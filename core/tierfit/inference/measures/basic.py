@@ -1,27 +1,24 @@
 """The measures that come with every fit, because they cost next to nothing."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from scipy import special
 from scipy.linalg import lapack
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.coefficients import slope_positions
-from tierfit.inference.df.choice import combined_df
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
-from tierfit.inference.weighted import hotelling
+from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.model.design import Design
-from tierfit.result import Coefficient, Measures, WaldTest
+from tierfit.result import Measures, WaldTest
 
 
-def basic_measures(design: Design, estimates: Estimates, tests: Sequence[Coefficient]) -> Measures:
+def basic_measures(design: Design, estimates: Estimates) -> Measures:
     """Among them Nakagawa and Schielzeth's R², in Johnson's form for random slopes."""
     if estimates.unbounded:
         return Measures()
-    found: dict[str, Any] = {"wald": _wald(design, estimates, tests)}
+    found: dict[str, Any] = {"wald": _wald(design, estimates)}
     within = level_one_variance(design, estimates)
     if within is None or estimates.fixed_variance is None:
         return Measures(**found)
@@ -42,29 +39,15 @@ def basic_measures(design: Design, estimates: Estimates, tests: Sequence[Coeffic
     )
 
 
-def slopes_reference(
-    design: Design, tests: Sequence[Coefficient], slopes: Sequence[int]
-) -> tuple[float, float]:
-    """The factor on the Wald F of all slopes, and its denominator df. NaN if there is no test."""
-    if design.weights and design.groupings:
-        return hotelling(design, len(slopes), min(tests[k].df or 0.0 for k in slopes))
-    if any(tests[k].p_value is None for k in slopes):
-        return math.nan, math.nan
-    return 1.0, combined_df([tests[k].df or math.inf for k in slopes])
-
-
-def _wald(design: Design, estimates: Estimates, tests: Sequence[Coefficient]) -> WaldTest | None:
-    slopes = slope_positions(design, estimates)
-    if not slopes:
+def _wald(design: Design, estimates: Estimates) -> WaldTest | None:
+    hypothesis = slopes_hypothesis(design, estimates)
+    if not len(hypothesis):
         return None
-    factor, df = slopes_reference(design, tests, slopes)
+    factor, df = slopes_reference(design, estimates, hypothesis)
     if math.isnan(df):
         return None  # there are too few groups
-    if isinstance(slopes, range):  # slices are quicker
-        at = slice(slopes.start, None)
-        values, covariance = estimates.coefficients[at], estimates.covariance[at, at]
-    else:
-        values, covariance = estimates.coefficients[slopes], estimates.covariance[slopes][:, slopes]
+    values = hypothesis @ estimates.coefficients
+    covariance = hypothesis @ estimates.covariance @ hypothesis.T
     _, solved, failed = lapack.dposv(covariance, values)
     statistic = float(values.dot(solved))
     if failed or not 0.0 <= statistic < 1e300:

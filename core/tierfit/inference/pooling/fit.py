@@ -12,11 +12,9 @@ from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate, estimate_together
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import ratios, slope_positions, t_tests
-from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.measures.basic import slopes_reference
 from tierfit.inference.measures.null_models import (
     as_components,
     random_intercept_null,
@@ -26,6 +24,7 @@ from tierfit.inference.pooling.components import pool_components
 from tierfit.inference.pooling.residuals import pool_residual_models
 from tierfit.inference.pooling.rules import averaged, pool_tests, wald_test
 from tierfit.inference.pooling.uncertainty import pool_estimates
+from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import variance_components
 from tierfit.model.imputations import Imputations, OnDemand, build_imputations
@@ -77,13 +76,10 @@ def _fit_each(imputations: Imputations) -> list[Fitted]:
                 f"of {names[0]} and {name}, so they cannot be pooled. In the other it is zero, or "
                 "follows from other terms. Merge rare categories, or leave the term out."
             )
-    # Between-within df depend on the design alone.
-    same_df = imputations.shared and not any(own.sensitivity for own in found)
-    df = degrees_of_freedom(designs[0], found[0]) if same_df else None
     fits = []
     for design, own in zip(designs, found, strict=True):
         final = allow_for_few_groups(design, own)
-        result = summarise(design, final, df if final is own else None)
+        result = summarise(design, final)
         fits.append(Fitted(_NO_TABLE, design, final, result))
     return fits
 
@@ -152,7 +148,7 @@ def _result(pooled: Fitted, imputations: Imputations) -> FitResult:
                 MissingInformation(term=term, within=_known(a), between=_known(b), fmi=_known(c))
                 for term, (a, b, c) in zip(terms, shares, strict=True)
             ],
-            wald=_wald(pooled, slopes),
+            wald=_wald(pooled),
             **residual_tests,
         ),
     }
@@ -171,17 +167,14 @@ def _pool_measures(each: Sequence[Measures]) -> Measures:
     return Measures(**found, **lists)
 
 
-def _wald(pooled: Fitted, slopes: Sequence[int]) -> FTest | None:
-    if not slopes or pooled.estimates.unbounded:
+def _wald(pooled: Fitted) -> FTest | None:
+    hypothesis, fits = slopes_hypothesis(pooled.design, pooled.estimates), pooled.imputations
+    if not len(hypothesis) or pooled.estimates.unbounded:
         return None
-    each = [fit.estimates for fit in pooled.imputations]
-    references = [
-        slopes_reference(fit.design, [*fit.result.thresholds, *fit.result.fixed], slopes)
-        for fit in pooled.imputations
-    ]
+    references = [slopes_reference(fit.design, fit.estimates, hypothesis) for fit in fits]
     return wald_test(
-        np.array([own.coefficients[slopes] for own in each]),
-        np.array([own.covariance[np.ix_(slopes, slopes)] for own in each]),
+        np.array([hypothesis @ fit.estimates.coefficients for fit in fits]),
+        np.array([hypothesis @ fit.estimates.covariance @ hypothesis.T for fit in fits]),
         *np.mean(references, axis=0),
     )
 

@@ -6,7 +6,10 @@ import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
 from tierfit.model.coefficient_names import by_category
-from tierfit.model.design import INTERCEPT, Design, Grouping
+from tierfit.model.design import Design, Grouping
+from tierfit.model.formula import read_formula
+from tierfit.model.syntax import quote
+from tierfit.model.term_columns import names_as_written, term_columns
 from tierfit.result import Coefficient, Measures, Note
 from tierfit.wording import listed, quoted
 
@@ -110,17 +113,29 @@ def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> st
             f"The variance of {_names(zero)} between the groups of {group} is estimated as zero. "
             "The model without that random effect fits as well."
         )
-    slopes = [name for name in grouping.columns.names if name != INTERCEPT]
-    advice = (
-        f" Try || in place of |, or leave out the random slope of {quoted(slopes[-1])}."
-        if slopes
-        else ""
-    )
     found = "have a correlation of ±1" if len(names) == 2 else "depend exactly on one another"
     return (
         f"The random effects of {group} ({listed(names)}) {found}: the data cannot tell them "
-        f"apart.{advice}"
+        f"apart.{_simpler_random_part(design, grouping)}"
     )
+
+
+def _simpler_random_part(design: Design, grouping: Grouping) -> str:
+    """Return advice that leads to the same model whatever the reference category or the origin."""
+    part = next(p for p in read_formula(design.spec.formula).random if p.name == grouping.name)
+    written = [term for terms, _ in part.effects for term in terms.terms]
+    if not (terms := term_columns(grouping.columns, written)):
+        return ""
+    last = names_as_written(written).get(terms[-1].name, terms[-1].name)
+    factors = [factor for term in terms for factor in term.categories[0]]
+    if factors:
+        # Uncorrelated effects of categories would make the reference the least variable one.
+        groups = ":".join(map(quote, part.columns))
+        factor = factors[-1]
+        instead = f"Try (1 | {groups}) + (1 | {groups}:{factor}) in place of the slopes of {factor}"
+    else:
+        instead = "Centre the slopes' variables and try || in place of |"
+    return f" {instead}, or leave out the random slope of {quoted(last)}."
 
 
 def _names(terms: Iterable[str]) -> str:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import RATIO_LINKS, ratios, slope_positions, t_tests
 from tierfit.inference.df.choice import degrees_of_freedom
@@ -16,11 +15,11 @@ from tierfit.model.design import Design
 from tierfit.result import Coefficient, FitResult, RandomEffects
 
 
-def summarise(design: Design, estimates: Estimates, df: Floats | None = None) -> FitResult:
-    """`df` are the coefficients', where they are known already."""
+def summarise(design: Design, estimates: Estimates) -> FitResult:
+    """Return the result of one fit, without the measures that need null models."""
     spec, categories = design.spec, design.outcome.categories
-    tests = coefficient_tests(design, estimates, df)
-    measures = basic_measures(design, estimates, tests)
+    tests = coefficient_tests(design, estimates)
+    measures = basic_measures(design, estimates)
     count, residuals = estimates.n_parameters, residual_model(design, estimates)
     value = None if design.weights else estimates.log_likelihood
     return FitResult(
@@ -70,9 +69,8 @@ def summarise(design: Design, estimates: Estimates, df: Floats | None = None) ->
     )
 
 
-def coefficient_tests(
-    design: Design, estimates: Estimates, df: Floats | None = None
-) -> list[Coefficient]:
+def coefficient_tests(design: Design, estimates: Estimates) -> list[Coefficient]:
+    """Return the t test of each threshold and coefficient."""
     values, errors = estimates.coefficients, estimates.errors
     if estimates.unbounded:
         values = values.copy()
@@ -81,6 +79,6 @@ def coefficient_tests(
         coefficient_names(design, estimates.kept),
         values,
         errors,
-        degrees_of_freedom(design, estimates) if df is None else df,
+        degrees_of_freedom(design, estimates),
         least_df=0.0 if estimates.sensitivity else 1.0,
     )

@@ -1,0 +1,40 @@
+"""The hypothesis that no predictor matters, however a model holds its intercept."""
+
+import math
+
+import numpy as np
+
+from tierfit.arrays import Floats
+from tierfit.estimation.estimates import Estimates
+from tierfit.inference.coefficients import coefficient_weights
+from tierfit.inference.df.choice import combined_df, hypothesis_df
+from tierfit.inference.kept_columns import constant_weights
+from tierfit.inference.weighted import hotelling
+from tierfit.model.design import Design
+
+
+def slopes_hypothesis(design: Design, estimates: Estimates) -> Floats:
+    """Return rows of weights that are all zero just when the fixed part is a constant.
+
+    Under an intercept these are the other coefficients, and under cell means their differences.
+    """
+    rows = np.eye(len(estimates.kept))
+    if design.fixed.values[0] is None:
+        rows = rows[1:]
+    elif (constant := constant_weights(design, estimates.kept)) is not None:
+        first = np.flatnonzero(constant)[0]
+        rows[:, first] -= constant / constant[first]
+        rows = np.delete(rows, first, axis=0)
+    return coefficient_weights(design, rows)
+
+
+def slopes_reference(
+    design: Design, estimates: Estimates, hypothesis: Floats
+) -> tuple[float, float]:
+    """Return the factor on that Wald F, and its denominator df. Both are NaN without a test."""
+    df = hypothesis_df(design, estimates, hypothesis).tolist()
+    if design.weights and design.groupings:
+        return hotelling(design, len(df), min(df))
+    if not min(df) >= (1e-300 if estimates.sensitivity else 1.0):
+        return math.nan, math.nan
+    return 1.0, combined_df(df)
