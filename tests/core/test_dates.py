@@ -162,3 +162,25 @@ def test_the_profile_the_overview_and_categories_show_times_as_times():
     assert tierfit.describe_table(table).preview[0] == ["1970-01-02", "36:00:00"]
     visits = table_in(pupils(day=repeated("2020-01-02", "2020-03-31")).to_csv())
     assert design("y ~ factor(day)", visits).fixed.names[1] == "factor(day)[2020-03-31]"
+
+
+def test_means_and_curves_take_and_show_dates():
+    random, days = np.random.default_rng(1), np.arange(120) % 60
+    table = pd.DataFrame(
+        {
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"),
+            "span": pd.to_timedelta(random.integers(0, 96, 120), "h"),
+            "y": 0.1 * days + random.normal(size=120),
+            "g": np.arange(120) // 10,
+        }
+    )
+    fit = tierfit.fit(table, "y ~ day + span + (1 | g)")
+    by_text = fit.marginal_means(factors=["day"], at={"day": ["2020-01-11"], "span": ["36:00:00"]})
+    by_days = fit.marginal_means(factors=["day"], at={"day": [18272], "span": [1.5]})
+    assert by_text == by_days
+    assert (by_text.means[0].level, by_text.means[0].at) == ("2020-01-11", {"span": 1.5})
+    assert fit.marginal_means(factors=["span"]).held == {"day": "2020-01-30T12:00"}
+    assert "2020-02-29" in str(fit.prediction_curves(predictor="day"))
+    for unclear in ("01/02/2020", "36:00:00"):
+        with pytest.raises(InputError, match="not a date such as"):
+            fit.marginal_means(factors=["day"], at={"day": [unclear]})

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from tierfit.model.formula import Formula
-from tierfit.model.residuals import DATE
 from tierfit.model.syntax import quote
+from tierfit.model.times import are_mostly_times
 from tierfit.model.weights import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS
 from tierfit.tables.profile import ColumnProfile
@@ -77,8 +77,9 @@ class Further:
         return Offer.of([each.name for each in usable], _TIME)
 
     def _holds_dates(self, column: ColumnProfile) -> bool:
-        first = column.levels or self._data.table[column.name].iloc[:_FIRST_ROWS]
-        return not column.categorical and any(DATE.fullmatch(str(value)) for value in first)
+        """Whether a column of text spells dates or durations."""
+        first = column.levels or self._data.table[column.name].iloc[:_FIRST_ROWS].tolist()
+        return not column.categorical and are_mostly_times(first)
 
     def variance_terms(self) -> dict[Term, bool]:
         """The model's own predictors and the variance's, and whether the variance has each."""

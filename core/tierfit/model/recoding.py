@@ -19,6 +19,7 @@ from tierfit.model.inputs import frame_of, read_sources
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.residuals import variance_formula
 from tierfit.model.syntax import COMPARISONS, Node
+from tierfit.model.times import TYPES, TimeKind
 
 # By name, each input's value in some rows: a number, or the index of a fitted category.
 Inputs = Mapping[str, np.ndarray]
@@ -83,6 +84,11 @@ class Coding:
                 self._category_numbers[leaf.text] = values[self.examples(name)]
             else:
                 self.nodes[name], self.inputs[name] = leaf, values
+
+    def kind_of_time(self, name: str) -> TimeKind | None:
+        """Say whether an input that counts days is a date or a duration, and None for any other."""
+        source = None if name in self.categories else self.frame.sources.get(name)
+        return next((kind for kind in TYPES if source and source.kind == kind), None)
 
     def examples(self, name: str) -> Ints:
         """A fitted row for each category of an input."""

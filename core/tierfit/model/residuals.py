@@ -1,6 +1,5 @@
 """Level-1 residuals whose variance has predictors, or that are correlated over time."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,7 +18,6 @@ from tierfit.wording import quoted
 MAX_VARIANCE_COEFFICIENTS = 100
 # Times that differ by this share of the longest gap differ by rounding alone.
 _SAME_TIME = 1e-11
-DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class VarianceFormula(NamedTuple):

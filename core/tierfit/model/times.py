@@ -66,6 +66,18 @@ def time_labels(days: Floats, kind: TimeKind) -> list[str]:
     return [_as_clock(count) for count in milliseconds.tolist()]
 
 
+def date_label(days: float) -> str:
+    """Return a date to the nearest minute, since a mean of dates is seldom a whole day."""
+    minutes_a_day = SECONDS_A_DAY // 60
+    return time_labels(np.rint([days * minutes_a_day]) / minutes_a_day, "date")[0]
+
+
+def days_in(label: str, kind: TimeKind) -> float:
+    """Return the days that a label counts, or NaN unless it is clearly a time of this kind."""
+    times = only_reading(readings_of([label]))
+    return in_days(times)[0] if times is not None and kind_of_time(times) == kind else np.nan
+
+
 def _as_clock(milliseconds: int) -> str:
     minutes, rest = divmod(abs(milliseconds), 60_000)
     seconds = f"{rest / 1000:06.3f}".removesuffix(".000")

@@ -1,14 +1,26 @@
 """The figures behind the plots, in brief."""
 
+from tierfit.model.times import date_label
 from tierfit.report.numbers import decimals, significant
 from tierfit.report.tables import Table, without_empty_columns
-from tierfit.schemas.plot_data import CurvesResult, GroupLinesResult, ResidualPatternsResult
+from tierfit.schemas.plot_data import (
+    CurveSet,
+    CurvesResult,
+    GroupLinesResult,
+    ResidualPatternsResult,
+)
 
 
 def value_text(value: str | float | None, digits: int = 4) -> str:
     if isinstance(value, str) or value is None:
         return value or ""
     return f"{value:z.0f}" if value % 1 == 0 and abs(value) < 1e9 else significant(value, digits)
+
+
+def point_text(curves: CurveSet, index: int) -> str:
+    """Return the predictor's value at one point of its curves."""
+    value = curves.at[index]
+    return date_label(float(value)) if curves.along_dates else value_text(value)
 
 
 def prediction_curves_tables(result: CurvesResult) -> list[Table]:
@@ -20,7 +32,7 @@ def prediction_curves_tables(result: CurvesResult) -> list[Table]:
             [
                 *[value_text(curve.moderator_at)] * bool(each.moderator),
                 *[curve.category or ""] * (curve.category is not None),
-                value_text(each.at[k]),
+                point_text(each, k),
                 *(significant(column[k]) for column in (curve.estimate, curve.lower, curve.upper)),
             ]
             for curve in each.curves

@@ -37,6 +37,7 @@ class CurveSet(Record):
     predictor: str
     moderator: str | None
     at: list[float] | list[str]
+    along_dates: bool = Field(False, description="`at` counts days since 1 January 1970.")
     curves: list[Curve]
     held: Setting = Field(description="Where the other predictors were held.")
     averaged_over: list[str] = Field(description="Factors whose categories count equally.")

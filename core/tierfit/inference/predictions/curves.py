@@ -110,6 +110,7 @@ def _curve_set(surface: Surface, grid: Grid, predictor: str, moderator: str | No
         predictor=predictor,
         moderator=moderator,
         at=at or [label_of(shown(coding, predictor, value)) for value in along],
+        along_dates=at is not None and coding.kind_of_time(predictor) == "date",
         curves=[
             Curve(moderator_at=value, category=category, **columns)
             for (value, category), columns in curves.items()

@@ -14,11 +14,17 @@ from tierfit.inference.weighted import standard_deviation
 from tierfit.model.frame import places_in
 from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.recoding import Coding, Inputs, input_names
+from tierfit.model.times import TimeKind, date_label, days_in
 from tierfit.schemas.predictions import Setting, Value
 from tierfit.wording import quoted
 
 MAX_SETTINGS = 2000
 _MAX_CELLS = 50_000_000
+_NEEDED: dict[TimeKind | None, str] = {
+    None: "a number",
+    "date": "a date such as 2020-12-31",
+    "duration": "a number of days or a duration such as 36:00:00",
+}
 
 
 class Settings(NamedTuple):
@@ -46,7 +52,10 @@ class Settings(NamedTuple):
 
 
 def shown(coding: Coding, name: str, value: Any) -> str | float:
-    return coding.categories[name][value] if name in coding.categories else float(value)
+    """Return an input's value as a result gives it: a category's label, a date or a number."""
+    if name in coding.categories:
+        return coding.categories[name][value]
+    return date_label(value) if coding.kind_of_time(name) == "date" else float(value)
 
 
 def check_names(coding: Coding, names: Iterable[str]) -> None:
@@ -76,8 +85,9 @@ def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str,
     for name, values in at.items():
         labels = coding.categories.get(name)
         if labels is None:
-            choices[name] = numbers_in([str(int(v) if type(v) is bool else v) for v in values])
-            faulty, needed = ~np.isfinite(choices[name]), "a number"
+            kind = coding.kind_of_time(name)
+            choices[name] = _as_numbers(values, kind)
+            faulty, needed = ~np.isfinite(choices[name]), _NEEDED[kind]
         else:
             choices[name] = places_in([label_of(value) for value in values], labels, by_value=False)
             faulty, needed = choices[name] < 0, f"one of its fitted categories ({some_of(labels)})"
@@ -85,6 +95,16 @@ def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str,
             value = quoted(label_of(values[faulty.argmax()]))
             raise InputError(f"'{name}' cannot be set to {value}, which is not {needed}.")
     return choices
+
+
+def _as_numbers(values: Sequence[Value], kind: TimeKind | None) -> Floats:
+    """Return NaN for a value that is no number. A time may be given as text or in days."""
+    texts = [str(int(value) if type(value) is bool else value) for value in values]
+    numbers = numbers_in(texts)
+    if kind is not None:
+        for place in np.flatnonzero(np.isnan(numbers)):
+            numbers[place] = days_in(texts[place], kind)
+    return numbers
 
 
 def two_values(coding: Coding, name: str) -> Floats | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tierfit.report.plot_data import value_text
+from tierfit.report.plot_data import point_text, value_text
 from tierfit.report.plots.marks import Series, draw_series
 from tierfit.report.plots.plot import Drawing
 from tierfit.result import FitResult, VpcCurve
@@ -83,12 +83,13 @@ def _drawing(
     return Drawing(
         f"{quantity}, by {by}",
         f"{quantity} {groups}, with 95% intervals, as {which.predictor} goes from "
-        f"{value_text(which.at[0])} to {value_text(which.at[-1])}. It runs {ends}.",
+        f"{point_text(which, 0)} to {point_text(which, -1)}. It runs {ends}.",
         partial(
             draw_series,
             lines=lines,
             x_label=which.predictor,
             y_label=f"{quantity} (95% interval)",
             legend=legend,
+            along_dates=which.along_dates,
         ),
     )

@@ -72,6 +72,7 @@ def draw_series(
     legend: str = "",
     *,
     marked: bool = False,
+    along_dates: bool = False,
 ) -> None:
     """Lines with bands over numbers, or points with bars over categories."""
     if len(lines) > MOST_SERIES:
@@ -96,8 +97,19 @@ def draw_series(
     label_axes(axes, x_label, y_label)
     if categories:
         label_categories(axes, categories)
+    elif along_dates:
+        _label_dates(axes)
     if any(line.label for line in lines):
         add_legend(axes, entries, legend)
+
+
+def _label_dates(axes: "Axes") -> None:
+    """Matplotlib too counts dates in days since 1970."""
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    locator = AutoDateLocator(maxticks=8)
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def label_points(axes: "Axes", points: Sequence[tuple[str, float, float]]) -> None:
