@@ -27,6 +27,13 @@ def follow_link(service, text, name, password=PASSWORD):
     return person
 
 
+def sign_in(service, name, password=PASSWORD):
+    person = client(service)
+    answer = person.post("/login", data={"name": name, "password": password})
+    assert answer.status_code == 303, answer.text
+    return person
+
+
 def first_admin(service):
     return follow_link(service, service.server.output(), "root")
 

@@ -1,33 +1,148 @@
-"""A store that an earlier release wrote opens, shows its results and takes new fits.
+"""A store that an earlier release wrote opens whole, and takes new jobs.
 
 Never rewrite a file in stores/. If this fails, give the new field a default or add a migration.
-A release adds its own with `sqlite3 tierfit.sqlite .dump`.
+A release adds its own with `write_store.py`.
 """
 
+import json
+import lzma
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+import lab
 from servers import local_service
+from tierfit.analyses import ANALYSES
 
-STORES = sorted((Path(__file__).parent / "stores").glob("*.sql"))
+FOLDER = Path(__file__).parent / "stores"
+STORES = sorted(FOLDER.iterdir())
+COLLECTIONS = {
+    "fit": "fits",
+    "comparison": "comparisons",
+    "batch": "batches",
+    "bootstrap": "bootstraps",
+    "study": "studies",
+    **dict.fromkeys(ANALYSES, "analyses"),
+}
 
 
-@pytest.mark.parametrize("dump", STORES, ids=lambda path: path.stem)
-def test_an_earlier_store_opens(tmp_path, compiled_core, dump):
-    with closing(sqlite3.connect(tmp_path / "tierfit.sqlite")) as connection:
-        connection.executescript(dump.read_text())
-    with local_service(tmp_path, workers=1) as service:
-        fits = service.api.get("/fits").json()["items"]
-        assert fits
-        for old in fits:
-            assert old["version"] == dump.stem
-            assert (
-                old["result"]["formula"] in service.api.get(f"{service.url}/fits/{old['id']}").text
-            )
-            assert service.api.get(f"{service.url}/datasets/{old['dataset_id']}").status_code == 200
-            new = service.fit({"id": old["dataset_id"]}, old["spec"])
-            close = pytest.approx(old["result"]["log_likelihood"], abs=1e-4)
-            assert new["result"]["log_likelihood"] == close
+def unpack(dump, folder):
+    """Write the store into a data folder. Returns its jobs and data sets as they were stored."""
+    script = lzma.decompress(dump.read_bytes()) if dump.suffix == ".xz" else dump.read_bytes()
+    with closing(sqlite3.connect(folder / "tierfit.sqlite")) as connection:
+        connection.executescript(script.decode())
+        connection.row_factory = sqlite3.Row
+        jobs = [dict(row) for row in connection.execute("SELECT * FROM jobs")]
+        datasets = [dict(row) for row in connection.execute("SELECT * FROM datasets")]
+    for job in jobs:
+        job["result"] = json.loads(job["result"] or "null")
+    return jobs, datasets
+
+
+@pytest.fixture(scope="module", params=STORES, ids=lambda path: path.name)
+def store(request, tmp_path_factory, compiled_core):
+    folder = tmp_path_factory.mktemp("store")
+    jobs, datasets = unpack(request.param, folder)
+    with local_service(folder, workers=1) as service:
+        service.jobs, service.datasets = jobs, datasets
+        service.succeeded = [job for job in jobs if job["status"] == "succeeded"]
+        service.fits = [job for job in service.succeeded if job["kind"] == "fit"]
+        assert service.fits
+        yield service
+
+
+def fetch(store, path, **params):
+    answer = store.api.get(f"{store.url}{path}", params=params or None, follow_redirects=True)
+    assert answer.status_code == 200, (path, answer.text[:500])
+    return answer
+
+
+def restricted(value, like):
+    """`value` without the fields that later releases added to `like`."""
+    if isinstance(value, dict) and isinstance(like, dict):
+        return {key: restricted(value[key], like[key]) for key in like if key in value}
+    if isinstance(value, list) and isinstance(like, list) and len(value) == len(like):
+        return list(map(restricted, value, like))
+    return value
+
+
+def test_every_job_reads_as_it_was_stored(store):
+    for job in store.jobs:
+        served = fetch(store, f"/api/v1/{COLLECTIONS[job['kind']]}/{job['id']}").json()
+        assert served["status"] == job["status"]
+        assert restricted(served["result"], job["result"]) == job["result"]
+
+
+def test_every_job_has_its_page(store):
+    for job in store.jobs:
+        fetch(store, f"/jobs/{job['id']}")
+    for fit in store.fits:
+        for tab in ("plots", "export"):
+            fetch(store, f"/fits/{fit['id']}/{tab}")
+
+
+@pytest.mark.parametrize("outputs", ["exports", "plots"])
+def test_every_kind_of_result_gives_its_files(store, outputs):
+    seen = set()
+    for job in store.succeeded:
+        path = f"/api/v1/jobs/{job['id']}/{outputs}"
+        for output in fetch(store, path).json():
+            # Files that take long to write are tried once for each kind of job.
+            if output["name"] in ("markdown", "r") or (job["kind"], output["name"]) not in seen:
+                assert fetch(store, f"{path}/{output['name']}").content
+                seen.add((job["kind"], output["name"]))
+    assert seen
+
+
+def test_every_data_set_opens_with_all_its_rows(store):
+    for dataset in store.datasets:
+        path = f"/datasets/{dataset['id']}"
+        served = fetch(store, f"/api/v1{path}").json()
+        columns = json.loads(dataset["columns"])
+        assert restricted(served["columns"], columns) == columns
+        lines = fetch(store, f"/api/v1{path}/table", format="csv").text.splitlines()
+        assert len(lines) == 1 + dataset["n_rows"]
+        for page in ("", "/models", "/prepare"):
+            fetch(store, path + page)
+
+
+def upgraded(spec):
+    """The specification after the changelog's upgrade steps."""
+    spec = spec | {"formula": spec["formula"].replace("+ seen", "+ factor(seen)")}
+    return spec | {"not_missing": {"income": [-99]}} if "income" in spec["formula"] else spec
+
+
+def test_a_stored_model_is_fitted_again_to_the_same_figures(store):
+    for fit in store.fits:
+        old = fetch(store, f"/api/v1/fits/{fit['id']}").json()
+        new = store.fit({"id": old["dataset_id"]}, upgraded(old["spec"]))
+        assert new["status"] == "succeeded", (old["spec"], new["error"])
+        stored = [row["estimate"] for row in old["result"]["fixed"]]
+        refitted = [row["estimate"] for row in new["result"]["fixed"]]
+        assert refitted == pytest.approx(stored, abs=1e-4), old["spec"]
+
+
+def test_a_further_analysis_matches_the_stored_summary(store):
+    for fit in store.fits:
+        stored = fetch(store, f"/api/v1/fits/{fit['id']}").json()["result"]["fixed"]
+        options = {"contrasts": [{"weights": {row["term"]: 1}} for row in stored]}
+        job = store.queue(f"/fits/{fit['id']}/analyses/contrasts", options, wait=240)
+        assert job["status"] == "succeeded", (fit["request"], job["error"])
+        for row, contrast in zip(stored, job["result"]["contrasts"], strict=True):
+            assert (contrast["df"] is None) == (row["df"] is None)
+            figures = {key: row[key] for key in ("estimate", "se", "df") if row[key] is not None}
+            expected = pytest.approx(figures, rel=1e-3, abs=1e-5)
+            assert restricted(contrast, figures) == expected, (fit["request"], row["term"])
+
+
+def test_accounts_and_roles_are_kept(tmp_path, compiled_core):
+    jobs, _ = unpack(FOLDER / "550a2ce.sql.xz", tmp_path)
+    assert {COLLECTIONS[job["kind"]] for job in jobs} == set(COLLECTIONS.values())
+    with local_service(tmp_path, workers=1, login=True) as service:
+        owner, reader = lab.sign_in(service, "root"), lab.sign_in(service, "reader")
+        fit = f"/api/v1/fits/{jobs[0]['id']}"
+        assert reader.get(fit).status_code == 200
+        assert reader.delete(fit).status_code == 403
+        assert owner.delete(fit).status_code == 204
