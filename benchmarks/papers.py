@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from tierfit.report.numbers import decimals
-from tierfit.report.studies import percent
+from tierfit.report.study_wording import percent
 from tierfit.schemas.studies import (
     ChunkResult,
     EstimatorSummary,

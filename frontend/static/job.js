@@ -12,10 +12,26 @@ function left(seconds) {
   return `, about ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`} left`;
 }
 
-for (;;) {
+// A form that is sent chooses the next page. Delete and Cancel end the job before that page comes,
+// so a reload from here would overtake it.
+const leaving = new AbortController();
+addEventListener("submit", (event) => event.defaultPrevented || leaving.abort());
+
+// For a job that was deleted elsewhere, perhaps along with its model or its data set.
+async function nearestList() {
+  const trail = [...document.querySelectorAll(".trail a")].map((link) => link.href).reverse();
+  for (const address of [location.pathname, ...trail]) {
+    if ((await fetch(address)).ok) return address;
+  }
+  return "/";
+}
+
+let list;
+while (!leaving.signal.aborted) {
   try {
-    const answer = await fetch(`/jobs/${panel.dataset.job}/progress`);
+    const answer = await fetch(`/jobs/${panel.dataset.job}/progress`, { signal: leaving.signal });
     if (answer.status >= 500 || answer.status === 429) throw new Error(answer.statusText);
+    if (answer.status === 404) list = await nearestList();
     if (!answer.ok || answer.redirected) break; // deleted, or signed out
     const job = await answer.json();
     if (!["queued", "running"].includes(job.status)) break;
@@ -25,8 +41,12 @@ for (;;) {
       bar.nextElementSibling.textContent = `${Math.floor(100 * job.progress)}%${left(job.seconds_left)}`;
     }
   } catch {
+    if (leaving.signal.aborted) break;
     show("offline");
     await new Promise((resume) => setTimeout(resume, 2000));
   }
 }
-location.reload();
+if (!leaving.signal.aborted) {
+  if (list) location.replace(list);
+  else location.reload();
+}

@@ -1,4 +1,4 @@
-// Copy buttons, and forms whose faulty field lies in a closed section.
+// Copy buttons, and the behaviour that the forms of analyses and studies share.
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   // Browsers lend the clipboard only to secure pages.
@@ -20,6 +20,23 @@ if (faulty) {
   reveal(faulty);
   faulty.focus();
 }
+
+// A field that applies only with one choice in another is neither shown nor sent without it.
+for (const box of document.querySelectorAll("[data-only-with]")) {
+  const choice = box.closest("form").elements[box.dataset.onlyWith];
+  const follow = () => {
+    box.hidden = choice.value !== box.dataset.onlyValue;
+    box.querySelector("input, select").disabled = box.hidden;
+  };
+  choice.addEventListener("change", follow);
+  addEventListener("pageshow", follow); // going back restores the choice without a change
+  follow();
+}
+
+// A double click starts one job.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.matches("form[method=post] button")) event.preventDefault();
+});
 
 // A long form that is not yet sent survives a reload, in the address.
 for (const form of document.querySelectorAll("form[data-keep]")) {

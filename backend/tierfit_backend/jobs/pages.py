@@ -41,7 +41,7 @@ def delete_job(job_id: str, context: CurrentContext) -> Response:
 def _places(context: Context, job: Job) -> tuple[str, str]:
     """The job's page, and the one that lists it."""
     if job.kind == "fit":
-        return f"/fits/{job.id}", f"/datasets/{job.dataset_id}"
+        return f"/fits/{job.id}", f"/datasets/{job.dataset_id}/models"
     if job.kind == "batch":
         return f"/batches/{job.id}", f"/datasets/{job.dataset_id}/models"
     sources = select(Input.source_job_id).where(Input.job_id == job.id, Input.source_job_id != "")

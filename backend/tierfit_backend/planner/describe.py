@@ -1,10 +1,15 @@
-"""A study's request in words."""
+"""What lists and headings call a study."""
 
 from functools import cache
 from typing import Any
 
+from tierfit.model.design import INTERCEPT
+from tierfit.report.study_wording import size_in_words
+from tierfit.schemas.conditions import generator_at, grid_conditions
+from tierfit.schemas.generators import FittedGenerator, FormulaGenerator
 from tierfit.schemas.studies import StudyRequest
 from tierfit.simulation.studies.presets import PRESETS, preset
+from tierfit.wording import counted, listed
 
 PAPERS = {
     "kamali": "Kamali (1992)",
@@ -16,20 +21,10 @@ _SOURCES = {
     "fitted": "Studies like a fitted model",
     "subsample": "Subsamples of groups",
 }
-_STATED = {
-    "family": "Family",
-    "coefficients": "True coefficients",
-    "variances": "True variances",
-    "residual_variance": "Residual variance",
-    "groups": "Groups",
-    "subgroups": "Subgroups",
-    "size": "Members of each",
-    "size_cv": "Variation of the sizes",
-}
-_CONDITIONS_LISTED = 6
 
 
 def study_title(request: StudyRequest) -> str:
+    """Return the paper that a study repeats, or else its formula or the source of its data."""
     generator = request.generator
     for name in PRESETS:
         if _design(request) == _preset_design(name):
@@ -37,30 +32,19 @@ def study_title(request: StudyRequest) -> str:
     return generator.formula if generator.kind == "formula" else _SOURCES[generator.kind]
 
 
-def study_facts(request: StudyRequest) -> list[tuple[str, str]]:
-    generator, facts = request.generator, []
-    keys = [*request.grid, *(key for each in request.conditions for key in each)]
-    varied = {key.partition(".")[0] for key in keys}
-    if request.search:
-        varied |= {"groups", "size"}
-    stated = generator.model_dump()
-    facts += [
-        (label, _listed(stated[key]))
-        for key, label in _STATED.items()
-        if stated.get(key) and key not in varied
-    ]
-    facts += [(_STATED.get(key, key), _listed(values)) for key, values in request.grid.items()]
-    if len(request.conditions) > _CONDITIONS_LISTED:
-        facts.append(("Conditions", f"{len(request.conditions):,}"))
-    else:
-        facts += [(f"Condition {k}", _listed(c)) for k, c in enumerate(request.conditions, 1)]
-    return [
-        *facts,
-        ("Estimators", "; ".join(each.label for each in request.estimators)),
-        ("Data sets a condition", f"{request.replicates:,}"),
-        ("Significance level", f"{request.alpha:g}"),
-        ("Seed", str(request.seed)),
-    ]
+def study_gist(request: StudyRequest) -> str:
+    """Return a line that tells a study from others with its title: its first design and effects."""
+    condition, *others = grid_conditions(request)
+    generator = generator_at(request, condition)
+    parts = ["A search for the cheapest design" if request.search else size_in_words(generator)]
+    if others:
+        parts[0] += f", and {counted(len(others), 'more condition')}"
+    if isinstance(generator, FormulaGenerator | FittedGenerator):
+        effects = generator.coefficients.items()
+        parts.append(
+            listed([f"{term} = {true:.3g}" for term, true in effects if term != INTERCEPT])
+        )
+    return "; ".join(part for part in parts if part)
 
 
 def _design(request: StudyRequest) -> dict[str, Any]:
@@ -70,11 +54,3 @@ def _design(request: StudyRequest) -> dict[str, Any]:
 @cache
 def _preset_design(name: str) -> dict[str, Any]:
     return _design(preset(name))
-
-
-def _listed(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{key}: {_listed(each)}" for key, each in value.items())
-    if isinstance(value, list):
-        return ", ".join(map(_listed, value))
-    return f"{value:.3g}" if isinstance(value, float) else str(value)

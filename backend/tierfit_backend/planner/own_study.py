@@ -1,121 +1,157 @@
-"""The form for a study of any nested model: a field for each true value that its formula needs."""
+"""The form for a study of one's own: a model, its design, and a field for each true value."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from tierfit.errors import InputError
-from tierfit.model.design import INTERCEPT
-from tierfit.model.formula import Terms, read_formula
-from tierfit.model.spec import FamilyName, Spec
-from tierfit.schemas.generators import FormulaGenerator, Predictor
+from tierfit.model.coefficient_names import by_category
+from tierfit.model.design import INTERCEPT, Design
+from tierfit.model.formula import read_formula
+from tierfit.model.spec import LINKS, Spec
+from tierfit.report.study_generators import structure_in_words
+from tierfit.schemas.generators import FormulaGenerator
+from tierfit.schemas.layout import Layout, layout_of, predictor_columns
+from tierfit.simulation.studies.probe import probe
+from tierfit.simulation.studies.truth import fixed_terms
 from tierfit_backend.planner import settings
-from tierfit_backend.web.forms import Field, schema_fields, within
+from tierfit_backend.planner.own_design import departure_fields, design_fields
+from tierfit_backend.planner.typed_values import TypedValues, field_name
+from tierfit_backend.web.forms import Entries, Field, Form, schema_fields
 
 _MOST_FIELDS = 300
-_KINDS = {"normal": "Standard normal", "binary": "0 or 1 at random", "arms": "Two equal arms"}
-_KINDS |= {"time": "Time: 0, 1, 2, …"}
-_OF_A_FAMILY: dict[FamilyName, dict[str, Any]] = {
-    "gaussian": {"residual_variance": 1},
-    "ordinal": {"thresholds": [-1, 1]},
-    "multinomial": {"categories": 3},
-    "negative_binomial": {"dispersion": 2},
-}
 
 
-def model_fields() -> list[Field]:
-    fields = schema_fields(
-        Spec,
-        formula={"default": "y ~ x * w + (1 + x | group)", "help": "Name the columns as you like."},
-    )
-    return [each for each in fields if each.name in ("formula", "family", "link")]
+class OwnStudy:
+    """The page's forms, drawn for the model that was sent and filled with all that still applies.
+
+    model      the formula, family and link
+    form       all else; None while the model is not sound
+    structure  whether the groups are nested or crossed, in words
+    is_unseen  `form` holds values that the page which sent the entries did not show
+    """
+
+    def __init__(self, entries: Entries, project_fields: list[Field]) -> None:
+        self._typed = TypedValues.of(entries)
+        self.model = Form(_model_fields(entries.get("family"))).fill(entries)
+        self.is_unseen = _reset_lost_choices(self.model)
+        self.form: Form | None = None
+        self.structure = ""
+        try:
+            self._spec = self.model.parse(Spec)
+            self._layout = _layout(self._spec)
+            self._draw_form(project_fields)
+        except InputError as error:
+            self.model.error = str(error)
+
+    @property
+    def hidden_inputs(self) -> list[tuple[str, str]]:
+        """What the page must send back beside its fields."""
+        return self._typed.hidden_inputs(self.model.texts | (self.form.texts if self.form else {}))
+
+    def as_study(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Return a study's request from the form's values."""
+        return settings.with_estimators(options | {"generator": self._generator(options)})
+
+    def _draw_form(self, project_fields: list[Field]) -> None:
+        is_from_page = self._typed.drawn_for is not None
+        typed = self._typed.for_formula(self._spec.formula)
+        entries = typed.entries()
+        design = Form(design_fields(self._spec, self._layout, entries)).fill(entries)
+        _reset_lost_choices(design)
+        fields = [*design.fields]
+        if example := self._example(design):
+            fields += _truth_fields(example, self._layout)
+            fields += settings.goal_fields(fixed_terms(example), "All with a true effect")
+        fields += [*departure_fields(), *settings.run_fields(replicates=500)]
+        fields += [settings.estimator_field(self._spec.family), *project_fields]
+        if len(fields) > _MOST_FIELDS:
+            raise InputError("This model has too many terms for a form. Use the REST API.")
+
+        self._typed, self.structure = typed, structure_in_words(self._layout)
+        self.form = Form(fields).fill(entries)
+        self.form.faults, self.form.error = design.faults, design.error
+        # A browser sends nothing for a list without ticks.
+        is_new = any(f.name not in typed.shown for f in fields if f.control != "checks")
+        self.is_unseen |= _reset_lost_choices(self.form) or (is_from_page and is_new)
+
+    def _example(self, design: Form) -> Design | None:
+        """Code a small data set, which shows the model's terms. A fault is left in the form."""
+        try:
+            return probe(design.parse(FormulaGenerator, self._generator))[1]
+        except InputError as error:
+            design.error = str(error)
+        # So that the true values stay on the page while that is put right.
+        with suppress(InputError):
+            usual = Form(design_fields(self._spec, self._layout, Entries()))
+            return probe(usual.parse(FormulaGenerator, self._generator))[1]
+        return None
+
+    def _generator(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Return the generator's keys, for the largest design of the grid."""
+        largest = {key: max(values) for key, values in options.get("grid", {}).items()}
+        if self._layout.is_crossed:
+            tops = self._layout.tops
+            largest["groups"] = {top: largest.pop(f"groups.{top}", None) for top in tops}
+        model = self._spec.model_dump(include={"formula", "family", "link"})
+        return model | largest | {"variances": {}} | options.get("generator", {})
 
 
-def study_fields(spec: Spec) -> list[Field]:
+def _model_fields(family: Any) -> list[Field]:
+    usual = {"default": "y ~ x * w + (1 + x | group)", "help": "Name the columns as you like."}
+    fields = {field.name: field for field in schema_fields(Spec, formula=usual)}
+    links = {link: fields["link"].choices[link] for link in LINKS.get(family, LINKS["gaussian"])}
+    return [fields["formula"], fields["family"], replace(fields["link"], choices=links)]
+
+
+def _layout(spec: Spec) -> Layout:
     formula = read_formula(spec.formula)
     if not formula.random:
         raise InputError("The model needs groups. Add a random term, such as (1 | group).")
-    own = _OF_A_FAMILY.get(spec.family, {})
-    own = own | {"subgroups": 3} if len(formula.random) > 1 else own
-    own = own | {"trials": 10} if formula.outcome.calls("cbind") else own
-    generator = [
-        replace(each, default=own.get(each.name, each.default), help="")
-        for each in schema_fields(FormulaGenerator, thresholds={"control": "numbers"})
+    if formula.outcome.calls("cbind") and spec.family != "binomial":
+        raise InputError("An outcome of successes and failures needs the binomial family.")
+    return layout_of(formula, predictor_columns(formula))
+
+
+def _reset_lost_choices(form: Form) -> bool:
+    """Take back each choice that its field no longer offers, and say whether there was one."""
+    defaults, was_lost = Form(form.fields).texts, False
+    for field in form.fields:
+        offered, texts = {"", *map(str, field.choices)}, form.texts[field.name]
+        if field.choices and not offered.issuperset(texts):
+            form.texts[field.name] = [t for t in texts if t in offered] or defaults[field.name]
+            was_lost = True
+    return was_lost
+
+
+def _truth_fields(example: Design, layout: Layout) -> list[Field]:
+    fields = [
+        _number("true", term, ("coefficients", term), 0 if term.endswith(INTERCEPT) else 0.3)
+        for term in fixed_terms(example)
     ]
-    levels = [part.columns[-1] for part in formula.random]
-    outcomes = {node.label for node in (formula.outcome, *formula.outcome.operands)}
-    predictors = [name for name in formula.columns if name not in {*levels, *outcomes}]
-    terms = _names(formula.fixed)
-    if spec.family == "ordinal":  # its thresholds take the intercept's place
-        terms = [term for term in terms if term != INTERCEPT]
-    elif spec.family == "multinomial":
-        terms = [f"{category}/{term}" for category in (2, 3) for term in terms]
-    truths = [
-        (term, ("coefficients", term), 0 if term.endswith(INTERCEPT) else 0.3) for term in terms
-    ]
-    variances: list[tuple[str, tuple[str | int, ...], float]] = []
-    for level, part in zip(levels, formula.random, strict=True):
-        effects = [name for side, _ in part.effects for name in _names(side)]
-        if spec.family == "multinomial":
-            variances.append((f"All effects over {level}", ("variances", level), 0.2))
-            continue
-        variances += [
-            (f"{name} over {level}", ("variances", level, k), 0.05 if k else 0.2)
-            for k, name in enumerate(effects)
-        ]
-    if len(truths) + len(variances) + 2 * len(predictors) > _MOST_FIELDS:
-        raise InputError("This model has too many terms for a form. Use the REST API.")
-    numbers = [
-        Field(f"true-{k}", path, label, "number", "", {}, value, True, {"step": "any"})
-        for k, (label, path, value) in enumerate([*truths, *variances])
-    ]
-    return [
-        *settings.grid_fields([10, 30], [20]),
-        *within("generator", generator, only=own.keys() - {"categories"}),
-        *within("generator", numbers[: len(truths)], section="True coefficients"),
-        *within("generator", numbers[len(truths) :], section="True variances"),
-        *(each for k, name in enumerate(predictors) for each in _drawn(k, name, levels)),
-        *within(
-            "generator",
-            generator,
-            only=["size_cv", "effects", "effects_df"],
-            section="Unequal groups and non-normal effects",
-        ),
-        *settings.run_fields(replicates=500),
-        settings.estimator_field(spec.family),
-    ]
+    groupings = {grouping.name: grouping for grouping in example.groupings}
+    for name, key in layout.variance_keys.items():
+        for k, effect in enumerate(by_category(example, groupings[name].columns.names)):
+            usual = 0.2 if effect.endswith(INTERCEPT) else 0.05
+            fields.append(
+                replace(
+                    _number("variance", f"{effect}:{key}", ("variances", key, k), usual),
+                    label=f"{effect} over {key}",
+                    limits={"min": 0, "step": "any"},
+                    section="True variances",
+                )
+            )
+    return fields
 
 
-def as_study(spec: Spec, options: dict[str, Any]) -> dict[str, Any]:
-    model = spec.model_dump(include={"formula", "family", "link"})
-    generator = model | _OF_A_FAMILY.get(spec.family, {}) | options.get("generator", {})
-    return settings.with_estimators(options | {"generator": generator})
-
-
-def _names(side: Terms) -> list[str]:
-    names = [":".join(node.label for node in term) for term in side.terms]
-    return [INTERCEPT] * side.intercept + names
-
-
-def _drawn(number: int, name: str, levels: list[str]) -> list[Field]:
-    place = ("generator", "predictors", name)
-    return [
-        Field(
-            f"kind-{number}",
-            (*place, "kind"),
-            f"Values of {name}",
-            "select",
-            choices=_KINDS,
-            default=Predictor().kind,
-            required=True,
-            section="Predictors",
-        ),
-        Field(
-            f"level-{number}",
-            (*place, "level"),
-            f"{name} is constant within",
-            "select",
-            "If left empty: it varies between members.",
-            {level: level for level in levels},
-            section="Predictors",
-        ),
-    ]
+def _number(role: str, term: str, path: tuple[str | int, ...], default: float) -> Field:
+    return Field(
+        field_name(role, term),
+        ("generator", *path),
+        term,
+        "number",
+        default=default,
+        required=True,
+        limits={"step": "any"},
+        section="True coefficients",
+    )

@@ -1,15 +1,14 @@
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
 from tierfit.errors import InputError
-from tierfit.model.spec import Spec
 from tierfit.report.exports.document import document_of
 from tierfit.report.exports.registry import find_export
+from tierfit.report.study_setup import setup_table
 from tierfit.schemas.power import PowerRequest, PowerResult
 from tierfit.schemas.studies import StudyRequest
 from tierfit.simulation.studies.presets import PRESETS
@@ -17,15 +16,17 @@ from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import may_edit
 from tierfit_backend.jobs.service import get_job
-from tierfit_backend.planner import own_study, settings, trial
-from tierfit_backend.planner.describe import PAPERS, study_facts, study_title
+from tierfit_backend.planner import settings, trial
+from tierfit_backend.planner.describe import PAPERS, study_gist, study_title
+from tierfit_backend.planner.own_study import OwnStudy
 from tierfit_backend.results.runs import view_of_run
 from tierfit_backend.studies import service
 from tierfit_backend.studies.schemas import PresetName, StudySummary
 from tierfit_backend.web.dependencies import CurrentContext, Paging
 from tierfit_backend.web.downloads import attachment
-from tierfit_backend.web.forms import Entries, Form, SentForm
+from tierfit_backend.web.forms import Form, SentForm
 from tierfit_backend.web.templates import render, see
+from tierfit_worker.jobs.requests import StudyOrder
 from tierfit_worker.jobs.views import view_of
 
 router = APIRouter()
@@ -90,30 +91,33 @@ def repeat_paper(
 
 @router.get("/studies/new")
 def show_own_study(request: Request, context: CurrentContext) -> Response:
-    model, _, form = _own_forms(context, request.query_params)
-    return render(request, "planner/own_study.html", model=model, form=form)
+    study = OwnStudy(request.query_params, settings.project_fields(context))
+    return render(request, "planner/own_study.html", study=study, held_back=False)
 
 
 @router.post("/studies/new")
 def run_own_study(request: Request, entries: SentForm, context: CurrentContext) -> Response:
-    model, spec, form = _own_forms(context, entries)
-    if spec and form:
+    study = OwnStudy(entries, settings.project_fields(context))
+    is_sound = study.form is not None and not study.form.error
+    if study.form and is_sound and not study.is_unseen:
         with suppress(InputError):
-            return _start(context, form, partial(own_study.as_study, spec))
-    return render(request, "planner/own_study.html", status=422, model=model, form=form)
+            return _start(context, study.form, study.as_study)
+    held_back = is_sound and study.is_unseen
+    return render(request, "planner/own_study.html", status=422, study=study, held_back=held_back)
 
 
 @router.get("/studies/{study_id}")
 def show_study(request: Request, study_id: str, context: CurrentContext) -> Response:
     job = get_job(context, job_id=study_id, kind=service.KIND, with_result=False)
     study = StudySummary.model_validate(job)
+    view = view_of_run(context, study) if study.status == "succeeded" else None
     return render(
         request,
         "planner/study.html",
         study=study,
         title=study_title(study.request),
-        facts=study_facts(study.request),
-        view=view_of_run(context, study) if study.status == "succeeded" else None,
+        view=view,
+        setup=None if view else setup_table(study.request, StudyOrder(**job.request).plan.source),
         editable=may_edit(context, project_id=study.project_id),
     )
 
@@ -134,7 +138,8 @@ def _start(context: Context, form: Form, shape: Shape) -> Response:
     project_id = form.options().get("project_id")
     try:
         request = form.parse(StudyRequest, without_project)
-        study = service.create_study(context, request=request, project_id=project_id)
+        with settings.in_the_forms_words(form):
+            study = service.create_study(context, request=request, project_id=project_id)
     except InputError as error:
         form.error = str(error)
         raise
@@ -153,22 +158,10 @@ def _preset_forms(context: Context) -> dict[str, Form]:
     }
 
 
-def _own_forms(context: Context, entries: Entries) -> tuple[Form, Spec | None, Form | None]:
-    """The model's form; and if that is sound, the model and the form of its true values."""
-    model = Form(own_study.model_fields()).fill(entries)
-    try:
-        spec = model.parse(Spec)
-        fields = [*own_study.study_fields(spec), *settings.project_fields(context)]
-    except InputError as error:
-        model.error = str(error)
-        return model, None, None
-    return model, spec, Form(fields).fill(entries)
-
-
 def _studies_page(
     request: Request, context: Context, window: Window, forms: dict[str, Form], status: int = 200
 ) -> Response:
     studies = service.list_studies(context, window=window)
-    titles = {each.id: study_title(each.request) for each in studies.items}
+    titles = {s.id: (study_title(s.request), study_gist(s.request)) for s in studies.items}
     values = {"forms": forms, "studies": studies, "titles": titles, "papers": PAPERS}
     return render(request, "planner/studies.html", status=status, **values)

@@ -1,14 +1,18 @@
 """The fields that every form for a study shares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from tierfit.schemas.studies import StudyRequest
+from tierfit.errors import InputError
+from tierfit.schemas.generators import MAX_GROUPS, MAX_ROWS
+from tierfit.schemas.studies import USUAL_TARGET, StudyRequest
+from tierfit.simulation.studies.plan import ConditionError
 from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.projects.service import list_projects
-from tierfit_backend.web.forms import Field, schema_fields
+from tierfit_backend.web.forms import Field, Form, schema_fields
 
 SECTION = "Simulation settings"
 _SINGLE_LEVEL = {"name": "single-level", "single_level": True}
@@ -27,14 +31,49 @@ def run_fields(
 def grid_fields(groups: Sequence[int], size: Sequence[int] | None) -> list[Field]:
     """Without a `size` there are data, whose own design stands where a field is left empty."""
     help = "Several values give a curve." + " If left empty: as in the data." * (size is None)
-    shared: dict[str, Any] = {"help": help, "required": size is not None, "whole": True}
     return [
-        Field(key, ("grid", key), label, "numbers", default=default and list(default), **shared)
-        for key, label, default in (
-            ("groups", "Numbers of groups", groups),
-            ("size", "Members of each group", size),
+        Field(
+            key,
+            ("grid", key),
+            label,
+            "numbers",
+            help,
+            default=default and list(default),
+            required=size is not None,
+            counts=counts,
+        )
+        for key, label, default, counts in (
+            ("groups", "Numbers of groups", groups, range(2, MAX_GROUPS + 1)),
+            ("size", "Members of each group", size, range(1, MAX_ROWS + 1)),
         )
     ]
+
+
+def target_field() -> Field:
+    """Return the field for the power that a design should reach."""
+    (field,) = (field for field in schema_fields(StudyRequest) if field.name == "target_power")
+    return replace(
+        field, name="power", label="Target power", help="", default=USUAL_TARGET, required=True
+    )
+
+
+def goal_fields(terms: Sequence[str], unchosen: str) -> list[Field]:
+    """Return the choice of term, whose first entry reads `unchosen`, and the target for it."""
+    choices = {"": unchosen} | {term: term for term in terms}
+    term = Field("term", ("term",), "Term of interest", "select", choices=choices, default="")
+    return [term, target_field()]
+
+
+@contextmanager
+def in_the_forms_words(form: Form) -> Iterator[None]:
+    """Name the condition that a refusal is about by the form's labels, not the request's keys."""
+    try:
+        yield
+    except ConditionError as error:
+        labels = {f.path[-1]: f.label for f in form.fields if f.counts and form.applies(f)}
+        where = [f"“{labels[key]}” at {n}" for key, n in error.condition.items() if key in labels]
+        message = f"With {' and '.join(where)}: {error.cause}" if where else error.cause
+        raise InputError(message) from None
 
 
 def estimator_field(family: str) -> Field:

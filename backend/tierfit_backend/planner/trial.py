@@ -1,13 +1,13 @@
 """A trial with two arms, in a planner's terms, as a study."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from tierfit.schemas.generators import FormulaGenerator
 from tierfit.schemas.power import PowerRequest
-from tierfit.schemas.studies import Search
+from tierfit.schemas.studies import USUAL_TARGET, Search
 from tierfit_backend.planner import settings
 from tierfit_backend.web import forms
 from tierfit_backend.web.forms import schema_fields
@@ -64,6 +64,12 @@ class Trial(BaseModel):
     effect_variance: float = Field(0.0, ge=0, le=100)
     allocation: float = Field(0.5, gt=0, lt=1)
 
+    @model_validator(mode="after")
+    def _has_sites_to_vary_over(self) -> Self:
+        if self.effect_variance and self.randomised == "groups":
+            raise ValueError("effect_variance applies only to multisite trials.")
+        return self
+
     def generator(self) -> dict[str, Any]:
         multisite = self.randomised == "members"
         if self.outcome == "continuous":
@@ -110,9 +116,8 @@ def simulation_fields() -> list[forms.Field]:
         *settings.grid_fields([20, 40, 60, 80, 100], [25]),
         *forms.within("trial", design[2:]),
         *forms.within("generator", unequal, only=["size_cv"]),
-        *forms.within(
-            "search", search, only=["group_cost", "member_cost", "power"], section=_COSTS
-        ),
+        settings.target_field(),
+        *forms.within("search", search, only=["group_cost", "member_cost"], section=_COSTS),
         *settings.run_fields(replicates=500),
     ]
 
@@ -124,8 +129,9 @@ def as_study(trial: Trial, options: dict[str, Any]) -> dict[str, Any]:
     if "group_cost" in (search := options.get("search", {})):
         grid = study.pop("grid", {})
         sizes = {"sizes": grid["size"]} if "size" in grid else {}
-        study["search"] = search | sizes | {"term": "treated"}
-    return study
+        target = study.pop("target_power", USUAL_TARGET)
+        return study | {"search": search | sizes | {"term": "treated", "power": target}}
+    return study | {"term": "treated"}
 
 
 def _logit(rate: float) -> float:

@@ -46,11 +46,10 @@ async def show_summary(request: Request, fit_id: str, context: CurrentContext) -
 def show_plots(request: Request, fit_id: str, context: CurrentContext) -> Response:
     if (terms := _terms(context, get_fit(context, fit_id=fit_id))) is None:
         return see(f"/fits/{fit_id}")
-    runs = _newest_usable(list_runs(context, fit_id=fit_id, kinds=_PLOTTED))
+    every = list_runs(context, fit_id=fit_id, kinds=_PLOTTED)
+    runs, done = _newest_usable(every), _newest_finished(every)
     shown = [(fit_id, view_of(terms.result))] + [
-        (runs[name].id, view_of_run(context, runs[name]))
-        for name in _PLOTTED
-        if name in runs and runs[name].status == "succeeded"
+        (done[name].id, view_of_run(context, done[name])) for name in _PLOTTED if name in done
     ]
     plotted = [PROCEDURES[name] for name in _PLOTTED if PROCEDURES[name].suits(terms)]
     waiting = next((run for run in runs.values() if run.status in UNFINISHED), None)
@@ -80,8 +79,7 @@ def show_export(request: Request, fit_id: str, context: CurrentContext) -> Respo
         return see(f"/fits/{fit_id}")
     job = get_job(context, job_id=fit_id)
     document = get_document(context, job=job, server=server_address(request))
-    runs = _newest_usable(list_runs(context, fit_id=fit_id, kinds=PROCEDURES))
-    done = {name: runs[name] for name in runs if runs[name].status == "succeeded"}
+    done = _newest_finished(list_runs(context, fit_id=fit_id, kinds=PROCEDURES))
     exports = exports_of(document)
     values = {
         "done": [(PROCEDURES[name], run) for name, run in reversed(done.items())],
@@ -155,7 +153,14 @@ def _procedure_page(
         if not found:
             raise NotFoundError("This model has no such run. It may have been deleted.")
         run = found[0]
+    # A run that ended without a result must not hide the one that has one.
+    is_fruitless = run is not None and run.status in ("cancelled", "failed")
+    finished = _newest_finished(runs).get(procedure.name) if is_fruitless else None
     fields = procedure.fields(context, terms)
+
+    def changes(run: Run) -> list[tuple[str, str]]:
+        return Form(fields, procedure.options_of(run)).changed()
+
     values = {
         "procedure": procedure,
         "guide": GUIDES.get(procedure.name),
@@ -164,7 +169,8 @@ def _procedure_page(
         "form": refused or Form(fields, procedure.options_of(run) if run else None),
         "run": run,
         "view": view_of_run(context, run) if run and run.status == "succeeded" else None,
-        "history": [(each, Form(fields, procedure.options_of(each)).changed()) for each in runs],
+        "finished": finished and (finished, changes(finished), view_of_run(context, finished)),
+        "history": [(each, changes(each)) for each in runs],
     }
     return _page(request, context, terms, "procedure", tab, values, 422 if refused else 200)
 
@@ -206,6 +212,11 @@ def _procedure(name: str, terms: FitTerms) -> Procedure:
     if name not in PROCEDURES or not PROCEDURES[name].suits(terms):
         raise NotFoundError(f"There is no analysis {name[:100]!r} for this model.")
     return PROCEDURES[name]
+
+
+def _newest_finished(runs: Iterable[Run]) -> dict[str, Run]:
+    """Return the newest run of each kind that has a result, from runs that come newest first."""
+    return _newest_usable(run for run in runs if run.status == "succeeded")
 
 
 def _newest_usable(runs: Iterable[Run]) -> dict[str, Run]:

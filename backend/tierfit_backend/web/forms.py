@@ -38,7 +38,8 @@ class Field:
     control  `checks` and `numbers` give lists
     choices  each value with its label
     section  fields that share one are shown together under it
-    whole    its `numbers` are counts, in a list that the schema does not type
+    counts   its `numbers` are whole and in this range, in a list that the schema does not type
+    only_with  another field's name and the value that it must have for this one to apply
     """
 
     name: str
@@ -51,7 +52,8 @@ class Field:
     required: bool = False
     limits: Mapping[str, float | str] = field(default_factory=dict)
     section: str = ""
-    whole: bool = False
+    counts: range | None = None
+    only_with: tuple[str, str] | None = None
 
 
 def schema_fields(
@@ -146,7 +148,7 @@ class Form:
         found = []
         for each in self.fields if fields is None else fields:
             texts = [text for text in self.texts[each.name] if text]
-            if texts != _texts(each, {}):
+            if texts != [text for text in _texts(each, {}) if text]:
                 labels = {str(value): label for value, label in each.choices.items()}
                 labels = labels or dict(zip(texts, texts, strict=True))
                 found.append((each.label, ", ".join(labels[t] for t in texts if t in labels)))
@@ -154,21 +156,39 @@ class Form:
 
     def _value(self, each: Field) -> Any:
         texts = [text for text in self.texts[each.name] if text.strip()]
-        if not texts:
+        if not texts or not self.applies(each):
             return None
         if each.control == "numbers":
             parts = [part for part in _BETWEEN_NUMBERS.split(texts[0].strip()) if part]
-            return [int(p) if each.whole and _WHOLE.fullmatch(p) else p for p in parts]
+            return [int(p) if each.counts and _WHOLE.fullmatch(p) else p for p in parts]
         known = {str(value): value for value in each.choices}
         values = [known.get(text, text) for text in texts]
         return values if each.control == "checks" else values[0]
 
+    def applies(self, field: Field) -> bool:
+        """Say whether the other fields' values leave this one a part to play."""
+        return field.only_with is None or field.only_with[1] in self.texts[field.only_with[0]]
+
+    def _fault_outside_schema(self, field: Field) -> str | None:
+        if field.only_with and not self.applies(field):
+            name, value = field.only_with
+            other = next(other for other in self.fields if other.name == name)
+            fault = f"This applies only if “{other.label}” is “{other.choices[value]}”."
+            return fault if any(text for _, text in self.changed([field])) else None
+        if field.counts is None:
+            return None
+        # A list may become a grid of conditions, whose refusal would not name the field.
+        values = self._value(field) or []
+        if not all(isinstance(value, int) for value in values):
+            return "These must be whole numbers, such as 20, 40."
+        if not all(value in field.counts for value in values):
+            return f"These must be from {field.counts[0]:,} to {field.counts[-1]:,}."
+        return plain_fault({"type": "missing"}) if field.required and not values else None
+
     def _validate(self, model: type[Model], options: Any, under: tuple[str, ...]) -> Model:
         for each in self.fields:
-            # A list may become a grid of conditions, whose refusal would not name the field.
-            values = self._value(each) if each.control == "numbers" and each.whole else None
-            if not all(isinstance(value, int) for value in values or ()):
-                self.faults[each.name] = "These must be whole numbers, such as 20, 40."
+            if fault := self._fault_outside_schema(each):
+                self.faults[each.name] = fault
                 raise InputError(_MARKED)
         try:
             return model.model_validate(options)

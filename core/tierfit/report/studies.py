@@ -1,41 +1,48 @@
-"""A study's result, and a closed-form power, as tables."""
+"""A study's result, and a closed-form power, as tables. Monte Carlo errors stand in brackets."""
 
-import json
 from collections.abc import Sequence
 
 from tierfit.report.numbers import UNDEFINED, decimals, significant
+from tierfit.report.study_power import is_about_power, power_table, search_table
+from tierfit.report.study_setup import setup_table
+from tierfit.report.study_wording import condition_text, number, parameter_name, percent, share
 from tierfit.report.tables import Table, without_empty_columns
+from tierfit.report.trial_setup import trial_table
 from tierfit.schemas.power import PowerResult
-from tierfit.schemas.studies import (
-    Condition,
-    Figure,
-    ParameterSummary,
-    Pooled,
-    PowerCurve,
-    SearchResult,
-    StudyResult,
-)
+from tierfit.schemas.studies import ParameterSummary, Pooled, PowerCurve, StudyResult
 
 _LABELS = ["Condition", "Estimator", "Parameter"]
+_AVERAGED = (
+    "This study was stored when relative bias and SE bias were averaged over the conditions. With "
+    "few replicates that makes both far too large. Run it again, with its seed, for pooled ones."
+)
 
 
 def studies_tables(result: StudyResult) -> list[Table]:
-    """Monte Carlo errors stand in brackets."""
+    """Return the table that answers the study's question, what was simulated, and the details."""
     if result.search:
-        tables = [_search(result.search)]
+        tables = [search_table(result.search)]
     else:
-        found = [
+        labelled = [
             ([condition_text(cell.condition), estimator.name, parameter_name(parameter)], parameter)
             for cell in result.cells
             for estimator in cell.estimators
             for parameter in estimator.parameters
         ]
-        tables = [_pooled(result.pooled), _estimates(found), _tests(found), _other_powers(found)]
+        tables = [power_table(result)] if is_about_power(result) else []
+        tables += [
+            _pooled(result.pooled),
+            _estimates(labelled),
+            _tests(labelled),
+            _other_powers(labelled),
+        ]
     tables += [_curves(result.curves), *_fits(result)]
-    return [without_empty_columns(table) for table in tables if table.rows]
+    answer, *details = (without_empty_columns(table) for table in tables if table.rows)
+    return [answer, setup_table(result.request, result.source, result.cells), *details]
 
 
 def power_tables(result: PowerResult) -> list[Table]:
+    """Return the figures, and then the trial that they are for."""
     target, needed = f"power {result.request.power:g}", result.groups_needed
     rows = [
         ["Standard error of the effect size", significant(result.se)],
@@ -45,35 +52,7 @@ def power_tables(result: PowerResult) -> list[Table]:
     if (effect := result.request.effect_size) is not None:
         rows.append([f"Power for an effect size of {effect:g}", decimals(result.power, 3)])
         rows.append([f"Groups needed for {target}", f"{needed:,}" if needed else UNDEFINED])
-    return [Table("Power of the trial", ["Figure", "Value"], rows)]
-
-
-def number(figure: Figure | None) -> str:
-    return f"{significant(figure.value)} ({significant(figure.mc_se, 2)})" if figure else UNDEFINED
-
-
-def percent(figure: Figure | None) -> str:
-    if figure is None:
-        return UNDEFINED
-    return (
-        f"{decimals(100 * figure.value, 1)}% ({decimals(figure.mc_se and 100 * figure.mc_se, 1)})"
-    )
-
-
-def _share(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{decimals(100 * value, 1)}%"
-
-
-def condition_text(condition: Condition) -> str:
-    settings = (f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in condition.items())
-    return ", ".join(settings) or "as given"
-
-
-def parameter_name(parameter: ParameterSummary | Pooled) -> str:
-    if parameter.kind in ("coefficient", "dispersion"):
-        return parameter.term
-    inside = f"{parameter.term} | {parameter.group}" if parameter.group else parameter.term
-    return f"{parameter.kind[:3]}({inside})"
+    return [Table("Power of the trial", ["Figure", "Value"], rows), trial_table(result.request)]
 
 
 def _pooled(pooled: Sequence[Pooled]) -> Table:
@@ -85,38 +64,39 @@ def _pooled(pooled: Sequence[Pooled]) -> Table:
         ]
         for p in pooled
     ]
-    return Table("Pooled over the conditions", _LABELS[1:] + header, rows, n_labels=2)
+    notes = [_AVERAGED] if any(p.n is None for p in pooled) else []
+    return Table("Pooled over the conditions", _LABELS[1:] + header, rows, 2, notes)
 
 
-def _estimates(found: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
+def _estimates(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
     header = ["True", "Mean", "SD", "Bias", "MSE", "Relative bias"]
     rows = [
         [
             *(*labels, significant(p.true)),
             *(*map(number, (p.mean, p.sd, p.bias, p.mse)), percent(p.relative_bias)),
         ]
-        for labels, p in found
+        for labels, p in labelled
     ]
     return Table("Estimates (Monte Carlo errors in brackets)", _LABELS + header, rows, n_labels=3)
 
 
-def _tests(found: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
+def _tests(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
     header = ["SE bias", "Coverage", "Type I error", "Power", "Power of all", "Nominal power"]
     rows = [
         [
             *(*labels, *map(percent, (p.se_bias, p.coverage, p.type_i_error, p.power))),
             UNDEFINED if p.power_of_all == p.power else percent(p.power_of_all),
-            _share(p.nominal_power),
+            share(p.nominal_power),
         ]
-        for labels, p in found
+        for labels, p in labelled
     ]
     return Table("Standard errors, intervals and tests", _LABELS + header, rows, n_labels=3)
 
 
-def _other_powers(found: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
+def _other_powers(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
     rows = [
-        [*labels, f"{at.alpha:g}", percent(at.simulated), _share(at.nominal)]
-        for labels, parameter in found
+        [*labels, f"{at.alpha:g}", percent(at.simulated), share(at.nominal)]
+        for labels, parameter in labelled
         for at in parameter.other_powers
     ]
     return Table("Power at other levels", [*_LABELS, "α", "Power", "Nominal"], rows, n_labels=4)
@@ -129,20 +109,6 @@ def _curves(curves: Sequence[PowerCurve]) -> Table:
         for at, power in zip(c.at, c.power, strict=True)
     ]
     return Table("Power curves", [*_LABELS, "At", "Power"], rows, n_labels=4)
-
-
-def _search(search: SearchResult) -> Table:
-    rows = [
-        [
-            f"{c.size:,}" + " (cheapest)" * (c == search.cheapest),
-            f"{c.groups:,}" if c.groups else "not reached",
-            significant(c.cost),
-            percent(c.power),
-        ]
-        for c in search.candidates
-    ]
-    title = f"Designs with power {search.target:g} for {search.term}"
-    return Table(title, ["Size", "Groups", "Cost", "Power"], rows)
 
 
 def _fits(result: StudyResult) -> list[Table]:

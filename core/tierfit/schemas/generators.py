@@ -1,12 +1,17 @@
 """Where a study's data sets come from."""
 
+import json
 import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from tierfit.errors import InputError
+from tierfit.model.formula import MAX_GROUPINGS, read_formula
 from tierfit.model.spec import FamilyName, LinkName, Spec, parse_spec
+from tierfit.schemas.layout import Layout, layout_of
 from tierfit.schemas.request import Request
+from tierfit.wording import listed, quoted
 
 MAX_GROUPS = 1_000_000
 MAX_ROWS = 5_000_000
@@ -21,15 +26,18 @@ Correlation = Annotated[float, Field(gt=-1, lt=1)]
 class Predictor(Request):
     """How a column is drawn. With no keys it is standard normal, and varies between members."""
 
-    kind: Literal["normal", "binary", "arms", "time"] = Field(
+    kind: Literal["normal", "uniform", "binary", "arms", "time"] = Field(
         "normal",
         description="`binary` is drawn unit by unit; `arms` are allotted in exact shares within "
-        "each unit of the level above; `time` takes the same values in every group.",
+        "each unit of the level above, or in a Latin square over crossed groups; `time` takes "
+        "the same values in every group.",
     )
     level: str | None = Field(None, description="The grouping column within which it is constant.")
     mean: Number = 0.0
     sd: Number = Field(1.0, gt=0)
     icc: float = Field(0.0, ge=0, lt=1, description="Its variance's share at the level above.")
+    low: Number = Field(0.0, description="The least value of `uniform`.")
+    high: Number = Field(1.0, description="Its greatest value.")
     share: float = Field(0.5, gt=0, lt=1, description="Of ones, in `binary` or two `arms`.")
     arms: int = Field(2, ge=2, le=20, description="More than two are equal, and categorical.")
     times: Numbers | None = Field(None, description="Left out: 0, 1, 2 and so on.")
@@ -38,6 +46,7 @@ class Predictor(Request):
     def _keys_suit_the_kind(self) -> Self:
         usable = {
             "normal": ("mean", "sd", "icc"),
+            "uniform": ("low", "high"),
             "binary": ("share",),
             "arms": ("arms", "share") if self.arms == 2 else ("arms",),
             "time": ("times",),
@@ -45,6 +54,8 @@ class Predictor(Request):
         for key, field in type(self).model_fields.items():
             if key not in ("kind", "level", *usable) and getattr(self, key) != field.default:
                 raise ValueError(f"'{key}' does not apply to this predictor ({self.kind}).")
+        if self.low >= self.high:
+            raise ValueError("A uniform predictor's least value must be below its greatest.")
         return self
 
 
@@ -62,16 +73,20 @@ class _Effects(Request):
 
 
 class FormulaGenerator(_Effects):
-    """A model of two or three levels, with its true values."""
+    """A model with nested or crossed groups, and its true values."""
 
     kind: Literal["formula"] = "formula"
     formula: str
     family: FamilyName = "gaussian"
     link: LinkName | None = None
-    groups: Groups = Field(30, description="At the top level.")
+    groups: Groups | Annotated[dict[str, Groups], Field(max_length=MAX_GROUPINGS)] = Field(
+        30, description="At the top level. With crossed groups, a number for each column."
+    )
     subgroups: Count | None = Field(None, description="In each group, with three levels.")
     size: Count | Annotated[list[Count], Field(min_length=1, max_length=1000)] = Field(
-        20, description="Members of each lowest group. A list is used in turn."
+        20,
+        description="Members of each lowest group. A list is used in turn. With crossed groups, "
+        "the rows of each combination; left out, 1.",
     )
     size_cv: float = Field(0.0, ge=0, le=3, description="SD / mean of sizes, drawn from a gamma.")
     predictors: dict[str, Predictor] = Field(default_factory=dict, max_length=50)
@@ -81,7 +96,7 @@ class FormulaGenerator(_Effects):
     )
     variances: dict[str, Number | Numbers | Annotated[list[Numbers], Field(max_length=100)]] = (
         Field(
-            max_length=2,
+            max_length=MAX_GROUPINGS,
             description="By grouping column: one variance for all its effects, one for each, "
             "or their covariance matrix.",
         )
@@ -95,6 +110,48 @@ class FormulaGenerator(_Effects):
     @property
     def spec(self) -> Spec:
         return parse_spec(formula=self.formula, family=self.family, link=self.link)
+
+    @property
+    def layout(self) -> Layout:
+        """How the groups lie. Raises `InputError` if their numbers do not suit the formula."""
+        layout = layout_of(read_formula(self.formula), self.predictors)
+        named = set(self.groups) if isinstance(self.groups, dict) else None
+        has_one_top = named is None or named == {layout.tops[0]}
+        if self.subgroups and has_one_top and len(layout.tops) == len(layout.columns) == 2:
+            return layout.second_within_first()
+        tops = listed([quoted(name) for name in layout.tops])
+        if named is None and layout.is_crossed:
+            example = json.dumps(dict.fromkeys(layout.tops, 20), ensure_ascii=False)
+            raise InputError(
+                f"The formula crosses {tops}, so 'groups' needs a number for each, as in "
+                f"{example}. For groups within groups, write (1 | school/class)."
+            )
+        if named is not None and named != set(layout.tops):
+            raise InputError(f"'groups' must have a number for {tops}, and no other.")
+        if (layout.inner is None) != (self.subgroups is None):
+            raise InputError(
+                "Give 'subgroups' if the formula has groups within groups, as in "
+                "(1 | school/class), and only then."
+            )
+        return layout
+
+    @property
+    def top_counts(self) -> dict[str, int]:
+        """The number of groups of each top column, in the formula's order."""
+        groups = self.groups
+        return {top: groups if isinstance(groups, int) else groups[top] for top in self.layout.tops}
+
+    @property
+    def expected_rows(self) -> float:
+        """The rows of a data set, on average."""
+        size = self.size if isinstance(self.size, int) else sum(self.size) / len(self.size)
+        return math.prod(self.top_counts.values()) * (self.subgroups or 1) * size
+
+    @model_validator(mode="before")
+    @classmethod
+    def _crossed_groups_meet_once(cls, keys: Any) -> Any:
+        groups = keys.get("groups") if isinstance(keys, dict) else None
+        return {"size": 1} | keys if isinstance(groups, dict) and len(groups) > 1 else keys
 
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:

@@ -35,11 +35,16 @@ class PowerRequest(Request):
     power: float = Field(0.8, ge=0.5, le=0.9999, description="The target.")
 
     @property
+    def n_covariates(self) -> int:
+        """The covariates at the top level, each of which costs a degree of freedom."""
+        if self.covariates is not None:
+            return self.covariates
+        return int(self.randomised == "groups" and self.r2_groups > 0)
+
+    @property
     def spent_df(self) -> int:
         """What the fixed part takes from the groups' degrees of freedom."""
-        if self.randomised != "groups":
-            return 1 + (self.covariates or 0)
-        return 2 + (int(self.r2_groups > 0) if self.covariates is None else self.covariates)
+        return (2 if self.randomised == "groups" else 1) + self.n_covariates
 
     @model_validator(mode="after")
     def _is_a_design(self) -> Self:

@@ -11,8 +11,10 @@ from tierfit.schemas.generators import Count, Generator, Groups
 from tierfit.schemas.request import Request
 
 MAX_CELLS = 500
+USUAL_TARGET = 0.8
 
 Alpha = Annotated[float, Field(ge=1e-6, le=0.5)]
+TargetPower = Annotated[float, Field(ge=0.5, le=0.99)]
 Condition = dict[str, JsonValue]
 ParameterKind = Literal["coefficient", "variance", "covariance", "dispersion"]
 
@@ -55,7 +57,7 @@ class Search(Request):
     """Find the cheapest number and size of groups that reach a power."""
 
     term: str
-    power: float = Field(0.8, ge=0.5, le=0.99)
+    power: TargetPower = USUAL_TARGET
     group_cost: float = Field(ge=0, le=1e12)
     subgroup_cost: float = Field(0.0, ge=0, le=1e12)
     member_cost: float = Field(1.0, ge=0, le=1e12)
@@ -91,8 +93,20 @@ class StudyRequest(Request):
     replicates: int = Field(1000, ge=2, le=100_000, description="Data sets a condition.")
     alpha: Alpha = Field(0.05, description="Of two-sided tests; intervals have level 1 − alpha.")
     other_alphas: list[Alpha] = Field(default_factory=list, max_length=5, description="For power.")
+    term: str | None = Field(None, description="The term whose power the result leads with.")
+    target_power: TargetPower | None = Field(None, description=f"Left out: {USUAL_TARGET}.")
     search: Search | None = None
     seed: int | None = Field(None, ge=0, lt=2**53, description="Left out: chosen and recorded.")
+
+    @property
+    def term_of_interest(self) -> str | None:
+        """The term that the study or its search names, if one does."""
+        return self.search.term if self.search else self.term
+
+    @property
+    def target(self) -> float:
+        """The power that a design should reach."""
+        return self.search.power if self.search else self.target_power or USUAL_TARGET
 
     @model_validator(mode="after")
     def _parts_suit_each_other(self) -> Self:
@@ -106,9 +120,24 @@ class StudyRequest(Request):
                 raise ValueError("bootstrap_mean needs a bootstrap.")
         if self.search and (self.grid or self.conditions or len(labels) > 1):
             raise ValueError("A search takes one estimator, and no grid or conditions.")
+        if self.search and (self.term or self.target_power):
+            raise ValueError("A search has a term and a power of its own. Give them there.")
         if self.search and self.generator.kind == "subsample":
             raise ValueError("A search needs a generator that can make groups of any size.")
         return self
+
+
+class SourceDesign(Record):
+    """The model and the rows of the fit or data set that a study draws on."""
+
+    spec: Spec
+    n_obs: int
+    n_dropped: int
+    groups: list[tuple[str, int]] = Field(description="Each grouping with its number of groups.")
+    nested: bool
+    term_levels: list[tuple[str, str | None]] = Field(
+        description="Each term with the highest grouping within which it is constant, if any."
+    )
 
 
 class StudyPlan(Record):
@@ -122,6 +151,7 @@ class StudyPlan(Record):
     spec: Spec | None = Field(description="The model fitted to the data set, if there is one.")
     fitted_rows: int = 0
     fitted_groups: list[int] = Field(default_factory=list)
+    source: SourceDesign | None = None
 
 
 class Chunk(Record):
@@ -153,6 +183,7 @@ class EstimatorDraws(Record):
 
 
 class ChunkResult(Chunk):
+    truth: list[Parameter] = Field(default_factory=list)
     estimators: list[EstimatorDraws]
 
 
@@ -210,6 +241,7 @@ class EstimatorSummary(Record):
 
 class Cell(Record):
     condition: Condition
+    truth: list[Parameter] = Field(default_factory=list, description="Of the generator's model.")
     estimators: list[EstimatorSummary]
 
 
@@ -240,10 +272,10 @@ class PowerCurve(Record):
 
     estimator: str
     term: str
-    over: Literal["groups", "subgroups", "size"]
+    over: str = Field(description="`groups`, `subgroups` or `size`; if crossed, as `groups.item`.")
     held: Condition
     at: list[int]
-    power: list[Rate]
+    power: list[Rate] = Field(description="Among all data sets, failed ones too.")
 
 
 class Candidate(Record):
@@ -267,6 +299,7 @@ class StudyResult(Record):
 
     request: StudyRequest
     seed: int
+    source: SourceDesign | None = None
     cells: list[Cell]
     pooled: list[Pooled]
     curves: list[PowerCurve]

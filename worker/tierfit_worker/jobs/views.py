@@ -14,11 +14,15 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from tierfit.report.exports.document import document_of, tables_of
 from tierfit.report.exports.registry import EXPORTS, Export, exports_of
 from tierfit.report.plots.registry import plots_of
+from tierfit.report.plots.simulations import curve_title
+from tierfit.report.study_power import is_about_power, terms_of_interest, verdicts
 from tierfit.report.tables import Table
 from tierfit.result import FitResult, Record
 from tierfit.schemas.studies import StudyResult
 
 logger = logging.getLogger(__name__)
+
+_MOST_LEAD_PLOTS = 4
 
 
 class PlotRead(BaseModel):
@@ -33,15 +37,24 @@ class PlotRead(BaseModel):
 
 
 @dataclass(frozen=True)
+class Lead:
+    """A study's answer in words, a table and plots, and the table of what was simulated."""
+
+    verdicts: Sequence[str]
+    table: Table
+    plots: Sequence[PlotRead]
+    setup: Table
+
+
+@dataclass(frozen=True)
 class View:
-    """`lead_table` and `lead_plots` are a study's answer; the rest of it starts folded away."""
+    """Only a study has a `lead`. Its other tables and plots start folded away."""
 
     tables: Sequence[Table]
     notes: Sequence[str]
     plots: Sequence[PlotRead]
     export_names: Sequence[str]
-    lead_table: Table | None = None
-    lead_plots: Sequence[PlotRead] = ()
+    lead: Lead | None = None
 
     @property
     def exports(self) -> list[Export]:
@@ -79,16 +92,15 @@ def read_view(stored: dict[str, Any]) -> View:
 
 
 def _with_lead(view: View, study: StudyResult) -> View:
-    """Power where one estimator was tried, and otherwise the estimators' bias."""
-    table, kind = view.tables[0], "power_curve" if study.search else "bias"
-    if study.curves and not study.search and len(study.request.estimators) == 1:
-        table, kind = next(t for t in view.tables if t.title == "Power curves"), "power_curve"
-        # Labels that are the same in every row only push the figures out of sight.
-        kept = [
-            k
-            for k in range(len(table.header))
-            if k >= table.n_labels - 1 or len({row[k] for row in table.rows}) > 1
-        ]
-        table = table.only(kept)
-    plots = [plot for plot in view.plots if plot.kind == kind]
-    return replace(view, lead_table=table, lead_plots=plots[:4])
+    """Lead with the power for the terms of interest, or else with the estimators' bias."""
+    if study.search:
+        plots = [plot for plot in view.plots if plot.kind == "power_curve"]
+    elif is_about_power(study):
+        terms = terms_of_interest(study)
+        titles = {curve_title(c.term, c.over) for c in study.curves if c.term in terms}
+        plots = [plot for plot in view.plots if plot.title in titles]
+    else:
+        plots = [plot for plot in view.plots if plot.kind == "bias"]
+    answer, setup, *details = view.tables
+    lead = Lead(verdicts(study), answer, plots[:_MOST_LEAD_PLOTS], setup)
+    return replace(view, tables=details, lead=lead)

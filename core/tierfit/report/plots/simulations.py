@@ -20,7 +20,8 @@ from tierfit.report.plots.style import (
     series,
     wrapped,
 )
-from tierfit.report.studies import condition_text, parameter_name
+from tierfit.report.study_power import terms_of_interest
+from tierfit.report.study_wording import condition_text, parameter_name
 from tierfit.result import Z_95
 from tierfit.schemas.bootstrap import BootstrapEstimate, BootstrapResult
 from tierfit.schemas.studies import (
@@ -78,22 +79,41 @@ def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, lev
 def power_curve(result: StudyResult) -> Iterator[Drawing]:
     if result.search:
         yield from _search(result.search)
-    target = result.search.target if result.search else 0.8
+    target, leading = result.request.target, terms_of_interest(result)
     several = len(result.request.estimators) > 1
+    varied = _varied_keys(result)
     plots: dict[tuple[str, str], list[Series]] = {}
     for curve in result.curves:
-        label = [curve.estimator] * several + [condition_text(curve.held)] * bool(curve.held)
+        held = {key: value for key, value in curve.held.items() if key in varied}
+        label = [curve.estimator] * several + [condition_text(held)] * bool(held)
         line = Series(", ".join(label), curve.at, *_columns(curve.power))
-        plots.setdefault((curve.term, _OVER[curve.over]), []).append(line)
-    # The intercept's power is seldom what a study is for.
-    for (term, over), lines in sorted(plots.items(), key=lambda p: p[0][0] == "(Intercept)"):
+        plots.setdefault((curve.term, curve.over), []).append(line)
+    for (term, over), lines in sorted(plots.items(), key=lambda plot: plot[0][0] not in leading):
         powers = floats([power for line in lines for power in line.y])
         yield Drawing(
-            f"Power for {term}, by {over.lower()}",
+            curve_title(term, over),
             f"Simulated power, with 95% intervals, lies between {powers.min():.2f} and "
             f"{powers.max():.2f}. A dotted line marks {target:.2f}.",
-            partial(_draw_power, lines=lines, over=over, target=target),
+            partial(_draw_power, lines=lines, over=_axis(over), target=target),
         )
+
+
+def _varied_keys(result: StudyResult) -> list[str]:
+    """Return the keys whose values tell a study's conditions apart."""
+    conditions = [cell.condition for cell in result.cells]
+    keys = dict.fromkeys(key for condition in conditions for key in condition)
+    return [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
+
+
+def curve_title(term: str, over: str) -> str:
+    """Return the title of the plot of a term's power over one of a condition's keys."""
+    axis = _axis(over)
+    return f"Power for {term}, by {axis[0].lower()}{axis[1:]}"
+
+
+def _axis(over: str) -> str:
+    key, _, column = over.partition(".")
+    return f"{_OVER[key]} ({column})" if column else _OVER[key]
 
 
 def _columns(rates: Sequence[Rate]) -> tuple[Values, Values, Values]:
@@ -178,8 +198,7 @@ def _draw_bias(
         draw_intervals(axes, [row[0] for row in rows], f"{axis}, 95% MC interval")
         return
     conditions = [cell.condition for cell in result.cells]
-    keys = list(dict.fromkeys(key for condition in conditions for key in condition))
-    keys = [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
+    keys = _varied_keys(result)
     at = [", ".join(str(condition.get(key, "–")) for key in keys) for condition in conditions]
     across, axis = ", ".join(keys), f"{axis}, 95% MC interval"
     if max(map(len, at)) > _SHORT_LABEL:

@@ -24,6 +24,7 @@ from tierfit.simulation.seeds import generator
 from tierfit.simulation.studies import fits
 from tierfit.simulation.studies.cells import data_sets
 from tierfit.simulation.studies.samples import Sampler, sampler_of
+from tierfit.simulation.studies.truth import true_parameters
 
 Source: TypeAlias = Fitted | pd.DataFrame | None
 
@@ -62,6 +63,7 @@ def run_chunk(plan: StudyPlan, chunk: Chunk, source: Source = None) -> ChunkResu
         cell=chunk.cell,
         first=chunk.first,
         count=chunk.count,
+        truth=true_parameters(sampler.truth, sampler.model),
         estimators=[tally.draws() for tally in tallies],
     )
 

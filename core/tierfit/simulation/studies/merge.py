@@ -4,7 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from tierfit.model.formula import read_formula
 from tierfit.result import Note
+from tierfit.schemas.conditions import generator_at, grid_conditions, is_size, own_model
+from tierfit.schemas.layout import layout_of
 from tierfit.schemas.studies import (
     Cell,
     ChunkResult,
@@ -12,12 +15,14 @@ from tierfit.schemas.studies import (
     PowerCurve,
     SearchResult,
     StudyPlan,
+    StudyRequest,
     StudyResult,
 )
-from tierfit.simulation.studies.cells import condition_of, data_sets, grid_conditions
+from tierfit.simulation.studies.cells import condition_of, data_sets
 from tierfit.simulation.studies.pooling import pool
 from tierfit.simulation.studies.search import Progress
 from tierfit.simulation.studies.summaries import summarise_cell
+from tierfit.wording import quoted
 
 
 def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
@@ -38,11 +43,12 @@ def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
     return StudyResult(
         request=request,
         seed=plan.seed,
+        source=plan.source,
         cells=cells,
         pooled=list(pool(request, [by_cell[n] for n in numbers])) if is_pooled else [],
         curves=list(_curves(cells)),
         search=search,
-        notes=list(_notes(cells, search)),
+        notes=[*_nesting_notes(request), *_notes(cells, search)],
     )
 
 
@@ -51,13 +57,14 @@ def _parameters(cells: Sequence[Cell]) -> Iterator[tuple[Cell, str, ParameterSum
 
 
 def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
-    for over in ("groups", "subgroups", "size"):
+    keys = {key for cell in cells for key in cell.condition if is_size(key)}
+    for over in sorted(keys, key=lambda key: (key == "size", key)):
         lines: dict[tuple[str, str, str], dict] = defaultdict(dict)
         for cell, name, parameter in _parameters(cells):
             at = cell.condition.get(over)
-            if isinstance(at, int) and parameter.power and parameter.true != 0:
+            if isinstance(at, int) and parameter.power_of_all and parameter.true != 0:
                 held = json.dumps({k: v for k, v in cell.condition.items() if k != over})
-                lines[name, parameter.term, held][at] = parameter.power
+                lines[name, parameter.term, held][at] = parameter.power_of_all
         for (name, term, held), points in lines.items():
             if len(places := sorted(points)) > 1:
                 yield PowerCurve(
@@ -70,6 +77,21 @@ def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
                 )
 
 
+def _nesting_notes(request: StudyRequest) -> Iterator[Note]:
+    """Say so where a formula that could be crossed was drawn as nested."""
+    for condition in grid_conditions(request):
+        model = own_model(generator_at(request, condition))
+        if model and model.layout != layout_of(read_formula(model.formula), model.predictors):
+            outer, inner = map(quoted, model.layout.columns)
+            yield Note(
+                code="drawn_as_nested",
+                message=f"The design is nested, since 'subgroups' was given: each group of {outer} "
+                f"has its own groups of {inner}. To cross them, give a number for each in "
+                "'groups' instead.",
+            )
+            return
+
+
 def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]:
     runs = [estimator for cell in cells for estimator in cell.estimators]
     total = sum(run.n_replicates for run in runs)
@@ -77,7 +99,8 @@ def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]
         yield Note(
             code="failed_fits",
             message=f"{failed:,} of {total:,} fits failed. They are left out of every figure but "
-            "the power among all data sets, where they count as not significant.",
+            "the power among all data sets, which the curves and the target go by. There they "
+            "count as not significant.",
         )
     if singular := sum(run.n_singular for run in runs):
         yield Note(

@@ -11,21 +11,28 @@ from pydantic import ValidationError
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
+from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import EXTENSIONS, Spec
+from tierfit.schemas.conditions import generator_at, grid_conditions, own_model, refusal
 from tierfit.schemas.generators import (
-    MAX_ROWS,
     FittedGenerator,
-    FormulaGenerator,
     Generator,
-    Predictor,
     SubsampleGenerator,
 )
-from tierfit.schemas.studies import Chunk, ChunkResult, Estimator, StudyPlan, StudyRequest
+from tierfit.schemas.studies import (
+    Chunk,
+    ChunkResult,
+    Condition,
+    Estimator,
+    StudyPlan,
+    StudyRequest,
+)
 from tierfit.simulation.seeds import fresh_seed
 from tierfit.simulation.studies import cells
 from tierfit.simulation.studies.designs import estimator_design
-from tierfit.simulation.studies.rows import check_columns, draw_rows
+from tierfit.simulation.studies.probe import check_rows, probe
 from tierfit.simulation.studies.search import MOST_STEPS, Progress
+from tierfit.simulation.studies.source import nests_every_row, source_design
 from tierfit.simulation.studies.truth import check_terms, fixed_terms, stated_truth
 
 # Estimates that are kept until the chunks are merged; fits, bootstraps' too; and their rows.
@@ -35,16 +42,28 @@ MAX_FITTED_ROWS = 100_000_000_000
 _TYPICAL_STEPS = 6
 
 
+class ConditionError(InputError):
+    """A study cannot work in one of its conditions, for the reason in `cause`."""
+
+    def __init__(self, condition: Condition, cause: str) -> None:
+        super().__init__(condition, cause)
+        self.condition, self.cause = condition, cause
+
+    def __str__(self) -> str:
+        settings = ", ".join(f"{key} = {value}" for key, value in self.condition.items())
+        return f"With {settings:.200}: {self.cause}" if settings else self.cause
+
+
 def parse_study(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
     try:
         return StudyRequest.model_validate(request)
     except ValidationError as error:
-        raise cells.refusal(error) from None
+        raise refusal(error) from None
 
 
 def needs_data(request: StudyRequest) -> bool:
     """Whether the caller must pass in a data set or a fit."""
-    return cells.own_model(request.generator) is None
+    return own_model(request.generator) is None
 
 
 def check_source(request: StudyRequest, *, given: bool) -> None:
@@ -78,20 +97,25 @@ def plan_study(
         design = build_design(table, spec)
         counts = [grouping.n_groups for grouping in design.groupings]
         facts = {"spec": spec, "fitted_rows": design.n_obs, "fitted_groups": counts}
-        plan = plan.model_copy(update=facts)
+        plan = plan.model_copy(update=facts | {"source": source_design(design)})
         source = design, _estimator_designs(request, table, design)
 
-    conditions, steps = cells.grid_conditions(request), 1
+    conditions, steps = grid_conditions(request), 1
     if search := request.search:
+        if isinstance(request.generator.groups, dict) and len(request.generator.groups) > 1:
+            raise InputError(
+                "A search needs nested groups. For crossed ones, list their numbers in the grid."
+            )
         conditions = [{"size": size, "groups": search.max_groups} for size in search.sizes]
         steps = MOST_STEPS
     work = np.zeros(3)
     for condition in conditions:
-        settings = ", ".join(f"{key} = {value}" for key, value in condition.items())
-        with _blaming(f"With {settings:.200}" if condition else ""):
-            generator = cells.generator_at(request, condition)
+        try:
+            generator = generator_at(request, condition)
             designs = _check_generator(request, generator, source)
-            _check_rows(rows := cells.expected_rows(plan, generator))
+            check_rows(rows := cells.expected_rows(plan, generator))
+        except InputError as error:
+            raise ConditionError(condition, str(error)) from None
         for estimator, design in zip(request.estimators, designs, strict=True):
             fits = cells.fits_a_data_set(estimator)
             each = np.array([_count_parameters(design), fits, fits * rows])
@@ -117,7 +141,7 @@ def next_chunks(plan: StudyPlan, finished: Iterable[ChunkResult]) -> list[Chunk]
     done = {(chunk.cell, chunk.first) for chunk in finished}
     return [
         chunk
-        for cell, condition in enumerate(cells.grid_conditions(plan.request))
+        for cell, condition in enumerate(grid_conditions(plan.request))
         for chunk in cells.chunks_of(plan, cell, condition)
         if (cell, chunk.first) not in done
     ]
@@ -127,42 +151,23 @@ def expected_data_sets(plan: StudyPlan) -> int:
     """The sum of the chunks' counts, to show progress against. For a search it is a guess."""
     request = plan.request
     search = request.search
-    count = len(search.sizes) * _TYPICAL_STEPS if search else len(cells.grid_conditions(request))
+    count = len(search.sizes) * _TYPICAL_STEPS if search else len(grid_conditions(request))
     return count * max(cells.data_sets(request, estimator) for estimator in request.estimators)
-
-
-def probe(model: FormulaGenerator) -> tuple[pd.DataFrame, Design]:
-    """A small data set with all the model's terms."""
-    check_columns(model)
-    # A rare binary predictor could well be constant in so few rows.
-    predictors = {
-        name: Predictor(kind="arms", level=p.level) if p.kind == "binary" else p
-        for name, p in model.predictors.items()
-    }
-    arms = max((p.arms for p in predictors.values()), default=2)
-    # Each time point can be a term of its own.
-    most = 100 if any(p.kind == "time" for p in predictors.values()) else 12
-    small = {
-        "groups": min(model.groups, max(40, 2 * len(model.coefficients))),
-        "subgroups": model.subgroups and min(model.subgroups, max(most // 3, arms)),
-        "size": min(int(np.max(model.size)), max(most, arms)),
-        "predictors": predictors,
-    }
-    table = draw_rows(model.model_copy(update=small), np.random.default_rng(0))
-    return table, build_design(table, model.spec)
 
 
 def _check_generator(
     request: StudyRequest, generator: Generator, source: tuple[Design, list[Design]] | None
 ) -> list[Design]:
     """Gives a design for each estimator."""
-    if (model := cells.own_model(generator)) and not source:
-        _check_rows(cells.formula_rows(model))
+    if (model := own_model(generator)) and not source:
         table, base = probe(model)
         stated_truth(model, base)
         if isinstance(generator, SubsampleGenerator) and generator.model:
             base = build_design(table, generator.model)
-        available, designs = model.groups, _estimator_designs(request, table, base)
+        if model.layout.is_crossed and generator.kind == "subsample":
+            raise InputError("A subsample's population needs nested groups.")
+        available = min(model.top_counts.values())
+        designs = _estimator_designs(request, table, base)
     elif source and not model:
         base, designs = source
         available = base.groupings[0].n_groups if base.groupings else 0
@@ -173,17 +178,16 @@ def _check_generator(
 
     if isinstance(generator, FittedGenerator):
         check_terms(generator.coefficients, fixed_terms(base))
-    if isinstance(generator, SubsampleGenerator) or (
+    draws_groups = isinstance(generator, SubsampleGenerator) or (
         isinstance(generator, FittedGenerator) and (generator.groups or generator.size)
-    ):
-        partial = any(grouping.n_codes > grouping.n_groups for grouping in base.groupings)
-        if partial or not base.groupings or not all(d.nested for d in (base, *designs)):
-            raise InputError("Groups can be drawn only from a model that nests every row in one.")
-    subsample = isinstance(generator, SubsampleGenerator) and not generator.replace
-    if subsample and (generator.groups or 0) >= available:
+    )
+    if draws_groups and not (nests_every_row(base) and all(design.nested for design in designs)):
+        raise InputError("Groups can be drawn only from a model that nests every row in one.")
+    subsample = generator if isinstance(generator, SubsampleGenerator) else None
+    if subsample and not subsample.replace and subsample.groups >= available:
         raise InputError(f"A subsample must have fewer than the population's {available:,} groups.")
-    if request.search:
-        check_terms([request.search.term], fixed_terms(designs[0]))
+    if term := request.term_of_interest:
+        check_terms([term], fixed_terms(designs[0]))
     return designs
 
 
@@ -192,6 +196,7 @@ def _estimator_designs(request: StudyRequest, table: pd.DataFrame, base: Design)
     for estimator in request.estimators:
         with _blaming(f"The estimator '{estimator.label}'"):
             designs.append(estimator_design(table, base, estimator))
+            asked_points(designs[-1])
             _check_bootstrap(request, estimator, designs[-1])
     return designs
 
@@ -217,11 +222,6 @@ def _check_bootstrap(request: StudyRequest, estimator: Estimator, design: Design
         raise InputError(f"The {bootstrap.kind} bootstrap does not suit crossed groups.")
 
 
-def _check_rows(rows: float) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"A data set would have {rows:,.0f} rows; the limit is {MAX_ROWS:,}.")
-
-
 def _count_parameters(design: Design) -> int:
     """Never too few."""
     sizes = [design.n_predictors * len(grouping.columns.names) for grouping in design.groupings]
@@ -234,4 +234,4 @@ def _blaming(part: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{part}: {error}" if part else str(error)) from None
+        raise InputError(f"{part}: {error}") from None

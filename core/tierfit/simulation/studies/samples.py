@@ -14,6 +14,7 @@ from tierfit.model.build import build_design
 from tierfit.model.coefficient_names import coefficient_names
 from tierfit.model.design import Design, Outcome
 from tierfit.model.subset import copy_rows
+from tierfit.schemas.conditions import generator_at, own_model
 from tierfit.schemas.generators import FittedGenerator, FormulaGenerator, SubsampleGenerator
 from tierfit.schemas.studies import StudyPlan
 from tierfit.simulation import seeds
@@ -21,7 +22,7 @@ from tierfit.simulation.copies import Members, resize_groups
 from tierfit.simulation.studies import cells
 from tierfit.simulation.studies.designs import estimator_design
 from tierfit.simulation.studies.outcomes import draw_outcome
-from tierfit.simulation.studies.plan import probe
+from tierfit.simulation.studies.probe import probe
 from tierfit.simulation.studies.rows import draw_rows, outcome_columns
 from tierfit.simulation.studies.truth import Truth, fixed_terms, stated_truth
 
@@ -38,8 +39,8 @@ class Sampler(NamedTuple):
 
 
 def sampler_of(plan: StudyPlan, cell: int, source: Fitted | None) -> Sampler:
-    generator = cells.generator_at(plan.request, cells.condition_of(plan.request, cell))
-    model = cells.own_model(generator)
+    generator = generator_at(plan.request, cells.condition_of(plan.request, cell))
+    model = own_model(generator)
     if isinstance(generator, SubsampleGenerator):
         population = _population(plan, generator, model) if model else source
         assert population

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from tierfit.schemas.conditions import generator_at
 from tierfit.schemas.generators import BassiriGenerator
 from tierfit.schemas.studies import (
     Cell,
@@ -18,7 +19,6 @@ from tierfit.schemas.studies import (
     StudyRequest,
 )
 from tierfit.simulation.power.nominal import cramer_rao_errors, nominal_power
-from tierfit.simulation.studies.cells import generator_at
 from tierfit.simulation.studies.draws import Draws, gather
 from tierfit.simulation.studies.monte_carlo import (
     mean,
@@ -39,6 +39,7 @@ def summarise_cell(
     positions = range(len(request.estimators))
     return Cell(
         condition=condition,
+        truth=chunks[0].truth,
         estimators=[_estimator(request, position, chunks, bassiri) for position in positions],
     )
 

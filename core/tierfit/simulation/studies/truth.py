@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tierfit.errors import InputError
 from tierfit.model.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.schemas.generators import FormulaGenerator
-from tierfit.simulation.studies.rows import level_columns
+from tierfit.schemas.studies import Parameter
 from tierfit.wording import listed, quoted
 
 MAX_EFFECTS = 30
@@ -38,7 +39,7 @@ def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
     given = {term: 0.0 for term in free if term.endswith(INTERCEPT)} | model.coefficients
     if lacking := [quoted(term) for term in free if term not in given]:
         raise InputError(f"'coefficients' has no true value for {listed(lacking)}.")
-    levels = level_columns(model)
+    levels = model.layout.variance_keys
     if set(model.variances) != set(levels.values()):
         wanted = listed([quoted(name) for name in levels.values()])
         raise InputError(f"'variances' must have an entry for {wanted}, and no other.")
@@ -48,6 +49,28 @@ def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
     }
     residual = (model.residual_variance or 1.0) if model.family == "gaussian" else None
     return Truth(values | given, covariances, residual, model.dispersion)
+
+
+def true_parameters(truth: Truth, design: Design) -> list[Parameter]:
+    """List the true values under the names that a study's figures have."""
+    parameters = [
+        Parameter(kind="coefficient", term=term, true=value)
+        for term, value in truth.coefficients.items()
+    ]
+    for grouping in design.groupings:
+        group, terms = grouping.name, by_category(design, grouping.columns.names)
+        matrix = truth.covariances[group]
+        for k, term in enumerate(terms):
+            parameters.append(Parameter(kind="variance", group=group, term=term, true=matrix[k, k]))
+        for row, column in combinations(range(len(terms)), 2):
+            pair, value = f"{terms[row]}, {terms[column]}", matrix[row, column]
+            parameters.append(Parameter(kind="covariance", group=group, term=pair, true=value))
+    if truth.residual_variance is not None:
+        parameters.append(Parameter(kind="variance", term="Residual", true=truth.residual_variance))
+    if design.spec.family == "negative_binomial":
+        inverse = 1 / (truth.dispersion or np.inf)
+        parameters.append(Parameter(kind="dispersion", term="1/dispersion", true=inverse))
+    return parameters
 
 
 def check_terms(named: Iterable[str], terms: Sequence[str]) -> None:

@@ -1,0 +1,209 @@
+"""The answer of a power study: each design's power for the terms of interest, and a verdict."""
+
+import math
+from collections.abc import Sequence
+from itertools import dropwhile
+from typing import NamedTuple
+
+from tierfit.model.design import INTERCEPT
+from tierfit.report.numbers import UNDEFINED, significant
+from tierfit.report.study_wording import condition_text, percent, share, size_in_words
+from tierfit.report.tables import Table
+from tierfit.schemas.conditions import generator_at, is_size, own_model
+from tierfit.schemas.generators import FittedGenerator, Generator
+from tierfit.schemas.studies import ParameterSummary, Rate, SearchResult, StudyResult
+
+_MOST_VERDICTS = 4
+# Unless it is asked for power, a study with more conditions is read from its pooled figures.
+_MOST_DESIGNS = 30
+
+
+class _Design(NamedTuple):
+    """One term under one estimator in one condition. `figures` is None if no fit gave any."""
+
+    generator: Generator
+    other_settings: str
+    figures: ParameterSummary | None
+
+    @property
+    def size(self) -> str:
+        return size_in_words(self.generator)
+
+    @property
+    def bulk(self) -> float:
+        """A number in proportion to the rows, which orders one study's designs."""
+        if self.generator.kind != "subsample" and (model := own_model(self.generator)):
+            return model.expected_rows
+        sizes = self.generator.model_dump(include={"groups", "size"})
+        return math.prod(count or 1 for count in sizes.values())
+
+    @property
+    def power(self) -> Rate | None:
+        # A planned study whose fit fails has found nothing.
+        return self.figures.power_of_all if self.figures else None
+
+
+def is_about_power(result: StudyResult) -> bool:
+    """Say whether power is the study's question, or else how its estimators compare."""
+    request = result.request
+    if request.term_of_interest or request.target_power:
+        return True
+    is_a_trial_of_methods = len(request.estimators) > 1 and (
+        request.conditions or request.generator.kind == "subsample"
+    )
+    return len(result.cells) <= _MOST_DESIGNS and not is_a_trial_of_methods
+
+
+def terms_of_interest(result: StudyResult) -> list[str]:
+    """Return the term that the request names, or else those whose power a planner would want."""
+    request = result.request
+    if request.term_of_interest:
+        return [request.term_of_interest]
+    coefficients = [
+        parameter
+        for cell in result.cells
+        for parameter in cell.truth or cell.estimators[0].parameters
+        if parameter.kind == "coefficient"
+    ]
+    generators = [generator_at(request, cell.condition) for cell in result.cells]
+    chosen = {t for g in generators if isinstance(g, FittedGenerator) for t in g.coefficients}
+    terms = list(dict.fromkeys(parameter.term for parameter in coefficients))
+    after_thresholds = dropwhile(lambda term: "|" in term, terms)
+    slopes = [term for term in after_thresholds if not term.endswith(INTERCEPT)]
+    with_effect = {parameter.term for parameter in coefficients if parameter.true}
+    return (
+        [term for term in slopes if term in chosen]
+        or [term for term in slopes if term in with_effect]
+        or slopes
+        or terms
+    )
+
+
+def power_table(result: StudyResult) -> Table:
+    """Return a row for each term of interest, estimator and condition."""
+    request, terms = result.request, terms_of_interest(result)
+    rows = []
+    for term in terms:
+        for position, estimator in enumerate(request.estimators):
+            for design in _designs(result, term, position):
+                labels = [term, estimator.label, design.other_settings, design.size]
+                rows.append(labels + _figures(design, request.target))
+    header = ["Term", "Estimator", "Condition", "Design", "True", "Power", "95% MC interval"]
+    header += [f"Reaches {_target(request.target)}", "Type I error"]
+    has_rivals = len(request.estimators) > 1
+    left_out = {
+        "Term": len(terms) == 1,
+        "Estimator": not has_rivals,
+        "Condition": not any(row[2] for row in rows),
+        # A rival's power means little without it.
+        "Type I error": not has_rivals,
+    }
+    table = Table(f"Power for {terms[0]}" if len(terms) == 1 else "Power", header, rows, n_labels=4)
+    return table.only([k for k, name in enumerate(header) if not left_out.get(name)])
+
+
+def search_table(search: SearchResult) -> Table:
+    """Return a row for each size of group that a search tried."""
+    rows = [
+        [
+            f"{candidate.size:,}" + (" (cheapest)" if candidate == search.cheapest else ""),
+            f"{candidate.groups:,}" if candidate.groups else "not reached",
+            significant(candidate.cost),
+            percent(candidate.power),
+            _interval(candidate.power),
+        ]
+        for candidate in search.candidates
+    ]
+    title = f"Designs with power {search.target:g} for {search.term}"
+    return Table(title, ["Size", "Groups", "Cost", "Power", "95% MC interval"], rows)
+
+
+def verdicts(result: StudyResult) -> list[str]:
+    """Answer in a sentence or two for each term of interest, by the study's first estimator."""
+    if result.search:
+        return [_search_verdict(result.search)]
+    terms = terms_of_interest(result)
+    if not is_about_power(result) or len(terms) > _MOST_VERDICTS:
+        return []
+    return [_verdict(term, _designs(result, term, 0), result.request.target) for term in terms]
+
+
+def _designs(result: StudyResult, term: str, estimator: int) -> list[_Design]:
+    designs = []
+    for cell in result.cells:
+        others = {key: value for key, value in cell.condition.items() if not is_size(key)}
+        parameters = {(p.kind, p.term): p for p in cell.estimators[estimator].parameters}
+        designs.append(
+            _Design(
+                generator_at(result.request, cell.condition),
+                condition_text(others) if others else "",
+                parameters.get(("coefficient", term)),
+            )
+        )
+    return designs
+
+
+def _figures(design: _Design, target: float) -> list[str]:
+    figures, power = design.figures, design.power
+    if figures is None or power is None:
+        return [UNDEFINED, UNDEFINED, UNDEFINED, "No usable fit", UNDEFINED]
+    if figures.true == 0:
+        reaches = "No true effect"
+    elif power.value >= target:
+        reaches = "Yes" if power.lower >= target else "Probably"
+    else:
+        reaches = "No" if power.upper < target else "Probably not"
+    true, type_i_error = significant(figures.true), percent(figures.type_i_error)
+    return [true, percent(power), _interval(power), reaches, type_i_error]
+
+
+def _verdict(term: str, designs: Sequence[_Design], target: float) -> str:
+    fitted = [(design, design.power) for design in designs if design.power]
+    if not fitted:
+        return f"No simulated data set gave an estimate of {term}, so its power is not known."
+    with_effect = [pair for pair in fitted if pair[0].figures and pair[0].figures.true != 0]
+    if not with_effect:
+        return f"The true effect of {term} is 0, so its power is only the rate of false positives."
+    goal = f"the target of {_target(target)}"
+    reached = [(design, power) for design, power in with_effect if power.value >= target]
+    if len({design.other_settings for design in designs}) > 1:
+        return (
+            f"The power for {term} reaches {goal} in {len(reached)} of {len(designs)} conditions."
+        )
+
+    if reached:
+        design, power = min(reached, key=lambda pair: pair[0].bulk)
+    else:
+        design, power = max(with_effect, key=lambda pair: pair[1].value)
+    answer = f"With {design.size}, the power for {term} is {_with_interval(power)}."
+    if len(designs) == 1:
+        answer += f" That reaches {goal}." if reached else f" That falls short of {goal}."
+    elif reached:
+        answer += f" Of the {len(designs)} designs, it is the smallest that reaches {goal}."
+    else:
+        answer += f" That is the best of the {len(designs)} designs, and falls short of {goal}."
+    if power.lower < target <= power.upper:
+        answer += " The interval includes the target, so more replicates could change the answer."
+    return answer
+
+
+def _search_verdict(search: SearchResult) -> str:
+    goal = f"{_target(search.target)} power for {search.term}"
+    if not (best := search.cheapest) or not best.power:
+        return f"No design that was tried reaches {goal}."
+    return (
+        f"The cheapest design with {goal} is {best.groups:,} groups of {best.size:,}. "
+        f"On fresh data sets its power is {_with_interval(best.power)}."
+    )
+
+
+def _target(target: float) -> str:
+    return f"{100 * target:g}%"
+
+
+def _interval(power: Rate | None) -> str:
+    return f"{share(power.lower)} to {share(power.upper)}" if power else UNDEFINED
+
+
+def _with_interval(power: Rate) -> str:
+    return f"{share(power.value)} (95% Monte Carlo interval {_interval(power)})"
