@@ -141,6 +141,30 @@ def test_a_batch_stops_as_a_whole():
     assert "age" in str(batch)
 
 
+def test_a_study_stops_at_a_code_in_its_own_model():
+    def study(**more):
+        model = {"formula": "y ~ age + (1 | class)", **more}
+        generator = {"kind": "subsample", "groups": 12, "model": model}
+        return tierfit.study({"generator": generator, "replicates": 2}, with_age())
+
+    with pytest.raises(UnconfirmedCodes, match=r"'age' has 99.*row 5"):
+        study()
+    assert study(not_missing={"age": [99]}).source.n_obs == 72
+
+
+def test_a_study_stops_at_a_code_in_an_estimators_formula():
+    def study(**more):
+        fit = tierfit.fit(with_age(), "y ~ x + (1 | class)", **more)
+        estimators = [{"formula": "y ~ x + age + (1 | class)"}]
+        return tierfit.study(
+            {"generator": {"kind": "fitted"}}, fit, estimators=estimators, replicates=2
+        )
+
+    with pytest.raises(UnconfirmedCodes, match=r"'age' has 99.*row 5"):
+        study()
+    assert study(not_missing={"age": [99]}).cells[0].estimators[0].n_failed == 0
+
+
 def test_among_categories_only_a_label_that_says_so_is_a_code():
     table = pupils(q=repeated(1, 2, 3, 8), region=repeated(1, 2, 3, 3, 2, 9)).drop(columns="class")
     labels = {

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
+from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import EXTENSIONS, Spec
 from tierfit.schemas.conditions import generator_at, grid_conditions, own_model, refusal
@@ -99,6 +100,10 @@ def plan_study(
         facts = {"spec": spec, "fitted_rows": design.n_obs, "fitted_groups": counts}
         plan = plan.model_copy(update=facts | {"source": source_design(design)})
         source = design, _estimator_designs(request, table, design)
+        # A fit has been asked about its columns already. Any other model is new to the table.
+        new_specs = [each.spec for each in source[1] if each.spec.formula != spec.formula]
+        for new_spec in [own, *new_specs] if own else new_specs:
+            refuse_doubtful_columns(table, new_spec)
 
     conditions, steps = grid_conditions(request), 1
     if search := request.search:
