@@ -12,6 +12,7 @@ from tierfit.inference.coefficients import t_tests
 from tierfit.inference.df import choice
 from tierfit.inference.df.choice import row_variances
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import hotelling
 from tierfit.result import Coefficient
 from tierfit.schemas.coefficient_tests import Adjustment, JointTest
@@ -63,10 +64,13 @@ def single_tests(
     values: Floats | float = 0.0,
 ) -> list[Coefficient]:
     """Each row's Lβ - value with its t test and 95% interval."""
-    estimates = _combine(fitted, weights) - values
+    # A sandwich's errors can be rounding noise too, where the groups' scores all vanish.
+    sizes = np.sqrt(np.abs(row_variances(weights, fitted.estimates.covariance)))
+    estimates = without_noise(_combine(fitted, weights) - values, sizes)
     variances = row_variances(weights, uncertainty.covariance)
-    usable = (variances > 0.0) & np.isfinite(estimates) & ~np.isnan(uncertainty.df)
-    errors = np.sqrt(np.where(usable, variances, np.nan))
+    errors = without_noise(np.sqrt(np.maximum(variances, 0.0)), sizes)
+    usable = (errors > 0.0) & np.isfinite(estimates) & ~np.isnan(uncertainty.df)
+    errors = np.where(usable, errors, np.nan)
     # Rounding can leave a df of exactly 1 just below it.
     least_df = 0.0 if fitted.estimates.sensitivity else 1.0 - 1e-3
     return t_tests(names, estimates, errors, uncertainty.df, least_df=least_df)
@@ -85,7 +89,7 @@ def joint_test(
     spread = weights @ covariance @ weights.T
     with np.errstate(all="ignore"):
         errors = np.sqrt(spread.diagonal())
-        z = (_combine(fitted, weights) - values) / errors
+        z = without_noise((_combine(fitted, weights) - values) / errors, 1.0)
     if not (np.isfinite(z).all() and factor > 0.0):
         return JointTest(term=name, df_num=count)
     lengths, axes = np.linalg.eigh(spread / errors / errors[:, None])

@@ -14,7 +14,7 @@ _DOUBLE_PRECISION = 1e-10
 _SINGLE_PRECISION = 1e-7
 
 
-def without_noise(values: Floats, size: Floats | float) -> Floats:
+def without_noise(values: Floats | float, size: Floats | float) -> Floats:
     """Return the values, with zero for those that are mere rounding beside `size`.
 
     For an estimate, `size` is its standard error. A size that is not finite changes nothing.
@@ -32,7 +32,7 @@ def column_mean(values: Floats, weights: Floats | None = None) -> float:
     # Stata and other programs store a computed column in single precision.
     with np.errstate(over="ignore"):
         is_single = np.array_equal(values, values.astype(np.float32))
-    return 0.0 if is_single else float(without_noise(np.array(mean), size))
+    return 0.0 if is_single else float(without_noise(mean, size))
 
 
 def evenly_spaced(values: Floats, count: int) -> Floats:

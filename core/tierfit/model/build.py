@@ -23,6 +23,7 @@ from tierfit.model.groupings import (
 )
 from tierfit.model.identification import check_identified, check_room_between_groups
 from tierfit.model.inputs import describe_gaps, frame_of, other_columns, read_sources
+from tierfit.model.magnitudes import check_magnitudes
 from tierfit.model.outcome import build_outcome
 from tierfit.model.predictors import fixed_columns, predictor_values
 from tierfit.model.residuals import (
@@ -116,7 +117,7 @@ def _code_rows(
     _note_data(frame, sources, left_out)
     n_dropped = int(np.count_nonzero(left_out.get("missing", False)))
     labels = {name: label for name in formula.columns if (label := sources[name].column.label)}
-    return Design(
+    design = Design(
         spec,
         outcome,
         fixed,
@@ -129,6 +130,8 @@ def _code_rows(
         labels,
         **more,
     )
+    check_magnitudes(design)
+    return design
 
 
 def _code_terms(

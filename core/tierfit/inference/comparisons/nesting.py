@@ -14,6 +14,7 @@ from tierfit.estimation.basis import find_basis
 from tierfit.estimation.residual_likelihood import ResidualLikelihood
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design, Grouping
 from tierfit.model.groupings import lies_within
 from tierfit.result import ChiSquareTest
@@ -39,7 +40,8 @@ def likelihood_ratio(small: Fitted, large: Fitted) -> ChiSquareTest | str:
         return "a fit did not converge"
     if 2.0 * (high - low) < -_SHORTFALL:
         return "the larger model's likelihood is the lower, so it is not at its highest maximum"
-    statistic = max(2.0 * (high - low), 0.0)
+    # Noise above zero would halve the p-value of a variance that is estimated as zero.
+    statistic = max(2.0 * float(without_noise(high - low, abs(high))), 0.0)
     chi_bar = count_variances(large) > count_variances(small)
     p_value = chi_bar_p_value(statistic, df) if chi_bar else special.chdtrc(df, statistic)
     return ChiSquareTest(statistic=statistic, df=df, p_value=float(p_value), chi_bar=chi_bar)

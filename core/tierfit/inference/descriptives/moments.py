@@ -8,6 +8,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.basis import chunks
 from tierfit.inference.descriptives.columns import Column, Described, described_columns
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
 from tierfit.model.design import Design, Grouping
 from tierfit.model.partitions import one_row_each
@@ -64,9 +65,9 @@ def _variable(described: Described, weights: Floats | None) -> Variable:
     low, high = float(kept.min()), float(kept.max())
     mean, sd = low, 0.0
     if low < high:
-        mean, sd = float(np.average(kept, weights=weights)), standard_deviation(kept, weights)
+        mean, sd = column_mean(kept, weights), standard_deviation(kept, weights)
     dropped = described.dropped.read() if described.dropped else np.empty(0)
-    other = float(dropped.mean()) if dropped.size and weights is None else None
+    other = column_mean(dropped) if dropped.size and weights is None else None
     return Variable(
         name=described.name,
         mean=mean,
@@ -112,7 +113,7 @@ def _by_group(
         smallest=int(sizes[:count].min()),
         median_size=float(np.median(sizes[:count])),
         largest=int(sizes[:count].max()),
-        mean_between=centre.tolist(),
+        mean_between=without_noise(centre, sds).tolist(),
         sd_between=np.sqrt(products.diagonal() / (count - 1)).tolist(),
         sd_within=np.sqrt(within.diagonal() / df).tolist() if df else [None] * len(columns),
         correlations_between=_correlations(products),
@@ -134,5 +135,5 @@ def _products(
 
 def _correlations(products: Floats) -> Matrix:
     lengths = np.sqrt(np.where(products.diagonal() > 0.0, products.diagonal(), np.nan))
-    matrix = np.clip(products / lengths / lengths[:, None], -1.0, 1.0)
+    matrix = without_noise(np.clip(products / lengths / lengths[:, None], -1.0, 1.0), 1.0)
     return [[r if r == r else None for r in row] for row in matrix.tolist()]

@@ -56,7 +56,14 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
         column -= sum(part for part, staying in zip(explained, stays, strict=True) if staying)
     # R_j′R_j is the covariance of what takes the step, so that in its terms A is the identity.
     roots = np.zeros((count, len(columns), len(columns)))
-    roots[:, :p, :p] = root = np.linalg.inv(np.linalg.cholesky((information + information.T) / 2))
+    try:
+        root = np.linalg.inv(np.linalg.cholesky((information + information.T) / 2))
+    except np.linalg.LinAlgError:
+        raise InputError(
+            "The groups' effects explain the outcome almost exactly, so the one-step "
+            "approximation breaks down. Use the method 'refit'."
+        ) from None
+    roots[:, :p, :p] = root
     for g in above[-1:]:
         parents = design.groupings[g].codes[one_row_each(grouping.codes, count)]
         counts = design.weights.groups[design.groupings[g].name] if design.weights else 1.0

@@ -12,6 +12,7 @@ from tierfit.inference.diagnostics.deletion import one_step_changes
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import as_column
 from tierfit.inference.predictions.parameters import Parameters
+from tierfit.inference.rounding import without_noise
 from tierfit.model.coefficient_names import coefficient_names
 from tierfit.model.design import Grouping
 from tierfit.model.labels import some_of
@@ -46,6 +47,7 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
             changes = one_step_changes(parameters, grouping)[:, bool(first) :]
         errors = estimates.usual.errors[first:]
         correlation = estimates.usual.covariance[first:, first:] / errors / errors[:, None]
+        changes = without_noise(changes, errors)
         scaled = changes / errors
         distances = (scaled @ np.linalg.inv(correlation) * scaled).mean(axis=1)
     labels, notes = list(grouping.labels()), []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
@@ -87,5 +88,7 @@ def _likelihood_ratio(design: Design) -> tuple[str, float]:
     if not (narrow.converged and wide.converged):
         raise InputError(f"The fit with or without {name} did not converge.")
     gain = wide.optimum.point.value - narrow.optimum.point.value
-    # A gain within the optimiser's tolerance is an estimate of zero.
-    return name, 2.0 * gain if gain > 1e-6 else 0.0
+    # A gain within the search's tolerance, or the rounding of huge terms, is an estimate of zero.
+    counts = design.outcome.values if design.outcome.trials is None else design.outcome.trials
+    rounding = np.finfo(float).eps * special.gammaln(counts + 1.0).sum()
+    return name, 2.0 * gain if gain > max(1e-6, rounding) else 0.0

@@ -11,6 +11,7 @@ from tierfit.inference.diagnostics.residuals import quantile_residuals, standard
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.surface import convergence_notes
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import effect_notes
 from tierfit.model.coefficient_names import by_category
 from tierfit.result import Note
@@ -45,14 +46,14 @@ def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> Resid
 
     residuals = quantile_residuals(parameters, eta, request.seed)
     weights, seed = design.population, request.seed
-    patterns = [
-        _pattern(None, None, against, eta.mean(axis=0), residuals, weights, row_label, seed)
-    ]
+    values = without_noise(eta.mean(axis=0), parameters.unit)
+    patterns = [_pattern(None, None, against, values, residuals, weights, row_label, seed)]
     predicted = linear_predictor(design, fitted.estimates).mean(axis=0)
     for level, grouping in enumerate(design.groupings):
         real, labels = slice(grouping.n_groups), grouping.labels()
         sums = np.bincount(grouping.codes, predicted if weights is None else predicted * weights)
         x, axis = (sums / np.bincount(grouping.codes, weights))[real], fixed
+        x = without_noise(x, parameters.unit)
         counts = design.weights.groups[grouping.name] if design.weights else None
         if np.ptp(x) <= 1e-9 * np.abs(x).max():
             x, axis = np.arange(1.0, x.size + 1), "Group number"
@@ -80,7 +81,7 @@ def _pattern(
     known = (np.isfinite(x) & np.isfinite(y)).nonzero()[0]
     if not (n := known.size):
         return None
-    x, y = x[known], y[known]
+    x, y = x[known], without_noise(y[known], 1.0)
     order, weights = y.argsort(), np.ones(n) if weights is None else weights[known]
     positions = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
     tails = np.unique(np.r_[: min(n, _EXTREMES), max(0, n - _EXTREMES) : n])
@@ -94,7 +95,8 @@ def _pattern(
     edges = np.quantile(x, np.linspace(0, 1, min(_BINS, n // 100) + 1)[1:-1])
     bins = np.searchsorted(edges, x)
     counts = np.bincount(bins, weights)
-    trend = [np.bincount(bins, v * weights)[counts > 0] / counts[counts > 0] for v in (x, y)]
+    means = [np.bincount(bins, v * weights)[counts > 0] / counts[counts > 0] for v in (x, y)]
+    trend = without_noise(means[0], np.ptp(x)), without_noise(means[1], 1.0)
     largest = sorted(order[tails].tolist(), key=lambda k: -abs(y[k]))[:3]
     return Pattern(
         group=group,
@@ -103,7 +105,7 @@ def _pattern(
         against=against,
         scatter=_points(x[scattered], y[scattered]),
         trend=_points(*trend),
-        normal=_points(special.ndtri(positions[ranks]), y[order[ranks]]),
+        normal=_points(without_noise(special.ndtri(positions[ranks]), 1.0), y[order[ranks]]),
         outliers=[
             Outlier(label=label(known[k]), x=x[k], y=y[k]) for k in largest if abs(y[k]) > _OUTLYING
         ],

@@ -6,7 +6,6 @@ import numpy as np
 
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
-from tierfit.estimation.second_peaks import other_starts
 from tierfit.families import Distribution
 from tierfit.families.poisson import Poisson
 from tierfit.inference.fitted import Fitted
@@ -49,12 +48,12 @@ def overdispersion_note(fitted: Fitted) -> Note | None:
     if not (estimates.converged and isinstance(likelihood, MarginalLikelihood)):
         return None
     x = estimates.optimum.point.x
-    ratio = _clear_ratio(likelihood, x)
-    # The last search may have ended at a lower peak, whose modes are not the fit's.
-    if ratio and other_starts(likelihood, x, estimates.optimum):
-        likelihood.latent(x)
-        ratio = _clear_ratio(likelihood, x)
-    if not ratio:
+    # The last search was beside the optimum, or at a lower peak. Its modes overstate the ratio,
+    # the more the larger the counts are, so they serve only to spare most fits another search.
+    if not _clear_ratio(likelihood, x):
+        return None
+    likelihood.latent(x)
+    if not (ratio := _clear_ratio(likelihood, x)):
         return None
     return Note(
         code="overdispersion",

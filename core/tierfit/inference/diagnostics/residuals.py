@@ -10,6 +10,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import as_column
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.surface import convergence_notes
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import effect_notes
 from tierfit.model.coefficient_names import by_category
 from tierfit.result import Note
@@ -54,7 +55,7 @@ def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
             mean, pearson = pearson_residuals(parameters, eta)
             columns = {
                 "fitted": placed(mean),
-                "raw": placed(outcome.values - mean),
+                "raw": placed(np.where(pearson == 0.0, 0.0, outcome.values - mean)),
                 "pearson": placed(pearson),
             }
         quantile = quantile_residuals(parameters, eta, request.seed)
@@ -72,7 +73,9 @@ def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floa
     mean, variance = moments(parameters.distribution, eta, parameters.shape, outcome.trials)
     if parameters.noise:
         variance = parameters.noise.variances
-    return mean, (outcome.values - mean) / np.sqrt(variance)
+    if parameters.fitted.design.spec.family == "gaussian":
+        mean = without_noise(mean, parameters.unit)
+    return mean, without_noise((outcome.values - mean) / np.sqrt(variance), 1.0)
 
 
 def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats:
@@ -91,12 +94,13 @@ def standardised_modes(fitted: Fitted, level: int, effects: GroupEffects) -> Flo
     """Over repeated samples a mode varies by G less its conditional variance."""
     modes, prior = effects.modes, fitted.estimates.random[level].covariance.diagonal()[:, None]
     spread = prior - np.einsum("aaj->aj", effects.covariances)
-    return modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan))
+    return without_noise(modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan)), 1.0)
 
 
 def _level(fitted: Fitted, level: int, effects: GroupEffects) -> LevelResiduals:
     grouping = fitted.design.groupings[level]
-    modes, standardised = effects.modes, standardised_modes(fitted, level, effects)
+    standardised = standardised_modes(fitted, level, effects)
+    modes = np.where(standardised == 0.0, 0.0, effects.modes)
     real = slice(grouping.n_groups)
     return LevelResiduals(
         group=grouping.name,

@@ -11,6 +11,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.groups.equations import Equations
 from tierfit.inference.groups.sampling import ScaledColumns, row_information, sampling_variances
 from tierfit.inference.measures.levels import holds
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.row_noise import row_noise
 from tierfit.inference.weighted import effect_notes
 from tierfit.model.labels import sorted_order
@@ -55,6 +56,8 @@ def _describe(
     shrunken = modes + sum(_expected_parts(fitted, effects, level, equations))
     chain = range(level, len(effects) if design.nested else level + 1)
     ols = reliability = None
+    sds = np.sqrt(np.maximum(np.einsum("aaj->aj", covariances), 0.0))
+    errors = sds
     if len(eta) == 1:
         noise = row_noise(design, fitted.estimates)
         scaled = [ScaledColumns(design.groupings[k], noise, design.weights) for k in chain]
@@ -62,6 +65,7 @@ def _describe(
         sampling = sampling_variances(scaled, lower, row_information(fitted, eta[0]))
         true = variances[level].covariance.diagonal()[:, None]
         reliability = true / (true + sampling)
+        errors = np.fmax(np.sqrt(sampling), sds)
     if design.spec.family == "gaussian":
         # The effects of the groups within this one are part of what its rows show.
         kept = [
@@ -69,7 +73,8 @@ def _describe(
             for k, each in enumerate(effects)
         ]
         residuals = design.outcome.values - linear_predictor(design, fitted.estimates, kept)[0]
-        ols = shrunken + scaled[0].least_squares(residuals)
+        ols = without_noise(shrunken + scaled[0].least_squares(residuals), errors)
+    modes, shrunken = without_noise(modes, sds), without_noise(shrunken, errors)
 
     labels = grouping.labels()
     order = np.array(sorted_order(labels))
@@ -81,7 +86,7 @@ def _describe(
             TermByGroup(
                 term=term,
                 mode=modes[k, order].tolist(),
-                sd=np.sqrt(np.maximum(covariances[k, k, order], 0.0)).tolist(),
+                sd=sds[k, order].tolist(),
                 empirical_bayes=shrunken[k, order].tolist(),
                 ols=None if ols is None else _listed(ols[k, order]),
                 reliability=reliabilities,

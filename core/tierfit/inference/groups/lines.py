@@ -12,10 +12,10 @@ from tierfit.estimation.effects import linear_predictor
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.levels import holds
 from tierfit.inference.predictions.curves import expected_quantity
-from tierfit.inference.predictions.figures import as_column
+from tierfit.inference.predictions.figures import as_column, in_outcome_units
 from tierfit.inference.predictions.grid import check_names, inputs_by_term
 from tierfit.inference.predictions.surface import Surface
-from tierfit.inference.rounding import evenly_spaced, without_noise
+from tierfit.inference.rounding import evenly_spaced
 from tierfit.model.partitions import one_row_each
 from tierfit.model.recoding import Coding, Inputs, input_names
 from tierfit.schemas.plot_data import GroupLinesRequest, GroupLinesResult, Line, LineSet
@@ -98,8 +98,8 @@ def _expected(surface: Surface, eta: Floats) -> Floats:
     """Return a line of η on the scale that was asked for."""
     if not surface.linear:
         return surface.parameters.distribution.mean(eta, surface.parameters.shape)
-    surface.check_range(eta)
-    return surface.transformation.inverse(without_noise(eta, np.abs(eta).max()))[0]
+    unit = np.full_like(eta, surface.parameters.unit)
+    return in_outcome_units(surface, np.array([eta, unit, eta, eta]))[0]
 
 
 def _line(

@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.model.design import Design
 from tierfit.result import Measures, WaldTest
@@ -18,11 +19,14 @@ def basic_measures(design: Design, estimates: Estimates) -> Measures:
     """Among them Nakagawa and Schielzeth's R², in Johnson's form for random slopes."""
     if estimates.unbounded:
         return Measures()
-    found: dict[str, Any] = {"wald": _wald(design, estimates)}
+    wald = _wald(design, estimates)
+    found: dict[str, Any] = {"wald": wald}
     within = level_one_variance(design, estimates)
     if within is None or estimates.fixed_variance is None:
         return Measures(**found)
     fixed = max(estimates.fixed_variance, 0.0) * design.n_obs / (design.n_obs - 1)
+    if wald and wald.statistic == 0.0:
+        fixed = 0.0  # and not what rounding leaves of it
     between = sum([group.mean_variance for group in estimates.random])
     total = fixed + between + within
     if design.spec.family in ("binomial", "ordinal"):
@@ -52,6 +56,8 @@ def _wald(design: Design, estimates: Estimates) -> WaldTest | None:
     statistic = float(values.dot(solved))
     if failed or not 0.0 <= statistic < 1e300:
         return None
+    if without_noise(math.sqrt(statistic), 1.0) == 0.0:
+        statistic = 0.0
     count = values.size
     if math.isinf(df):
         p_value = float(special.chdtrc(float(count), statistic))

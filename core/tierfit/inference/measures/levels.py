@@ -8,6 +8,7 @@ import numpy as np
 from tierfit.estimation.estimates import Estimates
 from tierfit.families.links import LATENT_VARIANCES
 from tierfit.inference.coefficients import RATIO_LINKS, ratio
+from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
 from tierfit.model.groupings import lies_within
 from tierfit.result import LevelShare, NullLevelShare
@@ -83,7 +84,7 @@ def explained_shares(
     return [
         NullLevelShare(
             **dict(null),
-            explained=1.0 - left[null.group] / null.variance
+            explained=float(without_noise(1.0 - left[null.group] / null.variance, 1.0))
             if null.variance and null.group in left
             else None,
         )

@@ -178,7 +178,8 @@ def _pseudo_r2(design: Design, value: float, nulls: dict[str, Any]) -> dict[str,
     table: dict[str, dict[str, float | None]] = {}
     for key, null in nulls.items():
         # A model without an intercept can be worse than the null by any amount.
-        if null is not None and value > null - 0.01:
+        # Rounding in the likelihood of huge counts can even put it above zero.
+        if null is not None and value > null - 0.01 and null < constant:
             figures = likelihood_r2(max(value, null) - constant, null - constant, n)
             for name, figure in figures.items():
                 table.setdefault(name, dict.fromkeys(nulls))[key] = figure

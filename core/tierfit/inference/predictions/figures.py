@@ -60,10 +60,11 @@ def level_columns(
 def in_outcome_units(surface: Surface, figures: Floats) -> Floats:
     """Return expected outcomes, stacked as in `WITH_LIMITS`, on the scale that was asked for."""
     surface.check_range(figures[[0, 2, 3]])
-    # A small probability or count is a product, in which nothing cancels.
-    if surface.linear:
-        figures[0] = without_noise(figures[0], figures[1])
-    return surface.transformation.turn_back(figures)
+    if not surface.linear:  # a small probability or count is a product, in which nothing cancels
+        return figures
+    figures = surface.transformation.turn_back(figures)
+    figures[0] = without_noise(figures[0], figures[1])
+    return figures
 
 
 def tested_columns(

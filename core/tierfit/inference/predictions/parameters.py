@@ -43,11 +43,16 @@ class Parameters:
         names = [grouping.name for grouping in self.random.groupings]
         self.levels = [names.index(grouping.name) for grouping in design.groupings]
 
+    @property
+    def unit(self) -> float:
+        """The size of the rows' noise on the scale of η: the residual SD, or else 1."""
+        return float(np.sqrt(self.fitted.estimates.residual_variance or 1.0))
+
     def factors(self, entries: Floats | None = None) -> list[Floats]:
         """Each Λ for the scaled columns, in the outcome's units and the design's order."""
-        random, scale = self.random, np.sqrt(self.fitted.estimates.residual_variance or 1.0)
+        random = self.random
         factors = random.settled(self.entries) if entries is None else random.factors(entries)
-        return [scale * factors[level] for level in self.levels]
+        return [self.unit * factors[level] for level in self.levels]
 
     def group_covariance(self, z: Sequence[Floats], entries: Floats | None = None) -> Floats:
         """Σ z′Gz over the groupings, of shape (n_rows, M, M)."""

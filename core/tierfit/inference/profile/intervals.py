@@ -12,6 +12,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.full_likelihood import FullLinearLikelihood, refit, require_maximum
 from tierfit.inference.profile.parameters import parameters
 from tierfit.inference.profile.search import HigherMaximumError, Summit, find_limit
+from tierfit.inference.rounding import without_noise
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.likelihood_inference import ProfileInterval, ProfileRequest, ProfileResult
@@ -60,11 +61,17 @@ def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]
             found = find_limit(summit, parameter.function, parameter.bounds[side], root)
         return None if found is None else parameter.report(found)
 
+    def estimate(name: str) -> float | None:
+        value, lower, upper = known[name].estimate, limit(name, 0), limit(name, 1)
+        if value is None or lower is None or upper is None:
+            return value
+        return float(without_noise(value, upper - lower))
+
     return [
         ProfileInterval(
             parameter=name,
             kind=known[name].kind,
-            estimate=known[name].estimate,
+            estimate=estimate(name),
             lower=limit(name, 0),
             upper=limit(name, 1),
         )

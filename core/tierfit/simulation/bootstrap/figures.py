@@ -10,6 +10,7 @@ from tierfit.estimation.refit import Refits, collect
 from tierfit.inference.coefficients import slope_positions
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.levels import holds, level_one_variance
+from tierfit.inference.rounding import without_noise
 from tierfit.inference.summary.residual_model import structure_values
 from tierfit.inference.variances.components import correlated_pairs
 from tierfit.model.coefficient_names import by_category, coefficient_names
@@ -68,9 +69,10 @@ def figure_values(fitted: Fitted, batch: Batch) -> Floats:
 
 def _figures(fitted: Fitted, batch: Batch) -> list[Figure]:
     names = coefficient_names(fitted.design, fitted.estimates.kept)
+    estimates = without_noise(batch.refits.coefficients, fitted.estimates.errors)
     coefficients = [
         Figure(name, "threshold" if k < fitted.design.n_thresholds else "coefficient", values)
-        for k, (name, values) in enumerate(zip(names, batch.refits.coefficients.T, strict=True))
+        for k, (name, values) in enumerate(zip(names, estimates.T, strict=True))
     ]
     with np.errstate(all="ignore"):
         components = [*_components(fitted, batch.refits), *_structure(fitted, batch.structure)]
@@ -122,6 +124,7 @@ def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
     levels = list(refits.mean_variances.T)
     between, every = sum(levels), range(len(levels))
     fixed = refits.fixed_variance.clip(0.0) * batch.n_obs / (batch.n_obs - 1)
+    fixed = np.where(without_noise(np.sqrt(fixed), np.sqrt(within)) == 0.0, 0.0, fixed)
     if levels:
         yield Figure("icc_adjusted", "measure", between / (between + within), levels=every)
     for level, grouping in enumerate(design.groupings if len(levels) > 1 else ()):

@@ -60,8 +60,16 @@ class OutcomeSampler:
             eta[:, 0] += self.row_pool.take(_picks(generators, design.n_obs, design.n_obs))
             if design.spec.family == "gaussian":
                 return eta[:, 0]
-        draw, trials = parameters.distribution.draw, design.outcome.trials
-        return [draw(e, parameters.shape, trials, g) for e, g in zip(eta, generators, strict=True)]
+        return [self._from_the_family(e, g) for e, g in zip(eta, generators, strict=True)]
+
+    def _from_the_family(self, eta: Floats, generator: Generator) -> Floats:
+        parameters, trials = self.parameters, self.design.outcome.trials
+        try:
+            return parameters.distribution.draw(eta, parameters.shape, trials, generator)
+        except ValueError:
+            # A huge variance can give a mean beyond any count. No model is fitted to an outcome
+            # of zeros, so the replicate counts as failed.
+            return np.zeros(self.design.n_obs)
 
     def _effects(self, level: int, generators: Sequence[Generator]) -> Floats:
         """Of shape (n_replicates, q, n_codes)."""

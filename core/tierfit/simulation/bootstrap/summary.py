@@ -102,7 +102,7 @@ def _estimates(
         estimate, draws = float(figure.values[0]), np.array(whole.values[k], float)
         ordered, is_coefficient = np.sort(draws[np.isfinite(draws)]), k < model_errors.size
         mean, se = (ordered.mean(), ordered.std(ddof=1)) if ordered.size > 1 else (np.nan, np.nan)
-        estimate, bias = without_noise(np.array([estimate, mean - estimate]), se).tolist()
+        bias = float(without_noise(mean - estimate, se))
         ends = plain_intervals(estimate, ordered, tails)
         if not is_coefficient:
             ends["guarded"] = few_groups.interval(figure, ordered, tails)
@@ -159,8 +159,9 @@ def _notes(
         yield Note(
             code="failed_replicates",
             message=f"{n_failed:,} of {request.replicates:,} replicates are left out: their fit "
-            "did not converge, was separated, or lost a category or a coefficient. They tend to "
-            "be the extreme ones, so with more than a few per cent the intervals are too short.",
+            "did not converge, was separated, or lost a category or a coefficient, or their counts "
+            "were too large to draw. They tend to be the extreme ones, so with more than a few per "
+            "cent the intervals are too short.",
         )
     needed = math.ceil(2.0 / (1.0 - request.level) - 1.0 - 1e-9)
     if request.replicates - n_failed < needed:
