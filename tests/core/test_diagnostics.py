@@ -31,7 +31,8 @@ def test_quantile_residuals_are_normal_seeded_and_in_their_rows(family):
     table = survey(schools=20, size=60)
     table.loc[5, "x"] = np.nan
     formula = f"{OUTCOMES[family]} ~ x * w + f + (x | school) + (1 | room) + (1 | rater)"
-    fit = tierfit.fit(table, formula, family=family)
+    real = {"spread": [98]} if family == "negative_binomial" else {}
+    fit = tierfit.fit(table, formula, family=family, not_missing=real)
     result = residuals(fit, ResidualsRequest())
     quantile = numbers(result.quantile)
     assert np.isnan(quantile).nonzero()[0].tolist() == [5]

@@ -321,7 +321,8 @@ def test_an_extreme_row_keeps_its_whole_weight(family, link, outlier, log_tail):
     table.loc[0] = (outlier, False) if family == "ordinal" else (-outlier, True)
     if family == "ordinal":
         table["y"] = table.y.astype(int)
-    result = tierfit.fit(table, "y ~ x", family=family, link=link).result
+    keys = {"family": family, "link": link, "not_missing": {"x": [table.x[0]]}}
+    result = tierfit.fit(table, "y ~ x", **keys).result
     slope = result.fixed[-1].estimate * table.x.to_numpy()
     if family == "ordinal":
         at, below = result.thresholds[0].estimate - slope, table.y == 0

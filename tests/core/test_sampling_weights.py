@@ -157,7 +157,8 @@ def test_total_weights_in_any_unit_equal_conditional_ones(seed, family, scaling,
     keys = {"family": family, "sampling_weights": LEVELS, "weight_scaling": scaling}
     formula = "y ~ scale(x) + (1 | g/h)"
     given_levels = tierfit.fit(table, formula, **keys).result
-    total = tierfit.fit(totals, formula, weight_kind="total", **keys).result
+    total = tierfit.fit(totals, formula, weight_kind="total", not_missing={"w2": [9]}, **keys)
+    total = total.result
     assert total.converged
     assert figures(total) == pytest.approx(figures(given_levels), abs=1e-5)
     assert errors(total) == pytest.approx(errors(given_levels), rel=1e-3)
