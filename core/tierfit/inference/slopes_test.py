@@ -35,6 +35,7 @@ def slopes_reference(
     df = hypothesis_df(design, estimates, hypothesis).tolist()
     if design.weights and design.groupings:
         return hotelling(design, len(df), min(df))
-    if not min(df) >= (1e-300 if estimates.sensitivity else 1.0):
+    is_testable = min(df) > 0.0 if estimates.sensitivity else min(df) >= 1.0
+    if not is_testable:
         return math.nan, math.nan
     return 1.0, combined_df(df)

@@ -5,9 +5,9 @@ import numpy as np
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.basis import chunks, find_basis
+from tierfit.inference.coefficients import coefficient_weights
 from tierfit.inference.comparisons.nesting import NOT_NESTED, is_nested
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.fixed.type3 import for_coefficients
 from tierfit.inference.linear_tests import joint_test, model_based
 from tierfit.model.design import Design
 from tierfit.result import FTest
@@ -26,7 +26,7 @@ def wald_test(small: Fitted, large: Fitted) -> FTest | str:
     if len(small.estimates.kept) >= len(large.estimates.kept):
         return NO_COEFFICIENTS
     restrictions, values = _restrictions(small, large)
-    weights = for_coefficients(large, restrictions)
+    weights = coefficient_weights(large.design, restrictions)
     found = model_based(large, weights[:0], [weights])
     targets = np.resize(values, len(weights))
     test = joint_test(large, "", weights, found.covariance, found.joint[0], targets)

@@ -13,8 +13,6 @@ from tierfit.inference.kept_columns import remembered
 from tierfit.model.design import Design
 from tierfit.model.groupings import lies_within
 
-INTERCEPT_EQUATION = -1
-
 
 class Levels:
     """A design's levels and their equations. Lists run over the groupings.
@@ -61,7 +59,7 @@ def all_levels(design: Design, kept: Sequence[int]) -> Levels:
     return Levels(design, kept, len(design.groupings))
 
 
-def between_within(design: Design, kept: Sequence[int], errors: Floats | None = None) -> Strata:
+def between_within(design: Design, kept: Sequence[int], errors: Floats) -> Strata:
     """Return a stratum for each equation of a design that has groups.
 
     What is in none has the rows (or trials), less the groups and its own dimensions.
@@ -79,24 +77,23 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     """Return each coefficient's df, or None without random terms."""
     if not design.groupings:
         return None
-    strata = between_within(design, kept)
-    return strata.values_of(np.eye(len(strata.axes))).tolist()
+    count = len(kept) * design.n_predictors + max(design.n_thresholds - 1, 0)
+    return between_within(design, kept, np.ones(count)).values_of(np.eye(count)).tolist()
 
 
-def levels_of(design: Design, kept: Sequence[int]) -> list[tuple[dict[int, int], int]]:
-    """Return, by grouping, the coefficients that count against each random effect, and its units.
+def variance_df(design: Design, kept: Sequence[int]) -> list[list[int]]:
+    """Return the df of each random effect's variance, by grouping. They may be below 1.
 
-    The coefficients are numbered, and each names its effect: `INTERCEPT_EQUATION`, or a position
-    among the random columns. An effect that enters several equations has the largest one's.
+    They are those of the effect's equation, or of the largest if it enters several.
     """
     if not design.groupings:
         return []
-    levels, counted = all_levels(design, kept), []
-    for level, grouping in enumerate(design.groupings):
-        equations = [equation for equation in levels.equations.members if equation.level == level]
-        effects = []
-        for effect, values in enumerate(grouping.columns.values):
-            size = max((e.size for e in equations if effect in e.effects), default=0)
-            effects += [INTERCEPT_EQUATION if values is None else effect] * size
-        counted.append((dict(enumerate(effects)), levels.units[level]))
-    return counted
+    levels = all_levels(design, kept)
+    df = [
+        [units] * len(g.columns.values)
+        for units, g in zip(levels.units, design.groupings, strict=True)
+    ]
+    for equation in levels.equations.members:
+        for effect in equation.effects:
+            df[equation.level][effect] = min(df[equation.level][effect], levels.df_of(equation))
+    return df

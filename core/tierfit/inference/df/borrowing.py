@@ -72,12 +72,11 @@ def borrowing_limits(design: Design, estimates: Estimates) -> Strata | None:
         return None
     directions = [borrowing.others, *(borrower.directions for borrower in borrowing.borrowers)]
     limits = [inf, *(float(b.df - b.n_lacking) for b in borrowing.borrowers), inf]
-    strata = strata_of(design, borrowing.equations, directions, limits)
+    strata = strata_of(design, borrowing.equations, directions, limits, estimates.errors)
     # The gaps between thresholds borrow nothing either.
     gaps = np.eye(len(strata.axes))[:, len(estimates.kept) * design.n_predictors :]
     first, *rest = strata.directions
-    strata = strata._replace(directions=[np.hstack([first, gaps]), *rest])
-    return strata.in_units_of(estimates.finite_covariance)
+    return strata._replace(directions=[np.hstack([first, gaps]), *rest])
 
 
 @remembered

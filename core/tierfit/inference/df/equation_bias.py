@@ -40,7 +40,7 @@ def allow_for_equation_bias(design: Design, estimates: Estimates) -> tuple[Float
     pairs.sort(key=lambda p: (groupings[p[0].level].n_codes, not p[0].is_intercept, -p[1]))
     factors = [factor for _, factor in pairs]
     directions = [equation.directions for equation, _ in pairs]
-    strata = strata_of(design, levels.equations, directions, [*factors, 1.0])
+    strata = strata_of(design, levels.equations, directions, [*factors, 1.0], estimates.errors)
     finite = estimates.finite_covariance
     for contrasts, factor in zip(strata.contrasts(finite), factors, strict=True):
         part = finite @ contrasts

@@ -17,14 +17,13 @@ from tierfit.model.design import Design
 
 _INDEPENDENT = 1e-10
 _ROUNDING = 1e-14
-_COVARIANCE_ACCURACY = 1e-6
 
 
 class Strata(NamedTuple):
     """Strata of the coefficients, which are in the order of `Estimates.coefficients`.
 
     axes        (n, n)  each column is a change of the coefficients, all of a similar size
-    directions          for each stratum, its orthonormal directions on those axes
+    directions          for each stratum, independent directions of length 1 on those axes
     values              a figure for each stratum, such as its df, and one for what is in none
     accuracy            as in `Equations`
     """
@@ -55,18 +54,6 @@ class Strata(NamedTuple):
                 left = combinations[:, count:].T @ left
         return np.sort(values + [self.values[-1]] * len(left))
 
-    def in_units_of(self, covariance: Floats) -> "Strata":
-        """Return the same strata on axes whose estimates are uncorrelated, with the variance 1.
-
-        Until then, the directions need not be orthonormal.
-        """
-        inverse_root, _ = orthonormalise(np.ascontiguousarray(covariance), _ROUNDING)
-        recode = inverse_root.T @ self.axes
-        directions = [np.linalg.qr(recode @ directions)[0] for directions in self.directions]
-        accuracy = max(self.accuracy, _COVARIANCE_ACCURACY)
-        root = np.linalg.inv(inverse_root.T).astype(np.float64)
-        return Strata(root, directions, self.values, accuracy)
-
     def contrasts(self, covariance: Floats) -> list[Floats]:
         """Return, for each stratum, columns of weights whose estimates have the variance 1.
 
@@ -90,7 +77,7 @@ def strata_of(
     equations: Equations,
     directions: Sequence[Floats],
     values: Sequence[float],
-    errors: Floats | None = None,
+    errors: Floats,
 ) -> Strata:
     """Make strata from directions of the fixed columns, on the basis of `equations`.
 
@@ -98,14 +85,17 @@ def strata_of(
     """
     basis = np.eye(equations.n_columns) if equations.basis is None else equations.basis
     axes, n_further = of_coefficients(design, basis), max(design.n_thresholds - 1, 0)
+    directions = [for_each_predictor(design, d) for d in directions]
     if n_further:
         # The last axes move one threshold each, which no column does.
         axes = np.hstack([axes, np.eye(len(axes), n_further, -1)])
         directions = [np.vstack([d, np.zeros((n_further, d.shape[1]))]) for d in directions]
-    if equations.basis is None and errors is not None:
-        scales = np.where((errors > 0.0) & (errors < np.inf), errors, 1.0)
-        axes *= scales[np.abs(axes).argmax(axis=0)]
-    directions = [for_each_predictor(design, d) for d in directions]
+    if equations.basis is None:
+        usable = np.where((errors > 0.0) & (errors < np.inf), errors, 1.0)
+        scales = usable[np.abs(axes).argmax(axis=0)]
+        axes *= scales
+        directions = [d / scales[:, None] for d in directions]
+    directions = [d / np.sqrt(np.vecdot(d.T, d.T)) for d in directions]
     return Strata(axes, directions, values, equations.accuracy)
 
 

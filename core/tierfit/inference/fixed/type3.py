@@ -49,7 +49,7 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         if len(estimable) < len(whole):
             reduced.append(quoted(name))
         if len(estimable):
-            hypotheses[name] = for_coefficients(fitted, estimable[:, kept])
+            hypotheses[name] = coefficient_weights(design, estimable[:, kept])
 
     nothing = np.empty((0, fitted.estimates.coefficients.size))
     fitted, found, notes = chosen_uncertainty(fitted, request, nothing, list(hypotheses.values()))
@@ -141,8 +141,3 @@ def _combinations_without(rows: Floats, faults: Floats) -> Floats:
     axes, lengths, _ = np.linalg.svd(faults[:, seen] / sizes[seen])
     combined = axes[:, np.count_nonzero(lengths > _ROUNDING) :].T @ rows
     return np.where(np.abs(combined) > 1e-11, combined, 0.0)
-
-
-def for_coefficients(fitted: Fitted, weights: Floats) -> Floats:
-    """Turn weights on the fit's kept columns into weights on its coefficients."""
-    return coefficient_weights(fitted.design, weights)

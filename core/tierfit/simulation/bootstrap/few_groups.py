@@ -1,11 +1,9 @@
 """The `guarded` intervals of variance components, ICC and R²."""
 
-from collections import Counter
-
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.inference.df.between_within import INTERCEPT_EQUATION, levels_of
+from tierfit.inference.df.between_within import variance_df
 from tierfit.inference.fitted import Fitted
 from tierfit.simulation.bootstrap.figures import Figure
 from tierfit.simulation.bootstrap.intervals import chi_square, expanded
@@ -19,15 +17,7 @@ class FewGroups:
         self.variances = [group.mean_variance for group in fitted.estimates.random]
         counts = [grouping.n_groups for grouping in design.groupings]
         self.row_df = max(design.n_obs - max(counts, default=0) - len(kept) + bool(counts), 1)
-        # By grouping and column: its groups, less those above and the coefficients of its equation.
-        self.df: list[list[int]] = []
-        for grouping, (placed, units) in zip(
-            design.groupings, levels_of(design, kept), strict=True
-        ):
-            used = Counter(placed.values())
-            columns = enumerate(grouping.columns.values)
-            equations = [INTERCEPT_EQUATION if values is None else k for k, values in columns]
-            self.df.append([max(units - used[equation], 1) for equation in equations])
+        self.df = [[max(df, 1) for df in level] for level in variance_df(design, kept)]
 
     def interval(self, figure: Figure, ordered: Floats, tails: Floats) -> Floats:
         """`ordered` holds the figure's replicates in rising order."""
