@@ -1,14 +1,12 @@
 """A job's model as an object: from memory, or fitted again from the stored data."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.fitting import Fit, fit_spec
+from tierfit.inference.stored_summary import as_stored
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.result import FitResult
-from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.files import load_table
 from tierfit_worker.store.memory import RowCache
@@ -47,8 +45,8 @@ def recall_own_fit(database: Database, job: Job, spec: Spec) -> Fit:
 def make_fit(database: Database, job: Job) -> Fit:
     table, spec = table_of(database, job.dataset_id), parse_spec(**job.request)
     # The null models take longer than the fit, and all that they add is in its stored result.
-    if job.result and job.version == VERSION and not spec.pooled:
-        fit = replace(fit_spec(table, spec), result=FitResult.model_validate(job.result))
+    if job.result:
+        fit = as_stored(fit_spec(table, spec), FitResult.model_validate(job.result))
     else:
         fit = fit_spec(table, spec, null_models=True)
     _recent.put(database, job.id, fit)

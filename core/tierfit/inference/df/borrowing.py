@@ -65,8 +65,10 @@ def allow_for_borrowing(
 
 def borrowing_limits(design: Design, estimates: Estimates) -> Strata | None:
     """Return strata whose values are the most df of what borrows, or None if nothing does."""
+    if not (design.groupings and design.nested):
+        return None
     top = design.groupings[0]
-    if not design.nested or top.n_groups > _FEW_GROUPS or max(top.blocks) == 1:
+    if top.n_groups > _FEW_GROUPS or max(top.blocks) == 1:
         return None
     if not (borrowing := _find_borrowing(design, estimates.kept)):
         return None

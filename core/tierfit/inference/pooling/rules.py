@@ -47,6 +47,16 @@ def barnard_rubin_df(share: Any, between_df: int, complete_df: Any) -> Floats:
     return 1.0 / (np.square(share) / between_df + 1.0 / observed)
 
 
+def complete_df_from(df: Floats, share: Floats, between_df: int) -> Floats:
+    """Return the complete-data df ν from which `barnard_rubin_df` gave `df`."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        left = 1.0 / df - np.square(share) / between_df
+        shrunk = 1.0 / (left * (1.0 - share))
+        # This is the positive root of ν (ν + 1) / (ν + 3) = shrunk.
+        root = (shrunk - 1.0 + np.sqrt((shrunk - 1.0) ** 2 + 12.0 * shrunk)) / 2.0
+    return np.where(left * _AS_INFINITE < 1.0, np.inf, root)
+
+
 def _shrinkage(df: Any) -> Any:
     return 1.0 - 2.0 / (df + 3.0)
 
