@@ -410,3 +410,8 @@ def test_overdispersed_counts_get_their_note_once(spread):
     keys = {"family": "poisson", "plausible_values": {"read": READ}}
     result = tierfit.fit(TABLE.assign(n=counts), "n ~ read + (1 | school)", **keys).result
     assert [note.code for note in result.notes].count("overdispersion") == bool(spread)
+
+
+def test_an_imputed_moderator_is_held_at_its_mean_over_the_imputations():
+    fit = tierfit.fit(stacked(TABLE), "math ~ track * read + (1 | school)", imputation="imp")
+    assert fit.type3_tests().held == {"read": pytest.approx(TABLE[READ].to_numpy().mean())}

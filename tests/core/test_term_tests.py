@@ -76,16 +76,20 @@ def test_unusable_contrasts_are_refused(weights, message):
         contrast_tests(fit, weights)
 
 
+@pytest.mark.parametrize("moderators", ["mean", "zero"])
 @pytest.mark.parametrize("levels", [["p", "q", "r"], ["r", "p", "q"]])
-def test_type3_is_the_wald_test_under_sum_to_zero_coding(levels):
-    table = schools()
+def test_type3_is_the_wald_test_under_sum_to_zero_coding(levels, moderators):
+    table = schools().assign(x=lambda t: t.x + 3)
+    origin = table.x.mean() if moderators == "mean" else 0.0
     fit = tierfit.fit(table, "y ~ a * b * x + (1 | school)", levels={"a": levels})
     coded = {
         "a": np.array([(table.a == k) * 1.0 - (table.a == "r") for k in "pq"]),
         "b": np.array([2.0 * (table.b == "u") - 1.0]),
-        "x": np.array([table.x]),
+        "x": np.array([table.x - origin]),
     }
-    tests = type3_tests(fit, Type3Request()).tests
+    result = type3_tests(fit, Type3Request(moderators=moderators))
+    assert result.held == {"x": pytest.approx(origin)}
+    tests = result.tests
     blocks = [np.ones((1, len(table)))]
     for test in tests:
         block = blocks[0]
@@ -106,10 +110,51 @@ def test_type3_under_other_codings():
     table = schools()
     crossed = type3(table, "y ~ a * b")
     assert type3(table, "y ~ a + a:b")["a"].f == pytest.approx(crossed["a"].f)
-    assert type3(table, "y ~ 0 + a * b")["b"].f == pytest.approx(crossed["b"].f)
     cells = stats.f_oneway(*(group for _, group in table.groupby(["a", "b"]).y))
     test = type3(table, "y ~ a:b")["a:b"]
     assert (test.df_num, test.f, test.p_value) == pytest.approx((5, *cells))
+
+
+@pytest.mark.parametrize("right", ["a * b", "a", "x + a", "a * x", "a:b", "a + a:x", "a * b * x"])
+@pytest.mark.parametrize(("outcome", "family"), [("y", "gaussian"), ("choice", "multinomial")])
+def test_type3_of_cell_means_compares_them_with_one_another(right, outcome, family):
+    table, keys = schools().assign(x=lambda t: t.x + 3), ("df_num", "f", "df_den")
+    usual, cells = (
+        type3(table, f"{outcome} ~ {start} + {right} + (1 | school)", family=family)
+        for start in "10"
+    )
+    assert list(cells) == list(usual)
+    assert figures(cells.values(), *keys) == pytest.approx(figures(usual.values(), *keys), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("right", "other", "term", "held"),
+    [
+        ("a * x * w", "a * I(x - 50) * scale(w)", "a", ["x", "w"]),
+        ("a * (x + I(x^2))", "a * poly(x, 2)", "a", ["x", "I(x^2)"]),
+        ("a * x", "a + a:x", "a", ["x"]),
+        ("a:b + a:x", "a:b + a:I(x - 50)", "a:b", ["x"]),
+        ("x + x:w", "x + x:I(w + 9)", "x", ["w"]),
+        ("w + x + a:x", "I(w + 9) + x + a:x", "x", []),
+    ],
+)
+def test_type3_does_not_depend_on_a_moderators_origin(right, other, term, held):
+    table = schools().assign(x=lambda t: t.x + 3)
+    ours, theirs = (type3(table, f"y ~ {each} + (1 | school)")[term] for each in (right, other))
+    keys = ("df_num", "f", "df_den")
+    assert figures([ours], *keys) == pytest.approx(figures([theirs], *keys), rel=1e-4)
+    assert list(tierfit.fit(table, f"y ~ {right}").type3_tests().held) == held
+
+
+def test_the_tables_name_the_place_of_the_moderators():
+    table = schools().assign(x=lambda t: t.x - t.x.mean() + 12.5)
+    fit = tierfit.fit(table, "y ~ x * center(w)")
+    for analysis in (fit.type3_tests, fit.standardised_coefficients):
+        assert "mean: x = 12.50, center(w) = 0." in " ".join(str(analysis()).split())
+        assert "at zero: x = 0, center(w) = 0." in " ".join(
+            str(analysis(moderators="zero")).split()
+        )
+    assert "interacts" not in str(tierfit.fit(table, "y ~ x + w").type3_tests())
 
 
 def test_with_an_empty_cell_only_what_is_estimable_is_tested():
@@ -144,13 +189,30 @@ def test_a_separated_term_has_no_test():
     assert tests["x"].p_value < 0.05
 
 
-def test_standardised_coefficients_equal_a_refit_in_sd_units():
-    table, formula = schools(), "y ~ x * w + a + (1 | school)"
-    found = standardised_coefficients(tierfit.fit(table, formula), StandardisedRequest())
-    scaled = table.assign(**{name: table[name] / table[name].std() for name in "yxw"})
+@pytest.mark.parametrize("moderators", ["mean", "zero"])
+@pytest.mark.parametrize("right", ["x * w + a", "a * x * w", "a * b * x", "a + a:x"])
+def test_standardised_coefficients_equal_a_refit_in_sd_units(right, moderators):
+    table = schools().assign(x=lambda t: t.x + 3, w=lambda t: t.w - 2)
+    formula, numbers = f"y ~ {right} + (1 | school)", table[["y", "x", "w"]]
+    request = StandardisedRequest(moderators=moderators)
+    found = standardised_coefficients(tierfit.fit(table, formula), request)
+    origins = numbers.mean() if moderators == "mean" else 0.0
+    scaled = table.assign(**((numbers - origins) / numbers.std()))
     keys = ("estimate", "se", "lower", "upper")
     expected = figures(tierfit.fit(scaled, formula).result.fixed[1:], *keys)
     assert figures(found.coefficients, *keys) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(("outcome", "family"), [("grade", "ordinal"), ("choice", "multinomial")])
+def test_standardised_coefficients_of_categories_are_those_of_z_scores(outcome, family):
+    table, keys = schools().assign(x=lambda t: t.x + 3), ("estimate", "se", "lower")
+    fit, scaled = (
+        tierfit.fit(table, f"{outcome} ~ {right} + (1 | school)", family=family)
+        for right in ("x * w", "scale(x) * scale(w)")
+    )
+    found = fit.standardised_coefficients(outcome=False).coefficients
+    slopes = [row for row in scaled.result.fixed if "Intercept" not in row.term]
+    assert figures(found, *keys) == pytest.approx(figures(slopes, *keys), abs=1e-4)
 
 
 def test_an_ordinal_outcome_is_standardised_by_its_latent_sd():

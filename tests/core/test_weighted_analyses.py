@@ -167,9 +167,9 @@ def test_descriptives_and_standardised_coefficients_are_weighted():
         assert level.sd_between == close(means.std(ddof=0) * np.sqrt(count / (count - 1)), 1e-9)
         assert level.sd_within == close(within.std(ddof=0) * np.sqrt(n / (n - count)), 1e-9)
     sizes = np.array([sds[1], sds[2], sds[1] * sds[2]]) / sds[0]
-    assert column(ours.standardised_coefficients().coefficients) == close(
-        sizes * copies.estimates.coefficients[1:]
-    )
+    _, x, w, both = copies.estimates.coefficients
+    at_means = [x + both * rows.w.mean(), w + both * rows.x.mean(), both]
+    assert column(ours.standardised_coefficients().coefficients) == close(sizes * at_means)
 
 
 def test_dropped_rows_are_not_held_against_weighted_means():

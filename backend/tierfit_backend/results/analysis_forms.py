@@ -71,6 +71,7 @@ class AnalysisProcedure(Procedure):
             choices,
             cluster={"required": True, "help": ""} if unclustered else {},
             errors={"choices": self._kinds_of_errors(terms)},
+            moderators={"choices": {"mean": "At their means", "zero": "At zero"}},
             confidence={"help": ""},
             level={"help": ""},
             parameters={"help": "If left empty: all."},

@@ -25,6 +25,7 @@ LABELS = {
     "level": "Confidence level",
     "lines": "Most lines to draw",
     "min_answered": "Fewest answers needed",
+    "moderators": "Numeric moderators",
     "name": "New column",
     "null_formula": "Test against this formula",
     "on": "Id here",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple
 
+from tierfit.arrays import Floats
 from tierfit.model.design import Columns
 from tierfit.model.expressions import columns_of_basis
 from tierfit.model.formula import Term
@@ -13,14 +14,20 @@ from tierfit.model.syntax import Node
 class TermColumns(NamedTuple):
     """One term. Variables go by their spelling.
 
-    numbers     its numeric variables
+    variables   in the order of each column's `Columns.parts`
+    numbers     those that are numeric
     categories  for each of its columns, each factor's indicator as a key of `Columns.parts`
     """
 
     name: str
     positions: Sequence[int]
+    variables: Sequence[str]
     numbers: frozenset[str]
     categories: Sequence[dict[str, str]]
+
+    def values_of(self, number: str, columns: Columns) -> Floats:
+        """Return the values of one of the term's numeric variables."""
+        return list(columns.parts[self.positions[0]].values())[self.variables.index(number)]
 
 
 def term_columns(columns: Columns, terms: Iterable[Term]) -> list[TermColumns]:
@@ -33,8 +40,9 @@ def term_columns(columns: Columns, terms: Iterable[Term]) -> list[TermColumns]:
         matches = {k: _categories(columns, k, term) for k in candidates}
         if members := {k: match for k, match in matches.items() if match is not None}:
             categories = list(members.values())
-            numbers = frozenset(node.text for node in term).difference(categories[0])
-            coded.append(TermColumns(name, list(members), numbers, categories))
+            variables = [node.text for node in term]
+            numbers = frozenset(variables).difference(categories[0])
+            coded.append(TermColumns(name, list(members), variables, numbers, categories))
     return coded
 
 

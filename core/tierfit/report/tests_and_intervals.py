@@ -37,7 +37,16 @@ def cluster_robust_tables(result: ClusterRobustResult) -> list[Table]:
 
 
 def type3_tests_tables(result: Type3Result) -> list[Table]:
-    return [_joint(f"Type III tests{_ERRORS[result.errors]}", result.tests)]
+    table = _joint(f"Type III tests{_ERRORS[result.errors]}", result.tests)
+    return [replace(table, notes=_moderator_notes(result))]
+
+
+def _moderator_notes(result: Type3Result | StandardisedResult) -> list[str]:
+    if not result.held:
+        return []
+    place = "that variable's mean" if result.moderators == "mean" else "zero"
+    values = ", ".join(f"{name} = {significant(value)}" for name, value in result.held.items())
+    return [f"A term that interacts with a numeric variable is taken at {place}: {values}."]
 
 
 def contrasts_tables(result: ContrastsResult) -> list[Table]:
@@ -63,7 +72,8 @@ def standardised_coefficients_tables(result: StandardisedResult) -> list[Table]:
         for c in result.coefficients
     ]
     header = ["Term", "Estimate", "SE", *_limits(0.95), "Predictor SD"]
-    return [Table(f"Standardised coefficients ({_SCALES[result.outcome_scale]})", header, rows)]
+    title = f"Standardised coefficients ({_SCALES[result.outcome_scale]})"
+    return [Table(title, header, rows, notes=_moderator_notes(result))]
 
 
 def hedges_g_tables(result: HedgesResult) -> list[Table]:

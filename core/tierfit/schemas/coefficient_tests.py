@@ -9,6 +9,14 @@ from tierfit.schemas.request import Request
 
 Adjustment = Literal["holm", "benjamini_hochberg", "none"]
 ErrorKind = Literal["model", "kenward_roger", "cr2"]
+ModeratorPlace = Literal["mean", "zero"]
+Moderators = Annotated[
+    ModeratorPlace,
+    Field(description="Where a term's effect is taken, if it interacts with a numeric variable."),
+]
+Held = Annotated[
+    dict[str, float], Field(description="The value at which each numeric moderator was held.")
+]
 Name = Annotated[str, Field(max_length=2000)]
 _Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 
@@ -66,12 +74,16 @@ class JointTest(Record):
 class Type3Request(ErrorChoice):
     """A test of each fixed term, averaged equally over the factors that it interacts with."""
 
+    moderators: Moderators = "mean"
+
 
 class Type3Result(Record):
     """One test a term."""
 
     errors: ErrorKind
     tests: list[JointTest]
+    moderators: Moderators = "zero"  # as in results that were stored without it
+    held: Held = Field(default_factory=dict)
     notes: list[Note]
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from tierfit.result import Note, Record
-from tierfit.schemas.coefficient_tests import Name
+from tierfit.schemas.coefficient_tests import Held, Moderators, Name
 from tierfit.schemas.request import Request
 
 
@@ -13,6 +13,7 @@ class StandardisedRequest(Request):
     """Coefficients for a change of one SD in each numeric predictor."""
 
     outcome: bool = Field(True, description="Whether to divide by the outcome's SD as well.")
+    moderators: Moderators = "mean"
 
 
 class StandardisedCoefficient(Record):
@@ -34,6 +35,8 @@ class StandardisedResult(Record):
     )
     outcome_sd: float | None
     coefficients: list[StandardisedCoefficient]
+    moderators: Moderators = "zero"  # as in results that were stored without it
+    held: Held = Field(default_factory=dict)
     notes: list[Note]
 
 

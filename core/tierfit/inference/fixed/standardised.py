@@ -1,16 +1,22 @@
 """Coefficients for one SD of each numeric predictor, in SDs of the outcome where it has one."""
 
 import math
+from itertools import cycle
 from typing import Literal
+
+import numpy as np
 
 from tierfit.errors import InputError
 from tierfit.families.links import LATENT_VARIANCES
-from tierfit.inference.coefficients import slope_positions
+from tierfit.inference.coefficients import coefficient_weights, slope_positions
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import failure_notes, untested_notes
+from tierfit.inference.fixed.term_effects import TermEffects
+from tierfit.inference.linear_tests import model_based, single_tests
 from tierfit.inference.weighted import standard_deviation
-from tierfit.model.formula import read_formula
-from tierfit.model.term_columns import term_columns
+from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.design import Design
+from tierfit.model.term_columns import TermColumns
 from tierfit.result import Note
 from tierfit.schemas.effect_sizes import (
     StandardisedCoefficient,
@@ -29,32 +35,42 @@ def standardised_coefficients(fitted: Fitted, request: StandardisedRequest) -> S
     design, estimates = fitted.design, fitted.estimates
     if not (positions := slope_positions(design, estimates)):
         raise InputError("The model has no predictor to standardise.")
-    sizes = _predictor_sds(fitted)
+    effects, n_columns = TermEffects(fitted, request.moderators), len(design.fixed.names)
+    centred, sizes = np.zeros((n_columns, n_columns)), np.ones(n_columns)
+    for term in effects.terms:
+        centred[term.positions] = effects.at_reference(term)
+        sizes[term.positions] = _predictor_sd(design, term)
     columns = [k for k in estimates.kept if design.fixed.values[k] is not None]
     scale, sd = _outcome_sd(fitted) if request.outcome else ("link", None)
-    tests = [*fitted.result.thresholds, *fitted.result.fixed]
-    rows = []
-    for index, position in enumerate(positions):
-        test, size = tests[position], sizes[columns[index % len(columns)]]
-        figures = test.model_dump(include={"estimate", "se", "lower", "upper"})
-        scaled = {key: value and value * size / (sd or 1.0) for key, value in figures.items()}
-        rows.append(StandardisedCoefficient(term=test.term, predictor_sd=size, **scaled))
+    weights = (centred * sizes[:, None] / (sd or 1.0))[np.ix_(columns, estimates.kept)]
+    weights = coefficient_weights(design, weights)
+    names = coefficient_names(design, estimates.kept)
+    tests = single_tests(
+        fitted, [names[k] for k in positions], weights, model_based(fitted, weights, [])
+    )
+    rows = [
+        StandardisedCoefficient(
+            predictor_sd=size,
+            **test.model_dump(include={"term", "estimate", "se", "lower", "upper"}),
+        )
+        for test, size in zip(tests, cycle(sizes[columns].tolist()))
+    ]
     notes = failure_notes(fitted) + [_NO_OUTCOME_SD] * (request.outcome and sd is None)
     notes += untested_notes([row.term for row in rows if row.lower is None])
-    return StandardisedResult(outcome_scale=scale, outcome_sd=sd, coefficients=rows, notes=notes)
+    return StandardisedResult(
+        outcome_scale=scale,
+        outcome_sd=sd,
+        coefficients=rows,
+        moderators=request.moderators,
+        held=effects.held,
+        notes=notes,
+    )
 
 
-def _predictor_sds(fitted: Fitted) -> dict[int, float]:
-    """By column. A category's indicator keeps its unit, so that it stays a difference."""
-    fixed, weights = fitted.design.fixed, fitted.design.population
-    sizes: dict[int, float] = {}
-    for term in term_columns(fixed, read_formula(fitted.design.spec.formula).fixed.terms):
-        parts, indicators = fixed.parts[term.positions[0]], term.categories[0].values()
-        size = math.prod(
-            standard_deviation(v, weights) for key, v in parts.items() if key not in indicators
-        )
-        sizes |= dict.fromkeys(term.positions, float(size))
-    return sizes
+def _predictor_sd(design: Design, term: TermColumns) -> float:
+    """Multiply the numbers' SDs. A category keeps its unit, so that it stays a difference."""
+    numbers = (term.values_of(name, design.fixed) for name in sorted(term.numbers))
+    return math.prod(standard_deviation(values, design.population) for values in numbers)
 
 
 def _outcome_sd(fitted: Fitted) -> tuple[Literal["observed", "latent", "link"], float | None]:

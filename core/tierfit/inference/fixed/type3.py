@@ -1,9 +1,8 @@
 """Type III tests: each term's effect, averaged equally over the levels of the other factors.
 
-These are the hypotheses that sum-to-zero coding would test, written for the fit's own columns.
+These are the hypotheses that sum-to-zero coding and centred numbers would test, written for the
+fit's own columns.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,34 +13,31 @@ from tierfit.estimation.basis import chunks, find_basis
 from tierfit.inference.coefficients import coefficient_weights
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_notes
+from tierfit.inference.fixed.term_effects import TermEffects
+from tierfit.inference.kept_columns import constant_weights
 from tierfit.inference.linear_tests import joint_test
 from tierfit.model.design import Design
-from tierfit.model.formula import read_formula
-from tierfit.model.term_columns import TermColumns, names_as_written, term_columns
+from tierfit.model.term_columns import TermColumns, names_as_written
 from tierfit.result import Note
 from tierfit.schemas.coefficient_tests import JointTest, Type3Request, Type3Result
 from tierfit.wording import listed, quoted
 
-_INTERCEPT = TermColumns("", [0], frozenset(), [{}])
 _ROUNDING = 1e-7
 
 
 def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
     design, kept = fitted.design, list(fitted.estimates.kept)
-    written = read_formula(design.spec.formula).fixed.terms
-    terms = term_columns(design.fixed, written)
-    if not terms:
+    effects = TermEffects(fitted, request.moderators)
+    if not effects.terms:
         raise InputError("The model has no fixed term to test beside the intercept.")
-    every = [_INTERCEPT] * (design.fixed.values[0] is None) + terms
-    factors, aliases = _Factors(design, terms), _aliases(design, kept)
-    names = names_as_written(written)
+    aliases, constant = _aliases(design, kept), np.zeros(len(design.fixed.names))
+    if (adding_up := constant_weights(design, kept)) is not None:
+        constant[kept] = adding_up
+    names = names_as_written(effects.written)
     by_name: dict[str, list[Floats]] = {}
-    for term in terms:
-        weights = _hypothesis(term, every, factors, len(design.fixed.names))
-        earlier = [k for k in kept if k < term.positions[0]]
-        # A fully coded term must not test what the terms before it already stand for.
-        own = _combinations_without(weights, weights[:, earlier])
-        by_name.setdefault(names.get(term.name, term.name), []).append(own)
+    for term in effects.terms:
+        weights = _hypothesis(effects, term, kept, constant)
+        by_name.setdefault(names.get(term.name, term.name), []).append(weights)
     hypotheses, reduced = {}, []
     for name, parts in by_name.items():
         whole = np.vstack(parts)
@@ -64,50 +60,26 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         )
         notes.append(Note(code="not_estimable", message=message))
     notes += untested_notes([test.term for test in tests if test.df_num and test.p_value is None])
-    return Type3Result(errors=request.errors, tests=tests, notes=notes)
-
-
-class _Factors:
-    """How many rows have each category that has a column. A reference category may have none."""
-
-    def __init__(self, design: Design, terms: Sequence[TermColumns]) -> None:
-        self._n_rows = design.n_obs
-        self._counts: dict[str, dict[str, int]] = {}
-        for term in terms:
-            for position, categories in zip(term.positions, term.categories, strict=True):
-                for factor, key in categories.items():
-                    if key not in (counts := self._counts.setdefault(factor, {})):
-                        counts[key] = int(design.fixed.parts[position][key].sum())
-
-    def covers(self, factor: str, keys: set[str]) -> bool:
-        return sum(self._counts[factor][key] for key in keys) == self._n_rows
-
-    def n_levels(self, factor: str) -> int:
-        keys = set(self._counts[factor])
-        return len(keys) + (not self.covers(factor, keys))
+    return Type3Result(
+        errors=request.errors,
+        tests=tests,
+        moderators=request.moderators,
+        held=effects.held,
+        notes=notes,
+    )
 
 
 def _hypothesis(
-    term: TermColumns, terms: Sequence[TermColumns], factors: _Factors, n_columns: int
+    effects: TermEffects, term: TermColumns, kept: list[int], constant: Floats
 ) -> Floats:
-    """A row for each of the term's columns: its categories against the reference, on average."""
-    weights = np.zeros((len(term.positions), n_columns))
-    own = {f: [categories[f] for categories in term.categories] for f in term.categories[0]}
-    complete = {factor: factors.covers(factor, set(keys)) for factor, keys in own.items()}
-    for other in terms:
-        if other.numbers != term.numbers:
-            continue
-        for position, categories in zip(other.positions, other.categories, strict=True):
-            column = np.ones(len(weights))
-            for factor, keys in own.items():
-                if (key := categories.get(factor)) is None:
-                    column *= complete[factor]
-                else:
-                    column *= [key == each for each in keys] if key in keys else -1.0
-            for factor in categories.keys() - own.keys():
-                column /= factors.n_levels(factor)
-            weights[:, position] = column
-    return weights
+    """Return rows of weights on all the columns. `constant` has those that add them up to 1."""
+    weights = effects.averaged(term)
+    # A fully coded term must not test what the grand mean, or the terms before it, stand for.
+    alike = {k for other in effects.terms if other.numbers == term.numbers for k in other.positions}
+    earlier = weights[:, [k for k in kept if k < term.positions[0] and k in alike]]
+    if not term.numbers:
+        earlier = np.column_stack([earlier, weights @ constant])
+    return _combinations_without(weights, earlier)
 
 
 def _aliases(design: Design, kept: list[int]) -> Floats:
