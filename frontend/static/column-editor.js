@@ -4,7 +4,7 @@ const form = document.querySelector("form.tool");
 const type = form.querySelector("[name=type]");
 
 function showFields() {
-  for (const part of form.querySelectorAll("[data-for-type]")) part.hidden = part.dataset.forType !== type.value;
+  for (const part of form.querySelectorAll("[data-for-type]")) part.hidden = !part.dataset.forType.split(" ").includes(type.value);
 }
 
 form.addEventListener("click", ({ target }) => {

@@ -203,7 +203,6 @@ def test_a_step_stops_before_it_uses_a_code(step):
     [
         {"op": "compute", "name": "n", "expression": "ifelse(age > 90, NA, age)"},
         {"op": "compute", "name": "n", "expression": "ifelse(age == 99, 0, age)"},
-        {"op": "compute", "name": "n", "expression": "is.na(age)"},
         {"op": "filter", "condition": "age < 90"},
     ],
 )

@@ -19,6 +19,7 @@ from tierfit_backend.datasets.derived import usual_overview
 from tierfit_backend.datasets.intake import UploadRoute
 from tierfit_backend.datasets.origin import origin_of
 from tierfit_backend.datasets.schemas import DatasetRead, DatasetUpload
+from tierfit_backend.datasets.shown_values import ShownValues
 from tierfit_backend.fits.service import list_fits
 from tierfit_backend.web.body_limit import too_large
 from tierfit_backend.web.dependencies import CurrentContext, Paging
@@ -124,12 +125,14 @@ def dataset_page(
     request: Request, context: Context, row: Dataset, template: str, **values: Any
 ) -> Response:
     """A page in a data set's layout. One with an `error` or `questions` has the status 422."""
+    dataset = DatasetRead.model_validate(row)
     return render(
         request,
         template,
         status=422 if values.get("error") or values.get("questions") else 200,
-        dataset=DatasetRead.model_validate(row),
+        dataset=dataset,
         editable=service.may_edit(context, project_id=row.project_id),
+        shown={column.name: ShownValues(column) for column in dataset.columns},
         **values,
     )
 

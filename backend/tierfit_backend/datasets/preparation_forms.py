@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from tierfit.errors import InputError
@@ -11,11 +12,10 @@ from tierfit.tables.profile import ColumnProfile
 from tierfit.tables.steps.compute import in_an_expression
 from tierfit.tables.steps.draft import Draft
 from tierfit.tables.steps.row_means import as_row_means, possible_row_means
-from tierfit.wording import quoted
+from tierfit_backend.datasets.column_editor import read_edit
 from tierfit_backend.datasets.submission import Question, Submission
+from tierfit_backend.datasets.typed_values import days_in, number_in
 from tierfit_backend.datasets.wave_grid import read_wide_to_long
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -32,34 +32,6 @@ def _listed(sent: Submission, name: str) -> list[str]:
     return [item.strip() for item in str(sent.fields.get(name, "")).split(";") if item.strip()]
 
 
-def _number(text: str) -> str:
-    if not _NUMBER.fullmatch(text):
-        raise InputError(
-            f"{quoted(text)} is not a number. Write decimals with a point, "
-            "and put a semicolon between several values."
-        )
-    return text
-
-
-def _edit(sent: Submission) -> dict[str, Any]:
-    column, kind, codes = sent.column(), sent.text("type"), _listed(sent, "codes")
-    order = sent.fields.getlist("order") if kind == "ordered" else None
-    if order == []:
-        raise InputError(f"{quoted(column.name)} has too many values to order here.")
-    return {
-        "column": column.name,
-        "missing": [
-            *sent.fields.getlist("missing"),
-            *(map(_number, codes) if column.kind == "number" else codes),
-        ],
-        "type": "category" if kind == "ordered" else kind,
-        "order": order,
-        "reference": (sent.fields.get("reference") or None) if kind == "category" else None,
-        "label": label if (label := sent.text("label") or "") != (column.label or "") else None,
-        "rename": name if (name := sent.text("rename")) != column.name else None,
-    }
-
-
 def _filter(sent: Submission) -> dict[str, Any]:
     if sent.text("condition"):
         return {"condition": _expression(sent, "condition")}
@@ -71,12 +43,13 @@ def _filter(sent: Submission) -> dict[str, Any]:
         return {"condition": f"!is.na({name})"}
     if comparison not in COMPARISONS or value is None:
         raise InputError("Say which rows to keep.")
-    other = _literal(column, value) if comparison in ("==", "!=") else _number(value)
+    is_number = column.kind == "text" and comparison not in ("==", "!=")
+    other = number_in(value) if is_number else _literal(column, value)
     return {"condition": f"{name} {comparison} {other}"}
 
 
 def _literal(column: ColumnProfile, value: str) -> str:
-    return _number(value) if column.kind == "number" else '"' + value.replace('"', '""') + '"'
+    return number_in(value) if column.kind == "number" else '"' + value.replace('"', '""') + '"'
 
 
 def _join(sent: Submission) -> dict[str, Any]:
@@ -90,20 +63,32 @@ def _join(sent: Submission) -> dict[str, Any]:
 
 
 def _recode(sent: Submission) -> dict[str, Any]:
+    """Only what was changed is listed, so that the other values keep their codes."""
     column, missing = sent.column(), sent.fields.getlist("missing")
     values = {
         old: None if old in missing else sent.text(f"new-{index}") or old
         for index, old in enumerate(column.levels or ())
     }
-    return {"name": sent.text("name"), "column": column.name, "values": values}
+    changed = {old: new for old, new in values.items() if new != old}
+    return {"name": sent.text("name"), "column": column.name, "values": changed or values}
 
 
 def _cut(sent: Submission) -> dict[str, Any]:
-    return {
-        **{key: sent.fields.get(key) for key in ("column", "at_threshold")},
+    column, marks = sent.column(), _listed(sent, "thresholds")
+    step = {
         "name": sent.text("name"),
-        "thresholds": [_number(text) for text in _listed(sent, "thresholds")],
+        "column": column.name,
+        "at_threshold": sent.fields.get("at_threshold"),
         "labels": _listed(sent, "labels") or None,
+    }
+    if column.kind not in ("date", "duration") or not marks:
+        return step | {"thresholds": [number_in(mark) for mark in marks]}
+    # The step's own labels would give the thresholds in days.
+    start, end = ("from", "before") if step["at_threshold"] == "upper" else ("after", "up to")
+    between = [f"{start} {low}, {end} {high}" for low, high in pairwise(marks)]
+    return step | {
+        "thresholds": [days_in(mark, column) for mark in marks],
+        "labels": step["labels"] or [f"{end} {marks[0]}", *between, f"{start} {marks[-1]}"],
     }
 
 
@@ -135,7 +120,7 @@ def _expression(sent: Submission, name: str) -> str:
 
 
 TOOLS = {
-    "edit": Tool("Edit a column", "Its type, missing codes, order, reference or name.", _edit),
+    "edit": Tool("Edit a column", "Its type, missing codes, order, reference or name.", read_edit),
     "wide_to_long": Tool(
         "Wide to long", "From one column for each wave to one row for each.", read_wide_to_long
     ),

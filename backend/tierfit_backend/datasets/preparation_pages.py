@@ -8,14 +8,17 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
 
 from tierfit.errors import InputError
+from tierfit.tables.read import Reading
 from tierfit_backend.access import Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets import service
+from tierfit_backend.datasets.column_editor import editor_for_page
 from tierfit_backend.datasets.derived import apply_steps, store_derived
 from tierfit_backend.datasets.origin import dataset_if_any
 from tierfit_backend.datasets.pages import dataset_page
 from tierfit_backend.datasets.preparation_forms import TOOLS, Tool, name_after
 from tierfit_backend.datasets.schemas import DatasetRead, DerivedCreate
+from tierfit_backend.datasets.settling_codes import Steps, apply_settling_codes
 from tierfit_backend.datasets.submission import Fields, Submission
 from tierfit_backend.datasets.wave_grid import grid_for_page
 from tierfit_backend.errors import NotFoundError
@@ -56,13 +59,17 @@ def use_tool(
 ) -> Response:
     row = service.get_dataset(context, dataset_id=dataset_id)
     sent = _submission(context, row, fields)
+
+    def apply(steps: Steps) -> Reading:
+        return apply_steps(context, row, DerivedCreate.model_validate({"steps": steps}).steps)
+
     try:
         step = {"op": op, **_tool(op).read(sent)}
-        name = sent.text("dataset_name") or name_after(row.name, step)
-        wanted = DerivedCreate.model_validate({"steps": [step], "name": name})
-        reading = apply_steps(context, row, wanted.steps)
-        if sent.has_open_questions:
+        if (made := apply_settling_codes(sent, step, apply)) is None:
             return _tool_page(request, context, row, op, sent)
+        steps, reading = made
+        name = sent.text("dataset_name") or name_after(row.name, step)
+        wanted = DerivedCreate.model_validate({"steps": steps, "name": name})
         return see(f"/datasets/{store_derived(context, row, wanted, reading).id}")
     except ValidationError as error:
         return _tool_page(request, context, row, op, sent, _in_words(error))
@@ -90,10 +97,6 @@ def _in_words(error: ValidationError) -> str:
     return " ".join(sentences)
 
 
-def _grid_values(_: Context, __: Dataset, sent: Submission) -> dict[str, Any]:
-    return grid_for_page(sent.fields, list(sent.columns))
-
-
 def _join_values(context: Context, row: Dataset, sent: Submission) -> dict[str, Any]:
     """The data sets that can be joined, and the chosen one with the id that both seem to share."""
     listed = service.list_datasets(context, window=Window(limit=200), project_id=row.project_id)
@@ -111,7 +114,8 @@ def _join_values(context: Context, row: Dataset, sent: Submission) -> dict[str, 
 
 # What a tool's template needs beyond the data set and the form.
 _FURTHER_VALUES: dict[str, Callable[[Context, Dataset, Submission], dict[str, Any]]] = {
-    "wide_to_long": _grid_values,
+    "edit": lambda context, row, sent: editor_for_page(sent),
+    "wide_to_long": lambda context, row, sent: grid_for_page(sent.fields, list(sent.columns)),
     "join": _join_values,
 }
 

@@ -89,10 +89,10 @@ class Draft:
     def numbers(self, name: str) -> Floats:
         return self.frame([name]).numbers(name)
 
-    def refuse_codes(self, name: str, rows: Bools | None = None, real: Sequence[str] = ()) -> None:
+    def refuse_codes(self, name: str, rows: Bools | None = None) -> None:
         """Raise `UnconfirmedCodes` if these rows, or any, hold a likely missing code."""
         used = np.ones(self.n_rows, np.bool_) if rows is None else rows
-        refuse_suspects(name, find_suspects(self[name], real), used)
+        refuse_suspects(name, find_suspects(self[name]), used)
 
     def holds_numbers(self, name: str) -> bool:
         """Whether it is numbers, or labels with codes behind them."""

@@ -6,6 +6,7 @@ import pandas as pd
 from tierfit.errors import InputError
 from tierfit.model.column import Column
 from tierfit.model.labels import numbers_in, some_of
+from tierfit.model.missing_codes import find_suspects, refuse_suspects
 from tierfit.result import Note
 from tierfit.schemas.preparation import WideToLong
 from tierfit.tables.steps.draft import Draft, number_column
@@ -38,6 +39,8 @@ def wide_to_long(draft: Draft, step: WideToLong) -> list[Note]:
     else:
         long[step.occasion] = Column(pd.Categorical.from_codes(places, occasions))
     long |= {name: stacked_column(draft, columns) for name, columns in measures.items()}
+    for name, columns in measures.items():
+        _refuse_codes_that_would_hide(draft, columns, long[name])
     draft.columns = long
     message = (
         f"Made {counted(rows.size, 'row')} from {n_wide:,}: one for each value of "
@@ -75,6 +78,17 @@ def _occasions_in(columns: list[str | None]) -> list[str]:
     if None in columns:
         raise InputError("The first measure lacks an occasion, so give the occasions.")
     return differences(list(filter(None, columns)))
+
+
+def _refuse_codes_that_would_hide(draft: Draft, names: list[str | None], stacked: Column) -> None:
+    """A code can be settled afterwards, unless the other waves' values make it look real."""
+    suspects = {name: find_suspects(draft[name]) for name in names if name}
+    if not any(suspects.values()):
+        return
+    still_seen = {suspect.code for suspect, _ in find_suspects(stacked)}
+    for name, own in suspects.items():
+        hidden = [(suspect, rows) for suspect, rows in own if suspect.code not in still_seen]
+        refuse_suspects(name, hidden, np.ones(draft.n_rows, np.bool_))
 
 
 def _check_placing(step: WideToLong, measures: Measures) -> None:

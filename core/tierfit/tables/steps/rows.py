@@ -4,26 +4,21 @@ import numpy as np
 
 from tierfit.errors import InputError
 from tierfit.model.functions import truth
+from tierfit.model.syntax import parse_expression
 from tierfit.result import Note
 from tierfit.schemas.preparation import FilterRows
-from tierfit.tables.steps.compute import (
-    evaluated,
-    in_an_expression,
-    read_expression,
-    refuse_codes_used,
-)
+from tierfit.tables.steps.compute import evaluated, in_an_expression
 from tierfit.tables.steps.draft import Draft
 from tierfit.wording import counted
 
 
 def filter_rows(draft: Draft, step: FilterRows) -> list[Note]:
     with in_an_expression():
-        node = read_expression(step.condition)
+        node = parse_expression(step.condition)
         frame, (values,) = evaluated(draft, [node], node)
     rows = (truth(node, values, frame) == 1).nonzero()[0]
     if not rows.size:
         raise InputError(f"No row meets the condition {node.text}.")
-    refuse_codes_used(draft, node, values == 1)
     message = f"Kept {rows.size:,} of {counted(draft.n_rows, 'row')}."
     if n_unknown := int(np.isnan(values).sum()):
         message += f" In {n_unknown:,} of the others, a missing value left the condition open."
