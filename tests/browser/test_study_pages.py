@@ -74,6 +74,22 @@ def test_a_crossed_study_from_the_formula_to_its_power(page):
     assert_usable(page)
 
 
+@pytest.mark.parametrize("subject", ["subject", "participant_in_the_second_experiment"])
+def test_the_curve_leaves_room_for_the_whole_table(page, local, subject):
+    generator = {
+        "formula": f"rt ~ cond + (1 | {subject}) + (1 | item)",
+        "groups": {subject: 20, "item": 8},
+        "predictors": {"cond": {"kind": "arms"}},
+        "coefficients": {"cond": 0.3},
+        "variances": {subject: 0.2, "item": 0.2},
+    }
+    request = {"generator": generator, "grid": {"groups.item": [8, 16]}, "replicates": 4, "seed": 1}
+    page.goto(f"/studies/{local.queue('/studies', request, wait=100)['id']}")
+    table = page.get_by_role("group", name="Power for cond")
+    expect(page.get_by_role("img").first).to_be_visible()
+    assert table.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_a_binary_trial_of_one_size_leads_with_the_effects_power(page, local):
     before = local.api.get("/studies").json()["total"]
     page.goto("/power/simulation?replicates=20&outcome=binary&groups=10")

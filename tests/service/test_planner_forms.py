@@ -214,6 +214,7 @@ def test_all_that_the_power_tab_offers_runs(site, local, dataset, formula, famil
         ({"source": "subsample", "subsample": "20"}, "from 2 to 19"),
         ({"source": "subsample", "subsample": ""}, "This is needed"),
         ({"groups": "1"}, "from 2 to"),
+        ({"groups": "10,20"}, "with spaces between them"),
         ({"size": "1"}, "from 2 to"),
         ({"groups": "900000", "size": "10"}, "With “Numbers of groups” at 900000 and “Members of"),
     ],

@@ -185,6 +185,8 @@ def test_a_binary_trial_has_the_rates_and_a_cost_starts_a_search(site):
     assert coefficients == pytest.approx({"(Intercept)": 0, "treated": 1.386294})
     assert [each["size"] for each in job["result"]["search"]["candidates"]] == [5, 20]
     assert "(cheapest)" in job["page"]
+    lead = job["page"].partition("What is simulated")[0]
+    assert "by number of groups" in lead and "by group size" not in lead
 
 
 @pytest.mark.parametrize(

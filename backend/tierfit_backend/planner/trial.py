@@ -104,7 +104,8 @@ def simulation_fields() -> list[forms.Field]:
         Search,
         group_cost={
             "label": "Cost of a group",
-            "help": "Give one, and each size above gets the fewest groups that reach the target.",
+            "help": "With a cost, each size gets the fewest groups that reach the target, in "
+            "place of the numbers of groups above.",
             "required": False,
         },
         member_cost={"label": "Cost of a member"},

@@ -180,7 +180,7 @@ class Form:
         # A list may become a grid of conditions, whose refusal would not name the field.
         values = self._value(field) or []
         if not all(isinstance(value, int) for value in values):
-            return "These must be whole numbers, such as 20, 40."
+            return "These must be whole numbers with spaces between them, such as 20, 40."
         if not all(value in field.counts for value in values):
             return f"These must be from {field.counts[0]:,} to {field.counts[-1]:,}."
         return plain_fault({"type": "missing"}) if field.required and not values else None

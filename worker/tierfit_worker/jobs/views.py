@@ -94,7 +94,10 @@ def read_view(stored: dict[str, Any]) -> View:
 def _with_lead(view: View, study: StudyResult) -> View:
     """Lead with the power for the terms of interest, or else with the estimators' bias."""
     if study.search:
-        plots = [plot for plot in view.plots if plot.kind == "power_curve"]
+        # A search tries each size at its own numbers of groups, so a curve over sizes is by chance.
+        aside = {curve_title(c.term, c.over) for c in study.curves}
+        aside.discard(curve_title(study.search.term, "groups"))
+        plots = [p for p in view.plots if p.kind == "power_curve" and p.title not in aside]
     elif is_about_power(study):
         terms = terms_of_interest(study)
         titles = {curve_title(c.term, c.over) for c in study.curves if c.term in terms}
