@@ -103,6 +103,34 @@ def test_studies_that_differ_do_not_read_alike(change):
     assert setup(study(replicates=2, **change)) != setup(study(replicates=2))
 
 
+def test_the_effects_of_categories_are_named_in_the_true_variances():
+    arms = {
+        "formula": "y ~ arm + (arm | school)",
+        "predictors": {"arm": {"kind": "arms", "arms": 3}},
+        "coefficients": {"arm[1]": 0.2, "arm[2]": 0.4},
+        "variances": {"school": [0.3, 0.2, 0.1]},
+    }
+    facts = setup(study(arms, replicates=2))
+    terms = ("(Intercept)", "arm[1]", "arm[2]")
+    assert [facts[f"True var({term} | school)"] for term in terms] == ["0.3", "0.2", "0.1"]
+
+
+def test_a_trial_has_its_icc_and_rates_unless_a_covariate_would_change_them():
+    assert setup(study(replicates=2))["ICC where treated is 0"] == "0.2"
+    coefficients = {"(Intercept)": np.log(0.2 / 0.8), "treated": np.log(4)}
+    binary = {"family": "binomial", "coefficients": coefficients}
+    facts = setup(study(binary | {"variances": {"school": np.pi**2 / 9}}, replicates=2))
+    assert facts["ICC where treated is 0, on the logit scale"] == "0.25"
+    rates = [facts[f"Rate where treated is {arm}, in a typical group"] for arm in (0, 1)]
+    assert rates == ["0.2", "0.5"]
+    adjusted = binary | {
+        "formula": "y ~ treated + x + (1 | school)",
+        "predictors": TRIAL["predictors"] | {"x": {}},
+        "coefficients": coefficients | {"x": 1},
+    }
+    assert not any("where treated" in label for label in setup(study(adjusted, replicates=2)))
+
+
 def exported(result, name):
     content = EXPORTS[name].write(document_of(result))
     if name == "word":

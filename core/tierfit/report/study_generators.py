@@ -1,5 +1,6 @@
 """One generator in words: its model, design, predictors and true values."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, TypeAlias
@@ -49,7 +50,7 @@ def generator_facts(
         yield from _subsample(generator, source)
         yield from _true_values(_recorded_truth(cell))
     elif model := own_model(generator):
-        yield from _formula(model, groups)
+        yield from _formula(model, groups, cell.truth if cell else ())
     if isinstance(generator, BassiriGenerator):
         yield from ((label, getattr(generator, key)) for key, label in _BASSIRI_TERMS.items())
 
@@ -62,7 +63,9 @@ def predictor_level(level: str | None, layout: Layout) -> str:
     return f"between {level}, within {across}" if across else f"between {level} only"
 
 
-def _formula(model: FormulaGenerator, groups: str | None) -> Iterator[Fact]:
+def _formula(
+    model: FormulaGenerator, groups: str | None, truth: Sequence[Parameter] = ()
+) -> Iterator[Fact]:
     layout = model.layout
     yield from _model(model.spec)
     yield "Design", structure_in_words(layout)
@@ -84,7 +87,8 @@ def _formula(model: FormulaGenerator, groups: str | None) -> Iterator[Fact]:
         yield f"Predictor {name}", f"{values}; varies {predictor_level(predictor.level, layout)}"
     if model.keep_predictors:
         yield "Predictors and sizes", "Drawn once for each condition"
-    yield from _stated_truth(model)
+    yield from _stated_truth(model, truth)
+    yield from _as_a_trial(model)
     yield "Group effects", _effects(model)
 
 
@@ -126,7 +130,8 @@ def _effects(generator: FormulaGenerator | FittedGenerator) -> str:
     return kinds[generator.effects]
 
 
-def _stated_truth(model: FormulaGenerator) -> Iterator[Fact]:
+def _stated_truth(model: FormulaGenerator, truth: Sequence[Parameter]) -> Iterator[Fact]:
+    """Yield the true values. Only a recorded `truth` has names for the effects of categories."""
     formula = read_formula(model.formula)
     if model.thresholds:
         yield "True thresholds", _numbers(model.thresholds)
@@ -135,12 +140,38 @@ def _stated_truth(model: FormulaGenerator) -> Iterator[Fact]:
         intercepts = [f"{k}/{term}" for k in range(2, model.categories + 1) for term in intercepts]
     for term, true in (dict.fromkeys(intercepts, 0.0) | model.coefficients).items():
         yield f"True {term}", true
-    for part in formula.random:
-        yield from _stated_variances(part, model.variances[model.layout.variance_keys[part.name]])
+    if truth:
+        yield from _true_values(parameter for parameter in truth if parameter.group)
+    else:
+        keys = model.layout.variance_keys
+        for part in formula.random:
+            yield from _stated_variances(part, model.variances[keys[part.name]])
     if model.family == "gaussian":
         yield "True var(Residual)", model.residual_variance or 1.0
     if model.dispersion:
         yield "True dispersion", model.dispersion
+
+
+def _as_a_trial(model: FormulaGenerator) -> Iterator[Fact]:
+    """Give a two-level trial's ICC and rates, the terms in which it was planned."""
+    formula, link = read_formula(model.formula), model.spec.chosen_link
+    arms = [name for name, p in model.predictors.items() if p.kind == "arms" and p.arms == 2]
+    if len(arms) != 1 or model.coefficients.keys() - {INTERCEPT} != {arms[0]}:
+        return
+    if model.family not in ("gaussian", "binomial") or link not in ("identity", "logit"):
+        return
+    if len(formula.random) > 1 or formula.offsets:
+        return
+    (arm,), (part,), (given,) = arms, formula.random, model.variances.values()
+    label, between = next(_stated_variances(part, given))
+    if label == f"True var({INTERCEPT} | {part.name})":
+        within = math.pi**2 / 3 if link == "logit" else model.residual_variance or 1.0
+        scale = ", on the logit scale" if link == "logit" else ""
+        yield f"ICC where {arm} is 0{scale}", float(between) / (float(between) + within)
+    if link == "logit":
+        for value in (0, 1):
+            logit = model.coefficients.get(INTERCEPT, 0.0) + value * model.coefficients[arm]
+            yield f"Rate where {arm} is {value}, in a typical group", (1 + math.tanh(logit / 2)) / 2
 
 
 def _stated_variances(part: RandomPart, given: float | Sequence) -> Iterator[Fact]:

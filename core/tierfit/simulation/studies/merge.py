@@ -98,15 +98,15 @@ def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]
     if failed := sum(run.n_failed for run in runs):
         yield Note(
             code="failed_fits",
-            message=f"{failed:,} of {total:,} fits failed. They are left out of every figure but "
-            "the power among all data sets, which the curves and the target go by. There they "
+            message=f"{failed:,} of {total:,} fits failed. Such fits are left out of every figure "
+            "but the power among all data sets, which the curves and the target go by. There they "
             "count as not significant.",
         )
     if singular := sum(run.n_singular for run in runs):
         yield Note(
             code="singular_fits",
-            message=f"{singular:,} of {total:,} fits are singular. They are kept, but a variance "
-            "at zero has no standard error or interval, so its coverage leaves them out.",
+            message=f"{singular:,} of {total:,} fits came out singular. Such fits are kept, but a "
+            "variance at zero has no standard error or interval, so its coverage leaves them out.",
         )
     found = [parameter for _, _, parameter in _parameters(cells)]
     if any(parameter.true is None for parameter in found):
