@@ -45,6 +45,12 @@ def environment(**settings):
     return kept | {f"TIERFIT_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def tierfit(*arguments, **settings):
+    """A command that has run to its end, with its output as text."""
+    env = environment(**settings)
+    return subprocess.run([TIERFIT, *arguments], env=env, capture_output=True, text=True)
+
+
 @contextmanager
 def running(command, ready, stop=subprocess.Popen.terminate, **options):
     """A process, once its output matches `ready`. It gains `match`, and `output()`."""

@@ -7,6 +7,9 @@ const MOST_UNDONE = 50;
 const form = document.getElementById("model");
 const formula = document.getElementById("formula");
 const unanswered = document.getElementById("unanswered");
+const signIn = document.getElementById("sign-in");
+const path = form.getAttribute("action");
+const addressOf = (draft) => `${path}?${new URLSearchParams({ draft })}`;
 
 // A model is a draft with the history of edits that led to it.
 const modelOf = (copy) => ({
@@ -28,13 +31,15 @@ let typing = null;
 let checking = null;
 
 function remember() {
-  const address = `${form.getAttribute("action")}?${new URLSearchParams({ draft: form.querySelector("#draft").value })}`;
-  history.replaceState({ model: modelOf(form), earlierModels }, "", address);
+  history.replaceState({ model: modelOf(form), earlierModels }, "", addressOf(form.querySelector("#draft").value));
+  // A formula that was typed after the session ended is not in the draft.
+  const next = addressOf(JSON.stringify({ ...modelOf(form).draft, formula: formula.value }));
+  signIn?.setAttribute("href", `/login?${new URLSearchParams({ next })}`);
   form.querySelector("#undo").ariaDisabled = earlierModels.length ? null : "true";
 }
 
 async function ask(model, edits, quick) {
-  const answer = await fetch(`${form.getAttribute("action")}/preview`, {
+  const answer = await fetch(`${path}/preview`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ ...model, unshown: edits.slice(0, -1), edit: edits.at(-1), quick }),
@@ -190,7 +195,11 @@ form.addEventListener("submit", async (event) => {
   else if (obstacle) {
     obstacle.closest("details")?.setAttribute("open", "");
     obstacle.focus();
-  } else form.submit();
+  } else {
+    // If the session has ended, signing in leads back to this address.
+    form.action = location.href;
+    form.submit();
+  }
 });
 
 if (saved?.model.history.edits) send(() => startChange(saved.model, null));

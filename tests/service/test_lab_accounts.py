@@ -4,9 +4,11 @@ import re
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 import lab
+import servers
 
 PROJECTS = "/api/v1/projects"
 
@@ -66,6 +68,46 @@ def test_guessing_is_stopped_without_locking_the_owner_out(server, person):
     assert statuses == [422] * 10 + [429]
     assert sign_in(server, ana.name, headers=elsewhere)[1].status_code == 429
     assert is_in(sign_in(server, ana.name)[0])
+
+
+def test_wrong_passwords_do_not_count_against_the_next_one(server, person):
+    ana, place = person(), {"x-forwarded-for": "192.0.2.8"}
+    statuses = [sign_in(server, ana.name, "wrong", place)[1].status_code for _ in range(11)]
+    assert statuses[-1] == 429
+    link = servers.tierfit("invite", ana.name, **server.settings).stdout
+    lab.follow_link(server, link, ana.name, "a new password at last")
+    assert is_in(sign_in(server, ana.name, "a new password at last", place)[0])
+
+
+def test_signing_in_leads_back_to_the_page_with_its_query(server):
+    def page_after(answer):
+        back = httpx.URL(answer.headers["location"]).params.get("next", "/")
+        return sign_in(server, "root", back=back)[1].headers["location"]
+
+    stranger, page = lab.client(server), "/power?icc=0.1&name=a%20b%26c"
+    assert page_after(stranger.get(page)) == page
+    assert page_after(stranger.post("/projects", headers={"referer": server.url + page})) == page
+    refused_form = {"referer": f"{server.url}/account/password"}
+    assert page_after(stranger.post("/projects", headers=refused_form)) == "/"
+    for elsewhere in ("/\\other.example", "https://other.example/power", "/power?a\r\nb: c", ""):
+        assert sign_in(server, "root", back=elsewhere)[1].headers["location"] == "/"
+
+
+@pytest.mark.parametrize("ending", ["revoked", "reset"])
+def test_a_token_that_ends_during_a_wait_gets_no_answer(server, person, ending):
+    ana = person()
+    script = lab.bearer(server, lab.new_token(ana))
+    fit = lab.created(lab.fit(ana, lab.created(lab.upload(ana, lab.small_table()))))
+    path, endless = f"/api/v1/fits/{fit['id']}/bootstraps", {"replicates": 100_000}
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(script.post, path, params={"wait": 100}, json=endless)
+        (job,) = servers.eventually(lambda: ana.get("/api/v1/bootstraps").json()["items"])
+        if ending == "revoked":
+            ana.post(re.search(r"/account/credentials/\w+/delete", ana.get("/account").text)[0])
+        else:
+            server.admin.post(f"/admin/users/{ana.id}/reset")
+        server.admin.post(f"/admin/jobs/{job['id']}/cancel")
+        assert waiting.result().status_code == 401
 
 
 def test_changing_the_password_ends_the_other_sessions(server, person):

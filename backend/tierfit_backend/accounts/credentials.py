@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from tierfit_backend.access import Caller
+from tierfit_backend.errors import NotSignedInError
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.tables import Credential, CredentialKind, User, now
 
@@ -18,6 +19,7 @@ _LIVE = _LIVE.where(Credential.expires_at > bindparam("now"))
 _CALLERS = _LIVE.with_only_columns(
     Credential.kind, Credential.secret_hash, User.id, User.name, User.is_admin, Credential.id
 ).where(Credential.secret_hash.in_(bindparam("hashes", expanding=True)))
+_LIVE_ID = _LIVE.with_only_columns(Credential.id).where(Credential.id == bindparam("id"))
 _MOST_AT_ONCE = 500  # databases limit the parameters of a statement
 
 
@@ -45,6 +47,16 @@ def look_up(session: Session, kind: CredentialKind, secret: str) -> tuple[Creden
     query = _LIVE.where(Credential.kind == kind, Credential.secret_hash == _digest(secret))
     found = session.execute(query, {"now": now()}).first()
     return (found[0], found[1]) if found else None
+
+
+def require_live(database: Database, caller: Caller) -> None:
+    """Refuse a caller whose session or token has ended since their request came."""
+    if caller.credential_id is None:
+        return
+    with database.engine.connect() as connection:
+        found = connection.scalar(_LIVE_ID, {"id": caller.credential_id, "now": now()})
+    if found is None:
+        raise NotSignedInError("The token or session was revoked, or expired, during the wait.")
 
 
 class Identifier:

@@ -1,4 +1,4 @@
-import re
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
@@ -6,17 +6,15 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from tierfit.errors import InputError
 from tierfit_backend.accounts import service
 from tierfit_backend.accounts.passwords import MIN_LENGTH
-from tierfit_backend.accounts.users import plain_name
 from tierfit_backend.context import Context
 from tierfit_backend.errors import TooOftenError
 from tierfit_backend.web.dependencies import BrowserContext, Text
 from tierfit_backend.web.gate import SESSION_COOKIE, client_address
 from tierfit_backend.web.templates import render, see
+from tierfit_backend.web.way_back import page_or_start
 from tierfit_worker.store.tables import FIRST_USER
 
 router = APIRouter()
-
-_OWN_PATH = re.compile(r"(/[\w.-]+)+", re.ASCII)
 
 
 @router.get("/login")
@@ -26,18 +24,20 @@ def show_login(request: Request, back: Annotated[str, Query(alias="next")] = "/"
 
 @router.post("/login")
 def sign_in(request: Request, name: Text = "", password: Text = "", back: Text = "/") -> Response:
-    state = request.app.state
     try:
-        with state.guesses.attempt(plain_name(name), client_address(request)):
-            secret = service.sign_in(
-                state.database, name=name, password=password, device=_device(request)
-            )
+        secret = service.sign_in(
+            request.app.state.database,
+            _password_check(request),
+            name=name,
+            password=password,
+            device=_device(request),
+        )
     except (InputError, TooOftenError) as error:
         status = 422 if isinstance(error, InputError) else error.status
         return render(
             request, "accounts/login.html", status=status, name=name, back=back, error=str(error)
         )
-    return _signed_in(request, secret, back if _OWN_PATH.fullmatch(back) else "/")
+    return _signed_in(request, secret, page_or_start(request, back))
 
 
 @router.post("/logout")
@@ -82,8 +82,7 @@ def change_password(
 ) -> Response:
     try:
         _check_same(password, again)
-        with request.app.state.guesses.attempt(context.caller.name, client_address(request)):
-            service.change_password(context, old=old, new=password)
+        service.change_password(context, _password_check(request), old=old, new=password)
     except InputError as error:
         return _account_page(request, context, error=str(error))
     return _account_page(
@@ -142,6 +141,10 @@ def _welcome_page(request: Request, key: str, name: str = "", error: str | None 
 def _check_same(password: str, again: str) -> None:
     if password != again:
         raise InputError("The two new passwords differ.")
+
+
+def _password_check(request: Request) -> service.PasswordCheck:
+    return partial(request.app.state.guesses.check, client_address(request))
 
 
 def _device(request: Request) -> str:

@@ -1,8 +1,6 @@
 """Hashing passwords with Argon2id, and slowing down whoever guesses them."""
 
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Semaphore
 
 from pwdlib import PasswordHash
@@ -23,7 +21,7 @@ def hash_password(password: str) -> str:
         return _argon2.hash(_as_bytes(password))
 
 
-def is_right(password: str, password_hash: str | None) -> bool:
+def _is_right(password: str, password_hash: str | None) -> bool:
     with _hashing:
         if password_hash is None:
             _argon2.hash(b"")  # takes as long, so that timing does not tell which accounts exist
@@ -45,17 +43,22 @@ class Guesses:
         self._by_address = Throttle(50, 900, refusal)
         self._by_name = Throttle(100, 3600, refusal)
 
-    @contextmanager
-    def attempt(self, name: str, address: str) -> Iterator[None]:
-        """Counts as wrong unless the block ends normally, so parallel guesses count at once."""
-        name = name[:100]
+    def check(self, address: str, name: str, password: str, password_hash: str | None) -> bool:
+        """Say whether a password is right. It counts as wrong meanwhile, so parallel guesses count.
+
+        An account's counts are those of its present hash, so a new password starts without any,
+        whichever process reset the old one.
+        """
+        target = (name[:100], password_hash)
         counts = [
-            (self._by_pair, (name, address)),
+            (self._by_pair, (target, address)),
             (self._by_address, address),
-            (self._by_name, name),
+            (self._by_name, target),
         ]
         for throttle, key in counts:
             throttle.count(key)
-        yield
+        if not _is_right(password, password_hash):
+            return False
         for throttle, key in counts:
             throttle.refund(key)
+        return True

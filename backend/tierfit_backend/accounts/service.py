@@ -1,5 +1,6 @@
 """What people do with their own accounts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlalchemy import delete, func, select
@@ -7,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from tierfit.errors import InputError
 from tierfit_backend.accounts.credentials import issue, look_up
-from tierfit_backend.accounts.passwords import hash_password, is_right
+from tierfit_backend.accounts.passwords import hash_password
 from tierfit_backend.accounts.users import free_name, plain_name, user_named
 from tierfit_backend.context import Context
 from tierfit_backend.errors import NotFoundError
@@ -20,6 +21,9 @@ SESSION_DAYS = 14
 MAX_TOKENS = 100
 MAX_TOKEN_DAYS = 366
 
+# Takes an account's name, a password and the stored hash. It refuses after too many wrong ones.
+PasswordCheck = Callable[[str, str, str | None], bool]
+
 
 @dataclass(frozen=True)
 class Account:
@@ -28,11 +32,13 @@ class Account:
     credentials: list[Credential]
 
 
-def sign_in(database: Database, *, name: str, password: str, device: str) -> str:
+def sign_in(
+    database: Database, is_right: PasswordCheck, *, name: str, password: str, device: str
+) -> str:
     """Returns the secret of a new session."""
     with database.reading() as session:
         user = user_named(session, name)
-    if is_right(password, user.password_hash if user else None) and user:
+    if is_right(plain_name(name), password, user.password_hash if user else None) and user:
         with database.writing() as session:
             # A reset may have come while the hash was computed.
             current = session.get_one(User, user.id, with_for_update=True)
@@ -60,12 +66,12 @@ def accept_link(database: Database, *, key: str, name: str, password: str, devic
         return _start_session(session, user, device)
 
 
-def change_password(context: Context, *, old: str, new: str) -> None:
+def change_password(context: Context, is_right: PasswordCheck, *, old: str, new: str) -> None:
     """Every other session ends."""
     caller = context.caller
     with context.database.reading() as session:
         known = session.get_one(User, caller.user_id).password_hash
-    if not is_right(old, known):
+    if not is_right(caller.name, old, known):
         raise InputError("The current password is wrong.")
     password_hash = hash_password(new)
     with context.database.writing() as session:

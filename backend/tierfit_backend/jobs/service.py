@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, defer, undefer
 
 from tierfit.errors import InputError
 from tierfit_backend.access import Item, Page, Window
+from tierfit_backend.accounts.credentials import require_live
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import find_dataset
 from tierfit_backend.idempotency import create_once
@@ -149,6 +150,7 @@ async def wait_for_job(
                 return job
             with suppress(TimeoutError):
                 await asyncio.wait_for(announced.wait(), min(left, _LOOK_AGAIN_SECONDS))
+            await to_thread.run_sync(require_live, context.database, context.caller)
 
 
 def cancel_job(context: Context, *, job_id: str, with_result: bool = True) -> Job:

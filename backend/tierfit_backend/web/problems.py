@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
-from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +15,7 @@ from tierfit.errors import InputError
 from tierfit.model.spec import describe_faults
 from tierfit_backend.errors import NotSignedInError, RefusalError, TooOftenError
 from tierfit_backend.web.templates import render, see
+from tierfit_backend.web.way_back import login_address
 
 logger = logging.getLogger(__name__)
 
@@ -64,8 +64,7 @@ async def answer(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             return problem(request, 422, _describe(error))
         case NotSignedInError() if not request.scope["path"].startswith(("/api/", "/metrics")):
-            back = request.scope["path"] if request.method == "GET" else "/"
-            return see("/login" if back == "/" else f"/login?{urlencode({'next': back})}")
+            return see(login_address(request))
         case NotSignedInError():
             return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
         case TooOftenError():
