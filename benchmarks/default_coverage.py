@@ -3,7 +3,7 @@
 usage: default_coverage.py [DATA_SETS]
 
 The first table has the designs of bootstrap_coverage.py, on other data sets; in truth w has no main
-effect. In the second no predictor has an effect.
+effect. In the second no predictor has an effect. The third spells one model in several ways.
 """
 
 import sys
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 import tierfit
 from bootstrap_coverage import COEFFICIENTS, DESIGNS, data_set
@@ -57,6 +57,7 @@ NULLS = (
     Null("gaussian", "weighted", 20, 3, 0.8),
     Null("binomial", "weighted", 60, 8, 0.8),
 )
+SPELLINGS = ("1 + t", "1 + I(t - 0.5)", "0 + factor(t)")
 
 
 def uncorrected(fit: tierfit.Fit) -> list:
@@ -135,6 +136,21 @@ def rejections(count: int, null: Null) -> str:
     return f"| {design} | {ours:.1f} ({usual:.1f}) | {joint:.1f} ({by_chi:.1f}) |"
 
 
+def multisite_rejections(count: int, effects: str) -> str:
+    """Eight sites have two arms of 100. The treatment's effect varies by site, around zero."""
+    random, p_values = np.random.default_rng(FIRST), []
+    site, t = np.arange(8).repeat(2), np.tile([0, 1], 8)
+    for _ in range(count):
+        intercepts, slopes = random.normal(0.0, 0.5, (2, 8))[:, site]
+        k = random.binomial(100, special.expit(intercepts + slopes * (t - 0.5)))
+        table = pd.DataFrame({"k": k, "t": t, "site": site})
+        formula = f"cbind(k, 100 - k) ~ t + ({effects} | site)"
+        result = tierfit.fit(table, formula, family="binomial").result
+        if result.converged:
+            p_values.append(result.fixed[1].p_value)
+    return f"| `({effects} \\| site)` | {100 * np.mean(np.less(p_values, 0.05)):.1f} |"
+
+
 def main() -> None:
     count = int(sys.argv[1]) if sys.argv[1:] else 2000
     cases = product(("skewed", "wang", "wang-small"), ("x + x:w", "x * w"))
@@ -143,7 +159,9 @@ def main() -> None:
         print(*pool.map(partial(coverage, count), cases), sep="\n", flush=True)
         print("\n| Family | Random part | Groups | Predictors | SD | One | All slopes |")
         print("|---|---|--:|--:|--:|--:|--:|")
-        print(*pool.map(partial(rejections, count), NULLS), sep="\n")
+        print(*pool.map(partial(rejections, count), NULLS), sep="\n", flush=True)
+        print("\n| Random part | True nulls rejected, in % |\n|---|--:|")
+        print(*pool.map(partial(multisite_rejections, count), SPELLINGS), sep="\n")
 
 
 if __name__ == "__main__":

@@ -102,6 +102,15 @@ def test_a_form_gives_what_the_api_gives_and_comes_back_filled(site, local, line
     assert 'value="-1, 0.5"' in job["page"] and 'value="girl" checked' in job["page"]
 
 
+@pytest.mark.parametrize("name", ["type3_tests", "standardised_coefficients"])
+def test_the_page_names_and_offers_the_place_of_a_moderator(site, linear, name):
+    address = f"/fits/{linear}/analyses/{name}"
+    at_mean, at_zero = submit(site, address), submit(site, address, moderators="zero")
+    assert at_mean["result"]["held"]["ses"] != 0 == at_zero["result"]["held"]["ses"]
+    assert "mean: ses = " in at_mean["page"]
+    assert "at zero: ses = 0." in at_zero["page"]
+
+
 def test_a_contrast_is_made_of_the_weights(site, local, linear):
     fields = {"contrast-1-1": "1", "contrast-1-3": "-1"}
     (found,) = submit(site, f"/fits/{linear}/analyses/contrasts", **fields)["result"]["contrasts"]
