@@ -18,7 +18,8 @@ def pytest_collection_modifyitems(config, items):
     left_out = config.stash[_LEFT_OUT] = Counter()
     for item in list(items):
         needed = [program for mark in item.iter_markers("needs") for program in mark.args]
-        if missing := " and ".join(name for name in needed if not programs.find(name)):
+        absent = [programs.what_to_install(name) for name in needed if not programs.find(name)]
+        if missing := " and ".join(absent):
             if os.environ.get("CI"):
                 raise pytest.UsageError(f"CI leaves no test out, but cannot find {missing}.")
             left_out[missing] += 1

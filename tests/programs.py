@@ -8,11 +8,21 @@ from functools import cache
 from pathlib import Path
 
 _FETCHED = Path(sys.prefix) / "servers"
+_FETCHED_R = Path(sys.prefix) / "r"
+# What exported scripts call, and jsonlite for the tests. Debian lacks WeMix.
+_R_PACKAGES = [
+    *("glmmTMB", "lme4", "lmerTest", "lmtest", "mitml", "nlme", "nnet", "ordinal", "sandwich"),
+    *("WeMix", "jsonlite"),
+]
+# glmmTMB needs the version of TMB that it was built with.
+_R_VERSIONS = ["r-base=4.5", "r-glmmtmb=1.1.14", "r-tmb=1.9.19"]
 
 
 @cache
 def find(program):
     """The program's path, or None."""
+    if program == "Rscript":
+        return next((path for path, lacking in _installations_of_r() if not lacking), None)
     # Debian and Homebrew keep Postgres off the PATH.
     folders = [
         os.environ.get("PATH", ""),
@@ -22,6 +32,30 @@ def find(program):
     ]
     found = shutil.which(program, path=os.pathsep.join(map(str, folders)))
     return found or (_other_chromium() if program == "chromium" else None)
+
+
+def what_to_install(program):
+    """For a program that is not found. R may be there, and lack only some packages."""
+    if program != "Rscript":
+        return program
+    lacking = min((lacking for _, lacking in _installations_of_r()), key=len, default=None)
+    if lacking:
+        return f"R's {', '.join(lacking)}"
+    return f"R with {', '.join(_R_PACKAGES)}"
+
+
+def _installations_of_r():
+    """Each Rscript, with the packages that it lacks."""
+    for folders in (str(_FETCHED_R / "bin"), os.environ.get("PATH", "")):
+        if path := shutil.which("Rscript", path=folders):
+            yield path, _packages_lacking(path)
+
+
+@cache
+def _packages_lacking(rscript):
+    listing = [rscript, "-e", "cat(.packages(all.available = TRUE))"]
+    installed = subprocess.run(listing, capture_output=True, text=True).stdout.split()
+    return [package for package in _R_PACKAGES if package not in installed]
 
 
 def _other_chromium():
@@ -35,11 +69,12 @@ def _other_chromium():
 
 def _fetch_missing():
     conda = shutil.which("micromamba") or shutil.which("conda")
+    create = [conda, "create", "-qy", "--override-channels", "-c", "conda-forge", "-p"]
     if conda and not (find("postgres") and find("redis-server")):
-        source = ["--override-channels", "-c", "conda-forge"]
-        subprocess.run(
-            [conda, "create", "-qy", "-p", _FETCHED, *source, "postgresql", "redis-server"]
-        )
+        subprocess.run([*create, _FETCHED, "postgresql", "redis-server"])
+    if conda and not find("Rscript"):
+        packages = [f"r-{package.lower()}" for package in _R_PACKAGES]
+        subprocess.run([*create, _FETCHED_R, *packages, *_R_VERSIONS])
     if not find("chromium"):
         subprocess.run([sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"])
 

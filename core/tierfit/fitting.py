@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from inspect import Parameter, Signature
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -140,16 +141,18 @@ class Fit(Fitted):
     ) -> None:
         """Write the tables of the fit and of further results, in the format of the extension.
 
-        `kind` names an export instead, such as `predictions`. Exported code reads `data_file`:
-        by default the file that was fitted, or data.csv after a DataFrame.
+        `kind` names an export instead, such as `predictions`. Python and curl code reads
+        `data_file`: by default the file that was fitted, or data.csv after a DataFrame. `model.R`
+        reads `model-data.rds`, which is written beside it.
         """
-        from tierfit.outputs import export_fit
+        from tierfit.outputs import export_fit, files_of
         from tierfit.report.exports.document import Recipe
         from tierfit.report.exports.registry import export_for, find_export
 
         export = export_for(path) if kind is None else find_export(kind)
         recipe = Recipe(self.design.spec, data_file or self.data_file or Recipe.data_file)
-        write_file(path, export_fit(self, further, export, recipe))
+        for file, its_export, its_recipe in files_of(export, Path(path), recipe):
+            write_file(file, export_fit(self, further, its_export, its_recipe))
 
     def __repr__(self) -> str:
         return as_text(self.result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tierfit.analyses import ANALYSES
@@ -12,7 +13,7 @@ from tierfit.inference.measures.null_models import with_null_models
 from tierfit.inference.pooling.fit import fit_pooled
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Recipe, document_of
-from tierfit.report.exports.registry import Export
+from tierfit.report.exports.registry import EXPORTS, Export
 from tierfit.report.plots.plot import Plot
 from tierfit.report.plots.registry import find_kind, find_plot
 from tierfit.result import FitResult, Record
@@ -40,7 +41,17 @@ def plot_fit(
     return find_plot(result or fitted.result, name)
 
 
+def files_of(export: Export, path: Path, recipe: Recipe) -> list[tuple[Path, Export, Recipe]]:
+    """Return what saving an export writes. An R script has its data beside it."""
+    if export is not EXPORTS["r"]:
+        return [(path, export, recipe)]
+    data_path = path.parent / f"{path.stem}-data.rds"
+    recipe = replace(recipe, r_data_file=str(data_path))
+    return [(path, export, recipe), (data_path, EXPORTS["r_data"], recipe)]
+
+
 def export_fit(fitted: Fitted, further: Sequence[Record], export: Export, recipe: Recipe) -> bytes:
+    recipe = replace(recipe, table=lambda: fitted.table)
     document = document_of(
         fitted.result, *further, recipe=recipe, equations=model_equations(fitted.design)
     )

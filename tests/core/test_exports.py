@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from openpyxl import load_workbook
 
 import tierfit
-from analysed_models import SPECS, pupils_csv
+from analysed_models import pupils_csv
 from tierfit.report.exports.document import Document, Recipe, document_of
 from tierfit.report.exports.registry import EXPORTS
 from tierfit.report.latex import escaped
@@ -165,19 +165,6 @@ def test_the_python_code_repeats_the_fit(options, tmp_path):
     assert [each.term for each in again.fixed] == [each.term for each in fit().result.fixed]
 
 
-def test_the_r_code_has_rs_own_functions_and_plain_names(tmp_path):
-    fit().export(path := tmp_path / "a.R")
-    x = "it_s_50___x_"
-    assert f"score ~ 1 + I({x} - ave({x}, school)) + sex + (1 | school)" in path.read_text()
-    assert "REML = FALSE" in path.read_text()
-    tierfit.fit(TABLE.rename(columns={NAME: "ses"}), **SPECS["ordinal"]).export(path)
-    assert "ordinal::clmm(" in path.read_text()
-    assert 'levels = c("low", "medium", "high")' in path.read_text()
-    tierfit.fit(TABLE, """score ~ ns(absences, 2)[2] + I(sex == 'boy' | rater > 3)""").export(path)
-    assert "splines::ns(absences, 2)[, 2]" in path.read_text()
-    assert 'as.numeric((pmax(sex == "boy", rater > 3) > 0))' in path.read_text()
-
-
 def test_the_manuals_example_runs_and_everything_is_listed(tmp_path, monkeypatch):
     from tierfit.report.plots.registry import KINDS
 
@@ -200,12 +187,5 @@ def test_code_reads_the_file_that_was_fitted(tmp_path, monkeypatch):
         (from_file, {"data_file": "other.csv"}, "other.csv"),
         (fit(), {}, "data.csv"),
     ):
-        own.export("again.R", **keys)
-        assert f'read.csv(\n  "{name}",' in Path("again.R").read_text("utf-8")
-
-
-def test_r_code_has_the_other_logarithms_and_factors():
-    own = tierfit.fit(TABLE, "log2(abs(score) + 1) ~ log10(abs(score - 3) + 1) + as.factor(sex)")
-    script = EXPORTS["r"].write(document_of(own.result, recipe=Recipe(own.design.spec)))
-    formula = b"log2(abs(score) + 1) ~ 1 + log10(abs(score - 3) + 1) + factor(sex)"
-    assert formula in script
+        own.export("again.py", **keys)
+        assert f"tierfit.fit(\n    '{name}'," in Path("again.py").read_text("utf-8")

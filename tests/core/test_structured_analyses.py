@@ -247,7 +247,7 @@ def test_reports_show_the_structure(tmp_path):
         **dict.fromkeys(["a.md", "a.csv", "a.tex", "a.html"], shown),
         "a.py": ["variance='~ center(x) + k'", "ar1='t'"],
         "a.sh": ['"variance": "~ center(x) + k"', '"ar1": "t"'],
-        "a.R": ['c("y", "t", "x", "s", "p", "k")', "varComb(", "lags | level3/level2"],
+        "a.R": ["varComb(", "lags | s/"],
     }.items():
         fit.export(tmp_path / name)
         assert all(part in (tmp_path / name).read_text() for part in parts), name

@@ -356,4 +356,4 @@ def test_reports_say_how_the_fit_is_weighted(tmp_path):
         fit.export(tmp_path / name)
         assert all(part in (tmp_path / name).read_text() for part in parts)
     pair("ordinal")[0].export(tmp_path / "b.R")
-    assert (tmp_path / "b.R").read_text().startswith('stop("WeMix cannot fit')
+    assert "WeMix cannot fit the ordinal family" in (tmp_path / "b.R").read_text()

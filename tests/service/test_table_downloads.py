@@ -10,7 +10,9 @@ import pytest
 import lab
 import servers
 from assessment_tables import HOSTILE, as_csv, assessment
+from r_scripts import assert_same_fit, run_in_r
 from tierfit.model.syntax import quote
+from tierfit.result import FitResult
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +50,19 @@ def test_text_stays_text_in_a_spreadsheet(local, prepared):
 
 def test_exported_code_names_the_downloaded_file(local, prepared):
     fit = local.fit(prepared, {"formula": "PV1MATH ~ ESCS"})
-    for export, format in (("python", "parquet"), ("curl", "parquet"), ("r", "csv")):
-        name = download(local, prepared, format).headers["content-disposition"].split('"')[1]
+    for export in ("python", "curl"):
+        name = download(local, prepared, "parquet").headers["content-disposition"].split('"')[1]
         assert name in local.api.get(f"/jobs/{fit['id']}/exports/{export}").text
+
+
+@pytest.mark.needs("Rscript")
+def test_the_r_script_of_a_prepared_table_runs_beside_its_download(local, prepared, tmp_path):
+    fit = local.fit(prepared, {"formula": f"PV1MATH ~ {quote(HOSTILE)} + sex + CNT + (1 | id)"})
+    for export in ("r_data", "r"):
+        answer = local.api.get(f"/jobs/{fit['id']}/exports/{export}")
+        path = tmp_path / answer.headers["content-disposition"].split('"')[1]
+        path.write_bytes(answer.content)
+    assert_same_fit(*run_in_r([path]), FitResult.model_validate(fit["result"]))
 
 
 def test_only_editors_and_the_owner_may_download(tmp_path, compiled_core):
@@ -60,7 +72,12 @@ def test_only_editors_and_the_owner_may_download(tmp_path, compiled_core):
         project = lab.new_project(owner, editor="editor", viewer="viewer")
         dataset = lab.created(lab.upload(owner, lab.small_table(), project_id=project["id"]))
         page = f"/datasets/{dataset['id']}"
+        fit = lab.created(lab.fit(owner, dataset))
         for person, status in ((owner, 200), (editor, 200), (viewer, 403)):
+            exports = f"/api/v1/jobs/{fit['id']}/exports"
+            assert person.get(f"{exports}/r").status_code == 200
+            assert person.get(f"{exports}/r_data").status_code == status
+            assert ("r_data" in person.get(f"/fits/{fit['id']}/export").text) == (status == 200)
             assert person.get(f"/api/v1{page}/table").status_code == status
             assert (f"{page}/table" in person.get(page).text) == (status == 200)
 

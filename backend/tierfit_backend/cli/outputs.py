@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.model.spec import Spec
-from tierfit.outputs import export_fit, plot_fit
+from tierfit.outputs import export_fit, files_of, plot_fit
 from tierfit.report.exports.document import Recipe, document_of
 from tierfit.report.exports.registry import Export, export_for, find_export
 from tierfit.report.plots.plot import format_for
@@ -32,7 +32,8 @@ def plan_outputs(
     outputs, recipe = [], Recipe(spec, str(data), options)
     for name, path in map(_named, exports):
         export = find_export(name) if name else export_for(path)
-        outputs.append(Output(path, partial(export_fit, export=export, recipe=recipe)))
+        for file, its_export, its_recipe in files_of(export, path, recipe):
+            outputs.append(Output(file, partial(export_fit, export=its_export, recipe=its_recipe)))
     for name, path in map(_named, plots):
         find_kind(name or path.stem)
         outputs.append(Output(path, partial(_image, name or path.stem, format_for(path))))

@@ -7,9 +7,9 @@ from tierfit.report.plots.plot import MEDIA_TYPES
 from tierfit.report.plots.registry import find_plot, plots_of
 from tierfit_backend.jobs.service import get_job
 from tierfit_backend.outputs import service
-from tierfit_backend.outputs.names import download_name
+from tierfit_backend.outputs.names import download_name, export_name
 from tierfit_backend.outputs.schemas import ExportRead
-from tierfit_backend.web.dependencies import CurrentContext
+from tierfit_backend.web.dependencies import CurrentContext, EditingContext
 from tierfit_backend.web.downloads import attachment, server_address
 from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.jobs.views import PlotRead
@@ -66,14 +66,18 @@ def list_exports(request: Request, job_id: str, context: CurrentContext) -> list
 
 @router.get("/exports/{name}", response_class=Response, responses={200: {"content": _FILES}})
 def read_export(
-    request: Request, job_id: str, name: str, further_ids: Further, context: CurrentContext
+    request: Request,
+    job_id: str,
+    name: str,
+    further_ids: Further,
+    context: CurrentContext,
+    editing: EditingContext,
 ) -> Response:
-    job, export = get_job(context, job_id=job_id), find_export(name)
+    """`r_data` holds the fitted rows, so it is for the project's editors and owner."""
+    export = find_export(name)
+    job = get_job(editing if export.holds_data else context, job_id=job_id)
     document = service.get_document(
         context, job=job, server=server_address(request), further_ids=further_ids
     )
-    content = service.write_export(context, job=job, document=document, export=export)
-    what = export.name if export.name == "replicates" else job.kind
-    return attachment(
-        content, export.media_type, download_name(context, job, what, export.extension)
-    )
+    content = service.write_export(document, export)
+    return attachment(content, export.media_type, export_name(context, job, export))

@@ -1,5 +1,6 @@
 """What a job's downloads are called."""
 
+from tierfit.report.exports.registry import Export
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.download import data_name
 from tierfit_backend.datasets.service import get_dataset
@@ -13,6 +14,14 @@ def download_name(context: Context, job: Job, what: str, extension: str) -> str:
         return file_name(what, job.id[:6], extension=extension)
     dataset = get_dataset(context, dataset_id=job.dataset_id)
     return file_name(data_name(dataset), _outcome(job), what, extension=extension)
+
+
+def export_name(context: Context, job: Job, export: Export) -> str:
+    what = export.name if export.name == "replicates" else job.kind
+    if export.holds_data:
+        # A script reads this file, so the id keeps the data of one outcome's fits apart.
+        what = f"data {job.id[:6]}"
+    return download_name(context, job, what, export.extension)
 
 
 def _outcome(job: Job) -> str:

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,7 +11,7 @@ from tierfit.model.checks import workable_design
 from tierfit.model.spec import Spec
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Document, Recipe, document_of
-from tierfit.report.exports.registry import Export
+from tierfit.report.exports.registry import EXPORTS, Export
 from tierfit.result import FitResult, Record
 from tierfit.schemas.batches import BatchResult
 from tierfit.schemas.bootstrap import BootstrapResult
@@ -22,8 +23,9 @@ from tierfit_backend.datasets.download import table_name
 from tierfit_backend.datasets.service import get_dataset
 from tierfit_backend.errors import ConflictError
 from tierfit_backend.jobs.service import find_job
+from tierfit_backend.outputs.names import export_name
 from tierfit_worker.store.files import load_table
-from tierfit_worker.store.tables import Dataset, Input, Job
+from tierfit_worker.store.tables import Input, Job
 
 _RESULTS: dict[str, type[Record]] = {
     "fit": FitResult,
@@ -57,10 +59,12 @@ def get_document(
         model = _model_behind(session, job)
     recipe = None
     if job.kind == "fit":
-        dataset = _dataset_of(context, job)
+        dataset = get_dataset(context, dataset_id=job.dataset_id or "")
         options = ReadOptions(**dataset.read_options)
         file = table_name(dataset, "parquet") if dataset.derivation else dataset.name
-        recipe = Recipe(Spec(**job.request), file, options, server)
+        r_data_file = export_name(context, job, EXPORTS["r_data"])
+        table = cache(partial(load_table, context.database, dataset))
+        recipe = Recipe(Spec(**job.request), file, options, server, r_data_file, table)
     return document_of(result_of(job), *map(result_of, further), recipe=recipe, model=model)
 
 
@@ -73,15 +77,11 @@ def _model_behind(session: Session, job: Job) -> FitResult | None:
     return FitResult.model_validate(fit.result) if fit else None
 
 
-def write_export(context: Context, *, job: Job, document: Document, export: Export) -> bytes:
+def write_export(document: Document, export: Export) -> bytes:
     if export.analysis and not export.suits(document):
         raise InputError(f"Run the analysis '{export.analysis}', and export that job.")
-    if document.recipe and export.name in _WITH_EQUATIONS:
-        table = load_table(context.database, _dataset_of(context, job))
-        equations = model_equations(workable_design(table, document.recipe.spec))
+    recipe = document.recipe
+    if recipe and recipe.table and export.name in _WITH_EQUATIONS:
+        equations = model_equations(workable_design(recipe.table(), recipe.spec))
         document = replace(document, equations=equations)
     return export.write(document)
-
-
-def _dataset_of(context: Context, fit: Job) -> Dataset:
-    return get_dataset(context, dataset_id=fit.dataset_id or "")

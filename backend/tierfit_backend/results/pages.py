@@ -84,7 +84,11 @@ def show_export(request: Request, fit_id: str, context: CurrentContext) -> Respo
     values = {
         "done": [(PROCEDURES[name], run) for name, run in reversed(done.items())],
         "formats": [each for each in exports if each.needs is None],
-        "code": [(each, each.write(document).decode()) for each in exports if each.needs],
+        "code": [
+            (each, each.write(document).decode())
+            for each in exports
+            if each.needs and not each.holds_data
+        ],
         "data_files": [
             (each, done.get(each.analysis))
             for each in EXPORTS.values()

@@ -1,5 +1,6 @@
 """Terms as the columns of a design matrix, with treatment contrasts for categories."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
@@ -22,6 +23,8 @@ _PARALLEL_ROWS = 100_000
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+# The variables whose product a column is, each with its category if it is categorical.
+Makeup = list[tuple[str, int | None]]
 
 
 def for_each(work: Callable[[Item], Value], items: Sequence[Item], n_rows: int) -> list[Value]:
@@ -79,6 +82,14 @@ class Coder:
         """For each of `columns`, its variables' spellings and whether they are categorical."""
         plan = _plan(side, self._categories, limit, what)
         return [{part.variable: part.category is not None for part in c} for c in plan.parts]
+
+    def makeup(self, side: Terms) -> dict[str, Makeup]:
+        """By name, what each column is made of, for a side that is known to be within limits."""
+        plan = _plan(side, self._categories, sys.maxsize, "")
+        return {
+            name: [(part.variable, part.category) for part in column]
+            for name, column in zip(plan.names, plan.parts, strict=True)
+        }
 
     def _values(self, part: _Part) -> Floats:
         value = self._variables[part.variable]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import pandas as pd
+
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
@@ -32,12 +34,20 @@ Held = TypeVar("Held")
 
 @dataclass(frozen=True)
 class Recipe:
-    """What code needs to repeat a fit. `server` is the address that curl calls."""
+    """What code needs to repeat a fit.
+
+    data_file    what Python and curl read, with `read_options`
+    server       the address that curl calls
+    r_data_file  what R reads: the export `r_data`
+    table        gives the table that was fitted
+    """
 
     spec: Spec
     data_file: str = "data.csv"
     read_options: ReadOptions = field(default_factory=ReadOptions)
     server: str = "http://127.0.0.1:8000"
+    r_data_file: str = "model-data.rds"
+    table: Callable[[], pd.DataFrame] | None = None
 
 
 @dataclass(frozen=True)

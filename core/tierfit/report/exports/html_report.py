@@ -8,7 +8,7 @@ from tierfit.report.equations import Equation
 from tierfit.report.exports.cells import apa_rows
 from tierfit.report.exports.code import as_python
 from tierfit.report.exports.document import Document
-from tierfit.report.exports.r_code import as_r
+from tierfit.report.exports.r.script import as_script
 from tierfit.report.html import table_as_html
 from tierfit.report.plots.registry import plots_of
 from tierfit.report.tables import Table
@@ -48,7 +48,7 @@ def as_report(document: Document) -> str:
         + "".join(map(_equation, (*level.equations, *level.distributions)))
         for level in document.equations
     ]
-    code = (("Python", as_python), ("R", as_r)) if document.recipe else ()
+    code = (("Python", as_python), ("R", as_script)) if document.recipe else ()
     sections = {
         "Methods": [f"<p>{escape(document.methods)}</p>"] if document.methods else [],
         "Equations": equations,

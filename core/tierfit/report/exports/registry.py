@@ -17,9 +17,10 @@ from tierfit.schemas.predictions import PredictionsResult
 class Export:
     """A kind of file.
 
-    writer    `module:function` beside this module, from a document to text or bytes
-    needs     a result that the document must hold, or `Recipe`; otherwise any document will do
-    analysis  the analysis of a fit that gives that result, if one does
+    writer      `module:function` beside this module, from a document to text or bytes
+    needs       a result that the document must hold, or `Recipe`; otherwise any document will do
+    analysis    the analysis of a fit that gives that result, if one does
+    holds_data  it has the table's rows, so it is only for those who may download the table
     """
 
     name: str
@@ -29,6 +30,7 @@ class Export:
     writer: str
     needs: type[Record | Recipe] | None = None
     analysis: str | None = None
+    holds_data: bool = False
 
     def suits(self, document: Document) -> bool:
         held = (*document.results, document.recipe)
@@ -45,6 +47,7 @@ class Export:
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _CSV = ("csv", "text/csv; charset=utf-8")
 _TEXT = "text/plain; charset=utf-8"
+_BYTES = "application/octet-stream"
 _ALL = (
     Export("word", "Word", "docx", f"{_OFFICE}.wordprocessingml.document", "word:as_word"),
     Export("latex", "LaTeX", "tex", "application/x-tex; charset=utf-8", "latex:as_latex"),
@@ -64,7 +67,8 @@ _ALL = (
     Export("replicates", "Replicates (CSV)", *_CSV, "csv_files:replicates_csv", BootstrapResult),
     Export("python", "Python code", "py", _TEXT, "code:as_python", Recipe),
     Export("curl", "curl commands", "sh", _TEXT, "code:as_curl", Recipe),
-    Export("r", "R code", "R", _TEXT, "r_code:as_r", Recipe),
+    Export("r", "R code", "R", _TEXT, "r.script:as_script", Recipe),
+    Export("r_data", "R data", "rds", _BYTES, "r.script:as_data", Recipe, holds_data=True),
 )
 EXPORTS = {export.name: export for export in _ALL}
 

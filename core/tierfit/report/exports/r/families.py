@@ -1,0 +1,139 @@
+"""The package and the call that fit each family in R."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from tierfit.model.spec import FamilyName
+from tierfit.report.exports.r.model import LOG_LIKELIHOOD_OF_GLMMTMB, ModelCode, other_integral
+from tierfit.report.exports.r.multinomial import multinomial_code
+from tierfit.report.exports.r.spelling import assignment
+from tierfit.report.exports.r.terms import Level, ModelTerms, Side, formula_code
+
+_MOST_POINTS_IN_GLMER = 25
+_FEWEST_GROUPS_IN_CLMM = 3
+_CANONICAL_LINKS = ("logit", "log")
+# The data have passed tierfit's own test of whether the variances can be told apart.
+_LME4_CHECKS = 'check.nobs.vs.nRE = "ignore"'
+# With its defaults, clmm can stop well short of the maximum.
+_CLMM_CONTROL = "control = ordinal::clmm.control(gradTol = 1e-8, iter.max = 1000, eval.max = 2000)"
+
+_CLOGLOG_OF_CLMM = """\
+# For one random intercept, some versions of clmm exchange cloglog and loglog. This finds out.
+probe <- function(...) logLik(ordinal::clmm(rating ~ (1 | judge), ordinal::wine, ...))
+agrees <- abs(probe(link = "cloglog") - probe(link = "cloglog", useMatrix = TRUE)) < 0.001
+cloglog <- if (agrees) "cloglog" else "loglog\""""
+
+Options = Sequence[str]
+
+
+def family_code(terms: ModelTerms, options: Options = ()) -> ModelCode:
+    """Return the code for a model without a residual structure. `options` join the call."""
+    return _FAMILIES[terms.result.family](terms, options)
+
+
+def _call(terms: ModelTerms, function: str, options: Options) -> str:
+    formula = formula_code(terms.outcome(), terms.fixed(), terms.offsets(), terms.levels())
+    return assignment("model", function, [formula, "data = data", *options])
+
+
+def _gaussian(terms: ModelTerms, options: Options) -> ModelCode:
+    reml = f"REML = {str(terms.result.reml).upper()}"
+    if not terms.result.random:
+        return ModelCode(
+            [_call(terms, "lm", options)],
+            log_likelihood=f"logLik(model, {reml})",
+            df="df.residual(model)",
+        )
+    control = f'control = lme4::lmerControl(optimizer = "bobyqa", {_LME4_CHECKS})'
+    call = _call(terms, "lmerTest::lmer", [reml, control, *options])
+    return ModelCode([call], df='coef(summary(model))[, "df"]')
+
+
+def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
+    result = terms.result
+    options = [f'family = {result.family}(link = "{result.link}")', *options]
+    if not result.random:
+        return ModelCode([_call(terms, "glm", options)])
+    is_scalar = sum(len(effects.terms) for effects in result.random) == 1
+    points = min(result.quadrature_points or 1, _MOST_POINTS_IN_GLMER) if is_scalar else 1
+    if points == 1 and result.link not in _CANONICAL_LINKS:
+        # glmer's Laplace approximation takes the expected information, and tierfit's the observed.
+        return _in_glmmtmb(terms, options)
+    control = f'control = lme4::glmerControl(optimizer = "bobyqa", {_LME4_CHECKS})'
+    code = ModelCode(
+        [_call(terms, "lme4::glmer", [*options, f"nAGQ = {points}", control])],
+        other_estimator=other_integral(result, points),
+    )
+    return code if points == 1 else _with_glmers_quadrature(code, terms)
+
+
+def _with_glmers_quadrature(code: ModelCode, terms: ModelTerms) -> ModelCode:
+    if terms.result.link not in _CANONICAL_LINKS:
+        remark = "glmer spaces its quadrature points otherwise, which shows if there are few."
+        code = replace(code, remarks=[remark])
+    if terms.design.outcome.categories:
+        return code
+    observed = 'lme4::getME(model, "y")'
+    if terms.result.family == "poisson":
+        saturated = f"dpois({observed}, {observed}, log = TRUE)"
+    else:
+        trials = "weights(model)"
+        saturated = f"dbinom(round({observed} * {trials}), {trials}, {observed}, log = TRUE)"
+    remark = "glmer's summary gives the log-likelihood less that of the saturated model."
+    return replace(
+        code,
+        log_likelihood=f"logLik(model) + sum({saturated})",
+        remarks=[*code.remarks, remark],
+    )
+
+
+def _negative_binomial(terms: ModelTerms, options: Options) -> ModelCode:
+    return _in_glmmtmb(terms, ["family = glmmTMB::nbinom2", *options])
+
+
+def _in_glmmtmb(terms: ModelTerms, options: Options) -> ModelCode:
+    return ModelCode(
+        [_call(terms, "glmmTMB::glmmTMB", options)],
+        coefficients="coef(summary(model))$cond",
+        log_likelihood=LOG_LIKELIHOOD_OF_GLMMTMB,
+        other_estimator=other_integral(terms.result, 1),
+    )
+
+
+def _ordinal(terms: ModelTerms, options: Options) -> ModelCode:
+    result, outcome, fixed = terms.result, terms.outcome(), terms.fixed()
+    levels: list[Level] = []
+    differences = []
+    for level in terms.levels():
+        if level.grouping.n_codes >= _FEWEST_GROUPS_IN_CLMM:
+            levels.append(level)
+        else:
+            fixed = Side(True, [*fixed.terms, level.column])
+            differences.append(f"clmm needs three groups, so {level.column} is a fixed effect.")
+    formula = formula_code(outcome, fixed, terms.offsets(), levels)
+    arguments = [formula, "data = data", *options]
+    link, setup = f'link = "{result.link}"', []
+    if not levels:
+        call = assignment("model", "ordinal::clm", [*arguments, link])
+        return ModelCode([call], other_estimator=differences)
+    has_one_intercept = [str(block) for level in levels for block in level.blocks] == ["1"]
+    points = (result.quadrature_points or 1) if has_one_intercept else 1
+    if points > 1:
+        arguments.append(f"nAGQ = {points}")
+    if result.link == "cloglog" and has_one_intercept:
+        link, setup = "link = cloglog", [_CLOGLOG_OF_CLMM]
+    return ModelCode(
+        [assignment("model", "ordinal::clmm", [*arguments, link, _CLMM_CONTROL])],
+        setup,
+        other_estimator=[*differences, *other_integral(result, points)],
+    )
+
+
+_FAMILIES: dict[FamilyName, Callable[[ModelTerms, Options], ModelCode]] = {
+    "gaussian": _gaussian,
+    "binomial": _binomial_or_poisson,
+    "poisson": _binomial_or_poisson,
+    "negative_binomial": _negative_binomial,
+    "ordinal": _ordinal,
+    "multinomial": multinomial_code,
+}

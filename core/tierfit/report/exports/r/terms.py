@@ -1,0 +1,154 @@
+"""A model's terms in R, so that R builds the columns that tierfit built.
+
+Factors go by name where both programs give them treatment contrasts. Elsewhere the programs'
+rules differ, as for `x:z + x:f`, and each column is written out as a product of indicators.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from tierfit.model.coding import Coder, Makeup
+from tierfit.model.design import INTERCEPT, Columns, Grouping
+from tierfit.model.formula import RandomPart, Terms, read_formula
+from tierfit.model.functions import evaluate
+from tierfit.model.partitions import Factor
+from tierfit.model.residuals import variance_formula
+from tierfit.report.exports.r.expressions import Variables
+from tierfit.result import FitResult
+
+
+class Side(NamedTuple):
+    """The terms of a formula in R, or of one block of correlated random effects."""
+
+    intercept: bool
+    terms: Sequence[str]
+
+    def __str__(self) -> str:
+        return " + ".join(["1" if self.intercept else "0", *self.terms])
+
+
+class Level(NamedTuple):
+    """A grouping factor: its column in R, and its blocks of correlated effects."""
+
+    grouping: Grouping
+    column: str
+    blocks: Sequence[Side]
+
+    def bars(self) -> list[str]:
+        return [f"({block} | {self.column})" for block in self.blocks]
+
+
+class ModelTerms:
+    """Spells the parts of a fitted model. Each call may add columns to the script's data."""
+
+    def __init__(self, variables: Variables, result: FitResult) -> None:
+        self.variables, self.columns, self.result = variables, variables.columns, result
+        self.design = design = self.columns.samples[0].design
+        self.formula = formula = read_formula(design.spec.formula)
+        self._variance = variance_formula(design.spec, formula)
+        predictors = (*formula.predictors, *(self._variance.predictors if self._variance else ()))
+        self._nodes = {node.text: node for node in predictors}
+        self._values = {node.text: evaluate(node, self.columns.frame) for node in predictors}
+        self._coder = Coder(self._values, design.n_obs)
+
+    def outcome(self) -> str:
+        node = self.formula.outcome
+        if self.design.outcome.categories:
+            return self.variables.categorical_outcome(node)
+        if node.calls("cbind"):
+            return f"cbind({', '.join(map(self.variables.numbers, node.operands))})"
+        return self.variables.numbers(node)
+
+    def offsets(self) -> list[str]:
+        """Return the names of the offsets' columns."""
+        return [self.variables.numbers(node) for node in self.formula.offsets]
+
+    def outcome_less_offsets(self) -> str:
+        """For a linear model in a package that ignores `offset()`."""
+        outcome = self.outcome()
+        if offsets := self.offsets():
+            return self.columns.computed(f"{outcome}_less_offset", " - ".join([outcome, *offsets]))
+        return outcome
+
+    def fixed(self, *, by_column: bool = False) -> Side:
+        """Return the fixed part, without the columns that tierfit left out as aliased."""
+        side, reported = self.formula.fixed, {each.term for each in self.result.fixed}
+        if self.result.family == "ordinal":
+            side = replace(side, intercept=True)
+            reported.add(INTERCEPT)
+        prefix = ""
+        if self.result.family == "multinomial" and self.result.categories:
+            prefix = f"{self.result.categories[1]}/"
+        kept = [name for name in self.design.fixed.names if prefix + name in reported]
+        return self._side(side, kept, by_column)
+
+    def levels(self, *, by_column: bool = False) -> list[Level]:
+        """Return the grouping factors, from the fewest groups to the most."""
+        parts = {part.name: part for part in self.formula.random}
+        return [self._level(parts[each.name], each, by_column) for each in self.design.groupings]
+
+    def variance_columns(self) -> list[str]:
+        """Return the name of a column for each slope of the variance formula."""
+        if not (self._variance and self.result.residual_model):
+            return []
+        kept = [each.term for each in self.result.residual_model.variance]
+        products = self._side(self._variance.fixed, kept, by_column=True).terms
+        return [self.as_column(product) for product in products]
+
+    def as_column(self, product: str) -> str:
+        """Return the name of a column that holds a term of numbers, such as `x:z`."""
+        if ":" not in product:
+            return product
+        return self.columns.computed(product, product.replace(":", " * "))
+
+    def _level(self, part: RandomPart, grouping: Grouping, by_column: bool) -> Level:
+        sides = {name: side for side, _ in part.effects for name in self._coder.makeup(side)}
+        blocks = [
+            self._side(sides[names[0]], names, by_column)
+            for names in _names_by_block(grouping.columns, grouping.blocks)
+        ]
+        return Level(grouping, self.columns.grouping(part), blocks)
+
+    def _side(self, side: Terms, kept: Collection[str], by_column: bool) -> Side:
+        makeup = self._coder.makeup(side)
+        if not by_column and len(kept) == len(makeup) and self._has_every_margin(side):
+            terms = [":".join(map(self.variables.predictor, term)) for term in side.terms]
+            return Side(side.intercept, terms)
+        products = [
+            self._product(parts) for name, parts in makeup.items() if parts and name in kept
+        ]
+        return Side(side.intercept and INTERCEPT in kept, products)
+
+    def _has_every_margin(self, side: Terms) -> bool:
+        """Whether each term less one of its factors is a term too, so that all have contrasts."""
+        terms = {frozenset(node.text for node in term) for term in side.terms}
+        margins = {
+            term - {text}
+            for term in terms
+            for text in term
+            if isinstance(self._values[text], Factor)
+        }
+        return margins <= (terms | {frozenset()} if side.intercept else terms)
+
+    def _product(self, parts: Makeup) -> str:
+        names = []
+        for text, category in parts:
+            node, values = self._nodes[text], self._values[text]
+            if isinstance(values, Factor) and category is not None:
+                names.append(self.variables.indicator(node, values, category))
+            else:
+                names.append(self.variables.predictor(node))
+        return ":".join(names)
+
+
+def _names_by_block(columns: Columns, sizes: Sequence[int]) -> list[Sequence[str]]:
+    return [columns.names[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
+def formula_code(outcome: str, fixed: Side, offsets: Sequence[str], levels: Sequence[Level]) -> str:
+    """Return a formula in lme4's notation."""
+    bars = [bar for level in levels for bar in level.bars()]
+    terms = [str(fixed), *(f"offset({name})" for name in offsets), *bars]
+    return f"{outcome} ~ {' + '.join(terms)}"
