@@ -16,6 +16,7 @@ from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
 from tierfit.model.doubts import refuse_doubtful_columns
+from tierfit.model.inputs import declared_orders
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.files import write_file
 from tierfit.report.html import as_html
@@ -151,6 +152,8 @@ class Fit(Fitted):
 
         export = export_for(path) if kind is None else find_export(kind)
         recipe = Recipe(self.design.spec, data_file or self.data_file or Recipe.data_file)
+        if recipe.data_file != self.data_file:
+            recipe = replace(recipe, levels=declared_orders(self.table, self.design.spec))
         for file, its_export, its_recipe in files_of(export, Path(path), recipe):
             write_file(file, export_fit(self, further, its_export, its_recipe))
 

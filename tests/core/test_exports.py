@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from openpyxl import load_workbook
+from table_files import package_file
 
 import tierfit
 from analysed_models import pupils_csv
@@ -163,6 +164,33 @@ def test_the_python_code_repeats_the_fit(options, tmp_path):
     again = runpy.run_path(str(script))["fit"].result
     assert again.log_likelihood == pytest.approx(fit().result.log_likelihood)
     assert [each.term for each in again.fixed] == [each.term for each in fit().result.fixed]
+
+
+def test_the_python_code_keeps_the_order_that_a_dataframe_declared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = TABLE.assign(
+        sex=pd.Categorical(TABLE.sex, ["girl", "boy"]),
+        band=pd.qcut(TABLE.score, 3, ["low", "medium", "high"]),
+        year=pd.Categorical(TABLE.index % 3, [2, 0, 1]),
+    )
+    table.to_csv("data.csv", index=False)
+    first = tierfit.fit(table, "band ~ sex + year", family="ordinal")
+    first.export("again.py")
+    again = runpy.run_path("again.py")["fit"].result
+    assert [each.term for each in again.fixed] == ["sex[boy]", "year[0]", "year[1]"]
+    assert again.categories == ["low", "medium", "high"]
+    assert again.log_likelihood == pytest.approx(first.result.log_likelihood)
+
+
+def test_the_python_code_takes_labels_and_codes_from_the_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame({"y": TABLE.score, "edu": TABLE.index % 4 + 1, "q": TABLE.index % 3 + 1})
+    labels = {"edu": {1: "20+", 2: "10", 3: "5", 4: "2"}, "q": {1: "no", 2: "maybe", 3: "yes"}}
+    Path("a.sav").write_bytes(package_file(table, "sav", variable_value_labels=labels))
+    for data in ("a.sav", tierfit.read_table("a.sav").table):
+        first = tierfit.fit(data, "y ~ edu + I(q) + I(q == 'maybe')")
+        first.export("again.py", data_file="a.sav")
+        assert runpy.run_path("again.py")["fit"].result.fixed == first.result.fixed
 
 
 def test_the_manuals_example_runs_and_everything_is_listed(tmp_path, monkeypatch):

@@ -8,8 +8,10 @@ import pandas as pd
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
 from tierfit.model.coding import for_each
+from tierfit.model.expressions import columns_as_numbers
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.frame import Frame
+from tierfit.model.labels import label_of
 from tierfit.model.residuals import variance_formula
 from tierfit.model.source import Source, locate, read_source
 from tierfit.model.spec import Spec
@@ -49,6 +51,28 @@ def other_columns(formula: Formula, spec: Spec) -> list[str]:
         *(variance.columns if variance else ()),
         *([] if spec.ar1 is None else [spec.ar1]),
     ]
+
+
+def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
+    """Return the table's own order of each column that the model takes only as categories."""
+    formula = read_formula(spec.formula)
+    variance = variance_formula(spec, formula)
+    variables = [*formula.predictors, *(variance.predictors if variance else ())]
+    computed = [*formula.offsets]
+    if spec.family in ("binomial", "ordinal", "multinomial"):
+        variables.append(formula.outcome)
+    else:
+        computed.append(formula.outcome)
+    computed += [node for node in variables if node.kind != "name"]
+    as_numbers = {name for node in computed for name in columns_as_numbers(node)}
+    as_numbers.update(spec.sampling_weights.values(), [spec.ar1 or ""])
+    orders = {}
+    for name in (name for node in variables for name in node.columns()):
+        (position,) = locate(table, spec.plausible_values.get(name, [name])[:1])
+        source = read_source(table, position, name, ())
+        if source.kind in ("category", "ordered") and name not in as_numbers:
+            orders[name] = [label_of(value) for value in source.values]
+    return orders
 
 
 def frame_of(

@@ -18,7 +18,7 @@ def as_python(document: Document) -> str:
         ]
         keywords = ", ".join(f"{key}={value!r}" for key, value in options.items())
         table = f"read_table(Path({table}), options=ReadOptions({keywords})).table"
-    spec = recipe.spec.model_dump(mode="json", exclude_defaults=True) | {"null_models": True}
+    spec = recipe.spec_keys() | {"null_models": True}
     arguments = [table, repr(spec.pop("formula")), *(f"{k}={v!r}" for k, v in spec.items())]
     call = ["fit = tierfit.fit(", *(f"    {argument}," for argument in arguments), ")"]
     return "\n".join([*imports, "", *call, "print(fit)", ""])
@@ -31,7 +31,7 @@ def as_curl(document: Document) -> str:
     form = ["--form", f'file=@"{path}"']
     for key, value in recipe.read_options.model_dump(exclude_defaults=True).items():
         form += ["--form-string", f"{key}={value}"]
-    spec = json.dumps(recipe.spec.model_dump(exclude_defaults=True), ensure_ascii=False)
+    spec = json.dumps(recipe.spec_keys(), ensure_ascii=False)
     rest = shlex.quote(f'", "spec": {spec}}}')
     return f"""#!/bin/sh
 # On a server with accounts, set TIERFIT_TOKEN first.

@@ -1,6 +1,6 @@
 """What an export is made from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -40,6 +40,7 @@ class Recipe:
     server       the address that curl calls
     r_data_file  what R reads: the export `r_data`
     table        gives the table that was fitted
+    levels       orders of categories that the fitted table declares, and `data_file` may not
     """
 
     spec: Spec
@@ -48,6 +49,12 @@ class Recipe:
     server: str = "http://127.0.0.1:8000"
     r_data_file: str = "model-data.rds"
     table: Callable[[], pd.DataFrame] | None = None
+    levels: Mapping[str, list[str]] = field(default_factory=dict)
+
+    def spec_keys(self) -> dict[str, Any]:
+        """Return what must be asked, in JSON's types, to get the fit from `data_file`."""
+        spec = self.spec.model_copy(update={"levels": {**self.levels, **self.spec.levels}})
+        return spec.model_dump(mode="json", exclude_defaults=True)
 
 
 @dataclass(frozen=True)
