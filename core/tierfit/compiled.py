@@ -3,8 +3,7 @@
 import hashlib
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,10 +12,11 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import overload, overload_method
 
 from tierfit import runtime
-from tierfit.kernel_cache import cache_directory
+from tierfit.kernel_files import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,8 +39,9 @@ def unfolded(value: int) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compile, on first use, a function that Python calls. It runs without the GIL."""
-    with _cache_for(function):
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _files_of(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
@@ -108,10 +109,13 @@ class Addressed:
     def address(self, *arguments: Any) -> int:
         with _compiling:
             if self._compiled is None:
-                signature = types.void(*map(numba.typeof, arguments))
+                signature = tuple(map(numba.typeof, arguments)), types.void
                 options: Any = {key: _OPTIONS[key] for key in ("fastmath", "error_model")}
-                with _cache_for(self.function):
-                    self._compiled = numba.cfunc(signature, cache=True, **options)(self.function)
+                # As `numba.cfunc`, which compiles before it can be given another cache.
+                compiled: Any = CFunc(self.function, signature, locals={}, options=options)
+                compiled._cache = _files_of(self.function)
+                compiled.compile()
+                self._compiled = compiled
             return self._compiled.address
 
 
@@ -130,17 +134,10 @@ def call_at(_: Any, address: Any, arguments: Any) -> Any:
 overload(runtime.checkpoint)(lambda: lambda: None)
 
 
-@contextmanager
-def _cache_for(function: Callable[..., Any]) -> Iterator[None]:
-    """Numba notices a change only in a kernel's own file, so its callees name the folder."""
+def _files_of(function: Callable[..., Any]) -> KernelFiles:
+    """A kernel holds a copy of its callees, so their sources name its folder."""
     _MODULES.add(function.__module__)
-    config: Any = numba.config
-    usual = config.CACHE_DIR
-    config.CACHE_DIR = str(cache_directory() / _digest(function.__module__))
-    try:
-        yield
-    finally:
-        config.CACHE_DIR = usual
+    return KernelFiles(function, folder=_digest(function.__module__))
 
 
 @cache

@@ -1,12 +1,6 @@
 """Compiling every kernel ahead of the first fit, by fitting tiny models."""
 
-import hashlib
-import sys
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
-
-from tierfit.kernel_cache import cache_directory
+from tierfit.kernel_cache import is_complete, mark_complete
 
 # The most used come first.
 _MODELS = (
@@ -43,23 +37,9 @@ def compile_core() -> None:
         fit(table, formula, family=family, link=link)
     fit(table.assign(w=1.0 + school), _MODELS[0][0], sampling_weights={"school": "w"})
     fit(table, _MODELS[0][0], variance="~ x")
-    _marker().touch()
+    mark_complete()
 
 
 def is_compiled() -> bool:
-    """Whether `compile_core` has run to its end for this installation."""
-    return _marker().exists()
-
-
-def _marker() -> Path:
-    return cache_directory() / f"complete-{_installation()}"
-
-
-@cache
-def _installation() -> str:
-    """Changes with whatever makes Numba compile again: versions, and its sources' place and age."""
-    root = Path(__file__).parent
-    folders = ("algebra", "estimation", "families")
-    files = sorted(file for folder in folders for file in (root / folder).glob("*.py"))
-    state = [sys.version, version("numba"), *((str(f), f.stat().st_mtime) for f in files)]
-    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+    """Whether `compile_core` has filled the cache for this installation and this processor."""
+    return is_complete()

@@ -1,0 +1,135 @@
+"""A damaged, read-only or full compile cache costs time, never a fit."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tierfit.kernel_cache import cache_directory
+
+KERNELS = """
+from tierfit.compiled import Addressed, call_at, kernel
+
+@Addressed
+def double(values):
+    values[0] *= 2
+
+@kernel
+def apply(address, values):
+    call_at(address, (values,))
+    return values[0] + 1
+"""
+PROGRAM = """
+import numpy as np
+from numba.core import event
+from tierfit.kernel_cache import mark_complete
+from tierfit.warmup import is_compiled
+from kernels import apply, double
+
+before, values = is_compiled(), np.array([20.0])
+with event.install_recorder("numba:run_pass") as passes:
+    answer = apply(double.address(values), values)
+mark_complete()
+print(answer, "compiled" if passes.buffer else "loaded", before, is_compiled())
+"""
+# The system then takes the start of a kernel's file and refuses the rest, as on a full disk.
+NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"
+# Root ignores permissions until it gives up these capabilities.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
+
+def run(cache, program=PROGRAM, *, home, **variables):
+    """Return what the program prints, and its warnings."""
+    command = [*UNPRIVILEGED, sys.executable, "-B", "-c", program]
+    env = os.environ | {"TIERFIT_CACHE_DIR": str(cache)} | variables
+    done = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip(), done.stderr
+
+
+def files(cache):
+    return sorted(path for path in cache.rglob("*") if path.is_file())
+
+
+def make_read_only(cache):
+    for path in [cache, *cache.rglob("*")]:
+        path.chmod(0o555)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with two tiny kernels, one of each kind, and their filled cache."""
+    home = tmp_path_factory.mktemp("kernels")
+    (home / "kernels.py").write_text(KERNELS)
+    assert run(home / "cache", home=home) == ("41.0 compiled False True", "")
+    return home
+
+
+@pytest.fixture
+def cache(home, tmp_path):
+    return shutil.copytree(home / "cache", tmp_path / "cache")
+
+
+def overwritten(content):
+    middle = len(content) // 2
+    return (
+        content[:middle]
+        + bytes(byte ^ 0xFF for byte in content[middle:][:8])
+        + content[middle + 8 :]
+    )
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda content: b"", lambda content: content[:-10], overwritten],
+    ids=["emptied", "truncated", "overwritten"],
+)
+def test_damaged_files_are_compiled_afresh_and_replaced(home, cache, damage):
+    for path in files(cache):
+        path.write_bytes(damage(path.read_bytes()))
+    assert run(cache, home=home) == ("41.0 compiled False True", "")
+    assert run(cache, home=home) == ("41.0 loaded True True", "")
+
+
+def test_a_read_only_cache_is_used(home, cache):
+    make_read_only(cache)
+    assert run(cache, home=home) == ("41.0 loaded True True", "")
+
+
+def test_a_read_only_cache_that_lacks_kernels_is_named_once(home, tmp_path):
+    make_read_only(tmp_path)
+    printed, warnings = run(tmp_path, home=home)
+    assert printed == "41.0 compiled False False"
+    assert warnings.count(f"'{tmp_path}': Permission denied") == 1
+    assert not (home / "__pycache__").exists()
+
+
+def test_a_full_cache_is_named_and_keeps_nothing_partial(home, tmp_path):
+    printed, warnings = run(tmp_path, NO_ROOM + PROGRAM, home=home)
+    assert printed == "41.0 compiled False False"
+    assert warnings.count(f"'{tmp_path}'") == 1 and "TIERFIT_CACHE_DIR" in warnings
+    assert files(tmp_path) == []
+
+
+def test_a_changed_kernel_never_loads_its_older_code(tmp_path):
+    source, cache = tmp_path / "kernels.py", tmp_path / "cache"
+    source.write_text(KERNELS)
+    run(cache, home=tmp_path)
+    source.write_text(KERNELS.replace("+ 1", "+ 2"))
+    # The first run cannot replace the older file, which the second therefore meets again.
+    for program in (NO_ROOM + PROGRAM, PROGRAM):
+        assert run(cache, program, home=tmp_path)[0].startswith("42.0 compiled")
+
+
+def test_another_processor_compiles_its_own_and_keeps_the_first(home, cache):
+    assert run(cache, home=home, NUMBA_CPU_NAME="generic")[0] == "41.0 compiled False True"
+    assert run(cache, home=home)[0] == "41.0 loaded True True"
+
+
+def test_the_whole_core_loads_from_a_read_only_cache(tmp_path):
+    cache = shutil.copytree(cache_directory(), tmp_path / "cache")
+    make_read_only(cache)
+    program = "from tierfit.warmup import *; compile_core(); print(is_compiled())"
+    assert run(cache, program, home=tmp_path) == ("True", "")
