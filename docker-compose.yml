@@ -3,6 +3,8 @@ name: tierfit
 
 x-service: &service
   restart: unless-stopped
+  # Docker's own 10 s are too few to finish requests and hand running jobs back.
+  stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   logging:
@@ -45,7 +47,6 @@ services:
     <<: *tierfit
     command: [tierfit, worker]
     networks: [back]
-    stop_grace_period: 30s
     cpu_shares: 512  # pages stay quick while jobs use every processor
     healthcheck:
       test: [CMD, tierfit, check]
@@ -59,6 +60,7 @@ services:
     image: postgres:17
     user: postgres
     network_mode: none
+    stop_grace_period: 2m  # for its last checkpoint; once killed, it must recover at the next start
     # The details of an error quote the row.
     command: [postgres, -c, log_error_verbosity=terse]
     environment:
@@ -70,6 +72,8 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, tierfit]
       interval: 2s
       retries: 30
+      # Recovery after a crash can take minutes, and `web` and `worker` start only if it is healthy.
+      start_period: 10m
 
   redis:
     <<: *service

@@ -109,3 +109,11 @@ def test_only_the_web_port_is_published_and_only_with_login():
         "healthcheck" in each and ("user" in each or "build" in each) for each in SERVICES.values()
     )
     assert "\nUSER tierfit\n" in (ROOT / "Dockerfile").read_text()
+
+
+def test_stops_and_the_databases_recovery_get_more_time_than_docker_gives():
+    def seconds(duration):
+        return int(duration[:-1]) * {"s": 1, "m": 60}[duration[-1]]
+
+    assert all(seconds(each["stop_grace_period"]) >= 30 for each in SERVICES.values())
+    assert seconds(SERVICES["postgres"]["healthcheck"]["start_period"]) >= 300
