@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from tierfit_backend import health, metrics
@@ -37,7 +36,7 @@ from tierfit_backend.web.headers import SecurityHeaders
 from tierfit_backend.web.openapi import complete_description
 from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
 from tierfit_backend.web.request_log import RequestLog
-from tierfit_backend.web.templates import FRONTEND
+from tierfit_backend.web.static_files import serve_static_files
 from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.local import LocalRunner
@@ -90,7 +89,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         *((accounts_pages.router, admin_pages.router) if settings.login else ()),
     ):
         app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=FRONTEND / "static"))
+    serve_static_files(app)
 
     answer_errors(app)
     complete_description(app, login=settings.login)

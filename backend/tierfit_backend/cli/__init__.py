@@ -1,6 +1,7 @@
 """The `tierfit` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import gc
+import io
 import os
 import sys
 
@@ -23,8 +24,21 @@ def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and little garbage
     # Fits have their own threads. Those of BLAS would only spin, here and in the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _print_any_text()
     try:
-        app()
+        # On Windows, Click would take the formula "~ sex" for the home folder of a user.
+        app(windows_expand_args=False)
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
+
+
+def _print_any_text() -> None:
+    """Write UTF-8 to files and pipes, for which Windows would choose a legacy code page.
+
+    A terminal keeps its own encoding, and shows an escape for a character that it lacks.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
