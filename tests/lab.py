@@ -38,12 +38,17 @@ def first_admin(service):
     return follow_link(service, service.server.output(), "root")
 
 
-def invite(service, admin, name):
-    return follow_link(service, admin.post("/admin/users", data={"name": name}).text, name)
+def send(person, path, /, **fields):
+    """Send a form, and return the page that it leads to."""
+    return person.post(path, data=fields, follow_redirects=True)
+
+
+def invite(service, admin, name, **fields):
+    return follow_link(service, send(admin, "/admin/users", name=name, **fields).text, name)
 
 
 def new_token(person):
-    page = person.post("/account/tokens", data={"label": "script"}).text
+    page = send(person, "/account/tokens", label="script").text
     return re.search(r'id="token">(.*?)<', page)[1]
 
 

@@ -35,6 +35,7 @@ from tierfit_backend.web.gate import Gate
 from tierfit_backend.web.headers import SecurityHeaders
 from tierfit_backend.web.openapi import complete_description
 from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
+from tierfit_backend.web.repeated_forms import RepeatedForms
 from tierfit_backend.web.request_log import RequestLog
 from tierfit_backend.web.static_files import serve_static_files
 from tierfit_worker.jobs.lifecycle import VERSION
@@ -94,6 +95,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     answer_errors(app)
     complete_description(app, login=settings.login)
     # The last one added sees a request first.
+    app.add_middleware(RepeatedForms)
     app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
     app.add_middleware(Gate, settings=settings, database=database)
     app.add_middleware(RequestLog, metrics=app.state.metrics)

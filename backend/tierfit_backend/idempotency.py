@@ -4,6 +4,7 @@ The key is stored in the transaction that creates the row, so neither exists wit
 """
 
 import hashlib
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import delete
@@ -40,3 +41,11 @@ def create_once(context: Context, session: Session, new_id: str, *content: objec
             "This Idempotency-Key was used for a different request. Take a new one."
         )
     return earlier.row_id
+
+
+def for_part(context: Context, part: str) -> Context:
+    """The context for one of several things that a request creates, each under its own key."""
+    if context.retry is None:
+        return context
+    key, request = context.retry
+    return replace(context, retry=(f"{key} {part}", request))

@@ -2,9 +2,10 @@
 // The server runs no values that the page did not show, so nothing is lost if this fails.
 
 import { morph } from "./morph.js";
+import { queryOf } from "./query.js";
 
 const form = document.getElementById("own-study");
-const address = () => `/studies/new?${new URLSearchParams(new FormData(form))}`;
+const address = () => `/studies/new?${queryOf(form)}`;
 let asking;
 let released = Promise.resolve();
 

@@ -1,4 +1,4 @@
-// What every page does: local times, confirmations and the compiling banner.
+// What every page does: local times, confirmations, forms' keys and the compiling banner.
 
 for (const time of document.querySelectorAll("time")) {
   const style = { dateStyle: "medium", timeStyle: "short" };
@@ -10,6 +10,12 @@ for (const form of document.querySelectorAll("form[data-confirm]")) {
     if (!confirm(form.dataset.confirm)) event.preventDefault();
   });
 }
+
+// After Back, sending the same form is meant as a new request and not as a second click.
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  for (const key of document.getElementsByName("form_key")) key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+});
 
 const banner = document.getElementById("compiling");
 if (banner) {

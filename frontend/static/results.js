@@ -1,5 +1,7 @@
 // Copy buttons, and the behaviour that the forms of analyses and studies share.
 
+import { queryOf } from "./query.js";
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   // Browsers lend the clipboard only to secure pages.
   button.hidden = !navigator.clipboard;
@@ -33,14 +35,9 @@ for (const box of document.querySelectorAll("[data-only-with]")) {
   follow();
 }
 
-// A double click starts one job.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.matches("form[method=post] button")) event.preventDefault();
-});
-
 // A long form that is not yet sent survives a reload, in the address.
 for (const form of document.querySelectorAll("form[data-keep]")) {
   form.addEventListener("change", () => {
-    history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
+    history.replaceState(null, "", `?${queryOf(form)}`);
   });
 }

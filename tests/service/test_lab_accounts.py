@@ -35,7 +35,7 @@ def is_in(browser):
 
 
 def test_a_link_works_once_and_is_no_token(server):
-    page = server.admin.post("/admin/users", data={"name": "Ana@Lab.example"}).text
+    page = lab.send(server.admin, "/admin/users", name="Ana@Lab.example").text
     key = re.search(r"key=([\w-]+)", page)[1]
     assert not is_in(lab.bearer(server, key))
     form = {"key": key, "password": "too short", "again": "too short"}
@@ -115,7 +115,7 @@ def test_changing_the_password_ends_the_other_sessions(server, person):
     other = sign_in(server, ana.name)[0]
     form = {"password": "caf\u00e9 on the corner", "again": "caf\u00e9 on the corner"}
     assert ana.post("/account/password", data=form | {"old": "wrong"}).status_code == 422
-    assert ana.post("/account/password", data=form | {"old": lab.PASSWORD}).status_code == 200
+    assert ana.post("/account/password", data=form | {"old": lab.PASSWORD}).status_code == 303
     assert (is_in(ana), is_in(other), is_in(sign_in(server, ana.name)[0])) == (True, False, False)
     assert is_in(sign_in(server, ana.name, "cafe\u0301 on the corner")[0])
 
@@ -134,18 +134,55 @@ def test_tokens_and_sessions_can_be_revoked(server, person):
     assert not is_in(copy)
 
 
-@pytest.mark.parametrize("action", ["/reset", ""], ids=["reset", "disable"])
+@pytest.mark.parametrize("action", ["reset", "active"])
 def test_an_administrator_ends_every_way_in(server, person, action):
     ana = person()
     script = lab.bearer(server, lab.new_token(ana))
-    page = server.admin.post(f"/admin/users/{ana.id}{action}")
+    page = lab.send(server.admin, f"/admin/users/{ana.id}/{action}", is_active=False)
     assert not any(map(is_in, [ana, script, sign_in(server, ana.name)[0]]))
-    if action:
+    if action == "reset":
         assert lab.follow_link(server, page.text, ana.name).id == ana.id
 
 
-def test_an_administrator_cannot_lock_themselves_out(server):
-    answer = server.admin.post(f"/admin/users/{server.admin.id}", data={"is_active": "on"})
+def test_a_deactivated_account_gets_a_link_only_when_that_is_asked_for(server, person):
+    ana = person()
+    lab.send(server.admin, f"/admin/users/{ana.id}/active", is_active=False)
+    assert "is deactivated" in lab.send(server.admin, f"/admin/users/{ana.id}/reset").text
+    refused = servers.tierfit("invite", ana.name, **server.settings)
+    assert refused.returncode != 0 and "is deactivated" in refused.stderr
+    assert not is_in(sign_in(server, ana.name)[0])
+    link = servers.tierfit("invite", ana.name, "--activate", **server.settings).stdout
+    assert lab.follow_link(server, link, ana.name).id == ana.id
+
+
+def test_a_deactivated_owners_projects_go_only_to_their_members(server, person):
+    ana, ben, eve = person(), person(), person()
+    shared = lab.new_project(ana, **{ben.name: "viewer"})["id"]
+    private = lab.new_project(ana)["id"]
+    lab.created(lab.upload(ana, lab.small_table(), project_id=shared))
+
+    def hand_over(to):
+        return lab.send(server.admin, f"/admin/users/{ana.id}/projects", name=to.name).text
+
+    assert "is active, so it keeps" in hand_over(ben)
+    lab.send(server.admin, f"/admin/users/{ana.id}/active", is_active=False)
+    assert "can hand this project over" in ben.get(f"/projects/{shared}").text
+    assert "member of no project" in hand_over(eve)
+    lab.send(server.admin, f"/admin/users/{ben.id}/storage", quota_mb=0)
+    assert "storage quota" in hand_over(ben)
+    lab.send(server.admin, f"/admin/users/{ben.id}/storage", quota_mb="")
+    assert "has taken over 1 project." in hand_over(ben)
+    assert ben.get(f"{PROJECTS}/{shared}").json()["members"] == [
+        {"name": ben.name, "role": "owner", "is_active": True},
+        {"name": ana.name, "role": "editor", "is_active": False},
+    ]
+    assert {ben.get(f"{PROJECTS}/{each}").status_code for each in (private, ana.id)} == {404}
+
+
+@pytest.mark.parametrize("action", ["active", "administrator"])
+def test_an_administrator_cannot_lock_themselves_out(server, action):
+    path = f"/admin/users/{server.admin.id}/{action}"
+    answer = lab.send(server.admin, path, is_active=False, is_admin=False)
     assert (answer.status_code, server.admin.get("/admin").status_code) == (422, 200)
 
 
@@ -250,8 +287,8 @@ def test_a_page_counts_all_rows_wherever_it_ends(person):
 def test_storage_counts_against_the_projects_owner(server, person):
     ana, ben = person(), person()
     project = lab.new_project(ana, **{ben.name: "editor"})
-    account = f"/admin/users/{ana.id}"
-    server.admin.post(account, data={"is_active": "on", "quota_mb": 1})
+    account = f"/admin/users/{ana.id}/storage"
+    server.admin.post(account, data={"quota_mb": 1})
     content = b"y,x\n" + b"1,2\n3,5\n2,2\n" * 50_000
     first = lab.created(lab.upload(ben, content, project_id=project["id"]))
     refused = lab.upload(ana, content)
@@ -259,7 +296,7 @@ def test_storage_counts_against_the_projects_owner(server, person):
     lab.created(lab.upload(ben, content))
     ben.delete(f"/api/v1/datasets/{first['id']}")
     second = lab.created(lab.upload(ana, content))
-    server.admin.post(account, data={"is_active": "on", "quota_mb": 0})
+    server.admin.post(account, data={"quota_mb": 0})
     assert lab.fit(ana, second, "y ~ x").status_code == 413
 
 

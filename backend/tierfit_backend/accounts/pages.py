@@ -1,5 +1,5 @@
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
@@ -8,8 +8,10 @@ from tierfit_backend.accounts import service
 from tierfit_backend.accounts.passwords import MIN_LENGTH
 from tierfit_backend.context import Context
 from tierfit_backend.errors import TooOftenError
+from tierfit_backend.web.cookies import set_cookie
 from tierfit_backend.web.dependencies import BrowserContext, Text
 from tierfit_backend.web.gate import SESSION_COOKIE, client_address
+from tierfit_backend.web.notices import Notice, page_with_notice, see_with_notice
 from tierfit_backend.web.templates import render, see
 from tierfit_backend.web.way_back import page_or_start
 from tierfit_worker.store.tables import FIRST_USER
@@ -73,7 +75,7 @@ def accept_link(
 
 @router.get("/account")
 def show_account(request: Request, context: BrowserContext) -> Response:
-    return _account_page(request, context)
+    return page_with_notice(request, partial(_account_page, request, context))
 
 
 @router.post("/account/password")
@@ -84,10 +86,9 @@ def change_password(
         _check_same(password, again)
         service.change_password(context, _password_check(request), old=old, new=password)
     except InputError as error:
-        return _account_page(request, context, error=str(error))
-    return _account_page(
-        request, context, done="The password is changed, and your other sessions have ended."
-    )
+        return _account_page(request, context, {"error": str(error)})
+    done = "The password is changed, and your other sessions have ended."
+    return see_with_notice(request, "/account", done=done)
 
 
 @router.post("/account/tokens")
@@ -102,8 +103,8 @@ def create_token(
             context.database, user_id=context.caller.user_id, label=label, days=days
         )
     except InputError as error:
-        return _account_page(request, context, error=str(error))
-    return _account_page(request, context, token=token)
+        return _account_page(request, context, {"error": str(error)})
+    return see_with_notice(request, "/account", token=token)
 
 
 @router.post("/account/credentials/{credential_id}/delete")
@@ -112,15 +113,14 @@ def revoke_credential(credential_id: str, context: BrowserContext) -> Response:
     return see("/account")
 
 
-def _account_page(request: Request, context: Context, **news: str) -> Response:
-    values: dict[str, Any] = {"error": None, "done": None, "token": None} | news
+def _account_page(request: Request, context: Context, notice: Notice) -> Response:
     return render(
         request,
         "accounts/account.html",
-        status=422 if values["error"] else 200,
+        status=422 if "error" in notice else 200,
         account=service.get_account(context),
         min_length=MIN_LENGTH,
-        **values,
+        notice=notice,
     )
 
 
@@ -152,15 +152,6 @@ def _device(request: Request) -> str:
 
 
 def _signed_in(request: Request, secret: str, path: str) -> Response:
-    # Behind a proxy, only the browser's Origin says that it is using TLS.
-    origin = request.headers.get("origin") or request.app.state.settings.public_url or ""
     response = see(path)
-    response.set_cookie(
-        SESSION_COOKIE,
-        secret,
-        max_age=service.SESSION_DAYS * 86400,
-        httponly=True,
-        samesite="lax",
-        secure=origin.startswith("https:"),
-    )
+    set_cookie(request, response, SESSION_COOKIE, secret, seconds=service.SESSION_DAYS * 86400)
     return response

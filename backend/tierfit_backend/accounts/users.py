@@ -55,6 +55,11 @@ def add_user(session: Session, name: str, *, is_admin: bool) -> User:
 
 def reset(session: Session, user: User) -> str:
     """End the password, sessions and tokens. Returns the path of a link that sets a new one."""
+    if not user.is_active:
+        raise InputError(
+            f"The account {user.name} is deactivated. Activate it first, on the Admin page or with "
+            "`tierfit invite --activate`."
+        )
     user.password_hash = None
     revoke_all(session, user)
     return f"/welcome?key={issue(session, user.id, 'link', days=LINK_DAYS)[1]}"
@@ -81,13 +86,15 @@ def setup_link(database: Database) -> str | None:
         return f"/welcome?key={issue(session, first.id, 'link', days=LINK_DAYS)[1]}"
 
 
-def invite_or_reset(database: Database, name: str, *, is_admin: bool) -> str:
+def invite_or_reset(database: Database, name: str, *, is_admin: bool, activate: bool) -> str:
     """For whoever can open the database. The first administrator takes the first account."""
     with database.writing() as session:
         user = user_named(session, name)
         first = session.get_one(User, FIRST_USER)
-        if user is None and is_admin and first.name == "admin" and needs_admin(session):
+        is_unclaimed = first.name == "admin" and first.is_active and needs_admin(session)
+        if user is None and is_admin and is_unclaimed:
             user, first.name = first, free_name(session, name)
         user = user or add_user(session, name, is_admin=is_admin)
-        user.is_admin, user.is_active = user.is_admin or is_admin, True
+        user.is_admin = user.is_admin or is_admin
+        user.is_active = user.is_active or activate
         return reset(session, user)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from tierfit.errors import InputError
 from tierfit_backend.accounts import users
+from tierfit_backend.admin.succession import hand_over, possible_successors
 from tierfit_backend.context import Context
 from tierfit_backend.errors import NotFoundError
 from tierfit_backend.quotas import quota_mb, used_bytes
@@ -18,11 +19,14 @@ _JOBS_SHOWN = 50
 
 @dataclass(frozen=True)
 class Usage:
+    """`successors` could take over projects of a deactivated account, each so many."""
+
     user: User
     used_bytes: int
     quota_mb: int
     queued: int
     running: int
+    successors: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ def overview(context: Context) -> Overview:
     with context.database.reading() as session:
         rows = session.execute(tally.group_by(Job.owner_id, Job.status))
         counts = {(owner, status): count for owner, status, count in rows}
+        successors = possible_successors(session)
         accounts = [
             Usage(
                 user,
@@ -58,6 +63,7 @@ def overview(context: Context) -> Overview:
                 quota_mb(context, user),
                 queued=counts.get((user.id, "queued"), 0),
                 running=counts.get((user.id, "running"), 0),
+                successors=successors[user.id],
             )
             for user in session.scalars(select(User).order_by(User.name)).all()
         ]
@@ -87,16 +93,37 @@ def reset_password(context: Context, *, user_id: str) -> tuple[str, str]:
         return user.name, users.reset(session, user)
 
 
-def update_user(
-    context: Context, *, user_id: str, is_admin: bool, is_active: bool, quota: int | None
-) -> None:
+def set_quota(context: Context, *, user_id: str, quota: int | None) -> str:
+    """None stands for the server's usual quota. Returns the account's name."""
     with context.database.writing() as session:
         user = _user(context, session, user_id)
-        if user.id == context.caller.user_id and not (is_admin and is_active):
-            raise InputError("You cannot lock yourself out. Ask another administrator.")
-        user.is_admin, user.is_active, user.quota_mb = is_admin, is_active, quota
+        user.quota_mb = quota
+        return user.name
+
+
+def set_active(context: Context, *, user_id: str, is_active: bool) -> str:
+    """Returns the account's name."""
+    with context.database.writing() as session:
+        user = _other_user(context, session, user_id)
+        user.is_active = is_active
         if not is_active:
             users.revoke_all(session, user)
+        return user.name
+
+
+def set_admin(context: Context, *, user_id: str, is_admin: bool) -> str:
+    """Returns the account's name."""
+    with context.database.writing() as session:
+        user = _other_user(context, session, user_id)
+        user.is_admin = is_admin
+        return user.name
+
+
+def hand_over_projects(context: Context, *, user_id: str, to: str) -> int:
+    """Returns how many of a deactivated account's projects the member named `to` now owns."""
+    with context.database.writing() as session:
+        owner = _user(context, session, user_id)
+        return hand_over(context, session, owner, users.active_user(session, to))
 
 
 def cancel_any_job(context: Context, *, job_id: str) -> None:
@@ -104,6 +131,13 @@ def cancel_any_job(context: Context, *, job_id: str) -> None:
     if job_id.isalnum():
         lifecycle.cancel(context.database, job_id)
         context.waiters.announce(job_id)
+
+
+def _other_user(context: Context, session: Session, user_id: str) -> User:
+    user = _user(context, session, user_id)
+    if user.id == context.caller.user_id:
+        raise InputError("You cannot lock yourself out. Ask another administrator.")
+    return user
 
 
 def _user(context: Context, session: Session, user_id: str) -> User:

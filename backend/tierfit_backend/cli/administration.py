@@ -23,6 +23,9 @@ Name = Annotated[str, typer.Argument(help="A short name or an e-mail address.")]
 def invite(
     name: Name,
     admin: Annotated[bool, typer.Option("--admin", help="Make them an administrator.")] = False,
+    activate: Annotated[
+        bool, typer.Option("--activate", help="Let a deactivated account in again.")
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
     """Print a one-time link that sets a password, for a new account or to reset one."""
@@ -30,7 +33,7 @@ def invite(
     from tierfit_worker.store.migrations import open_migrated
 
     settings = _settings(data_dir)
-    path = invite_or_reset(open_migrated(settings), name, is_admin=admin)
+    path = invite_or_reset(open_migrated(settings), name, is_admin=admin, activate=activate)
     typer.echo(f"{settings.public_url or 'http://127.0.0.1:8000'}{path}")
 
 

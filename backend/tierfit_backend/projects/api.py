@@ -47,6 +47,9 @@ def unshare_project(project_id: str, member: str, context: ReadingContext) -> No
 
 @router.post("/datasets/{dataset_id}/move")
 def move_dataset(dataset_id: str, body: Move, context: CurrentContext) -> DatasetSummary:
-    """Move a data set, with its results, from a project that you own to one that you can edit."""
+    """Move a data set, with its results, from a project that you own to one that you can edit.
+
+    It then belongs to that project's owner, who alone can move it out again.
+    """
     dataset = service.move_dataset(context, dataset_id=dataset_id, project_id=body.project_id)
     return DatasetSummary.model_validate(dataset)

@@ -30,6 +30,7 @@ class Move(BaseModel):
 class MemberRead(BaseModel):
     name: str
     role: Role
+    is_active: bool = Field(description="False once an administrator has deactivated the account.")
 
 
 class ProjectRead(BaseModel):

@@ -94,7 +94,7 @@ def unshare(context: Context, *, project_id: str, name: str) -> None:
     with context.database.writing() as session:
         project = context.caller.project(session, project_id, own=not leaving)
         user = user_named(session, name)
-        member = session.get(Member, (project.id, user.id)) if user else None
+        member = session.get(Member, (project.id, user.id), with_for_update=True) if user else None
         if member and member.role == "owner":
             raise InputError("The owner cannot leave a project.")
         if member:
@@ -134,12 +134,15 @@ def _is_tied_to_another(session: Session, dataset: Dataset) -> bool:
 
 
 def _read(context: Context, session: Session, project: Project) -> ProjectRead:
-    query = select(User.id, User.name, Member.role).join(Member).filter_by(project_id=project.id)
+    query = select(User.id, User.name, User.is_active, Member.role).join(Member)
+    query = query.filter_by(project_id=project.id)
     members = session.execute(query.order_by(Member.role != "owner", User.name)).all()
     return ProjectRead(
         id=project.id,
         name=project.name,
         personal=project.id == members[0].id,
         role=next(each.role for each in members if each.id == context.caller.user_id),
-        members=[MemberRead(name=each.name, role=each.role) for each in members],
+        members=[
+            MemberRead(name=each.name, role=each.role, is_active=each.is_active) for each in members
+        ],
     )

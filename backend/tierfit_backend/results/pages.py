@@ -13,6 +13,7 @@ from tierfit_backend.datasets.service import get_dataset, may_edit
 from tierfit_backend.errors import NotFoundError
 from tierfit_backend.fits.schemas import FitRead
 from tierfit_backend.fits.service import get_fit, wait_for_fit
+from tierfit_backend.idempotency import for_part
 from tierfit_backend.jobs.grace import GRACE_SECONDS, linger
 from tierfit_backend.jobs.service import get_job
 from tierfit_backend.outputs.names import download_name
@@ -64,7 +65,7 @@ def draw_plots(fit_id: str, context: CurrentContext) -> Response:
         return see(f"/fits/{fit_id}")
     runs = _newest_usable(list_runs(context, fit_id=fit_id, kinds=_PLOTTED))
     jobs = [
-        PROCEDURES[name].start(context, terms, Form([]))
+        PROCEDURES[name].start(for_part(context, name), terms, Form([]))
         for name in _PLOTTED
         if PROCEDURES[name].suits(terms) and (name not in runs or runs[name].error)
     ]

@@ -21,7 +21,7 @@ SESSION_COOKIE = "tierfit_session"
 SAFE_METHODS = ("GET", "HEAD")
 ANONYMOUS_PER_MINUTE = 600
 
-_OPEN_PATHS = ("/login", "/welcome", "/docs", "/openapi.json", f"{API}/health")
+OPEN_PATHS = ("/login", "/welcome", "/docs", "/openapi.json", f"{API}/health")
 _FILES = ("/static/", "/static-offline-docs/")
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 
@@ -78,7 +78,7 @@ class Gate:
             self._users.count(caller.user_id)
         else:
             self._strangers.count(client_address(request))
-        if caller is None and path not in _OPEN_PATHS:
+        if caller is None and path not in OPEN_PATHS:
             raise NotSignedInError(
                 "Sign in, or send a valid API token as 'Authorization: Bearer TOKEN'. "
                 "Tokens are made on your account's page."

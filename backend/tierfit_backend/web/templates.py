@@ -1,10 +1,12 @@
 """Renders the pages in frontend/templates. Everything that they print is escaped."""
 
+import secrets
 from typing import Any
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from tierfit.report.heading import heading
 from tierfit_backend.results.help import figure_help
@@ -15,6 +17,14 @@ from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.resources import shipped_folder
 
 FRONTEND = shipped_folder("tierfit_backend", "frontend")
+KEY_FIELD = "form_key"
+
+
+def _form_key() -> Markup:
+    """Every form that posts begins with this. `repeated_forms` reads it."""
+    field = Markup('<input type="hidden" name="{}" value="{}">')
+    return field.format(KEY_FIELD, secrets.token_hex(16))
+
 
 _environment = Environment(
     loader=FileSystemLoader(FRONTEND / "templates"),
@@ -26,6 +36,7 @@ _environment = Environment(
 _environment.globals.update(
     heading=heading, figure_help=figure_help, spec_traits=spec_traits, batch_traits=batch_traits
 )
+_environment.globals.update(form_key=_form_key)
 _environment.filters.update(thousands="{:,}".format, as_on_page=as_on_page)
 _environment.policies["json.dumps_kwargs"] = {}  # keeps the order of keys
 
