@@ -10,6 +10,8 @@ import pytest
 import programs
 from tierfit.warmup import compile_core, is_compiled
 
+pytest.register_assert_rewrite("r_scripts")
+
 _LEFT_OUT = pytest.StashKey[Counter]()
 RUNNERS = ["local", pytest.param("celery", marks=pytest.mark.needs("postgres", "redis-server"))]
 

@@ -155,8 +155,9 @@ def _options(case, names, quoted, rng):
     if case.family != "gaussian":
         options["method"] = "laplace"
     if "agq" in case.extras:
-        # WeMix takes seconds for each further point.
-        options |= {"method": "agq", "quadrature_points": 3 if "weights" in case.extras else 11}
+        options |= {"method": "agq", "quadrature_points": 11}
+    if "few_points" in case.extras:
+        options |= {"method": "agq", "quadrature_points": 3}
     for method in {"auto", "em", "mql", "pql"}.intersection(case.extras):
         options["method"] = method
     if "variance" in case.extras:

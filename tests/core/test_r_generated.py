@@ -28,6 +28,7 @@ SAME_ESTIMATOR = [
     *cases("binomial", "intercept", "agq"),
     *cases("ordinal", "intercept", "agq"),
     *cases("poisson", "intercept", "agq", "offset"),
+    *cases("binomial", "intercept", "few_points", links=["logit"]),
     *cases("poisson", "slope_alone", "agq"),
     *cases("binomial", "none", "trials"),
     *cases("binomial", "slope", "trials"),
@@ -44,7 +45,7 @@ SAME_ESTIMATOR = [
     *cases("gaussian", "slope", "weights"),
     *cases("gaussian", "uncorrelated", "weights"),
     *cases("gaussian", "three_levels", "weights"),
-    *cases("binomial", "intercept", "weights", "agq"),
+    *cases("binomial", "intercept", "weights", "agq", links=["probit"]),
     *cases("poisson", "intercept", "weights", "agq"),
     *(
         Case(family, links[0], groups, ("pooled",))
@@ -61,6 +62,8 @@ OTHER_ESTIMATORS = {
     Case("ordinal", "cloglog", "slope", ("agq",)): "tierfit used 11 quadrature points",
     Case("negative_binomial", "log", "intercept", ("agq",)): "R uses the Laplace approximation",
     Case("multinomial", "logit", "intercept", ("agq",)): "R uses the Laplace approximation",
+    Case("binomial", "cloglog", "intercept", ("few_points",)): "the expected information",
+    Case("binomial", "cloglog", "intercept", ("weights",)): "the expected information",
     Case("binomial", "probit", "intercept", ("pql",)): "tierfit used PQL",
     Case("poisson", "log", "slope", ("mql",)): "tierfit used MQL",
     Case("ordinal", "logit", "intercept", ("weights",)): "WITHOUT its sampling weights",

@@ -4,14 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tierfit.model.spec import FamilyName
-from tierfit.report.exports.r.model import LOG_LIKELIHOOD_OF_GLMMTMB, ModelCode, other_integral
+from tierfit.report.exports.r.model import (
+    CANONICAL_LINKS,
+    LOG_LIKELIHOOD_OF_GLMMTMB,
+    ModelCode,
+    other_integral,
+    other_integral_of_lme4,
+)
 from tierfit.report.exports.r.multinomial import multinomial_code
 from tierfit.report.exports.r.spelling import assignment
 from tierfit.report.exports.r.terms import Level, ModelTerms, Side, formula_code
 
 _MOST_POINTS_IN_GLMER = 25
 _FEWEST_GROUPS_IN_CLMM = 3
-_CANONICAL_LINKS = ("logit", "log")
 # The data have passed tierfit's own test of whether the variances can be told apart.
 _LME4_CHECKS = 'check.nobs.vs.nRE = "ignore"'
 # With its defaults, clmm can stop well short of the maximum.
@@ -56,21 +61,19 @@ def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
         return ModelCode([_call(terms, "glm", options)])
     is_scalar = sum(len(effects.terms) for effects in result.random) == 1
     points = min(result.quadrature_points or 1, _MOST_POINTS_IN_GLMER) if is_scalar else 1
-    if points == 1 and result.link not in _CANONICAL_LINKS:
+    if points == 1 and result.link not in CANONICAL_LINKS:
         # glmer's Laplace approximation takes the expected information, and tierfit's the observed.
         return _in_glmmtmb(terms, options)
     control = f'control = lme4::glmerControl(optimizer = "bobyqa", {_LME4_CHECKS})'
     code = ModelCode(
         [_call(terms, "lme4::glmer", [*options, f"nAGQ = {points}", control])],
-        other_estimator=other_integral(result, points),
+        other_estimator=other_integral_of_lme4(result, points),
     )
-    return code if points == 1 else _with_glmers_quadrature(code, terms)
+    return code if points == 1 else _with_whole_likelihood(code, terms)
 
 
-def _with_glmers_quadrature(code: ModelCode, terms: ModelTerms) -> ModelCode:
-    if terms.result.link not in _CANONICAL_LINKS:
-        remark = "glmer spaces its quadrature points otherwise, which shows if there are few."
-        code = replace(code, remarks=[remark])
+def _with_whole_likelihood(code: ModelCode, terms: ModelTerms) -> ModelCode:
+    """Under quadrature glmer leaves out a constant, which is 0 only for a binary outcome."""
     if terms.design.outcome.categories:
         return code
     observed = 'lme4::getME(model, "y")'
@@ -83,7 +86,7 @@ def _with_glmers_quadrature(code: ModelCode, terms: ModelTerms) -> ModelCode:
     return replace(
         code,
         log_likelihood=f"logLik(model) + sum({saturated})",
-        remarks=[*code.remarks, remark],
+        remarks=[remark],
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tierfit.model.weights import OBSERVATION, weight_columns
 from tierfit.report.exports.r.families import family_code
-from tierfit.report.exports.r.model import ModelCode, other_integral
+from tierfit.report.exports.r.model import ModelCode, other_integral_of_lme4
 from tierfit.report.exports.r.spelling import assignment, vector
 from tierfit.report.exports.r.terms import ModelTerms, formula_code
 
@@ -93,7 +93,7 @@ def _in_wemix(terms: ModelTerms, weights: list[str]) -> ModelCode:
         points = min(result.quadrature_points or 1, _MOST_POINTS_IN_WEMIX)
         arguments.append(f'family = {result.family}(link = "{result.link}")')
         arguments.append(f"nQuad = {points}, max_iteration = 50")
-        differences = other_integral(result, points)
+        differences = other_integral_of_lme4(result, points)
     return ModelCode(
         [assignment("model", "mix", arguments)],
         setup=["library(WeMix)"],
