@@ -70,8 +70,8 @@ def _other_chromium():
 def _fetch_missing():
     conda = shutil.which("micromamba") or shutil.which("conda")
     create = [conda, "create", "-qy", "--override-channels", "-c", "conda-forge", "-p"]
-    if conda and not (find("postgres") and find("redis-server")):
-        subprocess.run([*create, _FETCHED, "postgresql", "redis-server"])
+    if conda and not (find("postgres") and find("redis-server") and find("caddy")):
+        subprocess.run([*create, _FETCHED, "postgresql", "redis-server", "caddy"])
     if conda and not find("Rscript"):
         packages = [f"r-{package.lower()}" for package in _R_PACKAGES]
         subprocess.run([*create, _FETCHED_R, *packages, *_R_VERSIONS])

@@ -1,7 +1,8 @@
 """A store that an earlier release wrote opens whole, and takes new jobs.
 
-Never rewrite a file in stores/. If this fails, give the new field a default or add a migration.
-A release adds its own with `write_store.py`.
+Never rewrite a file in stores/ or backups/. If this fails, give the new field a default or add a
+migration. A release adds its own store with `write_store.py`, and under the same name the output of
+its own `tierfit backup` for that store, compressed with xz.
 """
 
 import json
@@ -13,11 +14,16 @@ from pathlib import Path
 import pytest
 
 import lab
-from servers import local_service
+from servers import celery_service, local_service, tierfit
 from tierfit.analyses import ANALYSES
 
 FOLDER = Path(__file__).parent / "stores"
 STORES = sorted(FOLDER.iterdir())
+BACKUPS = sorted(FOLDER.with_name("backups").iterdir())
+DATABASES = [
+    "sqlite",
+    pytest.param("postgres", marks=pytest.mark.needs("postgres", "redis-server")),
+]
 COLLECTIONS = {
     "fit": "fits",
     "comparison": "comparisons",
@@ -68,11 +74,15 @@ def restricted(value, like):
     return value
 
 
-def test_every_job_reads_as_it_was_stored(store):
+def check_jobs(store):
     for job in store.jobs:
         served = fetch(store, f"/api/v1/{COLLECTIONS[job['kind']]}/{job['id']}").json()
         assert served["status"] == job["status"]
         assert restricted(served["result"], job["result"]) == job["result"]
+
+
+def test_every_job_reads_as_it_was_stored(store):
+    check_jobs(store)
 
 
 def test_every_job_has_its_page(store):
@@ -96,7 +106,7 @@ def test_every_kind_of_result_gives_its_files(store, outputs):
     assert seen
 
 
-def test_every_data_set_opens_with_all_its_rows(store):
+def check_datasets(store):
     for dataset in store.datasets:
         path = f"/datasets/{dataset['id']}"
         served = fetch(store, f"/api/v1{path}").json()
@@ -106,6 +116,10 @@ def test_every_data_set_opens_with_all_its_rows(store):
         assert len(lines) == 1 + dataset["n_rows"]
         for page in ("", "/models", "/prepare"):
             fetch(store, path + page)
+
+
+def test_every_data_set_opens_with_all_its_rows(store):
+    check_datasets(store)
 
 
 def upgraded(spec):
@@ -146,3 +160,32 @@ def test_accounts_and_roles_are_kept(tmp_path, compiled_core):
         assert reader.get(fit).status_code == 200
         assert reader.delete(fit).status_code == 403
         assert owner.delete(fit).status_code == 204
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.name)
+def test_a_releases_backup_is_restored_whole(backup, database, tmp_path, request):
+    jobs, datasets = unpack(FOLDER / backup.name.replace(".backup", ".sql"), tmp_path)
+    (tmp_path / "backup").write_bytes(lzma.decompress(backup.read_bytes()))
+    if database == "sqlite":
+        place, start = {"data_dir": tmp_path / "restored"}, local_service
+    else:
+        place = {"database_url": request.getfixturevalue("create_database")()}
+        start = celery_service
+    restored = tierfit("restore", tmp_path / "backup", **place)
+    assert restored.returncode == 0, restored.stderr
+
+    with start(**place, login=True, workers=1) as service:
+        owner, reader = lab.sign_in(service, "root"), lab.sign_in(service, "reader")
+        assert owner.get("/account").text.count(">Revoke<") == 1
+        service.api, service.jobs, service.datasets = owner, jobs, datasets
+        check_jobs(service)
+        check_datasets(service)
+        path = f"/api/v1/fits/{jobs[0]['id']}"
+        old = reader.get(path).json()
+        body = {"dataset_id": old["dataset_id"], "spec": upgraded(old["spec"])}
+        refit = {"url": "/api/v1/fits", "params": {"wait": 100}, "json": body}
+        assert reader.post(**refit).status_code == 403
+        new = lab.created(owner.post(**refit))
+    stored = [row["estimate"] for row in old["result"]["fixed"]]
+    assert [row["estimate"] for row in new["result"]["fixed"]] == pytest.approx(stored, abs=1e-4)
