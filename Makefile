@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
 
-.PHONY: run test lint constraints
+.PHONY: run test test-lowest lint constraints
 
 run: .venv/run.stamp
 	@$(BIN)/tierfit serve $(if $(PORT),--port $(PORT))
@@ -11,6 +11,17 @@ run: .venv/run.stamp
 test: lint
 	@$(BIN)/python tests/programs.py
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The core, the command line and the service's main paths, with the oldest versions that
+# pyproject.toml admits. Needs uv. Set LOWEST_TESTS=tests to run everything.
+LOWEST_TESTS ?= tests/core $(patsubst %,tests/service/test_%.py,command_line simulation_commands \
+	other_platforms fits_api api_examples guards lab_accounts lab_compose earlier_stores tutorial)
+test-lowest:
+	uv venv --quiet --clear --seed --python $(PYTHON) .venv-lowest
+	uv pip compile --quiet --python .venv-lowest --resolution lowest-direct pyproject.toml \
+		-o .venv-lowest/lowest.txt
+	uv pip install --quiet --python .venv-lowest -c .venv-lowest/lowest.txt -e '.[test]'
+	.venv-lowest/bin/pytest $(LOWEST_TESTS)
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
