@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from tierfit.model.spec import FamilyName
 from tierfit.report.exports.r.model import (
-    CANONICAL_LINKS,
+    AMPLE_POINTS,
     LOG_LIKELIHOOD_OF_GLMMTMB,
     ModelCode,
     other_integral,
-    other_integral_of_lme4,
 )
 from tierfit.report.exports.r.multinomial import multinomial_code
 from tierfit.report.exports.r.spelling import assignment
@@ -17,6 +16,8 @@ from tierfit.report.exports.r.terms import Level, ModelTerms, Side, formula_code
 
 _MOST_POINTS_IN_GLMER = 25
 _FEWEST_GROUPS_IN_CLMM = 3
+# With these, the observed and the expected information are the same.
+_CANONICAL_LINKS = ("logit", "log")
 # The data have passed tierfit's own test of whether the variances can be told apart.
 _LME4_CHECKS = 'check.nobs.vs.nRE = "ignore"'
 # With its defaults, clmm can stop well short of the maximum.
@@ -61,13 +62,16 @@ def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
         return ModelCode([_call(terms, "glm", options)])
     is_scalar = sum(len(effects.terms) for effects in result.random) == 1
     points = min(result.quadrature_points or 1, _MOST_POINTS_IN_GLMER) if is_scalar else 1
-    if points == 1 and result.link not in CANONICAL_LINKS:
+    if points == 1 and result.link not in _CANONICAL_LINKS:
         # glmer's Laplace approximation takes the expected information, and tierfit's the observed.
         return _in_glmmtmb(terms, options)
+    differences = other_integral(result, points)
+    if points < AMPLE_POINTS and result.link not in _CANONICAL_LINKS:
+        differences.append("glmer spaces its points by the expected information, not the observed.")
     control = f'control = lme4::glmerControl(optimizer = "bobyqa", {_LME4_CHECKS})'
     code = ModelCode(
         [_call(terms, "lme4::glmer", [*options, f"nAGQ = {points}", control])],
-        other_estimator=other_integral_of_lme4(result, points),
+        other_estimator=differences,
     )
     return code if points == 1 else _with_whole_likelihood(code, terms)
 

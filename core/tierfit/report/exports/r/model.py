@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 from tierfit.result import FitResult
 
-# With these, the observed and the expected information are the same.
-CANONICAL_LINKS = ("logit", "log")
 # From this many quadrature points on, their spacing no longer shows in the estimates.
-_AMPLE_POINTS = 7
+AMPLE_POINTS = 7
 # `logLik` gives NA for a singular fit.
 LOG_LIKELIHOOD_OF_GLMMTMB = "-model$fit$objective"
 
@@ -39,17 +37,13 @@ def other_integral(result: FitResult, points: int) -> list[str]:
     """Say how R's likelihood, with this many points, differs from tierfit's, if it does."""
     if not result.random:
         return []
-    theirs = "the Laplace approximation" if points == 1 else f"{points} quadrature points"
+    theirs = _integral(points)
     if result.method in ("mql", "pql"):
         return [f"tierfit used {result.method.upper()}; R maximises the likelihood, by {theirs}."]
     if points == (result.quadrature_points or 1):
         return []
-    return [f"tierfit used {result.quadrature_points} quadrature points; R uses {theirs}."]
+    return [f"tierfit used {_integral(result.quadrature_points or 1)}; R uses {theirs}."]
 
 
-def other_integral_of_lme4(result: FitResult, points: int) -> list[str]:
-    """As `other_integral`, for glmer and for WeMix, which takes its curvature from glmer."""
-    differences = other_integral(result, points)
-    if result.link not in CANONICAL_LINKS and points < _AMPLE_POINTS:
-        differences.append("R scales the integral by the expected information, not the observed.")
-    return differences
+def _integral(points: int) -> str:
+    return "the Laplace approximation" if points == 1 else f"{points} quadrature points"

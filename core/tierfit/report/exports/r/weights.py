@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tierfit.model.weights import OBSERVATION, weight_columns
 from tierfit.report.exports.r.families import family_code
-from tierfit.report.exports.r.model import ModelCode, other_integral_of_lme4
+from tierfit.report.exports.r.model import AMPLE_POINTS, ModelCode, other_integral
 from tierfit.report.exports.r.spelling import assignment, vector
 from tierfit.report.exports.r.terms import ModelTerms, formula_code
 
@@ -13,7 +13,6 @@ _SCALINGS = {
     "effective": "function(w) w * sum(w) / sum(w^2)",
 }
 _GLM_FAMILIES = ("gaussian", "binomial", "poisson")
-_MOST_POINTS_IN_WEMIX = 13
 
 
 def weighted_code(terms: ModelTerms) -> ModelCode:
@@ -55,9 +54,14 @@ def _beyond_wemix(terms: ModelTerms) -> str | None:
         return f"the {result.family.replace('_', ' ')} family"
     if len(result.random) > 2:
         return "more than three levels"
+    if result.family == "gaussian":
+        return None
+    # WeMix accepts these, but then often stops with an error.
+    if sum(len(effects.terms) for effects in result.random) > 1:
+        return f"several random effects in a {result.family} model"
     if terms.formula.outcome.calls("cbind"):
         return "numbers of trials"
-    if terms.formula.offsets and result.family != "gaussian":
+    if terms.formula.offsets:
         return "an offset"
     return None
 
@@ -90,10 +94,11 @@ def _in_wemix(terms: ModelTerms, weights: list[str]) -> ModelCode:
     arguments = [formula, "data = data", f"weights = {vector(weights[::-1])}, cWeights = TRUE"]
     differences = []
     if result.family != "gaussian":
-        points = min(result.quadrature_points or 1, _MOST_POINTS_IN_WEMIX)
+        # With few points WeMix's search misses the maximum of its own approximation.
+        points = max(result.quadrature_points or 1, AMPLE_POINTS)
         arguments.append(f'family = {result.family}(link = "{result.link}")')
         arguments.append(f"nQuad = {points}, max_iteration = 50")
-        differences = other_integral_of_lme4(result, points)
+        differences = other_integral(result, points)
     return ModelCode(
         [assignment("model", "mix", arguments)],
         setup=["library(WeMix)"],
