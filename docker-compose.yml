@@ -20,6 +20,8 @@ x-tierfit: &tierfit
   environment:
     TIERFIT_DATABASE_URL: postgresql://tierfit@/tierfit?host=/var/run/postgresql
     TIERFIT_BROKER_URL: redis://redis:6379/0
+    # Docker keeps all its volumes on one disk, so this one shows the room that Postgres has.
+    TIERFIT_DATABASE_DISK: /var/run/postgresql
     TIERFIT_LOGIN: "true"
     TIERFIT_PUBLIC_URL: ${TIERFIT_PUBLIC_URL:-http://127.0.0.1:${PORT:-8000}}
   volumes: ["socket:/var/run/postgresql"]

@@ -1,13 +1,13 @@
-"""Checks that every accepted job ends once, with the library's result, while processes are killed.
+"""Checks that every accepted job ends once, with the library's result, through ordinary trouble.
 
-    python benchmarks/lose_nothing.py [--jobs 500] [--rounds 2] [--runner default|celery]
+    python benchmarks/lose_nothing.py [--jobs 500] [--rounds 2] [--seed 0] [--runner default|celery]
 
-It starts its own service, Postgres and Redis, and harms only those.
+It starts its own service, Postgres and Redis, and harms only those. It needs Linux and root, to
+mount the small disk that it fills.
 """
 
 import argparse
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -19,17 +19,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=500)
     parser.add_argument("--rounds", type=int, default=2, help="times that each fault strikes")
+    parser.add_argument("--seed", type=int, default=0, help="of the faults' order and moments")
     parser.add_argument("--runner", choices=["default", "celery"], help="left out: both")
     options, passed = parser.parse_args(), True
     for runner in [options.runner] if options.runner else ["default", "celery"]:
         started = time.monotonic()
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            mixed_load.celery_runner()
-            if runner == "celery"
-            else mixed_load.default_runner(Path(folder)) as target,
-        ):
-            outcome = mixed_load.run(*target, jobs=options.jobs, rounds=options.rounds)
+        start = mixed_load.celery_runner if runner == "celery" else mixed_load.default_runner
+        with start() as target:
+            outcome = mixed_load.run(
+                *target, jobs=options.jobs, rounds=options.rounds, seed=options.seed
+            )
         print(f"{runner}: {options.jobs} jobs in {time.monotonic() - started:.0f} s")
         for fault, count in outcome.faults.items():
             print(f"  {count} times: {fault}")

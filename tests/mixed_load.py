@@ -1,14 +1,14 @@
-"""A mixed load of jobs on a throwaway service whose processes are killed and restarted meanwhile.
+"""A mixed load of jobs on a throwaway lab server, whose processes and disk are harmed meanwhile.
 
 Triggers record each change of a job's status, so "ended once" is the database's own account.
 """
 
+import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from itertools import cycle, islice
 from typing import NamedTuple
 
 import httpx
@@ -16,8 +16,10 @@ import psutil
 import redis
 from sqlalchemy import text
 
+import lab
 import servers
 import tierfit
+import troubles
 from tierfit.tables.read import read_table
 from tierfit_backend.datasets.example import example_csv
 from tierfit_worker.settings import Settings
@@ -29,7 +31,7 @@ SPECS = (
     {"formula": "passed ~ ses + (1 | school)", "family": "binomial"},
 )
 KINDS = ("study", "fit", "analysis", "bootstrap", "fit", "comparison", "fit")
-_SETTINGS = {"workers": 2, "lease_seconds": 3, "threads": 1}
+_SETTINGS = {"workers": 2, "lease_seconds": 3, "threads": 1, "login": True}
 _NOTE = "INSERT INTO changes VALUES (new.id, new.status);"
 _ON_CHANGE = "CREATE TRIGGER note AFTER UPDATE OF status ON jobs FOR EACH ROW"
 _TRIGGERS = {
@@ -56,64 +58,84 @@ def _kill(processes):
             process.kill()
 
 
-def _common_faults(service):
-    def restart_server():
+def _common_faults(service, settings, disk):
+    """Each takes the run's random numbers, from which some draw how long they last."""
+
+    def restart_server(_):
         service.server.kill()
         service.server.wait()
         service.start_server()
 
+    def fill_disk(chance):
+        with troubles.filled(disk):
+            time.sleep(chance.uniform(1, 6))
+
+    def freeze(_):
+        """It is never thawed, so tierfit has to replace it."""
+        # The batch may end at any moment, and a worker must be busy to be caught writing.
+        filler = _insist(service, "POST", "/studies", json=_study(0) | {"replicates": 10_000})
+        frozen = troubles.freeze_a_writing_worker(service, settings)
+        _insist(service, "DELETE", f"/studies/{filler['id']}")
+        servers.eventually(lambda: troubles.has_ended(frozen))
+
     return {
-        "kill the worker processes": lambda: _kill(service.worker_processes()),
+        "kill the worker processes": lambda _: _kill(service.worker_processes()),
         "kill and restart the API": restart_server,
+        "fill the disk": fill_disk,
+        "freeze a worker inside a transaction": freeze,
     }
 
 
 @contextmanager
-def default_runner(data_dir):
+def default_runner():
     """Yields a service, the settings of its database, and what can be done to it."""
-    with servers.local_service(data_dir, **_SETTINGS) as service:
-        yield service, Settings(data_dir=data_dir, database_url=None), _common_faults(service)
+    with troubles.small_disk(300) as disk, servers.local_service(disk, **_SETTINGS) as service:
+        settings = Settings(data_dir=disk, database_url=None)
+        yield service, settings, _common_faults(service, settings, disk)
 
 
 @contextmanager
 def celery_runner():
     with ExitStack() as stack:
-        postgres = stack.enter_context(servers.postgres())
-        url = postgres()
-        service = stack.enter_context(servers.celery_service(url, **_SETTINGS))
+        disk = stack.enter_context(troubles.small_disk(600))
+        postgres = stack.enter_context(servers.postgres(disk))
+        settings = Settings(database_url=postgres())
+        service = stack.enter_context(servers.celery_service(settings.database_url, **_SETTINGS))
 
-        def replace_worker():
+        def replace_worker(_):
             _kill([*service.worker_processes(), service.worker])
             service.worker = service.start_worker()
 
-        def flush_redis():
+        def flush_redis(_):
             with redis.Redis.from_url(service.broker.url) as broker:
                 broker.flushall()
 
-        def restart_redis():
-            service.broker.kill()
-            service.broker.wait()
-            service.broker = stack.enter_context(servers.redis_server(service.broker.port))
-
-        faults = _common_faults(service) | {
+        faults = _common_faults(service, settings, disk) | {
             "flush Redis": flush_redis,
-            "kill and restart Redis": restart_redis,
-            "abort and restart Postgres": postgres.restart,
+            "restart Redis": lambda chance: service.replace_redis(
+                after_seconds=chance.uniform(0, 5)
+            ),
+            "abort and restart Postgres": lambda _: postgres.restart(),
             "kill and restart `tierfit worker`": replace_worker,
         }
-        yield service, Settings(database_url=url), faults
+        yield service, settings, faults
 
 
-def run(service, settings, faults, *, jobs, rounds):
-    """Each fault strikes `rounds` times, while one batch of jobs runs and the next is sent."""
-    database = Database(settings)
+def run(service, settings, faults, *, jobs, rounds, seed=0):
+    """Each fault strikes `rounds` times, while one batch of jobs runs and the next is sent.
+
+    The seed gives their order, their moments and their lengths.
+    """
+    chance, database = random.Random(seed), Database(settings)
     with database.writing() as session:
         session.execute(text("CREATE TABLE changes (job_id text, status text)"))
         for statement in _TRIGGERS[database.engine.dialect.name]:
             session.execute(text(statement))
+    service.headers["authorization"] = f"Bearer {lab.new_token(lab.first_admin(service))}"
+    service.api.headers.update(service.headers)
     dataset = service.upload(example_csv())
     fits = [service.fit(dataset, spec)["id"] for spec in SPECS]
-    struck = list(islice(cycle(faults), rounds * len(faults)))
+    struck = chance.sample([*faults] * rounds, rounds * len(faults))
     bounds = [jobs * k // (len(struck) + 1) for k in range(len(struck) + 2)]
     ids = []
 
@@ -131,7 +153,8 @@ def run(service, settings, faults, *, jobs, rounds):
         for batch, fault in enumerate(struck, start=1):
             sending = pool.submit(send, batch)
             servers.eventually(lambda sent=sending: _is_busy(database) or sent.done())
-            faults[fault]()
+            time.sleep(chance.uniform(0, 0.5))
+            faults[fault](chance)
             sending.result()
             # The third loss of its worker rightly fails a job, so none meets more than two faults.
             await_ends(ids[: bounds[batch]])
@@ -142,6 +165,10 @@ def run(service, settings, faults, *, jobs, rounds):
         stored = set(session.scalars(text("SELECT id FROM jobs")))
     database.engine.dispose()
     problems = [f"job {each} was never accepted" for each in stored - {*ids, *fits}]
+    with suppress(AssertionError):
+        servers.eventually(lambda: not service.trouble() and _has_all_workers(service), seconds=30)
+    if service.trouble() or not _has_all_workers(service):
+        problems.append(f"the service has not recovered: {service.trouble() or 'a worker is gone'}")
     for number, job in enumerate(ended):
         ends = sum(changes[job["id"], status] for status in ("succeeded", "failed", "cancelled"))
         if (job["status"], ends) != ("succeeded", 1):
@@ -150,6 +177,11 @@ def run(service, settings, faults, *, jobs, rounds):
             problems.append(f"{job['kind']} {number} differs from the library's result")
     interrupted = sum(count for (_, status), count in changes.items() if status == "queued")
     return Outcome(Counter(struck), interrupted, problems)
+
+
+def _has_all_workers(service):
+    states = [process.status() for process in service.worker_processes()]
+    return len(states) == _SETTINGS["workers"] and psutil.STATUS_STOPPED not in states
 
 
 def _is_busy(database):
@@ -163,9 +195,9 @@ def _insist(service, method, path, **options):
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError):
             answer = service.api.request(method, path, **options)
-            if answer.status_code != 503:
+            if answer.status_code not in (503, 507):
                 assert answer.is_success, answer.text
-                return answer.json()
+                return answer.json() if answer.content else None
         time.sleep(0.1)
     raise TimeoutError(f"No answer to {method} {path}")
 

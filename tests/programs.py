@@ -9,6 +9,7 @@ from pathlib import Path
 
 _FETCHED = Path(sys.prefix) / "servers"
 _FETCHED_R = Path(sys.prefix) / "r"
+_OLD_SQLITE = Path(sys.prefix) / "old-sqlite"
 # What exported scripts call, and jsonlite for the tests. Debian lacks WeMix.
 _R_PACKAGES = [
     *("glmmTMB", "lme4", "lmerTest", "lmtest", "mitml", "nlme", "nnet", "ordinal", "sandwich"),
@@ -23,6 +24,10 @@ def find(program):
     """The program's path, or None."""
     if program == "Rscript":
         return next((path for path, lacking in _installations_of_r() if not lacking), None)
+    if program == "SQLite 3.34":  # as a library that Linux can preload
+        return next(map(str, _OLD_SQLITE.glob("lib/libsqlite3.so")), None)
+    if program == "mount as root":
+        return shutil.which("mount") if sys.platform == "linux" and os.geteuid() == 0 else None
     # Debian and Homebrew keep Postgres off the PATH.
     folders = [
         os.environ.get("PATH", ""),
@@ -75,6 +80,8 @@ def _fetch_missing():
     if conda and not find("Rscript"):
         packages = [f"r-{package.lower()}" for package in _R_PACKAGES]
         subprocess.run([*create, _FETCHED_R, *packages, *_R_VERSIONS])
+    if conda and sys.platform == "linux" and not find("SQLite 3.34"):
+        subprocess.run([*create, _OLD_SQLITE, "--no-deps", "sqlite=3.34.0"])
     if not find("chromium"):
         subprocess.run([sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"])
 

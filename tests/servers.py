@@ -72,12 +72,12 @@ def running(command, ready, stop=subprocess.Popen.terminate, **options):
 
 
 @contextmanager
-def postgres():
+def postgres(within="/tmp"):
     """Yields a function that makes an empty database and returns its URL.
 
     Its `restart` aborts the server, which then starts again and recovers from its log.
     """
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+    with tempfile.TemporaryDirectory(dir=within) as folder:  # a socket's path must be short
         options = {"cwd": folder, "env": os.environ | {"LC_ALL": "C"}}
         if os.geteuid() == 0:  # Postgres refuses to run as root
             shutil.chown(folder, "nobody")
@@ -98,7 +98,8 @@ def postgres():
 
             def restart():
                 stack.close()
-                stack.enter_context(running(command, "ready to accept", _abort, **options))
+                server = running(command, "ready to accept", _abort, **options)
+                create_database.process = stack.enter_context(server)
 
             create_database.restart = restart
             restart()
@@ -110,13 +111,16 @@ def _abort(process):
 
 
 @contextmanager
-def redis_server(port=0):
-    """Yields the process, with its `port` and `url`."""
+def redis_server(port=0, tls=None):
+    """Yields the process, with its `port` and `url`. `tls` is a certificate's and a key's file."""
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [find("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    if tls:
+        command += ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
+        command += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1]]
     with running(command, "Ready to accept") as process:
-        process.port, process.url = port, f"redis://127.0.0.1:{port}/0"
+        process.port, process.url = port, f"{'rediss' if tls else 'redis'}://127.0.0.1:{port}/0"
         yield process
 
 
@@ -125,16 +129,34 @@ class Service:
 
     def __init__(self, stack, program, **settings):
         self._stack, self._program, self.settings = stack, program, settings
+        self.headers = {}
         self.start_server()
 
     def start_server(self):
         self.server = self._start("serve", "--port", "0", ready=r"running at (\S+)")
         self.url = self.server.match[1]
         client = httpx.Client(base_url=f"{self.url}/api/v1", timeout=300, trust_env=False)
+        client.headers.update(self.headers)
         self.api = self._stack.enter_context(client)
 
     def start_worker(self):
         return self._start("worker", ready="running jobs")
+
+    def replace_redis(self, *, after_seconds=0):
+        self.broker.kill()
+        self.broker.wait()
+        time.sleep(after_seconds)
+        self.broker = self._stack.enter_context(redis_server(self.broker.port))
+
+    def trouble(self):
+        """Why the service says that a job would not run, or None."""
+        answer = self.api.get("/health")
+        return None if answer.status_code == 200 else answer.json()["detail"]
+
+    def command(self, *arguments, **variables):
+        """Run a `tierfit` command with the service's settings."""
+        env = environment(**self.settings) | variables
+        return subprocess.run([TIERFIT, *arguments], env=env, text=True, capture_output=True)
 
     def worker_processes(self):
         children = psutil.Process(getattr(self, "worker", self.server).pid).children()

@@ -1,5 +1,7 @@
 """What a page shows of a job's result, kept beside it."""
 
+import sqlite3
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -14,4 +16,5 @@ def upgrade() -> None:
         op.execute("ALTER TABLE jobs RENAME COLUMN result TO moved")
         op.add_column("jobs", sa.Column("result", sa.JSON))
         op.execute("UPDATE jobs SET result = moved, moved = NULL")
-        op.execute("ALTER TABLE jobs DROP COLUMN moved")
+        if sqlite3.sqlite_version_info >= (3, 35):  # before that, the empty column has to stay
+            op.execute("ALTER TABLE jobs DROP COLUMN moved")

@@ -1,7 +1,7 @@
 """Puts the features together as one application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
@@ -38,11 +38,13 @@ from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
 from tierfit_backend.web.repeated_forms import RepeatedForms
 from tierfit_backend.web.request_log import RequestLog
 from tierfit_backend.web.static_files import serve_static_files
+from tierfit_worker.health import Examiner
 from tierfit_worker.jobs.lifecycle import VERSION
 from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.local import LocalRunner
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
 from tierfit_worker.store.staging import erase_staged
 
 
@@ -56,6 +58,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         lifespan=_running,
     )
     app.state.settings, app.state.database = settings, database
+    app.state.examiner = Examiner(settings, database)
     app.state.metrics, app.state.guesses = metrics.Metrics(), Guesses()
 
     errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
@@ -106,7 +109,8 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
-    erase_staged(state.database)  # what a crash left of an upload
+    with suppress(StoreError):  # what is stored can still be read
+        erase_staged(state.database)  # what a crash left of an upload
     state.waiters = Waiters()
     state.runner = _runner_for(state.settings)(
         state.settings, state.database, state.waiters.announce

@@ -1,9 +1,11 @@
-"""Whether the service can take jobs."""
+"""Whether a job would run."""
+
+import asyncio
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 
+from tierfit_worker.health import PATIENCE_SECONDS, UNANSWERED
 from tierfit_worker.jobs.lifecycle import VERSION
 
 router = APIRouter(tags=["service"])
@@ -17,11 +19,15 @@ class Health(BaseModel):
 
 
 @router.get("/health")
-def read_health(request: Request) -> Health:
-    """200 when the service can take jobs, and 503 with the reason when it cannot."""
+async def read_health(request: Request) -> Health:
+    """200 when a job would run, and 503 with the reason when it would not. Takes under 2 s."""
     state = request.app.state
-    with state.database.reading() as session:
-        session.execute(select(1))
-    if fault := state.runner.fault():
-        raise HTTPException(503, fault)
+    # It needs no thread of the pool, all of which may be waiting for the database.
+    examination = asyncio.wrap_future(state.examiner.examination())
+    try:
+        trouble = await asyncio.wait_for(examination, PATIENCE_SECONDS)
+    except TimeoutError:
+        trouble = UNANSWERED
+    if trouble:
+        raise HTTPException(503, trouble)
     return Health(runner=state.runner.name, compiling=state.runner.is_compiling())

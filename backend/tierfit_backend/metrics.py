@@ -31,9 +31,7 @@ class Metrics:
             registry=registry,
         )
         self.stored = Gauge("tierfit_dataset_bytes", "Size of all data sets.", registry=registry)
-        self.runner_up = Gauge(
-            "tierfit_runner_up", "Jobs can reach the workers.", registry=registry
-        )
+        self.runner_up = Gauge("tierfit_runner_up", "A job would run.", registry=registry)
 
 
 @router.get("/metrics")
@@ -51,5 +49,5 @@ def read_metrics(request: Request, context: CurrentContext) -> Response:
     for status in get_args(Status):
         metrics.jobs.labels(status).set(counts.get(status, 0))
     metrics.wait.set((now() - oldest).total_seconds() if oldest else 0)
-    metrics.runner_up.set(context.runner.fault() is None)
+    metrics.runner_up.set(context.examiner.trouble() is None)
     return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -3,9 +3,24 @@
 const panel = document.getElementById("job");
 const bar = panel.querySelector("progress");
 
-function show(state) {
-  for (const text of panel.querySelectorAll("[data-state]")) text.hidden = text.dataset.state !== state;
+let state = panel.querySelector("[data-state]:not([hidden])").dataset.state;
+let trouble = "";
+
+function show(newState = state) {
+  state = newState;
+  const shown = trouble ? "stuck" : state;
+  for (const text of panel.querySelectorAll("[data-state]")) text.hidden = text.dataset.state !== shown;
 }
+
+// Apart from the job's progress, which a frozen database would never give.
+setInterval(async () => {
+  const answer = await fetch("/api/v1/health").catch(() => null);
+  const problem = answer?.status === 503 ? await answer.json().catch(() => null) : null;
+  if (trouble !== (problem?.detail ?? "")) {
+    trouble = panel.querySelector("[data-reason]").textContent = problem?.detail ?? "";
+    show();
+  }
+}, 3000);
 
 function left(seconds) {
   if (!seconds) return "";

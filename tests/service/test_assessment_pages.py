@@ -30,6 +30,7 @@ SPECS = [
     Spec(**POOLED, variance="~ sex", ar1="ESCS", levels={"sex": ["girl", "boy"]}),
     Spec(formula=FORMULA, imputation=".imp", family="binomial", method="pql", reml=True),
     Spec(formula=FORMULA, family="ordinal", link="probit", method="agq", quadrature_points=5),
+    Spec(formula=FORMULA, not_missing={"ESCS": [-9]}),
 ]
 ONE_COUNTRY = assessment(countries=["AUT"])
 

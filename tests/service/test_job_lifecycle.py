@@ -17,6 +17,7 @@ from tierfit_worker.jobs.limits import Allowance, memory_ceiling
 from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
+from tierfit_worker.store.results import encode
 from tierfit_worker.store.tables import FIRST_USER, Base, Job, Project
 
 
@@ -57,7 +58,7 @@ def split(database, chunks):
 def do_chunk(database, chunk, seconds_allowed=60):
     chunking.queue_next(database, chunk)
     work = chunk.request["work"]
-    return chunking.finish_chunk(database, chunk, work, seconds_allowed=seconds_allowed)
+    return chunking.finish_chunk(database, chunk, encode(work), seconds_allowed=seconds_allowed)
 
 
 def count_jobs(database):
@@ -106,9 +107,9 @@ def test_a_stalled_worker_cannot_overwrite_its_successor(database):
     successor = claim(database)
 
     assert not lifecycle.heartbeat(database, stalled, lease_seconds=60, compiling=False)
-    lifecycle.succeed(database, stalled, {"by": "stalled"})
+    lifecycle.succeed(database, stalled, encode({"by": "stalled"}))
     assert row(database, job_id).status == "running"
-    lifecycle.succeed(database, successor, {"by": "successor"})
+    lifecycle.succeed(database, successor, encode({"by": "successor"}))
     lifecycle.fail(database, stalled, "late")
     assert (row(database, job_id).result, row(database, job_id).error) == (
         {"by": "successor"},
@@ -142,7 +143,7 @@ def test_a_cancelled_job_is_neither_claimed_nor_finished(database):
     running = claim(database)
     for job_id in jobs:
         lifecycle.cancel(database, job_id)
-    lifecycle.succeed(database, running, {})
+    lifecycle.succeed(database, running, encode({}))
     assert claim(database) is None
     assert [row(database, job_id).status for job_id in jobs] == ["cancelled"] * 2
 
@@ -162,7 +163,7 @@ def test_owners_take_turns_even_on_one_worker(database):
     bobs = [add(database, owner="bob") for _ in range(2)]
     order = []
     while job := claim(database):
-        lifecycle.succeed(database, job, {})
+        lifecycle.succeed(database, job, encode({}))
         order.append(job.id)
     assert order == [anns[0], bobs[0], anns[1], bobs[1], anns[2]]
 
@@ -191,7 +192,7 @@ def test_racing_workers_run_each_chunk_once_and_queue_one_merge(database):
         (merge,) = filter(None, pool.map(drain, range(6)))
     finished = chunking.finished_chunks(database, row(database, job_id))
     assert sorted(each["number"] for each in finished) == list(range(40))
-    chunking.finish_whole(database, merge, {"whole": True})
+    chunking.finish_whole(database, merge, encode({"whole": True}))
     assert (row(database, job_id).result, count_jobs(database)) == ({"whole": True}, 1)
 
 

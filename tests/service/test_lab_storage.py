@@ -16,7 +16,7 @@ import lab
 import servers
 from tierfit_backend.cli import app
 from tierfit_worker.settings import Settings
-from tierfit_worker.store.deletion import erase_dataset
+from tierfit_worker.store.deletion import erase_dataset, finish_erasing
 from tierfit_worker.store.files import load_table
 from tierfit_worker.store.migrations import open_current, open_migrated
 from tierfit_worker.store.tables import Base, Dataset, Project
@@ -111,6 +111,7 @@ def test_a_deleted_table_leaves_the_memory_of_other_processes(laptop, tmp_path):
     assert table() is load_table(database, dataset)
     with database.writing() as session:
         erase_dataset(session, dataset.id)
+    finish_erasing(database)
     servers.eventually(lambda: table() is None, seconds=20)
     database.engine.dispose()
 

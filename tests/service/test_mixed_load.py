@@ -4,10 +4,12 @@ import pytest
 
 import mixed_load
 
+pytestmark = pytest.mark.needs("mount as root")
 
-def test_the_default_runner_loses_nothing(tmp_path, compiled_core):
-    with mixed_load.default_runner(tmp_path) as target:
-        outcome = mixed_load.run(*target, jobs=21, rounds=1)
+
+def test_the_default_runner_loses_nothing(compiled_core):
+    with mixed_load.default_runner() as target:
+        outcome = mixed_load.run(*target, jobs=35, rounds=1)
     assert outcome.problems == []
     assert outcome.interrupted
 
@@ -15,6 +17,6 @@ def test_the_default_runner_loses_nothing(tmp_path, compiled_core):
 @pytest.mark.needs("postgres", "redis-server")
 def test_celery_loses_nothing(compiled_core):
     with mixed_load.celery_runner() as target:
-        outcome = mixed_load.run(*target, jobs=49, rounds=1)
+        outcome = mixed_load.run(*target, jobs=63, rounds=1)
     assert outcome.problems == []
     assert outcome.interrupted

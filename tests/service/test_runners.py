@@ -1,13 +1,12 @@
 """What happens to a job when it is cancelled, or when processes and messages are lost."""
 
 import signal
-from contextlib import suppress
 
-import psutil
 import pytest
 import redis
 
 from servers import ENDLESS_FIT, celery_service, eventually, local_service
+from troubles import has_ended
 
 QUICK = {"formula": "score ~ ses + (1 | school)"}
 needs_celery = pytest.mark.needs("postgres", "redis-server")
@@ -25,12 +24,6 @@ def start(service, example_file, spec=ENDLESS_FIT):
     fit = service.fit(dataset, spec, wait=0)
     eventually(lambda: service.read(fit)["status"] == "running")
     return dataset, fit
-
-
-def has_ended(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def kill_worker_and_see_restart(service, fit):
@@ -120,4 +113,4 @@ def test_a_flushed_broker_loses_no_job(create_database, example_file, compiled_c
         service.broker.terminate()
         service.broker.wait(30)
         assert service.api.get("/health").status_code == 503
-        assert service.fit(dataset, QUICK, wait=0)["status"] == "queued"
+        assert service.fit(dataset, QUICK, wait=60)["status"] == "succeeded"

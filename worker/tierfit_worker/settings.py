@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     # URLs may hold passwords.
     database_url: str | None = Field(None, repr=False, pattern=r"^(postgres|sqlite:///)")
     broker_url: str | None = Field(None, repr=False, pattern=r"^rediss?://")
+    database_disk: Path | None = None
     workers: int = Field(2, ge=1, le=256)
     max_upload_mb: int = Field(500, ge=1)
     job_seconds: float = Field(3600, gt=0)

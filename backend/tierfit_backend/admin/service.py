@@ -51,7 +51,7 @@ def overview(context: Context) -> Overview:
     )
     workers = select(Job.worker).where(Job.status == "running", Job.worker.is_not(None)).distinct()
     tally = select(Job.owner_id, Job.status, func.count()).where(unfinished)
-    fault = context.runner.fault()
+    fault = context.examiner.trouble()
     with context.database.reading() as session:
         rows = session.execute(tally.group_by(Job.owner_id, Job.status))
         counts = {(owner, status): count for owner, status, count in rows}

@@ -1,8 +1,11 @@
 """The builder's page. A script sends each change here and shows the form that comes back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
+import pandas as pd
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
@@ -25,12 +28,12 @@ from tierfit_backend.datasets.derived import usual_overview
 from tierfit_backend.datasets.schemas import DatasetRead
 from tierfit_backend.datasets.service import get_dataset, may_edit
 from tierfit_backend.fits import service
+from tierfit_backend.fits.checks import table_to_check
 from tierfit_backend.jobs.grace import linger
 from tierfit_backend.jobs.service import Kind, get_job
 from tierfit_backend.web.dependencies import CurrentContext, ReadingContext
 from tierfit_backend.web.templates import render, see
 from tierfit_backend.web.wording import batch_traits, spec_traits
-from tierfit_worker.store.files import load_table
 
 router = APIRouter(prefix="/datasets/{dataset_id}/model")
 
@@ -78,34 +81,46 @@ def show_builder(
     draft: str = "{}",
 ) -> Response:
     start = _draft_of(context, job_id) if job_id else _read(draft)
-    tried = _try(context, dataset_id, Change(draft=start))
-    return render(request, "builder/page.html", **_view(context, tried))
+    with _trying(context, dataset_id, Change(draft=start)) as tried:
+        return render(request, "builder/page.html", **_view(context, tried))
 
 
 @router.post("/preview")
 def preview_change(
     request: Request, dataset_id: str, change: Change, context: ReadingContext
 ) -> Response:
-    tried = _try(context, dataset_id, change)
-    return render(request, "builder/form.html", **_view(context, tried))
+    with _trying(context, dataset_id, change) as tried:
+        return render(request, "builder/form.html", **_view(context, tried))
 
 
 @router.post("")
 def create_fit(
     request: Request, dataset_id: str, draft: Annotated[str, Form()], context: CurrentContext
 ) -> Response:
-    tried = _try(context, dataset_id, Change(draft=_read(draft)), final=True)
-    if not tried.review.problems:
-        try:
-            if batch := tried.draft.batch():
-                job = create_batch(context, dataset_id=dataset_id, request=batch)
-                linger(context, job.id)
-                return see(f"/batches/{job.id}")
-            job = service.queue_fit(context, dataset_id=dataset_id, spec=tried.draft.spec())
-            return see(f"/fits/{job.id}")
-        except InputError as error:
-            tried.review.problems["formula"] = str(error)
-    return render(request, "builder/page.html", status=422, **_view(context, tried))
+    def checked(refusal: str | None = None) -> Draft | Response:
+        with _trying(context, dataset_id, Change(draft=_read(draft)), final=True) as tried:
+            if refusal:
+                tried.review.problems["formula"] = refusal
+            if not tried.review.problems:
+                return tried.draft
+            return render(request, "builder/page.html", status=422, **_view(context, tried))
+
+    outcome = checked()
+    if isinstance(outcome, Response):
+        return outcome
+    try:
+        return see(_queue(context, dataset_id, outcome))
+    except InputError as error:
+        return cast(Response, checked(str(error)))
+
+
+def _queue(context: Context, dataset_id: str, draft: Draft) -> str:
+    """Return the address of the new job's page."""
+    if batch := draft.batch():
+        job = create_batch(context, dataset_id=dataset_id, request=batch)
+        linger(context, job.id)
+        return f"/batches/{job.id}"
+    return f"/fits/{service.queue_fit(context, dataset_id=dataset_id, spec=draft.spec()).id}"
 
 
 def _draft_of(context: Context, job_id: str) -> Draft:
@@ -131,11 +146,22 @@ def _read(draft: str) -> Draft:
         raise InputError(f"This is not a model. {describe_faults(error.errors())}") from None
 
 
-def _try(context: Context, dataset_id: str, change: Change, *, final: bool = False) -> _Tried:
+@contextmanager
+def _trying(
+    context: Context, dataset_id: str, change: Change, *, final: bool = False
+) -> Iterator[_Tried]:
+    """What is tried holds a design, so keep it no longer than the block."""
+    with table_to_check(context, dataset_id) as table:
+        yield _try(context, dataset_id, table, change, final=final)
+
+
+def _try(
+    context: Context, dataset_id: str, table: pd.DataFrame, change: Change, *, final: bool
+) -> _Tried:
     row = get_dataset(context, dataset_id=dataset_id)
     dataset = DatasetRead.model_validate(row)
     stored = Data(
-        load_table(context.database, row),
+        table,
         {column.name: column for column in dataset.columns},
         usual_overview(context, row).groupings,
     )

@@ -9,6 +9,7 @@ import typer
 
 from tierfit.errors import InputError
 from tierfit_backend.cli import administration, fit, serving, simulation
+from tierfit_worker.store.faults import StoreError
 
 app = typer.Typer(
     help="Multilevel models in the browser, over REST and on the command line.",
@@ -28,7 +29,7 @@ def main() -> None:
     try:
         # On Windows, Click would take the formula "~ sex" for the home folder of a user.
         app(windows_expand_args=False)
-    except InputError as error:
+    except (InputError, StoreError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
 

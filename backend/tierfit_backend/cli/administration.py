@@ -101,18 +101,13 @@ def restore(
 
 @commands.command()
 def check(data_dir: DataDir = None) -> None:
-    """Exit with 0 if the database, and the broker if there is one, can be reached from here."""
-    from redis import Redis, RedisError
-
-    from tierfit_worker.store.migrations import open_current
+    """Exit with 0 if a job would run, as seen from here. Otherwise say why not."""
+    from tierfit_worker.health import Examiner
+    from tierfit_worker.store.migrations import open_unseen
 
     settings = _settings(data_dir)
-    open_current(settings)
-    try:
-        if settings.broker_url:
-            Redis.from_url(settings.broker_url, socket_timeout=2, socket_connect_timeout=2).ping()
-    except RedisError:
-        raise InputError("The broker (Redis) does not answer.") from None
+    if trouble := Examiner(settings, open_unseen(settings)).trouble():
+        raise InputError(trouble)
 
 
 def _settings(data_dir: Path | None) -> "Settings":

@@ -16,7 +16,7 @@ from tierfit_backend.datasets.intake import admitted
 from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
-from tierfit_worker.store.deletion import erase_dataset
+from tierfit_worker.store.deletion import erase_dataset, finish_erasing
 from tierfit_worker.store.staging import NewDataset
 from tierfit_worker.store.tables import Dataset
 
@@ -86,7 +86,9 @@ def store_dataset(context: Context, new: NewDataset, reading: Reading) -> Datase
 def find_dataset(
     context: Context, session: Session, dataset_id: str, *, keep: bool = False
 ) -> Dataset:
-    return context.caller.find(session, Dataset, dataset_id, noun="data set", keep=keep)
+    return context.caller.find(
+        session, Dataset, dataset_id, _NOT_STAGED, noun="data set", keep=keep
+    )
 
 
 def get_dataset(context: Context, *, dataset_id: str) -> Dataset:
@@ -116,4 +118,4 @@ def delete_dataset(context: Context, *, dataset_id: str) -> None:
         erased = erase_dataset(session, find_dataset(context, session, dataset_id).id)
     for job_id in erased:
         context.waiters.announce(job_id)
-    context.database.erase_deleted()
+    finish_erasing(context.database)

@@ -1,7 +1,7 @@
 """What the web process can tell of a model before any worker has spent memory on it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from threading import Semaphore
 
 import pandas as pd
@@ -9,14 +9,21 @@ import pandas as pd
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import get_dataset
 from tierfit_worker.store.files import load_table
+from tierfit_worker.store.tables import Dataset
 
 _FEW_ROWS = 10_000
-_large_designs = Semaphore(2)
+# Small tables have turns of their own, so that they never wait for large ones.
+_small_turns, _large_turns = Semaphore(2), Semaphore(2)
+
+
+def turn_for(dataset: Dataset) -> Semaphore:
+    """Hold it while a design of this data set exists, for one may take gigabytes."""
+    return _large_turns if dataset.n_rows > _FEW_ROWS else _small_turns
 
 
 @contextmanager
 def table_to_check(context: Context, dataset_id: str) -> Iterator[pd.DataFrame]:
-    """A design may take gigabytes, so those of large tables are built two at a time."""
+    """The table, within its `turn_for`."""
     dataset = get_dataset(context, dataset_id=dataset_id)
-    with _large_designs if dataset.n_rows > _FEW_ROWS else nullcontext():
+    with turn_for(dataset):
         yield load_table(context.database, dataset)

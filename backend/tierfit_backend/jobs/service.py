@@ -22,6 +22,7 @@ from tierfit_backend.jobs.schemas import JobSummary
 from tierfit_backend.quotas import require_room_for_job
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.store.deletion import erase_jobs
+from tierfit_worker.store.disk import require_disk_room
 from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned, new_id
 
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
@@ -89,6 +90,7 @@ def queue_job(
             priority=priority,
             request=stored,
         )
+        require_disk_room(context.database, session)
         require_room_for_job(context, session, job.project_id)
         job.provenance = trace([job, *sources], datasets, seed)
         inputs = [Input(dataset_id=each) for each in other_dataset_ids]

@@ -79,5 +79,5 @@ def read_export(
     document = service.get_document(
         context, job=job, server=server_address(request), further_ids=further_ids
     )
-    content = service.write_export(document, export)
+    content = service.write_export(context, job=job, document=document, export=export)
     return attachment(content, export.media_type, export_name(context, job, export))

@@ -22,6 +22,7 @@ from tierfit_backend.context import Context
 from tierfit_backend.datasets.download import table_name
 from tierfit_backend.datasets.service import get_dataset
 from tierfit_backend.errors import ConflictError
+from tierfit_backend.fits.checks import turn_for
 from tierfit_backend.jobs.service import find_job
 from tierfit_backend.outputs.names import export_name
 from tierfit_worker.store.files import load_table
@@ -77,11 +78,14 @@ def _model_behind(session: Session, job: Job) -> FitResult | None:
     return FitResult.model_validate(fit.result) if fit else None
 
 
-def write_export(document: Document, export: Export) -> bytes:
+def write_export(context: Context, *, job: Job, document: Document, export: Export) -> bytes:
     if export.analysis and not export.suits(document):
         raise InputError(f"Run the analysis '{export.analysis}', and export that job.")
-    recipe = document.recipe
-    if recipe and recipe.table and export.name in _WITH_EQUATIONS:
-        equations = model_equations(workable_design(recipe.table(), recipe.spec))
-        document = replace(document, equations=equations)
-    return export.write(document)
+    recipe, has_equations = document.recipe, export.name in _WITH_EQUATIONS
+    if not (recipe and recipe.table and (export.needs or has_equations)):
+        return export.write(document)
+    with turn_for(get_dataset(context, dataset_id=job.dataset_id or "")):
+        if has_equations:
+            equations = model_equations(workable_design(recipe.table(), recipe.spec))
+            document = replace(document, equations=equations)
+        return export.write(document)

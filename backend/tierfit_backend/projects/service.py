@@ -10,6 +10,7 @@ from tierfit_backend.idempotency import create_once
 from tierfit_backend.names import checked_name
 from tierfit_backend.projects.schemas import MemberRead, ProjectRead, SharedRole
 from tierfit_backend.quotas import require_room
+from tierfit_worker.store.deletion import finish_erasing, mark_deleted
 from tierfit_worker.store.tables import (
     UNFINISHED,
     Dataset,
@@ -66,9 +67,11 @@ def delete_project(context: Context, *, project_id: str) -> None:
             raise InputError("A personal project cannot be deleted. Delete its data sets instead.")
         unfinished = select(Job.id).where(Job.project_id == project.id, Job.status.in_(UNFINISHED))
         stopped = session.scalars(unfinished).all()
+        mark_deleted(session, Dataset.project_id == project.id)
         session.delete(project)
     for job_id in stopped:
         context.waiters.announce(job_id)
+    finish_erasing(context.database)
     context.database.erase_deleted()
 
 

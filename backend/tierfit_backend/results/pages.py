@@ -17,7 +17,7 @@ from tierfit_backend.idempotency import for_part
 from tierfit_backend.jobs.grace import GRACE_SECONDS, linger
 from tierfit_backend.jobs.service import get_job
 from tierfit_backend.outputs.names import download_name
-from tierfit_backend.outputs.service import get_document
+from tierfit_backend.outputs.service import get_document, write_export
 from tierfit_backend.results.help import GUIDES
 from tierfit_backend.results.procedure import Procedure
 from tierfit_backend.results.runs import Run, list_runs, view_of_run
@@ -86,7 +86,7 @@ def show_export(request: Request, fit_id: str, context: CurrentContext) -> Respo
         "done": [(PROCEDURES[name], run) for name, run in reversed(done.items())],
         "formats": [each for each in exports if each.needs is None],
         "code": [
-            (each, each.write(document).decode())
+            (each, write_export(context, job=job, document=document, export=each).decode())
             for each in exports
             if each.needs and not each.holds_data
         ],

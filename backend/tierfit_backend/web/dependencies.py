@@ -17,7 +17,9 @@ _KEY = re.compile(r"[ -~]{1,200}")
 
 async def reading_context(request: Request) -> Context:
     state, caller = request.app.state, replace(request.state.caller, writes=False)
-    return Context(state.settings, state.database, state.runner, state.waiters, caller)
+    return Context(
+        state.settings, state.database, state.runner, state.examiner, state.waiters, caller
+    )
 
 
 async def _context(request: Request) -> Context:

@@ -13,15 +13,18 @@ from tierfit_backend.access import LOCAL_CALLER, Caller
 from tierfit_backend.accounts.credentials import Identifier
 from tierfit_backend.errors import ForbiddenError, NotSignedInError, RefusalError
 from tierfit_backend.throttle import Throttle
-from tierfit_backend.web.problems import API, DATABASE_AWAY, answer
+from tierfit_backend.web.problems import API, answer
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
 
 SESSION_COOKIE = "tierfit_session"
 SAFE_METHODS = ("GET", "HEAD")
 ANONYMOUS_PER_MINUTE = 600
 
 OPEN_PATHS = ("/login", "/welcome", "/docs", "/openapi.json", f"{API}/health")
+# It must answer without the database, and each waiting page asks for it.
+_HEALTH = f"{API}/health"
 _FILES = ("/static/", "/static-offline-docs/")
 _LOOPBACK_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 
@@ -48,7 +51,7 @@ class Gate:
             try:
                 self._check_site(request)
                 request.state.caller = await self._admit(request)
-            except (RefusalError, *DATABASE_AWAY) as error:
+            except (RefusalError, StoreError) as error:
                 respond = await answer(request, error)
         await respond(scope, receive, send)
 
@@ -71,7 +74,7 @@ class Gate:
         if not self._settings.login:
             return LOCAL_CALLER
         path = request.scope["path"]
-        if path.startswith(_FILES):
+        if path.startswith(_FILES) or path == _HEALTH:
             return None
         caller = await self._identify(request)
         if caller:

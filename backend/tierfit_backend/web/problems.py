@@ -7,8 +7,6 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from tierfit.errors import InputError
@@ -16,12 +14,12 @@ from tierfit.model.spec import describe_faults
 from tierfit_backend.errors import NotSignedInError, RefusalError, TooOftenError
 from tierfit_backend.web.templates import render, see
 from tierfit_backend.web.way_back import login_address
+from tierfit_worker.store.faults import DiskFullError, StoreError
 
 logger = logging.getLogger(__name__)
 
 API = "/api/v1"
 MEDIA_TYPE = "application/problem+json"
-DATABASE_AWAY = (OperationalError, PoolTimeoutError)
 
 
 class Problem(BaseModel):
@@ -52,7 +50,7 @@ def answer_errors(app: FastAPI) -> None:
         RefusalError,
         RequestValidationError,
         HTTPException,
-        *DATABASE_AWAY,
+        StoreError,
     ):
         app.add_exception_handler(kind, answer)
 
@@ -77,9 +75,9 @@ async def answer(request: Request, error: Exception) -> Response:
             return problem(request, 404, "Nothing is at this address.")
         case HTTPException():
             return problem(request, error.status_code, error.detail, error.headers)
-    logger.warning("The database does not answer: %s", getattr(error, "orig", error))
-    detail = "The database does not answer. Try again in a moment."
-    return problem(request, 503, detail, {"Retry-After": "2"})
+    logger.warning("A request was refused: %s", error)
+    status = 507 if isinstance(error, DiskFullError) else 503
+    return problem(request, status, str(error), {"Retry-After": "2"})
 
 
 def _describe(error: RequestValidationError) -> str:

@@ -17,8 +17,9 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from tierfit_worker.jobs import lifecycle
-from tierfit_worker.jobs.lifecycle import change, end_whole, held
+from tierfit_worker.jobs.lifecycle import change, delete_chunks, end_whole, held, store_result
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.results import Encoded
 from tierfit_worker.store.tables import Job, now
 
 CHUNK, MERGE = "chunk", "merge"
@@ -72,12 +73,12 @@ def queue_next(database: Database, chunk: Job) -> bool:
 
 
 def finish_chunk(
-    database: Database, chunk: Job, result: lifecycle.Result, *, seconds_allowed: float
+    database: Database, chunk: Job, result: Encoded, *, seconds_allowed: float
 ) -> bool:
     """Store a chunk's result. True if it was the last, and the merge is now queued."""
     with database.writing() as session:
         parent = _lock_parent(session, chunk)
-        if not parent or not change(session, held(chunk), lifecycle.succeeded(result)):
+        if not parent or not store_result(database, session, held(chunk), result):
             return False
         spent = parent.seconds_spent + (now() - (chunk.started_at or now())).total_seconds()
         if spent > seconds_allowed:
@@ -96,13 +97,12 @@ def finish_chunk(
         return True
 
 
-def finish_whole(
-    database: Database, merge: Job, result: lifecycle.Result, view: dict[str, Any] | None = None
-) -> None:
+def finish_whole(database: Database, merge: Job, result: Encoded) -> None:
     with database.writing() as session:
         parent = _lock_parent(session, merge)
-        if parent and change(session, held(merge), lifecycle.succeeded(None)):
-            end_whole(session, parent.id, lifecycle.succeeded(result, view))
+        if parent and session.scalar(select(Job.id).where(held(merge)).with_for_update()):
+            store_result(database, session, Job.id == parent.id, result)
+            delete_chunks(session, parent.id)
 
 
 def _lock_parent(session: Session, job: Job) -> Job | None:

@@ -13,15 +13,13 @@ from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
-from pydantic import BaseModel
 from sqlalchemy import ColumnElement, ScalarSelect, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.disk import require_disk_room
+from tierfit_worker.store.results import Encoded
 from tierfit_worker.store.tables import UNFINISHED, Job, Status, now
-
-# A model is written straight to JSON.
-Result = BaseModel | dict[str, Any]
 
 MAX_DEATHS = 3
 VERSION = version("tierfit")
@@ -67,20 +65,20 @@ def claim(
         .order_by(load(other.project_id == waiting.project_id), waiting.created_at)
         .limit(1)
         .with_for_update(skip_locked=True, key_share=True)
-        .scalar_subquery()
     )
-    claiming = update(Job).where(Job.id == best, Job.status == "queued")
-    claiming = claiming.values(
-        status="running",
-        attempt=Job.attempt + 1,
-        worker=worker,
-        lease_until=database.clock + lease_seconds,
-        started_at=now(),
-    )
+    claimed = {
+        "status": "running",
+        "attempt": Job.attempt + 1,
+        "worker": worker,
+        "lease_until": database.clock + lease_seconds,
+    }
     with database.writing() as session:
         if quota:  # two claims must not both take an owner's last place
             database.lock(session, "claims")
-        return session.scalar(claiming.returning(Job))
+        if (job_id := session.scalar(best)) is None:
+            return None
+        change(session, Job.id == job_id, claimed | {"started_at": now()})
+        return session.get(Job, job_id)
 
 
 def heartbeat(database: Database, job: Job, *, lease_seconds: float, compiling: bool) -> bool:
@@ -89,10 +87,17 @@ def heartbeat(database: Database, job: Job, *, lease_seconds: float, compiling: 
     return bool(_change(database, held(job), renewal))
 
 
-def succeed(
-    database: Database, job: Job, result: Result, view: dict[str, Any] | None = None
-) -> None:
-    _change(database, held(job), succeeded(result, view))
+def no_longer_held(database: Database, attempts: set[tuple[str, int]]) -> set[tuple[str, int]]:
+    """Of pairs of a job's id and attempt, return those whose work would be in vain."""
+    ids = [job_id for job_id, _ in attempts]
+    running = select(Job.id, Job.attempt).where(Job.id.in_(ids), Job.status == "running")
+    with database.reading() as session:
+        return attempts - {(row.id, row.attempt) for row in session.execute(running)}
+
+
+def succeed(database: Database, job: Job, result: Encoded) -> None:
+    with database.writing() as session:
+        store_result(database, session, held(job), result)
 
 
 def fail(database: Database, job: Job, error: str) -> None:
@@ -118,9 +123,15 @@ def recover(database: Database, *, worker: str) -> None:
     _count_death(database, Job.worker == worker)
 
 
-def sweep(database: Database) -> int:
-    """Queue again the jobs whose lease has run out, and count the jobs that wait."""
-    _count_death(database, Job.lease_until < database.clock)
+def sweep(database: Database, *, before: float | None = None) -> int:
+    """Queue again the jobs whose lease has run out, and count the jobs that wait.
+
+    With `before`, a lease must have run out by that time of the database's clock.
+    """
+    expired = Job.lease_until < (database.clock if before is None else before)
+    # A row that a frozen worker has locked must not hold up the others.
+    lost = select(Job.id).where(Job.status == "running", expired)
+    _count_death(database, Job.id.in_(lost.with_for_update(skip_locked=True, key_share=True)))
     with database.reading() as session:
         return session.execute(select(func.count()).where(Job.status == "queued")).scalar_one()
 
@@ -129,13 +140,13 @@ def held(job: Job) -> ColumnElement[bool]:
     return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.status == "running")
 
 
-def succeeded(result: Result | None, view: dict[str, Any] | None = None) -> dict[str, Any]:
-    return _ended("succeeded") | {
-        "result": result,
-        "view": view,
-        "progress": 1.0,
-        "version": VERSION,
-    }
+def store_result(
+    database: Database, session: Session, which: ColumnElement[bool], result: Encoded
+) -> bool:
+    """End the job with its result. False if there is no such job."""
+    require_disk_room(database, session, result.n_bytes)
+    values = _ended("succeeded") | result._asdict() | {"progress": 1.0, "version": VERSION}
+    return bool(change(session, which, values))
 
 
 def failed(error: str | None) -> dict[str, Any]:
@@ -149,6 +160,10 @@ def change(session: Session, which: ColumnElement[bool], values: dict[str, Any])
 def end_whole(session: Session, job_id: str, values: dict[str, Any]) -> None:
     """End an unfinished job, and delete its chunks, which stops those that run."""
     change(session, (Job.id == job_id) & Job.status.in_(UNFINISHED), values)
+    delete_chunks(session, job_id)
+
+
+def delete_chunks(session: Session, job_id: str) -> None:
     session.connection().execute(delete(Job).where(Job.parent_id == job_id))
 
 

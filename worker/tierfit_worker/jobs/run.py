@@ -1,32 +1,38 @@
 """Runs one job under its lease. Both runners come through here."""
 
 import logging
-import os
-import socket
+import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event, Thread
+from typing import TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
 
 from tierfit.errors import InputError
-from tierfit.runtime import compiling_less, interruptible
+from tierfit.runtime import checkpoint, compiling_less, interruptible
 from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import chunking, lifecycle
 from tierfit_worker.jobs.kinds import KINDS
 from tierfit_worker.jobs.limits import Allowance, memory_ceiling, out_of_memory
 from tierfit_worker.jobs.long_kinds import LONG_KINDS
+from tierfit_worker.jobs.signs import Signs
 from tierfit_worker.jobs.views import view_to_store
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
+from tierfit_worker.store.results import Encoded, encode
 from tierfit_worker.store.tables import Job
 
 logger = logging.getLogger(__name__)
 
-# Also how soon a cancelled job stops computing.
+Value = TypeVar("Value")
+
+# Also how soon a cancelled job learns of it.
 _HEARTBEAT_SECONDS = 0.3
+_RETRY_SECONDS = 0.5
 
 
 class _Interrupted(BaseException):
@@ -45,7 +51,7 @@ class Worker:
     settings: Settings
     wake: Callable[[], None]
     announce: Callable[[str], None]
-    name: str = field(default_factory=lambda: f"{socket.gethostname()}:{os.getpid()}")
+    signs: Signs = field(default_factory=Signs)
 
     def run_next_job(self) -> bool:
         """Claim the best waiting job and run it. False if none waits."""
@@ -56,7 +62,7 @@ class Worker:
     def _claim(self, *, overdue_fits_only: bool = False) -> Job | None:
         return lifecycle.claim(
             self.database,
-            worker=self.name,
+            worker=self.signs.state.name,
             lease_seconds=self.settings.lease_seconds,
             quota=self.settings.running_jobs if self.settings.login else None,
             overdue_fits_only=overdue_fits_only,
@@ -82,23 +88,40 @@ class Worker:
         for thread in threads:
             thread.start()
         try:
-            with interruptible(check), nullcontext() if is_compiled() else compiling_less():
-                self._work(job)
-        except _Interrupted:
-            pass
-        except OperationalError:
-            raise  # the database is away, not the job at fault: it runs again when its lease ends
-        except MemoryError:
-            lifecycle.fail(self.database, job, out_of_memory(self.settings))
-        except Exception as error:
-            lifecycle.fail(self.database, job, _explain(job, error))
+            with suppress(_Interrupted), interruptible(check), self.signs.computing(job):
+                self._work_or_fail(job)
         finally:
             over.set()
             self.announce(job.parent_id or job.id)
             for thread in threads:
                 thread.join()
 
+    def _work_or_fail(self, job: Job) -> None:
+        try:
+            with nullcontext() if is_compiled() else compiling_less():
+                self._insist(partial(self._work, job))
+            return
+        except MemoryError:
+            reason = out_of_memory(self.settings)
+        except Exception as error:
+            reason = _explain(job, error)
+        self._insist(partial(lifecycle.fail, self.database, job, reason))
+
+    def _insist(self, action: Callable[[], Value]) -> Value:
+        """Wait out a fault of the store, for as long as the job is wanted and within its time."""
+        try:
+            while True:
+                try:
+                    return action()
+                except StoreError as error:
+                    self.signs.report(str(error))
+                time.sleep(_RETRY_SECONDS)
+                checkpoint()
+        finally:
+            self.signs.report(None)
+
     def _work(self, job: Job) -> None:
+        """A result is insisted on by itself, so that it need not be computed again."""
         database = self.database
         if job.kind in LONG_KINDS:
             self._advance(job, job)
@@ -108,7 +131,7 @@ class Worker:
             (self._advance if job.kind == chunking.MERGE else self._run_chunk)(job, parent)
 
     def _succeed(self, job: Job, result: BaseModel) -> None:
-        lifecycle.succeed(self.database, job, result, view_to_store(result))
+        self._insist(partial(lifecycle.succeed, self.database, job, _with_view(result)))
 
     def _advance(self, job: Job, whole: Job) -> None:
         finished = chunking.finished_chunks(self.database, whole)
@@ -121,23 +144,23 @@ class Worker:
                 self._succeed(job, ending)
                 return
         if isinstance(following, list):
-            chunking.split(self.database, job, following)
+            self._insist(partial(chunking.split, self.database, job, following))
             self.wake()
         else:
-            chunking.finish_whole(self.database, job, following, view_to_store(following))
+            self._insist(partial(chunking.finish_whole, self.database, job, _with_view(following)))
 
     def _run_chunk(self, chunk: Job, whole: Job) -> None:
         if chunking.queue_next(self.database, chunk):
             self.wake()
         result = LONG_KINDS[whole.kind](self.database, whole).run_chunk(chunk.request["work"])
-        allowed = self.settings.long_job_seconds
-        if chunking.finish_chunk(self.database, chunk, result, seconds_allowed=allowed):
+        finish = partial(chunking.finish_chunk, self.database, chunk, encode(result))
+        if self._insist(partial(finish, seconds_allowed=self.settings.long_job_seconds)):
             self.wake()
 
     def _let_fits_pass(self, over: Event, shared: Event) -> None:
         """Run waiting fits beside an analysis or a chunk, either of which may last minutes."""
         while not over.wait(_HEARTBEAT_SECONDS):
-            with suppress(OperationalError):  # the heartbeat reports it
+            with suppress(StoreError):  # the heartbeat reports it
                 while not over.is_set() and (fit := self._claim(overdue_fits_only=True)):
                     shared.set()
                     try:
@@ -148,18 +171,24 @@ class Worker:
     def _keep_lease(self, job: Job, over: Event, shared: Event) -> None:
         """Renew the lease until the job is over, lost or past a limit."""
         database, seconds = self.database, self.settings.lease_seconds
-        allowance = Allowance(self.settings)
+        allowance, reported = Allowance(self.settings), None
         while not over.wait(_HEARTBEAT_SECONDS):
             compiling = not is_compiled()
             try:
                 if reason := allowance.overrun(shared=shared.is_set()):
-                    lifecycle.fail(database, job, reason)
+                    lifecycle.fail(database, job, self.signs.state.trouble or reason)
                 if not lifecycle.heartbeat(
                     database, job, lease_seconds=seconds, compiling=compiling
                 ):
                     over.set()
-            except OperationalError as error:
-                logger.warning("Job %s could not renew its lease: %s", job.id, error.orig)
+            except StoreError as error:
+                if str(error) != reported:
+                    logger.warning("Job %s cannot renew its lease: %s", job.id, error)
+                reported = str(error)
+
+
+def _with_view(result: BaseModel) -> Encoded:
+    return encode(result, view_to_store(result))
 
 
 def _explain(job: Job, error: Exception) -> str:

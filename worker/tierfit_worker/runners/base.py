@@ -5,11 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from threading import Event, Thread
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import select
 
 from tierfit_worker.jobs import lifecycle
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.deletion import finish_erasing
+from tierfit_worker.store.faults import StoreError
 
 logger = logging.getLogger(__name__)
 
@@ -44,10 +46,6 @@ class Runner(ABC):
         """Say that one more job waits. Call it after the job's row is committed."""
 
     @abstractmethod
-    def fault(self) -> str | None:
-        """Why jobs cannot reach the workers now, if they cannot."""
-
-    @abstractmethod
     def is_compiling(self) -> bool:
         """Whether this server is compiling the numerical core for its workers."""
 
@@ -60,11 +58,20 @@ class Runner(ABC):
         self._threads[-1].start()
 
     def _sweep(self) -> None:
+        """A lease must have run out by the end of the last sweep, and that must have succeeded.
+
+        So after a time in which nobody could write, the workers have a turn to renew theirs.
+        """
+        last_ended = 0.0
         while not self._stopping.wait(min(2, self._settings.lease_seconds / 2)):
+            before, last_ended = last_ended, 0.0
             try:
-                if waiting := lifecycle.sweep(self._database):
+                if waiting := lifecycle.sweep(self._database, before=before):
                     self._remind(waiting)
-            except OperationalError as error:
-                logger.warning("The sweep cannot reach the database: %s", error.orig)
+                with self._database.reading() as session:
+                    last_ended = session.execute(select(self._database.clock)).scalar_one()
+                finish_erasing(self._database, seconds=0.05)
+            except StoreError as error:
+                logger.warning("The sweep must wait: %s", error)
             except Exception:
                 logger.exception("The sweep failed, and will be tried again")

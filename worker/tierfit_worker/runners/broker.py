@@ -6,9 +6,10 @@ from threading import Semaphore
 
 from celery import Celery
 from kombu.exceptions import KombuError
-from redis import Redis, RedisError
+from redis import RedisError
 
 from tierfit_worker.runners.base import Runner
+from tierfit_worker.runners.redis_link import broker_address, redis_client, timeouts
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 
@@ -18,19 +19,21 @@ QUEUE = "tierfit"
 WAKE_TASK = "tierfit.wake"
 ENDED_CHANNEL = "tierfit.ended"
 
-_TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 2}
-
 
 def celery_app(settings: Settings) -> Celery:
-    app = Celery("tierfit", broker=settings.broker_url)
+    """Messages only wake workers and may be lost, so Redis need not track or restore any."""
+    url, tls = broker_address(settings)
+    app = Celery("tierfit", broker=url, set_as_current=False)
     app.conf.update(
+        broker_use_ssl=tls or None,
         task_default_queue=QUEUE,
         task_ignore_result=True,
-        task_acks_late=True,
         task_publish_retry=False,  # the sweep sends again
         worker_prefetch_multiplier=1,
+        worker_disable_prefetch=True,  # a busy worker leaves messages to the others
+        worker_proc_alive_timeout=60,  # a process that is spawned imports the whole core
         worker_enable_remote_control=False,
-        broker_transport_options=_TIMEOUTS,
+        broker_transport_options=timeouts() | {"ack_emulation": False},
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
     )
@@ -40,16 +43,12 @@ def celery_app(settings: Settings) -> Celery:
 def sending_app(settings: Settings) -> Celery:
     """Gives up at once on a broker that is away."""
     app = celery_app(settings)
-    app.conf.broker_transport_options = _TIMEOUTS | {"max_retries": 0}
+    app.conf.broker_transport_options |= {"max_retries": 0}
     return app
 
 
-def redis_client(settings: Settings) -> Redis:
-    return Redis.from_url(str(settings.broker_url), decode_responses=True, **_TIMEOUTS)
-
-
 class CeleryRunner(Runner):
-    """Sends one empty message a job. Whichever worker gets it claims the best waiting row."""
+    """Sends one empty message a job. Whichever worker gets it claims the best waiting rows."""
 
     name = "celery"
 
@@ -68,13 +67,6 @@ class CeleryRunner(Runner):
 
     def wake(self) -> None:
         self._unsent.release()  # so that no request waits for a broker that is away
-
-    def fault(self) -> str | None:
-        try:
-            self._redis.ping()
-        except RedisError:
-            return "The broker (Redis) does not answer."
-        return None
 
     def is_compiling(self) -> bool:
         return False  # each worker compiles for itself, and says so on its jobs

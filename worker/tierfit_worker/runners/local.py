@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from pathlib import Path
 from threading import Lock
-
-from sqlalchemy.exc import OperationalError
 
 from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import lifecycle
+from tierfit_worker.jobs.signs import Signs
 from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.processes import (
     give_way,
@@ -20,8 +20,10 @@ from tierfit_worker.runners.processes import (
     spawning,
     start_compiler,
 )
+from tierfit_worker.runners.supervisor import Supervisor
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
 
 logger = logging.getLogger(__name__)
 
@@ -34,14 +36,15 @@ class _Worker:
     In between it may send `_MORE_WORK`, for the other workers.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, signs: Path) -> None:
         self.name = secrets.token_hex(8)
         self.pipe, far_end = spawning.Pipe()
-        self.process = spawn(_work, settings, self.name, far_end)
+        self.process = spawn(_work, settings, signs, self.name, far_end)
         far_end.close()
         self._lock = Lock()
         self._busy, self._wanted = True, False
         self.last_job_ended = 0.0
+        self.started = time.monotonic()
 
     def wake(self) -> bool:
         """Whether it was idle. If not, it looks once more before it rests."""
@@ -66,21 +69,21 @@ class LocalRunner(Runner):
 
     def start(self) -> None:
         self._replacing = Lock()
-        self._workers = [_Worker(self._settings) for _ in range(self._settings.workers)]
+        self._supervisor = Supervisor(self._settings, self._database)
+        self._supervisor.start()
+        self._workers = [self._new_worker() for _ in range(self._settings.workers)]
         self._compiler = start_compiler()
         for slot in range(len(self._workers)):
-            self._in_thread(partial(self._supervise, slot))
+            self._in_thread(partial(self._attend, slot))
         super().start()
 
     def stop(self) -> None:
         with self._replacing:
             self._stopping.set()
+        self._supervisor.stop()
         for process in filter(None, [self._compiler, *(each.process for each in self._workers)]):
             process.kill()
         super().stop()
-        with suppress(OperationalError):  # or else their leases run out
-            for worker in self._workers:
-                lifecycle.hand_back(self._database, worker=worker.name)
 
     def wake(self) -> None:
         # One idle worker is enough. The last to have worked most likely has the job's table and
@@ -89,10 +92,6 @@ class LocalRunner(Runner):
             if worker.wake():
                 return
 
-    def fault(self) -> str | None:
-        alive = any(worker.process.is_alive() for worker in self._workers)
-        return None if alive else "No worker process is running."
-
     def is_compiling(self) -> bool:
         return self._compiler is not None and self._compiler.is_alive() and not is_compiled()
 
@@ -100,7 +99,10 @@ class LocalRunner(Runner):
         for worker in self._workers:
             worker.wake()
 
-    def _supervise(self, slot: int) -> None:
+    def _new_worker(self) -> _Worker:
+        return _Worker(self._settings, self._supervisor.folder)
+
+    def _attend(self, slot: int) -> None:
         """Pass on a worker's reports, and replace it when it dies."""
         while True:
             worker = self._workers[slot]
@@ -114,19 +116,19 @@ class LocalRunner(Runner):
                     else:
                         worker.fell_idle()
             # The pause keeps a worker that cannot start from spinning.
-            if self._stopping.wait(0.5):
+            if self._stopping.wait(0.5 if time.monotonic() - worker.started < 3 else 0.1):
                 return
-            logger.warning("A worker died (exit code %s); replacing it", worker.process.exitcode)
-            with suppress(OperationalError):  # or else its lease runs out
+            logger.warning("A worker ended (exit code %s); replacing it", worker.process.exitcode)
+            with suppress(StoreError):  # or else its lease runs out
                 lifecycle.recover(self._database, worker=worker.name)
             with self._replacing:
                 if self._stopping.is_set():
                     return
-                self._workers[slot] = _Worker(self._settings)
+                self._workers[slot] = self._new_worker()
             self.wake()
 
 
-def _work(settings: Settings, name: str, pipe: Connection) -> None:
+def _work(settings: Settings, folder: Path, name: str, pipe: Connection) -> None:
     from tierfit_worker.jobs.run import Worker  # brings Numba, which the server does without
 
     give_way()
@@ -136,14 +138,15 @@ def _work(settings: Settings, name: str, pipe: Connection) -> None:
         with sending, suppress(OSError):
             pipe.send(message)
 
-    worker = Worker(Database(settings), settings, partial(send, _MORE_WORK), send, name)
+    signs = Signs(folder, name)
+    worker = Worker(Database(settings), settings, partial(send, _MORE_WORK), send, signs)
     load_core_when_compiled()
     with suppress(EOFError, OSError):  # the server is gone
         while True:
             try:
                 while worker.run_next_job():
                     pass
-            except OperationalError as error:
-                logger.warning("The worker cannot reach the database: %s", error.orig)
+            except StoreError as error:
+                logger.warning("The worker cannot take a job: %s", error)
             send(None)
             pipe.recv()

@@ -1,18 +1,22 @@
 """Backup and restore. A backup is a SQLite store, whichever database it came from."""
 
+import errno
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import BinaryIO
 
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select, text
 
 from tierfit.errors import InputError
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.disk import require_disk_room
+from tierfit_worker.store.driver_errors import named_faults
+from tierfit_worker.store.faults import DiskFullError
 from tierfit_worker.store.migrations import open_current, open_migrated
 from tierfit_worker.store.tables import (
     FIRST_USER,
@@ -21,6 +25,7 @@ from tierfit_worker.store.tables import (
     Dataset,
     Job,
     Project,
+    Pulse,
     User,
 )
 
@@ -32,12 +37,12 @@ _ROWS_AT_ONCE = 8  # a row may hold megabytes
 def back_up(settings: Settings, target: BinaryIO) -> None:
     """Write everything as it stood at one moment. The service may keep running."""
     with _closed(open_current(settings)) as source, _scratch() as (path, scratch):
-        with _closed(open_migrated(scratch)) as copy, copy.writing() as session:
+        with _in_scratch(), _closed(open_migrated(scratch)) as copy, copy.writing() as session:
             _copy(source, session.connection())
             # Restoring must not revive a session or link that has been ended since.
             session.execute(delete(Credential).where(Credential.kind != "token"))
             session.execute(delete(Dataset).where(Dataset.is_staged))  # it may yet be refused
-        with closing(sqlite3.connect(path)) as connection:
+        with _in_scratch(), closing(sqlite3.connect(path)) as connection:
             connection.execute("PRAGMA journal_mode=DELETE")  # one self-contained file
             connection.execute(f"PRAGMA application_id={_MARK}")
         with path.open("rb") as finished:
@@ -47,24 +52,30 @@ def back_up(settings: Settings, target: BinaryIO) -> None:
 def restore(settings: Settings, source: BinaryIO) -> None:
     """Fill an unused database from a backup of this or an earlier release, wholly or not at all."""
     with _scratch() as (path, scratch):
-        with path.open("wb") as file:
-            shutil.copyfileobj(source, file)
-        _check_backup(path)
+        with _in_scratch():
+            with path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+            _check_backup(path)
+            migrated = open_migrated(scratch)
         with (
-            _closed(open_migrated(scratch)) as copy,
+            _closed(migrated) as copy,
             _closed(open_migrated(settings)) as target,
             target.writing() as session,
         ):
             _check_unused(session.connection())
+            require_disk_room(target, session, path.stat().st_size)
             _copy(copy, session.connection())
 
 
 def _copy(source: Database, target: Connection) -> None:
-    tables = Base.metadata.sorted_tables
+    # The pulses are those of the workers that run on one database now.
+    tables = [table for table in Base.metadata.sorted_tables if table is not Pulse.__table__]
     for table in reversed(tables):
         target.execute(delete(table))
     snapshot = {} if source.is_sqlite else {"isolation_level": "REPEATABLE READ"}
     with source.engine.connect().execution_options(**snapshot) as reader:
+        if not source.is_sqlite:  # it waits whenever the target is slow, and locks no row
+            reader.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
         for table in tables:
             # Rows that refer to others of their own table come after those.
             links = [key.parent for key in table.foreign_keys if key.references(table)]
@@ -107,6 +118,20 @@ def _scratch() -> Iterator[tuple[Path, Settings]]:
     with TemporaryDirectory(prefix="tierfit-") as folder:  # only its owner can enter it
         path = Path(folder) / "backup.sqlite"
         yield path, Settings(database_url=f"sqlite:///{path}")
+
+
+@contextmanager
+def _in_scratch() -> Iterator[None]:
+    try:
+        with named_faults():
+            yield
+    except (DiskFullError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(
+            f"The temporary folder {gettempdir()} has no room for a copy of the store. Free some "
+            "space there, or name another in TMPDIR. Nothing was changed."
+        ) from None
 
 
 @contextmanager

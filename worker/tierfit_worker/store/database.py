@@ -3,7 +3,9 @@
 import selectors
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
@@ -19,35 +21,68 @@ from sqlalchemy import (
     literal_column,
     make_url,
     select,
+    text,
 )
 from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.orm import Session, sessionmaker
 
+from tierfit_worker.resources import shipped_folder
 from tierfit_worker.settings import Settings
+from tierfit_worker.store.driver_errors import named_faults
+from tierfit_worker.store.faults import OutdatedError, StoreError
 
-_LOG_PAGES = 1000  # SQLite's default
+# SQLite's log is copied into the main file at about this size, and then cut back to it.
+_LOG_PAGES, _PAGE_BYTES = 256, 16384
+_SQLITE_WAIT_SECONDS = 60
 _CONNECTIONS = 15
 # `select` fails past 1,024 open files, but Windows has no `poll`.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "sqlite": {"connect_args": {"timeout": 60}},
+    "sqlite": {"connect_args": {"timeout": _SQLITE_WAIT_SECONDS}},
     # Each statement sees its own snapshot anyway, so a reader's transaction would add only trips.
-    "postgresql": {"connect_args": {"connect_timeout": 5}, "isolation_level": "AUTOCOMMIT"},
+    "postgresql": {
+        "isolation_level": "AUTOCOMMIT",
+        "connect_args": {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000},
+    },
 }
+# Postgres frees the locks of a frozen process before those who wait for them give up.
+_POSTGRES_TIMEOUTS = "SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '30s'"
+# `pg_settings` has the folder only for a role that may know it.
+_POSTGRES_FOLDER = """
+    SELECT coalesce(
+        nullif(pg_tablespace_location(dattablespace), ''),
+        (SELECT setting FROM pg_settings WHERE name = 'data_directory'))
+    FROM pg_database
+    WHERE datname = current_database()
+        AND (inet_server_addr() IS NULL OR inet_server_addr() = inet_client_addr())
+"""
 _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
     "postgresql": "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
 }
 
 
+@dataclass(frozen=True)
+class Json:
+    """A value for a JSON column that is already encoded."""
+
+    content: bytes
+
+
 class Database:
-    """One process's pool of connections. Rows stay readable after their transaction."""
+    """One process's pool of connections. Rows stay readable after their transaction.
+
+    file    SQLite's main file
+    folder  one on the disk that holds the store, where that is known to be on this machine
+    """
 
     def __init__(self, settings: Settings) -> None:
         url = database_url(settings)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        if self.is_sqlite:
-            _make_private(Path(url.database or ""))
+        self.file = Path(url.database or "") if self.is_sqlite else None
+        self.folder = self.file.parent if self.file else settings.database_disk
+        if self.file:
+            _make_private(self.file)
         self.engine = create_engine(
             url,
             hide_parameters=True,  # keeps users' data out of logs
@@ -56,7 +91,7 @@ class Database:
             max_overflow=0,
             pool_use_lifo=True,
             # A result may hold millions of numbers, over which `json` takes many times as long.
-            json_serializer=lambda value: to_json(value).decode(),
+            json_serializer=_as_json,
             json_deserializer=from_json,
             **_OPTIONS["sqlite" if self.is_sqlite else "postgresql"],
         )
@@ -65,6 +100,7 @@ class Database:
             event.listen(self.engine, "begin", _begin_sqlite)
             writer = self.engine.execution_options(writes=True)
         else:
+            event.listen(self.engine, "connect", self._configure_postgres)
             event.listen(self.engine, "checkout", _refuse_if_closed)
             event.listen(self.engine, "before_cursor_execute", _choose_format, named=True)
             writer = self.engine.execution_options(isolation_level="READ COMMITTED")
@@ -74,12 +110,20 @@ class Database:
         self._writers = sessionmaker(writer, expire_on_commit=False)
         # SQLite does not wait for a checkpoint under way, but gives up the second one.
         self._checkpointing = Lock()
+        self.log_holds_deleted = self.is_sqlite  # an earlier run may have left some
 
-    def reading(self) -> AbstractContextManager[Session]:
-        return self._readers()
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with named_faults(), self._readers() as session:
+            yield session
 
-    def writing(self) -> AbstractContextManager[Session]:
-        return self._writers.begin()
+    @contextmanager
+    def writing(self, *, migrating: bool = False) -> Iterator[Session]:
+        """A transaction, which is refused if the tables are no longer this release's."""
+        with named_faults(), self._writers.begin() as session:
+            if not migrating:
+                require_this_release(session)
+            yield session
 
     @contextmanager
     def writing_files(self) -> Iterator[Session]:
@@ -91,32 +135,64 @@ class Database:
             with self.writing() as session:
                 yield session
             return
-        with self.engine.connect().execution_options(writes=True) as connection:
+        with named_faults(), self.engine.connect().execution_options(writes=True) as connection:
             raw = connection.connection.cursor()
             raw.execute("PRAGMA wal_autocheckpoint=0").fetchall()
             try:
                 with self._writers(bind=connection) as session, session.begin():
+                    require_this_release(session)
                     yield session
             finally:
                 raw.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}").fetchall()
 
     def checkpoint_soon(self) -> None:
         if self.is_sqlite:
-            Thread(target=self._checkpoint, args=["PASSIVE"]).start()
+            Thread(target=self._checkpoint, args=["PASSIVE", 0]).start()
 
     def lock(self, session: Session, name: str) -> None:
         """Let one writing transaction at a time pass under this name, as SQLite always does."""
         if not self.is_sqlite:
             session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
-    def erase_deleted(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds copies of deleted rows."""
-        if self.is_sqlite:
-            self._checkpoint("TRUNCATE")
+    def erase_deleted(self, *, seconds: float = 1) -> None:
+        """Empty SQLite's write-ahead log, which still holds copies of deleted rows.
 
-    def _checkpoint(self, mode: str) -> None:
-        with self._checkpointing, closing(self.engine.raw_connection()) as connection:
-            connection.cursor().execute(f"PRAGMA wal_checkpoint({mode})")
+        That must wait for readers, and holds up all writers meanwhile. So after `seconds` it
+        leaves `log_holds_deleted` set, and the sweep tries again.
+        """
+        if self.is_sqlite:
+            self.log_holds_deleted = False
+            if not self._checkpoint("TRUNCATE", seconds):
+                self.log_holds_deleted = True
+
+    def _checkpoint(self, mode: str, seconds: float) -> bool:
+        """Return whether the whole log was copied into the main file."""
+        with (
+            suppress(StoreError),
+            named_faults(),
+            self._checkpointing,
+            closing(sqlite3.connect(self.file or "", timeout=seconds)) as connection,
+        ):
+            is_blocked, *_ = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+            return not is_blocked
+        return False
+
+    def _configure_postgres(self, connection: Any, _: Any) -> None:
+        connection.execute(_POSTGRES_TIMEOUTS)
+        if self.folder is None and (found := connection.execute(_POSTGRES_FOLDER).fetchone()):
+            self.folder = found[0] and Path(found[0])
+
+
+@cache
+def this_revision() -> str:
+    """Return the number of this release's last migration."""
+    scripts = shipped_folder("tierfit_worker", "alembic") / "versions"
+    return max(script.name.partition("_")[0] for script in scripts.glob("[0-9]*.py"))
+
+
+def require_this_release(session: Session) -> None:
+    if session.scalar(text("SELECT version_num FROM alembic_version")) != this_revision():
+        raise OutdatedError
 
 
 def database_url(settings: Settings) -> URL:
@@ -125,6 +201,10 @@ def database_url(settings: Settings) -> URL:
     url = make_url(settings.database_url)
     is_postgres = url.drivername.startswith("postgres")
     return url.set(drivername="postgresql+psycopg") if is_postgres else url
+
+
+def _as_json(value: Any) -> str:
+    return (value.content if isinstance(value, Json) else to_json(value)).decode()
 
 
 def _make_private(path: Path) -> None:
@@ -158,7 +238,14 @@ def _choose_format(*, cursor: Any, context: Any, **_: Any) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `_begin_sqlite` starts the transactions
     # Larger pages halve the time to store a file. Only a new store takes the size.
-    for pragma in ("page_size=16384", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in (
+        f"page_size={_PAGE_BYTES}",
+        "journal_mode=WAL",
+        f"wal_autocheckpoint={_LOG_PAGES}",
+        f"journal_size_limit={_LOG_PAGES * _PAGE_BYTES}",
+        "foreign_keys=ON",
+        "secure_delete=ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -3,21 +3,58 @@
 Each row is locked before its dependants are sought, so that none can be added unseen.
 """
 
-from sqlalchemy import ColumnElement, delete, select
+from contextlib import suppress
+
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
-from tierfit_worker.store.tables import Dataset, Input, Job
+from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
+from tierfit_worker.store.tables import FIRST_USER, Chunk, Dataset, Input, Job
 
 _IDS_A_STATEMENT = 500  # databases limit the parameters of one
 
 
 def erase_dataset(session: Session, dataset_id: str) -> list[str]:
-    """Returns the ids of the jobs that went with it."""
+    """Hide it until `finish_erasing` removes it. Returns the ids of the jobs that went with it."""
     session.execute(select(Dataset.id).where(Dataset.id == dataset_id).with_for_update())
     readers = select(Input.job_id).where(Input.dataset_id == dataset_id)
     erased = erase_jobs(session, (Job.dataset_id == dataset_id) | Job.id.in_(readers))
-    session.execute(delete(Dataset).where(Dataset.id == dataset_id))
+    mark_deleted(session, Dataset.id == dataset_id)
     return erased
+
+
+def mark_deleted(session: Session, which: ColumnElement[bool]) -> None:
+    """The rows go to a project that always exists, so that their own can be deleted at once."""
+    hidden = {"is_staged": True, "is_deleted": True, "project_id": FIRST_USER, "stored_bytes": 0}
+    session.connection().execute(update(Dataset).where(which).values(hidden))
+
+
+def finish_erasing(database: Database, *, seconds: float = 1) -> None:
+    """Remove the bytes of whatever was deleted. What cannot go now is left to the sweep.
+
+    Each piece has its own transaction. SQLite overwrites it by way of its log, so a whole file
+    at once would need as much free space again, and hold up every other writer.
+    """
+    with suppress(StoreError):
+        with database.reading() as session:
+            ids = session.scalars(select(Dataset.id).where(Dataset.is_deleted)).all()
+        for dataset_id in ids:
+            _erase_pieces(database, dataset_id)
+    if database.log_holds_deleted:
+        database.erase_deleted(seconds=seconds)
+
+
+def _erase_pieces(database: Database, dataset_id: str) -> None:
+    with database.reading() as session:
+        places = select(Chunk.file, Chunk.position).filter_by(dataset_id=dataset_id)
+        pieces = session.execute(places).mappings().all()
+    for piece in pieces:
+        with database.writing() as session:
+            session.connection().execute(delete(Chunk).filter_by(dataset_id=dataset_id, **piece))
+    with database.writing() as session:
+        session.connection().execute(delete(Dataset).filter_by(id=dataset_id))
+    database.log_holds_deleted = database.is_sqlite
 
 
 def erase_jobs(session: Session, which: ColumnElement[bool]) -> list[str]:

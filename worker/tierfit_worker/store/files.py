@@ -46,7 +46,7 @@ def chunks_of(pieces: Iterable[memoryview]) -> Iterator[bytearray | memoryview]:
 
 
 def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
-    """The "original" as it was uploaded, or the "table" as `to_stored` gave it."""
+    """The "original" as uploaded, or the "table" as `to_stored` gave it. Empty if gone."""
     with database.reading() as session:
         pieces = session.scalars(
             select(Chunk.content)
@@ -54,7 +54,10 @@ def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
             .order_by(Chunk.position)
             .execution_options(binary=True)
         )
-        return b"".join(pieces)
+        content = b"".join(pieces)
+        # A deleted data set is erased piece by piece, so some may have been missing.
+        is_whole = session.scalar(select(~Dataset.is_deleted).where(Dataset.id == dataset.id))
+    return content if is_whole else b""
 
 
 def load_table(database: Database, dataset: Dataset) -> pd.DataFrame:

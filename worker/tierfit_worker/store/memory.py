@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
 
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.faults import StoreError
 from tierfit_worker.store.tables import Owned
 
 Value = TypeVar("Value")
@@ -54,7 +54,7 @@ class RowCache(Generic[Value]):
                 if not held:
                     self._watching = False
                     return
-            with suppress(DBAPIError):  # the next look tries again
+            with suppress(StoreError):  # the next look tries again
                 self._forget(held - self._existing(database, held))
 
     def _existing(self, database: Database, ids: set[str]) -> set[str]:

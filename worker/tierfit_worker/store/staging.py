@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from sqlalchemy import ColumnElement, delete, exists, select
+from sqlalchemy import ColumnElement, and_, exists, select
 from sqlalchemy.orm import Session
 
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.deletion import finish_erasing, mark_deleted
+from tierfit_worker.store.disk import require_disk_room
+from tierfit_worker.store.faults import BusyError, StoreError
 from tierfit_worker.store.files import chunks_of, save_chunks
 from tierfit_worker.store.tables import Dataset, new_id, now
 
@@ -38,8 +41,10 @@ class NewDataset:
         if not self._ahead:
             return
         was_rolled_back = any(future.exception() for future in self._ahead.values())
-        if not erase_staged(self._database, Dataset.id == self.row.id) and was_rolled_back:
+        if was_rolled_back:  # which may have filled the disk with its log
             self._database.erase_deleted()
+        with suppress(StoreError):  # or else the next start erases it
+            erase_staged(self._database, Dataset.id == self.row.id)
         self._database.checkpoint_soon()
 
     def add_file(self, file: str, pieces: Sequence[memoryview]) -> None:
@@ -59,6 +64,8 @@ class NewDataset:
     def save(self, session: Session) -> None:
         # Another server that starts meanwhile erases the row.
         is_staged = session.get(Dataset, self.row.id, with_for_update=True) if self._ahead else None
+        if is_staged and is_staged.is_deleted:
+            raise BusyError
         self.row.created_at, self.row.is_staged = now(), False
         if is_staged:
             session.merge(self.row)
@@ -67,16 +74,21 @@ class NewDataset:
         session.flush()
         for file, pieces in self._files.items():
             if not (is_staged and file in self._ahead) or self._ahead[file].exception():
+                self._require_room(session, file)
                 save_chunks(session, self.row.id, file, chunks_of(pieces))
 
     def _stage(self, file: str, *, is_first: bool) -> None:
         with self._database.writing_files() as session:
+            self._require_room(session, file)
             if is_first:
                 blank = {"name": "", "n_rows": 0, "columns": [], "notes": [], "read_options": {}}
                 place = {"id": self.row.id, "project_id": self.row.project_id}
                 session.add(Dataset(**place, **blank, is_staged=True))
                 session.flush()
             save_chunks(session, self.row.id, file, self._while_wanted(file))
+
+    def _require_room(self, session: Session, file: str) -> None:
+        require_disk_room(self._database, session, sum(map(len, self._files[file])))
 
     def _while_wanted(self, file: str) -> Iterator[bytearray | memoryview]:
         for chunk in chunks_of(self._files[file]):
@@ -86,11 +98,12 @@ class NewDataset:
 
 
 def erase_staged(database: Database, *which: ColumnElement[bool]) -> bool:
-    """Whether there was any."""
+    """Erase uploads that were never completed. Returns whether there was any."""
+    abandoned = and_(Dataset.is_staged, *which)
     with database.reading() as session:
-        if not session.scalar(select(exists().where(Dataset.is_staged, *which))):
+        if not session.scalar(select(exists().where(abandoned))):
             return False
     with database.writing() as session:
-        session.execute(delete(Dataset).where(Dataset.is_staged, *which))
-    database.erase_deleted()
+        mark_deleted(session, abandoned)
+    finish_erasing(database)
     return True

@@ -146,7 +146,11 @@ class Owned(Base):
 
 
 class Dataset(Owned):
-    """An uploaded table. It never changes, once it is no longer staged."""
+    """An uploaded table. It never changes.
+
+    is_staged   it is hidden, because its bytes are still being stored or erased
+    is_deleted  it is the latter
+    """
 
     __tablename__ = "datasets"
 
@@ -159,6 +163,7 @@ class Dataset(Owned):
     stored_bytes: Mapped[int] = mapped_column(BigInteger, server_default="0")
     derivation: Mapped[dict[str, Any] | None] = mapped_column(JSON)
     is_staged: Mapped[bool] = mapped_column(server_default=false())
+    is_deleted: Mapped[bool] = mapped_column(server_default=false())
 
 
 class Chunk(Base):
@@ -223,6 +228,20 @@ class Job(Owned):
     # Keep it the last column on SQLite, as migration 0006 does.
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     result_json: Mapped[str | None] = column_property(cast(result, Text), deferred=True)
+
+
+class Pulse(Base):
+    """A server or `tierfit worker` whose processes are able to work.
+
+    alive_until  seconds since 1970 by the database's clock
+    trouble      why one of them cannot store its result
+    """
+
+    __tablename__ = "pulses"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    alive_until: Mapped[float]
+    trouble: Mapped[str | None]
 
 
 class Input(Base):
