@@ -71,6 +71,10 @@ def imputed():
     return pd.concat([pupils(m=k, x=lambda t: t.x + rng.normal(size=N_ROWS) / 3) for k in range(4)])
 
 
+def recent():
+    return pupils(day=lambda table: table.day + pd.Timedelta(days=18_000))
+
+
 def relabelled(*labels):
     return pupils(f=lambda table: table.f.map(dict(zip("abc", labels, strict=True))))
 
@@ -122,6 +126,30 @@ MODELS = {
     "bases": (pupils, "y ~ ns(x, df = 3)[2] + poly(z, 2):f"),
     "means in a branch": (pupils, "y ~ ifelse(x > 0, center(log(x)), 0) + ifelse(1 > 0, z, x)"),
     "computed categories": (pupils, "y ~ x:factor(edu > 2) + factor(edu * 0.1 + 0.7 - edu / 10)"),
+    "no variance": (pupils, "z ~ x + (x | f)"),
+    "no variance under nlme": (pupils, "z ~ x + (1 | f)", {"variance": "x"}),
+    "no variance under WeMix": (
+        pupils,
+        "z ~ x + (1 | f)",
+        {"sampling_weights": {"observation": "edu"}},
+    ),
+    "no variance under clmm": (
+        pupils,
+        "edu ~ z + (1 | f)",
+        {"family": "ordinal", "method": "laplace"},
+    ),
+    "no predictor": (pupils, "edu ~ 1", {"family": "ordinal"}),
+    "no predictor of categories": (pupils, "f ~ 1", {"family": "multinomial"}),
+    "an effect for each row": (
+        lambda: pupils(row=range(N_ROWS), n=lambda t: np.exp(t.y / 3).round()),
+        "n ~ x + (1 | row)",
+        {"family": "poisson", "method": "laplace"},
+    ),
+    "dates in a logit model": (
+        recent,
+        "passed ~ center(day)" + SCHOOL,
+        {"family": "binomial", "method": "laplace"},
+    ),
     "computed outcome": (pupils, "I(y > 2) ~ x", {"family": "binomial"}),
     "two categories": (pupils, "passed ~ x + offset(z)", {"family": "multinomial"}),
 }
@@ -179,3 +207,10 @@ def test_a_script_says_when_r_ends_elsewhere_or_has_another_model(tmp_path):
     other_rows, ordinal = run_in_r([scripts[0], scripts[1].rename(tmp_path / "b.R")])
     assert "another point" in other_rows.messages
     assert ordinal.error is None and f"{OTHER_ESTIMATOR}: clmm needs three" in ordinal.messages
+
+
+def test_a_script_names_a_predictor_that_hinders_rs_search(runs, tmp_path):
+    tierfit.fit(recent(), "passed ~ day" + SCHOOL, family="binomial").export(tmp_path / "a.R")
+    (run,) = run_in_r([tmp_path / "a.R"])
+    assert run.error is None and "'day' lies far from zero" in run.messages
+    assert "far from zero" not in runs["dates in a logit model"].messages

@@ -26,6 +26,7 @@ def test_files_are_written_and_one_that_fails_costs_no_other(example_file, tmp_p
     ran = run(
         example_file,
         *("--analysis", "kenward_roger", "--export", "a.docx", "--export", "groups=b.csv"),
+        *("--export", "d.R"),
         *("--plot", "interaction.svg", "--plot", "caterpillar.svg", "--plot", "residuals-2=c.png"),
     )
     assert ran.exit_code == 1 and "Error in interaction.svg" in ran.stderr
@@ -34,6 +35,8 @@ def test_files_are_written_and_one_that_fails_costs_no_other(example_file, tmp_p
         "b.csv",
         "caterpillar.svg",
         "c.png",
+        "d.R",
+        "d-data.rds",
     }
     assert any("Kenward" in paragraph.text for paragraph in docx.Document("a.docx").paragraphs)
     assert len(pd.read_csv("b.csv")) == 40

@@ -68,7 +68,8 @@ def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
     differences = other_integral(result, points)
     if points < AMPLE_POINTS and result.link not in _CANONICAL_LINKS:
         differences.append("glmer spaces its points by the expected information, not the observed.")
-    control = f'control = lme4::glmerControl(optimizer = "bobyqa", {_LME4_CHECKS})'
+    # At the default tolerance for the modes, the likelihood is too rough to find its maximum.
+    control = f'control = lme4::glmerControl("bobyqa", tolPwrss = 1e-10, {_LME4_CHECKS})'
     code = ModelCode(
         [_call(terms, "lme4::glmer", [*options, f"nAGQ = {points}", control])],
         other_estimator=differences,

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from textwrap import indent
 
 from tierfit.errors import InputError
+from tierfit.model.design import Columns, Design
 from tierfit.report.exports.document import Document, Recipe
 from tierfit.report.exports.r.columns import DataColumns, samples_of
 from tierfit.report.exports.r.expressions import Variables
@@ -16,12 +17,14 @@ from tierfit.report.exports.r.spelling import assignment, path_string, string
 from tierfit.report.exports.r.terms import ModelTerms
 from tierfit.report.exports.r.weights import weighted_code
 from tierfit.result import FitResult
+from tierfit.wording import quoted
 
 _NO_DATA = 'Export the fit\'s "R data" from tierfit, and put that file in the working directory.'
 _WIDENED = "With so few groups tierfit widens some standard errors, and R does not."
 _LARGE_SAMPLE = "mitml takes the sample to be large, so its degrees of freedom exceed tierfit's."
 _OTHER_MAXIMUM = "R's search ended at another point. The higher log-likelihood is the better fit."
 _SAME_LOG_LIKELIHOOD = 0.01
+_FAR_IN_SDS = 30
 
 
 def as_script(document: Document) -> str:
@@ -33,7 +36,10 @@ def as_script(document: Document) -> str:
         _reading(document.result(Recipe), result, columns),
         model.setup,
         _pooling(fitting, model) if result.pooling else _single_fit(fitting, model, result),
-        [f"message({string(line)})" for line in _differences(result, model)],
+        [
+            f"message({string(line)})"
+            for line in _differences(result, model, columns.samples[0].design)
+        ],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
@@ -56,13 +62,24 @@ def _translate(document: Document) -> tuple[DataColumns, ModelCode]:
     return columns, nlme_code(terms) if result.residual_model else family_code(terms)
 
 
-def _differences(result: FitResult, model: ModelCode) -> Iterator[str]:
+def _differences(result: FitResult, model: ModelCode, design: Design) -> Iterator[str]:
     yield from (f"The estimates differ: {cause}" for cause in model.other_estimator)
     yield from model.remarks
+    # Only in these models does R search for the coefficients along with the variances.
+    if result.random and result.family != "gaussian" and (name := _far_from_zero(design.fixed)):
+        yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
     if any(note.code == "few_groups" for note in result.notes):
         yield _WIDENED
     if result.pooling and model.df is None:
         yield _LARGE_SAMPLE
+
+
+def _far_from_zero(fixed: Columns) -> str | None:
+    """Return the name of a column that is nearly constant beside its size, as dates are."""
+    for name, values in zip(fixed.names, fixed.values, strict=True):
+        if values is not None and abs(values.mean()) > _FAR_IN_SDS * values.std():
+            return name
+    return None
 
 
 def _verdict(model: ModelCode) -> str:
