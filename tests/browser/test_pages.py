@@ -159,6 +159,7 @@ def test_a_running_fit_can_be_cancelled_and_deleted(page, local, example_file):
 
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
+    page.get_by_role("link", name="Data", exact=True).click()
     page.get_by_role("button", name="Delete data set").click()
     expect(page.get_by_role("heading", name="Upload a data set")).to_be_visible()
     expect(page.get_by_text("doomed.csv")).to_have_count(0)

@@ -100,8 +100,8 @@ def test_a_grid_that_contradicts_the_names_must_be_confirmed(page):
 def test_a_double_click_makes_one_data_set(page, local):
     upload_table(page, named_cells(["y1", "y2"]), "twice.csv")
     open_tool(page, "Wide to long")
-    with page.expect_navigation():
-        page.get_by_role("button", name="Make the new data set").dblclick(delay=10)
+    page.get_by_role("button", name="Make the new data set").dblclick(delay=10)
+    expect(page.get_by_role("heading", level=1)).to_have_text("twice.csv (wide to long)")
     names = [dataset["name"] for dataset in local.api.get("/datasets").json()["items"]]
     assert names.count("twice.csv (wide to long)") == 1
 

@@ -37,7 +37,7 @@ class Page(HTMLParser):
                 self.values[self.select] = attrs["value"]
         elif tag == "input" and attrs["type"] == "checkbox":
             self.ticks.append(attrs["value"])
-        elif tag == "input":
+        elif tag == "input" and attrs["name"] != "form_key":
             self.values[attrs["name"]] = attrs["value"]
 
     @property

@@ -47,6 +47,12 @@ def submit(site, address, **fields):
     return job | {"page": site.get(answer.headers["location"]).raise_for_status().text}
 
 
+def is_same_page(first, second):
+    """Each drawing of a form has a key of its own."""
+    key = re.compile(r'name="form_key" value="\w+"')
+    return key.sub("", first) == key.sub("", second)
+
+
 def alerts(answer):
     found = re.findall(r'(?:role="alert"|class="fault")>(.*?)<', answer.text, re.S)
     return html.unescape(" ".join(found))
@@ -242,11 +248,11 @@ def test_pages_read_the_stored_view_and_do_without_one(tmp_path, compiled_core, 
             address, row = f"/jobs/{job['id']}", f"WHERE id = '{job['id']}'"
             (result,) = store.execute(f"SELECT result FROM jobs {row}").fetchone()
             store.execute(f"UPDATE jobs SET result = 'fails if it is parsed' {row}")
-            assert site.get(address, follow_redirects=True).text == job["page"]
+            assert is_same_page(site.get(address, follow_redirects=True).text, job["page"])
             for other in (f"{address}/progress", f"{fit}/plots", f"{fit}/export", "/studies"):
                 site.get(other).raise_for_status()
             store.execute(f"UPDATE jobs SET result = ?, view = NULL {row}", [result])
-            assert site.get(address, follow_redirects=True).text == job["page"]
+            assert is_same_page(site.get(address, follow_redirects=True).text, job["page"])
         assert store.execute("PRAGMA table_info(jobs)").fetchall()[-1][1] == "result"
 
 
