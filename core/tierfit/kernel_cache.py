@@ -61,9 +61,14 @@ def write_entry(name: str, content: bytes) -> None:
             )
 
 
+def is_writable() -> bool:
+    """Whether this process has been able to keep all that it compiled."""
+    return cache_directory() not in _unwritable
+
+
 def mark_complete() -> None:
     """Record that the cache has every kernel, unless this process failed to keep one."""
-    if cache_directory() not in _unwritable and not is_complete():
+    if is_writable() and not is_complete():
         write_entry(_marker(), b"")
 
 

@@ -369,7 +369,7 @@ def test_exports_say_how_the_fit_was_pooled(pooled, tmp_path, monkeypatch, capsy
     exec((tmp_path / "fit.py").read_text(), {})
     assert capsys.readouterr().out == f"{pooled}\n"
     texts = {suffix: (tmp_path / f"fit.{suffix}").read_text() for suffix in ("R", "sh", "html")}
-    assert "mitml::testEstimates" in texts["R"] and MATH[-1] in texts["R"]
+    assert "mitml::testEstimates" in texts["R"] and "in each of 5 tables" in texts["R"]
     assert MATH[-1] in texts["sh"]
     assert "each of 5 plausible values of math" in texts["html"] and "FMI" in texts["html"]
 

@@ -12,6 +12,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from tierfit.errors import InputError
+from tierfit.kernel_cache import is_writable
 from tierfit.runtime import checkpoint, compiling_less, interruptible
 from tierfit.warmup import is_compiled
 from tierfit_worker.jobs import chunking, lifecycle
@@ -173,7 +174,7 @@ class Worker:
         database, seconds = self.database, self.settings.lease_seconds
         allowance, reported = Allowance(self.settings), None
         while not over.wait(_HEARTBEAT_SECONDS):
-            compiling = not is_compiled()
+            compiling = not is_compiled() and is_writable()  # or else it would be so for good
             try:
                 if reason := allowance.overrun(shared=shared.is_set()):
                     lifecycle.fail(database, job, self.signs.state.trouble or reason)

@@ -1,6 +1,7 @@
 """A whole study on this machine."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -69,6 +70,8 @@ def _runner(plan: StudyPlan, source: Source, workers: int) -> Iterator[_Runner]:
         return
     # Processes, because most of a small fit's time is Python's. A fit cannot be pickled.
     table = fitted.table if fitted else None
+    if sys.platform == "win32":
+        workers = min(workers, 61)  # all that it can wait for
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start, (plan, table))
     try:
         yield lambda chunks: pool.map(_work, chunks)
