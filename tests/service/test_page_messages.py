@@ -42,8 +42,9 @@ def test_the_builder_queues_no_model_without_a_formula(local, dataset, draft):
     assert answer.status_code == 422 and "needs a '~'" in html.unescape(answer.text)
 
 
-def test_a_columns_note_names_the_reading_option(local, dataset):
-    assert "set the option “Missing” to" in shown(local, f"/datasets/{dataset['id']}")
+def test_a_columns_note_names_the_reading_option(local):
+    dataset = local.upload(f"g,x,y,w,age\n{ROWS}1,1,1,1,refused\n1,1,1,1,1\n".encode())
+    assert "list the text in the option “Missing”" in shown(local, f"/datasets/{dataset['id']}")
 
 
 @pytest.mark.parametrize(
