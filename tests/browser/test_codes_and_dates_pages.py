@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from builder_steps import box, upload
+from builder_steps import box, build, open_builder, upload
 from page_steps import assert_usable
 from playwright.sync_api import expect
 from preparing_steps import made_table, open_tool, send_tool, upload_table
@@ -126,3 +126,35 @@ def test_text_becomes_dates_once_its_odd_entry_is_missing(page):
     box(page.locator("form.tool"), "unknown").check()
     send_tool(page)
     expect(profile(page, "day").locator("small").first).to_have_text("date")
+
+
+@pytest.mark.parametrize(("answer", "rows"), [("99", "29 rows"), ("99 is a real value", "30 rows")])
+def test_the_builder_leads_to_the_editor_and_back_to_its_model(page, survey, answer, rows):
+    open_builder(page)
+    formula = build(page, "age", predictors=["day"])
+    expect(page.locator("#formula-problem")).to_contain_text("'age' has 99")
+    assert_usable(page)
+    page.get_by_role("link", name="Edit age").click()
+    page.get_by_role("link", name="Cancel").click()
+    page.get_by_role("link", name="Edit age").click()
+    page.get_by_label(answer, exact=True).check()
+    send_tool(page)
+    expect(page.get_by_label("Formula", exact=True)).to_have_value(formula)
+    expect(page.locator("#sample")).to_contain_text(rows)
+
+
+def test_the_builder_says_why_it_does_not_offer_dates_and_leads_to_their_order(page):
+    k = np.arange(120)
+    days = [f"{day}/{month}/2020" for day, month in zip(k % 12 + 1, k // 12 + 1, strict=True)]
+    upload_table(page, pd.DataFrame({"day": days, "y": np.sin(k)}))
+    open_builder(page)
+    build(page, "y")
+    expect(page.locator("#predictors")).to_contain_text("day holds dates or durations")
+    page.get_by_role("link", name="Edit day").click()
+    page.get_by_label("Type").select_option("Date")
+    page.get_by_label("Date order").select_option("day_first")
+    send_tool(page)
+    assert build(page, predictors=["day"]) == "y ~ day"
+    expect(page.locator("#remarks")).to_contain_text("counted in days")
+    page.get_by_role("link", name="Data", exact=True).click()
+    expect(profile(page, "day")).to_contain_text("2020-01-01 to 2020-10-12")

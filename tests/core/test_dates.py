@@ -50,6 +50,26 @@ def test_the_order_of_day_and_month_is_never_guessed():
     assert table_in("a,b\n01/02/2020,12/31/2020\n").a[0] == pd.Timestamp("2020-01-02")
 
 
+@pytest.mark.parametrize(
+    ("order", "first"), [("day_first", "2020-02-01"), ("month_first", "2020-01-02")]
+)
+def test_an_edit_gives_the_order_of_day_and_month(order, first):
+    step = {"op": "edit", "column": "day", "type": "date", "date_order": order}
+    edited = prepare(table_in("day,y\n01/02/2020,1\n03/04/2020,2\n"), [step]).table
+    assert edited.day[0] == pd.Timestamp(first)
+    with pytest.raises(InputError, match="'day' is not text"):
+        prepare(edited, [step])
+    with pytest.raises(InputError, match="date_order needs the type date"):
+        prepare(edited, [step | {"type": None}])
+
+
+def test_many_dates_in_text_are_refused_as_dates_and_not_as_categories():
+    days = [*pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d"), "unknown"]
+    text = pd.DataFrame({"day": days, "y": np.arange(301) % 7}).to_csv()
+    with pytest.raises(InputError, match="'unknown' in row 301 is not a date"):
+        tierfit.fit(table_in(text), "y ~ day")
+
+
 def test_one_odd_entry_keeps_a_column_text_until_it_is_declared_missing():
     text = pupils(day=repeated("2020-01-02", "2020-03-31", "unknown")).to_csv()
     with pytest.raises(InputError, match="'unknown' in row 3 is not a date"):

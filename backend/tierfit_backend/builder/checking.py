@@ -37,7 +37,7 @@ def check_draft(draft: Draft, table: pd.DataFrame) -> Checked:
     return Checked(checked_design(table, draft.spec()), None)
 
 
-def blame(draft: Draft, table: pd.DataFrame, refusal: str) -> tuple[str, str]:
+def blame(draft: Draft, table: pd.DataFrame, refusal: InputError) -> tuple[str, InputError]:
     """The field and its problem. In `table`, each set's name stands for its first column."""
     for field, without in _WITHOUT.items():
         if (simpler := draft.model_copy(update=without)) == draft:
@@ -45,7 +45,7 @@ def blame(draft: Draft, table: pd.DataFrame, refusal: str) -> tuple[str, str]:
         try:
             check_draft(simpler, table)
         except InputError as error:
-            draft, refusal = simpler, str(error)
+            draft, refusal = simpler, error
         else:
             return field, refusal
     return "formula", refusal

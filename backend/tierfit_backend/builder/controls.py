@@ -166,6 +166,11 @@ class Controls:
             or (column.name not in taken and (column.name in earlier or may_be_predictor(column)))
         ]
 
+    def unread_times(self) -> list[str]:
+        """Return the columns whose dates or durations are still text."""
+        columns = self._data.columns.values()
+        return [c.name for c in columns if any(note.code == "unread_times" for note in c.notes)]
+
     def variables(self) -> list[Variable]:
         rows = [self._variable(node) for node in self._nodes]
         extras = {text for row in rows for text in row.extras}

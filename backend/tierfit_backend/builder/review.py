@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.batches.plan import Plan
-from tierfit.errors import InputError
+from tierfit.errors import ColumnError, InputError
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.functions import evaluate
@@ -54,6 +54,7 @@ class Review:
     """
     plan         of a batch, whose `design` is its first that works
     problems     what stops the fit, by the field beside which it is shown
+    to_edit      by the same fields, the column whose editor can settle the problem
     varying      for each group, the variables that vary within it
     provisional  only a few groups were looked at, and what needs the design is still to come
     """
@@ -62,6 +63,7 @@ class Review:
     design: Design | None = None
     plan: Plan | None = None
     problems: dict[str, str] = field(default_factory=dict)
+    to_edit: dict[str, str] = field(default_factory=dict)
     varying: dict[Group, set[str]] = field(default_factory=dict)
     nestings: list[Nesting] = field(default_factory=list)
     advice: list[Advice] = field(default_factory=list)
@@ -104,8 +106,10 @@ def review_draft(draft: Draft, data: Data, *, quick: bool = False, final: bool =
     try:
         design, review.plan = check_draft(draft, data.table)
     except InputError as error:
-        at_fault, refusal = blame(draft, data.table, str(error))
-        review.problems |= _lacking_trials(draft, data, refusal) or {at_fault: refusal}
+        at_fault, refusal = blame(draft, data.table, error)
+        review.problems |= _lacking_trials(draft, data, str(refusal)) or {at_fault: str(refusal)}
+        if isinstance(refusal, ColumnError):
+            review.to_edit[at_fault] = refusal.column
         return review
     review.design = design
     review.nestings = list(_nestings(formula, design, data))

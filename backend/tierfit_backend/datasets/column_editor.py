@@ -71,6 +71,7 @@ def read_edit(sent: Submission) -> dict[str, Any]:
         "not_missing": real,
         # A column may become numbers or dates once a code is gone, which its old type would undo.
         "type": None if chosen in (current, "ordered") else chosen,
+        "date_order": sent.text("date_order") if chosen == "date" else None,
         "order": None if current == "ordered" and order == column.levels else order,
         "reference": (sent.fields.get("reference") or None) if has_reference else None,
         "label": None if label == (column.label or "") else label,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
@@ -70,11 +71,17 @@ def use_tool(
         steps, reading = made
         name = sent.text("dataset_name") or name_after(row.name, step)
         wanted = DerivedCreate.model_validate({"steps": steps, "name": name})
-        return see(f"/datasets/{store_derived(context, row, wanted, reading).id}")
+        return see(_way_back(store_derived(context, row, wanted, reading), sent))
     except ValidationError as error:
         return _tool_page(request, context, row, op, sent, _in_words(error))
     except InputError as error:
         return _tool_page(request, context, row, op, sent, str(error))
+
+
+def _way_back(row: Dataset, sent: Submission) -> str:
+    """A data set's page, or its builder for a user who came from there with a model."""
+    draft = sent.text("draft")
+    return f"/datasets/{row.id}" + (f"/model?{urlencode({'draft': draft})}" if draft else "")
 
 
 def _tool(op: str) -> Tool:
@@ -136,6 +143,8 @@ def _tool_page(
         op=op,
         tool=_tool(op),
         fields=sent.fields,
+        draft=sent.text("draft"),
+        way_back=_way_back(row, sent),
         questions=sent.questions,
         column=sent.columns.get(sent.fields.get("column", "")),
         error=error,

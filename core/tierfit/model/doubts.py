@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Bools
-from tierfit.errors import InputError
+from tierfit.errors import ColumnError
 from tierfit.model.column import Column, column_at
 from tierfit.model.expressions import columns_as_numbers
 from tierfit.model.formula import Formula, read_formula
@@ -62,9 +62,10 @@ def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...
     if are_mostly_times(labels := column.values.categories):
         at, fault = why_not_times(labels)
         row = np.argmax(column.values.codes == at) + 1
-        raise InputError(
+        raise ColumnError(
             f"{quoted(name)} holds dates or durations, but {quoted(labels[at])} in row {row} "
-            f"{fault}. For categories, write factor({quote(name)})."
+            f"{fault}. For categories, write factor({quote(name)}).",
+            name,
         )
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
-from tierfit.errors import InputError
+from tierfit.errors import ColumnError, InputError
 from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
 from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
 from tierfit.model.times import (
+    DateOrder,
     TimeKind,
     are_mostly_times,
     in_days,
@@ -106,6 +107,8 @@ class Frame:
                 f"Correct it or leave it blank; for categories, write factor({quote(name)}).",
             )
         if factor.size > MAX_UNDECLARED_CATEGORIES:
+            if are_mostly_times(factor.labels()):
+                self._refuse_times(name, factor)
             self._refuse_text(
                 name,
                 factor,
@@ -133,12 +136,12 @@ class Frame:
         values = np.ascontiguousarray(source.data, np.float64)
         return values if source.bounded else self._finite(name, values)
 
-    def times(self, name: str) -> np.ndarray:
+    def times(self, name: str, order: DateOrder | None = None) -> np.ndarray:
         """A column of text as dates or durations, with NaT where it is missing."""
         present = ~self.lacks([name])
         known = self.only([name], present)
         factor = known._coded(known.sources[name])
-        times = known._times_in_text(name, factor)
+        times = known._times_in_text(name, factor, order)
         values = np.full(present.size, "NaT", times.dtype)
         values[present] = times[factor.codes]
         return values
@@ -157,13 +160,18 @@ class Frame:
         self._note_days(name, kind_of_time(times))
         return in_days(times)
 
-    def _times_in_text(self, name: str, factor: Factor) -> np.ndarray:
-        labels = factor.labels()
-        if (times := only_reading(readings_of(labels))) is None:
-            at, fault = why_not_times(labels)
-            row = self.row((factor.codes == at).argmax())
-            raise InputError(f"In '{name}', {quoted(labels[at])} in {row} {fault}.")
+    def _times_in_text(
+        self, name: str, factor: Factor, order: DateOrder | None = None
+    ) -> np.ndarray:
+        if (times := only_reading(readings_of(factor.labels()), order)) is None:
+            self._refuse_times(name, factor)
         return times
+
+    def _refuse_times(self, name: str, factor: Factor) -> NoReturn:
+        labels = factor.labels()
+        at, fault = why_not_times(labels)
+        row = self.row((factor.codes == at).argmax())
+        raise ColumnError(f"In '{name}', {quoted(labels[at])} in {row} {fault}.", name)
 
     def _note_days(self, name: str, kind: TimeKind | None) -> None:
         origin = " since 1 January 1970" if kind == "date" else ""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Bools, Floats
-from tierfit.errors import InputError
+from tierfit.errors import ColumnError
 from tierfit.model.column import Column
 from tierfit.model.labels import label_of, numbers_in
 from tierfit.model.likely_codes import (
@@ -24,12 +24,12 @@ from tierfit.wording import listed, quoted
 _FIRST_ROWS = 20
 
 
-class UnconfirmedCodes(InputError):
+class UnconfirmedCodes(ColumnError):
     """A column holds `codes` that may mean missing, spelt as the options take them."""
 
     def __init__(self, message: str, column: str = "", codes: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.column, self.codes = column, list(codes)
+        super().__init__(message, column)
+        self.codes = list(codes)
 
 
 class Suspect(NamedTuple):

@@ -125,8 +125,12 @@ def readings_of(labels: Sequence[str]) -> dict[DateOrder, np.ndarray]:
     return {order: times for order, times in readings.items() if not np.isnat(times).any()}
 
 
-def only_reading(readings: Mapping[DateOrder, np.ndarray]) -> np.ndarray | None:
-    """Return the times on which the readings agree, or None."""
+def only_reading(
+    readings: Mapping[DateOrder, np.ndarray], order: DateOrder | None = None
+) -> np.ndarray | None:
+    """Return the reading in this `order`, or else the times on which all agree, or None."""
+    if order is not None and order in readings:
+        return readings[order]
     times = list(readings.values())
     return times[0] if times and np.array_equal(times[0], times[-1]) else None
 
@@ -142,7 +146,8 @@ def why_not_times(labels: Sequence[str]) -> tuple[int, str]:
         )
     if (differs := readings[0] != readings[1]).any():
         return int(differs.argmax()), (
-            "can begin with the day or with the month. Read the file with the option date_order"
+            "can begin with the day or with the month. Say which with the option date_order, when "
+            "you read the file or change the column's type to date"
         )
     return 0, "is held as text. Change the column's type to date or duration"
 

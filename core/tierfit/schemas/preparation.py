@@ -34,6 +34,10 @@ class EditColumn(_Request):
         description="Values that look like missing codes but are real, such as an age of 99.",
     )
     type: Literal["number", "category", "date", "duration"] | None = None
+    date_order: Literal["day_first", "month_first"] | None = Field(
+        default=None,
+        description="With the type date: whether 01/02/2020 begins with the day or the month.",
+    )
     order: list[Value] | None = Field(
         default=None,
         max_length=1000,
@@ -50,6 +54,12 @@ class EditColumn(_Request):
             raise ValueError(
                 f"order and reference are for categories, not for the type {self.type}."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _only_dates_have_a_date_order(self) -> Self:
+        if self.date_order is not None and self.type != "date":
+            raise ValueError("date_order needs the type date.")
         return self
 
 

@@ -65,7 +65,7 @@ def with_written_times(
         (order,) = shown
     settled = dict(columns)
     for name, possible in readings.items():
-        times = possible[order] if order in possible else only_reading(possible)
+        times = only_reading(possible, order)
         if times is not None and (text := written[name]) is not None:
             values = Column(times).take(text.codes).values
             settled[name] = replace(columns[name], values=values, is_text=False)

@@ -18,6 +18,8 @@ from tierfit.wording import counted, quoted
 
 def edit_column(draft: Draft, step: EditColumn) -> list[Note]:
     name = step.column
+    if step.date_order and kind_of_time(draft[name].values):
+        raise InputError(f"{quoted(name)} is not text, so date_order cannot change it.")
     draft[name] = draft[name] if step.label is None else replace(draft[name], label=step.label)
     notes = [_declare_missing(draft, name, step.missing)] if step.missing else []
     confirmed = tuple(dict.fromkeys([*draft[name].not_missing, *step.not_missing]))
@@ -26,7 +28,7 @@ def edit_column(draft: Draft, step: EditColumn) -> list[Note]:
         values = number_column(draft.numbers(name)).values
         draft[name] = replace(draft[name], values=values, is_text=False)
     elif step.type in ("date", "duration"):
-        _make_times(draft, name, step.type)
+        _make_times(draft, step)
     elif step.type or step.order is not None or step.reference is not None:
         _make_categories(draft, step)
     if step.rename and step.rename != name:
@@ -72,7 +74,8 @@ def _declare_missing(draft: Draft, name: str, codes: list[str]) -> Note:
     return Note(code="declared_missing", message=message)
 
 
-def _make_times(draft: Draft, name: str, kind: str) -> None:
+def _make_times(draft: Draft, step: EditColumn) -> None:
+    name, kind = step.column, step.type
     column = draft[name]
     if not kind_of_time(column.values):
         if column.values.dtype.kind in "iuf" or pd.isna(column.values).all():
@@ -80,7 +83,8 @@ def _make_times(draft: Draft, name: str, kind: str) -> None:
                 f"Only text such as 2020-12-31 or 36:00:00 can become a {kind}, and "
                 f"{quoted(name)} holds none."
             )
-        column = replace(column, values=draft.frame([name]).times(name), is_text=False, codes={})
+        times = draft.frame([name]).times(name, step.date_order)
+        column = replace(column, values=times, is_text=False, codes={})
     if kind_of_time(column.values) != kind:
         raise InputError(
             f"{quoted(name)} holds a {kind_of_time(column.values)} in each row, not a {kind}."
