@@ -182,6 +182,31 @@ def test_suggestions(names, waves, rows, others):
     assert grid_of(names) == (waves, rows, others)
 
 
+@pytest.mark.parametrize(
+    ("names", "waves"),
+    [
+        ("y_pre y_post y_6m y_12m", "pre post 6m 12m"),
+        ("y_pre y_wk4 y_post y_m6", "pre wk4 post m6"),
+        ("y_pre y_6m y_12m y_post", "pre 6m 12m post"),
+        ("y_post y_wk4 y_pre", "pre wk4 post"),
+        ("pay96 pay98 pay00 pay02", "1996 1998 2000 2002"),
+        ("cd4_00 cd4_12 cd4_24 cd4_96", "0 12 24 96"),
+    ],
+)
+def test_follow_ups_and_two_digit_years_are_in_the_order_of_time(names, waves):
+    assert grid_of(names)[0] == waves
+    wide = pd.DataFrame([range(len(names.split()))], columns=names.split())
+    step = {"op": "wide_to_long", "measures": {"m": names.split()}, "occasion": "wave"}
+    long = prepare(wide, [step | {"align": "names"}]).table
+    assert " ".join(str(wave).removesuffix(".0") for wave in long.wave) == waves
+
+
+def test_measures_share_the_century_of_two_digit_years():
+    _, rows, _ = grid_of("pay98 pay99 pay00 pay01 hours00 hours01")
+    assert rows == {"pay": "pay98 pay99 pay00 pay01", "hours": "- - hours00 hours01"}
+    assert reshaped(["a98 a99 a00"], occasions=[1998, 1999, 2000]) == ["a98 a99 a00"]
+
+
 def reshaped(rows, **keys):
     """Each cell of the wide table holds its column's name."""
     measures = {

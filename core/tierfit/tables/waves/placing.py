@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tierfit.errors import InputError
 from tierfit.tables.waves.names import wave_called, waves_of
-from tierfit.tables.waves.wave import Wave, in_common_terms, labels_for
+from tierfit.tables.waves.wave import Wave, in_common_terms, in_order_of_time, labels_for
 from tierfit.wording import quoted
 
 Measures = Mapping[str, Sequence[str | None]]
@@ -55,8 +55,7 @@ def aligned_by_names(measures: Measures) -> tuple[dict[str, list[str | None]], l
                 f"The names of the columns of {quoted(name)} do not say to which occasions they "
                 "belong. List the columns occasion by occasion, and leave align out."
             )
-    met = dict.fromkeys(wave for row in rows.values() for wave in row.waves.values())
-    waves = sorted(met, key=lambda wave: wave.order)
+    waves = in_order_of_time(wave for row in rows.values() for wave in row.waves.values())
     aligned = {}
     for name, row in rows.items():
         columns = {wave: measures[name][position] for position, wave in row.waves.items()}

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tierfit.tables.waves.names import Evidence, Split, splits_of
-from tierfit.tables.waves.wave import Wave, in_common_terms, labels_for
+from tierfit.tables.waves.wave import Wave, in_common_terms, in_order_of_time, labels_for
 
 _MOST_GRIDS_TRIED = 20
 # Numbered columns of these names are items, plausible values or replicate weights.
@@ -85,7 +85,7 @@ def suggest_grid(names: Sequence[str]) -> Suggestion:
 
 
 def _labels(waves: Iterable[Wave]) -> dict[Wave, str]:
-    in_order = sorted(dict.fromkeys(waves), key=lambda wave: wave.order)
+    in_order = in_order_of_time(waves)
     return dict(zip(in_order, labels_for(in_order), strict=True))
 
 
@@ -112,11 +112,13 @@ def _find_series(names: Sequence[str]) -> list[_Series]:
             if split.evidence >= Evidence.COUNTER and split.wave in waves
         )
     all_series = _without_lone_words(all_series)
+    places = {name: place for place, name in enumerate(names)}
+    for series in all_series:
+        series.columns = dict(sorted(series.columns.items(), key=lambda cell: places[cell[1]]))
     for series, meanings in zip(
         all_series, in_common_terms([series.columns for series in all_series]), strict=True
     ):
         series.reinterpret(meanings)
-    places = {name: place for place, name in enumerate(names)}
     return sorted(
         all_series, key=lambda series: min(map(places.__getitem__, series.columns.values()))
     )

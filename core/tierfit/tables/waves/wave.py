@@ -42,6 +42,8 @@ CALENDAR_WORDS = _by_spelling(
 )
 _CALENDAR = list(dict.fromkeys(CALENDAR_WORDS.values()))
 FIRST_YEAR = 1900
+# Two-digit years from here up lie in the last century, if a measure goes on to 00 or soon after.
+_LATE_YEAR, _EARLY_YEAR = 60, 40
 
 Scale = Literal["count", "time", "year", "stage", "calendar", "other"]
 
@@ -94,6 +96,20 @@ class Wave:
         return (is_opening or self.scale == other.scale) and self.order < other.order
 
 
+def in_order_of_time(waves: Iterable[Wave]) -> list[Wave]:
+    """Sort waves as they were met, each once.
+
+    Month 6 may lie before the post-test or be a follow-up. It is taken for a follow-up only if the
+    waves already stand in that order, as in pre, post, 6m, 12m.
+    """
+    met = list(dict.fromkeys(waves))
+    end = next((k for k, wave in enumerate(met) if wave.order[0] == _STAGES["post"]), len(met))
+    follow_ups = {wave for wave in met[end:] if wave.scale == "time" and wave.order[1] > 0}
+    if met == sorted(met, key=lambda wave: (wave in follow_ups, wave.order)):
+        return met
+    return sorted(met, key=lambda wave: wave.order)
+
+
 def labels_for(waves: Collection[Wave]) -> list[str]:
     """Name waves as a long table should: by their numbers if those say all, to give a slope."""
     if all(wave.is_quantity for wave in waves) and len({wave.word for wave in waves}) == 1:
@@ -106,11 +122,17 @@ def in_common_terms(measures: Sequence[Collection[Wave]]) -> list[Mapping[Wave, 
 
     bmi6 is in the wave of score_month6 if months are the only unit. A stem's own digits are told
     from the wave's where two measures agree on the rest, as in phq91, phq92 and gad71, gad72.
+    Two-digit years get their century where a measure runs from one into the next: 98, 99, 00.
     """
     units = {wave.word for waves in measures for wave in waves if wave.scale == "time"}
     plain = [
         {w: replace(w, word="") if w.scale == "time" and len(units) == 1 else w for w in waves}
         for waves in measures
+    ]
+    years = {w: _with_century(w) for waves in measures if _turns_century(waves) for w in waves}
+    plain = [
+        {wave: years[wave] for wave in meanings} if meanings.keys() <= years.keys() else meanings
+        for meanings in plain
     ]
     endings = [_without_shared_digits(waves) for waves in measures]
     owners: dict[Wave, set[Wave]] = {}
@@ -121,6 +143,21 @@ def in_common_terms(measures: Sequence[Collection[Wave]]) -> list[Mapping[Wave, 
         ending if sum(len(owners[wave]) > 1 for wave in ending.values()) > 1 else meanings
         for meanings, ending in zip(plain, endings, strict=True)
     ]
+
+
+def _turns_century(waves: Collection[Wave]) -> bool:
+    """Whether two-digit numbers start late in a century and end early, unlike weeks 00 to 96."""
+    if not all(len(wave.spelling) == 2 and wave.spelling.isdecimal() for wave in waves):
+        return False
+    numbers = [int(wave.spelling) for wave in waves]
+    late = [number for number in numbers if number >= _LATE_YEAR]
+    early = [number for number in numbers if number < _EARLY_YEAR]
+    return bool(late and early) and early[0] < 10 and numbers == sorted(late) + sorted(early)
+
+
+def _with_century(wave: Wave) -> Wave:
+    year = int(wave.spelling)
+    return replace(wave, number=float(year + (1900 if year >= _LATE_YEAR else 2000)))
 
 
 def _without_shared_digits(waves: Collection[Wave]) -> dict[Wave, Wave]:
