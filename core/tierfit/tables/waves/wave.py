@@ -104,7 +104,7 @@ def in_order_of_time(waves: Iterable[Wave]) -> list[Wave]:
     """
     met = list(dict.fromkeys(waves))
     end = next((k for k, wave in enumerate(met) if wave.order[0] == _STAGES["post"]), len(met))
-    follow_ups = {wave for wave in met[end:] if wave.scale == "time" and wave.order[1] > 0}
+    follow_ups = {wave for wave in met[end:] if wave.has_unit and wave.order[1] > 0}
     if met == sorted(met, key=lambda wave: (wave in follow_ups, wave.order)):
         return met
     return sorted(met, key=lambda wave: wave.order)
