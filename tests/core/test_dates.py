@@ -63,6 +63,30 @@ def test_an_edit_gives_the_order_of_day_and_month(order, first):
         prepare(edited, [step | {"type": None}])
 
 
+def test_times_of_day_as_categories_are_named_and_chosen_by_the_clock():
+    table = table_in(pupils(time=repeated("08:00:00", "12:00:00", "36:00:00")).to_csv())
+    fit = tierfit.fit(table, "y ~ factor(time)")
+    terms = [coefficient.term for coefficient in fit.result.fixed[1:]]
+    assert terms == ["factor(time)[12:00:00]", "factor(time)[36:00:00]"]
+    mean_at_noon = table.y[table.time == pd.Timedelta(hours=12)].mean()
+    for noon in ("12:00:00", 0.5):
+        (estimate,) = fit.predict(rows={"time": [noon]}).predicted[0].estimate
+        assert estimate == pytest.approx(mean_at_noon)
+    for levels in (["12:00:00", "08:00:00", "36:00:00"], [0.5, 1 / 3, 1.5]):
+        chosen = tierfit.fit(table, "y ~ time", levels={"time": levels})
+        assert chosen.result.fixed[0].estimate == pytest.approx(mean_at_noon)
+
+
+@pytest.mark.parametrize("spelt", [("08:00:00", "09:30:00"), ("31.01.2020", "29.02.2020")])
+def test_levels_and_steps_take_times_as_the_file_spells_them(spelt):
+    first, second = spelt
+    table = table_in(pupils(time=repeated(first, second, second)).to_csv())
+    fit = tierfit.fit(table, "y ~ time", levels={"time": [second, first]})
+    assert fit.result.fixed[1].term == f"time[{first}]"
+    step = {"op": "recode", "name": "wave", "column": "time", "values": {first: 1, second: 2}}
+    assert prepare(table, [step]).table.wave[:3].tolist() == [1, 2, 2]
+
+
 def test_many_dates_in_text_are_refused_as_dates_and_not_as_categories():
     days = [*pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d"), "unknown"]
     text = pd.DataFrame({"day": days, "y": np.arange(301) % 7}).to_csv()

@@ -16,6 +16,7 @@ from tierfit.model.partitions import Factor, combine, distinct, one_row_each, re
 from tierfit.model.source import Source, is_bounded
 from tierfit.model.syntax import quote
 from tierfit.model.times import (
+    TYPES,
     DateOrder,
     TimeKind,
     are_mostly_times,
@@ -23,6 +24,7 @@ from tierfit.model.times import (
     kind_of_time,
     only_reading,
     readings_of,
+    respelt,
     time_labels,
     why_not_times,
 )
@@ -209,6 +211,8 @@ class Frame:
             return factor
         levels, labels = self.levels[name], factor.labels()
         places = places_in(labels, levels, by_value=source.kind != "text")
+        if source.kind in TYPES and (places < 0).any():
+            places = places_in(labels, respelt(levels, source.kind), by_value=False)
         if source.codes is not None and (places < 0).any():
             codes = source.codes[source.data[one_row_each(factor.codes, factor.size)]]
             by_code = places_in([label_of(code) for code in codes], levels, by_value=True)
@@ -238,7 +242,7 @@ class Frame:
             return Factor(codes, used.size, labels, runs)
         if source.data.dtype.kind == "f" or source.column.exact_below:
             self._check_exact(source)
-        return numbered(source.data, dates=source.kind == "date")
+        return numbered(source.data, source.kind if source.kind in TYPES else None)
 
     def _check_exact(self, source: Source) -> None:
         """Long ids that were once read as decimals have lost digits, and may have merged."""
@@ -270,12 +274,12 @@ class Frame:
         )
 
 
-def numbered(numbers: NDArray, dates: bool = False) -> Factor:
-    """Numbers as categories, in rising order."""
+def numbered(numbers: NDArray, kind: TimeKind | None = None) -> Factor:
+    """Numbers, or the days of dates or durations, as categories in rising order."""
     codes, found, runs = distinct(numbers)
 
     def labels() -> list[str]:
-        return time_labels(found, "date") if dates else [label_of(value) for value in found]
+        return time_labels(found, kind) if kind else [label_of(value) for value in found]
 
     return Factor(codes, found.size, labels, runs)
 

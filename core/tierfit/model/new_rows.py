@@ -1,6 +1,7 @@
 """The rows of another table, read as a fitted model read its own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +24,7 @@ from tierfit.model.times import TYPES
 from tierfit.result import Note
 
 NEW, BLANK = -1, -2
-_COMPATIBLE = {
-    ("date", "date"),
-    ("duration", "duration"),
-    ("duration", "number"),
-    ("number", "duration"),
-    ("text", "date"),
-}
+_COMPATIBLE = {("date", "date"), ("duration", "duration"), ("text", "date")}
 
 
 class Rows(NamedTuple):
@@ -95,8 +90,10 @@ def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Sour
         return source
     if fitted.kind in TYPES and source.kind == "text":  # JSON has no dates.
         source = source_of(name, Column(Frame({name: source}, {}, None).times(name)), ())
-    # A duration may be given in days, and dates that were fitted as text go by their spelling.
     kinds = (fitted.kind, source.kind)
+    if set(kinds) == {"duration", "number"}:  # Both are held in days.
+        return replace(source, kind=fitted.kind)
+    # Dates that were fitted as text go by their spelling.
     if set(kinds) & TYPES.keys() and kinds not in _COMPATIBLE:
         raise InputError(
             f"'{name}' held a {fitted.kind} in each fitted row, but a {source.kind} here."

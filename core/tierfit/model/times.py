@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Bools, Floats
+from tierfit.model.labels import numbers_in
 
 DateOrder = Literal["day_first", "month_first"]
 TimeKind = Literal["date", "duration"]
@@ -15,6 +16,7 @@ TimeKind = Literal["date", "duration"]
 SECONDS_A_DAY = 86_400
 TYPES: dict[TimeKind, np.dtype] = {"date": np.dtype("M8[us]"), "duration": np.dtype("m8[us]")}
 
+_MOST_DAYS = 10**7
 _CLOCK = r"\d+:[0-5]\d:[0-5]\d(\.\d+)?"
 _DURATION = rf"-?({_CLOCK}|\d+ days?,? \+?{_CLOCK})"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -76,6 +78,17 @@ def days_in(label: str, kind: TimeKind) -> float:
     """Return the days that a label counts, or NaN unless it is clearly a time of this kind."""
     times = only_reading(readings_of([label]))
     return in_days(times)[0] if times is not None and kind_of_time(times) == kind else np.nan
+
+
+def respelt(texts: Sequence[str], kind: TimeKind) -> list[str]:
+    """Return the texts with each time spelt as by `time_labels`. A duration may be in days."""
+    labels = list(texts)
+    for place, number in enumerate(numbers_in(labels).tolist()):
+        is_in_days = kind == "duration" and abs(number) < _MOST_DAYS
+        days = number if is_in_days else days_in(labels[place], kind)
+        if not np.isnan(days):
+            (labels[place],) = time_labels(np.array([days]), kind)
+    return labels
 
 
 def _as_clock(milliseconds: int) -> str:

@@ -13,7 +13,7 @@ from tierfit.model.frame import Frame, places_in
 from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.missing_codes import find_suspects, refuse_suspects
 from tierfit.model.source import Source, places_of, source_of
-from tierfit.model.times import in_days, kind_of_time, time_labels
+from tierfit.model.times import TimeKind, in_days, kind_of_time, respelt, time_labels
 from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.codebook import columns_of
@@ -28,10 +28,12 @@ class Categories(NamedTuple):
     labels: list[str]
     numbers: Floats | None = None
     by_value: bool = False
+    kind: TimeKind | None = None
 
     def find(self, values: Sequence[str]) -> Ints:
         """Each label's position among a user's values, which may be labels or codes, or -1."""
-        found = places_in(self.labels, list(values), self.by_value)
+        spelt = respelt(values, self.kind) if self.kind else list(values)
+        found = places_in(self.labels, spelt, self.by_value)
         if self.numbers is None:
             return found
         unused = [("" if at in found else value) for at, value in enumerate(values)]
@@ -103,7 +105,7 @@ class Draft:
         source, values = self.source(name), self[name].values
         if kind := kind_of_time(values):
             places, days = pd.factorize(in_days(values), sort=True)
-            return Categories(places, time_labels(days, kind))
+            return Categories(places, time_labels(days, kind), kind=kind)
         if isinstance(values, pd.Categorical):
             labels = [label_of(label) for label in values.categories.tolist()]
             return Categories(values.codes.astype(np.int64), labels, source.codes)
