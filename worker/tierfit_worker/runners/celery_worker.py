@@ -2,7 +2,10 @@
 
 import os
 import socket
+from collections.abc import Callable
 
+from celery.concurrency.asynpool import AsynPool
+from celery.concurrency.prefork import TaskPool
 from celery.signals import worker_shutting_down
 
 from tierfit.errors import InputError
@@ -12,6 +15,15 @@ from tierfit_worker.runners.processes import start_compiler
 from tierfit_worker.runners.supervisor import Supervisor
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.migrations import open_migrated
+
+
+class _PromptPool(TaskPool):
+    """Replaces a process soon. Celery misses the end of a large one, and looks again after 5 s."""
+
+    class Pool(AsynPool):
+        @property
+        def timers(self) -> dict[Callable[[], None], float]:
+            return {self.maintain_pool: 0.3}
 
 
 def run_worker(settings: Settings) -> int:
@@ -35,6 +47,7 @@ def run_worker(settings: Settings) -> int:
 
     worker = app.Worker(
         hostname=f"tierfit-{os.getpid()}@{socket.gethostname()}",
+        pool_cls=_PromptPool,
         concurrency=settings.workers,
         loglevel="WARNING",
         quiet=True,
