@@ -21,6 +21,7 @@ from tierfit_backend.app import create_app
 from tierfit_backend.web.dependencies import reading_context
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.pulses import NO_WORKER
 from tierfit_worker.store.tables import Base, Credential
 
 pytestmark = pytest.mark.needs("postgres", "redis-server")
@@ -196,7 +197,8 @@ def try_route(person, route, world):
 
 def assert_reveals_nothing(request, answer, world):
     said = answer.text + str(answer.headers)
-    assert answer.status_code < 500
+    is_about_the_stopped_worker = answer.status_code == 503 and NO_WORKER in said
+    assert answer.status_code < 500 or is_about_the_stopped_worker
     assert SECRET not in said
     assert [each for each in world.all_ids if each in said and each not in str(request)] == []
 

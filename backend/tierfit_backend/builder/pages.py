@@ -150,9 +150,14 @@ def _read(draft: str) -> Draft:
 def _trying(
     context: Context, dataset_id: str, change: Change, *, final: bool = False
 ) -> Iterator[_Tried]:
-    """What is tried holds a design, so keep it no longer than the block."""
+    """What is tried has its design only within the block."""
     with table_to_check(context, dataset_id) as table:
-        yield _try(context, dataset_id, table, change, final=final)
+        tried = _try(context, dataset_id, table, change, final=final)
+        try:
+            yield tried
+        finally:
+            # A rendered template keeps its values until the next collection of garbage.
+            tried.review.design = tried.review.plan = None
 
 
 def _try(

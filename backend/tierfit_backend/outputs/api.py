@@ -74,8 +74,9 @@ def read_export(
     editing: EditingContext,
 ) -> Response:
     """`r_data` holds the fitted rows, so it is for the project's editors and owner."""
-    export = find_export(name)
-    job = get_job(editing if export.holds_data else context, job_id=job_id)
+    job, export = get_job(context, job_id=job_id), find_export(name)
+    if export.holds_data:
+        get_job(editing, job_id=job_id, with_result=False)
     document = service.get_document(
         context, job=job, server=server_address(request), further_ids=further_ids
     )
