@@ -33,6 +33,8 @@ def likely(values, labels=None):
         (RATINGS, [7, 8, 9]),
         (RATINGS, [-9, 99]),
         (RATINGS, [-1] * 5),
+        (RATINGS, [-9, -8, -2, -1] * 3),
+        (AGES, [-5, -3, -2, -1, -1, -1]),
         ([*range(1, 8)] * 20, [9] * 5),
         ([*range(11)] * 10, [77, 88, 99]),
         ([0, 1] * 50, [9]),
@@ -51,6 +53,8 @@ def test_customary_codes_apart_from_their_scale_are_suspected(scale, codes):
     [
         [-1, 1] * 20,
         [-1, 0, 1] * 20,
+        [-2, -1, 1, 2] * 20 + [1, 2] * 40,
+        [-2, -1, 1, 2, 3, 4] * 20,
         [0, 99] * 20,
         [7, 8, 9] * 20,
         [1, 2, 3, 4, 8] * 20,
@@ -89,6 +93,12 @@ def test_simulated_counts_are_seldom_suspected():
 )
 def test_a_label_tells_a_code_from_the_end_of_a_scale(values, labels, codes):
     assert likely(values, labels) == codes
+
+
+def test_a_series_of_small_negative_codes_stops_a_fit():
+    table = pupils(rating=[-2, -1, -1, -1, *RATINGS[:68]])
+    with pytest.raises(UnconfirmedCodes, match="'rating' has -2, -1,"):
+        tierfit.fit(table, "y ~ rating")
 
 
 def with_age():

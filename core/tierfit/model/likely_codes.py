@@ -14,6 +14,8 @@ from tierfit.arrays import Floats, Ints
 from tierfit.model.labels import label_of
 
 _CUSTOMARY = re.compile(r"-?(9+[6-9]|99+\.9+|66+|77+|88+|[789])|-1")
+# Panels such as the SOEP, the NLSY and Understanding Society number their codes down from -1.
+SERIES_OF_CODES = frozenset(range(-9, 0))
 _NINES = re.compile(r"-?[9.]+")
 _NO_ANSWER = re.compile(
     r"refus|n.?t know|not know|\bdk\b|unknown|no (answer|response|reply|data|information)|missing|"
@@ -57,11 +59,11 @@ def says_no_answer(label: str) -> bool:
 
 def likely_codes(tally: Tally, words: Mapping[float, str]) -> list[float]:
     """Return the suspected values in rising order. `words` are the column's value labels."""
-    values = tally.values
+    values, series = tally.values, _series_from_minus_one(tally)
 
     def may_be_code(value: float) -> bool:
         is_labelled_code = value in words and (value < 0 or says_no_answer(words[value]))
-        return is_labelled_code or is_customary(value)
+        return is_labelled_code or value in series or is_customary(value)
 
     n_low = _leading(list(map(may_be_code, values[:_MOST_CODES].tolist())))
     n_high = _leading(list(map(may_be_code, values[: -_MOST_CODES - 1 : -1].tolist())))
@@ -96,6 +98,13 @@ def likely_date_codes(days: Floats) -> list[float]:
     return (
         [day for run in runs if run is not scale for day in run.tolist()] if scale.size > 2 else []
     )
+
+
+def _series_from_minus_one(tally: Tally) -> frozenset[int]:
+    """The series, if -1 is frequent and 0 absent. A scale such as -2, -1, 1, 2 has none."""
+    values = tally.values
+    has_series = tally.counts[values == -1].sum() >= _REPEATED and 0 not in values
+    return SERIES_OF_CODES if has_series and values[0] != -values[-1] else frozenset()
 
 
 def _leading(flags: list[bool]) -> int:

@@ -11,6 +11,7 @@ from tierfit.errors import ColumnError
 from tierfit.model.column import Column
 from tierfit.model.labels import label_of, numbers_in
 from tierfit.model.likely_codes import (
+    SERIES_OF_CODES,
     Tally,
     is_customary,
     likely_codes,
@@ -124,7 +125,7 @@ def _may_hold_codes(column: Column) -> bool:
         low, high = values.item(values.argmin()), values.item(values.argmax())
         if low != low:  # NaN hides the ends.
             low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        return is_customary(low) or is_customary(high)
+        return low in SERIES_OF_CODES or is_customary(low) or is_customary(high)
     if values.dtype.kind == "b":
         return False
     first = [label_of(value) for value in values[:_FIRST_ROWS].tolist()]
