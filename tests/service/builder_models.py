@@ -208,6 +208,7 @@ class Page:
         controls = Controls(draft, self.review, data, self.history.choices(self.data))
         html = _environment.get_template("builder/steps.html").render(
             dataset={"id": "1"},
+            editable=True,
             draft=draft,
             review=self.review,
             controls=controls,

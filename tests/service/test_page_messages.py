@@ -52,6 +52,7 @@ def test_a_columns_note_names_the_reading_option(local):
     [
         ("Use variance_components.", "Use “Variance components”."),
         ("Or set `groups` to 'population'.", "Or set “Groups” to “Population average”."),
+        ("If so, confirm it with not_missing.", "If so, edit the column to confirm it."),
         ("The rows' 'header_row' and 'option missing' stay.", None),
     ],
 )

@@ -12,6 +12,7 @@ _PHRASES = {
     "to sampling_weights": "under “Sampling weights”",
     "leave quadrature_points out": "leave “Quadrature points” empty",
     "Leave out null_formula": f"Leave “{label_of('null_formula')}” empty",
+    "confirm it with not_missing": "edit the column to confirm it",
     "in `levels`": "under “Prepare”, “Edit a column”",
     "In `levels`": "Under “Reference levels”",
     "family negative_binomial": "negative binomial family",
