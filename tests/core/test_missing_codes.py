@@ -38,6 +38,8 @@ def likely(values, labels=None):
         ([*range(1, 8)] * 20, [9] * 5),
         ([*range(11)] * 10, [77, 88, 99]),
         ([0, 1] * 50, [9]),
+        (RATINGS, [-1]),
+        (AGES, [9995, 9998, 9999]),
         (AGES, [99]),
         (AGES, [-1]),
         (AGES, [-99, 997, 998, 999]),
@@ -63,6 +65,7 @@ def test_customary_codes_apart_from_their_scale_are_suspected(scale, codes):
         [-7, 0, 7, 14] * 20,
         list(range(1, 100)),
         list(range(-9, 10)),
+        [-1, 1, 2, 2, *[3, 4, 5, 6, 7] * 7, 8, 10],
         [0] * 80 + [1] * 60 + [2] * 30 + [3] * 12 + [4] * 4 + [5, 9],
     ],
 )

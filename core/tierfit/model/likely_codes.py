@@ -13,7 +13,7 @@ import numpy as np
 from tierfit.arrays import Floats, Ints
 from tierfit.model.labels import label_of
 
-_CUSTOMARY = re.compile(r"-?(9+[6-9]|99+\.9+|66+|77+|88+|[789])|-1")
+_CUSTOMARY = re.compile(r"-?(9+[6-9]|99+[0-5]|99+\.9+|66+|77+|88+|[789])|-1")
 # Panels such as the SOEP, the NLSY and Understanding Society number their codes down from -1.
 SERIES_OF_CODES = frozenset(range(-9, 0))
 _NINES = re.compile(r"-?[9.]+")
@@ -134,7 +134,9 @@ def _stand_apart(codes: Tally, scale: Tally, words: Mapping[float, str]) -> bool
 def _is_far(codes: Tally, scale: Tally, nearest: float, end: float) -> bool:
     low, high = scale.values[0], scale.values[-1]
     if nearest < 0 <= low:
-        return bool(low - nearest >= 2)
+        # A rare -1 below 1 or 2 may be the end of a thin tail in which 0 happens not to occur.
+        may_be_tail = low - nearest <= 3 and codes.counts.sum() < _REPEATED
+        return bool(low - nearest >= 2 and not (may_be_tail and _tail_length(scale, -1) >= 2))
     if 0 < nearest < low or codes.values[-1] == 7:
         return False
     gap = abs(nearest - end)
@@ -145,10 +147,14 @@ def _is_far(codes: Tally, scale: Tally, nearest: float, end: float) -> bool:
         return False
     if gap <= least_gap:
         return False
-    inwards = slice(None, None, -1 if nearest > high else 1)
-    rows = scale.counts[inwards].cumsum()
-    tail_start = scale.values[inwards][rows.searchsorted(min(_TAIL_ROWS, rows[-1] / 5))]
-    return bool(codes.counts.sum() >= _REPEATED or gap > 3 * abs(end - tail_start))
+    side = 1 if nearest > high else -1
+    return bool(codes.counts.sum() >= _REPEATED or gap > 3 * _tail_length(scale, side))
+
+
+def _tail_length(scale: Tally, side: int) -> float:
+    """Return the range of the highest few rows (`side` 1) or of the lowest (-1)."""
+    values, rows = scale.values[::-side], scale.counts[::-side].cumsum()
+    return float(abs(values[0] - values[rows.searchsorted(min(_TAIL_ROWS, rows[-1] / 5))]))
 
 
 def _is_design(codes: Tally, scale: Tally) -> bool:
