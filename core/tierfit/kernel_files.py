@@ -35,7 +35,10 @@ class KernelFiles(NullCache):
         # The source comes first, because an older one's types may no longer exist.
         if content is None or not content.startswith(self._source):
             return None
-        signature, reduced = pickle.loads(content.removeprefix(self._source))
+        try:
+            signature, reduced = pickle.loads(content.removeprefix(self._source))
+        except (ImportError, AttributeError):  # an argument's class has moved since it was kept
+            return None
         # The file's name has only the names of types, which two classes may share.
         return CompileResult._rebuild(target_context, *reduced) if signature == sig else None
 

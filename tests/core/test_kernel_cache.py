@@ -123,6 +123,18 @@ def test_a_changed_kernel_never_loads_its_older_code(tmp_path):
         assert run(cache, program, home=tmp_path)[0].startswith("42.0 compiled")
 
 
+def test_a_kernel_is_compiled_afresh_when_its_arguments_class_has_moved(tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "from tierfit.compiled import kernel\n@kernel\ndef add(pair): return pair.a + pair.b"
+    )
+    module = tmp_path / "before.py"
+    module.write_text("from collections import namedtuple\nPair = namedtuple('Pair', 'a b')")
+    program = "from kernels import add; from {} import Pair; print(add(Pair(1, 2)))"
+    assert run(tmp_path / "cache", program.format("before"), home=tmp_path) == ("3", "")
+    module.rename(tmp_path / "after.py")
+    assert run(tmp_path / "cache", program.format("after"), home=tmp_path) == ("3", "")
+
+
 def test_another_processor_compiles_its_own_and_keeps_the_first(home, cache):
     assert run(cache, home=home, NUMBA_CPU_NAME="generic")[0] == "41.0 compiled False True"
     assert run(cache, home=home)[0] == "41.0 loaded True True"
