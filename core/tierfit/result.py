@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tierfit.model.spec import FamilyName, LinkName, MethodName
+from tierfit.families.description import MethodName
+from tierfit.families.links import LinkName
+from tierfit.model.spec import FamilyName
 
 # Half the width of a 95% normal interval, in standard errors.
 Z_95 = 1.959963984540054

@@ -1,8 +1,11 @@
 """Compiling every kernel ahead of the first fit, by fitting tiny models."""
 
+from collections.abc import Iterator
+
+from tierfit.families import FAMILIES
 from tierfit.kernel_cache import is_complete, mark_complete
 
-# The most used come first.
+# Every structure of groups, the most used first.
 _MODELS = (
     ("score ~ x + (1 + x | school)", "gaussian", "identity"),
     ("passed ~ x + (1 | school)", "binomial", "logit"),
@@ -12,10 +15,6 @@ _MODELS = (
     ("score ~ x + (1 | school) + (1 | rater)", "gaussian", "identity"),
     ("passed ~ x + (1 | school) + (1 | rater)", "binomial", "probit"),
     ("grade ~ x + (1 | rater)", "negative_binomial", "log"),
-    ("grade ~ x", "multinomial", "logit"),
-    ("grade ~ x", "ordinal", "probit"),
-    ("passed ~ x", "binomial", "cloglog"),
-    ("grade ~ x", "ordinal", "cloglog"),
 )
 
 
@@ -33,11 +32,21 @@ def compile_core() -> None:
         {"x": x, "school": school, "room": rows // 4, "rater": rows % 7, "score": score}
     )
     table = table.assign(passed=score > 0, grade=np.digitize(score, [-1, 0, 1]))
-    for formula, family, link in _MODELS:
+    for formula, family, link in (*_MODELS, *_other_links()):
         fit(table, formula, family=family, link=link)
     fit(table.assign(w=1.0 + school), _MODELS[0][0], sampling_weights={"school": "w"})
     fit(table, _MODELS[0][0], variance="~ x")
     mark_complete()
+
+
+def _other_links() -> Iterator[tuple[str, str, str]]:
+    """Yield a model without groups for each family and link that `_MODELS` leaves out."""
+    covered = {(family, link) for _, family, link in _MODELS}
+    for family in FAMILIES.values():
+        outcome = "passed" if family.takes_trials else "grade"
+        for link in family.links:
+            if (family.name, link) not in covered:
+                yield f"{outcome} ~ x", family.name, link
 
 
 def is_compiled() -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tierfit.model.spec import LINKS
+from tierfit.families import FAMILIES
 from tierfit.model.syntax import quote
 
 ODD_NAMES = [
@@ -58,7 +58,7 @@ class Case(NamedTuple):
 
 def plain_cases():
     """Every family and link with every structure of groups."""
-    pairs = [(family, link) for family, links in LINKS.items() for link in links]
+    pairs = [(name, link) for name, family in FAMILIES.items() for link in family.links]
     return [Case(*pair, groups) for pair, groups in product(pairs, GROUPS)]
 
 

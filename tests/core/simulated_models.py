@@ -3,17 +3,10 @@
 import numpy as np
 import pandas as pd
 
-FAMILIES = [
-    ("gaussian", "identity"),
-    *(
-        (family, link)
-        for family in ("binomial", "ordinal")
-        for link in ("logit", "probit", "cloglog")
-    ),
-    ("multinomial", "logit"),
-    ("poisson", "log"),
-    ("negative_binomial", "log"),
-]
+from tierfit.families import FAMILIES
+
+FAMILY_LINKS = [(name, link) for name, family in FAMILIES.items() for link in family.links]
+COMPILED_LINKS = [(name, link) for name, link in FAMILY_LINKS if not FAMILIES[name].is_linear]
 
 
 def simulate(family, seed=0, n_groups=12, size=14):
@@ -34,7 +27,9 @@ def simulate(family, seed=0, n_groups=12, size=14):
         y = np.digitize(eta + rng.logistic(size=n), [0] if family == "binomial" else [-1, 0, 1.2])
     elif family == "multinomial":
         y = (np.array([0 * eta, eta, predictor()]) + rng.gumbel(size=(3, n))).argmax(axis=0)
-    else:
+    elif family in ("poisson", "negative_binomial"):
         spread = rng.gamma(2.0, 0.5, n) if family == "negative_binomial" else 1.0
         y = rng.poisson(np.exp(0.5 + eta / 2) * spread)
+    else:
+        raise NotImplementedError(f"Add an outcome for the {family} family here.")
     return pd.DataFrame({"y": y, "x": x, "w": w, "g": g, "h": h, "c": c, "d": g // 3})

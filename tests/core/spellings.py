@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-FAMILIES = ["gaussian", "binomial", "ordinal", "multinomial", "poisson", "negative_binomial"]
+from tierfit.families import FAMILIES
+
 STRUCTURES = {
     "two levels": "",
     "three levels": " + (1 | g:room)",
@@ -97,7 +98,7 @@ def design_table(random, family):
 
 def generate(seed, n_spellings=3):
     """The seeds take the families, structures and kinds of slope in turn."""
-    random, family = np.random.default_rng(seed), FAMILIES[seed % 6]
+    random, family = np.random.default_rng(seed), list(FAMILIES)[seed % len(FAMILIES)]
     structure = list(STRUCTURES)[seed // 6 % 4]
     # A multinomial model has every effect twice, which so few groups cannot bear for long.
     kinds = ["number", "arms", "none"] if family == "multinomial" else list(SLOPES)

@@ -16,6 +16,7 @@ import tierfit
 from analysed_models import SPECS, assert_same, outcome_of, pupils_csv
 from references import CASES
 from tierfit.analyses import ANALYSES
+from tierfit.families import FAMILIES
 from tierfit.runtime import interruptible
 
 TABLE = pd.read_csv(io.BytesIO(pupils_csv()))
@@ -38,7 +39,7 @@ def test_a_result_does_not_depend_on_what_ran_before_or_runs_beside(model):
     assert_same(dict(zip(names, found, strict=True)), alone)
 
 
-@pytest.mark.parametrize("family", list(SPECS)[:6])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_only_the_listed_families_are_refused(family):
     fit = fitted(family)
     for name, analysis in ANALYSES.items():

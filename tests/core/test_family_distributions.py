@@ -1,16 +1,15 @@
 import numpy as np
 import pytest
-from prediction_models import OUTCOMES, model
+from prediction_models import model
 from scipy import stats
+from simulated_models import FAMILY_LINKS
 
 from tierfit.estimation.effects import linear_predictor
-from tierfit.families import distribution_of
+from tierfit.families.kernels import distribution_of
 from tierfit.inference.predictions.parameters import Parameters
 
-LINKED = [(family, link) for family in ("binomial", "ordinal") for link in ("probit", "cloglog")]
 
-
-@pytest.mark.parametrize(("family", "link"), [(family, None) for family in OUTCOMES] + LINKED)
+@pytest.mark.parametrize(("family", "link"), FAMILY_LINKS)
 def test_draws_follow_the_distribution_that_was_fitted(family, link):
     fit = model(family, "x + f", link=link)
     distribution, shape = distribution_of(fit.design), Parameters(fit).shape

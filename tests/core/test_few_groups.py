@@ -8,9 +8,8 @@ from simulated_models import simulate
 
 import tierfit
 from core.designs import note_codes
+from tierfit.families import family_names
 from tierfit.report.exports.methods import methods_paragraph
-
-FAMILIES = ["binomial", "ordinal", "multinomial", "poisson", "negative_binomial"]
 
 
 def both(table, right, family, **keys):
@@ -59,7 +58,7 @@ def test_other_errors_are_the_usual_ones(family, right, n_groups):
     assert "few groups" not in methods_paragraph(default)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", family_names(lambda family: not family.is_linear))
 def test_a_group_level_predictor_gets_the_factor_of_reml(family):
     default, usual = both(simulate(family, n_groups=10, size=60), "x + w + (1 | g)", family)
     found = stretches(default, usual)

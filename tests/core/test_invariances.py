@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulated_models import FAMILIES, simulate
+from simulated_models import simulate
 
 import tierfit
+from tierfit.families import FAMILIES
 
-every_family = pytest.mark.parametrize("family", sorted({family for family, _ in FAMILIES}))
+every_family = pytest.mark.parametrize("family", FAMILIES)
 quickly = settings(max_examples=8, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 10_000)
 structures = st.sampled_from(["(1 | g)", "(1 + x | g)", "(1 | g/h)", "(1 | g) + (1 | c)"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special, stats
-from simulated_models import FAMILIES, simulate
+from simulated_models import COMPILED_LINKS, simulate
 
 import tierfit
 from tierfit.algebra import scalars
@@ -39,7 +39,7 @@ def assert_gradient(likelihood, x):
     np.testing.assert_allclose(likelihood.evaluate(x).gradient, differences, atol=2e-3, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("family", "link"), FAMILIES[1:])
+@pytest.mark.parametrize(("family", "link"), COMPILED_LINKS)
 @pytest.mark.parametrize(("random", "points"), STRUCTURES)
 def test_the_gradient_is_that_of_the_approximation(family, link, random, points):
     spec = Spec(formula=f"y ~ x + w {random}", family=family, link=link, method="laplace")
@@ -104,7 +104,7 @@ LOG_WEIGHTS = stats.norm.logpdf(GRID) + np.log(GRID[1] - GRID[0])
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize(("family", "link"), FAMILIES[1:])
+@pytest.mark.parametrize(("family", "link"), COMPILED_LINKS)
 def test_quadrature_in_two_dimensions_is_the_integral(family, link):
     table, plain = simulate(family), family == "multinomial"
     formula = "y ~ x + (1 | g)" if plain else "y ~ x + (1 + x | g)"

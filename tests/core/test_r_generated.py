@@ -7,11 +7,14 @@ from generated_models import Case, generate, plain_cases
 
 import tierfit
 from r_scripts import OTHER_ESTIMATOR, assert_same_fit, run_in_r
-from tierfit.model.spec import LINKS
+from tierfit.families import FAMILIES
 
 pytestmark = pytest.mark.needs("Rscript")
 
 SEED = int(os.environ.get("TIERFIT_TEST_SEED", "1"))
+
+
+LINKS = {name: family.links for name, family in FAMILIES.items()}
 
 
 def cases(family, groups, *extras, links=None):

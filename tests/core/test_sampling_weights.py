@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulated_models import FAMILIES
+from simulated_models import FAMILY_LINKS
 from weighted_tables import LEVELS, copied, weighted
 
 import tierfit
@@ -32,7 +32,7 @@ def errors(result):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("family", "link"), FAMILIES)
+@pytest.mark.parametrize(("family", "link"), FAMILY_LINKS)
 def test_whole_weights_count_as_copies(family, link, shape):
     random, levels, points = SHAPES[shape]
     if family == "multinomial":

@@ -10,6 +10,7 @@ from scipy import linalg, special, stats
 
 import tierfit
 from tierfit.errors import InputError
+from tierfit.families import family_names
 from tierfit.inference.fixed.cluster_robust import cluster_robust
 from tierfit.inference.fixed.contrasts import contrasts
 from tierfit.inference.fixed.kenward_roger import kenward_roger
@@ -185,9 +186,7 @@ def test_single_level_cr2_is_that_of_the_working_linear_model(family, outcome):
 
 
 @pytest.mark.parametrize("random", ["", "+ (1 | g)"])
-@pytest.mark.parametrize(
-    "family", ["binomial", "ordinal", "multinomial", "poisson", "negative_binomial"]
-)
+@pytest.mark.parametrize("family", family_names(lambda family: not family.is_linear))
 def test_under_a_true_model_the_sandwich_nears_the_model_based_errors(family, random):
     rng = np.random.default_rng(5)
     g, x = np.repeat(np.arange(1500), 6), rng.normal(size=9000)

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from tierfit.model.spec import LINKS, METHODS
+from tierfit.families import FAMILIES
 from tierfit.tables.overview import describe_table
 from tierfit.tables.profile import profile_columns
 from tierfit_backend.builder.controls import Controls
@@ -93,16 +93,18 @@ _RANDOM = [
 
 def generated_draft(random):
     """Any family, with a formula as people spell it and some of the further keys."""
-    family = random.choice(list(_OUTCOMES))
+    family = random.choice(list(FAMILIES))
     outcome, by = random.choice(_OUTCOMES[family]), random.choice([None, None, None, "land"])
     group = "school" if by else "land:school"
     terms = [random.choice(_FIXED), random.choice(_RANDOM)]
     terms += ["(1 | land)"] if not by and random.random() < 0.2 else []
-    if random.random() < (0.7 if LINKS[family] == ("log",) else 0.1):
+    if random.random() < (0.7 if FAMILIES[family].is_count else 0.1):
         terms.insert(1, random.choice(["offset(log(tries))", "offset(row_wt) + offset(log(ses))"]))
     formula = f"{outcome}~{' + '.join(terms).format(g=group)}"
-    draft = Draft(formula=formula, family=family, by=by, method=random.choice(METHODS[family]))
-    draft.link = random.choice([None, *LINKS[family]])
+    draft = Draft(
+        formula=formula, family=family, by=by, method=random.choice(FAMILIES[family].methods)
+    )
+    draft.link = random.choice([None, *FAMILIES[family].links])
     if family != "gaussian" and draft.method in ("auto", "agq"):
         draft.quadrature_points = random.choice([None, 5])
     draft.reml = draft.method in ("mql", "pql") and random.random() < 0.5

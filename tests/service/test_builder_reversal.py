@@ -6,8 +6,8 @@ from random import Random
 import pytest
 from builder_models import Page, generated_draft
 
+from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula, read_right_side
-from tierfit.model.spec import LINKS
 from tierfit.model.syntax import parse_right_side
 from tierfit_backend.builder.edits import EDITS, Edit
 
@@ -78,7 +78,7 @@ def facts(draft):
     }
     known |= {("outcomes", frozenset([name]), name) for name in draft.outcomes}
     del keys["formula"], keys["plausible_values"]
-    usual = {"link": LINKS[draft.family][0], "method": "auto", "weight_scaling": "size"}
+    usual = {"link": FAMILIES[draft.family].links[0], "method": "auto", "weight_scaling": "size"}
     usual["weight_kind"] = "conditional"
     for key, value in keys.items():
         if value and value != usual.get(key):
@@ -183,7 +183,7 @@ def steps():
 
 def test_the_walks_use_every_kind_of_edit_on_every_family(steps):
     assert {edit.op for _, edit, _, _ in steps} == set(EDITS)
-    assert {before.draft.family for before, *_ in steps} == set(LINKS)
+    assert {before.draft.family for before, *_ in steps} == set(FAMILIES)
 
 
 def test_an_edit_changes_only_what_it_names_or_announces(steps):

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
+from tierfit.families.description import MethodName
 from tierfit.model.formula import read_formula
-from tierfit.model.spec import FamilyName, MethodName
+from tierfit.model.spec import FamilyName
 from tierfit.model.weights import OBSERVATION
 from tierfit_backend.builder.data import Data
-from tierfit_backend.builder.form import COUNTS, Draft
+from tierfit_backend.builder.form import Draft
 from tierfit_backend.builder.sketch import (
     Group,
     Side,
@@ -55,7 +57,8 @@ class Choices:
     def of(cls, start: Draft, stored: Data) -> "Choices":
         """Return the choices that a draft holds."""
         sketch = Sketch.of(start.formula)
-        outcomes = {sketch.outcome_name, *start.outcomes} if start.family == "ordinal" else set()
+        is_ordered = FAMILIES[start.family].has_thresholds
+        outcomes = {sketch.outcome_name, *start.outcomes} if is_ordered else set()
         return cls(
             start,
             stored,
@@ -79,13 +82,14 @@ class Choices:
     @property
     def takes_offsets(self) -> bool:
         """An exposure means nothing outside counts, but other families keep a typed offset."""
-        was_typed = self.start.family not in COUNTS and Sketch.of(self.start.formula).offsets
-        return self.keys.family in COUNTS or bool(was_typed)
+        was_count = FAMILIES[self.start.family].is_count
+        was_typed = not was_count and Sketch.of(self.start.formula).offsets
+        return FAMILIES[self.keys.family].is_count or bool(was_typed)
 
     def takes_points(self, method: MethodName) -> bool:
         """Say whether a method takes quadrature points: `agq`, or one that came with them."""
         came_with_them = self.start.quadrature_points is not None and method == self.start.method
-        return self.keys.family != "gaussian" and (method == "agq" or came_with_them)
+        return not FAMILIES[self.keys.family].is_linear and (method == "agq" or came_with_them)
 
     def respell(self, spelling: Callable[[str], str]) -> None:
         """Give the formula's variables new spellings, whether they are ticked or not."""

@@ -6,8 +6,7 @@ alone a conflict that the opened or typed model had, which is fitted or refused 
 
 from collections.abc import Callable
 
-from tierfit.model.outcome import MAX_CATEGORIES
-from tierfit.model.spec import LINKS, METHODS
+from tierfit.families import FAMILIES
 from tierfit.model.syntax import quote
 from tierfit.model.weights import OBSERVATION
 from tierfit_backend.builder.choices import Choices
@@ -43,17 +42,18 @@ def _leave_out_unticked(model: Choices, start: Choices) -> None:
 
 def _suit_the_family(model: Choices, start: Choices) -> None:
     keys, sketch = model.keys, model.sketch
-    if keys.link not in LINKS[keys.family]:
+    family = FAMILIES[keys.family]
+    if keys.link not in family.links:
         keys.link = None
-    if keys.method not in METHODS[keys.family]:
+    if keys.method not in family.methods:
         keys.method = "auto"
     is_same_family = keys.family == start.keys.family
     is_as_written = is_same_family and sketch.outcome == start.sketch.outcome
-    if sketch.has_trials and keys.family != "binomial" and not is_as_written:
+    if sketch.has_trials and not family.takes_trials and not is_as_written:
         sketch.outcome = successes_of(node_of(sketch.outcome)).text
     if not model.takes_offsets:
         sketch.offsets = []
-    if keys.family != "gaussian" and not is_same_family:
+    if not family.is_linear and not is_same_family:
         model.variance, keys.ar1 = Side(), None
 
 
@@ -151,12 +151,13 @@ def _suit_the_outcome(model: Choices, start: Choices) -> None:
     keys, sketch = model.keys, model.sketch
     for name in model.as_numbers:
         keys.levels.pop(name, None)
-    if keys.family == "ordinal":
+    family = FAMILIES[keys.family]
+    if family.has_thresholds:
         keys.levels.pop(sketch.outcome_name, None)
         if order := model.orders.get(sketch.outcome_name):
             keys.levels[sketch.outcome_name] = order
     is_as_written = (keys.family, sketch.outcome) == (start.keys.family, start.sketch.outcome)
-    if (keys.family not in MAX_CATEGORIES or sketch.has_trials) and not is_as_written:
+    if (not family.takes_categories or sketch.has_trials) and not is_as_written:
         for name in sketch.outcome_columns:
             keys.levels.pop(name, None)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula
-from tierfit.model.outcome import MAX_CATEGORIES
 from tierfit.model.syntax import Node, quote
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.choices import Choices
@@ -106,7 +106,7 @@ class Controls:
     def trials(self) -> dict[str, str]:
         """The outcome's spellings, with the column of trials that each stands for."""
         outcome = self.outcome
-        if self._draft.family != "binomial" or not (outcome and is_numeric(outcome)):
+        if not FAMILIES[self._draft.family].takes_trials or not (outcome and is_numeric(outcome)):
             return {}
         successes = quote(outcome.name)
         choices = {successes: "One: each row is a yes or no"} | {
@@ -288,7 +288,8 @@ class Controls:
         return False
 
     def references(self, formula: Formula) -> Iterator[Reference]:
-        has_reference = self._draft.family in MAX_CATEGORIES and self._draft.family != "ordinal"
+        family = FAMILIES[self._draft.family]
+        has_reference = family.takes_categories and not family.has_thresholds
         seen = set()
         for node in (formula.outcome, *self._nodes) if has_reference else self._nodes:
             inner = node.operands[0] if node.calls("factor") else node
@@ -303,7 +304,7 @@ class Controls:
 
     def order(self) -> list[str]:
         """An ordinal outcome's categories, lowest first."""
-        if self._draft.family != "ordinal" or not self.outcome:
+        if not FAMILIES[self._draft.family].has_thresholds or not self.outcome:
             return []
         return self._draft.levels.get(self.outcome.name) or self.outcome.levels or []
 

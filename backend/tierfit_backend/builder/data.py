@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.frame import MAX_UNDECLARED_CATEGORIES
 from tierfit.model.imputations import completed_table
-from tierfit.model.outcome import MAX_CATEGORIES
 from tierfit.model.source import locate
 from tierfit.model.spec import FamilyName
 from tierfit.schemas.overview import LikelyGrouping
@@ -110,15 +110,13 @@ class Data:
 
     def suits(self, family: FamilyName, name: str) -> bool:
         """Say whether a family is reasonable for an outcome, though it may not be the best."""
-        column, suggested = self.column(name), self.suggest_family(name)[0]
-        if "binomial" in (family, suggested):
-            return family == suggested
-        if family == "gaussian":
-            return is_numeric(column)
-        if family not in MAX_CATEGORIES:
-            return self._is_count(name)
-        is_categories = suggested in MAX_CATEGORIES
-        return is_categories and column.n_distinct <= MAX_CATEGORIES[family]
+        column, chosen = self.column(name), FAMILIES[family]
+        suggested = FAMILIES[self.suggest_family(name)[0]]
+        if chosen.takes_trials or suggested.takes_trials:
+            return chosen.support is suggested.support
+        if chosen.max_categories is not None:
+            return suggested.takes_categories and column.n_distinct <= chosen.max_categories
+        return self._is_count(name) if chosen.is_count else is_numeric(column)
 
     def counts_successes(self, name: str, trials: str) -> bool:
         """Say whether a column could count the successes among another column's trials."""
@@ -154,7 +152,7 @@ def are_alike(first: ColumnProfile, other: ColumnProfile, *, as_categories: bool
 
 def may_be_outcome(column: ColumnProfile) -> bool:
     """Dozens of unordered labels are ids, such as a school's."""
-    most = MAX_CATEGORIES["ordinal" if column.ordered else "multinomial"]
+    most = FAMILIES["ordinal" if column.ordered else "multinomial"].max_categories or 0
     few = column.n_distinct <= most and column.levels is not None
     return column.n_distinct > 1 and (few or is_numeric(column))
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from tierfit.errors import InputError
-from tierfit.model.spec import LINKS, MAX_IMPUTATIONS, describe_faults
+from tierfit.families import FAMILIES
+from tierfit.model.spec import MAX_IMPUTATIONS, describe_faults
 from tierfit.model.syntax import quote
 from tierfit.schemas.batches import MAX_FITS
 from tierfit_backend.builder.choices import Choices
@@ -105,7 +106,8 @@ def _choose_key(choices: Choices, edit: Edit) -> None:
 
 
 def _choose_link(choices: Choices, edit: Edit) -> None:
-    is_usual = edit.value == LINKS[choices.keys.family][0] and choices.start.link != edit.value
+    usual_link = FAMILIES[choices.keys.family].links[0]
+    is_usual = edit.value == usual_link and choices.start.link != edit.value
     _set_key(choices, "link", None if is_usual else edit.value)
 
 
@@ -120,7 +122,7 @@ def _choose_outcome(choices: Choices, edit: Edit) -> None:
     if name and name in choices.earlier_outcomes:
         sketch.outcome, keys.family = choices.earlier_outcomes[name]
         return
-    trials = _trials_column(sketch) if keys.family == "binomial" else None
+    trials = _trials_column(sketch) if FAMILIES[keys.family].takes_trials else None
     if trials and data.counts_successes(name, trials):
         sketch.outcome = spell_successes(quote(name), trials)
         return

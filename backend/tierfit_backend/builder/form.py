@@ -7,14 +7,12 @@ from pydantic import ConfigDict, Field, create_model
 
 from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.residuals import variance_formula
 from tierfit.model.spec import (
-    LINKS,
     MAX_IMPUTATIONS,
     MAX_QUADRATURE_POINTS,
-    METHODS,
-    FamilyName,
     Spec,
     parse_spec,
 )
@@ -22,20 +20,10 @@ from tierfit.model.weights import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS, BatchRequest
 from tierfit_backend.web.wording import METHOD_LABELS
 
-FAMILY_LABELS: dict[FamilyName, str] = {
-    "gaussian": "Continuous (gaussian)",
-    "binomial": "Yes or no, or successes (binomial)",
-    "ordinal": "Ordered categories (ordinal)",
-    "multinomial": "Unordered categories (multinomial)",
-    "poisson": "Count (Poisson)",
-    "negative_binomial": "Count (negative binomial)",
-}
-COUNTS = ("poisson", "negative_binomial")
+FAMILY_LABELS = {name: family.label for name, family in FAMILIES.items()}
 CHOICES = {
-    "families": FAMILY_LABELS,
+    "families": FAMILIES,
     "method_labels": METHOD_LABELS,
-    "links": LINKS,
-    "methods": METHODS,
     "max_points": MAX_QUADRATURE_POINTS,
 }
 

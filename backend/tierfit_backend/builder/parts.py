@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tierfit.model.spec import LINKS, Spec
+from tierfit.families import FAMILIES
+from tierfit.model.spec import Spec
 from tierfit.model.syntax import quote
 from tierfit.model.weights import OBSERVATION
 from tierfit_backend.builder.edits import Control
@@ -58,7 +59,7 @@ def parts_of(draft: Draft) -> dict[Place, Part]:
     parts += _weight_parts(keys.pop("sampling_weights"), sketch)
     # A set of plausible values comes and goes with its name.
     del keys["formula"], keys["plausible_values"]
-    if keys["link"] == LINKS[draft.family][0]:
+    if keys["link"] == FAMILIES[draft.family].links[0]:
         del keys["link"]
     parts += _key_parts(keys)
     return {part.place: part for part in parts}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from tierfit.batches.plan import Plan
 from tierfit.errors import ColumnError, InputError
+from tierfit.families import FAMILIES
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.functions import evaluate
@@ -120,7 +121,7 @@ def review_draft(draft: Draft, data: Data, *, quick: bool = False, final: bool =
 
 def _lacking_trials(draft: Draft, data: Data, refusal: str) -> dict[str, str]:
     """The refusal of a binomial outcome with many values, in terms of the control for it."""
-    for column in data.columns.values() if draft.family == "binomial" else ():
+    for column in data.columns.values() if FAMILIES[draft.family].takes_trials else ():
         if is_numeric(column) and refusal.startswith(f"The outcome '{column.name}' has "):
             return {
                 "trials": f"'{column.name}' has more than two values. If it counts successes, "
@@ -134,7 +135,8 @@ def has_no_order(column: ColumnProfile) -> bool:
 
 
 def needs_order(draft: Draft, outcome: ColumnProfile) -> bool:
-    return draft.family == "ordinal" and has_no_order(outcome) and outcome.name not in draft.levels
+    is_ordered = FAMILIES[draft.family].has_thresholds
+    return is_ordered and has_no_order(outcome) and outcome.name not in draft.levels
 
 
 def _varying(formula: Formula, draft: Draft, table: pd.DataFrame) -> dict[Group, set[str]]:

@@ -6,7 +6,10 @@ from typing import Annotated
 import typer
 
 from tierfit.errors import InputError
-from tierfit.model.spec import FamilyName, LinkName, MethodName, parse_spec
+from tierfit.families import DEFAULT_FAMILY
+from tierfit.families.description import MethodName
+from tierfit.families.links import LinkName
+from tierfit.model.spec import FamilyName, parse_spec
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.fit_steps import (
     asked_analysis,
@@ -32,7 +35,7 @@ commands = typer.Typer()
 def fit(
     data: Annotated[Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS or Parquet.")],
     formula: Annotated[str, typer.Argument(help='Such as "score ~ ses + (1 | school)".')],
-    family: Annotated[FamilyName, typer.Option(help="The kind of outcome.")] = "gaussian",
+    family: Annotated[FamilyName, typer.Option(help="The kind of outcome.")] = DEFAULT_FAMILY,
     link: Annotated[LinkName | None, typer.Option(help="Left out: the usual one.")] = None,
     method: Annotated[MethodName, typer.Option(help="The estimator.")] = "auto",
     quadrature_points: Annotated[

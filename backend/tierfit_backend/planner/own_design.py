@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.spec import FamilyName, Spec
+from tierfit.model.spec import Spec
 from tierfit.model.syntax import Node
 from tierfit.report.study_generators import predictor_level
-from tierfit.schemas.generators import FormulaGenerator, Predictor
+from tierfit.schemas.generators import FormulaGenerator, Predictor, generator_keys
 from tierfit.schemas.layout import Layout, categorical_columns, predictor_columns
 from tierfit_backend.planner import settings
 from tierfit_backend.planner.typed_values import field_name, groups_field_name
@@ -31,18 +32,20 @@ _KEYS_OF_A_KIND: dict[str, dict[str, dict[str, Any]]] = {
     "binary": {"share": {"label": "Share of ones"}},
     "time": {"times": {"label": "Time points", "help": "If left empty: 0, 1, 2 and so on."}},
 }
-_KEYS_OF_A_FAMILY: dict[FamilyName, dict[str, dict[str, Any]]] = {
-    "gaussian": {"residual_variance": {"default": 1}},
-    "ordinal": {"thresholds": {"default": [-1, 1], "help": "One fewer than the categories."}},
-    "multinomial": {"categories": {"default": 3, "label": "Categories of the outcome"}},
-    "negative_binomial": {"dispersion": {"default": 2}},
+# How the form asks for each key that completes a family's distribution, apart from trials.
+_FAMILY_FIELDS: dict[str, dict[str, Any]] = {
+    "residual_variance": {"default": 1},
+    "thresholds": {"default": [-1, 1], "help": "One fewer than the categories."},
+    "categories": {"default": 3, "label": "Categories of the outcome"},
+    "dispersion": {"default": 2},
 }
 
 
 def design_fields(spec: Spec, layout: Layout, entries: Entries) -> list[Field]:
     """Return the fields, which for a predictor depend on the kind that the `entries` give it."""
     formula = read_formula(spec.formula)
-    keys = dict(_KEYS_OF_A_FAMILY.get(spec.family, {}))
+    own_keys = generator_keys(FAMILIES[spec.family])
+    keys = {key: changes for key, changes in _FAMILY_FIELDS.items() if key in own_keys}
     if layout.inner:
         label = f"Subgroups ({layout.inner}) in each {layout.outer}"
         keys = {"subgroups": {"default": 3, "label": label}} | keys

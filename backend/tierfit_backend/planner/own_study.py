@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from tierfit.errors import InputError
+from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.model.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.model.formula import read_formula
-from tierfit.model.spec import LINKS, Spec
+from tierfit.model.spec import Spec
 from tierfit.report.study_generators import structure_in_words
 from tierfit.schemas.generators import FormulaGenerator
 from tierfit.schemas.layout import Layout, layout_of, predictor_columns
@@ -100,7 +101,8 @@ class OwnStudy:
 def _model_fields(family: Any) -> list[Field]:
     usual = {"default": "y ~ x * w + (1 + x | group)", "help": "Name the columns as you like."}
     fields = {field.name: field for field in schema_fields(Spec, formula=usual)}
-    links = {link: fields["link"].choices[link] for link in LINKS.get(family, LINKS["gaussian"])}
+    offered = FAMILIES.get(family, FAMILIES[DEFAULT_FAMILY]).links
+    links = {link: fields["link"].choices[link] for link in offered}
     return [fields["formula"], fields["family"], replace(fields["link"], choices=links)]
 
 
@@ -108,7 +110,7 @@ def _layout(spec: Spec) -> Layout:
     formula = read_formula(spec.formula)
     if not formula.random:
         raise InputError("The model needs groups. Add a random term, such as (1 | group).")
-    if formula.outcome.calls("cbind") and spec.family != "binomial":
+    if formula.outcome.calls("cbind") and not FAMILIES[spec.family].takes_trials:
         raise InputError("An outcome of successes and failures needs the binomial family.")
     return layout_of(formula, predictor_columns(formula))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.schemas.generators import MAX_GROUPS, MAX_ROWS
 from tierfit.schemas.studies import USUAL_TARGET, StudyRequest
 from tierfit.simulation.studies.plan import ConditionError
@@ -78,11 +79,11 @@ def in_the_forms_words(form: Form) -> Iterator[None]:
 
 def estimator_field(family: str) -> Field:
     choices = {"single_level": "A single-level model, which ignores the groups"}
-    if family == "gaussian":
+    if FAMILIES[family].is_linear:
         choices |= {"ml": "Maximum likelihood", "em": "EM"}
     else:
         choices |= {"laplace": "Laplace approximation"}
-    if family in ("binomial", "poisson"):
+    if "pql" in FAMILIES[family].methods:
         choices |= {"mql": "MQL", "pql": "PQL"}
     label = "Compare the default estimator with"
     return Field("rivals", ("rivals",), label, "checks", choices=choices, section=SECTION)

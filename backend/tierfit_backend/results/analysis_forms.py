@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import get_args
 
 from tierfit.analyses import Analysis
+from tierfit.families import FAMILIES
 from tierfit_backend.access import Window
 from tierfit_backend.analyses.schemas import PredictionsCreate
 from tierfit_backend.analyses.service import create_analysis
@@ -77,7 +78,7 @@ class AnalysisProcedure(Procedure):
             parameters={"help": "If left empty: all."},
             dataset_id={"label": "New rows from", "help": "If left empty: the fitted rows."},
         )
-        if terms.result.family != "binomial":
+        if not FAMILIES[terms.result.family].takes_trials:
             fields = [each for each in fields if each.name != "trials"]
         fields.sort(key=lambda each: (each.control != "checks", each.control == "number"))
         if "at" in keys:

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES, wider_family
 from tierfit.model.spec import EXTENSIONS
 from tierfit.report.exports.registry import EXPORTS, exports_of
 from tierfit.report.plots.registry import KINDS
@@ -132,7 +133,9 @@ def _summary_page(request: Request, context: Context, fit: FitRead) -> Response:
         dataset = get_dataset(context, dataset_id=fit.dataset_id)
         editable = may_edit(context, project_id=fit.project_id)
         return render(request, "results/fit.html", fit=fit, dataset=dataset, editable=editable)
-    usual = ["build_up", "bootstrap"] + ["overdispersion"] * (fit.spec.family == "poisson")
+    usual = ["build_up", "bootstrap"]
+    if wider_family(FAMILIES[fit.spec.family]):
+        usual.append("overdispersion")
     shortcuts = [name for name in usual if PROCEDURES[name].suits(terms)]
     runs = _newest_usable(list_runs(context, fit_id=fit.id, kinds=shortcuts))
     values = {"view": view_of(terms.result), "shortcuts": shortcuts, "runs": runs}

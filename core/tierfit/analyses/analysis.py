@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.inference.locks import working_on
 from tierfit.model.spec import EXTENSIONS, Extension, FamilyName, Spec, describe_faults
 from tierfit.report.tables import Table
@@ -41,7 +42,7 @@ class Analysis:
     result: type[Record]
     home: str
     display: str
-    families: tuple[FamilyName, ...] = get_args(FamilyName)
+    families: tuple[FamilyName, ...] = tuple(FAMILIES)
     other_families: str = ""
     needs_groups: bool = False
     extensions: tuple[Extension, ...] = ()

@@ -1,6 +1,7 @@
 """Every analysis, in the order in which they are listed."""
 
 from tierfit.analyses.analysis import Analysis
+from tierfit.families import family_names
 from tierfit.model.spec import Extension
 from tierfit.schemas import (
     coefficient_tests,
@@ -15,6 +16,7 @@ from tierfit.schemas import (
     variance_components,
 )
 
+_LINEAR = family_names(lambda family: family.is_linear)
 _POOLED: tuple[Extension, ...] = ("plausible_values", "imputation")
 _STRUCTURES: tuple[Extension, ...] = ("variance", "ar1")
 _ONE_FIT: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES)
@@ -33,7 +35,7 @@ _KENWARD_ROGER = Analysis(
     coefficient_tests.KenwardRogerResult,
     "fixed.kenward_roger",
     "tests_and_intervals:kenward_roger_tables",
-    families=("gaussian",),
+    families=_LINEAR,
     other_families="The fit's between-within df, or cluster-robust errors, allow for few groups.",
     extensions=_POOLED,
     instead=_advice(
@@ -100,7 +102,7 @@ CATALOGUE = (
         effect_sizes.HedgesResult,
         "fixed.hedges",
         "tests_and_intervals:hedges_g_tables",
-        families=("gaussian",),
+        families=_LINEAR,
         other_families="Report an odds or rate ratio, or a standardised coefficient.",
         instead=_advice(
             "Use standardised_coefficients, which gives a difference in weighted SDs.",
@@ -255,7 +257,7 @@ CATALOGUE = (
         diagnostics.OverdispersionResult,
         "diagnostics.overdispersion",
         "diagnostics:overdispersion_tables",
-        families=("binomial", "poisson", "negative_binomial"),
+        families=family_names(lambda family: family.is_count or family.takes_trials),
         instead=_advice(
             "The fit's errors allow for overdispersion already. To measure it in counts, "
             "fit the family negative_binomial.",
@@ -269,7 +271,7 @@ CATALOGUE = (
         diagnostics.ProportionalOddsResult,
         "diagnostics.proportional_odds",
         "diagnostics:proportional_odds_tables",
-        families=("ordinal",),
+        families=family_names(lambda family: family.has_thresholds),
         instead=_advice(
             "Fit a weighted binomial model at each threshold, and compare their coefficients.",
         ),

@@ -41,7 +41,7 @@ def _categories(fit: Fit) -> Categories:
     """Of the variables whose first category is the reference for some coefficients."""
     one = fit.imputations[0] if fit.imputations else fit
     found = predictor_categories(one.table, one.design)
-    if fit.result.family in ("binomial", "multinomial") and fit.result.categories:
+    if fit.result.categories and not one.design.family.has_thresholds:
         found[fit.result.outcome] = fit.result.categories
     return found
 

@@ -19,7 +19,7 @@ def estimate(design: Design) -> Estimates:
     spec = design.spec
     if design.variance is not None or design.times is not None:
         return fit_residual_structure(design)
-    if spec.family == "gaussian":
+    if design.family.is_linear:
         return fit_em(design) if spec.method == "em" else fit_linear(design)
     if spec.method in ("mql", "pql"):
         return fit_quasi_likelihood(design)
@@ -30,6 +30,6 @@ def estimate_together(design: Design, outcomes: Sequence[Floats]) -> list[Estima
     """The design's model for each of these as its outcome, or None if they must go one by one."""
     spec = design.spec
     plain = design.nested and design.variance is None and design.times is None
-    if spec.family == "gaussian" and spec.method != "em" and plain and design.n_obs > _MANY_ROWS:
+    if design.family.is_linear and spec.method != "em" and plain and design.n_obs > _MANY_ROWS:
         return fit_linear_together(design, outcomes)
     return None

@@ -46,7 +46,7 @@ def linear_predictor(
     An ordinal model's has no intercept: its thresholds stand in for one.
     """
     kept, coefficients = estimates.kept, estimates.coefficients
-    if design.spec.family == "ordinal":
+    if design.family.has_thresholds:
         kept = kept[1:]
         coefficients = coefficients[coefficients.size - len(kept) :]
     count = estimates.likelihood.random.n_predictors

@@ -8,7 +8,7 @@ import numpy as np
 
 from tierfit.arrays import Bools, Floats
 from tierfit.estimation.optimiser import Optimum
-from tierfit.model.spec import MethodName
+from tierfit.families.description import MethodName
 from tierfit.result import Note
 
 if TYPE_CHECKING:

@@ -37,7 +37,7 @@ from tierfit.compiled import Addressed, kernel
 from tierfit.estimation.modes import find_mode, follow_mode
 from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
 from tierfit.estimation.optimiser import Compiled, Point, point_from
-from tierfit.families.base import Rows, fill_fields
+from tierfit.families.kernels.base import Rows, fill_fields
 from tierfit.runtime import checkpoint, may_fuse
 
 # Rows times nodes that one call of the family's kernel takes.

@@ -16,8 +16,8 @@ from tierfit.estimation.optimiser import Optimum, invert, maximise
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.sandwich import residual_sums, with_linear_sandwich
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher
+from tierfit.families.description import MethodName
 from tierfit.model.design import Design
-from tierfit.model.spec import MethodName
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
 

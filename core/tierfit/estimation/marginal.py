@@ -12,10 +12,11 @@ from tierfit.estimation.points import maximise_with_enough_points
 from tierfit.estimation.sandwich import marginal_sandwich
 from tierfit.estimation.second_peaks import is_higher, other_starts
 from tierfit.estimation.separation import separating_directions
-from tierfit.families.ordinal import Ordinal
+from tierfit.families import Family
+from tierfit.families.description import MethodName
+from tierfit.families.kernels.thresholds import thresholds_from_gaps
 from tierfit.model.design import Design
 from tierfit.model.quadrature import asked_points
-from tierfit.model.spec import MethodName
 from tierfit.result import Note
 
 # Laplace's optimum is only a stepping stone to that of quadrature.
@@ -24,8 +25,6 @@ _ROUGHLY = 1e-2
 _LAPLACE_HOLDS = 4.0
 # In the scaled columns, a coefficient with a larger variance than this may be separated.
 _SUSPECT_VARIANCE = 100.0
-# √α below this is no overdispersion at all.
-_POISSON = 1e-5
 
 _CROSSED = Note(
     code="crossed_laplace",
@@ -43,11 +42,6 @@ _LOCAL_PEAK = Note(
     message="These estimates are only a local peak: the computed likelihood rises higher as a "
     "variance grows without bound. The data hold too few events for these random effects. Fewer of "
     "them, or quadrature in place of the Laplace approximation, may give a true maximum.",
-)
-_NO_OVERDISPERSION = Note(
-    code="no_overdispersion",
-    message="The counts vary no more than Poisson counts, so the dispersion is infinite and the "
-    "estimates are those of the poisson family.",
 )
 
 
@@ -108,18 +102,17 @@ def marginal_estimates(
     dispersion = None
     robust = marginal_sandwich(likelihood, optimum) if design.weights else None
     values, covariance = x[:size], (optimum.covariance if robust is None else robust)[:size, :size]
-    if isinstance(likelihood.family, Ordinal):
-        cuts, slopes = Ordinal.thresholds(shapes)
+    if design.family.has_thresholds:
+        cuts, slopes = thresholds_from_gaps(shapes)
         jacobian = np.eye(size)
         jacobian[likelihood.n_fixed :, likelihood.n_fixed :] = slopes[1:]
         values = np.concatenate([x[: likelihood.n_fixed], cuts[1:]])
         covariance = jacobian @ covariance @ jacobian.T
     elif shapes.size:
         values, covariance = values[:-1], covariance[:-1, :-1]
-        if abs(shapes[0]) < _POISSON:
-            notes.append(_NO_OVERDISPERSION)
-        else:
-            dispersion = float(shapes[0] ** -2)
+        dispersion = likelihood.family.dispersion(shapes)
+        if dispersion is None and design.family.nests:
+            notes.append(_no_overdispersion(design.family.nests))
 
     convert = to_reported(likelihood)
     unbounded: list[int] = []
@@ -151,6 +144,14 @@ def marginal_estimates(
     )
 
 
+def _no_overdispersion(nested: Family) -> Note:
+    return Note(
+        code="no_overdispersion",
+        message=f"The counts vary no more than {nested.title} counts, so the dispersion is "
+        f"infinite and the estimates are those of the {nested.name} family.",
+    )
+
+
 def _method(design: Design, points: int) -> MethodName:
     if not design.groupings:
         return "ml"
@@ -160,7 +161,7 @@ def _method(design: Design, points: int) -> MethodName:
 def to_reported(likelihood: MarginalLikelihood) -> Floats:
     """From the scaled β and the free thresholds to the reported coefficients."""
     family, matrix = likelihood.family, likelihood.basis.to_original()[likelihood.basis.kept]
-    if not isinstance(family, Ordinal):
+    if not likelihood.design.family.has_thresholds:
         return matrix if family.n_predictors == 1 else block_diag(*[matrix] * family.n_predictors)
     p, free = len(matrix), family.n_shapes
     convert = np.zeros((p + free, p + free))

@@ -16,7 +16,7 @@ from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.optimiser import Objective, Point
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.weighting import as_effects, shrink_columns, z_products
-from tierfit.families import family_of
+from tierfit.families.kernels import kernel_of
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.runtime import in_parallel
 
@@ -29,7 +29,7 @@ class MarginalLikelihood(Objective):
     """An `Objective` in β (scaled columns, predictor by predictor), the shapes and Λ's entries."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.family, self._points = design, family_of(design), 1
+        self.design, self.family, self._points = design, kernel_of(design), 1
         m = self.family.n_predictors
         self.layout = Layout(design)
         self.random = RandomPart(self.layout.groupings, design.n_obs, m)

@@ -13,7 +13,7 @@ from tierfit.errors import InputError
 from tierfit.estimation import moments
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
 from tierfit.estimation.optimiser import Point, examine, invert
-from tierfit.families.base import Rows, fill_fields
+from tierfit.families.kernels.base import Rows, fill_fields
 from tierfit.model.design import INTERCEPT
 from tierfit.runtime import in_parallel
 

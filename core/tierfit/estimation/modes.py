@@ -12,7 +12,7 @@ from tierfit.algebra.stacks import FLIP, KEEP, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats
 from tierfit.compiled import call_at, either_way, kernel, unfolded
-from tierfit.families.base import DO, UNDO, Rows, fill_fields, weigh
+from tierfit.families.kernels.base import DO, UNDO, Rows, fill_fields, weigh
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.

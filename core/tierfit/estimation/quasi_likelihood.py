@@ -20,8 +20,8 @@ from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import fit_marginal
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
 from tierfit.estimation.random_part import RandomPart
-from tierfit.families import family_of
-from tierfit.families.base import fill_fields
+from tierfit.families.kernels import kernel_of
+from tierfit.families.kernels.base import fill_fields
 from tierfit.model.design import Design
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
@@ -63,7 +63,7 @@ class WorkingLikelihood(LinearLikelihood):
     """That of the outcome's latest expansion. The first, around `start`, sets the scaling."""
 
     def __init__(self, design: Design, start: Floats) -> None:
-        self._design, self._family, self._start = design, family_of(design), start
+        self._design, self._family, self._start = design, kernel_of(design), start
         self._offset = np.zeros(design.n_obs) if design.offset is None else design.offset
         self._fields = np.empty((1, self._family.n_fields, design.n_obs))
         self._either = [

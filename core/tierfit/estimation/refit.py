@@ -74,7 +74,7 @@ def refit(
             refits = _one_by_one(design, estimates, outcomes, partial(_afresh, design, estimates))
         elif estimates.method in ("mql", "pql"):
             refits = _one_by_one(design, estimates, outcomes, _quasi(design, estimates))
-        elif design.spec.family == "gaussian":
+        elif design.family.is_linear:
             refits = _linear(design, estimates, outcomes)
         else:
             refits = _one_by_one(design, estimates, outcomes, _marginal(design, estimates, errors))
@@ -137,7 +137,7 @@ def _can_be_fitted(design: Design, values: Floats) -> bool:
     outcome = design.outcome
     if outcome.categories:
         return bool(np.bincount(values.astype(np.intp), minlength=len(outcome.categories)).all())
-    if design.spec.family == "gaussian":
+    if design.family.is_continuous:
         return True
     return bool(values.any() and (outcome.trials is None or (values < outcome.trials).any()))
 
@@ -223,7 +223,7 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood.points = parent.quadrature_points or 1
     x, random = parent.optimum.point.x.copy(), likelihood.random
     x[likelihood.n_not_random :] = random.off_zero(x[likelihood.n_not_random :])
-    if design.spec.family == "negative_binomial":
+    if design.family.nests:
         x[likelihood.n_fixed] = max(abs(x[likelihood.n_fixed]), 0.1)  # zero is stationary too
     covariance = parent.optimum.covariance
     if not (parent.converged and np.array_equal(x, parent.optimum.point.x)):

@@ -1,27 +1,37 @@
-"""Outcome distributions. A family supplies a row's log-density and its derivatives."""
+"""The registry of families. It and their descriptions need no Numba; `kernels/` does."""
 
-from tierfit.families.base import Distribution, Family
-from tierfit.families.binomial import Binomial
-from tierfit.families.gaussian import Gaussian
-from tierfit.families.multinomial import Multinomial
-from tierfit.families.negative_binomial import NegativeBinomial
-from tierfit.families.ordinal import Ordinal
-from tierfit.families.poisson import Poisson
-from tierfit.model.design import Design
+from collections.abc import Callable
 
-_FAMILIES: dict[str, type[Family]] = {
-    "binomial": Binomial,
-    "ordinal": Ordinal,
-    "multinomial": Multinomial,
-    "poisson": Poisson,
-    "negative_binomial": NegativeBinomial,
+from tierfit.families.binomial import BINOMIAL
+from tierfit.families.description import Family, Support
+from tierfit.families.gaussian import GAUSSIAN
+from tierfit.families.multinomial import MULTINOMIAL
+from tierfit.families.negative_binomial import NEGATIVE_BINOMIAL
+from tierfit.families.ordinal import ORDINAL
+from tierfit.families.poisson import POISSON
+
+__all__ = ["DEFAULT_FAMILY", "FAMILIES", "Family", "Support", "family_names", "wider_family"]
+
+# By name, in the order of menus and messages.
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        GAUSSIAN,
+        BINOMIAL,
+        ORDINAL,
+        MULTINOMIAL,
+        POISSON,
+        NEGATIVE_BINOMIAL,
+    )
 }
+DEFAULT_FAMILY = GAUSSIAN.name
 
 
-def family_of(design: Design) -> Family:
-    """The family of a model that is not gaussian."""
-    return _FAMILIES[design.spec.family](design.spec.chosen_link, design.outcome.categories or ())
+def family_names(condition: Callable[[Family], bool]) -> tuple[str, ...]:
+    """Return the names of the families that meet a condition."""
+    return tuple(name for name, family in FAMILIES.items() if condition(family))
 
 
-def distribution_of(design: Design) -> Distribution:
-    return Gaussian() if design.spec.family == "gaussian" else family_of(design)
+def wider_family(family: Family) -> Family | None:
+    """Return the first family that adds overdispersion to this one, if any does."""
+    return next((other for other in FAMILIES.values() if other.nests is family), None)

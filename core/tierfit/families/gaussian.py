@@ -1,23 +1,20 @@
-"""Normal outcomes with mean η. Their likelihood has a closed form, so they need no kernel."""
+"""Measurements with normal residuals: the linear model."""
 
-import numpy as np
-from scipy import special
+from tierfit.families.description import Family, LevelOneVariance, Support
 
-from tierfit.arrays import Floats
-from tierfit.families.base import Distribution
-
-
-class Gaussian(Distribution):
-    def mean(self, eta: Floats, shape: Floats) -> Floats:
-        return eta
-
-    def variance(self, eta: Floats, shape: Floats) -> Floats:
-        return np.full(eta.shape, shape[0])
-
-    def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
-        return special.ndtr((values - eta[0]) / np.sqrt(shape[0]))
-
-    def draw(
-        self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
-    ) -> Floats:
-        return generator.normal(eta[0], np.sqrt(shape[0]))
+GAUSSIAN = Family(
+    name="gaussian",
+    title="gaussian",
+    label="Continuous (gaussian)",
+    notation="N",
+    ratio=None,
+    support=Support.REAL,
+    max_categories=None,
+    is_linear=True,
+    links=("identity",),
+    methods=("auto", "reml", "ml", "em"),
+    parameters={"residual_variance": "σ²"},
+    level_one=LevelOneVariance("observed", lambda link, mean, variance: variance),
+    nests=None,
+    kernel="tierfit.families.kernels.gaussian:Gaussian",
+)

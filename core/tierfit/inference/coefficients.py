@@ -25,7 +25,7 @@ def slope_positions(design: Design, estimates: "Estimates") -> Sequence[int]:
     count, width = estimates.coefficients.size, len(estimates.kept)
     if design.fixed.values[0] is not None:
         return range(count)
-    if design.spec.family == "multinomial":
+    if design.family.has_predictor_per_category:
         return [k for k in range(count) if k % width]
     return range(count - width + 1, count)
 

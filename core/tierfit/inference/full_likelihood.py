@@ -13,9 +13,9 @@ from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import to_reported
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Objective, Point
-from tierfit.families.ordinal import Ordinal
+from tierfit.families.description import MethodName
+from tierfit.families.kernels.thresholds import thresholds_from_gaps
 from tierfit.inference.fitted import Fitted, fit_design
-from tierfit.model.spec import MethodName
 
 
 def require_maximum(fitted: Fitted, what: str) -> None:
@@ -51,14 +51,15 @@ class Coefficients(NamedTuple):
     def of(cls, likelihood: LinearLikelihood | MarginalLikelihood) -> "Coefficients":
         if isinstance(likelihood, LinearLikelihood):
             return cls(likelihood.least_squares, likelihood.to_coefficients)
-        convert, family = to_reported(likelihood), likelihood.family
-        return cls(np.zeros(len(convert)), convert, family.n_shapes * isinstance(family, Ordinal))
+        convert = to_reported(likelihood)
+        n_gaps = likelihood.family.n_shapes if likelihood.design.family.has_thresholds else 0
+        return cls(np.zeros(len(convert)), convert, n_gaps)
 
     def values(self, x: Floats) -> tuple[Floats, Floats]:
         """With their square matrix of slopes in x's leading entries."""
         size = len(self.convert)
         values, slopes, first = x[:size].copy(), np.eye(size), size - self.n_gaps
-        cuts, cut_slopes = Ordinal.thresholds(x[first:size])
+        cuts, cut_slopes = thresholds_from_gaps(x[first:size])
         values[first:], slopes[first:, first:] = cuts[1:], cut_slopes[1:]
         return values, slopes
 

@@ -34,6 +34,6 @@ def working_on(fits: Sequence["Fitted"]) -> Iterator[None]:
             for fit in fits:
                 # A search for the groups' modes starts from the last one, and finite differences
                 # magnify its tolerance. So every analysis starts from the modes at the optimum.
-                if fit.design.spec.family != "gaussian":
+                if not fit.design.family.is_linear:
                     fit.estimates.likelihood.evaluate(fit.estimates.optimum.point.x)
             yield

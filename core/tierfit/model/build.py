@@ -9,6 +9,7 @@ import pandas as pd
 
 from tierfit.arrays import Bools, add_up
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.coding import Coder, for_each
 from tierfit.model.design import Columns, Design, Grouping
 from tierfit.model.formula import Formula, read_formula
@@ -91,7 +92,7 @@ def _code_rows(
         if zeros is not None:
             raise _LeaveOut("zero_weight", zeros, frame, n_table)
 
-    outcome = build_outcome(formula.outcome, spec.family, frame)
+    outcome = build_outcome(formula.outcome, FAMILIES[spec.family], frame)
     if outcome.trials is not None and not outcome.trials.all():
         raise _LeaveOut("zero_trials", outcome.trials == 0, frame, n_table)
     variance = variance_formula(spec, formula)
@@ -105,8 +106,8 @@ def _code_rows(
             f"It needs more rows than coefficients.{describe_gaps(sources)}"
         )
     for grouping in groupings:
-        check_identified(grouping, spec.family, outcome, frame)
-        if spec.family == "gaussian" and spec.method != "ml" and not spec.sampling_weights:
+        check_identified(grouping, FAMILIES[spec.family], outcome, frame)
+        if FAMILIES[spec.family].is_linear and spec.method != "ml" and not spec.sampling_weights:
             check_room_between_groups(grouping, fixed)
     groupings, nested = arrange(groupings, formula.random, frame)
     offsets = [evaluate_numbers(node, frame) for node in formula.offsets]

@@ -10,12 +10,12 @@ def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
     """In the order of `Estimates.coefficients`."""
     names = [design.fixed.names[column] for column in kept]
     categories = design.outcome.categories or ()
-    if design.spec.family == "ordinal":
+    if design.family.has_thresholds:
         return [f"{a}|{b}" for a, b in pairwise(categories)] + names[1:]
     return by_category(design, names)
 
 
 def by_category(design: Design, names: Sequence[str]) -> list[str]:
-    if design.spec.family != "multinomial":
+    if not design.family.has_predictor_per_category:
         return list(names)
     return [f"{c}/{name}" for c in (design.outcome.categories or ())[1:] for name in names]

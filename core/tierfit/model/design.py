@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tierfit.arrays import Codes, Floats, Ints
+from tierfit.families import FAMILIES, Family
 from tierfit.model.partitions import Runs, constant_within
 from tierfit.model.spec import Spec
 from tierfit.result import Note
@@ -150,14 +151,21 @@ class Design:
         return self.outcome.values.size
 
     @property
+    def family(self) -> Family:
+        """The description of the specification's family."""
+        return FAMILIES[self.spec.family]
+
+    @property
     def n_predictors(self) -> int:
         """Linear predictors: a multinomial model has one for each category but the first."""
-        return len(self.outcome.categories or ()) - 1 if self.spec.family == "multinomial" else 1
+        return (
+            len(self.outcome.categories or ()) - 1 if self.family.has_predictor_per_category else 1
+        )
 
     @property
     def n_thresholds(self) -> int:
         """An ordinal model has one between each category and the next."""
-        return len(self.outcome.categories or ()) - 1 if self.spec.family == "ordinal" else 0
+        return len(self.outcome.categories or ()) - 1 if self.family.has_thresholds else 0
 
     @property
     def population(self) -> Floats | None:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tierfit.arrays import Bools
 from tierfit.errors import ColumnError
+from tierfit.families import FAMILIES
 from tierfit.model.column import Column, column_at
 from tierfit.model.expressions import columns_as_numbers
 from tierfit.model.formula import Formula, read_formula
@@ -71,7 +72,7 @@ def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...
 
 def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> bool:
     """Whether the model uses a labelled column's codes, or their order."""
-    if name in formula.outcome.columns() and spec.family != "multinomial":
+    if name in formula.outcome.columns() and not FAMILIES[spec.family].has_predictor_per_category:
         return True
     is_categorical = isinstance(column.values, pd.Categorical) or name in spec.levels
     predictors = [n for n in _predictors(formula, spec) if n.kind != "name" or not is_categorical]

@@ -6,22 +6,20 @@ import numpy as np
 
 from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
+from tierfit.families import Family
 from tierfit.model.design import Columns, Grouping, Outcome
 from tierfit.model.frame import Frame
 from tierfit.model.labels import some_of
 from tierfit.model.partitions import constant_within, is_constant, one_row_each
-from tierfit.model.spec import FamilyName
 
 _FIRST_ROWS = 2000
 _CHUNK_CELLS = 2_000_000
 
 
-def check_identified(
-    grouping: Grouping, family: FamilyName, outcome: Outcome, frame: Frame
-) -> None:
+def check_identified(grouping: Grouping, family: Family, outcome: Outcome, frame: Frame) -> None:
     name, names, columns = grouping.name, grouping.columns.names, grouping.columns.values
     # A single categorical response has a latent residual, which no variance may imitate either.
-    has_residual = family == "gaussian" or outcome.categories is not None
+    has_residual = family.is_continuous or outcome.categories is not None
     if outcome.trials is not None:
         has_residual = outcome.trials.max() == 1
     crowded = has_residual and _check_group_sizes(grouping, family)
@@ -80,7 +78,7 @@ def check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
         )
 
 
-def _check_group_sizes(grouping: Grouping, family: FamilyName) -> bool:
+def _check_group_sizes(grouping: Grouping, family: Family) -> bool:
     """Refuse groups too small for their effects. Returns whether they might still be."""
     if grouping.codes.size > grouping.n_codes * len(grouping.columns.names) and (
         grouping.n_codes == grouping.n_groups
@@ -88,12 +86,12 @@ def _check_group_sizes(grouping: Grouping, family: FamilyName) -> bool:
         return False
     largest = np.bincount(grouping.codes)[: grouping.n_groups].max()
     if largest == 1:
-        what = "the residual variance" if family == "gaussian" else "chance in a single response"
+        what = "the residual variance" if family.is_continuous else "chance in a single response"
         raise InputError(
             f"Each group of '{grouping.name}' has only one row, so the variance between groups "
             f"cannot be told from {what}. Leave out its random term."
         )
-    if family == "gaussian" and largest <= max(grouping.blocks):
+    if family.is_linear and largest <= max(grouping.blocks):
         raise InputError(
             f"No group of '{grouping.name}' has more rows ({largest}) than random effects "
             f"({max(grouping.blocks)}), so these cannot be told from the residual. "

@@ -156,7 +156,7 @@ def _with_other_outcomes(
             return None
         with blaming(blames[k]):
             frame = frame_of({source.name: source}, spec.levels, first.rows)
-            return replace(first, outcome=build_outcome(node, spec.family, frame))
+            return replace(first, outcome=build_outcome(node, first.family, frame))
 
     others = for_each(design_of, range(1, len(blames)), first.n_obs)
     return [first, *filter(None, others)] if all(others) else None

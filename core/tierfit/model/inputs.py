@@ -7,6 +7,7 @@ import pandas as pd
 
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.coding import for_each
 from tierfit.model.expressions import columns_as_numbers
 from tierfit.model.formula import Formula, read_formula
@@ -59,7 +60,7 @@ def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
     variance = variance_formula(spec, formula)
     variables = [*formula.predictors, *(variance.predictors if variance else ())]
     computed = [*formula.offsets]
-    if spec.family in ("binomial", "ordinal", "multinomial"):
+    if FAMILIES[spec.family].takes_categories:
         variables.append(formula.outcome)
     else:
         computed.append(formula.outcome)

@@ -22,7 +22,7 @@ _LARGEST_COUNT = 2.0**53
 def check_magnitudes(design: Design) -> None:
     """Refuse a column that lies too many powers of ten from 1, or from a linear model's outcome."""
     outcome, outcome_digits = design.outcome, 0.0
-    if design.spec.family == "gaussian":
+    if design.family.is_linear:
         outcome_digits = _checked_digits(outcome.name, outcome.values)
     elif not outcome.categories:
         _check_counts(outcome.name, outcome.values if outcome.trials is None else outcome.trials)

@@ -4,42 +4,40 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.families import Family, Support
 from tierfit.model.design import Outcome
 from tierfit.model.frame import Frame, numbered
 from tierfit.model.functions import evaluate, evaluate_numbers
 from tierfit.model.labels import label_of, numbers_in, some_of
 from tierfit.model.partitions import Factor, is_constant
-from tierfit.model.spec import FamilyName
 from tierfit.model.syntax import Node
 from tierfit.wording import quoted
 
-MAX_CATEGORIES = {"binomial": 2, "ordinal": 101, "multinomial": 30}
 
-
-def build_outcome(node: Node, family: FamilyName, frame: Frame) -> Outcome:
+def build_outcome(node: Node, family: Family, frame: Frame) -> Outcome:
     if node.calls("cbind"):
         return _successes(node, family, frame)
-    if family in MAX_CATEGORIES:
-        return _categorical(node, family, frame)
+    if family.max_categories is not None:
+        return _categorical(node, family, family.max_categories, frame)
     try:
         values = evaluate_numbers(node, frame)
     except InputError as error:
         if node.kind != "name" or not isinstance(frame.variable(node.label), Factor):
             raise
         raise InputError(
-            f"{error} The {family} family needs a numeric outcome; for categories choose "
+            f"{error} The {family.name} family needs a numeric outcome; for categories choose "
             "binomial, ordinal or multinomial."
         ) from None
-    if family != "gaussian":
+    if family.is_count:
         _check_counts(node, values, frame)
     if is_constant(values):
         raise _constant(node, label_of(values[0]))
     return Outcome(node.label, values)
 
 
-def _successes(node: Node, family: FamilyName, frame: Frame) -> Outcome:
-    if family != "binomial":
-        raise InputError(f"{node.text} needs the binomial family, not {family}.")
+def _successes(node: Node, family: Family, frame: Frame) -> Outcome:
+    if not family.takes_trials:
+        raise InputError(f"{node.text} needs the binomial family, not {family.name}.")
     successes, failures = np.broadcast_arrays(*(evaluate_numbers(n, frame) for n in node.operands))
     _check_counts(node.operands[0], successes, frame)
     _check_counts(node.operands[1], failures, frame)
@@ -59,23 +57,23 @@ def _check_counts(node: Node, values: Floats, frame: Frame) -> None:
         )
 
 
-def _categorical(node: Node, family: FamilyName, frame: Frame) -> Outcome:
+def _categorical(node: Node, family: Family, most: int, frame: Frame) -> Outcome:
     factor = _categories(node, frame)
     if factor.size == 1:
         raise _constant(node, factor.labels()[0])
-    if factor.size > MAX_CATEGORIES[family]:
+    if factor.size > most:
         advice = (
             "needs two. Use cbind(successes, failures) for counts or proportions, and the "
             "ordinal or multinomial family for more categories"
-            if family == "binomial"
-            else f"takes at most {MAX_CATEGORIES[family]}"
+            if family.takes_trials
+            else f"takes at most {most}"
         )
         raise InputError(
             f"The outcome '{node.label}' has {factor.size:,} values ({some_of(factor.labels())}), "
-            f"but the {family} family {advice}."
+            f"but the {family.name} family {advice}."
         )
     labels, values = list(factor.labels()), factor.codes.astype(np.float64)
-    if family == "ordinal" and not _has_order(node, frame):
+    if family.support is Support.ORDERED_CATEGORIES and not _has_order(node, frame):
         numbers = numbers_in(labels)
         if np.isnan(numbers).any() or np.unique(numbers).size < numbers.size:
             raise InputError(

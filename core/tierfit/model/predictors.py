@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.coding import Coder
 from tierfit.model.design import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, Formula
@@ -37,7 +38,7 @@ def predictor_values(node: Node, frame: Frame, sources: Mapping[str, Source]) ->
 
 def fixed_columns(formula: Formula, spec: Spec, coder: Coder, frame: Frame) -> Columns:
     side = formula.fixed
-    if spec.family == "ordinal" and not side.intercept:
+    if FAMILIES[spec.family].has_thresholds and not side.intercept:
         frame.note(
             "intercept_kept",
             "An ordinal model's thresholds are its intercepts, so they cannot be removed.",

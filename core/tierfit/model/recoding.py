@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Floats, Ints
+from tierfit.families import FAMILIES
 from tierfit.model.coding import Coder
 from tierfit.model.design import Columns, Design
 from tierfit.model.expressions import label_test
@@ -52,7 +53,7 @@ class Coding:
         by_name = {part.name: part for part in formula.random}
         self.parts = [by_name[grouping.name] for grouping in design.groupings]
         self._side = formula.fixed
-        if spec.family == "ordinal":
+        if FAMILIES[spec.family].has_thresholds:
             self._side = replace(self._side, intercept=True)
 
         self.inputs: dict[str, np.ndarray] = {}

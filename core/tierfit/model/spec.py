@@ -1,16 +1,19 @@
 """The model specification, shared by the library, REST, storage and the pages."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tierfit.errors import InputError
+from tierfit.families import DEFAULT_FAMILY, FAMILIES
+from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
+from tierfit.families.links import LinkName
 
-FamilyName = Literal[
-    "gaussian", "binomial", "ordinal", "multinomial", "poisson", "negative_binomial"
-]
-LinkName = Literal["identity", "logit", "probit", "cloglog", "log"]
-MethodName = Literal["auto", "reml", "ml", "laplace", "agq", "em", "mql", "pql"]
+if TYPE_CHECKING:
+    FamilyName = str
+else:
+    # So that schemas, forms and the command line list the families, and refuse other names.
+    FamilyName = Literal[tuple(FAMILIES)]
 
 # The keys that take a model beyond the plain one, each with how a message speaks of it.
 Extension = Literal["sampling_weights", "variance", "ar1", "plausible_values", "imputation"]
@@ -25,25 +28,6 @@ EXTENSIONS: dict[Extension, str] = {
 MAX_QUADRATURE_POINTS = 201
 MAX_IMPUTATIONS = 200
 
-# A family's usual link comes first.
-LINKS: dict[FamilyName, tuple[LinkName, ...]] = {
-    "gaussian": ("identity",),
-    "binomial": ("logit", "probit", "cloglog"),
-    "ordinal": ("logit", "probit", "cloglog"),
-    "multinomial": ("logit",),
-    "poisson": ("log",),
-    "negative_binomial": ("log",),
-}
-_LIKELIHOOD: tuple[MethodName, ...] = ("auto", "ml", "laplace", "agq")
-METHODS: dict[FamilyName, tuple[MethodName, ...]] = {
-    "gaussian": ("auto", "reml", "ml", "em"),
-    "binomial": (*_LIKELIHOOD, "mql", "pql"),
-    "ordinal": _LIKELIHOOD,
-    "multinomial": _LIKELIHOOD,
-    "poisson": (*_LIKELIHOOD, "mql", "pql"),
-    "negative_binomial": _LIKELIHOOD,
-}
-
 
 class Spec(BaseModel):
     """A model to fit. Only the formula is required."""
@@ -51,7 +35,7 @@ class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     formula: str = Field(description="In lme4's notation, such as `score ~ ses + (1 | school)`.")
-    family: FamilyName = "gaussian"
+    family: FamilyName = DEFAULT_FAMILY
     link: LinkName | None = Field(None, description="Left out: the family's usual link.")
     method: MethodName = "auto"
     quadrature_points: int | None = Field(
@@ -111,11 +95,12 @@ class Spec(BaseModel):
 
     @property
     def chosen_link(self) -> LinkName:
-        return self.link or LINKS[self.family][0]
+        return self.link or FAMILIES[self.family].links[0]
 
     def as_meant(self) -> Self:
         """Refuse lme4's `REML = FALSE` in a new request. Stored ones may hold it, and must open."""
-        if self.family == "gaussian" and {"reml", "method"} & self.model_fields_set == {"reml"}:
+        is_linear = FAMILIES[self.family].is_linear
+        if is_linear and {"reml", "method"} & self.model_fields_set == {"reml"}:
             raise InputError(
                 "reml does not choose a linear model's estimator. "
                 "For maximum likelihood, choose the method 'ml'."
@@ -136,15 +121,15 @@ class Spec(BaseModel):
     @model_validator(mode="after")
     def _options_suit_each_other(self) -> Self:
         for kind, value, allowed in (
-            ("link", self.chosen_link, LINKS[self.family]),
-            ("method", self.method, METHODS[self.family]),
+            ("link", self.chosen_link, FAMILIES[self.family].links),
+            ("method", self.method, FAMILIES[self.family].methods),
         ):
             if value not in allowed:
                 raise ValueError(
                     f"The {kind} '{value}' does not suit the {self.family} family. "
                     f"Choose from: {', '.join(allowed)}."
                 )
-        takes_points = self.family != "gaussian" and self.method in ("auto", "ml", "agq")
+        takes_points = not FAMILIES[self.family].is_linear and self.method in ("auto", "ml", "agq")
         agrees_with_laplace = self.method == "laplace" and self.quadrature_points == 1
         if self.quadrature_points and not (takes_points or agrees_with_laplace):
             raise ValueError("quadrature_points applies only to the method 'agq'.")
@@ -158,7 +143,7 @@ class Spec(BaseModel):
     @model_validator(mode="after")
     def _extensions_suit_the_model(self) -> Self:
         residual = [EXTENSIONS[key] for key in self.extensions if key in ("variance", "ar1")]
-        if residual and self.family != "gaussian":
+        if residual and not FAMILIES[self.family].is_linear:
             raise ValueError(f"Only the gaussian family can have {residual[0]}.")
         if residual and self.method == "em":
             raise ValueError(f"The method 'em' cannot fit {residual[0]}. Choose 'reml' or 'ml'.")
@@ -167,7 +152,7 @@ class Spec(BaseModel):
                 raise ValueError("weight_kind and weight_scaling apply only to sampling_weights.")
         elif residual:
             raise ValueError(f"Sampling weights cannot be combined with {residual[0]}.")
-        elif self.method not in _LIKELIHOOD:
+        elif self.method not in LIKELIHOOD_METHODS:
             raise ValueError(
                 f"Sampling weights need maximum likelihood, not the method '{self.method}'. "
                 "Choose the method 'auto'."

@@ -80,7 +80,7 @@ def interval_name(interval: IntervalName, level: float) -> str:
 def _ratios(result: BootstrapResult) -> list[Table]:
     if result.model is None:
         return []
-    table = ratio_table(result.ratios, result.model.link, ("Lower", "Upper"))
+    table = ratio_table(result.ratios, result.model.family, ("Lower", "Upper"))
     intervals = interval_name(result.interval, result.level)
     return [replace(table, title=f"{table.title} ({intervals} intervals)")]
 

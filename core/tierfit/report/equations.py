@@ -131,12 +131,12 @@ class _Writer:
         self._tiers = [[each] for each in upwards] if design.nested or not upwards else [upwards]
         self._index = {each.name: _INDICES[k] for k, each in enumerate(upwards)}
         self._letter = {each.name: _EFFECTS[k] for k, each in enumerate(design.groupings)}
-        self._per_category = "(c)" * (design.spec.family == "multinomial")
+        self._per_category = "(c)" if design.family.has_predictor_per_category else ""
         self._homes: dict[str, tuple[int, str]] = {}
         self._symbols: dict[tuple[str, int], Token] = {}
         self._root = _Coefficient()
         for name, path in zip(design.fixed.names, self._paths(design.fixed), strict=True):
-            if any(path) or design.spec.family != "ordinal":  # there, thresholds take its place
+            if any(path) or not design.family.has_thresholds:  # there, thresholds take its place
                 self._root.reach(path).term = name
         for level, tier in enumerate(self._tiers, 1):
             for grouping in tier:
@@ -239,31 +239,30 @@ class _Writer:
 
     def _row_equations(self, predictor: list[Token]) -> tuple[list[Equation], list[Equation]]:
         design, rows = self._design, self._indices(0)
-        family, link = design.spec.family, design.spec.chosen_link
+        family, link = design.family, design.spec.chosen_link
         offsets = [[Token("name", node.label, rows)] for node in self._formula.offsets]
         right = _joined(" + ", [run for run in (predictor, *offsets) if run])
         y, c = Token("name", design.outcome.name, rows), Token("symbol", "c")
         categories = [Token("name", label) for label in design.outcome.categories or ()]
-        if family == "gaussian":
+        if family.is_linear:
             error = Token("symbol", "e", rows)
             variance = Token("symbol", "σ", rows if design.variance else "", "2")
             normal = _equation(error, " ∼ ", "N", "(0, ", variance, ")")
             structure = self._residual_structure(error, variance)
             return [_equation(y, " = ", right, " + ", error)], [normal, *structure]
-        if family == "ordinal":
-            left = _equation(link, "(", "P", "(", y, " ≤ ", c, ")) = ", Token("symbol", "θ", "c"))
+        if family.has_thresholds:
+            threshold = Token("symbol", family.parameters["thresholds"], "c")
+            left = _equation(link, "(", "P", "(", y, " ≤ ", c, ")) = ", threshold)
             return [_equation(left.tokens, " − (", right, ")") if right else left], []
-        if family == "multinomial":
+        if family.has_predictor_per_category:
             odds = _equation("P", "(", y, " = ", c, ") / ", "P", "(", y, " = ", categories[0], ")")
             return [_equation("log", "(", odds.tokens, ") = ", right)], []
         if categories:
             return [_equation(link, "(", "P", "(", y, " = ", categories[-1], ")) = ", right)], []
-        mean = Token("symbol", "p" if family == "binomial" else "μ", rows)
-        law = {
-            "binomial": _equation("Binomial", "(", Token("symbol", "n", rows), ", ", mean, ")"),
-            "poisson": _equation("Poisson", "(", mean, ")"),
-            "negative_binomial": _equation("NegBin", "(", mean, ", ", Token("symbol", "θ"), ")"),
-        }[family]
+        mean = Token("symbol", "p" if family.takes_trials else "μ", rows)
+        arguments = [Token("symbol", "n", rows), mean] if family.takes_trials else [mean]
+        arguments += [Token("symbol", symbol) for symbol in family.parameters.values()]
+        law = _equation(family.notation, "(", _joined(", ", [[each] for each in arguments]), ")")
         return [_equation(link, "(", mean, ") = ", right)], [_equation(y, " ∼ ", law.tokens)]
 
     def _residual_structure(self, error: Token, variance: Token) -> Iterator[Equation]:

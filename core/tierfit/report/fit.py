@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import exp, sqrt
 
-from tierfit.model.spec import LinkName
+from tierfit.families import FAMILIES
 from tierfit.report.fit_measures import measure_tables
 from tierfit.report.numbers import (
     UNDEFINED,
@@ -23,7 +23,7 @@ def result_tables(result: FitResult) -> list[Table]:
     tables = [
         _with_fmi(coefficient_table("Fixed effects", "Term", result.fixed), result),
         _with_fmi(coefficient_table("Thresholds", "Threshold", result.thresholds), result),
-        ratio_table(result.ratios, result.link),
+        ratio_table(result.ratios, result.family),
         _variances(result),
         _correlations(result),
         *_residual_model(result),
@@ -65,10 +65,10 @@ def _with_fmi(table: Table, result: FitResult) -> Table:
 
 
 def ratio_table(
-    ratios: Sequence[Ratio], link: LinkName, limits: Sequence[str] = ("95% lower", "95% upper")
+    ratios: Sequence[Ratio], family: str, limits: Sequence[str] = ("95% lower", "95% upper")
 ) -> Table:
-    """Return odds ratios, or for the log link rate ratios."""
-    kind = "Rate ratio" if link == "log" else "Odds ratio"
+    """Return the exponentiated coefficients, under the name that they have in this family."""
+    kind = (FAMILIES[family].ratio or "ratio").capitalize()
     rows = [
         [ratio.term, *(significant(x) for x in (ratio.estimate, ratio.lower, ratio.upper))]
         for ratio in ratios

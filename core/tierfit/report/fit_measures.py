@@ -1,5 +1,6 @@
 """The tables of a fit's measures and of its tests as a whole."""
 
+from tierfit.families import FAMILIES
 from tierfit.report.numbers import UNDEFINED, decimals, degrees_of_freedom, p_value, significant
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import ChiSquareTest, FitResult, Measures
@@ -55,7 +56,7 @@ def _levels(result: FitResult) -> Table:
                 _VARIANCE_ROSE if null and round(null.explained or 0.0, 3) < 0.0 else "",
             ]
         )
-    ratio = "Median rate ratio" if result.link == "log" else "Median odds ratio"
+    ratio = f"Median {FAMILIES[result.family].ratio or 'ratio'}"
     header = ["Level", "VPC", "ICC", "VPC in null model", "Share explained", ratio, "Remark"]
     return without_empty_columns(Table("Variance by level", header, rows))
 

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tierfit.model.spec import FamilyName, LinkName, MethodName
+from tierfit.families import FAMILIES
+from tierfit.families.description import MethodName
+from tierfit.families.links import LinkName
+from tierfit.model.spec import FamilyName
 from tierfit.result import FitResult, Pooling
 
-_MODELS: dict[FamilyName, str] = {
-    "gaussian": "linear",
-    "binomial": "binomial",
-    "ordinal": "ordinal",
-    "multinomial": "multinomial",
-    "poisson": "Poisson",
-    "negative_binomial": "negative binomial",
-}
 _METHODS: dict[MethodName, str] = {
     "reml": "REML",
     "ml": "maximum likelihood",
@@ -46,7 +41,7 @@ class Heading:
 
 def heading(result: FitResult) -> Heading:
     levels = "Multilevel" if result.random else "Single-level"
-    link = "" if result.family == "gaussian" else f" ({result.link} link)"
+    link = "" if FAMILIES[result.family].is_linear else f" ({result.link} link)"
     count = result.quadrature_points
     points = "1 point" if count == 1 else f"{count} points"
     method = _METHODS[result.method].format(points=points)
@@ -73,7 +68,7 @@ def heading(result: FitResult) -> Heading:
     if pooling := result.pooling:
         facts.append(("Pooled", f"{pooled_over(pooling)}, by Rubin's rules"))
     return Heading(
-        f"{levels} {_MODELS[result.family]} model{link}, fitted by {method}",
+        f"{levels} {_kind_of_model(result.family)} model{link}, fitted by {method}",
         facts,
         None if result.converged else "The fit did not converge. Do not report these figures.",
     )
@@ -85,17 +80,22 @@ def rows_used(n_obs: int, n_dropped: int) -> str:
     return f"{n_obs:,}{dropped}"
 
 
+def _kind_of_model(name: FamilyName) -> str:
+    family = FAMILIES[name]
+    return "linear" if family.is_linear else family.title
+
+
 def model_name(family: FamilyName, link: LinkName, method: MethodName) -> str:
     """Return a model's kind and estimator in a few words."""
-    with_link = "" if family == "gaussian" else f" with a {link} link"
-    return f"{_MODELS[family]}{with_link}, fitted by {_SHORT_METHODS[method]}"
+    with_link = "" if FAMILIES[family].is_linear else f" with a {link} link"
+    return f"{_kind_of_model(family)}{with_link}, fitted by {_SHORT_METHODS[method]}"
 
 
 def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
     """Return the fact that gives a categorical outcome's coefficients their direction, if any."""
     if result.event is not None:
         return [("Event", f"{result.outcome} = {result.event}")]
-    if result.categories and result.family == "ordinal":
+    if result.categories and FAMILIES[result.family].has_thresholds:
         return [("Order", " < ".join(result.categories))]
     if result.categories:
         return [("Reference", f"{result.outcome} = {result.categories[0]}")]

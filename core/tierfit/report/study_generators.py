@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, TypeAlias
 
+from tierfit.families import FAMILIES
 from tierfit.model.design import INTERCEPT
 from tierfit.model.formula import RandomPart, read_formula
 from tierfit.model.spec import Spec
@@ -146,7 +147,7 @@ def _stated_truth(model: FormulaGenerator, truth: Sequence[Parameter]) -> Iterat
         keys = model.layout.variance_keys
         for part in formula.random:
             yield from _stated_variances(part, model.variances[keys[part.name]])
-    if model.family == "gaussian":
+    if FAMILIES[model.family].is_linear:
         yield "True var(Residual)", model.residual_variance or 1.0
     if model.dispersion:
         yield "True dispersion", model.dispersion
@@ -158,7 +159,8 @@ def _as_a_trial(model: FormulaGenerator) -> Iterator[Fact]:
     arms = [name for name, p in model.predictors.items() if p.kind == "arms" and p.arms == 2]
     if len(arms) != 1 or model.coefficients.keys() - {INTERCEPT} != {arms[0]}:
         return
-    if model.family not in ("gaussian", "binomial") or link not in ("identity", "logit"):
+    family = FAMILIES[model.family]
+    if not (family.is_linear or family.takes_trials) or link not in ("identity", "logit"):
         return
     if len(formula.random) > 1 or formula.offsets:
         return

@@ -5,7 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from tierfit.errors import InputError
-from tierfit.model.spec import EXTENSIONS, FamilyName, LinkName, MethodName, Spec
+from tierfit.families import FAMILIES, Family
+from tierfit.families.description import MethodName
+from tierfit.families.links import LinkName
+from tierfit.model.spec import EXTENSIONS, FamilyName, Spec
 from tierfit.result import Note, RandomEffects, Ratio, Record
 from tierfit.schemas.request import Request
 
@@ -66,7 +69,7 @@ class BootstrapRequest(Request):
         """The kind that is drawn for this model; `InputError` if the request does not suit it."""
         kind = _usual_kind(spec) if self.kind == "auto" else self.kind
         _check_extensions(kind, spec)
-        _check_family(kind, spec.family)
+        _check_family(kind, FAMILIES[spec.family])
         if spec.sampling_weights and self.null_formula is not None:
             raise InputError(
                 "Sampling weights give no likelihood-ratio test, with a bootstrap or without. "
@@ -82,7 +85,7 @@ def _usual_kind(spec: Spec) -> Kind:
 
 
 def _check_extensions(kind: Kind, spec: Spec) -> None:
-    if spec.sampling_weights and kind == "wild" and spec.family != "gaussian":
+    if spec.sampling_weights and kind == "wild" and not FAMILIES[spec.family].is_linear:
         raise InputError("The wild bootstrap is for linear models. Use the kind 'case'.")
     if spec.sampling_weights and kind not in ("case", "wild"):
         raise InputError(
@@ -97,15 +100,16 @@ def _check_extensions(kind: Kind, spec: Spec) -> None:
             )
 
 
-def _check_family(kind: Kind, family: str) -> None:
-    if kind == "wild" and family != "gaussian":
+def _check_family(kind: Kind, family: Family) -> None:
+    if kind == "wild" and not family.is_linear:
         raise InputError(
-            f"The wild bootstrap is for linear models, not {family} ones. Use the kind 'residual'."
+            f"The wild bootstrap is for linear models, not {family.name} ones. "
+            "Use the kind 'residual'."
         )
-    if kind == "wang" and family not in ("gaussian", "binomial"):
+    if kind == "wang" and not (family.is_linear or family.takes_trials):
         raise InputError(
             "Wang, Song and Wang define their bootstrap for linear and binomial models, "
-            f"not {family} ones. Use the kind 'residual'."
+            f"not {family.name} ones. Use the kind 'residual'."
         )
 
 

@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from tierfit.errors import InputError
+from tierfit.families import DEFAULT_FAMILY, FAMILIES, Family
+from tierfit.families.links import LinkName
 from tierfit.model.formula import MAX_GROUPINGS, read_formula
-from tierfit.model.spec import FamilyName, LinkName, Spec, parse_spec
+from tierfit.model.spec import FamilyName, Spec, parse_spec
 from tierfit.schemas.layout import Layout, layout_of
 from tierfit.schemas.request import Request
 from tierfit.wording import listed, quoted
@@ -72,12 +74,32 @@ class _Effects(Request):
         return self
 
 
+# The keys that only some families take, and whether those families need them.
+_KEYS_OF_FAMILIES = {
+    "residual_variance": False,
+    "trials": False,
+    "thresholds": True,
+    "categories": True,
+    "dispersion": True,
+}
+
+
+def generator_keys(family: Family) -> list[str]:
+    """Return the keys with which a `FormulaGenerator` completes a family's distribution."""
+    keys: list[str] = list(family.parameters)
+    if family.takes_trials:
+        keys.append("trials")
+    if family.has_predictor_per_category:
+        keys.append("categories")
+    return keys
+
+
 class FormulaGenerator(_Effects):
     """A model with nested or crossed groups, and its true values."""
 
     kind: Literal["formula"] = "formula"
     formula: str
-    family: FamilyName = "gaussian"
+    family: FamilyName = DEFAULT_FAMILY
     link: LinkName | None = None
     groups: Groups | Annotated[dict[str, Groups], Field(max_length=MAX_GROUPINGS)] = Field(
         30, description="At the top level. With crossed groups, a number for each column."
@@ -156,18 +178,13 @@ class FormulaGenerator(_Effects):
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:
         own = self.spec.family  # which also checks the link
-        for key, family, needed in (
-            ("residual_variance", "gaussian", False),
-            ("trials", "binomial", False),
-            ("thresholds", "ordinal", True),
-            ("categories", "multinomial", True),
-            ("dispersion", "negative_binomial", True),
-        ):
+        for key, needed in _KEYS_OF_FAMILIES.items():
+            takers = [name for name, family in FAMILIES.items() if key in generator_keys(family)]
             given = getattr(self, key) is not None
-            if given and own != family:
-                raise ValueError(f"'{key}' applies only to the {family} family.")
-            if needed and not given and own == family:
-                raise ValueError(f"The {family} family needs '{key}'.")
+            if given and own not in takers:
+                raise ValueError(f"'{key}' applies only to the {' or '.join(takers)} family.")
+            if needed and not given and own in takers:
+                raise ValueError(f"The {own} family needs '{key}'.")
         if self.thresholds and self.thresholds != sorted(set(self.thresholds)):
             raise ValueError("The thresholds must rise.")
         return self

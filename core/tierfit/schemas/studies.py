@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from tierfit.model.spec import MAX_QUADRATURE_POINTS, MethodName, Spec
+from tierfit.families.description import MethodName
+from tierfit.model.spec import MAX_QUADRATURE_POINTS, Spec
 from tierfit.result import Note, Record
 from tierfit.schemas.bootstrap import BootstrapRequest
 from tierfit.schemas.generators import Count, Generator, Groups

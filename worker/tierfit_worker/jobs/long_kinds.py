@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from tierfit.batches import run as batches
 from tierfit.batches.plan import plan_batch
+from tierfit.families import FAMILIES
 from tierfit.inference.locks import working_on
 from tierfit.schemas.batches import BatchChunk, BatchRequest
 from tierfit.schemas.bootstrap import BootstrapChunk
@@ -90,7 +91,8 @@ class _Batch:
         if finished:
             return batches.merge(self.plan, [BatchChunk(**each) for each in finished])
         plan = self.plan
-        least = self._LINEAR_ROWS if plan.request.spec.family == "gaussian" else self._OTHER_ROWS
+        is_linear = FAMILIES[plan.request.spec.family].is_linear
+        least = self._LINEAR_ROWS if is_linear else self._OTHER_ROWS
         each = len(plan.table) // max(len(plan.subgroups), 1) + self._ROWS_A_FIT
         return _in_spans(0, plan.size, max(ceil(plan.size / self._MOST_CHUNKS), least // each))
 

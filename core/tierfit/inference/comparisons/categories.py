@@ -55,7 +55,7 @@ def _leader(design: Design, names: Sequence[str], designs: Sequence[Design]) -> 
 
 
 def _is_unordered(design: Design) -> bool:
-    return design.spec.family == "multinomial"
+    return design.family.has_predictor_per_category
 
 
 def _can_yield(design: Design) -> bool:
@@ -70,9 +70,9 @@ def _is_same_model_in(design: Design, order: Sequence[str]) -> bool:
 
 def _coding(design: Design) -> str:
     categories = [quoted(label) for label in design.outcome.categories or ()]
-    if design.spec.family == "binomial":
+    if design.family.takes_trials:
         return f"the event {categories[1]}"
-    if design.spec.family == "ordinal":
+    if design.family.has_thresholds:
         return f"the order {' < '.join(categories)}"
     return f"the reference {categories[0]} (followed by {', '.join(categories[1:])})"
 

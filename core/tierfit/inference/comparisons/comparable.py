@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.spec import Spec
 from tierfit.schemas.comparisons import MAX_MODELS
 
@@ -20,7 +21,7 @@ def check_comparable(specs: Sequence[Spec]) -> None:
             "A model with sampling weights cannot be compared with one without: they describe "
             "the population and the sample. Give all models the same weights."
         )
-    if len({spec.family == "gaussian" for spec in specs}) > 1:
+    if len({FAMILIES[spec.family].is_continuous for spec in specs}) > 1:
         raise InputError(
             "A gaussian model cannot be compared with one of another family: "
             "its likelihood is a density, and theirs is a probability."

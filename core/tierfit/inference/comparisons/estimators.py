@@ -11,7 +11,7 @@ def common_estimator(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     """Each design's specification, changed only where it must be, and the reason for a change."""
     if designs[0].weights:  # no likelihoods are compared
         return [design.spec for design in designs], ""
-    if designs[0].spec.family == "gaussian":
+    if designs[0].family.is_linear:
         return _linear(designs)
     integrals = {_points(design) for design in designs if design.groupings}
     if len(integrals) < 2 and not any(map(_is_quasi, designs)):

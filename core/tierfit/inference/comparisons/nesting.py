@@ -55,14 +55,13 @@ def count_variances(fitted: Fitted) -> int:
     design, likelihood = fitted.design, fitted.estimates.likelihood
     series = likelihood.autoregression if isinstance(likelihood, ResidualLikelihood) else None
     effects = sum(len(grouping.columns.names) for grouping in design.groupings)
-    dispersed = design.spec.family == "negative_binomial"
+    dispersed = design.family.nests is not None
     return design.n_predictors * effects + dispersed + bool(series and not series.regular)
 
 
 def is_nested(small: Design, large: Design) -> bool:
     """For two designs of the same outcome on the same rows."""
-    families = (small.spec.family, large.spec.family)
-    if families[0] != families[1] and families != ("poisson", "negative_binomial"):
+    if small.family not in (large.family, large.family.nests):
         return False
     if small.spec.chosen_link != large.spec.chosen_link:
         return False

@@ -55,7 +55,7 @@ def _may_matter(design: Design, most: int) -> bool:
         return most * weights.max() > _LEAST_LEVERAGE * weights.sum()
     counts = [grouping.n_codes for grouping in design.groupings]
     fewest = min(count - sum(counts[:level]) for level, count in enumerate(counts))
-    return design.spec.family != "gaussian" and fewest >= _LEAST_FACTOR * (fewest - most)
+    return not design.family.is_linear and fewest >= _LEAST_FACTOR * (fewest - most)
 
 
 def _sandwich_factor(design: Design, size: int) -> float:

@@ -7,6 +7,7 @@ from scipy import special
 
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
+from tierfit.families import wider_family
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.diagnostics.pearson import is_single_response
 from tierfit.inference.diagnostics.residuals import pearson_residuals
@@ -69,13 +70,13 @@ def _coefficients_used(parameters: Parameters, posterior: Posterior) -> float:
 
 def _likelihood_ratio(design: Design) -> tuple[str, float]:
     """Both models are fitted by the Laplace approximation, whose errors then largely cancel."""
-    if design.spec.family == "negative_binomial":
-        raise InputError("The negative binomial family estimates its overdispersion already.")
+    if design.family.has_dispersion:
+        raise InputError(f"The {design.family.title} family estimates its overdispersion already.")
     keys = {"method": "laplace", "quadrature_points": None, "reml": False}
     design = replace(design, spec=design.spec.model_copy(update=keys))
-    if design.spec.family == "poisson":
-        name = "the negative binomial family"
-        wider = replace(design, spec=design.spec.model_copy(update={"family": "negative_binomial"}))
+    if family := wider_family(design.family):
+        name = f"the {family.title} family"
+        wider = replace(design, spec=design.spec.model_copy(update={"family": family.name}))
     else:
         name, n = "a random effect for each row", design.n_obs
         if any(grouping.n_codes == n for grouping in design.groupings):

@@ -38,7 +38,7 @@ def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> Resid
     design, parameters = fitted.design, Parameters(fitted)
     eta = linear_predictor(design, fitted.estimates, parameters.effects)
     against, fixed = "Fitted value", "Mean fixed prediction"
-    if design.spec.family != "gaussian":
+    if not design.family.is_linear:
         against, fixed = (f"{text} ({fitted.result.link} scale)" for text in (against, fixed))
 
     def row_label(index: int) -> str:

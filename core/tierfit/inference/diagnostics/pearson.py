@@ -6,8 +6,8 @@ import numpy as np
 
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
-from tierfit.families import Distribution
-from tierfit.families.poisson import Poisson
+from tierfit.families import Family, wider_family
+from tierfit.families.kernels import Distribution
 from tierfit.inference.fitted import Fitted
 from tierfit.model.design import Design
 from tierfit.result import Note
@@ -16,10 +16,6 @@ from tierfit.result import Note
 _LEAST_RATIO = 1.2
 _LEAST_Z = 3.0
 _NO_SHAPE = np.empty(0)
-_REMEDIES = {
-    "poisson": "Fit the family negative_binomial",
-    "binomial": "Add a random intercept for a column that numbers the rows",
-}
 
 
 def moments(
@@ -28,7 +24,7 @@ def moments(
     """Each row's mean and variance. The variance is above zero, so that it can divide."""
     mean = distribution.mean(eta, shape)[0]
     # Every Poisson fit comes here, and a second exponential would show in its time.
-    variance = mean if type(distribution) is Poisson else distribution.variance(eta, shape)[0]
+    variance = mean if distribution.is_equidispersed else distribution.variance(eta, shape)[0]
     if trials is not None:
         mean, variance = trials * mean, trials * variance
     return mean, np.maximum(variance, 1e-300)
@@ -37,13 +33,13 @@ def moments(
 def is_single_response(design: Design) -> bool:
     """One trial a row cannot be overdispersed."""
     trials = design.outcome.trials
-    return design.spec.family == "binomial" and (trials is None or trials.max() == 1)
+    return design.family.takes_trials and (trials is None or trials.max() == 1)
 
 
 def overdispersion_note(fitted: Fitted) -> Note | None:
     """For a fit just made, whose likelihood still holds the modes of its last search."""
     design, estimates, likelihood = fitted.design, fitted.estimates, fitted.estimates.likelihood
-    if design.spec.family not in _REMEDIES or design.weights or is_single_response(design):
+    if not _has_fixed_variance(design.family) or design.weights or is_single_response(design):
         return None
     if not (estimates.converged and isinstance(likelihood, MarginalLikelihood)):
         return None
@@ -59,8 +55,19 @@ def overdispersion_note(fitted: Fitted) -> Note | None:
         code="overdispersion",
         message=f"The counts vary at least {math.floor(10 * ratio) / 10:,} times as much as this "
         "model allows (Pearson's ratio), so its standard errors and p-values are too small. "
-        f"{_REMEDIES[design.spec.family]}, or look for a missing predictor or level.",
+        f"{_remedy(design.family)}, or look for a missing predictor or level.",
     )
+
+
+def _has_fixed_variance(family: Family) -> bool:
+    """Whether the outcome is a count whose variance follows from its mean alone."""
+    return (family.is_count or family.takes_trials) and not family.has_dispersion
+
+
+def _remedy(family: Family) -> str:
+    if wider := wider_family(family):
+        return f"Fit the family {wider.name}"
+    return "Add a random intercept for a column that numbers the rows"
 
 
 def _clear_ratio(likelihood: MarginalLikelihood, x: Floats) -> float | None:

@@ -49,7 +49,7 @@ def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
         effects = parameters.effects
         eta = linear_predictor(design, fitted.estimates, effects)
         columns: dict[str, Column | None] = dict.fromkeys(("fitted", "raw", "pearson"))
-        if design.spec.family in ("ordinal", "multinomial"):
+        if design.family.is_polytomous:
             notes.append(_CATEGORIES)
         else:
             mean, pearson = pearson_residuals(parameters, eta)
@@ -73,7 +73,7 @@ def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floa
     mean, variance = moments(parameters.distribution, eta, parameters.shape, outcome.trials)
     if parameters.noise:
         variance = parameters.noise.variances
-    if parameters.fitted.design.spec.family == "gaussian":
+    if parameters.fitted.design.family.is_linear:
         mean = without_noise(mean, parameters.unit)
     return mean, without_noise((outcome.values - mean) / np.sqrt(variance), 1.0)
 
@@ -82,7 +82,7 @@ def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats
     """Φ⁻¹ of a uniform draw between P(Y < y) and P(Y ≤ y) (Dunn and Smyth 1996)."""
     if parameters.noise:
         return parameters.noise.whiten(parameters.fitted.design.outcome.values - eta[0])
-    if parameters.fitted.design.spec.family == "gaussian":
+    if parameters.fitted.design.family.is_linear:
         return pearson_residuals(parameters, eta)[1]
     outcome, cdf = parameters.fitted.design.outcome, parameters.distribution.cdf
     below, upto = (cdf(outcome.values - k, eta, parameters.shape, outcome.trials) for k in (1, 0))

@@ -41,7 +41,7 @@ def cluster_robust(fitted: Fitted, request: ClusterRobustRequest) -> ClusterRobu
     return ClusterRobustResult(
         cluster=clusters.name,
         n_clusters=clusters.n_codes,
-        correction="cr2" if fitted.design.spec.family == "gaussian" else "cr2_scores",
+        correction="cr2" if fitted.design.family.is_linear else "cr2_scores",
         coefficients=single_tests(fitted, names, each, uncertainty),
         notes=_notes(names, uncertainty.df),
     )
@@ -75,7 +75,7 @@ def robust_uncertainty(
             "Test a few contrasts at a time."
         )
     with serial_blas:
-        linear = fitted.design.spec.family == "gaussian"
+        linear = fitted.design.family.is_linear
         source = (CorrectedResiduals if linear else CorrectedScores)(fitted, clusters)
         stacks = [rows[:, None], *(each[None] for each in hypotheses)]
         axes = [np.linalg.qr((stack @ source.root).mT)[0] for stack in stacks]

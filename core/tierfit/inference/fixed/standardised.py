@@ -75,10 +75,10 @@ def _predictor_sd(design: Design, term: TermColumns) -> float:
 
 def _outcome_sd(fitted: Fitted) -> tuple[Literal["observed", "latent", "link"], float | None]:
     design, estimates = fitted.design, fitted.estimates
-    if design.spec.family == "gaussian":
+    if design.family.is_linear:
         return "observed", standard_deviation(design.outcome.values, design.population)
     fixed = estimates.fixed_variance
-    if design.spec.family not in ("binomial", "ordinal") or fixed is None or estimates.unbounded:
+    if not design.family.has_latent_response or fixed is None or estimates.unbounded:
         return "link", None
     between = sum(group.mean_variance for group in estimates.random)
     return "latent", math.sqrt(fixed + between + LATENT_VARIANCES[design.spec.chosen_link])

@@ -27,7 +27,7 @@ _NO_RELIABILITY = Note(
 
 
 def groups(fitted: Fitted, request: GroupsRequest = _USUAL) -> GroupsResult:
-    design, family = fitted.design, fitted.result.family
+    design = fitted.design
     if not fitted.result.converged:
         raise InputError("The fit did not converge, so its groups' effects would mean nothing.")
     levels = design.levels_named(request.group)
@@ -35,7 +35,9 @@ def groups(fitted: Fitted, request: GroupsRequest = _USUAL) -> GroupsResult:
         effects = group_effects(design, fitted.estimates)
         eta = linear_predictor(design, fitted.estimates, effects)
         found = [_describe(fitted, effects, eta, level) for level in levels]
-    notes = [_NO_OLS] * (family != "gaussian") + [_NO_RELIABILITY] * (family == "multinomial")
+    notes = [] if design.family.is_linear else [_NO_OLS]
+    if design.family.has_predictor_per_category:
+        notes.append(_NO_RELIABILITY)
     for each in found:
         if count := (each.terms[0].reliability or []).count(None):
             message = (
@@ -66,7 +68,7 @@ def _describe(
         true = variances[level].covariance.diagonal()[:, None]
         reliability = true / (true + sampling)
         errors = np.fmax(np.sqrt(sampling), sds)
-    if design.spec.family == "gaussian":
+    if design.family.is_linear:
         # The effects of the groups within this one are part of what its rows show.
         kept = [
             each._replace(modes=0.0 * each.modes) if holds(design, level, k) else each
@@ -110,7 +112,7 @@ def _expected_parts(
     design, estimates = fitted.design, fitted.estimates
     count, kept = estimates.likelihood.random.n_predictors, estimates.kept
     values = estimates.coefficients
-    if design.spec.family == "ordinal":
+    if design.family.has_thresholds:
         kept, values = kept[1:], values[len(fitted.result.thresholds) :]
     sources = [([design.fixed.parts[k] for k in kept], values.reshape(count, -1, 1))]
     for k, above in enumerate(design.groupings):

@@ -75,10 +75,10 @@ def _line_sets(
 
     result = fitted.result
     quantities = [f"Latent {result.outcome} ({result.link} scale)"]
-    if result.family == "multinomial":
+    if fitted.design.family.has_predictor_per_category:
         reference, *others = result.categories or [""]
         quantities = [f"Log odds of {other} against {reference}" for other in others]
-    elif result.family != "ordinal":
+    elif not fitted.design.family.has_thresholds:
         quantities = [expected_quantity(surface)]
         lines = [(label, x, _expected(surface, y)) for label, x, y in lines]
     for k, quantity in enumerate(quantities):

@@ -29,7 +29,7 @@ def basic_measures(design: Design, estimates: Estimates) -> Measures:
         fixed = 0.0  # and not what rounding leaves of it
     between = sum([group.mean_variance for group in estimates.random])
     total = fixed + between + within
-    if design.spec.family in ("binomial", "ordinal"):
+    if design.family.has_latent_response:
         found["r2_mckelvey_zavoina"] = mckelvey_zavoina(design, estimates, within)
     if design.groupings:
         found["levels"] = level_shares(design, estimates, within)

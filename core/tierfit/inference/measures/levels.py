@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.families.links import LATENT_VARIANCES
 from tierfit.inference.coefficients import RATIO_LINKS, ratio
 from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
@@ -18,15 +17,13 @@ _UPPER_QUARTILE = 0.6744897501960817
 
 def level_one_variance(design: Design, estimates: Estimates) -> float | None:
     """On the scale of η: the latent distribution's, or for counts the log-normal approximation."""
-    family = design.spec.family
-    if family == "gaussian":
-        return estimates.residual_variance
-    if family in ("binomial", "ordinal"):
-        return LATENT_VARIANCES[design.spec.chosen_link]
-    if family == "multinomial":
+    if (level_one := design.family.level_one) is None:
         return None
-    mean = np.average(design.outcome.values, weights=design.population)
-    return math.log1p(1.0 / mean + 1.0 / (estimates.dispersion or math.inf))
+    mean = float(np.average(design.outcome.values, weights=design.population))
+    spread = estimates.residual_variance
+    if spread is None:
+        spread = 1.0 / (estimates.dispersion or math.inf)
+    return level_one.formula(design.spec.chosen_link, mean, spread)
 
 
 def holds(design: Design, outer: int, inner: int) -> bool:
@@ -75,11 +72,11 @@ def explained_shares(
     models are first brought to the same total variance.
     """
     scale = 1.0
-    if design.spec.family in ("binomial", "ordinal"):
+    if design.family.has_latent_response:
         total = fixed + sum(level.variance for level in levels)
         scale = sum(level.variance for level in null_levels) / total
     left = {level.group: level.variance * scale for level in levels}
-    if design.spec.family in ("poisson", "negative_binomial"):
+    if design.family.is_count:
         del left[None]  # mostly the chance in a count, which no predictor explains
     return [
         NullLevelShare(

@@ -77,9 +77,9 @@ def _from_own_rows(fitted: Fitted) -> dict[str, Any]:
     # These curves take the level-1 variance as the same everywhere.
     if (levels := result.measures.levels) and not design.variance:
         found["vpc_curves"] = list(vpc_curves(fitted, levels[-1].variance))
-    if result.family == "binomial":
+    if design.family.takes_trials:
         found["r2_efron"] = efron(design, estimates)
-    if result.family == "ordinal" and result.categories:
+    if design.family.has_thresholds and result.categories:
         thresholds = estimates.coefficients[: len(result.thresholds)]
         chances = reference_probabilities(thresholds, result.link)
         found["reference_probabilities"] = dict(zip(result.categories, chances, strict=True))
@@ -125,7 +125,7 @@ def _from_null_models(fitted: Fitted, notes: list[Note]) -> dict[str, Any]:
     found: dict[str, Any] = {"null_log_likelihood": ByNullModel.model_validate(nulls)}
     if model and (value := model.result.log_likelihood) is not None:
         found |= {"ml_log_likelihood": value, "likelihood_ratio": LikelihoodRatios(**tests)}
-        if design.spec.family != "gaussian":
+        if not design.family.is_continuous:
             found |= _pseudo_r2(design, value, nulls)
     if (null := simpler["random_intercept_only"]) and model:
         found |= _against_null_levels(fitted, null)
@@ -134,7 +134,7 @@ def _from_null_models(fitted: Fitted, notes: list[Note]) -> dict[str, Any]:
 
 def _simpler_designs(design: Design) -> dict[str, Design]:
     """The offset and the weights stay in each, and the way in which effects are integrated."""
-    if not design.nested and design.spec.family != "gaussian":
+    if not design.nested and not design.family.is_linear:
         design = replace(design, spec=design.spec.model_copy(update={"method": "laplace"}))
     single_level = replace(design, groupings=(), nested=True)
     plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "variance": None, "times": None}

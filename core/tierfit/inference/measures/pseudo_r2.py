@@ -9,7 +9,7 @@ from scipy import special
 from tierfit.arrays import Floats
 from tierfit.estimation.effects import group_effects, linear_predictor
 from tierfit.estimation.estimates import Estimates
-from tierfit.families.links import CDFS
+from tierfit.families.kernels.links import CDFS
 from tierfit.model.design import Design, Outcome
 from tierfit.result import ByPrediction
 

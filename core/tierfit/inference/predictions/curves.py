@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import figures_of
 from tierfit.inference.predictions.grid import (
@@ -55,11 +56,11 @@ def expected_quantity(surface: Surface) -> str:
     if surface.transformation.steps:
         start = "Expected" if outcome.average == "mean" else f"{outcome.average.capitalize()} of"
         return f"{start} {outcome.response}"
-    if surface.linear and result.family != "gaussian":
+    if surface.linear and not FAMILIES[result.family].is_linear:
         return f"{result.link.capitalize()} of {result.outcome}"
     if result.event is not None:
         return f"Probability of {result.outcome} = {result.event}"
-    if result.family == "binomial":
+    if FAMILIES[result.family].takes_trials:
         return "Probability of success"
     return f"{'Probability of' if result.categories else 'Expected'} {result.outcome}"
 

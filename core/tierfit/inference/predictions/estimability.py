@@ -24,7 +24,7 @@ class Estimability:
         self._names, self._kept = design.fixed.names, list(estimates.kept)
         self._aliased = sorted(set(range(len(self._names))) - set(self._kept))
         extra = estimates.coefficients.size - len(self._kept)
-        if design.spec.family == "ordinal":
+        if design.family.has_thresholds:
             owners = self._kept[:1] * extra + self._kept
         else:
             owners = self._kept * (1 + extra // len(self._kept))

@@ -11,7 +11,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.effects import GroupEffects, group_effects
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.sandwich import marginal_sandwich
-from tierfit.families import distribution_of
+from tierfit.families.kernels import distribution_of
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.full_likelihood import Coefficients
 from tierfit.inference.row_noise import RowNoise, row_noise
@@ -31,9 +31,9 @@ class Parameters:
         self.n_predictors, self.n_thresholds = design.n_predictors, design.n_thresholds
         self.columns = list(estimates.kept)
         self.shape = np.empty(0)
-        if design.spec.family == "ordinal":
+        if design.family.has_thresholds:
             self.columns, self.shape = self.columns[1:], estimates.coefficients[: self.n_thresholds]
-        elif design.spec.family == "negative_binomial":
+        elif design.family.has_dispersion:
             self.shape = np.array([1.0 / (estimates.dispersion or np.inf)])
         elif estimates.residual_variance is not None:
             self.shape = np.array([estimates.residual_variance])

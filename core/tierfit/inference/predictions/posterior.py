@@ -18,7 +18,7 @@ from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
 from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.layout import Layout
-from tierfit.families import Family
+from tierfit.families.kernels import FamilyKernel
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.model.design import Design, Outcome
@@ -165,18 +165,16 @@ def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, F
     m, n = eta.shape
     if parameters.noise:
         return parameters.noise.whiten(outcome.values - eta), np.ones((1, 1, n)), np.empty((0, n))
-    if not isinstance(family, Family):
+    if not isinstance(family, FamilyKernel):
         return (
             (outcome.values - eta) / shape[0],
             np.full((1, 1, n), 1.0 / shape[0]),
             np.empty((0, n)),
         )
     data = family.encode(outcome.values, outcome.trials)
+    family.set_shapes(family.shapes_at(shape), data)
     if parameters.n_thresholds:
-        family.set_shapes(np.log(np.diff(shape)), data)
         eta = eta - shape[0]
-    else:
-        family.set_shapes(np.sqrt(shape), data)
     fields, s = family.fields(data, eta), family.n_row_shapes
     weights = fields[1 + m + s :][: m * m].reshape(m, m, n)
     return fields[1 : 1 + m], weights, fields[family.n_fields - 2 * s :][:s]

@@ -58,16 +58,16 @@ def predictions(
 
 
 def _check_interval(fitted: Fitted, request: PredictionsRequest, *, new: bool) -> None:
-    family, outcome = fitted.design.spec.family, fitted.design.outcome
+    family, outcome = fitted.design.family, fitted.design.outcome
     if request.interval != "prediction":
         return
-    if request.trials and family != "binomial":
-        raise InputError(f"`trials` needs the binomial family, not {family}.")
-    if request.scale == "link" and family != "gaussian":
+    if request.trials and not family.takes_trials:
+        raise InputError(f"`trials` needs the binomial family, not {family.name}.")
+    if request.scale == "link" and not family.is_linear:
         raise InputError("A further observation has an interval only on the response scale.")
-    if family == "binomial" and not request.trials and (new or outcome.trials is None):
+    if family.takes_trials and not request.trials and (new or outcome.trials is None):
         raise InputError("A prediction interval for a number of successes needs `trials`.")
-    if family in ("ordinal", "multinomial"):
+    if family.is_polytomous:
         raise InputError("Categories have no prediction interval: their probabilities say all.")
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import special
 
 from tierfit.arrays import Floats
-from tierfit.families.links import CDFS, QUANTILES
+from tierfit.families import FAMILIES
+from tierfit.families.kernels.links import CDFS, QUANTILES
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.linear_tests import combination_df, row_variances
 from tierfit.inference.predictions.estimability import Estimability
@@ -58,13 +59,13 @@ class Surface:
         self.fitted, design = fitted, fitted.design
         self.coding, self.parameters = Coding(fitted.table, design), Parameters(fitted)
         self.estimability = Estimability(fitted)
-        self.linear = scale == "link" or design.spec.family == "gaussian"
+        self.linear = scale == "link" or design.family.is_linear
         self.outcome = read_outcome(self.coding)
         self.transformation = Transformation() if scale == "link" else self.outcome.transformation
         self._is_out_of_range = False
         self._averaged = groups == "population" and bool(design.groupings) and not self.linear
         self.categories: Sequence[str | None] = [None]
-        if design.spec.family == "multinomial" or (
+        if design.family.has_predictor_per_category or (
             self.parameters.n_thresholds and not self.linear
         ):
             self.categories = (design.outcome.categories or ())[self.linear :]
@@ -211,7 +212,7 @@ class Surface:
         if spec.chosen_link == "log":
             factor = np.exp(np.minimum(margins / np.maximum(values, 1e-300), 300.0))
             return values / factor, values * factor
-        link = spec.chosen_link if spec.family == "binomial" else "logit"
+        link = spec.chosen_link if FAMILIES[spec.family].takes_trials else "logit"
         cdf, centre = CDFS[link], QUANTILES[link](np.clip(values, 1e-300, 1.0 - 1e-16))
         density = (cdf(centre + 1e-4) - cdf(centre - 1e-4)) / 2e-4
         half = margins / np.maximum(density, 1e-300)

@@ -93,7 +93,7 @@ def read_outcome(coding: Coding) -> OutcomeReading:
     """
     node = coding.formula.outcome
     label = coding.design.outcome.name
-    if node.kind == "name" or coding.design.spec.family != "gaussian":
+    if node.kind == "name" or not coding.design.family.is_linear:
         return OutcomeReading(OutcomeScale(modelled=label, response=label, is_expression=False))
     steps: list[Step] = []
     response, ratios_of, log_unit = label, None, None

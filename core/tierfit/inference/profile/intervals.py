@@ -26,7 +26,7 @@ _BY_ML = Note(
 
 
 def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
-    notes = [_BY_ML] if fitted.design.spec.family == "gaussian" and fitted.result.reml else []
+    notes = [_BY_ML] if fitted.design.family.is_linear and fitted.result.reml else []
     fitted = refit(fitted, "ml") if notes else fitted
     require_maximum(fitted, "Profile intervals")
     with serial_blas, np.errstate(all="ignore"):
@@ -93,7 +93,7 @@ def _summit(fitted: Fitted) -> Summit:
     stationary = np.zeros(point.x.size)
     diagonals = random.parameters([np.eye(q) for q in random.sizes])
     stationary[point.x.size - diagonals.size :] = diagonals
-    if fitted.design.spec.family == "negative_binomial":
+    if fitted.design.family.nests:
         stationary[fitted.estimates.coefficients.size] = 1.0
     least = stationary * np.minimum(0.2 * np.sqrt(covariance.diagonal()), 0.05)
     return Summit(objective, point, covariance, least)

@@ -65,8 +65,8 @@ def fit_notes(
         yield Note(code="no_df", message=message)
     if measures.r2_marginal is None:
         reason = (
-            "a multinomial outcome has no single latent scale"
-            if design.spec.family == "multinomial"
+            f"a {design.family.title} outcome has no single latent scale"
+            if design.family.level_one is None
             else "they need finite maximum-likelihood estimates"
         )
         yield Note(code="no_r2", message=f"R² and the ICC are not given: {reason}.")

@@ -31,7 +31,7 @@ def summarise(design: Design, estimates: Estimates) -> FitResult:
         reml=estimates.method in ("reml", "em") or (spec.reml and bool(design.groupings)),
         outcome=design.outcome.name,
         categories=list(categories) if categories else None,
-        event=categories[1] if categories and spec.family == "binomial" else None,
+        event=categories[1] if categories and design.family.takes_trials else None,
         variable_labels=dict(design.labels),
         sampling_weights=spec.sampling_weights,
         weight_kind=spec.weight_kind if design.weights else None,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 from tierfit.report.heading import heading, pooled_over, weight_scaling
 from tierfit.result import FitResult, Record
@@ -46,7 +47,7 @@ def _model(result: FitResult) -> Iterator[str]:
     )
     if result.event is not None:
         yield f"The event modelled was {result.outcome} = {result.event}."
-    elif result.categories and result.family == "ordinal":
+    elif result.categories and FAMILIES[result.family].has_thresholds:
         yield f"The model was cumulative, with the order {' < '.join(result.categories)}."
     elif result.categories:
         yield f"The reference category was {result.categories[0]}."
@@ -131,7 +132,7 @@ def _pooling(result: FitResult) -> Iterator[str]:
 
 def _inference(result: FitResult) -> Iterator[str]:
     tested = [each for each in (*result.fixed, *result.thresholds) if each.p_value is not None]
-    linear = result.family == "gaussian" and not result.sampling_weights
+    linear = FAMILIES[result.family].is_linear and not result.sampling_weights
     if result.pooling and not result.random and not linear:
         yield "Two-sided t tests and 95% intervals used Rubin's degrees of freedom."
     elif any(each.df is not None for each in tested):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from tierfit.families import FAMILIES
 from tierfit.report.plot_data import value_text
 from tierfit.report.plots.marks import Interval, draw_intervals
 from tierfit.report.plots.plot import Drawing
@@ -18,7 +19,7 @@ def coefficients(result: FitResult) -> Iterator[Drawing]:
     slopes = [each for each in result.fixed if each.term.rpartition("/")[2] != "(Intercept)"]
     shown = slopes or result.fixed or result.thresholds
     rows = [Interval(each.term, each.estimate, each.lower, each.upper) for each in shown]
-    scale = "" if result.family == "gaussian" else f", {result.link} scale"
+    scale = "" if FAMILIES[result.family].is_linear else f", {result.link} scale"
     title = f"Coefficients for {result.outcome}{'' if result.converged else ' (not converged)'}"
     yield from _pages(title, rows, f"Estimate{scale}", 0.95, zero=bool(slopes))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tierfit.families import FAMILIES
 from tierfit.report.plot_data import value_text
 from tierfit.report.plots.marks import floats
 from tierfit.report.plots.plot import Drawing
@@ -35,7 +36,9 @@ def forest(result: BatchResult) -> Iterator[Drawing]:
     for title, fits in sets.items():
         rows = [_row(fit) for fit in fits]
         terms = list(dict.fromkeys(term for _, found in rows for term in found))
-        links = {f.result.link for f in fits if f.result and f.result.family != "gaussian"}
+        links = {
+            f.result.link for f in fits if f.result and not FAMILIES[f.result.family].is_linear
+        }
         axis = f"Estimate{''.join(f', {link} scale' for link in links)} (95% interval)"
         pages = product(range(0, len(terms), _PANELS_A_PLOT), range(0, len(rows), _ROWS_A_PLOT))
         for first, top in pages:

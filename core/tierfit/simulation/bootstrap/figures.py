@@ -9,7 +9,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.refit import Refits, collect
 from tierfit.inference.coefficients import slope_positions
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.measures.levels import holds, level_one_variance
+from tierfit.inference.measures.levels import holds
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.summary.residual_model import structure_values
 from tierfit.inference.variances.components import correlated_pairs
@@ -92,9 +92,9 @@ def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
             # Rounded, so that every correlation on the boundary is exactly ±1.
             correlations = (g[:, i, j] / np.sqrt(scale)).round(12)
             yield Figure(f"cor({pair})", "correlation", correlations, levels=[level])
-    if design.spec.family == "gaussian":
+    if design.family.is_linear:
         yield Figure("var(Residual)", "variance", refits.residual_variance)
-    if design.spec.family == "negative_binomial":
+    if design.family.has_dispersion:
         yield Figure("1 / dispersion", "overdispersion", _overdispersion(refits))
 
 
@@ -113,14 +113,12 @@ def _overdispersion(refits: Refits) -> Floats:
 
 def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
     design, refits = fitted.design, batch.refits
-    if fitted.result.measures.r2_marginal is None:
+    level_one, link = design.family.level_one, design.spec.chosen_link
+    if level_one is None or fitted.result.measures.r2_marginal is None:
         return
-    if design.spec.family == "gaussian":
-        within = refits.residual_variance
-    elif design.spec.chosen_link == "log":
-        within = np.log1p(1.0 / batch.outcome_means + _overdispersion(refits))
-    else:
-        within = np.full(refits.converged.size, level_one_variance(design, fitted.estimates))
+    spreads = refits.residual_variance if design.family.is_linear else _overdispersion(refits)
+    replicates = zip(batch.outcome_means, spreads, strict=True)
+    within = np.array([level_one.formula(link, mean, spread) for mean, spread in replicates])
     levels = list(refits.mean_variances.T)
     between, every = sum(levels), range(len(levels))
     fixed = refits.fixed_variance.clip(0.0) * batch.n_obs / (batch.n_obs - 1)

@@ -33,7 +33,7 @@ class OutcomeSampler:
         self.converts = [parameters.random.to_original(level) for level in parameters.levels]
         self.factors = parameters.factors()
         self.resamples_rows = kind == "wang" or (
-            kind == "residual" and self.design.spec.family == "gaussian"
+            kind == "residual" and self.design.family.is_linear
         )
         resamples_groups = kind in ("residual", "wang")
         self.pools = [self._reflated(k) for k in range(len(self.codes)) if resamples_groups]
@@ -58,7 +58,7 @@ class OutcomeSampler:
             return [e[0] + noise.draw(g) for e, g in zip(eta, generators, strict=True)]
         if self.resamples_rows:
             eta[:, 0] += self.row_pool.take(_picks(generators, design.n_obs, design.n_obs))
-            if design.spec.family == "gaussian":
+            if design.family.is_linear:
                 return eta[:, 0]
         return [self._from_the_family(e, g) for e, g in zip(eta, generators, strict=True)]
 

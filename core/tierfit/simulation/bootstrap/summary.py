@@ -176,5 +176,5 @@ def _notes(
             message=f"No interval for {listed(undefined)}: the figure is undefined in the fit or "
             "in its replicates, or all replicates lie on one side of it.",
         )
-    if request.kind == "wild" or (request.kind == "wang" and fitted.result.family != "gaussian"):
+    if request.kind == "wild" or (request.kind == "wang" and not fitted.design.family.is_linear):
         yield _KIND_NOTES[request.kind]

@@ -2,6 +2,7 @@
 
 import math
 
+from tierfit.families import FAMILIES
 from tierfit.schemas.conditions import generator_at, grid_conditions, own_model
 from tierfit.schemas.generators import MAX_GROUPS, FittedGenerator, Generator, SubsampleGenerator
 from tierfit.schemas.studies import Chunk, Condition, Estimator, StudyPlan, StudyRequest
@@ -46,7 +47,7 @@ def chunks_of(plan: StudyPlan, cell: int, condition: Condition) -> list[Chunk]:
     request = plan.request
     generator = generator_at(request, condition)
     model = own_model(generator) or plan.spec
-    row = _LINEAR_ROW if model and model.family == "gaussian" else _OTHER_ROW
+    row = _LINEAR_ROW if model and FAMILIES[model.family].is_linear else _OTHER_ROW
     seconds = _FIT + row * expected_rows(plan, generator)
     chunks, first = [], 0
     while active := [e for e in request.estimators if data_sets(request, e) > first]:

@@ -110,7 +110,7 @@ def component_figures(
         row = [c.covariance, c.covariance_se, None, c.covariance - margin, c.covariance + margin]
         value = true.get((c.group, *c.terms), extra)
         yield ("covariance", c.group, ", ".join(c.terms), value), _finite(row)
-    if design.spec.family == "negative_binomial":
+    if design.family.has_dispersion:
         # Its inverse, unlike the dispersion, is finite where counts vary as Poisson counts do.
         value, found_value = (1 / (d or math.inf) for d in (truth.dispersion, estimates.dispersion))
         yield ("dispersion", None, "1/dispersion", value), (found_value, None, None, None, None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.families import distribution_of
+from tierfit.families.kernels import distribution_of
 from tierfit.model.coefficient_names import by_category
 from tierfit.model.design import Columns, Design, Outcome
 from tierfit.schemas.generators import FittedGenerator, FormulaGenerator
@@ -63,6 +63,6 @@ def _standard_effects(
 
 
 def _shape(design: Design, truth: Truth) -> Floats:
-    if design.spec.family == "ordinal":
+    if design.family.has_thresholds:
         return np.array(list(truth.coefficients.values())[: design.n_thresholds])
     return np.array([truth.residual_variance or 1 / (truth.dispersion or np.inf)])

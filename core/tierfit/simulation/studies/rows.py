@@ -7,6 +7,7 @@ import pandas as pd
 
 from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 from tierfit.schemas.generators import FormulaGenerator, Predictor
 from tierfit.simulation.runs import places_within, shuffled_within
@@ -35,7 +36,7 @@ def draw_rows(model: FormulaGenerator, random: np.random.Generator) -> pd.DataFr
     n_categories = model.categories or len(model.thresholds or [0]) + 1
     stand_in = np.arange(units.sizes.sum()) % n_categories
     outcome, *failures = outcome_columns(model)
-    columns[outcome] = stand_in + (model.family in ("ordinal", "multinomial"))
+    columns[outcome] = stand_in + FAMILIES[model.family].is_polytomous
     if failures:
         columns[failures[0]] = (model.trials or 1) - stand_in
     return pd.DataFrame(columns, copy=False)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
 from tierfit.model.coefficient_names import coefficient_names
@@ -107,7 +108,7 @@ def _population(plan: StudyPlan, generator: SubsampleGenerator, model: FormulaGe
     design = build_design(table, model.spec)
     values = draw_outcome(design, stated_truth(model, design), model, random).values
     outcome, *failures = outcome_columns(model)
-    table[outcome] = values + (model.family in ("ordinal", "multinomial"))
+    table[outcome] = values + FAMILIES[model.family].is_polytomous
     if failures:
         table[failures[0]] = (model.trials or 1) - values
     return fit_design(table, build_design(table, generator.model or model.spec))

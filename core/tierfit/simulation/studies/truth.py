@@ -29,7 +29,8 @@ class Truth:
 
 def fixed_terms(design: Design) -> list[str]:
     """Without an ordinal model's intercept, whose place the thresholds take."""
-    return by_category(design, design.fixed.names)[design.spec.family == "ordinal" :]
+    terms = by_category(design, design.fixed.names)
+    return terms[1:] if design.family.has_thresholds else terms
 
 
 def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
@@ -47,7 +48,7 @@ def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
         g.name: _matrix(model, levels[g.name], by_category(design, g.columns.names))
         for g in design.groupings
     }
-    residual = (model.residual_variance or 1.0) if model.family == "gaussian" else None
+    residual = (model.residual_variance or 1.0) if design.family.is_linear else None
     return Truth(values | given, covariances, residual, model.dispersion)
 
 
@@ -67,7 +68,7 @@ def true_parameters(truth: Truth, design: Design) -> list[Parameter]:
             parameters.append(Parameter(kind="covariance", group=group, term=pair, true=value))
     if truth.residual_variance is not None:
         parameters.append(Parameter(kind="variance", term="Residual", true=truth.residual_variance))
-    if design.spec.family == "negative_binomial":
+    if design.family.has_dispersion:
         inverse = 1 / (truth.dispersion or np.inf)
         parameters.append(Parameter(kind="dispersion", term="1/dispersion", true=inverse))
     return parameters

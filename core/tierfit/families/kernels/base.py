@@ -56,6 +56,12 @@ class Distribution(ABC):
     1 / dispersion, or nothing. Categories go by their index. `trials` is None for single ones.
     """
 
+    # Whether the variance is the mean, which then need not be computed twice.
+    is_equidispersed = False
+
+    def __init__(self, link: str, categories: Sequence[str]) -> None:
+        self.link, self.categories = link, categories
+
     @abstractmethod
     def mean(self, eta: Floats, shape: Floats) -> Floats:
         """The expected value of one trial, (1, ...), or each category's probability, (K, ...)."""
@@ -78,7 +84,7 @@ class Distribution(ABC):
         return (generator.random(eta.shape[1:]) >= below).sum(axis=0, dtype=np.float64)
 
 
-class Family(Distribution):
+class FamilyKernel(Distribution):
     """A row's log-density l, given M linear predictors η and the family's shape parameters.
 
     A row sees the shape parameters through S numbers s of its own, such as its two thresholds.
@@ -98,9 +104,6 @@ class Family(Distribution):
     n_predictors = 1
     n_row_shapes = 0
     n_shapes = 0
-
-    def __init__(self, link: str, categories: Sequence[str]) -> None:
-        self.link, self.categories = link, categories
 
     @property
     def n_fields(self) -> int:
@@ -122,6 +125,14 @@ class Family(Distribution):
         Each pair holds rows, as a mask, and weights on η's M parts and the free thresholds:
         that weighted sum of the changes must be at least 0 in those rows.
         """
+
+    def dispersion(self, shapes: Floats) -> float | None:
+        """The dispersion at these shape parameters. None if there is none, or it is infinite."""
+        return None
+
+    def shapes_at(self, shape: Floats) -> Floats:
+        """The shape parameters of the search that stand for a `Distribution`'s `shape`."""
+        return np.empty(0)
 
     def set_shapes(self, shapes: Floats, data: Floats) -> None:
         """Write the rows' s into `data`."""

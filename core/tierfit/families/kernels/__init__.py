@@ -1,0 +1,21 @@
+"""What families compute: a row's log-density and its derivatives, moments and draws."""
+
+from pkgutil import resolve_name
+
+from tierfit.families.kernels.base import Distribution, FamilyKernel
+from tierfit.model.design import Design
+
+__all__ = ["Distribution", "FamilyKernel", "distribution_of", "kernel_of"]
+
+
+def distribution_of(design: Design) -> Distribution:
+    """Return the distribution of a model's outcome, with its link and categories."""
+    kind: type[Distribution] = resolve_name(design.family.kernel)
+    return kind(design.spec.chosen_link, design.outcome.categories or ())
+
+
+def kernel_of(design: Design) -> FamilyKernel:
+    """Return the distribution of a model that is not linear, which has a compiled density."""
+    distribution = distribution_of(design)
+    assert isinstance(distribution, FamilyKernel)
+    return distribution
