@@ -5,6 +5,7 @@ from tierfit.families.description import (
     OF_THE_LATENT_RESPONSE,
     QUASI_LIKELIHOOD_METHODS,
     Family,
+    RSpelling,
     Support,
 )
 
@@ -22,5 +23,11 @@ BINOMIAL = Family(
     parameters={},
     level_one=OF_THE_LATENT_RESPONSE,
     nests=None,
+    in_r=RSpelling(
+        fitter="glmer",
+        family='binomial(link = "{link}")',
+        weighted='quasibinomial(link = "{link}")',
+        saturated="dbinom(round({y} * weights(model)), weights(model), {y}, log = TRUE)",
+    ),
     kernel="tierfit.families.kernels.binomial:Binomial",
 )

@@ -42,6 +42,25 @@ OF_THE_LATENT_RESPONSE = LevelOneVariance("latent", lambda link, *_: LATENT_VARI
 
 
 @dataclass(frozen=True, kw_only=True)
+class RSpelling:
+    """How an exported script fits the family in R.
+
+    fitter     the function for a model with groups, or `poisson_form` for the Poisson form of a
+               multinomial model
+    family     its `family` argument, with `{link}` for the link's name; None if it takes none
+    weighted   the family with which `glm` accepts weights that are not whole numbers; None if
+               neither `glm` nor WeMix has this family
+    saturated  a row's log-density at its own value `{y}`, which glmer's quadrature leaves out;
+               None for other fitters
+    """
+
+    fitter: Literal["lmer", "glmer", "glmmTMB", "clmm", "poisson_form"]
+    family: str | None
+    weighted: str | None
+    saturated: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Family:
     """A distribution of the outcome. No field has a default, so none can be forgotten.
 
@@ -60,6 +79,7 @@ class Family:
                     its symbol. The larger a `dispersion`, the less the outcome varies
     level_one       None if the outcome has no single scale
     nests           the family that remains at the boundary 1 / dispersion = 0, if there is one
+    in_r            its spelling in R
     kernel          `module:class` of its `Distribution`, which is imported only to compute
     """
 
@@ -76,6 +96,7 @@ class Family:
     parameters: Mapping[ParameterName, str]
     level_one: LevelOneVariance | None
     nests: "Family | None"
+    in_r: RSpelling
     kernel: str
 
     @property

@@ -1,6 +1,6 @@
 """Measurements with normal residuals: the linear model."""
 
-from tierfit.families.description import Family, LevelOneVariance, Support
+from tierfit.families.description import Family, LevelOneVariance, RSpelling, Support
 
 GAUSSIAN = Family(
     name="gaussian",
@@ -16,5 +16,8 @@ GAUSSIAN = Family(
     parameters={"residual_variance": "σ²"},
     level_one=LevelOneVariance("observed", lambda link, mean, variance: variance),
     nests=None,
+    in_r=RSpelling(
+        fitter="lmer", family=None, weighted='gaussian(link = "{link}")', saturated=None
+    ),
     kernel="tierfit.families.kernels.gaussian:Gaussian",
 )

@@ -1,6 +1,6 @@
 """Unordered categories, each compared with the first."""
 
-from tierfit.families.description import LIKELIHOOD_METHODS, Family, Support
+from tierfit.families.description import LIKELIHOOD_METHODS, Family, RSpelling, Support
 
 MULTINOMIAL = Family(
     name="multinomial",
@@ -16,5 +16,6 @@ MULTINOMIAL = Family(
     parameters={},
     level_one=None,
     nests=None,
+    in_r=RSpelling(fitter="poisson_form", family=None, weighted=None, saturated=None),
     kernel="tierfit.families.kernels.multinomial:Multinomial",
 )

@@ -6,6 +6,7 @@ from tierfit.families.description import (
     LIKELIHOOD_METHODS,
     Family,
     LevelOneVariance,
+    RSpelling,
     Support,
 )
 from tierfit.families.poisson import POISSON
@@ -25,5 +26,6 @@ NEGATIVE_BINOMIAL = Family(
     # The log-normal approximation, log(1 + variance / μ²).
     level_one=LevelOneVariance("link", lambda link, mean, alpha: math.log1p(1.0 / mean + alpha)),
     nests=POISSON,
+    in_r=RSpelling(fitter="glmmTMB", family="glmmTMB::nbinom2", weighted=None, saturated=None),
     kernel="tierfit.families.kernels.negative_binomial:NegativeBinomial",
 )

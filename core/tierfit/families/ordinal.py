@@ -1,6 +1,12 @@
 """Ordered categories, in a cumulative model."""
 
-from tierfit.families.description import LIKELIHOOD_METHODS, OF_THE_LATENT_RESPONSE, Family, Support
+from tierfit.families.description import (
+    LIKELIHOOD_METHODS,
+    OF_THE_LATENT_RESPONSE,
+    Family,
+    RSpelling,
+    Support,
+)
 
 ORDINAL = Family(
     name="ordinal",
@@ -16,5 +22,6 @@ ORDINAL = Family(
     parameters={"thresholds": "θ"},
     level_one=OF_THE_LATENT_RESPONSE,
     nests=None,
+    in_r=RSpelling(fitter="clmm", family=None, weighted=None, saturated=None),
     kernel="tierfit.families.kernels.ordinal:Ordinal",
 )

@@ -7,6 +7,7 @@ from tierfit.families.description import (
     QUASI_LIKELIHOOD_METHODS,
     Family,
     LevelOneVariance,
+    RSpelling,
     Support,
 )
 
@@ -25,5 +26,11 @@ POISSON = Family(
     # The log-normal approximation, log(1 + variance / μ²).
     level_one=LevelOneVariance("link", lambda link, mean, _: math.log1p(1.0 / mean)),
     nests=None,
+    in_r=RSpelling(
+        fitter="glmer",
+        family='poisson(link = "{link}")',
+        weighted='quasipoisson(link = "{link}")',
+        saturated="dpois({y}, {y}, log = TRUE)",
+    ),
     kernel="tierfit.families.kernels.poisson:Poisson",
 )

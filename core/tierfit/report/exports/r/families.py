@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from tierfit.model.spec import FamilyName
 from tierfit.report.exports.r.model import (
     AMPLE_POINTS,
     LOG_LIKELIHOOD_OF_GLMMTMB,
@@ -34,7 +33,14 @@ Options = Sequence[str]
 
 def family_code(terms: ModelTerms, options: Options = ()) -> ModelCode:
     """Return the code for a model without a residual structure. `options` join the call."""
-    return _FAMILIES[terms.result.family](terms, options)
+    fitter = _FITTERS[terms.design.family.in_r.fitter]
+    return fitter(terms, [*family_argument(terms), *options])
+
+
+def family_argument(terms: ModelTerms) -> list[str]:
+    """Return the call's `family` argument, or nothing if its function takes none."""
+    family = terms.design.family.in_r.family
+    return [] if family is None else [f"family = {family.format(link=terms.result.link)}"]
 
 
 def _call(terms: ModelTerms, function: str, options: Options) -> str:
@@ -42,7 +48,7 @@ def _call(terms: ModelTerms, function: str, options: Options) -> str:
     return assignment("model", function, [formula, "data = data", *options])
 
 
-def _gaussian(terms: ModelTerms, options: Options) -> ModelCode:
+def _in_lmer(terms: ModelTerms, options: Options) -> ModelCode:
     reml = f"REML = {str(terms.result.reml).upper()}"
     if not terms.result.random:
         return ModelCode(
@@ -55,9 +61,8 @@ def _gaussian(terms: ModelTerms, options: Options) -> ModelCode:
     return ModelCode([call], df='coef(summary(model))[, "df"]')
 
 
-def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
+def _in_glmer(terms: ModelTerms, options: Options) -> ModelCode:
     result = terms.result
-    options = [f'family = {result.family}(link = "{result.link}")', *options]
     if not result.random:
         return ModelCode([_call(terms, "glm", options)])
     is_scalar = sum(len(effects.terms) for effects in result.random) == 1
@@ -79,24 +84,16 @@ def _binomial_or_poisson(terms: ModelTerms, options: Options) -> ModelCode:
 
 def _with_whole_likelihood(code: ModelCode, terms: ModelTerms) -> ModelCode:
     """Under quadrature glmer leaves out a constant, which is 0 only for a binary outcome."""
-    if terms.design.outcome.categories:
+    density = terms.design.family.in_r.saturated
+    if terms.design.outcome.categories or density is None:
         return code
-    observed = 'lme4::getME(model, "y")'
-    if terms.result.family == "poisson":
-        saturated = f"dpois({observed}, {observed}, log = TRUE)"
-    else:
-        trials = "weights(model)"
-        saturated = f"dbinom(round({observed} * {trials}), {trials}, {observed}, log = TRUE)"
+    saturated = density.format(y='lme4::getME(model, "y")')
     remark = "glmer's summary gives the log-likelihood less that of the saturated model."
     return replace(
         code,
         log_likelihood=f"logLik(model) + sum({saturated})",
         remarks=[remark],
     )
-
-
-def _negative_binomial(terms: ModelTerms, options: Options) -> ModelCode:
-    return _in_glmmtmb(terms, ["family = glmmTMB::nbinom2", *options])
 
 
 def _in_glmmtmb(terms: ModelTerms, options: Options) -> ModelCode:
@@ -108,7 +105,7 @@ def _in_glmmtmb(terms: ModelTerms, options: Options) -> ModelCode:
     )
 
 
-def _ordinal(terms: ModelTerms, options: Options) -> ModelCode:
+def _in_clmm(terms: ModelTerms, options: Options) -> ModelCode:
     result, outcome, fixed = terms.result, terms.outcome(), terms.fixed()
     levels: list[Level] = []
     differences = []
@@ -137,11 +134,10 @@ def _ordinal(terms: ModelTerms, options: Options) -> ModelCode:
     )
 
 
-_FAMILIES: dict[FamilyName, Callable[[ModelTerms, Options], ModelCode]] = {
-    "gaussian": _gaussian,
-    "binomial": _binomial_or_poisson,
-    "poisson": _binomial_or_poisson,
-    "negative_binomial": _negative_binomial,
-    "ordinal": _ordinal,
-    "multinomial": multinomial_code,
+_FITTERS: dict[str, Callable[[ModelTerms, Options], ModelCode]] = {
+    "lmer": _in_lmer,
+    "glmer": _in_glmer,
+    "glmmTMB": _in_glmmtmb,
+    "clmm": _in_clmm,
+    "poisson_form": multinomial_code,
 }

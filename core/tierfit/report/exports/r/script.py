@@ -66,7 +66,7 @@ def _differences(result: FitResult, model: ModelCode, design: Design) -> Iterato
     yield from (f"The estimates differ: {cause}" for cause in model.other_estimator)
     yield from model.remarks
     # Only in these models does R search for the coefficients along with the variances.
-    if result.random and result.family != "gaussian" and (name := _far_from_zero(design.fixed)):
+    if result.random and not design.family.is_linear and (name := _far_from_zero(design.fixed)):
         yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
     if any(note.code == "few_groups" for note in result.notes):
         yield _WIDENED

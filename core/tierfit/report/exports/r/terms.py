@@ -75,11 +75,11 @@ class ModelTerms:
     def fixed(self, *, by_column: bool = False) -> Side:
         """Return the fixed part, without the columns that tierfit left out as aliased."""
         side, reported = self.formula.fixed, {each.term for each in self.result.fixed}
-        if self.result.family == "ordinal":
+        if self.design.family.has_thresholds:
             side = replace(side, intercept=True)
             reported.add(INTERCEPT)
         prefix = ""
-        if self.result.family == "multinomial" and self.result.categories:
+        if self.design.family.has_predictor_per_category and self.result.categories:
             prefix = f"{self.result.categories[1]}/"
         kept = [name for name in self.design.fixed.names if prefix + name in reported]
         return self._side(side, kept, by_column)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tierfit.model.weights import OBSERVATION, weight_columns
-from tierfit.report.exports.r.families import family_code
+from tierfit.report.exports.r.families import family_argument, family_code
 from tierfit.report.exports.r.model import AMPLE_POINTS, ModelCode, other_integral
 from tierfit.report.exports.r.spelling import assignment, vector
 from tierfit.report.exports.r.terms import ModelTerms, formula_code
@@ -12,7 +12,6 @@ _SCALINGS = {
     "size": "function(w) w * length(w) / sum(w)",
     "effective": "function(w) w * sum(w) / sum(w^2)",
 }
-_GLM_FAMILIES = ("gaussian", "binomial", "poisson")
 
 
 def weighted_code(terms: ModelTerms) -> ModelCode:
@@ -49,12 +48,12 @@ def _conditional_weights(terms: ModelTerms) -> list[str]:
 
 
 def _beyond_wemix(terms: ModelTerms) -> str | None:
-    result = terms.result
-    if result.family not in _GLM_FAMILIES:
-        return f"the {result.family.replace('_', ' ')} family"
+    result, family = terms.result, terms.design.family
+    if family.in_r.weighted is None:
+        return f"the {family.title} family"
     if len(result.random) > 2:
         return "more than three levels"
-    if result.family == "gaussian":
+    if family.is_linear:
         return None
     # WeMix accepts these, but then often stops with an error.
     if sum(len(effects.terms) for effects in result.random) > 1:
@@ -67,14 +66,17 @@ def _beyond_wemix(terms: ModelTerms) -> str | None:
 
 
 def _without_groups(terms: ModelTerms, weights: str) -> ModelCode:
-    result = terms.result
-    if result.family not in _GLM_FAMILIES:
+    family = terms.design.family.in_r.weighted
+    if family is None:
         remark = "R's standard errors take the weights for frequencies; tierfit's are a sandwich."
         return replace(family_code(terms, [weights]), log_likelihood=None, remarks=[remark])
-    # The quasi-families accept weights that are not whole numbers.
-    family = "gaussian" if result.family == "gaussian" else f"quasi{result.family}"
     formula = formula_code(terms.outcome(), terms.fixed(), terms.offsets(), [])
-    arguments = [formula, "data = data", f'family = {family}(link = "{result.link}")', weights]
+    arguments = [
+        formula,
+        "data = data",
+        f"family = {family.format(link=terms.result.link)}",
+        weights,
+    ]
     table = 'lmtest::coeftest(model, sandwich::vcovCL(model, type = "HC0"))'
     return ModelCode(
         [assignment("model", "glm", arguments)],
@@ -93,10 +95,10 @@ def _in_wemix(terms: ModelTerms, weights: list[str]) -> ModelCode:
         weights = [*weights[:-1], terms.columns.computed("scaled_weight", scaled)]
     arguments = [formula, "data = data", f"weights = {vector(weights[::-1])}, cWeights = TRUE"]
     differences = []
-    if result.family != "gaussian":
+    if not terms.design.family.is_linear:
         # With few points WeMix's search misses the maximum of its own approximation.
         points = max(result.quadrature_points or 1, AMPLE_POINTS)
-        arguments.append(f'family = {result.family}(link = "{result.link}")')
+        arguments += family_argument(terms)
         arguments.append(f"nQuad = {points}, max_iteration = 50")
         differences = other_integral(result, points)
     return ModelCode(
