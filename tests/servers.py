@@ -180,6 +180,18 @@ class Service:
         assert answer.status_code == 201, answer.text
         return answer.json()
 
+    @contextmanager
+    def unfinished_upload(self):
+        """An upload that the server is waiting for."""
+        head = (
+            "POST /api/v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n"
+            "Content-Type: multipart/form-data; boundary=b\r\nExpect: 100-continue\r\n\r\n"
+        )
+        with socket.create_connection(("127.0.0.1", httpx.URL(self.url).port)) as connection:
+            connection.sendall(head.encode())
+            assert b"100 Continue" in connection.recv(100)
+            yield
+
     def fit(self, dataset, spec, wait=240):
         return self.queue("/fits", {"dataset_id": dataset["id"], "spec": spec}, wait)
 

@@ -1,6 +1,8 @@
 """Workers that are frozen, stopped, spawned, cut off from Redis or deaf to a cancel."""
 
+import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -11,6 +13,7 @@ from sqlalchemy import text
 
 import servers
 from servers import ENDLESS_FIT, celery_service, eventually, local_service
+from tierfit_worker.jobs.signs import Signs, read_signs
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 from troubles import freeze_a_writing_worker, frozen, has_ended
@@ -134,3 +137,24 @@ def test_spawned_processes_take_messages(create_database, example_file, compiled
             assert any("billiard.spawn" in " ".join(child.cmdline()) for child in children)
             assert service.fit({"id": fit["dataset_id"]}, QUICK)["status"] == "succeeded"
             assert "ERROR" not in worker.output(), worker.output()
+
+
+def test_a_stop_of_the_server_and_its_workers_together_counts_no_death(
+    tmp_path, example_file, compiled_core
+):
+    with local_service(tmp_path, workers=1) as service:
+        running(service, service.upload(example_file.read_bytes()))
+        # As systemd stops a service, while a request keeps the server a little longer.
+        with service.unfinished_upload():
+            for process in [service.server, *service.worker_processes()]:
+                process.terminate()
+            time.sleep(1)
+        service.server.wait(20)
+        assert deaths(service) == 0
+
+
+def test_a_worker_still_shows_signs_after_temporary_files_are_cleared(tmp_path):
+    signs = Signs(folder := tmp_path / "signs")
+    eventually(lambda: read_signs(folder))
+    folder.rename(tmp_path / "cleared")
+    assert eventually(lambda: read_signs(folder), seconds=10)[os.getpid()].name == signs.state.name

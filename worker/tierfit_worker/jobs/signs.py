@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock, Thread
-from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
@@ -40,10 +39,8 @@ class Signs:
     def __init__(self, folder: Path | None = None, name: str | None = None) -> None:
         self.state = State(name=name or worker_name(os.getpid()))
         self._lock = Lock()
-        self._file: BinaryIO | None = None
+        self._file = folder / str(os.getpid()) if folder else None
         if folder:
-            folder.mkdir(mode=0o700, exist_ok=True)  # old temporary files may have been cleared
-            self._file = (folder / str(os.getpid())).open("wb", buffering=0)
             Thread(target=self._keep_beating, daemon=True).start()
 
     @contextmanager
@@ -71,9 +68,15 @@ class Signs:
         with self._lock:
             yield self.state
             if self._file:
-                with suppress(OSError):
-                    self._file.seek(0)
-                    self._file.write(self.state.model_dump_json().encode().ljust(_FILE_BYTES))
+                _overwrite(self._file, self.state.model_dump_json().encode().ljust(_FILE_BYTES))
+
+
+def _overwrite(file: Path, content: bytes) -> None:
+    """It is opened each time, because temporary files may be cleared while tierfit runs."""
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        with file.open("r+b" if file.exists() else "xb") as opened:
+            opened.write(content)
 
 
 def read_signs(folder: Path) -> dict[int, State]:

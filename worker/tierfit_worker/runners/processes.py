@@ -1,5 +1,6 @@
 """Child processes that end with their parent, and the one that compiles the core."""
 
+import atexit
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,7 @@ spawning = multiprocessing.get_context("spawn")
 def spawn(work: Callable[..., None], *arguments: Any) -> BaseProcess:
     process = spawning.Process(target=_as_child, args=(work, *arguments), daemon=True)
     process.start()
+    atexit.register(process.kill)  # or Python would send it SIGTERM, and wait for good
     return process
 
 
@@ -62,7 +64,9 @@ def load_core_when_compiled() -> None:
 
 
 def _as_child(work: Callable[..., None], *arguments: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops its children
+    # Ctrl-C and systemd signal every process. The parent stops its children, and counts no death.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
     exit_with_parent()
     work(*arguments)
 
