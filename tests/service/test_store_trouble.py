@@ -3,7 +3,9 @@
 import shutil
 import sqlite3
 import subprocess
-from contextlib import ExitStack, closing
+import time
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import pandas as pd
 import psutil
 import psycopg
 import pytest
+from sqlalchemy import select
 
 import programs
 import servers
@@ -18,10 +21,14 @@ from servers import ENDLESS_FIT, celery_service, eventually, local_service
 from tierfit.result import Note
 from tierfit_worker.jobs import run
 from tierfit_worker.jobs.kinds import KINDS
+from tierfit_worker.runners.base import Runner
+from tierfit_worker.runners.local import LocalRunner
 from tierfit_worker.settings import MEGABYTE, Settings
 from tierfit_worker.store import results
+from tierfit_worker.store.deletion import erase_jobs
+from tierfit_worker.store.faults import DiskFullError
 from tierfit_worker.store.migrations import open_migrated
-from tierfit_worker.store.tables import FIRST_USER, Job
+from tierfit_worker.store.tables import FIRST_USER, Dataset, Job, now
 from troubles import filled, frozen, small_disk
 
 QUICK = {"formula": "score ~ ses + (1 | school)"}
@@ -204,3 +211,82 @@ def test_an_old_sqlite_serves_and_restores(tmp_path, compiled_core, example_file
         assert restored.returncode == 0, restored.stderr
     # A SQLite file's header has the version that last wrote it.
     assert int.from_bytes(Path(tmp_path / "backup").read_bytes()[96:100]) == 3_034_000
+
+
+def add_rows(database, *rows):
+    with database.writing() as session:
+        session.add_all(rows)
+    database.erase_deleted()
+
+
+@needs_disk
+def test_a_write_that_fills_the_disk_gives_the_room_back():
+    with small_disk(60) as disk:
+        database = open_migrated(Settings(data_dir=disk, database_url=None))
+        large = {"text": "x" * 20 * MEGABYTE}
+        add_rows(database, Job(project_id=FIRST_USER, kind="large", request=large, priority=0))
+        with filled(disk, leaving=15 * MEGABYTE):
+            with pytest.raises(DiskFullError), database.writing() as session:
+                erase_jobs(session, Job.kind == "large")  # overwritten by way of the log
+            assert shutil.disk_usage(disk).free > 14 * MEGABYTE
+        database.engine.dispose()
+
+
+@contextmanager
+def swept(settings, database):
+    """Runs the sweep of a server that has no workers."""
+    runner = LocalRunner(settings, database, lambda _: None)
+    runner._workers = []
+    Runner.start(runner)
+    try:
+        yield
+    finally:
+        Runner.stop(runner)
+        database.engine.dispose()
+
+
+@needs_disk
+def test_no_lease_runs_out_while_the_disk_is_full():
+    def status():
+        with database.reading() as session:
+            return session.scalar(select(Job.status))
+
+    with small_disk(40) as disk:
+        database = open_migrated(
+            settings := Settings(data_dir=disk, lease_seconds=1, database_url=None)
+        )
+        lapsed = {"status": "running", "worker": "waiting", "lease_until": 1}
+        add_rows(database, Job(project_id=FIRST_USER, kind="fit", request={}, priority=0, **lapsed))
+        with swept(settings, database):
+            with filled(disk, leaving=MEGABYTE):  # room comes and goes on a disk that is full
+                time.sleep(1.6)
+                assert status() == "running"
+            eventually(lambda: status() == "queued")
+
+
+def test_the_sweep_erases_an_upload_that_could_not_be_erased_when_it_failed(tmp_path):
+    def names():
+        with database.reading() as session:
+            return session.scalars(select(Dataset.name)).all()
+
+    database = open_migrated(
+        settings := Settings(data_dir=tmp_path, lease_seconds=1, database_url=None)
+    )
+    staged = {"n_rows": 0, "columns": [], "notes": [], "read_options": {}, "is_staged": True}
+    add_rows(
+        database,
+        Dataset(project_id=FIRST_USER, name="left", created_at=now() - timedelta(1), **staged),
+        Dataset(project_id=FIRST_USER, name="arriving", **staged),
+    )
+    with swept(settings, database):
+        eventually(lambda: names() == ["arriving"], seconds=10)
+
+
+@needs_disk
+def test_an_upload_names_a_temporary_folder_that_is_full(tmp_path, compiled_core, monkeypatch):
+    with small_disk(2) as disk:
+        monkeypatch.setenv("TMPDIR", str(disk))
+        with local_service(tmp_path, workers=1) as service, service.unfinished_upload():
+            refused = upload(service, noise(3))  # the first upload has the place in memory
+            assert refused.status_code == 507 and "temporary" in refused.json()["detail"]
+            assert shutil.disk_usage(disk).used < MEGABYTE

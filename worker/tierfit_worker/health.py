@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database, require_this_release
-from tierfit_worker.store.disk import require_disk_room, spare_bytes
+from tierfit_worker.store.disk import is_full, require_disk_room
 from tierfit_worker.store.faults import AwayError, DiskFullError, ReadOnlyError, StoreError
 from tierfit_worker.store.pulses import workers_trouble
 
@@ -56,7 +56,7 @@ class Examiner:
     def _store_trouble(self) -> str | None:
         database = self._database
         # First, because Postgres stops when its log has no room.
-        if (spare_bytes(database) or 0) < 0:
+        if is_full(database):
             return DiskFullError.usual_message
         try:
             with database.reading() as session:

@@ -6,13 +6,16 @@ from contextlib import contextmanager, nullcontext
 from threading import Semaphore
 from typing import Any, BinaryIO
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from tierfit.tables import limits
 from tierfit.tables.gzipped import is_larger
+from tierfit_worker.store.disk import is_out_of_room
+from tierfit_worker.store.faults import DiskFullError
 
 _SMALL_BYTES = 8 << 20
 _large_files = Semaphore(2)
@@ -28,13 +31,28 @@ class UploadRoute(APIRoute):
         async def handle_in_memory(request: Request) -> Response:
             has_file = request.headers.get("content-type", "").startswith("multipart/form-data;")
             if not (has_file and _arriving_in_memory.acquire(blocking=False)):
-                return await handle(request)
+                with _naming_a_full_folder():
+                    return await handle(request)
             try:
                 return await handle(_InMemory(request.scope, request.receive))
             finally:
                 _arriving_in_memory.release()
 
         return handle_in_memory
+
+
+@contextmanager
+def _naming_a_full_folder() -> Iterator[None]:
+    """FastAPI takes any error on the way to its temporary file for a malformed body."""
+    try:
+        yield
+    except HTTPException as error:
+        if is_out_of_room(error.__cause__):
+            raise DiskFullError(
+                "The server's temporary folder has no room for this upload. Try again when no "
+                "other file is being uploaded, or free some space there."
+            ) from None
+        raise
 
 
 class _InMemory(Request):

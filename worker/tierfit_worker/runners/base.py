@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from datetime import timedelta
 from threading import Event, Thread
 
 from sqlalchemy import select
@@ -11,9 +12,15 @@ from tierfit_worker.jobs import lifecycle
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.deletion import finish_erasing
+from tierfit_worker.store.disk import is_full
 from tierfit_worker.store.faults import StoreError
+from tierfit_worker.store.staging import erase_staged
+from tierfit_worker.store.tables import Dataset, now
 
 logger = logging.getLogger(__name__)
+
+# An upload that is still being read by then stores its files again.
+_ABANDONED_AFTER = timedelta(minutes=15)
 
 
 class Runner(ABC):
@@ -68,8 +75,10 @@ class Runner(ABC):
             try:
                 if waiting := lifecycle.sweep(self._database, before=before):
                     self._remind(waiting)
-                with self._database.reading() as session:
-                    last_ended = session.execute(select(self._database.clock)).scalar_one()
+                if not is_full(self._database):  # a sweep that changes no row succeeds even then
+                    with self._database.reading() as session:
+                        last_ended = session.execute(select(self._database.clock)).scalar_one()
+                erase_staged(self._database, Dataset.created_at < now() - _ABANDONED_AFTER)
                 finish_erasing(self._database, seconds=0.05)
             except StoreError as error:
                 logger.warning("The sweep must wait: %s", error)

@@ -1,6 +1,5 @@
 """Backup and restore. A backup is a SQLite store, whichever database it came from."""
 
-import errno
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, text
 from tierfit.errors import InputError
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
-from tierfit_worker.store.disk import require_disk_room
+from tierfit_worker.store.disk import is_out_of_room, require_disk_room
 from tierfit_worker.store.driver_errors import named_faults
 from tierfit_worker.store.faults import DiskFullError
 from tierfit_worker.store.migrations import open_current, open_migrated
@@ -126,7 +125,7 @@ def _in_scratch() -> Iterator[None]:
         with named_faults():
             yield
     except (DiskFullError, OSError) as error:
-        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if isinstance(error, OSError) and not is_out_of_room(error):
             raise
         raise InputError(
             f"The temporary folder {gettempdir()} has no room for a copy of the store. Free some "

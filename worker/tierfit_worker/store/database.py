@@ -29,7 +29,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from tierfit_worker.resources import shipped_folder
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.driver_errors import named_faults
-from tierfit_worker.store.faults import OutdatedError, StoreError
+from tierfit_worker.store.faults import DiskFullError, OutdatedError, StoreError
 
 # SQLite's log is copied into the main file at about this size, and then cut back to it.
 _LOG_PAGES, _PAGE_BYTES = 256, 16384
@@ -120,10 +120,14 @@ class Database:
     @contextmanager
     def writing(self, *, migrating: bool = False) -> Iterator[Session]:
         """A transaction, which is refused if the tables are no longer this release's."""
-        with named_faults(), self._writers.begin() as session:
-            if not migrating:
-                require_this_release(session)
-            yield session
+        try:
+            with named_faults(), self._writers.begin() as session:
+                if not migrating:
+                    require_this_release(session)
+                yield session
+        except DiskFullError:
+            self.erase_deleted(seconds=0.05)  # the log keeps the room of what was rolled back
+            raise
 
     @contextmanager
     def writing_files(self) -> Iterator[Session]:

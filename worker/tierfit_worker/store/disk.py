@@ -1,5 +1,6 @@
 """Keeps the store from filling its disk, since even a deletion needs some room."""
 
+import errno
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -43,6 +44,11 @@ def require_disk_room(database: Database, session: Session, n_bytes: int = 0) ->
         )
 
 
+def is_full(database: Database) -> bool:
+    """Whether the disk is known to have less than the reserve. It does not ask the database."""
+    return (spare_bytes(database) or 0) < 0
+
+
 def spare_bytes(database: Database) -> int | None:
     """Return the free space beyond the reserve, or None if the disk cannot be seen from here."""
     folder: Path | None = database.folder
@@ -51,3 +57,8 @@ def spare_bytes(database: Database) -> int | None:
             total, _, free = shutil.disk_usage(folder)
             return free - min(max(total // 20, _LEAST_RESERVE), _MOST_RESERVE)
     return None
+
+
+def is_out_of_room(error: BaseException | None) -> bool:
+    """Whether a file could not be written for lack of space or quota."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -43,7 +43,7 @@ class NewDataset:
         was_rolled_back = any(future.exception() for future in self._ahead.values())
         if was_rolled_back:  # which may have filled the disk with its log
             self._database.erase_deleted()
-        with suppress(StoreError):  # or else the next start erases it
+        with suppress(StoreError):  # or else the sweep erases it
             erase_staged(self._database, Dataset.id == self.row.id)
         self._database.checkpoint_soon()
 
@@ -99,7 +99,7 @@ class NewDataset:
 
 def erase_staged(database: Database, *which: ColumnElement[bool]) -> bool:
     """Erase uploads that were never completed. Returns whether there was any."""
-    abandoned = and_(Dataset.is_staged, *which)
+    abandoned = and_(Dataset.is_staged, ~Dataset.is_deleted, *which)
     with database.reading() as session:
         if not session.scalar(select(exists().where(abandoned))):
             return False
