@@ -16,6 +16,7 @@ from tierfit_worker.jobs.kinds import KINDS
 from tierfit_worker.jobs.limits import Allowance, memory_ceiling
 from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
+from tierfit_worker.store.faults import AwayError
 from tierfit_worker.store.migrations import open_migrated
 from tierfit_worker.store.results import encode
 from tierfit_worker.store.tables import FIRST_USER, Base, Job, Project
@@ -259,3 +260,25 @@ def test_one_huge_allocation_fails_its_job_before_it_is_made(database, settings,
         with pytest.raises(MemoryError):
             np.empty(huge, np.uint8)
     granted.append(np.empty(huge, np.uint8))
+
+
+def test_a_worker_that_tidies_up_after_its_result_is_not_ended(database):
+    add(database), add(database)
+    stored, cancelled = claim(database), claim(database)
+    lifecycle.succeed(database, stored, encode({}))
+    lifecycle.cancel(database, cancelled.id)
+    attempts = {(stored.id, 1), (stored.id, 0), (cancelled.id, 1)}
+    assert lifecycle.in_vain(database, attempts) == attempts - {(stored.id, 1)}
+
+
+def test_a_job_that_begins_again_no_longer_reports_the_fault(database, settings, monkeypatch):
+    worker, seen = Worker(database, settings, lambda: None, lambda _: None), []
+
+    def compute(*_):
+        seen.append(worker.signs.state.trouble)
+        raise AwayError if len(seen) == 1 else InputError("Enough.")
+
+    monkeypatch.setitem(KINDS, "unknown", compute)
+    add(database)
+    worker.run_next_job()
+    assert seen == [None, None]

@@ -87,12 +87,14 @@ def heartbeat(database: Database, job: Job, *, lease_seconds: float, compiling: 
     return bool(_change(database, held(job), renewal))
 
 
-def no_longer_held(database: Database, attempts: set[tuple[str, int]]) -> set[tuple[str, int]]:
+def in_vain(database: Database, attempts: set[tuple[str, int]]) -> set[tuple[str, int]]:
     """Of pairs of a job's id and attempt, return those whose work would be in vain."""
     ids = [job_id for job_id, _ in attempts]
-    running = select(Job.id, Job.attempt).where(Job.id.in_(ids), Job.status == "running")
+    # After its commit, a large result takes seconds to be copied from SQLite's log.
+    is_wanted = Job.status.in_(["running", "succeeded"])
+    wanted = select(Job.id, Job.attempt).where(Job.id.in_(ids), is_wanted)
     with database.reading() as session:
-        return attempts - {(row.id, row.attempt) for row in session.execute(running)}
+        return attempts - {(row.id, row.attempt) for row in session.execute(wanted)}
 
 
 def succeed(database: Database, job: Job, result: Encoded) -> None:

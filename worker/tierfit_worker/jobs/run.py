@@ -123,6 +123,7 @@ class Worker:
 
     def _work(self, job: Job) -> None:
         """A result is insisted on by itself, so that it need not be computed again."""
+        self.signs.report(None)  # a fault that made it begin again must not fail health for long
         database = self.database
         if job.kind in LONG_KINDS:
             self._advance(job, job)

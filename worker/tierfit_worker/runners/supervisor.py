@@ -94,7 +94,7 @@ class Supervisor:
         """A job that was cancelled, deleted or stopped at a limit is given a moment to notice."""
         states = read_signs(self.folder)
         running = {attempt: pid for pid in states for attempt in states[pid].attempts.items()}
-        unwanted = lifecycle.no_longer_held(self._database, set(running)) if running else set()
+        unwanted = lifecycle.in_vain(self._database, set(running)) if running else set()
         self._unwanted_looks = Counter({each: self._unwanted_looks[each] + 1 for each in unwanted})
         for attempt, looks in self._unwanted_looks.items():
             if looks == _LOOKS_TO_STOP:
