@@ -1,10 +1,12 @@
 """How kernels are compiled and cached, and how they reach one another."""
 
 import hashlib
+import re
 import sys
 import threading
 from collections.abc import Callable
 from functools import cache, wraps
+from inspect import ismodule
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -29,6 +31,7 @@ _OPTIONS: dict[str, Any] = {
 _INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
 # The modules that hold compiled code.
 _MODULES = {__name__}
+_FROM_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 _compiling = threading.RLock()
 
 
@@ -142,10 +145,23 @@ def _files_of(function: Callable[..., Any]) -> KernelFiles:
 
 @cache
 def _digest(module: str) -> str:
-    """Of the modules with compiled code that this one imports names from, directly or not."""
+    """Hash the modules with compiled code that this one imports, directly or not."""
     digest = hashlib.sha256()
-    homes = {getattr(value, "__module__", None) for value in vars(sys.modules[module]).values()}
-    for home in sorted(_MODULES & homes - {module}):
-        digest.update(Path(str(sys.modules[home].__file__)).read_bytes())
-        digest.update(_digest(home).encode())
+    for imported in sorted(_MODULES & _imports_of(module) - {module}):
+        digest.update(_source_of(imported).encode())
+        digest.update(_digest(imported).encode())
     return digest.hexdigest()[:16]
+
+
+def _imports_of(module: str) -> set[str]:
+    """Return the names of the modules that this one imports, or imports anything from."""
+    # A constant is compiled in too, but only the source says where it came from.
+    names = set(_FROM_IMPORT.findall(_source_of(module)))
+    for value in vars(sys.modules[module]).values():
+        names.add(getattr(value, "__name__" if ismodule(value) else "__module__", ""))
+    return names
+
+
+@cache
+def _source_of(module: str) -> str:
+    return Path(str(sys.modules[module].__file__)).read_text("utf-8")

@@ -90,9 +90,8 @@ def toolchain() -> str:
     processor = [binding.get_process_triple(), binding.get_host_cpu_name()]
     with suppress(RuntimeError):  # LLVM cannot list the features of every processor
         processor.append(binding.get_host_cpu_features().flatten())
-    overrides = [
-        os.environ.get(f"NUMBA_{key}") for key in ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX")
-    ]
+    settings = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK")
+    overrides = [os.environ.get(f"NUMBA_{setting}") for setting in settings]
     versions = [sys.version, *map(version, ("numba", "llvmlite"))]
     return short_hash(processor, overrides, versions)
 

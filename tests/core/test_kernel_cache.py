@@ -1,4 +1,4 @@
-"""A damaged, read-only or full compile cache costs time, never a fit."""
+"""A damaged, read-only, full or outdated compile cache costs time, never a fit."""
 
 import os
 import shutil
@@ -33,6 +33,31 @@ with event.install_recorder("numba:run_pass") as passes:
     answer = apply(double.address(values), values)
 mark_complete()
 print(answer, "compiled" if passes.buffer else "loaded", before, is_compiled())
+"""
+CALLER = """
+from tierfit.compiled import kernel
+{imports}
+
+@kernel
+def answer():
+    return {expression}
+"""
+CALLEE = """
+from tierfit.compiled import helper
+
+STEP = 1
+
+@helper
+def step():
+    return STEP
+"""
+GO_BETWEEN = """
+from tierfit.compiled import helper
+from callee import step
+
+@helper
+def relay():
+    return step()
 """
 # The system then takes the start of a kernel's file and refuses the rest, as on a full disk.
 NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"
@@ -133,6 +158,31 @@ def test_a_kernel_is_compiled_afresh_when_its_arguments_class_has_moved(tmp_path
     assert run(tmp_path / "cache", program.format("before"), home=tmp_path) == ("3", "")
     module.rename(tmp_path / "after.py")
     assert run(tmp_path / "cache", program.format("after"), home=tmp_path) == ("3", "")
+
+
+@pytest.mark.parametrize(
+    ("imports", "expression"),
+    [
+        ("from callee import step", "step()"),
+        ("from go_between import relay", "relay()"),
+        ("import callee", "callee.step()"),
+        ("from callee import STEP", "STEP"),
+    ],
+    ids=["a function", "through a third module", "through its module", "a constant"],
+)
+def test_a_kernel_is_compiled_again_when_what_it_imports_changes(tmp_path, imports, expression):
+    (tmp_path / "caller.py").write_text(CALLER.format(imports=imports, expression=expression))
+    (tmp_path / "go_between.py").write_text(GO_BETWEEN)
+    program = "from caller import answer; print(answer())"
+    for step in (1, 2):
+        (tmp_path / "callee.py").write_text(CALLEE.replace("STEP = 1", f"STEP = {step}"))
+        assert run(tmp_path / "cache", program, home=tmp_path) == (str(step), "")
+        assert files(tmp_path / "cache")
+
+
+def test_kernels_that_check_their_bounds_are_kept_apart(home, cache):
+    assert run(cache, home=home, NUMBA_BOUNDSCHECK="1")[0] == "41.0 compiled False True"
+    assert run(cache, home=home)[0] == "41.0 loaded True True"
 
 
 def test_another_processor_compiles_its_own_and_keeps_the_first(home, cache):
