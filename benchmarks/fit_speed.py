@@ -2,8 +2,8 @@
 
 usage: fit_speed.py [--seed N] [--scale X] [--rscript PATH] [WORKLOAD...]
 
-Needs `../shared/bench` and the `glmm` package. With --rscript it also times lme4, glmmTMB and
-ordinal, which takes many minutes. Exits with 1 if a target is missed.
+Needs the `glmm` package. With --rscript it also times lme4, glmmTMB and ordinal,
+which takes many minutes. Exits with 1 if a target is missed.
 """
 
 import os
@@ -20,11 +20,13 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import tierfit
-from workload_files import BENCH, best_time, read_workloads, write_workloads
+from workload_files import PEER_GLMM, PEER_R, best_time, read_workloads
+from workloads import write_workloads
 
 # Allowed on top of each target, for Python's fixed costs.
 ALLOWANCE = 1e-3
@@ -33,9 +35,9 @@ SAME_LIKELIHOOD = 1e-3
 
 
 def time_peers(folder: Path, name: str, rscript: str | None) -> list[dict[str, Any]]:
-    commands = [[sys.executable, BENCH / "peer_glmm.py"]]
+    commands = [[sys.executable, PEER_GLMM]]
     if rscript:
-        commands.append([rscript, BENCH / "peer_r.R"])
+        commands.append([rscript, PEER_R])
     lines = []
     for command in commands:
         lines += subprocess.check_output([*command, folder, name], text=True).splitlines()
@@ -52,13 +54,15 @@ def main() -> int:
         "--r-on", nargs="*", metavar="WORKLOAD", help="run the R peers on these workloads only"
     )
     options = parser.parse_args()
+    if not find_spec("glmm"):
+        parser.error("the `glmm` package is missing: pip install '.[benchmark]'")
 
     print("| Workload | Rows | tierfit, ms | Peers, ms | Ratio | Log-likelihood above the peer's |")
     print("|---|--:|--:|---|--:|--:|")
     ratios, missed = [], []
     with tempfile.TemporaryDirectory() as directory:
         folder = Path(directory)
-        write_workloads(folder, options.seed, options.scale)
+        write_workloads(folder, options.seed, options.scale, options.names)
         for name, table, spec in read_workloads(folder, options.names):
             work = partial(tierfit.fit, table, **spec)
             result = work().result

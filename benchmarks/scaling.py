@@ -2,7 +2,7 @@
 
 usage: scaling.py [rows] [threads] [memory] [start]
 
-Needs `../shared/bench`. Exits with 1 if a target is missed.
+Exits with 1 if a target is missed.
 """
 
 import os
@@ -21,7 +21,8 @@ import numpy as np
 import pandas as pd
 
 import tierfit
-from workload_files import best_time, read_workloads, write_workloads
+from workload_files import best_time, read_workloads
+from workloads import write_workloads
 
 Finding = tuple[str, bool]
 LARGE = ("linear-large", "logit-large-agq")
@@ -44,7 +45,7 @@ def seconds(table: pd.DataFrame, spec: dict, threads: int) -> float:
 
 def times_at(scale: float, names: tuple[str, ...], threads: tuple[int, ...]) -> dict[str, list]:
     with tempfile.TemporaryDirectory() as folder:
-        write_workloads(Path(folder), 3, scale)
+        write_workloads(Path(folder), 3, scale, names)
         return {
             name: [seconds(table, spec, count) for count in threads]
             for name, table, spec in read_workloads(Path(folder), names)

@@ -1,8 +1,6 @@
-"""The workloads that `../shared/bench/workloads.py` writes, and how they are timed."""
+"""How the files that `workloads.py` writes are read and timed, for tierfit and for its peers."""
 
 import json
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,12 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
-
-
-def write_workloads(folder: Path, seed: int, scale: float) -> None:
-    options = ["--seed", str(seed), "--scale", str(scale)]
-    subprocess.run([sys.executable, BENCH / "workloads.py", folder, *options], check=True)
+PEER_GLMM = Path(__file__).with_name("peer_glmm.py")
+PEER_R = Path(__file__).with_name("peer_r.R")
 
 
 def read_workloads(
@@ -31,7 +25,7 @@ def read_workloads(
 
 
 def best_time(work: Callable[[], object]) -> float:
-    """The peers' rule: the best of 15 runs, or of as many as start within 4 s."""
+    """Return the seconds of the best of 15 runs, or of as many as start within 4 s."""
     times: list[float] = []
     while len(times) < 15 and sum(times) < 4:
         start = time.perf_counter()

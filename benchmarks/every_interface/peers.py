@@ -1,4 +1,4 @@
-"""The same fit by `glmm` and lme4, through the scripts in `../shared/bench`."""
+"""The same fit by `glmm` and lme4, through `peer_glmm.py` and `peer_r.R`."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 
 from every_interface.features import Case
-from workload_files import BENCH
+from workload_files import PEER_GLMM, PEER_R
 
 _FAMILIES = ("gaussian", "binomial", "poisson")
 _CAPS = {"glmm": 8, "lme4": 60}
@@ -16,13 +16,13 @@ def time_peers(case: Case, rscript: str | None) -> str:
     """Milliseconds, in words. The peers use REML or Laplace, and fit no null models."""
     spec = {"family": "gaussian"} | case.feature.spec
     plain = spec.keys() == {"family", "formula"} and spec["family"] in _FAMILIES
-    if case.feature.kind != "fit" or not plain or not BENCH.is_dir():
+    if case.feature.kind != "fit" or not plain:
         return ""
     folder, name = case.file.parent, case.file.stem
     (folder / "specs.json").write_text(json.dumps({name: spec | {"method": "laplace"}}))
-    commands = {"glmm": [sys.executable, BENCH / "peer_glmm.py"]} if find_spec("glmm") else {}
+    commands = {"glmm": [sys.executable, PEER_GLMM]} if find_spec("glmm") else {}
     if rscript:
-        commands["lme4"] = [rscript, BENCH / "peer_r.R"]
+        commands["lme4"] = [rscript, PEER_R]
     found = []
     for peer, command in commands.items():
         try:
