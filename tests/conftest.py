@@ -1,4 +1,4 @@
-"""Fixtures for the service and browser tests, and the rule for missing programs."""
+"""Fixtures for the service and browser tests, and the rule for missing programs and data."""
 
 import os
 import subprocess
@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 import programs
+import references
 from tierfit.warmup import compile_core, is_compiled
 
 pytest.register_assert_rewrite("r_scripts")
@@ -16,15 +17,25 @@ _LEFT_OUT = pytest.StashKey[Counter]()
 RUNNERS = ["local", pytest.param("celery", marks=pytest.mark.needs("postgres", "redis-server"))]
 
 
+def _reason_to_leave_out(item):
+    """Return what keeps this test from running, or None."""
+    if item.get_closest_marker("published_data") and not references.PUBLISHED_CASES:
+        return "they read published data"
+    needed = [program for mark in item.iter_markers("needs") for program in mark.args]
+    absent = [programs.what_to_install(name) for name in needed if not programs.find(name)]
+    if not absent:
+        return None
+    missing = " and ".join(absent)
+    if os.environ.get("CI"):
+        raise pytest.UsageError(f"CI leaves no test out, but cannot find {missing}.")
+    return f"install {missing} to run them"
+
+
 def pytest_collection_modifyitems(config, items):
     left_out = config.stash[_LEFT_OUT] = Counter()
     for item in list(items):
-        needed = [program for mark in item.iter_markers("needs") for program in mark.args]
-        absent = [programs.what_to_install(name) for name in needed if not programs.find(name)]
-        if missing := " and ".join(absent):
-            if os.environ.get("CI"):
-                raise pytest.UsageError(f"CI leaves no test out, but cannot find {missing}.")
-            left_out[missing] += 1
+        if reason := _reason_to_leave_out(item):
+            left_out[reason] += 1
             items.remove(item)
             config.hook.pytest_deselected(items=[item])
 
@@ -41,9 +52,13 @@ def pytest_testnodedown(node):
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    for missing, count in config.stash.get(_LEFT_OUT, {}).items():
+    for reason, count in config.stash.get(_LEFT_OUT, {}).items():
+        terminalreporter.line(f"Left out {count} tests: {reason}.", yellow=True)
+    if not references.PUBLISHED_CASES:
         terminalreporter.line(
-            f"Left out {count} tests: install {missing} to run them.", yellow=True
+            f"Left out the reference cases on published data: there are none in "
+            f"{references.PUBLISHED}. That leaves the {len(references.CASES)} on simulated data.",
+            yellow=True,
         )
 
 

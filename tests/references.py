@@ -1,4 +1,8 @@
-"""The reference cases of ../shared, if it is there, and what it means to match one."""
+"""The reference cases, and what it means to match one.
+
+Those on simulated data are in `reference/`, with the R script that makes them. Those on published
+data are not ours to copy, and are read from `../shared/reference` if it is there.
+"""
 
 import json
 from pathlib import Path
@@ -6,12 +10,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
-CASES = [json.loads(path.read_text()) for path in sorted(REFERENCE.glob("cases/*.json"))]
+SIMULATED = Path(__file__).resolve().parent / "reference"
+PUBLISHED = Path(__file__).resolve().parents[2] / "shared" / "reference"
+PUBLISHED_DATA = PUBLISHED / "data"
+
+SIMULATED_CASES = json.loads((SIMULATED / "cases.json").read_text())
+PUBLISHED_CASES = [json.loads(path.read_text()) for path in sorted(PUBLISHED.glob("cases/*.json"))]
+CASES = [*SIMULATED_CASES, *PUBLISHED_CASES]
 
 
 def data_path(case):
-    return REFERENCE / "data" / case["data"]
+    return (SIMULATED if case in SIMULATED_CASES else PUBLISHED_DATA) / case["data"]
+
+
+def case_id(case):
+    return case["id"]
+
+
+def cases_with(*extras):
+    return [case for case in CASES if set(extras) & set(case["expect"]["extras"])]
 
 
 def term_key(term):
@@ -57,3 +74,11 @@ def assert_matches(result, case):
     for key in ("residual_variance", "dispersion"):
         if key in expect:
             assert result[key] == pytest.approx(expect[key], rel=tolerance["covariance"]), key
+    if "residual_model" in expect:
+        ours, theirs = result["residual_model"], expect["residual_model"]
+        assert bool(ours["ar1"]) == ("ar1" in theirs)
+        pairs = list(zip(ours["variance"], theirs.get("variance", []), strict=True))
+        if ours["ar1"]:
+            pairs.append((ours["ar1"], theirs["ar1"]))
+        for row, estimate in pairs:
+            assert abs(row["estimate"] - estimate) <= tolerance["estimate"] * row["se"], row

@@ -15,11 +15,9 @@ import pytest
 from builder_steps import build, open_builder, send, upload
 from playwright.sync_api import expect
 
-from references import REFERENCE
+from references import PUBLISHED_DATA
 
 pytestmark = pytest.mark.needs("chromium")
-
-DATA = REFERENCE / "data"
 
 
 def fit_by_mouse(page, local, file, outcome, **choices):
@@ -51,8 +49,8 @@ def number(text):
 
 def test_a_build_up_like_kamalis(page, local, example_file):
     file, outcome, slope, context = example_file, "passed", "ses", "sector"
-    if (DATA / "thai.csv").exists():
-        file, outcome, slope, context = DATA / "thai.csv", "repeated", "sex", "msesc"
+    if (PUBLISHED_DATA / "thai.csv").exists():
+        file, outcome, slope, context = PUBLISHED_DATA / "thai.csv", "repeated", "sex", "msesc"
     result = fit_by_mouse(
         page,
         local,
@@ -86,7 +84,7 @@ def simulated_growth(path):
 
 
 def test_a_growth_model_of_three_levels(page, local, tmp_path):
-    file = DATA / "egsingle.csv"
+    file = PUBLISHED_DATA / "egsingle.csv"
     file = file if file.exists() else simulated_growth(tmp_path / "growth.csv")
     result = fit_by_mouse(
         page,
@@ -114,8 +112,8 @@ def test_a_growth_model_of_three_levels(page, local, tmp_path):
 def test_an_ordinal_analysis_like_langers(page, local, example_file):
     file, outcome = example_file, "motivation"
     choices = {"order": ["low", "medium", "high"], "groups": ["school"], "predictors": ["sex"]}
-    if (DATA / "socatt.csv").exists():
-        file, outcome = DATA / "socatt.csv", "numpos"
+    if (PUBLISHED_DATA / "socatt.csv").exists():
+        file, outcome = PUBLISHED_DATA / "socatt.csv", "numpos"
         choices = {"groups": ["respond"], "predictors": ["gender", "religion"]}
     result = fit_by_mouse(page, local, file, outcome, family="ordinal", **choices)
     expect(page.get_by_role("table", name="Fit measures")).to_contain_text("McKelvey–Zavoina")
@@ -138,8 +136,8 @@ def test_an_ordinal_analysis_like_langers(page, local, example_file):
 
 def test_a_bootstrap_on_ten_schools(page, local, example_file, tmp_path):
     file, outcome, predictor = example_file, "score", "ses"
-    if (DATA / "exam.csv").exists():
-        file, outcome, predictor = DATA / "exam.csv", "normexam", "standLRT"
+    if (PUBLISHED_DATA / "exam.csv").exists():
+        file, outcome, predictor = PUBLISHED_DATA / "exam.csv", "normexam", "standLRT"
     table = pd.read_csv(file)
     ten = table[table["school"].isin(table["school"].unique()[:10])]
     ten.to_csv(file := tmp_path / "ten.csv", index=False)

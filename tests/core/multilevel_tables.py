@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import tierfit
-from references import CASES, data_path
+from references import data_path
 
 OUTCOMES = {
     "gaussian": "y",
@@ -39,10 +39,6 @@ def schools(seed=3):
             "rater": rng.integers(12, size=720),
         }
     )
-
-
-def cases_with(*extras):
-    return [case for case in CASES if set(extras) & set(case["expect"]["extras"])]
 
 
 def fit_case(case, **options):

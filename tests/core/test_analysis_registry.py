@@ -14,7 +14,7 @@ import test_reference_inference
 
 import tierfit
 from analysed_models import SPECS, assert_same, outcome_of, pupils_csv
-from references import CASES
+from references import CASES, SIMULATED_CASES
 from tierfit.analyses import ANALYSES
 from tierfit.families import FAMILIES
 from tierfit.runtime import interruptible
@@ -119,6 +119,8 @@ def test_every_extra_of_every_reference_case_is_matched_by_a_test():
         *test_fit_measures.EXTRAS,
         *test_reference_inference.CHECKS,
     }
+    simulated = {key for case in SIMULATED_CASES for key in case["expect"]["extras"]}
+    assert matched - simulated == {"cr2"}  # It comes from clubSandwich, which the tests' R lacks.
     for case in CASES:
         extras = set(case["expect"].get("extras", ()))
         assert extras <= matched, case["spec"]

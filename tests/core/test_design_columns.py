@@ -1,8 +1,6 @@
 """Columns of any type, missing rows and outcomes."""
 
-import json
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.designs import changed, design, matrix, note_codes, pupils, refusal, repeated, row_labels
-
-REFERENCE = Path(__file__).parents[3] / "shared" / "reference"
+from references import CASES, case_id, data_path
 
 
 def as_read(table):
@@ -24,10 +21,10 @@ def as_read(table):
     return table
 
 
-def check_reference_case(path):
-    case = json.loads(path.read_text())
+@pytest.mark.parametrize("case", CASES, ids=case_id)
+def test_reference_cases_get_their_terms_rows_and_groups(case):
     keys = {key: value for key, value in case["spec"].items() if "weight" not in key}
-    built = design(table=pd.read_csv(REFERENCE / "data" / case["data"]), **keys)
+    built = design(table=pd.read_csv(data_path(case)), **keys)
     expect, family = case["expect"], keys["family"]
 
     def terms(names):
@@ -41,13 +38,6 @@ def check_reference_case(path):
     assert {g.name: terms(g.columns.names) for g in built.groupings} == {
         part["group"]: part["terms"] for part in expect["random"]
     }
-
-
-if CASES := sorted(REFERENCE.glob("cases/*.json")):
-
-    @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
-    def test_reference_cases_get_their_terms_rows_and_groups(path):
-        check_reference_case(path)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from scipy import special
 from simulated_models import simulate
 
 import tierfit
-from references import CASES, assert_matches, data_path, term_key
+from references import CASES, assert_matches, case_id, data_path, term_key
 from tierfit.estimation import optimiser, points
 from tierfit.estimation.refit import refit
 from tierfit.runtime import interruptible
@@ -22,23 +22,20 @@ def message(result, code):
     return next(note.message for note in result.notes if note.code == code)
 
 
-if CASES:
+@pytest.mark.parametrize("case", CASES, ids=case_id)
+def test_reference_case(case):
+    result = tierfit.fit(data_path(case), **case["spec"]).result
+    assert_matches(result.model_dump(), case)
 
-    @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-    def test_reference_case(case):
-        result = tierfit.fit(data_path(case), **case["spec"]).result
-        assert_matches(result.model_dump(), case)
 
-    @pytest.mark.parametrize(
-        "case", [c for c in CASES if c["spec"]["method"] == "agq"], ids=lambda case: case["id"]
-    )
-    def test_the_default_finds_enough_points(case):
-        spec = {k: v for k, v in case["spec"].items() if k not in ("method", "quadrature_points")}
-        result = tierfit.fit(data_path(case), **spec).result
-        assert (result.method, result.converged) == ("agq", True)
-        found = {term_key(c.term): c.estimate for c in (*result.fixed, *result.thresholds)}
-        for row in case["expect"]["fixed"] + case["expect"].get("thresholds", []):
-            assert abs(found[term_key(row["term"])] - row["estimate"]) < 0.02 * row["se"]
+@pytest.mark.parametrize("case", [c for c in CASES if c["spec"]["method"] == "agq"], ids=case_id)
+def test_the_default_finds_enough_points(case):
+    spec = {k: v for k, v in case["spec"].items() if k not in ("method", "quadrature_points")}
+    result = tierfit.fit(data_path(case), **spec).result
+    assert (result.method, result.converged) == ("agq", True)
+    found = {term_key(c.term): c.estimate for c in (*result.fixed, *result.thresholds)}
+    for row in case["expect"]["fixed"] + case["expect"].get("thresholds", []):
+        assert abs(found[term_key(row["term"])] - row["estimate"]) < 0.02 * row["se"]
 
 
 def one_way(ratio, n_groups=8, size=5):

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from multilevel_tables import OUTCOMES, cases_with, fit_case, schools
+from multilevel_tables import OUTCOMES, fit_case, schools
 from pytest import approx
 from scipy import special, stats
 
 import tierfit
+from references import case_id, cases_with
 from tierfit.estimation.effects import group_effects, linear_predictor
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.measures.latent import mckelvey_zavoina
@@ -35,23 +36,23 @@ def full(formula, table=TABLE, **keys):
     return tierfit.fit(table, formula, null_models=True, **keys).result
 
 
-@pytest.mark.parametrize("case", [None, *cases_with(*EXTRAS)])
-def test_published_values(case):
-    if case is None:  # Langer (2017)
-        against = [likelihood_r2(-7410.712, null, 11168) for null in (-9033.234, -9326.802)]
-        assert [each["r2_mcfadden"] for each in against] == approx([0.1796, 0.2054], abs=5e-5)
-        gains = [11168 / (1 / each["r2_aldrich_nelson"] - 1) for each in against]
-        assert gains == approx([3245.04, 3832.18], abs=5e-3)
-        chances = reference_probabilities([-0.4269461, 0.6715688, 1.857033], "logit")
-        assert chances[:3] == approx([0.3949, 0.2670, 0.2031], abs=5e-5)
-        # Printed as 13.51%, which is 13.505% rounded once more: the four add up to 100.01%.
-        assert chances[3] == approx(0.13505, abs=5e-6)
-        fit = tierfit.fit(pd.DataFrame({"y": np.arange(11168.0)}), "y ~ 1")
-        his = summarise(
-            fit.design, replace(fit.estimates, log_likelihood=-7410.712, n_parameters=18)
-        )
-        assert (round(his.aic, 2), round(his.bic, 1)) == (14857.42, 14989.2)
-        return
+def test_langers_published_values():
+    """From Langer (2017)."""
+    against = [likelihood_r2(-7410.712, null, 11168) for null in (-9033.234, -9326.802)]
+    assert [each["r2_mcfadden"] for each in against] == approx([0.1796, 0.2054], abs=5e-5)
+    gains = [11168 / (1 / each["r2_aldrich_nelson"] - 1) for each in against]
+    assert gains == approx([3245.04, 3832.18], abs=5e-3)
+    chances = reference_probabilities([-0.4269461, 0.6715688, 1.857033], "logit")
+    assert chances[:3] == approx([0.3949, 0.2670, 0.2031], abs=5e-5)
+    # Printed as 13.51%, which is 13.505% rounded once more: the four add up to 100.01%.
+    assert chances[3] == approx(0.13505, abs=5e-6)
+    fit = tierfit.fit(pd.DataFrame({"y": np.arange(11168.0)}), "y ~ 1")
+    his = summarise(fit.design, replace(fit.estimates, log_likelihood=-7410.712, n_parameters=18))
+    assert (round(his.aic, 2), round(his.bic, 1)) == (14857.42, 14989.2)
+
+
+@pytest.mark.parametrize("case", cases_with(*EXTRAS), ids=case_id)
+def test_reference_measures(case):
     extras = case["expect"]["extras"]
     fit = fit_case(case, null_models="null_log_likelihood" in extras)
     measures = fit.result.measures.model_dump()

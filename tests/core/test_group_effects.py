@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from multilevel_tables import OUTCOMES, cases_with, fit_case, schools
+from multilevel_tables import OUTCOMES, fit_case, schools
 from pytest import approx
 from scipy import special
 
 import tierfit
+from references import case_id, cases_with
 from tierfit.errors import InputError
 from tierfit.inference.groups.effects import groups
 from tierfit.report.groups import groups_tables
@@ -18,17 +19,18 @@ def estimates(fit):
     return {each.term: each.estimate for each in fit.result.fixed}
 
 
-@pytest.mark.parametrize("case", [None, *cases_with("conditional_modes")])
+def test_the_modes_of_balanced_groups_are_the_closed_form():
+    fit = tierfit.fit(TABLE, "y ~ 1 + (1 | school)")
+    (term,), means = groups(fit).groupings[0].terms, TABLE.groupby("school").y.mean()
+    between = fit.result.random[0].covariance[0][0]
+    share = between / (between + fit.result.residual_variance / 24)
+    assert term.mode == approx(list(share * (means - means.mean())), rel=1e-5)
+    assert term.sd == approx([np.sqrt(between * (1 - share))] * 30)
+    assert (term.ols, term.mean_reliability) == (approx(list(means)), approx(share))
+
+
+@pytest.mark.parametrize("case", cases_with("conditional_modes"), ids=case_id)
 def test_conditional_modes(case):
-    if case is None:  # balanced groups have a closed form
-        fit = tierfit.fit(TABLE, "y ~ 1 + (1 | school)")
-        (term,), means = groups(fit).groupings[0].terms, TABLE.groupby("school").y.mean()
-        between = fit.result.random[0].covariance[0][0]
-        share = between / (between + fit.result.residual_variance / 24)
-        assert term.mode == approx(list(share * (means - means.mean())), rel=1e-5)
-        assert term.sd == approx([np.sqrt(between * (1 - share))] * 30)
-        assert (term.ols, term.mean_reliability) == (approx(list(means)), approx(share))
-        return
     found = {each.group: each for each in groups(fit_case(case)).groupings}
     for row in case["expect"]["extras"]["conditional_modes"]:
         grouping = found[row["group"]]

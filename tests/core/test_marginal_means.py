@@ -10,7 +10,7 @@ from prediction_models import OUTCOMES, model, note_codes, numbers, survey
 from scipy import special
 
 import tierfit
-from references import CASES, data_path
+from references import case_id, cases_with, data_path
 from tierfit.errors import InputError
 from tierfit.inference.predictions.marginal_effects import marginal_effects
 from tierfit.inference.predictions.means import marginal_means
@@ -65,15 +65,17 @@ def test_means_are_predictions_averaged_over_a_balanced_grid():
     result = means(fit, factors=["f"])
     assert [mean.estimate for mean in result.means] == pytest.approx(expected)
     assert (result.averaged_over, list(result.held)) == (["h", "rater"], ["z", "x"])
-    for case in CASES:
-        if rows := case["expect"].get("extras", {}).get("marginal_means"):
-            found = means(tierfit.fit(data_path(case), **case["spec"]), factors=[rows[0]["factor"]])
-            for ours, row in zip(found.means, rows, strict=True):
-                tolerance = case["tolerance"]
-                assert (ours.factor, ours.level) == (row["factor"], row["level"])
-                assert abs(ours.estimate - row["estimate"]) <= tolerance["estimate"] * row["se"]
-                assert ours.se == pytest.approx(row["se"], rel=tolerance["se"])
-                assert ours.df == pytest.approx(row["df"], rel=tolerance["df"])
+
+
+@pytest.mark.parametrize("case", cases_with("marginal_means"), ids=case_id)
+def test_reference_means(case):
+    rows, tolerance = case["expect"]["extras"]["marginal_means"], case["tolerance"]
+    found = means(tierfit.fit(data_path(case), **case["spec"]), factors=[rows[0]["factor"]])
+    for ours, row in zip(found.means, rows, strict=True):
+        assert (ours.factor, ours.level) == (row["factor"], row["level"])
+        assert abs(ours.estimate - row["estimate"]) <= tolerance["estimate"] * row["se"]
+        assert ours.se == pytest.approx(row["se"], rel=tolerance["se"])
+        assert ours.df == pytest.approx(row["df"], rel=tolerance["df"])
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "ordinal", "poisson"])

@@ -3,7 +3,6 @@
 import gzip
 import io
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stored_tables import as_stored
 
+from references import CASES, data_path
 from tierfit.errors import InputError
 from tierfit.tables import limits
 from tierfit.tables.options import ReadOptions
 from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import read_table
 
-REFERENCE_FILES = sorted(Path(__file__).parents[3].glob("shared/reference/data/*.csv*"))
+REFERENCE_FILES = sorted({data_path(case) for case in CASES})
 CLEAN = "school,score,größe,n\nNord,12.5,a,1\nSüd,-0.25,b,2\nNord,,a,3\nOst,1234.5,b,4\n"
 EXPECTED = {
     "school": ["Nord", "Süd", "Nord", "Ost"],

@@ -3,7 +3,7 @@
 import pytest
 
 import tierfit
-from references import CASES, REFERENCE, data_path, term_key
+from references import CASES, PUBLISHED_DATA, data_path, term_key
 from tierfit.inference.fixed.cluster_robust import cluster_robust
 from tierfit.inference.fixed.kenward_roger import kenward_roger
 from tierfit.inference.fixed.type3 import type3_tests
@@ -62,25 +62,28 @@ CHECKS = {
 }
 ENTRIES = [(case, key) for case in CASES for key in CHECKS if key in case["expect"]["extras"]]
 
-if ENTRIES:
 
-    @pytest.mark.parametrize(
-        ("case", "key"), ENTRIES, ids=[f"{case['data']}-{key}" for case, key in ENTRIES]
-    )
-    def test_reference_entry(case, key):
-        fit = tierfit.fit(data_path(case), **case["spec"])
-        CHECKS[key](fit, case["expect"]["extras"][key], case["tolerance"])
+@pytest.mark.parametrize(
+    ("case", "key"), ENTRIES, ids=[f"{case['id']}-{key}" for case, key in ENTRIES]
+)
+def test_reference_entry(case, key):
+    fit = tierfit.fit(data_path(case), **case["spec"])
+    CHECKS[key](fit, case["expect"]["extras"][key], case["tolerance"])
 
-    def test_a_slope_is_standardised_at_the_mean_of_its_moderator():
-        formula = "math ~ year * lowinc + (year | schoolid/childid)"
-        fit = tierfit.fit(REFERENCE / "data" / "egsingle.csv", formula)
-        for moderators, expected in (("mean", 0.688), ("zero", 0.795)):
-            year = fit.standardised_coefficients(moderators=moderators).coefficients[0]
-            assert year.estimate == pytest.approx(expected, abs=5e-4)
 
-    def test_a_treatment_is_tested_at_a_time_when_owls_arrive():
-        formula = "SiblingNegotiation ~ FoodTreatment * ArrivalTime + (1 | Nest)"
-        fit = tierfit.fit(REFERENCE / "data" / "owls.csv", formula, family="negative_binomial")
-        assert fit.type3_tests().held == {"ArrivalTime": pytest.approx(24.76, abs=0.005)}
-        assert fit.type3_tests().tests[0].p_value < 1e-4
-        assert fit.type3_tests(moderators="zero").tests[0].p_value > 0.4
+@pytest.mark.published_data
+def test_a_slope_is_standardised_at_the_mean_of_its_moderator():
+    formula = "math ~ year * lowinc + (year | schoolid/childid)"
+    fit = tierfit.fit(PUBLISHED_DATA / "egsingle.csv", formula)
+    for moderators, expected in (("mean", 0.688), ("zero", 0.795)):
+        year = fit.standardised_coefficients(moderators=moderators).coefficients[0]
+        assert year.estimate == pytest.approx(expected, abs=5e-4)
+
+
+@pytest.mark.published_data
+def test_a_treatment_is_tested_at_a_time_when_owls_arrive():
+    formula = "SiblingNegotiation ~ FoodTreatment * ArrivalTime + (1 | Nest)"
+    fit = tierfit.fit(PUBLISHED_DATA / "owls.csv", formula, family="negative_binomial")
+    assert fit.type3_tests().held == {"ArrivalTime": pytest.approx(24.76, abs=0.005)}
+    assert fit.type3_tests().tests[0].p_value < 1e-4
+    assert fit.type3_tests(moderators="zero").tests[0].p_value > 0.4

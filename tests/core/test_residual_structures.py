@@ -7,7 +7,7 @@ from repeated_tables import waves
 from simulated_models import simulate
 
 import tierfit
-from references import REFERENCE
+from references import PUBLISHED_DATA
 from tierfit.errors import InputError
 
 SLEEP, EXAM = (
@@ -60,13 +60,15 @@ NLME = {
 
 def reference_table(name):
     if name == "exam":
-        table = pd.read_csv(REFERENCE / "data" / "exam.csv")
+        table = pd.read_csv(PUBLISHED_DATA / "exam.csv")
         return table.assign(order=table.groupby("school").cumcount())
-    table = pd.read_csv(REFERENCE / "data" / "sleepstudy.csv")
+    table = pd.read_csv(PUBLISHED_DATA / "sleepstudy.csv")
     return table[table.index % 7 != 3].assign(Time=table.Days**1.3) if name == "uneven" else table
 
 
-def check_against_nlme(name):
+@pytest.mark.published_data
+@pytest.mark.parametrize("name", NLME)
+def test_agrees_with_nlme(name):
     (data, formula, keys), (value, estimates, errors), (random, logs, rho) = NLME[name]
     result = tierfit.fit(reference_table(data), formula, **keys).result
     model = result.residual_model
@@ -80,10 +82,6 @@ def check_against_nlme(name):
     ours = [c.estimate for c in model.variance] or [np.log(result.residual_variance)]
     assert ours == pytest.approx(logs, abs=1e-4)
     assert (model.ar1 and model.ar1.estimate) == (rho and pytest.approx(rho, abs=1e-4))
-
-
-if REFERENCE.exists():
-    test_agrees_with_nlme = pytest.mark.parametrize("name", NLME)(check_against_nlme)
 
 
 def dense(table, x, reml):
