@@ -10,12 +10,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from servers import eventually
 from tierfit.errors import InputError
 from tierfit_worker.jobs import chunking, lifecycle
 from tierfit_worker.jobs.kinds import KINDS
 from tierfit_worker.jobs.limits import Allowance, memory_ceiling
 from tierfit_worker.jobs.run import Worker
 from tierfit_worker.settings import Settings
+from tierfit_worker.store.database import this_revision
 from tierfit_worker.store.faults import AwayError
 from tierfit_worker.store.migrations import open_migrated
 from tierfit_worker.store.results import encode
@@ -282,3 +284,19 @@ def test_a_job_that_begins_again_no_longer_reports_the_fault(database, settings,
     add(database)
     worker.run_next_job()
     assert seen == [None, None]
+
+
+def test_a_worker_that_cannot_take_a_job_shows_why_until_it_can(database, settings):
+    def set_revision(revision):
+        with database.writing(migrating=True) as session:
+            session.execute(text("UPDATE alembic_version SET version_num = :it"), {"it": revision})
+
+    worker = Worker(database, settings, lambda: None, lambda _: None)
+    set_revision("9999")
+    with ThreadPoolExecutor() as pool:
+        looking = pool.submit(worker.run_next_job)
+        try:
+            assert "Another release" in eventually(lambda: worker.signs.state.trouble, seconds=10)
+        finally:
+            set_revision(this_revision())
+    assert (looking.result(), worker.signs.state.trouble) == (False, None)

@@ -56,7 +56,7 @@ class Worker:
 
     def run_next_job(self) -> bool:
         """Claim the best waiting job and run it. False if none waits."""
-        if job := self._claim():
+        if job := self._insist(self._claim):
             self._run(job)
         return job is not None
 
@@ -109,12 +109,14 @@ class Worker:
         self._insist(partial(lifecycle.fail, self.database, job, reason))
 
     def _insist(self, action: Callable[[], Value]) -> Value:
-        """Wait out a fault of the store, for as long as the job is wanted and within its time."""
+        """Wait out a fault of the store and show it to health. A job's end or limit stops that."""
         try:
             while True:
                 try:
                     return action()
                 except StoreError as error:
+                    if str(error) != self.signs.state.trouble:
+                        logger.warning("The worker must wait: %s", error)
                     self.signs.report(str(error))
                 time.sleep(_RETRY_SECONDS)
                 checkpoint()

@@ -25,7 +25,7 @@ def worker_name(pid: int) -> str:
 
 
 class State(BaseModel):
-    """`attempts` is by job id. `trouble` is why a job's result cannot be stored."""
+    """`attempts` is by job id. `trouble` is why it cannot take a job or store a result."""
 
     name: str
     beats: int = 0

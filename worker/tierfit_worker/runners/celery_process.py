@@ -21,7 +21,6 @@ from tierfit_worker.runners.processes import exit_with_parent, give_way, load_co
 from tierfit_worker.runners.redis_link import redis_client
 from tierfit_worker.settings import load_settings
 from tierfit_worker.store.database import Database
-from tierfit_worker.store.faults import StoreError
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +58,6 @@ def _run_waiting_jobs() -> None:
         try:
             while _this_worker().run_next_job():
                 pass
-        except StoreError as error:
-            logger.warning("The worker cannot take a job: %s", error)
         except Exception:
             logger.exception("The worker could not take a job")
 

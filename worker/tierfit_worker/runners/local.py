@@ -143,10 +143,7 @@ def _work(settings: Settings, folder: Path, name: str, pipe: Connection) -> None
     load_core_when_compiled()
     with suppress(EOFError, OSError):  # the server is gone
         while True:
-            try:
-                while worker.run_next_job():
-                    pass
-            except StoreError as error:
-                logger.warning("The worker cannot take a job: %s", error)
+            while worker.run_next_job():
+                pass
             send(None)
             pipe.recv()
