@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tierfit.families import FAMILIES
+from tierfit.families import FAMILIES, Support
 from tierfit.kernel_cache import is_complete, mark_complete
 
 # Every structure of groups, the most used first.
@@ -16,6 +16,7 @@ _MODELS = (
     ("passed ~ x + (1 | school) + (1 | rater)", "binomial", "probit"),
     ("grade ~ x + (1 | rater)", "negative_binomial", "log"),
 )
+_OUTCOMES = {Support.REAL: "score", Support.POSITIVE: "amount", Support.SUCCESSES: "passed"}
 
 
 def compile_core() -> None:
@@ -31,7 +32,9 @@ def compile_core() -> None:
     table = pd.DataFrame(
         {"x": x, "school": school, "room": rows // 4, "rater": rows % 7, "score": score}
     )
-    table = table.assign(passed=score > 0, grade=np.digitize(score, [-1, 0, 1]))
+    table = table.assign(
+        passed=score > 0, grade=np.digitize(score, [-1, 0, 1]), amount=np.exp(score)
+    )
     for formula, family, link in (*_MODELS, *_other_links()):
         fit(table, formula, family=family, link=link)
     fit(table.assign(w=1.0 + school), _MODELS[0][0], sampling_weights={"school": "w"})
@@ -43,7 +46,7 @@ def _other_links() -> Iterator[tuple[str, str, str]]:
     """Yield a model without groups for each family and link that `_MODELS` leaves out."""
     covered = {(family, link) for _, family, link in _MODELS}
     for family in FAMILIES.values():
-        outcome = "passed" if family.takes_trials else "grade"
+        outcome = _OUTCOMES.get(family.support, "grade")
         for link in family.links:
             if (family.name, link) not in covered:
                 yield f"{outcome} ~ x", family.name, link

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.families import FAMILIES
+from tierfit.families import FAMILIES, Support
 from tierfit.model.frame import MAX_UNDECLARED_CATEGORIES
 from tierfit.model.imputations import completed_table
 from tierfit.model.source import locate
@@ -116,6 +116,8 @@ class Data:
             return chosen.support is suggested.support
         if chosen.max_categories is not None:
             return suggested.takes_categories and column.n_distinct <= chosen.max_categories
+        if chosen.support is Support.POSITIVE:
+            return is_numeric(column) and (column.min or 0) > 0
         return self._is_count(name) if chosen.is_count else is_numeric(column)
 
     def counts_successes(self, name: str, trials: str) -> bool:

@@ -8,6 +8,7 @@ from tierfit.errors import InputError
 from tierfit.families import FAMILIES, wider_family
 from tierfit.model.spec import EXTENSIONS
 from tierfit.report.exports.registry import EXPORTS, exports_of
+from tierfit.report.fit import ratio_name
 from tierfit.report.plots.registry import KINDS
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.service import get_dataset, may_edit
@@ -140,6 +141,7 @@ def _summary_page(request: Request, context: Context, fit: FitRead) -> Response:
     runs = _newest_usable(list_runs(context, fit_id=fit.id, kinds=shortcuts))
     values = {"view": view_of(terms.result), "shortcuts": shortcuts, "runs": runs}
     values["ruled_out"] = ruled_out(terms)
+    values["ratio_name"] = ratio_name(fit.spec.family)
     return _page(request, context, terms, "summary", "Summary", values)
 
 

@@ -19,6 +19,7 @@ class Support(Enum):
     """The values that an outcome may take."""
 
     REAL = auto()
+    POSITIVE = auto()
     COUNTS = auto()
     SUCCESSES = auto()  # one of two categories, or a number of successes in known trials
     ORDERED_CATEGORIES = auto()
@@ -102,7 +103,7 @@ class Family:
     @property
     def is_continuous(self) -> bool:
         """Whether the likelihood is a density, and not a probability."""
-        return self.support is Support.REAL
+        return self.support in (Support.REAL, Support.POSITIVE)
 
     @property
     def is_count(self) -> bool:

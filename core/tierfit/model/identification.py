@@ -91,7 +91,7 @@ def _check_group_sizes(grouping: Grouping, family: Family) -> bool:
             f"Each group of '{grouping.name}' has only one row, so the variance between groups "
             f"cannot be told from {what}. Leave out its random term."
         )
-    if family.is_linear and largest <= max(grouping.blocks):
+    if family.is_continuous and largest <= max(grouping.blocks):
         raise InputError(
             f"No group of '{grouping.name}' has more rows ({largest}) than random effects "
             f"({max(grouping.blocks)}), so these cannot be told from the residual. "

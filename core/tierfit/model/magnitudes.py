@@ -24,6 +24,8 @@ def check_magnitudes(design: Design) -> None:
     outcome, outcome_digits = design.outcome, 0.0
     if design.family.is_linear:
         outcome_digits = _checked_digits(outcome.name, outcome.values)
+    elif design.family.is_continuous:
+        _checked_digits(outcome.name, outcome.values)
     elif not outcome.categories:
         _check_counts(outcome.name, outcome.values if outcome.trials is None else outcome.trials)
     for name, values in _columns(design):

@@ -30,6 +30,8 @@ def build_outcome(node: Node, family: Family, frame: Frame) -> Outcome:
         ) from None
     if family.is_count:
         _check_counts(node, values, frame)
+    elif family.support is Support.POSITIVE:
+        _check_positive(node, family, values, frame)
     if is_constant(values):
         raise _constant(node, label_of(values[0]))
     return Outcome(node.label, values)
@@ -54,6 +56,16 @@ def _check_counts(node: Node, values: Floats, frame: Frame) -> None:
         raise InputError(
             f"'{node.label}' must hold counts (whole numbers from 0 up), "
             f"but is {label_of(values[row])} in {frame.row(row)}."
+        )
+
+
+def _check_positive(node: Node, family: Family, values: Floats, frame: Frame) -> None:
+    faulty = values <= 0
+    if faulty.any():
+        row = faulty.argmax()
+        raise InputError(
+            f"The {family.name} family needs an outcome above 0, "
+            f"but '{node.label}' is {label_of(values[row])} in {frame.row(row)}."
         )
 
 

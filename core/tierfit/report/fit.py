@@ -64,11 +64,16 @@ def _with_fmi(table: Table, result: FitResult) -> Table:
     return Table(table.title, [*table.header, "FMI"], [[*r, cells[r[0]]] for r in table.rows])
 
 
+def ratio_name(family: str) -> str:
+    """Return the heading of a family's exponentiated coefficients, such as "Odds ratio"."""
+    return (FAMILIES[family].ratio or "ratio").capitalize()
+
+
 def ratio_table(
     ratios: Sequence[Ratio], family: str, limits: Sequence[str] = ("95% lower", "95% upper")
 ) -> Table:
     """Return the exponentiated coefficients, under the name that they have in this family."""
-    kind = (FAMILIES[family].ratio or "ratio").capitalize()
+    kind = ratio_name(family)
     rows = [
         [ratio.term, *(significant(x) for x in (ratio.estimate, ratio.lower, ratio.upper))]
         for ratio in ratios

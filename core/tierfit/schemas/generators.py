@@ -126,7 +126,7 @@ class FormulaGenerator(_Effects):
     residual_variance: Number | None = Field(None, gt=0, description="Gaussian; left out, 1.")
     thresholds: Numbers | None = Field(None, description="Ordinal; categories are 1, 2, …")
     categories: int | None = Field(None, ge=2, le=30, description="Multinomial; named 1, 2, …")
-    dispersion: Number | None = Field(None, ge=1e-6, description="Negative binomial.")
+    dispersion: Number | None = Field(None, ge=1e-6, description="For a family that has one.")
     trials: Count | None = Field(None, description="A row, for `cbind(successes, failures)`.")
 
     @property

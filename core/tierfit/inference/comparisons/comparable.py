@@ -21,8 +21,11 @@ def check_comparable(specs: Sequence[Spec]) -> None:
             "A model with sampling weights cannot be compared with one without: they describe "
             "the population and the sample. Give all models the same weights."
         )
-    if len({FAMILIES[spec.family].is_continuous for spec in specs}) > 1:
+    families = [FAMILIES[spec.family] for spec in specs]
+    continuous = [family.title for family in families if family.is_continuous]
+    discrete = [family.title for family in families if not family.is_continuous]
+    if continuous and discrete:
         raise InputError(
-            "A gaussian model cannot be compared with one of another family: "
-            "its likelihood is a density, and theirs is a probability."
+            f"A {continuous[0]} model cannot be compared with one of the {discrete[0]} family: "
+            "its likelihood is a density, and the other's is a probability."
         )

@@ -11,8 +11,22 @@ def common_estimator(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     """Each design's specification, changed only where it must be, and the reason for a change."""
     if designs[0].weights:  # no likelihoods are compared
         return [design.spec for design in designs], ""
-    if designs[0].family.is_linear:
+    others = [design for design in designs if not design.family.is_linear]
+    if not others:
         return _linear(designs)
+    if len(others) == len(designs):
+        return _integrated(designs)
+    integrated = iter(_integrated(others)[0])
+    specs = [
+        design.spec.model_copy(update={"method": "ml"})
+        if design.family.is_linear
+        else next(integrated)
+        for design in designs
+    ]
+    return specs, "by maximum likelihood, so that different families' likelihoods compare"
+
+
+def _integrated(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     integrals = {_points(design) for design in designs if design.groupings}
     if len(integrals) < 2 and not any(map(_is_quasi, designs)):
         return [design.spec for design in designs], ""

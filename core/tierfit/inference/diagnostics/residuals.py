@@ -85,8 +85,10 @@ def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats
     if parameters.fitted.design.family.is_linear:
         return pearson_residuals(parameters, eta)[1]
     outcome, cdf = parameters.fitted.design.outcome, parameters.distribution.cdf
-    below, upto = (cdf(outcome.values - k, eta, parameters.shape, outcome.trials) for k in (1, 0))
-    shares = below + np.random.default_rng(seed).random(below.size) * (upto - below)
+    shares = cdf(outcome.values, eta, parameters.shape, outcome.trials)
+    if not parameters.fitted.design.family.is_continuous:
+        below = cdf(outcome.values - 1, eta, parameters.shape, outcome.trials)
+        shares = below + np.random.default_rng(seed).random(below.size) * (shares - below)
     return special.ndtri(shares.clip(_LEAST_TAIL, 1.0 - _LEAST_TAIL))
 
 

@@ -16,7 +16,7 @@ _UPPER_QUARTILE = 0.6744897501960817
 
 
 def level_one_variance(design: Design, estimates: Estimates) -> float | None:
-    """On the scale of η: the latent distribution's, or for counts the log-normal approximation."""
+    """On the scale of η, by the family's formula. None if it has none."""
     if (level_one := design.family.level_one) is None:
         return None
     mean = float(np.average(design.outcome.values, weights=design.population))

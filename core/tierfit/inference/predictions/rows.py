@@ -8,9 +8,10 @@ from scipy import special
 
 from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
+from tierfit.families import Support
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.predictions.count_limits import count_quantiles
 from tierfit.inference.predictions.figures import WITH_LIMITS, as_column, in_outcome_units
+from tierfit.inference.predictions.outcome_limits import count_quantiles, positive_quantiles
 from tierfit.inference.predictions.posterior import Posterior, in_rows
 from tierfit.inference.predictions.raised_variances import raised_entries
 from tierfit.inference.predictions.row_variances import new_row_variances
@@ -153,7 +154,7 @@ class _Predictor:
             margins = self._margins(
                 surface.variances(link.gradient) + unknown[:, 0], known[:, 0], df
             )
-            lower, upper = self._count_limits(link.values[:, 0], margins[:, 0], run)
+            lower, upper = self._outcome_limits(link.values[:, 0], margins[:, 0], run)
         if self._checked:
             self._not_estimable[run] = ~surface.estimability.check(x)
         figures = np.array([values, se, lower, upper])
@@ -183,21 +184,23 @@ class _Predictor:
         pooled = 1.0 / (share**2 / df + rest)
         return critical_values(pooled, self._request.confidence) * np.sqrt(total)
 
-    def _count_limits(self, eta: Floats, margins: Floats, run: slice) -> Floats:
+    def _outcome_limits(self, eta: Floats, margins: Floats, run: slice) -> Floats:
         request, trials = self._request, self._design.outcome.trials
         if request.trials:
             trials = np.full(eta.size, float(request.trials))
         elif trials is not None:
             trials = trials[run]
+        parameters = self._surface.parameters
         tail = (1.0 - request.confidence) / 2
         # A normal η with the same limits as the t interval.
         sd, usable = margins / -special.ndtri(tail), np.isfinite(margins + eta)
         limits = np.full((2, eta.size, 1), np.nan)
         for out, share in zip(limits, (tail, 1.0 - tail), strict=True):
+            if self._design.family.support is Support.POSITIVE:
+                out[usable, 0] = positive_quantiles(parameters, eta[usable], sd[usable], share)
+                continue
             sizes = None if trials is None else trials[usable]
-            counts = count_quantiles(
-                self._surface.parameters, eta[usable], sd[usable], sizes, share
-            )
+            counts = count_quantiles(parameters, eta[usable], sd[usable], sizes, share)
             out[usable, 0] = counts if sizes is None else counts / sizes
         return limits
 

@@ -35,7 +35,7 @@ def draw_outcome(
         effects = root @ _standard_effects(model, (len(root), grouping.n_codes), random)
         eta += _weighted(design, grouping.columns, effects[:, grouping.codes])
     if design.spec.chosen_link == "log" and eta.max() > _LARGEST_LOG:
-        raise InputError("A count's mean is too large to draw from.")
+        raise InputError("The outcome's mean is too large to draw from.")
     outcome = design.outcome
     drawn = distribution_of(design).draw(eta, _shape(design, truth), outcome.trials, random)
     return replace(outcome, values=drawn)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
-from tierfit.families import FAMILIES
+from tierfit.families import FAMILIES, Support
 from tierfit.model.formula import read_formula
 from tierfit.schemas.generators import FormulaGenerator, Predictor
 from tierfit.simulation.runs import places_within, shuffled_within
@@ -36,7 +36,9 @@ def draw_rows(model: FormulaGenerator, random: np.random.Generator) -> pd.DataFr
     n_categories = model.categories or len(model.thresholds or [0]) + 1
     stand_in = np.arange(units.sizes.sum()) % n_categories
     outcome, *failures = outcome_columns(model)
-    columns[outcome] = stand_in + FAMILIES[model.family].is_polytomous
+    family = FAMILIES[model.family]
+    starts_at_one = family.is_polytomous or family.support is Support.POSITIVE
+    columns[outcome] = stand_in + starts_at_one
     if failures:
         columns[failures[0]] = (model.trials or 1) - stand_in
     return pd.DataFrame(columns, copy=False)
