@@ -31,6 +31,7 @@ SPECS = {
         "formula": f"absences {_FIXED} + (1 | school)",
         "family": "negative_binomial",
     },
+    "gamma": {"formula": f"score {_FIXED} + (1 | school)", "family": "gamma"},
     "three levels": {
         "formula": f"passed {_FIXED} + (1 | school/class)",
         "family": "binomial",

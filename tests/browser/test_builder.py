@@ -23,6 +23,16 @@ def test_a_first_result_takes_six_clicks_and_no_typing(page, local, example_file
     assert fit["result"]["family"] == "binomial"
 
 
+def test_a_gamma_model_is_built_and_shown_in_its_own_terms(page, example_file):
+    upload(page, example_file)
+    open_builder(page)
+    build(page, "score", family="gamma", groups=["school"], predictors=["ses"])
+    expect(page.locator("#equations")).to_contain_text("Gamma(μij, ν)")
+    send(page)
+    expect(page.get_by_role("heading", name="Mean ratios")).to_be_visible(timeout=60_000)
+    assert_usable(page)
+
+
 def test_controls_formula_and_equations_follow_each_other(page, example_file):
     upload(page, example_file)
     open_builder(page)

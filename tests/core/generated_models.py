@@ -128,6 +128,8 @@ def _outcome(case, predictor, table, labels, rng):
         return rng.poisson(np.exp(predictor))
     if case.family == "negative_binomial":
         return rng.poisson(np.exp(predictor + 0.5) * rng.gamma(2, 0.5, n_rows))
+    if case.family == "gamma":
+        return np.exp(predictor) * rng.gamma(3, 1 / 3, n_rows)
     if "trials" in case.extras:
         return rng.binomial(table.trials, 1 / (1 + np.exp(-predictor)))
     if case.family == "multinomial":

@@ -13,6 +13,7 @@ OUTCOMES = {
     "multinomial": "grade",
     "poisson": "count",
     "negative_binomial": "count",
+    "gamma": "cost",
 }
 
 
@@ -37,6 +38,7 @@ def schools(seed=3):
             "school": school,
             "class": row // 6,
             "rater": rng.integers(12, size=720),
+            "cost": np.exp(eta / 2) * rng.gamma(3, 1 / 3, 720),
         }
     )
 

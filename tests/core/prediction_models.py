@@ -14,6 +14,7 @@ OUTCOMES = {
     "multinomial": "grade",
     "poisson": "count",
     "negative_binomial": "spread",
+    "gamma": "cost",
 }
 
 
@@ -46,6 +47,7 @@ def survey(seed=1, schools=24, size=15):
             "school": school,
             "room": room,
             "rater": rater,
+            "cost": np.exp(eta / 2) * rng.gamma(3, 1 / 3, n),
         }
     )
 

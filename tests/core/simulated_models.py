@@ -30,6 +30,8 @@ def simulate(family, seed=0, n_groups=12, size=14):
     elif family in ("poisson", "negative_binomial"):
         spread = rng.gamma(2.0, 0.5, n) if family == "negative_binomial" else 1.0
         y = rng.poisson(np.exp(0.5 + eta / 2) * spread)
+    elif family == "gamma":
+        y = np.exp(eta) * rng.gamma(3.0, 1 / 3, n)
     else:
         raise NotImplementedError(f"Add an outcome for the {family} family here.")
     return pd.DataFrame({"y": y, "x": x, "w": w, "g": g, "h": h, "c": c, "d": g // 3})

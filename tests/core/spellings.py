@@ -70,6 +70,7 @@ def design_table(random, family):
         "ordinal": lambda: np.digitize(1.5 * eta + random.logistic(size=n), [-1.5, 0, 1.5]),
         "multinomial": lambda: random.gumbel([0 * eta, eta, predictor()]).argmax(axis=0),
         "poisson": lambda: random.poisson(np.exp(1.5 + eta / 2)),
+        "gamma": lambda: np.exp(eta / 2) * random.gamma(8, 1 / 8, n),
         "negative_binomial": lambda: random.poisson(
             np.exp(2 + eta / 2) * random.gamma(8, 1 / 8, n)
         ),
@@ -96,13 +97,14 @@ def design_table(random, family):
     return pd.DataFrame(columns).sample(frac=1, random_state=random)
 
 
-def generate(seed, n_spellings=3):
-    """The seeds take the families, structures and kinds of slope in turn."""
-    random, family = np.random.default_rng(seed), list(FAMILIES)[seed % len(FAMILIES)]
-    structure = list(STRUCTURES)[seed // 6 % 4]
+def generate(family, variant, n_spellings=3):
+    """The variants take the structures and kinds of slope in turn."""
+    # Families that join the registry later leave the earlier ones' data as they are.
+    seed = 6 * variant + list(FAMILIES).index(family)
+    random, structure = np.random.default_rng(seed), list(STRUCTURES)[variant % 4]
     # A multinomial model has every effect twice, which so few groups cannot bear for long.
     kinds = ["number", "arms", "none"] if family == "multinomial" else list(SLOPES)
-    slopes, random_parts = SLOPES[kinds[(seed + seed // 24) % len(kinds)]]
+    slopes, random_parts = SLOPES[kinds[(seed + variant // 4) % len(kinds)]]
     template, formulas = random.choice(FIXED_PARTS), []
     outcome = "cbind(y, 6 - y)" if family == "binomial" else "y"
     for k in range(n_spellings):

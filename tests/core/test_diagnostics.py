@@ -39,7 +39,7 @@ def test_quantile_residuals_are_normal_seeded_and_in_their_rows(family):
     assert stats.kstest(np.delete(quantile, 5), "norm").statistic < 0.04
     assert result == residuals(fit, ResidualsRequest())
     assert (result.quantile == residuals(fit, ResidualsRequest(seed=2)).quantile) == (
-        family == "gaussian"
+        fit.design.family.is_continuous
     )
     if result.raw:
         outcome = table[OUTCOMES[family]].to_numpy()

@@ -14,7 +14,7 @@ def test_draws_follow_the_distribution_that_was_fitted(family, link):
     fit = model(family, "x + f", link=link)
     distribution, shape = distribution_of(fit.design), Parameters(fit).shape
     eta, y = linear_predictor(fit.design, fit.estimates), fit.design.outcome.values
-    if family != "gaussian":
+    if not fit.design.family.is_continuous:
         chances = distribution.cdf(y, eta, shape, None) - distribution.cdf(y - 1, eta, shape, None)
         assert np.log(chances).sum() == pytest.approx(fit.result.log_likelihood, abs=1e-6)
 

@@ -15,6 +15,7 @@ from scipy import special, stats
 import tierfit
 from references import case_id, cases_with
 from tierfit.estimation.effects import group_effects, linear_predictor
+from tierfit.families import FAMILIES
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.pseudo_r2 import likelihood_r2, reference_probabilities
@@ -108,7 +109,7 @@ def test_null_models_are_those_a_user_would_fit_to_the_same_rows(family):
         assert test.statistic == approx(2 * (result.log_likelihood - other.log_likelihood))
         assert test.df == result.n_parameters - other.n_parameters
         assert test.chi_bar == (key != "random_intercept_only")
-    assert (measures.r2_mcfadden is None) == (family == "gaussian")
+    assert (measures.r2_mcfadden is None) == FAMILIES[family].is_continuous
     assert measures.wald.df == (2 if family == "multinomial" else 1)
     assert len(result.ratios) == (0 if family == "gaussian" else measures.wald.df)
     assert FitResult.model_validate_json(result.model_dump_json()) == result

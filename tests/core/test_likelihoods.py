@@ -87,6 +87,8 @@ def row_densities(result, table, effects):
     if result.family == "negative_binomial":
         size = result.dispersion
         return stats.nbinom.logpmf(y, size, size / (size + np.exp(eta[0])))
+    if result.family == "gamma":
+        return stats.gamma.logpdf(y, result.dispersion, scale=np.exp(eta[0]) / result.dispersion)
     latent = LATENT[result.link]
     if result.family == "binomial":
         return np.where(y == 1, latent.logcdf(eta[0]), latent.logsf(eta[0]))

@@ -196,6 +196,7 @@ def test_under_a_true_model_the_sandwich_nears_the_model_based_errors(family, ra
         "ordinal": lambda: np.digitize(eta + rng.logistic(size=9000), [-1, 0, 2]),
         "multinomial": lambda: (np.outer(eta, [0, 1, 0.5]) + rng.gumbel(size=(9000, 3))).argmax(1),
         "poisson": lambda: rng.poisson(np.exp(eta)),
+        "gamma": lambda: np.exp(eta) * rng.gamma(2, 0.5, size=9000),
         "negative_binomial": lambda: rng.poisson(np.exp(eta) * rng.gamma(2, 0.5, size=9000)),
     }[family]()
     table = pd.DataFrame({"y": y, "x": x, "g": g})

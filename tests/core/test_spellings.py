@@ -12,6 +12,7 @@ from spellings import generate, recoding
 import tierfit
 from core.designs import note_codes
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 
 # Each search stops within 0.001 standard errors of the maximum, and its Hessian is numerical.
@@ -22,9 +23,10 @@ def coefficients(fit):
     return [*fit.result.thresholds, *fit.result.fixed]
 
 
-@pytest.mark.parametrize("seed", range(96))
-def test_equivalent_spellings_give_the_same_tests(seed):
-    table, formulas, keys = generate(seed)
+@pytest.mark.parametrize("variant", range(16))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_equivalent_spellings_give_the_same_tests(family, variant):
+    table, formulas, keys = generate(family, variant)
     fits = [tierfit.fit(table, formula, **keys) for formula in formulas]
     for fit, other in permutations(fits, 2):
         # Each coefficient of one spelling is a contrast of the other's.

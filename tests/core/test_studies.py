@@ -72,6 +72,7 @@ def counts_fit():
         {"family": "ordinal", "thresholds": [-1, 0.2, 1]},
         {"family": "poisson", "formula": "y ~ x + offset(x) + (1 | g)"},
         {"family": "negative_binomial", "dispersion": 2.0},
+        {"family": "gamma", "dispersion": 2.0},
         {
             "family": "multinomial",
             "categories": 3,

@@ -67,6 +67,7 @@ _OUTCOMES = {
     "multinomial": ["mood"],
     "poisson": ["hits"],
     "negative_binomial": ["hits"],
+    "gamma": ["score"],
 }
 _FIXED = [
     "1",

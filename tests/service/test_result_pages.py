@@ -212,6 +212,7 @@ def test_a_binary_trial_has_the_rates_and_a_cost_starts_a_search(site):
         ("ordinal", "y ~ x + (1 | g)"),
         ("multinomial", "y ~ x + (1 | g)"),
         ("negative_binomial", "y ~ x + (1 | g)"),
+        ("gamma", "y ~ x + (1 | g)"),
     ],
 )
 def test_a_study_of_ones_own_runs_with_the_forms_defaults(site, family, formula):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tierfit.families.binomial import BINOMIAL
 from tierfit.families.description import Family, Support
+from tierfit.families.gamma import GAMMA
 from tierfit.families.gaussian import GAUSSIAN
 from tierfit.families.multinomial import MULTINOMIAL
 from tierfit.families.negative_binomial import NEGATIVE_BINOMIAL
@@ -22,6 +23,7 @@ FAMILIES: dict[str, Family] = {
         MULTINOMIAL,
         POISSON,
         NEGATIVE_BINOMIAL,
+        GAMMA,
     )
 }
 DEFAULT_FAMILY = GAUSSIAN.name
