@@ -10,9 +10,8 @@ from tierfit_backend.idempotency import create_once
 from tierfit_backend.names import checked_name
 from tierfit_backend.projects.schemas import MemberRead, ProjectRead, SharedRole
 from tierfit_backend.quotas import require_room
-from tierfit_worker.store.deletion import finish_erasing, mark_deleted
+from tierfit_worker.store.deletion import erase_jobs, finish_erasing, mark_deleted
 from tierfit_worker.store.tables import (
-    UNFINISHED,
     Dataset,
     Input,
     Job,
@@ -65,11 +64,11 @@ def delete_project(context: Context, *, project_id: str) -> None:
         project = context.caller.project(session, project_id, own=True)
         if project.id == context.caller.user_id:
             raise InputError("A personal project cannot be deleted. Delete its data sets instead.")
-        unfinished = select(Job.id).where(Job.project_id == project.id, Job.status.in_(UNFINISHED))
-        stopped = session.scalars(unfinished).all()
         mark_deleted(session, Dataset.project_id == project.id)
+        # Not by the foreign key, which would lock rows in another order than the workers do.
+        erased = erase_jobs(session, (Job.project_id == project.id) & Job.parent_id.is_(None))
         session.delete(project)
-    for job_id in stopped:
+    for job_id in erased:
         context.waiters.announce(job_id)
     finish_erasing(context.database)
     context.database.erase_deleted()
