@@ -115,6 +115,7 @@ def test_schemathesis_finds_no_server_error(create_database, compiled_core, tmp_
         ]
         command += ["--checks", "not_a_server_error", "--phases", "fuzzing", "--seed", "1"]
         command += ["--max-examples", "8", "--suppress-health-check", "all", "--no-color"]
+        command += ["--exclude-path", "/api/v1/health"]  # it takes no input, and misses the worker
         command += ["--header", f"Authorization: Bearer {lab.new_token(admin)}"]
         ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         log = service.server.output()

@@ -77,8 +77,7 @@ def test_a_job_past_the_memory_limit_fails_with_the_reason(start_service):
 def test_workers_end_with_a_killed_parent(start_service, example_file):
     with start_service(workers=2) as service:
         start(service, example_file)
-        workers = service.worker_processes()
-        assert len(workers) == 2
+        workers = eventually(lambda: len(found := service.worker_processes()) == 2 and found)
         getattr(service, "worker", service.server).kill()
         eventually(lambda: all(map(has_ended, workers)), seconds=10)
 
