@@ -44,7 +44,8 @@ def filled(disk, leaving=0):
 @contextmanager
 def frozen(processes):
     for process in processes:
-        process.suspend()
+        with suppress(psutil.NoSuchProcess):  # Postgres's own come and go
+            process.suspend()
     try:
         yield
     finally:

@@ -10,6 +10,8 @@ from builder_steps import box, send, settle
 from page_steps import assert_usable, press
 from playwright.sync_api import expect
 
+from tierfit.families import FAMILIES
+
 pytestmark = pytest.mark.needs("chromium")
 
 CROSS_LEVEL = "score~ses*sector + (ses || school)"
@@ -111,7 +113,7 @@ def test_another_count_keeps_its_exposure_and_an_earlier_outcome_its_order(page,
     keys(page, "ArrowDown")
     assert draft_in(page) == first
     press(page, "Kind of outcome", "Home")
-    keys(page, "End", "ArrowUp", "ArrowUp", "ArrowUp")
+    keys(page, "End", *["ArrowUp"] * [*reversed(FAMILIES)].index("ordinal"))
     assert draft_in(page) == first
 
 

@@ -1,6 +1,7 @@
 """A store that is full, read-only, frozen or migrated says so, and loses nothing."""
 
 import shutil
+import signal
 import sqlite3
 import subprocess
 import time
@@ -157,8 +158,8 @@ def test_a_postgres_that_is_read_only_frozen_or_away_is_named(compiled_core, exa
         with frozen([server, *server.children()]):
             assert "does not answer" in service.trouble()
             assert "does not answer" in service.command("check").stderr
-        postgres.process.terminate()
-        psutil.wait_procs([each.terminate() or each for each in server.children()])
+        postgres.process.send_signal(signal.SIGINT)  # which ends its connections too
+        postgres.process.wait(60)
         assert "does not answer" in service.api.get("/datasets").json()["detail"]
         postgres.restart()
         assert service.fit(dataset, QUICK)["status"] == "succeeded"
