@@ -25,7 +25,7 @@ ENDLESS_FIT = {
     "formula": "absences ~ ses + (1 + ses | school) + (1 | class)",
     "family": "negative_binomial",
     "method": "agq",
-    "quadrature_points": 40,
+    "quadrature_points": 99,
 }
 
 

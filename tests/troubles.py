@@ -1,6 +1,5 @@
 """Ordinary trouble for a throwaway service: a small disk that fills, and a process that freezes."""
 
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -92,11 +91,20 @@ def _freeze_on_sqlite(workers, connection):
         connection.rollback()
         return False
 
-    for process in workers * 200:
-        os.sched_yield()
+    # A heartbeat's transaction is too short to hit, so for two seconds a trigger prolongs it.
+    connection.execute("PRAGMA busy_timeout = 30000")
+    until = connection.execute("SELECT julianday('now') + 2.0 / 86400").fetchone()[0]
+    connection.execute("DROP TRIGGER IF EXISTS dawdle")
+    connection.execute(
+        "CREATE TRIGGER dawdle AFTER UPDATE OF lease_until ON jobs "
+        f"WHEN julianday('now') < {until} BEGIN SELECT length(randomblob(20000000)); END"
+    )
+    connection.execute("PRAGMA busy_timeout = 0")
+    for process in workers * 400:
+        time.sleep(0.002)
         if is_locked():
             process.suspend()
-            if all(time.sleep(0.02) or is_locked() for _ in range(10)):
+            if all(time.sleep(0.05) or is_locked() for _ in range(12)):
                 return process
             process.resume()
     return None

@@ -152,7 +152,7 @@ EXPRESSIONS = st.recursive(
 )
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # from earlier tests
 @settings(derandomize=True, deadline=None, max_examples=600)
 @given(EXPRESSIONS | st.text("xf<>=!&|()[]'\"1, ", max_size=8))
 def test_any_expression_gives_values_or_a_clear_error(text):

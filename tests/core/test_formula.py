@@ -172,7 +172,7 @@ _EXPRESSIONS = st.recursive(
 )
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # from earlier tests
 @settings(derandomize=True, deadline=None, max_examples=500)
 @given(
     st.just("y") | _EXPRESSIONS,

@@ -88,7 +88,7 @@ def test_a_result_waits_for_room(runner, compiled_core, example_file):
         else:
             service = stack.enter_context(local_service(disk, **settings))
         dataset = service.upload(example_file.read_bytes())
-        fit = service.fit(dataset, ENDLESS_FIT | {"quadrature_points": 7}, wait=0)
+        fit = service.fit(dataset, ENDLESS_FIT | {"quadrature_points": 28}, wait=0)
         started = eventually(lambda: service.read(fit)["started_at"])
         with filled(disk):
             assert "is full" in service.trouble() and "is full" in service.command("check").stderr
