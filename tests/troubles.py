@@ -71,7 +71,11 @@ def _freeze_on_postgres(url):
     """The worker's heartbeat waits for a lock of ours, and gets it once the worker is stopped."""
     waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
     with psycopg.connect(url) as holder, psycopg.connect(url, autocommit=True) as watcher:
-        job = "SELECT worker FROM jobs WHERE worker IS NOT NULL LIMIT 1 FOR UPDATE"
+        # Not the row of a worker that has died: the sweep passes over a row that is locked.
+        job = (
+            "SELECT worker FROM jobs WHERE lease_until > extract(epoch FROM clock_timestamp()) "
+            "ORDER BY lease_until DESC LIMIT 1 FOR UPDATE"
+        )
         if not (row := holder.execute(job).fetchone()):
             return None
         time.sleep(0.6)
