@@ -291,3 +291,15 @@ def test_an_upload_names_a_temporary_folder_that_is_full(tmp_path, compiled_core
             refused = upload(service, noise(3))  # the first upload has the place in memory
             assert refused.status_code == 507 and "temporary" in refused.json()["detail"]
             assert shutil.disk_usage(disk).used < MEGABYTE
+
+
+@pytest.mark.needs("postgres")
+def test_a_token_cannot_be_checked_while_postgres_is_away(tmp_path, compiled_core):
+    with (
+        servers.postgres() as postgres,
+        local_service(tmp_path, database_url=postgres(), login=True, workers=1) as service,
+    ):
+        postgres.process.send_signal(signal.SIGINT)
+        postgres.process.wait(60)
+        refused = service.api.get("/datasets", headers={"authorization": "Bearer any"})
+        assert refused.status_code == 503 and "does not answer" in refused.json()["detail"]

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from tierfit_backend.access import Caller
 from tierfit_backend.errors import NotSignedInError
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.driver_errors import named_faults
 from tierfit_worker.store.tables import Credential, CredentialKind, User, now
 
 _LIVE = select(Credential, User).join(User).where(User.is_active)
@@ -53,7 +54,7 @@ def require_live(database: Database, caller: Caller) -> None:
     """Refuse a caller whose session or token has ended since their request came."""
     if caller.credential_id is None:
         return
-    with database.engine.connect() as connection:
+    with named_faults(), database.engine.connect() as connection:
         found = connection.scalar(_LIVE_ID, {"id": caller.credential_id, "now": now()})
     if found is None:
         raise NotSignedInError("The token or session was revoked, or expired, during the wait.")
@@ -93,7 +94,7 @@ class Identifier:
                     answer.set_result(found.get(key))
 
     def _callers(self, hashes: set[str]) -> dict[tuple[str, str], Caller]:
-        with self._database.engine.connect() as connection:
+        with named_faults(), self._database.engine.connect() as connection:
             rows = connection.execute(_CALLERS, {"hashes": list(hashes), "now": now()}).all()
         return {
             (kind, digest): Caller(user_id, name, is_admin, own_id, by_token=kind == "token")
