@@ -15,8 +15,8 @@ from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
-from tierfit.model.doubts import refuse_doubtful_columns
-from tierfit.model.inputs import declared_orders
+from tierfit.model.columns.doubts import refuse_doubtful_columns
+from tierfit.model.columns.inputs import declared_orders
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.files import write_file
 from tierfit.report.html import as_html

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from assessment_tables import HOSTILE, as_csv, assessment, repeated_measures
 from servers import ENDLESS_FIT
-from tierfit.model.syntax import quote
+from tierfit.model.formula.syntax import quote
 
 pytestmark = pytest.mark.needs("chromium")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.families import FAMILIES
-from tierfit.model.syntax import quote
+from tierfit.model.formula.syntax import quote
 
 ODD_NAMES = [
     *("test score", "Größe", "学校", "a`b", 'say "hi"', "it's", "two\nlines", "back\\slash"),

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from table_files import package_file, table_in
 
 from tierfit import InputError, prepare
-from tierfit.model.missing_codes import UnconfirmedCodes
+from tierfit.model.columns.missing_codes import UnconfirmedCodes
 
 PEOPLE = table_in(
     package_file(

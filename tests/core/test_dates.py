@@ -13,7 +13,7 @@ from table_files import package_file, reading_of, stata_file, table_in
 
 import tierfit
 from tierfit import InputError, prepare
-from tierfit.model.missing_codes import UnconfirmedCodes
+from tierfit.model.columns.missing_codes import UnconfirmedCodes
 from tierfit.tables.profile import profile_columns
 
 DAYS = pd.to_datetime(["2020-01-02", "2020-03-31", None])

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.designs import changed, design, note_codes, pupils, refusal, repeated, row_labels
+from tierfit.model.derived.subset import keep_rows
 from tierfit.model.partitions import Runs, constant_within
-from tierfit.model.subset import keep_rows
 
 ROW = np.arange(72)
 

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import tierfit
 from tierfit.errors import InputError
-from tierfit.model.bases import find_basis
+from tierfit.model.terms.bases import find_basis
 
 T = pupils()
 # R's predict(basis, c(-2, 4, 40)) for a basis of c(1, 2, 3, 5, 8, 13, 21, 34), row by row.

@@ -9,7 +9,7 @@ from table_files import package_file, table_in
 
 import tierfit
 from tierfit import InputError, prepare
-from tierfit.model.missing_codes import UnconfirmedCodes
+from tierfit.model.columns.missing_codes import UnconfirmedCodes
 from tierfit.tables.missing import split_marks
 from tierfit.tables.profile import profile_columns
 

@@ -13,7 +13,7 @@ from table_files import package_file, table_in
 import programs
 import tierfit
 from r_scripts import OTHER_ESTIMATOR, assert_same_fit, run_in_r
-from tierfit.model.syntax import quote
+from tierfit.model.formula.syntax import quote
 
 pytestmark = pytest.mark.needs("Rscript")
 

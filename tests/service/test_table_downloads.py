@@ -11,7 +11,7 @@ import lab
 import servers
 from assessment_tables import HOSTILE, as_csv, assessment
 from r_scripts import assert_same_fit, run_in_r
-from tierfit.model.syntax import quote
+from tierfit.model.formula.syntax import quote
 from tierfit.result import FitResult
 
 

@@ -5,8 +5,8 @@ from pydantic import BaseModel
 from tierfit.analyses import ANALYSES, Analysis, find_analysis
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
-from tierfit.model.new_rows import read_new_rows
-from tierfit.model.recoding import Coding
+from tierfit.model.derived.new_rows import read_new_rows
+from tierfit.model.derived.recoding import Coding
 from tierfit_backend.access import Page, Window
 from tierfit_backend.analyses.schemas import AnalysisRead, AnalysisSummary, PredictionsCreate
 from tierfit_backend.context import Context

@@ -2,7 +2,7 @@
 
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
-from tierfit.model.checks import workable_design
+from tierfit.model.validation import workable_design
 from tierfit.result import FitResult
 from tierfit.schemas.bootstrap import MAX_VALUES, BootstrapRequest
 from tierfit.simulating import BOOTSTRAP

@@ -6,8 +6,8 @@ import pandas as pd
 
 from tierfit.batches.plan import Plan, check_batch, plan_batch
 from tierfit.errors import InputError
-from tierfit.model.checks import checked_design
 from tierfit.model.design import Design
+from tierfit.model.validation import checked_design
 from tierfit_backend.builder.form import Draft
 
 # By field, what a draft is without it. Those that split the table go last, since the others may

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula
-from tierfit.model.syntax import Node, quote
+from tierfit.model.formula.syntax import Node, quote
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.data import Data, is_numeric, may_be_outcome, may_be_predictor

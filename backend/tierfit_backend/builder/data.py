@@ -9,9 +9,9 @@ import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES, Support
-from tierfit.model.frame import MAX_UNDECLARED_CATEGORIES
+from tierfit.model.columns.source import locate
 from tierfit.model.imputations import completed_table
-from tierfit.model.source import locate
+from tierfit.model.rows.frame import MAX_UNDECLARED_CATEGORIES
 from tierfit.model.spec import FamilyName
 from tierfit.schemas.overview import LikelyGrouping
 from tierfit.tables.profile import ColumnProfile

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
+from tierfit.model.formula.syntax import quote
 from tierfit.model.spec import MAX_IMPUTATIONS, describe_faults
-from tierfit.model.syntax import quote
 from tierfit.schemas.batches import MAX_FITS
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.conflicts import model_of

@@ -9,14 +9,14 @@ from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.residuals import variance_formula
+from tierfit.model.matrices.residuals import variance_formula
+from tierfit.model.matrices.weights import OBSERVATION
 from tierfit.model.spec import (
     MAX_IMPUTATIONS,
     MAX_QUADRATURE_POINTS,
     Spec,
     parse_spec,
 )
-from tierfit.model.weights import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS, BatchRequest
 from tierfit_backend.web.wording import METHOD_LABELS
 

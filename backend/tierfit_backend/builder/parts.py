@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tierfit.families import FAMILIES
+from tierfit.model.formula.syntax import quote
+from tierfit.model.matrices.weights import OBSERVATION
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import quote
-from tierfit.model.weights import OBSERVATION
 from tierfit_backend.builder.edits import Control
 from tierfit_backend.builder.form import FAMILY_LABELS, Draft
 from tierfit_backend.builder.sketch import Group, Sketch, columns_measured, variance_side

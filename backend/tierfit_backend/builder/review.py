@@ -11,13 +11,13 @@ import pandas as pd
 from tierfit.batches.plan import Plan
 from tierfit.errors import ColumnError, InputError
 from tierfit.families import FAMILIES
+from tierfit.model.columns.inputs import frame_of, read_sources
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.functions import evaluate
-from tierfit.model.inputs import frame_of, read_sources
 from tierfit.model.partitions import Factor, constant_within
-from tierfit.model.parts import column_named
+from tierfit.model.rows.parts import column_named
 from tierfit.model.spec import Spec
+from tierfit.model.terms.functions import evaluate
 from tierfit.report.equations import Level, model_equations
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.checking import blame, check_draft

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from tierfit.errors import InputError
-from tierfit.model.expressions import columns_of_basis
 from tierfit.model.formula import Terms, read_formula
-from tierfit.model.syntax import Node, parse_expression, quote
+from tierfit.model.formula.expressions import columns_of_basis
+from tierfit.model.formula.syntax import Node, parse_expression, quote
 
 # The spellings of the variables that a term multiplies.
 Term = tuple[str, ...]

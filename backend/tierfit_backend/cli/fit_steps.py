@@ -28,7 +28,7 @@ def _read_data(
     data: Path, options: ReadOptions, spec: Spec, batch: "BatchRequest | None" = None
 ) -> "DataFrame":
     """The table, with remarks on the file and on the columns that are used."""
-    from tierfit.model.inputs import columns_read
+    from tierfit.model.columns.inputs import columns_read
     from tierfit.report.text import printable
     from tierfit.tables.profile import profile_columns
     from tierfit.tables.read import read_table

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tierfit.errors import InputError
-from tierfit.model.missing_codes import find_suspects
+from tierfit.model.columns.missing_codes import find_suspects
 from tierfit.tables.codebook import columns_of
 from tierfit.tables.missing import split_marks
 from tierfit.tables.profile import ColumnProfile

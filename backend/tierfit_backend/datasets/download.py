@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from tierfit.model.column import Column
-from tierfit.model.times import kind_of_time
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.times import kind_of_time
 from tierfit.report.exports.csv_files import guarded
 from tierfit.tables.codebook import columns_of, labels_of
 from tierfit.tables.formats.descriptions import metadata_of

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from tierfit.errors import InputError
-from tierfit.model.syntax import COMPARISONS, parse_expression, quote
+from tierfit.model.formula.syntax import COMPARISONS, parse_expression, quote
 from tierfit.tables.profile import ColumnProfile
 from tierfit.tables.steps.compute import in_an_expression
 from tierfit.tables.steps.draft import Draft

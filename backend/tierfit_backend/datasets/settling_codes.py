@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tierfit.errors import InputError
-from tierfit.model.labels import some_of
-from tierfit.model.missing_codes import UnconfirmedCodes
+from tierfit.model.columns.labels import some_of
+from tierfit.model.columns.missing_codes import UnconfirmedCodes
 from tierfit.tables.read import Reading
 from tierfit_backend.datasets.shown_values import ShownValues
 from tierfit_backend.datasets.submission import Question, Submission

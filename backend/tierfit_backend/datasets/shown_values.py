@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tierfit.model.times import SECONDS_A_DAY, time_labels
+from tierfit.model.columns.times import SECONDS_A_DAY, time_labels
 from tierfit.schemas.overview import Distribution
 from tierfit.tables.profile import ColumnProfile
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tierfit.errors import InputError
-from tierfit.model.labels import some_of
+from tierfit.model.columns.labels import some_of
 from tierfit.schemas.preparation import WideToLong
 from tierfit.tables.waves.placing import contradictions
 from tierfit.tables.waves.suggestion import suggest_grid

@@ -1,6 +1,6 @@
 from tierfit.errors import InputError
-from tierfit.model.checks import checked_design
 from tierfit.model.spec import Spec
+from tierfit.model.validation import checked_design
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.fits.checks import table_to_check

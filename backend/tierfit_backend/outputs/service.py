@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
-from tierfit.model.checks import workable_design
 from tierfit.model.spec import Spec
+from tierfit.model.validation import workable_design
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Document, Recipe, document_of
 from tierfit.report.exports.registry import EXPORTS, Export

@@ -6,8 +6,8 @@ from typing import Any
 
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
+from tierfit.model.formula.syntax import Node
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import Node
 from tierfit.report.study_generators import predictor_level
 from tierfit.schemas.generators import FormulaGenerator, Predictor, generator_keys
 from tierfit.schemas.layout import Layout, categorical_columns, predictor_columns

@@ -6,7 +6,7 @@ from typing import Any
 
 from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES
-from tierfit.model.coefficient_names import by_category
+from tierfit.model.derived.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.model.formula import read_formula
 from tierfit.model.spec import Spec

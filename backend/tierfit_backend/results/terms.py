@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from itertools import combinations
 
+from tierfit.model.derived.recoding import input_names
 from tierfit.model.design import INTERCEPT
 from tierfit.model.formula import read_formula
-from tierfit.model.recoding import input_names
 from tierfit.result import FitResult
 from tierfit_backend.fits.schemas import FitRead
 from tierfit_worker.store.tables import Dataset

@@ -8,16 +8,16 @@ import pandas as pd
 
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
-from tierfit.model.checks import workable_design
+from tierfit.model.columns.doubts import refuse_doubtful_columns
+from tierfit.model.columns.inputs import columns_read
+from tierfit.model.columns.labels import some_of
+from tierfit.model.columns.source import locate
 from tierfit.model.design import Design
-from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.formula import read_formula
-from tierfit.model.inputs import columns_read
-from tierfit.model.labels import some_of
-from tierfit.model.parts import blaming, column_named, part_of, rows_by_value
-from tierfit.model.source import locate
+from tierfit.model.formula.syntax import parse, quote
+from tierfit.model.rows.parts import blaming, column_named, part_of, rows_by_value
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import parse, quote
+from tierfit.model.validation import workable_design
 from tierfit.result import Note
 from tierfit.schemas.batches import MAX_COEFFICIENTS, MAX_FITS, BatchRequest
 from tierfit.wording import describe_look_alikes, quoted

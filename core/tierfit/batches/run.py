@@ -7,8 +7,8 @@ from tierfit.batches.left_out import left_out_of
 from tierfit.batches.plan import Plan, Task
 from tierfit.errors import InputError
 from tierfit.fitting import Fit, fit_spec
-from tierfit.model.parts import blaming
-from tierfit.model.recoding import predictor_categories
+from tierfit.model.derived.recoding import predictor_categories
+from tierfit.model.rows.parts import blaming
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
 from tierfit.schemas.batches import BatchChunk, BatchFit, BatchResult

@@ -14,7 +14,7 @@ from tierfit.algebra.nested import NestedSystem, nested_system
 from tierfit.algebra.system import System
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
-from tierfit.model.crossed import elimination_order
+from tierfit.model.checks.crossed import elimination_order
 from tierfit.model.design import Design, Grouping
 from tierfit.model.partitions import Runs
 

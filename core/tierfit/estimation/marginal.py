@@ -15,8 +15,8 @@ from tierfit.estimation.separation import separating_directions
 from tierfit.families import Family
 from tierfit.families.description import MethodName
 from tierfit.families.kernels.thresholds import thresholds_from_gaps
+from tierfit.model.checks.quadrature import asked_points
 from tierfit.model.design import Design
-from tierfit.model.quadrature import asked_points
 from tierfit.result import Note
 
 # Laplace's optimum is only a stepping stone to that of quadrature.

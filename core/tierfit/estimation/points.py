@@ -5,8 +5,8 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, has_run_away, maximise
+from tierfit.model.checks.quadrature import affordable, n_effects
 from tierfit.model.design import Design
-from tierfit.model.quadrature import affordable, n_effects
 from tierfit.result import Note
 
 # Each number is checked against the one two places on, about twice as large.

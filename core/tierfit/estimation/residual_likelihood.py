@@ -25,7 +25,7 @@ from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Point
 from tierfit.estimation.random_part import RandomPart
 from tierfit.model.design import Columns, Design
-from tierfit.model.residuals import series_of
+from tierfit.model.matrices.residuals import series_of
 from tierfit.runtime import in_parallel
 
 # No row's variance is less than this share of the mean: its weight would drown the other rows.

@@ -10,24 +10,22 @@ import pandas as pd
 from tierfit.arrays import Bools, add_up
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
-from tierfit.model.coding import Coder, for_each
+from tierfit.model.checks.identification import check_identified, check_room_between_groups
+from tierfit.model.checks.magnitudes import check_magnitudes
+from tierfit.model.columns.inputs import describe_gaps, frame_of, other_columns, read_sources
+from tierfit.model.columns.source import Source
 from tierfit.model.design import Columns, Design, Grouping
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.frame import Frame
-from tierfit.model.functions import evaluate_numbers
-from tierfit.model.groupings import (
+from tierfit.model.matrices.groupings import (
     arrange,
     build_grouping,
     random_columns,
     rows_without_group,
     without_ungrouped_arms,
 )
-from tierfit.model.identification import check_identified, check_room_between_groups
-from tierfit.model.inputs import describe_gaps, frame_of, other_columns, read_sources
-from tierfit.model.magnitudes import check_magnitudes
-from tierfit.model.outcome import build_outcome
-from tierfit.model.predictors import fixed_columns, predictor_values
-from tierfit.model.residuals import (
+from tierfit.model.matrices.outcome import build_outcome
+from tierfit.model.matrices.predictors import fixed_columns, predictor_values
+from tierfit.model.matrices.residuals import (
     MAX_VARIANCE_COEFFICIENTS,
     VarianceFormula,
     check_groups,
@@ -35,9 +33,11 @@ from tierfit.model.residuals import (
     read_times,
     variance_formula,
 )
-from tierfit.model.source import Source
+from tierfit.model.matrices.weights import build_weights, population_factors
+from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import Spec
-from tierfit.model.weights import build_weights, population_factors
+from tierfit.model.terms.coding import Coder, for_each
+from tierfit.model.terms.functions import evaluate_numbers
 from tierfit.wording import describe_look_alikes
 
 # By its note's code, what a row has that counts for nothing.

@@ -8,7 +8,7 @@ from typing import Literal
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns, Design, Grouping
 from tierfit.model.formula import read_formula
-from tierfit.model.residuals import variance_formula
+from tierfit.model.matrices.residuals import variance_formula
 from tierfit.report.latex import MATH, escaped
 
 _INDICES = "jklmnopqst"

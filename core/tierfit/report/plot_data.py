@@ -1,6 +1,6 @@
 """The figures behind the plots, in brief."""
 
-from tierfit.model.times import date_label
+from tierfit.model.columns.times import date_label
 from tierfit.report.numbers import decimals, significant
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.schemas.plot_data import (

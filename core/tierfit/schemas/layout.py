@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tierfit.errors import InputError
 from tierfit.model.formula import Formula
-from tierfit.model.syntax import Node
+from tierfit.model.formula.syntax import Node
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import Codes, Ints
+from tierfit.model.derived.subset import copy_groups
 from tierfit.model.design import Design
-from tierfit.model.subset import copy_groups
 from tierfit.simulation.runs import shuffled_within
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from tierfit.model.column import Column, attrs_with, column_at
-from tierfit.model.source import places_of
+from tierfit.model.columns.column import Column, attrs_with, column_at
+from tierfit.model.columns.source import places_of
 from tierfit.tables.strings import look_alikes
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.arrays import Floats, blocks
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS, USUAL_MARKS
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS, USUAL_MARKS
 from tierfit.tables import numbers, strings
 from tierfit.tables.missing import DeclaredMarks, without_marks
 from tierfit.tables.options import DecimalMark

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Floats
-from tierfit.model.column import Column
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
-from tierfit.model.times import (
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.times import (
     SECONDS_A_DAY,
     TYPES,
     DateOrder,

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.errors import InputError
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.runtime import in_parallel
 from tierfit.tables import numbers, strings
 from tierfit.tables.options import DecimalMark

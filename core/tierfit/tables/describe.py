@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from tierfit.arrays import Floats, Ints
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of
-from tierfit.model.missing_codes import describe_suspects, find_suspects
-from tierfit.model.times import (
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of
+from tierfit.model.columns.missing_codes import describe_suspects, find_suspects
+from tierfit.model.columns.times import (
     TimeKind,
     are_mostly_times,
     in_days,

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Floats
+from tierfit.model.columns.source import places_of
+from tierfit.model.formula.syntax import quote
 from tierfit.model.partitions import distinct
-from tierfit.model.source import places_of
-from tierfit.model.syntax import quote
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import LikelyGrouping
 

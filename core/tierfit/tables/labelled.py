@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.arrays import Floats
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of, numbers_in
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of, numbers_in
 from tierfit.tables.columns import TypedColumn, spread, type_column, whole_if_possible
 from tierfit.tables.formats.contents import Declarations
 from tierfit.tables.missing import NO_MARKS, DeclaredMarks

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tierfit.errors import InputError
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.tables import limits
 from tierfit.tables.missing import bare_marks
 from tierfit.tables.options import SEPARATORS, ReadOptions

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tierfit.model.labels import label_of, numbers_in
-from tierfit.model.times import in_days, kind_of_time, time_labels
+from tierfit.model.columns.labels import label_of, numbers_in
+from tierfit.model.columns.times import in_days, kind_of_time, time_labels
 from tierfit.runtime import in_parallel
 from tierfit.schemas.overview import ColumnOverview, Distribution, OverviewRequest, TableOverview
 from tierfit.tables.codebook import columns_of

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tierfit.arrays import Bools, Floats
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.runtime import in_parallel
 from tierfit.tables import numbers, strings
 from tierfit.tables.decimal_marks import settled_mark

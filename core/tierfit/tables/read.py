@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
 from tierfit.tables import labelled
@@ -42,7 +42,7 @@ _SINGLE_PRECISION_LIMIT = 2**24
 @dataclass(frozen=True)
 class Reading:
     table: pd.DataFrame
-    """Numbers, dates, durations and categoricals, as `tierfit.model.column` describes them."""
+    """Numbers, dates, durations and categoricals, as a `Column` describes them."""
     notes: list[Note]
     """How the file was read, and what to look at."""
 

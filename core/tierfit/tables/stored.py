@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tierfit.model.column import Column
+from tierfit.model.columns.column import Column
 from tierfit.runtime import in_parallel
 from tierfit.tables.codebook import columns_of
 from tierfit.tables.scaling import scaled, unscaled

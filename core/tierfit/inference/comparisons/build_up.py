@@ -8,11 +8,11 @@ from tierfit.inference.comparisons.compare import side_by_side
 from tierfit.inference.comparisons.estimators import common_estimator
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
+from tierfit.model.derived.term_columns import is_part_of
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, Term, Terms, read_formula
+from tierfit.model.formula.syntax import quote
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import quote
-from tierfit.model.term_columns import is_part_of
 from tierfit.result import Note
 from tierfit.schemas.comparisons import BuildUpRequest, ComparisonResult
 

@@ -8,12 +8,12 @@ import numpy as np
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
+from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import read_formula
-from tierfit.model.frame import Frame
+from tierfit.model.formula.syntax import Node
+from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.partitions import Factor
-from tierfit.model.residuals import variance_formula
-from tierfit.model.source import Source, locate, read_source
-from tierfit.model.syntax import Node
+from tierfit.model.rows.frame import Frame
 from tierfit.result import Note
 from tierfit.wording import listed, quoted
 

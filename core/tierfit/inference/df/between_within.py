@@ -11,7 +11,7 @@ from tierfit.inference.df.recoded_equations import recoded_equations
 from tierfit.inference.df.strata import Strata, strata_of
 from tierfit.inference.kept_columns import remembered
 from tierfit.model.design import Design
-from tierfit.model.groupings import lies_within
+from tierfit.model.matrices.groupings import lies_within
 
 
 class Levels:

@@ -9,8 +9,8 @@ from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import to_reported
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.parameters import Parameters
-from tierfit.model.labels import some_of
-from tierfit.model.recoding import Coding
+from tierfit.model.columns.labels import some_of
+from tierfit.model.derived.recoding import Coding
 from tierfit.result import Note
 from tierfit.schemas.diagnostics import CollinearityRequest, CollinearityResult, Inflation
 

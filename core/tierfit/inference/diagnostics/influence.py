@@ -13,10 +13,10 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import as_column
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.rounding import without_noise
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.columns.labels import some_of
+from tierfit.model.derived.coefficient_names import coefficient_names
+from tierfit.model.derived.subset import keep_rows
 from tierfit.model.design import Grouping
-from tierfit.model.labels import some_of
-from tierfit.model.subset import keep_rows
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas
 from tierfit.schemas.diagnostics import Changes, InfluenceRequest, InfluenceResult

@@ -14,7 +14,7 @@ from tierfit.errors import InputError
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.estimability import dense
-from tierfit.model.recoding import Coding
+from tierfit.model.derived.recoding import Coding
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas
 from tierfit.schemas.diagnostics import ProportionalOddsRequest, ProportionalOddsResult, ScoreTest

@@ -12,7 +12,7 @@ from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.surface import convergence_notes
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import effect_notes
-from tierfit.model.coefficient_names import by_category
+from tierfit.model.derived.coefficient_names import by_category
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.diagnostics import (

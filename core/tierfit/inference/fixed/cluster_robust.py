@@ -18,7 +18,7 @@ from tierfit.inference.fixed.cr2_residuals import CorrectedResiduals
 from tierfit.inference.fixed.cr2_scores import CorrectedScores
 from tierfit.inference.full_likelihood import require_maximum
 from tierfit.inference.linear_tests import Uncertainty, single_tests
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.design import Grouping
 from tierfit.result import Note
 from tierfit.runtime import in_parallel, serial_blas

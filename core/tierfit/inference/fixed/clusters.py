@@ -7,10 +7,10 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
+from tierfit.model.columns.source import locate, read_source
 from tierfit.model.design import Columns, Design, Grouping
-from tierfit.model.frame import Frame
 from tierfit.model.partitions import Factor, constant_within, renumber
-from tierfit.model.source import locate, read_source
+from tierfit.model.rows.frame import Frame
 from tierfit.wording import quoted
 
 # A cluster whose leverage is this close to 1 determines a combination by itself.

@@ -13,7 +13,7 @@ from tierfit.inference.coefficients import slope_positions
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_notes
 from tierfit.inference.linear_tests import adjust, joint_test, single_tests
-from tierfit.model.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.schemas.coefficient_tests import (
     Contrast,
     ContrastsRequest,

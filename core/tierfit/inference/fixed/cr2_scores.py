@@ -17,7 +17,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions
 from tierfit.inference.full_likelihood import Coefficients
 from tierfit.model.design import Grouping
-from tierfit.model.groupings import lies_within
+from tierfit.model.matrices.groupings import lies_within
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted
 

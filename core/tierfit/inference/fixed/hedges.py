@@ -17,10 +17,10 @@ from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.fixed.contrasts import position_of
 from tierfit.inference.full_likelihood import require_maximum
 from tierfit.inference.variances.components import parameter_covariance
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.derived.coefficient_names import coefficient_names
+from tierfit.model.derived.term_columns import TermColumns, term_columns
 from tierfit.model.design import Grouping
 from tierfit.model.formula import read_formula
-from tierfit.model.term_columns import TermColumns, term_columns
 from tierfit.result import Note
 from tierfit.schemas.effect_sizes import HedgesG, HedgesRequest, HedgesResult
 from tierfit.wording import listed, quoted

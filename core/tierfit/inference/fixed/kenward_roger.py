@@ -16,7 +16,7 @@ from tierfit.inference.fixed.covariance_sums import covariance_sums
 from tierfit.inference.fixed.whitened import WhitenedModel
 from tierfit.inference.full_likelihood import refit, require_maximum
 from tierfit.inference.linear_tests import Uncertainty, model_based, row_variances, single_tests
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.coefficient_tests import KenwardRogerRequest, KenwardRogerResult

@@ -14,9 +14,9 @@ from tierfit.inference.fixed.error_choice import failure_notes, untested_notes
 from tierfit.inference.fixed.term_effects import TermEffects
 from tierfit.inference.linear_tests import model_based, single_tests
 from tierfit.inference.weighted import standard_deviation
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.derived.coefficient_names import coefficient_names
+from tierfit.model.derived.term_columns import TermColumns
 from tierfit.model.design import Design
-from tierfit.model.term_columns import TermColumns
 from tierfit.result import Note
 from tierfit.schemas.effect_sizes import (
     StandardisedCoefficient,

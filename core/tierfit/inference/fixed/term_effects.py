@@ -11,9 +11,9 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import column_mean
+from tierfit.model.derived.term_columns import TermColumns, term_columns
 from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
-from tierfit.model.term_columns import TermColumns, term_columns
 from tierfit.schemas.coefficient_tests import ModeratorPlace
 
 _INTERCEPT = TermColumns("", [0], (), frozenset(), [{}])

@@ -16,8 +16,8 @@ from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_no
 from tierfit.inference.fixed.term_effects import TermEffects
 from tierfit.inference.kept_columns import constant_weights
 from tierfit.inference.linear_tests import joint_test
+from tierfit.model.derived.term_columns import TermColumns, names_as_written
 from tierfit.model.design import Design
-from tierfit.model.term_columns import TermColumns, names_as_written
 from tierfit.result import Note
 from tierfit.schemas.coefficient_tests import JointTest, Type3Request, Type3Result
 from tierfit.wording import listed, quoted

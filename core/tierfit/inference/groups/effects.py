@@ -14,7 +14,7 @@ from tierfit.inference.measures.levels import holds
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.row_noise import row_noise
 from tierfit.inference.weighted import effect_notes
-from tierfit.model.labels import sorted_order
+from tierfit.model.columns.labels import sorted_order
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas
 from tierfit.schemas.groups import GroupingEffects, GroupsRequest, GroupsResult, TermByGroup

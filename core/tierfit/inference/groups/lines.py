@@ -16,8 +16,8 @@ from tierfit.inference.predictions.figures import as_column, in_outcome_units
 from tierfit.inference.predictions.grid import check_names, inputs_by_term
 from tierfit.inference.predictions.surface import Surface
 from tierfit.inference.rounding import evenly_spaced
+from tierfit.model.derived.recoding import Coding, Inputs, input_names
 from tierfit.model.partitions import one_row_each
-from tierfit.model.recoding import Coding, Inputs, input_names
 from tierfit.schemas.plot_data import GroupLinesRequest, GroupLinesResult, Line, LineSet
 
 _POINTS = 21

@@ -9,7 +9,7 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import RATIO_LINKS, ratio
 from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
-from tierfit.model.groupings import lies_within
+from tierfit.model.matrices.groupings import lies_within
 from tierfit.result import LevelShare, NullLevelShare
 
 _UPPER_QUARTILE = 0.6744897501960817

@@ -7,12 +7,12 @@ import numpy as np
 
 from tierfit.arrays import Floats, Ints
 from tierfit.inference.fitted import Fitted
+from tierfit.model.columns.labels import label_of
+from tierfit.model.columns.source import locate
+from tierfit.model.derived.term_columns import is_part_of
 from tierfit.model.design import Columns, Design
 from tierfit.model.formula import read_formula
-from tierfit.model.labels import label_of
-from tierfit.model.source import locate
-from tierfit.model.syntax import Node
-from tierfit.model.term_columns import is_part_of
+from tierfit.model.formula.syntax import Node
 from tierfit.result import VpcCurve
 
 _POINTS = 21

@@ -27,9 +27,9 @@ from tierfit.inference.pooling.uncertainty import pool_estimates
 from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import variance_components
+from tierfit.model.columns.labels import some_of
 from tierfit.model.imputations import Imputations, OnDemand, build_imputations
-from tierfit.model.labels import some_of
-from tierfit.model.parts import blaming
+from tierfit.model.rows.parts import blaming
 from tierfit.model.spec import Spec
 from tierfit.result import FitResult, FTest, Measures, MissingInformation, Note, Pooling
 from tierfit.runtime import checkpoint, serial_blas

@@ -8,7 +8,7 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.grid import Settings, two_values
 from tierfit.inference.predictions.surface import Estimated, Surface
-from tierfit.model.recoding import UNMOVED, Coding
+from tierfit.model.derived.recoding import UNMOVED, Coding
 
 # In standard deviations of the predictor.
 _STEP = 1e-4

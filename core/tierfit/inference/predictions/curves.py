@@ -17,8 +17,8 @@ from tierfit.inference.predictions.grid import (
 )
 from tierfit.inference.predictions.surface import Surface
 from tierfit.inference.rounding import evenly_spaced
-from tierfit.model.labels import label_of
-from tierfit.model.recoding import Coding, input_names
+from tierfit.model.columns.labels import label_of
+from tierfit.model.derived.recoding import Coding, input_names
 from tierfit.result import Note
 from tierfit.schemas.plot_data import Curve, CurveSet, CurvesRequest, CurvesResult
 

@@ -5,8 +5,8 @@ import numpy as np
 from tierfit.arrays import Bools, Floats
 from tierfit.estimation.basis import chunks, find_basis
 from tierfit.inference.fitted import Fitted
+from tierfit.model.columns.labels import some_of
 from tierfit.model.design import Columns
-from tierfit.model.labels import some_of
 from tierfit.result import Note
 
 

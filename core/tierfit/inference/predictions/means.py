@@ -19,7 +19,7 @@ from tierfit.inference.predictions.grid import (
     usual_values,
 )
 from tierfit.inference.predictions.surface import Estimated, Surface
-from tierfit.model.labels import label_of
+from tierfit.model.columns.labels import label_of
 from tierfit.runtime import serial_blas
 from tierfit.schemas.predictions import (
     Contrast,

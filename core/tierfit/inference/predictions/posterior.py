@@ -22,7 +22,7 @@ from tierfit.families.kernels import FamilyKernel
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.model.design import Design, Outcome
-from tierfit.model.groupings import lies_within
+from tierfit.model.matrices.groupings import lies_within
 from tierfit.runtime import checkpoint
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.parameters import Parameters
-from tierfit.model.groupings import lies_within
+from tierfit.model.matrices.groupings import lies_within
 
 # Variances that grow by a smaller share move no limit by more than about half of that.
 _NEGLIGIBLE = 0.01

@@ -8,9 +8,9 @@ import pandas as pd
 from tierfit.arrays import Floats
 from tierfit.estimation.basis import chunks
 from tierfit.inference.fitted import Fitted
+from tierfit.model.derived.new_rows import read_new_rows
+from tierfit.model.derived.recoding import Coding
 from tierfit.model.formula import read_formula
-from tierfit.model.new_rows import read_new_rows
-from tierfit.model.recoding import Coding
 
 
 def new_row_variances(fitted: Fitted, table: pd.DataFrame) -> Floats:

@@ -17,7 +17,7 @@ from tierfit.inference.predictions.raised_variances import raised_entries
 from tierfit.inference.predictions.row_variances import new_row_variances
 from tierfit.inference.predictions.surface import Estimated, Surface, critical_values
 from tierfit.inference.weighted import effect_notes
-from tierfit.model.new_rows import BLANK, NEW, Rows, fitted_rows, read_new_rows
+from tierfit.model.derived.new_rows import BLANK, NEW, Rows, fitted_rows, read_new_rows
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.predictions import Predicted, PredictionsRequest, PredictionsResult

@@ -20,7 +20,7 @@ from tierfit.inference.predictions.grid import (
     usual_values,
 )
 from tierfit.inference.predictions.surface import Estimated, Surface, critical_values
-from tierfit.model.recoding import Coding, Inputs, input_names
+from tierfit.model.derived.recoding import Coding, Inputs, input_names
 from tierfit.runtime import serial_blas
 from tierfit.schemas.predictions import (
     Effect,

@@ -18,8 +18,8 @@ from tierfit.inference.predictions.interpolation import interpolated
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.population import population_nodes, square_roots
 from tierfit.inference.predictions.transformation import Transformation, read_outcome
+from tierfit.model.derived.recoding import Coding
 from tierfit.model.partitions import one_row_each
-from tierfit.model.recoding import Coding
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
 from tierfit.schemas.predictions import Scale

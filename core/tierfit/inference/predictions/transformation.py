@@ -13,10 +13,10 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.inverses import Linear, Logarithm, Power, Searched, Step
-from tierfit.model.frame import Frame
-from tierfit.model.functions import evaluate_numbers, evaluate_with_gaps
-from tierfit.model.recoding import Coding, uses_groups
-from tierfit.model.syntax import Node
+from tierfit.model.derived.recoding import Coding, uses_groups
+from tierfit.model.formula.syntax import Node
+from tierfit.model.rows.frame import Frame
+from tierfit.model.terms.functions import evaluate_numbers, evaluate_with_gaps
 from tierfit.schemas.predictions import Average, OutcomeScale
 
 # A function's argument, and the steps from the function's value back to it.

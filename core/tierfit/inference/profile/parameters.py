@@ -13,7 +13,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.full_likelihood import Coefficients
 from tierfit.inference.profile.search import Function
 from tierfit.inference.variances.components import correlated_pairs, level_of
-from tierfit.model.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.schemas.likelihood_inference import ParameterKind
 
 

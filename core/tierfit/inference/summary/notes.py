@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
-from tierfit.model.coefficient_names import by_category
+from tierfit.model.derived.coefficient_names import by_category
+from tierfit.model.derived.term_columns import names_as_written, term_columns
 from tierfit.model.design import Design, Grouping
 from tierfit.model.formula import read_formula
-from tierfit.model.syntax import quote
-from tierfit.model.term_columns import names_as_written, term_columns
+from tierfit.model.formula.syntax import quote
 from tierfit.result import Coefficient, Measures, Note
 from tierfit.wording import listed, quoted
 

@@ -10,7 +10,7 @@ from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.measures.basic import basic_measures
 from tierfit.inference.summary.notes import fit_notes
 from tierfit.inference.summary.residual_model import residual_model, residual_notes
-from tierfit.model.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.model.design import Design
 from tierfit.result import Coefficient, FitResult, RandomEffects
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from tierfit.arrays import Ints
+from tierfit.model.derived.subset import copy_rows
 from tierfit.model.design import Design
 from tierfit.model.partitions import renumber
-from tierfit.model.subset import copy_rows
 from tierfit.simulation.copies import Members
 
 _JACKKNIFE_BLOCKS = 20

@@ -13,7 +13,7 @@ from tierfit.inference.measures.levels import holds
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.summary.residual_model import structure_values
 from tierfit.inference.variances.components import correlated_pairs
-from tierfit.model.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.schemas.bootstrap import Quantity
 
 RANGES: dict[Quantity, tuple[float, float]] = {

@@ -16,7 +16,7 @@ from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import describe_components
-from tierfit.model.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.model.design import Design
 from tierfit.model.partitions import is_constant
 from tierfit.schemas.studies import Estimator, ParameterKind

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
+from tierfit.model.checks.quadrature import asked_points
+from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.design import Design
-from tierfit.model.doubts import refuse_doubtful_columns
-from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import EXTENSIONS, Spec
 from tierfit.schemas.conditions import generator_at, grid_conditions, own_model, refusal
 from tierfit.schemas.generators import (

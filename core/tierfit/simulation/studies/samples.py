@@ -12,9 +12,9 @@ from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
-from tierfit.model.coefficient_names import coefficient_names
+from tierfit.model.derived.coefficient_names import coefficient_names
+from tierfit.model.derived.subset import copy_rows
 from tierfit.model.design import Design, Outcome
-from tierfit.model.subset import copy_rows
 from tierfit.schemas.conditions import generator_at, own_model
 from tierfit.schemas.generators import FittedGenerator, FormulaGenerator, SubsampleGenerator
 from tierfit.schemas.studies import StudyPlan

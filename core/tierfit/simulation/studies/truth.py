@@ -8,7 +8,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.model.coefficient_names import by_category
+from tierfit.model.derived.coefficient_names import by_category
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.schemas.generators import FormulaGenerator
 from tierfit.schemas.studies import Parameter

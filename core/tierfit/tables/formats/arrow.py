@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tierfit.model.times import SECONDS_A_DAY
+from tierfit.model.columns.times import SECONDS_A_DAY
 from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.dates import TimeScale

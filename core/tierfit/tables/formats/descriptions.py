@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import pyarrow as pa
 from pydantic import BaseModel, Field, FiniteFloat
 
-from tierfit.model.column import Column
+from tierfit.model.columns.column import Column
 
 _KEY = b"tierfit"
 

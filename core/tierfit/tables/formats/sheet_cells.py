@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from xlsxwriter.utility import xl_col_to_name
 
-from tierfit.model.labels import label_of
+from tierfit.model.columns.labels import label_of
 from tierfit.tables import numbers
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.options import DecimalMark

@@ -2,7 +2,7 @@
 
 import re
 
-from tierfit.model.times import SECONDS_A_DAY
+from tierfit.model.columns.times import SECONDS_A_DAY
 from tierfit.tables.dates import TimeScale
 
 _OCTOBER_1582, _JANUARY_1960 = -141_428, -3_653

@@ -10,7 +10,7 @@ from typing import IO, Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tierfit.errors import InputError
-from tierfit.model.labels import numbers_in
+from tierfit.model.columns.labels import numbers_in
 from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.delimited import read_delimited

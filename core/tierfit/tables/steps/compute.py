@@ -9,11 +9,11 @@ import pandas as pd
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.expressions import check_arithmetic, columns_of_basis
-from tierfit.model.frame import Frame
-from tierfit.model.functions import describe_undefined, evaluate_with_gaps
-from tierfit.model.syntax import TRUTH_VALUES, Node, parse_expression, quote
+from tierfit.model.columns.column import Column
+from tierfit.model.formula.expressions import check_arithmetic, columns_of_basis
+from tierfit.model.formula.syntax import TRUTH_VALUES, Node, parse_expression, quote
+from tierfit.model.rows.frame import Frame
+from tierfit.model.terms.functions import describe_undefined, evaluate_with_gaps
 from tierfit.result import Note
 from tierfit.schemas.preparation import Compute
 from tierfit.tables.steps.draft import Draft, number_column

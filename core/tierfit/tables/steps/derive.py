@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import Average, Cut
 from tierfit.tables.steps.draft import Draft, number_column

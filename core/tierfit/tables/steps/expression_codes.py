@@ -7,10 +7,10 @@ import numpy as np
 
 from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
-from tierfit.model.expressions import label_test
-from tierfit.model.labels import label_of, numbers_in
-from tierfit.model.missing_codes import Suspect, find_suspects, refuse_suspects
-from tierfit.model.syntax import Node, quote
+from tierfit.model.columns.labels import label_of, numbers_in
+from tierfit.model.columns.missing_codes import Suspect, find_suspects, refuse_suspects
+from tierfit.model.formula.expressions import label_test
+from tierfit.model.formula.syntax import Node, quote
 from tierfit.tables.steps.draft import Draft
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from tierfit.errors import InputError
-from tierfit.model.labels import some_of
-from tierfit.model.syntax import COMPARISONS, Node
-from tierfit.model.times import TimeKind, in_days, kind_of_time, only_reading, readings_of
+from tierfit.model.columns.labels import some_of
+from tierfit.model.columns.times import TimeKind, in_days, kind_of_time, only_reading, readings_of
+from tierfit.model.formula.syntax import COMPARISONS, Node
 from tierfit.result import Note
 from tierfit.tables.steps.draft import Draft
 from tierfit.wording import quoted

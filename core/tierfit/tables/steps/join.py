@@ -8,9 +8,9 @@ import pandas as pd
 
 from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.ids import Ids, SharedKeys, are_coded_apart, shared_keys
-from tierfit.model.labels import label_of, some_of
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.ids import Ids, SharedKeys, are_coded_apart, shared_keys
+from tierfit.model.columns.labels import label_of, some_of
 from tierfit.result import Note
 from tierfit.schemas.preparation import Join
 from tierfit.tables.steps.draft import Categories, Draft

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of, numbers_in, some_of
-from tierfit.model.times import kind_of_time
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of, numbers_in, some_of
+from tierfit.model.columns.times import kind_of_time
 from tierfit.result import Note
 from tierfit.schemas.preparation import Recode
 from tierfit.tables.labelled import numbers_behind

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.labels import numbers_in, some_of
-from tierfit.model.missing_codes import find_suspects, refuse_suspects
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import numbers_in, some_of
+from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
 from tierfit.result import Note
 from tierfit.schemas.preparation import WideToLong
 from tierfit.tables.steps.draft import Draft, number_column

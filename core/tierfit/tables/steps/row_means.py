@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tierfit.model.syntax import Node
+from tierfit.model.formula.syntax import Node
 from tierfit.result import Note
 from tierfit.tables.hierarchy import find_groupings
 from tierfit.tables.steps.draft import Draft

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tierfit.errors import InputError
-from tierfit.model.functions import truth
-from tierfit.model.syntax import parse_expression
+from tierfit.model.formula.syntax import parse_expression
+from tierfit.model.terms.functions import truth
 from tierfit.result import Note
 from tierfit.schemas.preparation import FilterRows
 from tierfit.tables.steps.compute import evaluated, in_an_expression

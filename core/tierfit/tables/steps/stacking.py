@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of, sorted_order
-from tierfit.model.times import TYPES, kind_of_time
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of, sorted_order
+from tierfit.model.columns.times import TYPES, kind_of_time
 from tierfit.tables.steps.draft import Draft, number_column
 
 

@@ -6,11 +6,11 @@ they accept inside a formula.
 
 import numpy as np
 
-from tierfit.model.expressions import label_test
-from tierfit.model.frame import numbered
-from tierfit.model.functions import evaluate_numbers, evaluate_with_gaps
+from tierfit.model.formula.expressions import label_test
+from tierfit.model.formula.syntax import TRUTH_VALUES, Node
 from tierfit.model.partitions import Factor
-from tierfit.model.syntax import TRUTH_VALUES, Node
+from tierfit.model.rows.frame import numbered
+from tierfit.model.terms.functions import evaluate_numbers, evaluate_with_gaps
 from tierfit.report.exports.r.columns import DataColumns
 from tierfit.report.exports.r.rds import levels_of
 from tierfit.report.exports.r.spelling import string, vector

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tierfit.model.residuals import series_of
+from tierfit.model.matrices.residuals import series_of
 from tierfit.report.exports.r.model import ModelCode
 from tierfit.report.exports.r.spelling import assignment
 from tierfit.report.exports.r.terms import Level, ModelTerms

@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tierfit.model.coding import Coder, Makeup
 from tierfit.model.design import INTERCEPT, Columns, Grouping
 from tierfit.model.formula import RandomPart, Terms, read_formula
-from tierfit.model.functions import evaluate
+from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.partitions import Factor
-from tierfit.model.residuals import variance_formula
+from tierfit.model.terms.coding import Coder, Makeup
+from tierfit.model.terms.functions import evaluate
 from tierfit.report.exports.r.expressions import Variables
 from tierfit.result import FitResult
 

@@ -9,9 +9,9 @@ from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
 from tierfit.model.design import Grouping, Weights
 from tierfit.model.formula import Formula, RandomPart
-from tierfit.model.frame import Frame
-from tierfit.model.groupings import rows_without_group
+from tierfit.model.matrices.groupings import rows_without_group
 from tierfit.model.partitions import Factor, Runs, constant_within, one_row_each
+from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import Spec
 from tierfit.wording import listed, quoted
 

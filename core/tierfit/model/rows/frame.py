@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import ColumnError, InputError
-from tierfit.model.labels import label_of, numbers_in, some_of, sorted_order
-from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
-from tierfit.model.source import Source, is_bounded
-from tierfit.model.syntax import quote
-from tierfit.model.times import (
+from tierfit.model.columns.labels import label_of, numbers_in, some_of, sorted_order
+from tierfit.model.columns.source import Source, is_bounded
+from tierfit.model.columns.times import (
     TYPES,
     DateOrder,
     TimeKind,
@@ -28,6 +26,8 @@ from tierfit.model.times import (
     time_labels,
     why_not_times,
 )
+from tierfit.model.formula.syntax import quote
+from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
 from tierfit.result import Note
 from tierfit.wording import quoted
 

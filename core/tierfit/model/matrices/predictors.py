@@ -6,17 +6,17 @@ from dataclasses import replace
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
-from tierfit.model.coding import Coder
+from tierfit.model.columns.inputs import describe_gaps
+from tierfit.model.columns.labels import label_of
+from tierfit.model.columns.source import Source
 from tierfit.model.design import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, Formula
-from tierfit.model.frame import Frame
-from tierfit.model.functions import evaluate
-from tierfit.model.inputs import describe_gaps
-from tierfit.model.labels import label_of
+from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor, is_constant
-from tierfit.model.source import Source
+from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import Node
+from tierfit.model.terms.coding import Coder
+from tierfit.model.terms.functions import evaluate
 from tierfit.wording import quoted
 
 

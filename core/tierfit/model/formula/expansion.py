@@ -7,13 +7,13 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from tierfit.errors import InputError
-from tierfit.model.expressions import (
+from tierfit.model.formula.expressions import (
     check_arithmetic,
     check_groups,
     checked_variable,
     columns_of_basis,
 )
-from tierfit.model.syntax import Node, parse, refuse
+from tierfit.model.formula.syntax import Node, parse, refuse
 
 MAX_TERMS = 500
 MAX_COEFFICIENTS = 1000

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns
-from tierfit.model.expressions import columns_of_basis
 from tierfit.model.formula import Term
-from tierfit.model.syntax import Node
+from tierfit.model.formula.expressions import columns_of_basis
+from tierfit.model.formula.syntax import Node
 
 
 class TermColumns(NamedTuple):

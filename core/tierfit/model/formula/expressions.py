@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tierfit.model.syntax import TRUTH_VALUES, Node, refuse
+from tierfit.model.formula.syntax import TRUTH_VALUES, Node, refuse
 
 # How each function may be called. `g` stands for a grouping column, or several joined by ':'.
 FUNCTIONS = {

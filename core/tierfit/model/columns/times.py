@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tierfit.arrays import Bools, Floats
-from tierfit.model.labels import numbers_in
+from tierfit.model.columns.labels import numbers_in
 
 DateOrder = Literal["day_first", "month_first"]
 TimeKind = Literal["date", "duration"]

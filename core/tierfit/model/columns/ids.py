@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.errors import InputError
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of, numbers_in
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of, numbers_in
 from tierfit.wording import quoted
 
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")

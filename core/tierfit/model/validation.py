@@ -3,11 +3,11 @@
 import pandas as pd
 
 from tierfit.model.build import build_design
-from tierfit.model.crossed import elimination_order
+from tierfit.model.checks.crossed import elimination_order
+from tierfit.model.checks.quadrature import asked_points
+from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.design import Design
-from tierfit.model.doubts import refuse_doubtful_columns
 from tierfit.model.imputations import build_imputations
-from tierfit.model.quadrature import asked_points
 from tierfit.model.spec import Spec
 
 

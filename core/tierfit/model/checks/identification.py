@@ -7,10 +7,10 @@ import numpy as np
 from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
 from tierfit.families import Family
+from tierfit.model.columns.labels import some_of
 from tierfit.model.design import Columns, Grouping, Outcome
-from tierfit.model.frame import Frame
-from tierfit.model.labels import some_of
 from tierfit.model.partitions import constant_within, is_constant, one_row_each
+from tierfit.model.rows.frame import Frame
 
 _FIRST_ROWS = 2000
 _CHUNK_CELLS = 2_000_000

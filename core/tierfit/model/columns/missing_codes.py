@@ -8,9 +8,9 @@ import pandas as pd
 
 from tierfit.arrays import Bools, Floats
 from tierfit.errors import ColumnError
-from tierfit.model.column import Column
-from tierfit.model.labels import label_of, numbers_in
-from tierfit.model.likely_codes import (
+from tierfit.model.columns.column import Column
+from tierfit.model.columns.labels import label_of, numbers_in
+from tierfit.model.columns.likely_codes import (
     SERIES_OF_CODES,
     Tally,
     is_customary,
@@ -18,7 +18,7 @@ from tierfit.model.likely_codes import (
     likely_date_codes,
     says_no_answer,
 )
-from tierfit.model.times import SECONDS_A_DAY, in_days, kind_of_time, time_labels
+from tierfit.model.columns.times import SECONDS_A_DAY, in_days, kind_of_time, time_labels
 from tierfit.wording import listed, quoted
 
 # Text is searched for codes only if one of its first entries is a number.

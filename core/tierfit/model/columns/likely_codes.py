@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import Floats, Ints
-from tierfit.model.labels import label_of
+from tierfit.model.columns.labels import label_of
 
 _CUSTOMARY = re.compile(r"-?(9+[6-9]|99+[0-5]|99+\.9+|66+|77+|88+|[789])|-1")
 # Panels such as the SOEP, the NLSY and Understanding Society number their codes down from -1.

@@ -11,11 +11,11 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.model.columns.source import is_bounded
 from tierfit.model.design import INTERCEPT, Columns
 from tierfit.model.formula import Term, Terms
+from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor
-from tierfit.model.source import is_bounded
-from tierfit.model.syntax import Node
 from tierfit.runtime import in_parallel
 
 MAX_COMPUTED_CELLS = 250_000_000

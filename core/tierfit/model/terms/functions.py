@@ -7,12 +7,12 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.model.bases import find_basis
-from tierfit.model.expressions import MAX_DIGITS, basis_size, label_test, rounding_digits
-from tierfit.model.frame import Frame, numbered
+from tierfit.model.columns.source import is_bounded
+from tierfit.model.formula.expressions import MAX_DIGITS, basis_size, label_test, rounding_digits
+from tierfit.model.formula.syntax import COMPARISONS, TRUTH_VALUES, Node
 from tierfit.model.partitions import Factor, is_constant, renumber
-from tierfit.model.source import is_bounded
-from tierfit.model.syntax import COMPARISONS, TRUTH_VALUES, Node
+from tierfit.model.rows.frame import Frame, numbered
+from tierfit.model.terms.bases import find_basis
 
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _ROW_BY_ROW = {

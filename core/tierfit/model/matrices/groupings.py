@@ -8,12 +8,12 @@ import numpy as np
 
 from tierfit.arrays import Bools
 from tierfit.errors import InputError
-from tierfit.model.coding import Coder
 from tierfit.model.design import INTERCEPT, Columns, Grouping
 from tierfit.model.formula import RandomPart
-from tierfit.model.frame import Frame
+from tierfit.model.formula.syntax import quote
 from tierfit.model.partitions import Factor, combine, constant_within, renumber
-from tierfit.model.syntax import quote
+from tierfit.model.rows.frame import Frame
+from tierfit.model.terms.coding import Coder
 
 MAX_RANDOM_EFFECTS = 30
 

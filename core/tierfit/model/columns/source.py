@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
-from tierfit.model.column import Column, column_at
-from tierfit.model.labels import label_of, numbers_in, some_of
-from tierfit.model.missing_marks import MARKS_AMONG_NUMBERS
-from tierfit.model.syntax import quote
-from tierfit.model.times import in_days, kind_of_time
+from tierfit.model.columns.column import Column, column_at
+from tierfit.model.columns.labels import label_of, numbers_in, some_of
+from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.times import in_days, kind_of_time
+from tierfit.model.formula.syntax import quote
 from tierfit.wording import quoted
 
 Kind = Literal["number", "date", "duration", "logical", "text", "category", "ordered"]

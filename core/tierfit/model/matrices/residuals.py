@@ -10,9 +10,9 @@ from tierfit.arrays import Codes, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.design import Grouping
 from tierfit.model.formula import Formula, Terms, read_right_side
-from tierfit.model.frame import Frame
+from tierfit.model.formula.syntax import Node, parse_right_side
+from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import EXTENSIONS, Spec
-from tierfit.model.syntax import Node, parse_right_side
 from tierfit.wording import quoted
 
 MAX_VARIANCE_COEFFICIENTS = 100

@@ -6,17 +6,17 @@ import pandas as pd
 from tierfit.arrays import Bools
 from tierfit.errors import ColumnError
 from tierfit.families import FAMILIES
-from tierfit.model.column import Column, column_at
-from tierfit.model.expressions import columns_as_numbers
+from tierfit.model.columns.column import Column, column_at
+from tierfit.model.columns.inputs import source_names
+from tierfit.model.columns.labels import label_of
+from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
+from tierfit.model.columns.source import locate, source_of
+from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.inputs import source_names
-from tierfit.model.labels import label_of
-from tierfit.model.missing_codes import find_suspects, refuse_suspects
-from tierfit.model.residuals import variance_formula
-from tierfit.model.source import locate, source_of
+from tierfit.model.formula.expressions import columns_as_numbers
+from tierfit.model.formula.syntax import Node, quote
+from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.spec import Spec
-from tierfit.model.syntax import Node, quote
-from tierfit.model.times import are_mostly_times, why_not_times
 from tierfit.wording import quoted
 
 

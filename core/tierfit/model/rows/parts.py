@@ -9,8 +9,8 @@ import pandas as pd
 
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
-from tierfit.model.frame import Frame
-from tierfit.model.source import Source, locate, read_source
+from tierfit.model.columns.source import Source, locate, read_source
+from tierfit.model.rows.frame import Frame
 
 
 def column_named(table: pd.DataFrame, name: str, levels: list[str] | None = None) -> Source:

@@ -8,14 +8,14 @@ import pandas as pd
 from tierfit.arrays import Ints
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
-from tierfit.model.coding import for_each
-from tierfit.model.expressions import columns_as_numbers
+from tierfit.model.columns.labels import label_of
+from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.frame import Frame
-from tierfit.model.labels import label_of
-from tierfit.model.residuals import variance_formula
-from tierfit.model.source import Source, locate, read_source
+from tierfit.model.formula.expressions import columns_as_numbers
+from tierfit.model.matrices.residuals import variance_formula
+from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import Spec
+from tierfit.model.terms.coding import for_each
 
 
 def columns_read(spec: Spec) -> set[str]:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tierfit.model.labels import label_of, numbers_in
-from tierfit.model.times import in_days, kind_of_time, time_labels
+from tierfit.model.columns.labels import label_of, numbers_in
+from tierfit.model.columns.times import in_days, kind_of_time, time_labels
 
 # The fields that `attrs` holds by column, each with its key there. Stored tables use these keys.
 _KEYS = {

@@ -9,18 +9,18 @@ import pandas as pd
 
 from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES
-from tierfit.model.coding import Coder
+from tierfit.model.columns.inputs import frame_of, read_sources
+from tierfit.model.columns.times import TYPES, TimeKind
 from tierfit.model.design import Columns, Design
-from tierfit.model.expressions import label_test
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
-from tierfit.model.frame import Frame
-from tierfit.model.functions import evaluate, evaluate_numbers, evaluate_with_gaps
-from tierfit.model.groupings import random_columns
-from tierfit.model.inputs import frame_of, read_sources
+from tierfit.model.formula.expressions import label_test
+from tierfit.model.formula.syntax import COMPARISONS, Node
+from tierfit.model.matrices.groupings import random_columns
+from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.residuals import variance_formula
-from tierfit.model.syntax import COMPARISONS, Node
-from tierfit.model.times import TYPES, TimeKind
+from tierfit.model.rows.frame import Frame
+from tierfit.model.terms.coding import Coder
+from tierfit.model.terms.functions import evaluate, evaluate_numbers, evaluate_with_gaps
 
 # By name, each input's value in some rows: a number, or the index of a fitted category.
 Inputs = Mapping[str, np.ndarray]

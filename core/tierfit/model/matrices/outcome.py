@@ -5,12 +5,12 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.families import Family, Support
+from tierfit.model.columns.labels import label_of, numbers_in, some_of
 from tierfit.model.design import Outcome
-from tierfit.model.frame import Frame, numbered
-from tierfit.model.functions import evaluate, evaluate_numbers
-from tierfit.model.labels import label_of, numbers_in, some_of
+from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor, is_constant
-from tierfit.model.syntax import Node
+from tierfit.model.rows.frame import Frame, numbered
+from tierfit.model.terms.functions import evaluate, evaluate_numbers
 from tierfit.wording import quoted
 
 

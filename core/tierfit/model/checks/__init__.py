@@ -1,0 +1,1 @@
+"""Stage 6: refuse a design that cannot be estimated."""

@@ -1,0 +1,1 @@
+"""Stage 2: read the columns that the model names."""

@@ -1,0 +1,23 @@
+"""Stage 1: parse the formula. Nothing here has seen a table."""
+
+from tierfit.model.formula.expansion import (
+    MAX_COEFFICIENTS,
+    MAX_GROUPINGS,
+    Formula,
+    RandomPart,
+    Term,
+    Terms,
+    read_formula,
+    read_right_side,
+)
+
+__all__ = [
+    "MAX_COEFFICIENTS",
+    "MAX_GROUPINGS",
+    "Formula",
+    "RandomPart",
+    "Term",
+    "Terms",
+    "read_formula",
+    "read_right_side",
+]

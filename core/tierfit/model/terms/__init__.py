@@ -1,0 +1,1 @@
+"""Stage 4: code the terms."""
