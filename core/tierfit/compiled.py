@@ -35,7 +35,7 @@ _FROM_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 _compiling = threading.RLock()
 
 
-def unfolded(value: int) -> Any:
+def non_literal(value: int) -> Any:
     """A constant for kernels. For each plain literal, Numba would compile the callee again."""
     return np.array(value)[()]
 
@@ -66,7 +66,7 @@ def template(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-def either_way(function: Function) -> Function:
+def python_or_compiled(function: Function) -> Function:
     """A sequence of calls to kernels that runs as it stands in Python, or compiled in a kernel.
 
     Compiled, it saves Python's overhead on small problems. In Python it takes any object with

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
-from tierfit.compiled import either_way, inlined, intrinsic, kernel
+from tierfit.compiled import inlined, intrinsic, kernel, python_or_compiled
 
 IN_ORDER = np.empty(0, np.uint32)
 _TILE = 256
@@ -48,7 +48,7 @@ class ColumnReader:
         return Reading(self._addresses, self.weights, centres, transform, order)
 
 
-@either_way
+@python_or_compiled
 def on_a_line(height: int, width: int) -> Floats:
     """An array that starts on a line of the cache. Vectors that span two take twice as long."""
     if width < _TILE:

@@ -1,31 +1,37 @@
 """The `System` of crossed groups: the largest factor is eliminated group by group.
 
-What remains, the tail, is one dense matrix. In it, effect c of a factor's group g has the position
+What remains, the remainder, is one dense matrix. In it, effect c of a factor's group g has the
+position
 first + c · n_groups + g, and the extra columns come last. An entry is a pair of a group of the
-largest factor and a position in the tail that share a row.
+largest factor and a position in the remainder that share a row.
 """
 
 from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
 from tierfit.algebra import dense, stacks
 from tierfit.algebra.groups import Groups, codes_from
 from tierfit.algebra.levels import EFFECTS, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
-from tierfit.algebra.products import add_gram, add_weight_slopes, fill_weighted_products
+from tierfit.algebra.products import add_gram, add_weight_gradient, fill_weighted_products
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 
 
 class CrossedSystem:
-    """Rows are sorted by the largest factor. Work grows with the cube of the tail."""
+    """Rows are sorted by the largest factor. Work grows with the cube of the remainder."""
+
+    weights = UNWEIGHTED
+    is_compilable = False
+    takes_one_row = False
 
     def __init__(self, shapes: Ints, bounds: Codes, codes: Sequence[Codes], n_extra: int) -> None:
         """`bounds` describes the largest factor's rows, and `codes` those of the others."""
         self.shapes, self.gram = shapes, np.zeros((n_extra, n_extra))
         self._bounds, self._codes = bounds, codes_from(bounds)
         self._head = int(shapes[1, EFFECTS])
-        self._tail = [
+        self._remainder = [
             (level[EFFECTS] - self._head, level[SIZE], level[GROUPS])
             for level in shapes[1:-1].tolist()
         ]
@@ -33,7 +39,7 @@ class CrossedSystem:
         self._positions = np.array(
             [
                 factor + np.uint32(first + c * count)
-                for factor, (first, q, count) in zip(codes, self._tail, strict=True)
+                for factor, (first, q, count) in zip(codes, self._remainder, strict=True)
                 for c in range(q)
             ]
         )
@@ -41,11 +47,21 @@ class CrossedSystem:
             self._positions, bounds, self._n_effects, n_extra
         )
         q, size = shapes[0, SIZE], self._n_effects + n_extra
-        self._own, self._group_root = np.zeros((2, q, q, bounds.size - 1))
+        self._diagonal, self._group_root = np.zeros((2, q, q, bounds.size - 1))
         self._none = np.empty((q, 0, bounds.size - 1))
-        self._beside = np.zeros((q, self._entries.size))
+        self._off_diagonal = np.zeros((q, self._entries.size))
         # Filled: the lower triangle of `_products` and `_root`; all of the other two.
-        self._products, self._scaled, self._root, self._slope = np.zeros((4, size, size))
+        self._products, self._scaled, self._root, self._gradient = np.zeros((4, size, size))
+
+    @property
+    def n_products(self) -> int:
+        return self._off_diagonal.size + self._products.size
+
+    def with_weight_gradient(self) -> "CrossedSystem":
+        return self
+
+    def clustered(self) -> NoReturn:
+        raise ValueError("Crossed groups do not fall into independent clusters.")
 
     def set_rows(self, start: int, rows: Floats) -> None:
         if start == 0:
@@ -63,10 +79,10 @@ class CrossedSystem:
         self._load(groups.z, groups.predictors, weights)
 
     def _load(self, z: Floats, predictors: Codes, weights: Floats) -> None:
-        fill_weighted_products(z, predictors, self._bounds, weights, self._own, self._none)
-        self._beside.fill(0.0)
+        fill_weighted_products(z, predictors, self._bounds, weights, self._diagonal, self._none)
+        self._off_diagonal.fill(0.0)
         self._products.fill(0.0)
-        _exchange(z, predictors, *self._where, weights, self._beside, self._products, False)
+        _exchange(z, predictors, *self._where, weights, self._off_diagonal, self._products, False)
 
     @property
     def _where(self) -> tuple[Codes, Codes, Codes, Codes]:
@@ -75,13 +91,13 @@ class CrossedSystem:
     def products(self, level: int) -> tuple[Floats, Floats]:
         if level == 0:
             extras = self._entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
-            return self._own, self._beside[:, extras]
-        first, q, count = self._tail[level - 1]
+            return self._diagonal, self._off_diagonal[:, extras]
+        first, q, count = self._remainder[level - 1]
         extra = self._products[self._n_effects :, first : first + q * count].reshape(-1, q, count)
-        return self._own_blocks(self._products, level), extra.swapaxes(0, 1)
+        return self._diagonal_blocks(self._products, level), extra.swapaxes(0, 1)
 
-    def _own_blocks(self, matrix: Floats, level: int) -> Floats:
-        first, q, count = self._tail[level - 1]
+    def _diagonal_blocks(self, matrix: Floats, level: int) -> Floats:
+        first, q, count = self._remainder[level - 1]
         at = first + np.arange(q * count).reshape(q, count)
         return np.ascontiguousarray(
             matrix[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
@@ -91,10 +107,10 @@ class CrossedSystem:
         self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
         factor, none, n = self._factors[0], self._none, self._n_effects
         log_determinant = stacks.eliminate(
-            self._own, none, factor, UNWEIGHTED, self._group_root, none
+            self._diagonal, none, factor, UNWEIGHTED, self._group_root, none
         )
         half, self._regression = _regress(
-            self._group_root, factor, self._beside, self._entry_bounds
+            self._group_root, factor, self._off_diagonal, self._entry_bounds
         )
         np.copyto(self._scaled, self._products)
         _subtract_squares(half, self._entry_bounds, self._entries, self._scaled)
@@ -115,8 +131,8 @@ class CrossedSystem:
         return log_determinant, corner @ corner.T
 
     def _mix(self, matrix: Floats, *, rows: bool, transposed: bool) -> None:
-        """Multiply the tail's Λ or Λ′ into the rows of `matrix`, or into its columns."""
-        for (first, _, count), factor in zip(self._tail, self._factors[1:], strict=True):
+        """Multiply the remainder's Λ or Λ′ into the rows of `matrix`, or into its columns."""
+        for (first, _, count), factor in zip(self._remainder, self._factors[1:], strict=True):
             if rows:
                 size = matrix.shape[1]
                 _mix(matrix.reshape(1, -1), first * size, count * size, factor, transposed)
@@ -125,59 +141,67 @@ class CrossedSystem:
 
     def solve(self, factors: Floats, effects: Floats) -> None:
         largest, others = effects_of(self.shapes, 0, effects), effects[self._head :]
-        tail = np.zeros((1, self._root.shape[0]))
-        _push(self._regression, self._entry_bounds, self._entries, largest, tail[0], False)
-        self._mix(tail, rows=False, transposed=True)
-        tail[0, : others.size] += others
-        tail[0] = dense.solve(self._root, tail[0], others.size)
-        others[:] = tail[0, : others.size]
-        self._mix(tail, rows=False, transposed=False)
+        remainder = np.zeros((1, self._root.shape[0]))
+        _push(self._regression, self._entry_bounds, self._entries, largest, remainder[0], False)
+        self._mix(remainder, rows=False, transposed=True)
+        remainder[0, : others.size] += others
+        remainder[0] = dense.solve(self._root, remainder[0], others.size)
+        others[:] = remainder[0, : others.size]
+        self._mix(remainder, rows=False, transposed=False)
         stacks.solve(self._group_root, largest)
-        _push(self._regression, self._entry_bounds, self._entries, largest, tail[0], True)
+        _push(self._regression, self._entry_bounds, self._entries, largest, remainder[0], True)
 
-    def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
-        assert not top_slope.size
-        slope, identity = self._slope, np.eye(len(self.gram))
+    def factor_gradient(
+        self, factors: Floats, schur_gradient: Floats, top_gradient: Floats
+    ) -> Floats:
+        assert not top_gradient.size
+        gradient, identity = self._gradient, np.eye(len(self.gram))
         # Scaled so that the inverse comes out as ½ of itself; the sign is put right at the end.
-        np.multiply(self._root, 2.0**0.5, out=slope)
-        dense.invert(slope)
+        np.multiply(self._root, 2.0**0.5, out=gradient)
+        dense.invert(gradient)
         if identity.size:
-            border = 2.0 * slope[self._n_effects :]
-            border[:, self._n_effects :] = identity
-            dense.add_congruence(slope, border, -border_slope - 0.5 * identity)
-        dense.mirror(slope)
+            schur = 2.0 * gradient[self._n_effects :]
+            schur[:, self._n_effects :] = identity
+            dense.add_congruence(gradient, schur, -schur_gradient - 0.5 * identity)
+        dense.mirror(gradient)
         out = np.zeros(self.shapes[-1, STACK])
-        for level, (first, q, count) in enumerate(self._tail, 1):
+        for level, (first, q, count) in enumerate(self._remainder, 1):
             rows = slice(first, first + q * count)
-            left, right = (m[rows].reshape(q, count, -1) for m in (self._scaled, slope))
+            left, right = (m[rows].reshape(q, count, -1) for m in (self._scaled, gradient))
             stack_of(self.shapes, level, out)[:] = -2.0 * np.vecdot(left[:, None], right)
-        self._mix(slope, rows=False, transposed=False)
-        self._mix(slope, rows=True, transposed=False)
+        self._mix(gradient, rows=False, transposed=False)
+        self._mix(gradient, rows=True, transposed=False)
 
         largest, none = stack_of(self.shapes, 0, out), self._none
         self._pulled, inner = _pull(
-            self._regression, self._beside, self._entry_bounds, self._entries, slope, largest
+            self._regression,
+            self._off_diagonal,
+            self._entry_bounds,
+            self._entries,
+            gradient,
+            largest,
         )
-        self._own_slope = np.empty(self._own.shape)
-        eliminated = self._own, none, self._factors[0], self._group_root, none
-        stacks.reverse(*eliminated, none, -0.5, inner, largest, self._own_slope)
+        self._diagonal_gradient = np.empty(self._diagonal.shape)
+        eliminated = self._diagonal, none, self._factors[0], self._group_root, none
+        stacks.eliminate_adjoint(*eliminated, none, -0.5, inner, largest, self._diagonal_gradient)
         return out
 
-    def group_slopes(self, level: int) -> Floats:
-        return -self._own_blocks(self._slope, level) if level else self._own_slope
+    def product_gradient(self, level: int) -> Floats:
+        return -self._diagonal_blocks(self._gradient, level) if level else self._diagonal_gradient
 
-    def weight_slopes(self, groups: Groups, out: Floats) -> None:
+    def add_weight_gradient(self, groups: Groups, out: Floats) -> None:
         z, predictors = groups.z, groups.predictors
-        add_weight_slopes(z, predictors, self._codes, self._own_slope, self._none, out)
-        beside = np.dot(self._factors[0], self._pulled)
-        _exchange(z, predictors, *self._where, out, beside, -self._slope, True)
+        add_weight_gradient(z, predictors, self._codes, self._diagonal_gradient, self._none, out)
+        off_diagonal = np.dot(self._factors[0], self._pulled)
+        _exchange(z, predictors, *self._where, out, off_diagonal, -self._gradient, True)
 
 
 @kernel
 def _find_entries(
     positions: Codes, bounds: Codes, n_effects: int, n_extra: int
 ) -> tuple[Codes, Codes, Codes]:
-    """Each row's entry for each tail column, each group's run of entries, and their positions."""
+    """Each row's entry for each remainder column, each group's run of entries, and their
+    positions."""
     n_groups = bounds.size - 1
     slots = np.empty(positions.shape, np.uint32)
     entry_bounds = np.zeros(n_groups + 1, np.uint32)
@@ -209,23 +233,24 @@ def _exchange(
     slots: Codes,
     entry_bounds: Codes,
     weights: Floats,
-    beside: Floats,
-    tail: Floats,
+    off_diagonal: Floats,
+    remainder: Floats,
     back: bool,
 ) -> None:
-    """Add the rows' weighted products to entries and tail or, `back`, their slopes to weights."""
-    q, n_columns = beside.shape[0], z.shape[0]
+    """Add the rows' weighted products to entries and remainder or, `back`, their gradients to
+    weights."""
+    q, n_columns = off_diagonal.shape[0], z.shape[0]
     first_extra = q + positions.shape[0]
     for c in range(first_extra):
         for d in range(max(c, q), n_columns):
             m, k, copies = predictors[c], predictors[d], 1.0 if c == d else 2.0
-            extra, target = d >= first_extra, beside if c < q else tail
+            extra, target = d >= first_extra, off_diagonal if c < q else remainder
             for i in range(codes.size):
                 if c < q:
                     a = c
                     b = entry_bounds[codes[i] + 1] - (n_columns - d) if extra else slots[d - q, i]
                 else:
-                    a = tail.shape[0] - (n_columns - d) if extra else positions[d - q, i]
+                    a = remainder.shape[0] - (n_columns - d) if extra else positions[d - q, i]
                     b = positions[c - q, i]
                 if back:
                     weights[m, k, i] += copies * target[a, b] * z[c, i] * z[d, i]
@@ -234,10 +259,12 @@ def _exchange(
 
 
 @kernel
-def _regress(root: Floats, factor: Floats, beside: Floats, bounds: Codes) -> tuple[Floats, Floats]:
+def _regress(
+    root: Floats, factor: Floats, off_diagonal: Floats, bounds: Codes
+) -> tuple[Floats, Floats]:
     """RΛ′v and R′RΛ′v for each entry's vector v, with its group's R."""
     q = len(factor)
-    half, regression = np.zeros(beside.shape), np.zeros(beside.shape)
+    half, regression = np.zeros(off_diagonal.shape), np.zeros(off_diagonal.shape)
     for j in range(bounds.size - 1):
         for r in range(q):
             for c in range(q):
@@ -245,7 +272,7 @@ def _regress(root: Floats, factor: Floats, beside: Floats, bounds: Codes) -> tup
                 for k in range(min(r, c) + 1):
                     weight += root[r, k, j] * factor[c, k]
                 for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                    half[r, e] += weight * beside[c, e]
+                    half[r, e] += weight * off_diagonal[c, e]
             for c in range(r + 1):
                 for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
                     regression[c, e] += root[r, c, j] * half[r, e]
@@ -253,15 +280,15 @@ def _regress(root: Floats, factor: Floats, beside: Floats, bounds: Codes) -> tup
 
 
 @kernel
-def _subtract_squares(half: Floats, bounds: Codes, entries: Codes, tail: Floats) -> None:
-    """Take each group's half′ half from the tail's lower triangle."""
+def _subtract_squares(half: Floats, bounds: Codes, entries: Codes, remainder: Floats) -> None:
+    """Take each group's half′ half from the remainder's lower triangle."""
     for j in range(bounds.size - 1):
         begin = np.uint64(bounds[j])
         for r in range(half.shape[0]):
             for e in range(begin, np.uint64(bounds[j + 1])):
                 a, value = entries[e], half[r, e]
                 for f in range(begin, e + np.uint64(1)):
-                    tail[max(a, entries[f]), min(a, entries[f])] -= value * half[r, f]
+                    remainder[max(a, entries[f]), min(a, entries[f])] -= value * half[r, f]
 
 
 @kernel
@@ -283,33 +310,39 @@ def _mix(matrix: Floats, first: int, count: int, factor: Floats, transposed: boo
 
 @kernel
 def _push(
-    regression: Floats, bounds: Codes, entries: Codes, effects: Floats, tail: Floats, back: bool
+    regression: Floats,
+    bounds: Codes,
+    entries: Codes,
+    effects: Floats,
+    remainder: Floats,
+    back: bool,
 ) -> None:
-    """tail -= T′ effects or, `back`, effects -= T tail."""
+    """remainder -= T′ effects or, `back`, effects -= T remainder."""
     for r in range(effects.shape[0]):
         for j in range(bounds.size - 1):
             value = effects[r, j]
             for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
                 if back:
-                    value -= regression[r, e] * tail[entries[e]]
+                    value -= regression[r, e] * remainder[entries[e]]
                 else:
-                    tail[entries[e]] -= regression[r, e] * value
+                    remainder[entries[e]] -= regression[r, e] * value
             effects[r, j] = value
 
 
 @kernel
 def _pull(
     regression: Floats,
-    beside: Floats,
+    off_diagonal: Floats,
     bounds: Codes,
     entries: Codes,
     negated: Floats,
     direct: Floats,
 ) -> tuple[Floats, Floats]:
-    """For the tail's slope S = -negated: P = -TS by entry and -PT′ by group; direct += 2BP′."""
+    """For the remainder's gradient S = -negated: P = -TS by entry and -PT′ by group; direct +=
+    2BP′."""
     q, n_groups = regression.shape[0], bounds.size - 1
     pulled = np.zeros(regression.shape)
-    tilt = np.zeros((q, q, n_groups))
+    curvature_gradient = np.zeros((q, q, n_groups))
     for j in range(n_groups):
         begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
         for r in range(q):
@@ -319,6 +352,6 @@ def _pull(
                     total += regression[r, f] * negated[entries[e], entries[f]]
                 pulled[r, e] = total
                 for c in range(q):
-                    tilt[r, c, j] -= total * regression[c, e]
-                    direct[c, r, j] += 2.0 * total * beside[c, e]
-    return pulled, tilt
+                    curvature_gradient[r, c, j] -= total * regression[c, e]
+                    direct[c, r, j] += 2.0 * total * off_diagonal[c, e]
+    return pulled, curvature_gradient

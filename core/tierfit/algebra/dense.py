@@ -48,9 +48,9 @@ def solve(root: Floats, right: Floats, size: int) -> Floats:
     return blas.dtrsv(root.T, half, overwrite_x=True)
 
 
-def add_congruence(matrix: Floats, border: Floats, middle: Floats) -> None:
-    """matrix += border′ middle border, for a symmetric middle."""
-    blas.dgemm(1.0, border.T, middle @ border, 1.0, matrix.T, overwrite_c=True)
+def add_congruence(matrix: Floats, outer: Floats, middle: Floats) -> None:
+    """matrix += outer′ middle outer, for a symmetric middle."""
+    blas.dgemm(1.0, outer.T, middle @ outer, 1.0, matrix.T, overwrite_c=True)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from tierfit.algebra.levels import COLUMN, EFFECTS, GROUPS, SIZE
 from tierfit.arrays import Codes, Floats, Ints
-from tierfit.compiled import either_way, kernel
+from tierfit.compiled import kernel, python_or_compiled
 
 UNSORTED = np.empty(0, np.uint32)
 
@@ -46,7 +46,7 @@ def codes_from(bounds: Codes) -> Codes:
     return np.arange(bounds.size - 1, dtype=np.uint32).repeat(bounds[1:] - bounds[:-1])
 
 
-@either_way
+@python_or_compiled
 def bounds_of(groups: Groups, level: int) -> Codes:
     """Where each group's rows begin, and the last one's end; empty if they are not adjacent."""
     return groups.edges[groups.edge_starts[level] : groups.edge_starts[level + 1]]

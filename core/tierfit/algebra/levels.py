@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tierfit.arrays import Floats, Ints
-from tierfit.compiled import either_way, kernel
+from tierfit.compiled import kernel, python_or_compiled
 
 # The columns of `shapes`: q, the number of groups, and where the level begins among the columns
 # of Z and in each kind of vector.
@@ -26,19 +26,19 @@ def shapes_of(sizes: Sequence[int], counts: Sequence[int]) -> Ints:
     return np.array(rows, np.int64)
 
 
-@either_way
+@python_or_compiled
 def effects_of(shapes: Ints, level: int, flat: Floats) -> Floats:
     part = flat[shapes[level, EFFECTS] : shapes[level + 1, EFFECTS]]
     return part.reshape((shapes[level, SIZE], shapes[level, GROUPS]))
 
 
-@either_way
+@python_or_compiled
 def stack_of(shapes: Ints, level: int, flat: Floats) -> Floats:
     part = flat[shapes[level, STACK] : shapes[level + 1, STACK]]
     return part.reshape((shapes[level, SIZE], shapes[level, SIZE], shapes[level, GROUPS]))
 
 
-@either_way
+@python_or_compiled
 def factor_of(shapes: Ints, level: int, flat: Floats) -> Floats:
     part = flat[shapes[level, FACTOR] : shapes[level + 1, FACTOR]]
     return part.reshape((shapes[level, SIZE], shapes[level, SIZE]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,17 +21,17 @@ from tierfit.algebra.products import (
     FROM_START,
     add_gram,
     add_products,
-    add_weight_slopes,
+    add_weight_gradient,
     fill_weighted_products,
 )
 from tierfit.algebra.stacks import (
-    FLIP,
-    KEEP,
+    AS_IS,
     TILE,
+    TRANSPOSED,
     clear,
     copy_to,
     eliminate,
-    reverse,
+    eliminate_adjoint,
     set_shared_times,
     set_times,
     solve,
@@ -39,12 +39,13 @@ from tierfit.algebra.stacks import (
     zeros,
 )
 from tierfit.arrays import Codes, Floats, Ints
-from tierfit.compiled import either_way, helper, kernel, method, unfolded
+from tierfit.compiled import helper, kernel, method, non_literal, python_or_compiled
 
 # A level has a pair of stacks, (q, q) and (q, later columns), in each of four layers: the
-# cross-products; those less what the levels below absorb; R and T of `stacks.reverse`; slopes.
+# cross-products; those less what the levels below absorb; R and T of
+# `stacks.eliminate_adjoint`; gradients.
 # The top level needs T only there, and until then holds the half product in its place.
-_PRODUCTS, _REDUCED, _SOLVED, _SLOPES = map(unfolded, range(4))
+_PRODUCTS, _REDUCED, _SOLVED, _GRADIENTS = map(non_literal, range(4))
 
 
 class NestedSystem(NamedTuple):
@@ -54,24 +55,52 @@ class NestedSystem(NamedTuple):
     upper level's bounds in groups of level k, and then the code of each such group's upper one.
 
     weights     empty, or laid out like the effects: how often each group counts in log |H|
-    all_slopes  whether `reverse` keeps what `weight_slopes` needs though there are extra columns
+    keeps_weight_gradient  whether `factor_gradient` keeps what `add_weight_gradient` needs
+    though there are extra columns
     """
 
     shapes: Ints
     gram: Floats
-    own: Floats
-    beside: Floats
-    beside_starts: Ints
+    diagonal: Floats
+    off_diagonal: Floats
+    off_starts: Ints
     links: Codes
     spans: Ints
     weights: Floats
-    all_slopes: bool = False
+    keeps_weight_gradient: bool = False
+
+    @property
+    def is_compilable(self) -> bool:
+        return True
+
+    @property
+    def n_products(self) -> int:
+        return self.off_diagonal.shape[1]
+
+    @property
+    def takes_one_row(self) -> bool:
+        return len(self.spans) == 1 and not self.keeps_weight_gradient
+
+    def with_weight_gradient(self) -> "NestedSystem":
+        return self._replace(keeps_weight_gradient=True)
+
+    def clustered(self) -> "NestedSystem":
+        return self
+
+    def without_gram(self) -> "NestedSystem":
+        return self._replace(gram=np.eye(0))
+
+    def below_top(self) -> "NestedSystem":
+        depth = len(self.spans) - 1
+        shapes = self.shapes[: depth + 1]
+        bounds = [_bounds(self, level, level) for level in range(depth)]
+        return nested_system(shapes, bounds, 0, self.weights[: shapes[-1, EFFECTS]])
 
     def products(self, level: int) -> tuple[Floats, Floats]:
-        own, beside = _pair(self, _PRODUCTS, level)
-        return own, beside[:, beside.shape[1] - len(self.gram) :]
+        diagonal, off_diagonal = _pair(self, _PRODUCTS, level)
+        return diagonal, off_diagonal[:, off_diagonal.shape[1] - len(self.gram) :]
 
-    def put(self, start: int, part: "NestedSystem") -> None:
+    def put(self, start: int, part: Any) -> None:
         """Take the groups' products from a system of the rows from `start` on."""
         levels, row = range(len(self.spans)), np.uint32(start)
         starts = [_bounds(self, k, k).searchsorted(row) for k in levels]
@@ -79,35 +108,41 @@ class NestedSystem(NamedTuple):
 
     def with_only(self, extra: Ints) -> "NestedSystem":
         """A new system of the same rows, with these of the extra columns."""
-        starts = _beside_starts(self.shapes, extra.size)
+        starts = _off_starts(self.shapes, extra.size)
         narrow = self._replace(
             gram=self.gram[extra[:, None], extra],
-            own=np.empty(self.own.shape),
-            beside=np.empty((4, starts[-1])),
-            beside_starts=starts,
+            diagonal=np.empty(self.diagonal.shape),
+            off_diagonal=np.empty((4, starts[-1])),
+            off_starts=starts,
         )
         _copy_groups(self, extra, np.zeros(len(self.spans), np.int64), narrow)
         return narrow
 
-    def group_slopes(self, level: int) -> Floats:
-        return stack_of(self.shapes, level, self.own[_SLOPES])
+    def product_gradient(self, level: int) -> Floats:
+        return stack_of(self.shapes, level, self.diagonal[_GRADIENTS])
 
     @method
     def top_root(self) -> Floats:
         """R with R′R = the top level's block of H⁻¹, lower triangular, by group."""
-        return stack_of(self.shapes, len(self.spans) - 1, self.own[_SOLVED])
+        return stack_of(self.shapes, len(self.spans) - 1, self.diagonal[_SOLVED])
 
     @method
     def set_rows(self, start: int, rows: Floats) -> None:
         if start == 0:
-            clear(self.own[_PRODUCTS])
-            clear(self.beside[_PRODUCTS])
+            clear(self.diagonal[_PRODUCTS])
+            clear(self.off_diagonal[_PRODUCTS])
             clear(self.gram.ravel())
         layers = rows.reshape((1, *rows.shape))
         for k in range(len(self.spans)):
-            own, beside = _pair(self, _PRODUCTS, k)
+            diagonal, off_diagonal = _pair(self, _PRODUCTS, k)
             add_products(
-                layers, self.shapes[k, COLUMN], _bounds(self, k, k), start, 1.0, own, beside
+                layers,
+                self.shapes[k, COLUMN],
+                _bounds(self, k, k),
+                start,
+                1.0,
+                diagonal,
+                off_diagonal,
             )
         add_gram(layers, 1.0, self.gram)
 
@@ -116,43 +151,51 @@ class NestedSystem(NamedTuple):
         levels = range(len(self.spans))
         shrinks = [1.0 / np.sqrt(effects_of(self.shapes, k, self.weights)[0]) for k in levels]
         for k in levels:
-            own, beside = _pair(self, _PRODUCTS, k)
-            own *= shrinks[k] ** 2
-            beside *= shrinks[k]
+            diagonal, off_diagonal = _pair(self, _PRODUCTS, k)
+            diagonal *= shrinks[k] ** 2
+            off_diagonal *= shrinks[k]
             for upper in levels[k + 1 :]:
                 first, last = self.shapes[upper : upper + 2, COLUMN] - self.shapes[k + 1, COLUMN]
-                beside[:, first:last] *= shrinks[upper].repeat(np.diff(_bounds(self, k, upper)))
+                off_diagonal[:, first:last] *= shrinks[upper].repeat(
+                    np.diff(_bounds(self, k, upper))
+                )
 
     @method
     def set_weights(self, groups: Groups, weights: Floats) -> None:
         for k in range(len(self.spans)):
-            at, (own, beside) = self.shapes[k, COLUMN], _pair(self, _PRODUCTS, k)
+            at, (diagonal, off_diagonal) = self.shapes[k, COLUMN], _pair(self, _PRODUCTS, k)
             z, predictors = groups.z[at:], groups.predictors[at:]
-            fill_weighted_products(z, predictors, bounds_of(groups, k), weights, own, beside)
+            fill_weighted_products(
+                z, predictors, bounds_of(groups, k), weights, diagonal, off_diagonal
+            )
 
     @method
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
         shapes, depth = self.shapes, len(self.spans)
         if depth > 1:
-            at, beside_at = shapes[1, STACK], self.beside_starts[1]
-            copy_to(self.own[_REDUCED, at:], self.own[_PRODUCTS, at:])
-            copy_to(self.beside[_REDUCED, beside_at:], self.beside[_PRODUCTS, beside_at:])
-        border, total = self.gram.copy(), 0.0
+            at, off_at = shapes[1, STACK], self.off_starts[1]
+            copy_to(self.diagonal[_REDUCED, at:], self.diagonal[_PRODUCTS, at:])
+            copy_to(self.off_diagonal[_REDUCED, off_at:], self.off_diagonal[_PRODUCTS, off_at:])
+        schur, total = self.gram.copy(), 0.0
         for k in range(depth):
-            own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
+            diagonal, off_diagonal = _pair(self, _REDUCED if k else _PRODUCTS, k)
             root, regression = _pair(self, _SOLVED, k)
             half = regression if k == depth - 1 else np.empty(regression.shape)
             weights = self.weights[shapes[k, EFFECTS] :]
-            total += eliminate(own, beside, factor_of(shapes, k, factors), weights, root, half)
+            total += eliminate(
+                diagonal, off_diagonal, factor_of(shapes, k, factors), weights, root, half
+            )
             if k < depth - 1:
-                set_times(regression, root, FLIP, half, KEEP)
+                set_times(regression, root, TRANSPOSED, half, AS_IS)
             for upper in range(k + 1, depth):
-                own, beside = _pair(self, _REDUCED, upper)
+                diagonal, off_diagonal = _pair(self, _REDUCED, upper)
                 first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
-                add_products(half, first, _bounds(self, k, upper), FROM_START, -1.0, own, beside)
-            if border.size:
-                add_gram(half, -1.0, border)
-        return total, border
+                add_products(
+                    half, first, _bounds(self, k, upper), FROM_START, -1.0, diagonal, off_diagonal
+                )
+            if schur.size:
+                add_gram(half, -1.0, schur)
+        return total, schur
 
     @method
     def solve(self, factors: Floats, effects: Floats) -> None:
@@ -176,39 +219,50 @@ class NestedSystem(NamedTuple):
                 )
 
     @method
-    def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
-        """With one level, a row v may stand for the slope -v′v. No other slopes are kept then."""
+    def factor_gradient(
+        self, factors: Floats, schur_gradient: Floats, top_gradient: Floats
+    ) -> Floats:
+        """With one level, a row v may stand for the gradient -v′v. No other gradients are kept
+        then."""
         shapes, depth = self.shapes, len(self.spans)
-        out, one_row = np.zeros(shapes[-1, STACK]), len(border_slope) < border_slope.shape[1]
+        out, one_row = np.zeros(shapes[-1, STACK]), len(schur_gradient) < schur_gradient.shape[1]
         for k in range(depth - 1, -1, -1):
-            own, beside = _pair(self, _REDUCED if k else _PRODUCTS, k)
+            diagonal, off_diagonal = _pair(self, _REDUCED if k else _PRODUCTS, k)
             root, regression = _pair(self, _SOLVED, k)
             q, rest, count = regression.shape
             if one_row:  # Only one combination of the extra columns matters.
-                beside, regression = _along(beside, border_slope), _along(regression, border_slope)
+                off_diagonal, regression = (
+                    _along(off_diagonal, schur_gradient),
+                    _along(regression, schur_gradient),
+                )
             if rest and k == depth - 1:
-                regression = times(root, FLIP, regression, KEEP)
+                regression = times(root, TRANSPOSED, regression, AS_IS)
             pulled = regression if one_row else zeros(q, rest, count)
             if not one_row:
-                _pull_border(regression, border_slope, pulled)
+                _pull_schur(regression, schur_gradient, pulled)
             for upper in range(k + 1, depth):
                 first = shapes[upper, COLUMN] - shapes[k + 1, COLUMN]
                 codes = self.links[self.spans[k, upper] + shapes[upper, GROUPS] + 1 :]
-                own_slope, beside_slope = _pair(self, _SLOPES, upper)
-                _pull(regression, first, codes, own_slope, beside_slope, pulled)
+                diagonal_gradient, off_gradient = _pair(self, _GRADIENTS, upper)
+                _pull(regression, first, codes, diagonal_gradient, off_gradient, pulled)
             scale, factor = 0.0, factor_of(shapes, k, factors)
-            if top_slope.size:
-                inner = top_slope if k == depth - 1 else zeros(q, q, count)
+            if top_gradient.size:
+                inner = top_gradient if k == depth - 1 else zeros(q, q, count)
             elif self.weights.size:
-                inner = times(root, FLIP, _counted_root(self, k, -0.5), KEEP)
+                inner = times(root, TRANSPOSED, _counted_root(self, k, -0.5), AS_IS)
             else:
                 inner, scale = zeros(q, q, count), -0.5
-            own_slope, beside_slope = _pair(self, _SLOPES, k)
-            slopes = stack_of(shapes, k, out), own_slope[:0] if one_row else own_slope
-            reverse(own, beside, factor, root, regression, pulled, scale, inner, *slopes)
-            # Only the levels below, and the rows' weights, need the slope in B.
-            if rest and (k or border_slope.size == 0 or self.all_slopes):
-                set_shared_times(beside_slope, factor, KEEP, pulled, KEEP)
+            diagonal_gradient, off_gradient = _pair(self, _GRADIENTS, k)
+            gradients = (
+                stack_of(shapes, k, out),
+                diagonal_gradient[:0] if one_row else diagonal_gradient,
+            )
+            eliminate_adjoint(
+                diagonal, off_diagonal, factor, root, regression, pulled, scale, inner, *gradients
+            )
+            # Only the levels below, and the rows' weights, need the gradient in B.
+            if rest and (k or schur_gradient.size == 0 or self.keeps_weight_gradient):
+                set_shared_times(off_gradient, factor, AS_IS, pulled, AS_IS)
         return out
 
     @method
@@ -225,31 +279,35 @@ class NestedSystem(NamedTuple):
         """Take X′Zb from the first rows of out, which has a column for each top-level group."""
         top, m = len(self.spans) - 1, len(self.gram)
         for k in range(top + 1):
-            beside, b = _pair(self, _PRODUCTS, k)[1], effects_of(self.shapes, k, effects)
+            off_diagonal, b = _pair(self, _PRODUCTS, k)[1], effects_of(self.shapes, k, effects)
             codes = self.links[self.spans[k, top] + self.shapes[top, GROUPS] + 1 :]
             for r in range(len(b)):
                 for c in range(m):
-                    target, source, own = out[c], beside[r, beside.shape[1] - m + c], b[r]
+                    target, source, diagonal = (
+                        out[c],
+                        off_diagonal[r, off_diagonal.shape[1] - m + c],
+                        b[r],
+                    )
                     if k == top:
-                        for j in range(own.size):
-                            target[j] -= source[j] * own[j]
+                        for j in range(diagonal.size):
+                            target[j] -= source[j] * diagonal[j]
                     else:
-                        for j in range(own.size):
-                            target[codes[j]] -= source[j] * own[j]
+                        for j in range(diagonal.size):
+                            target[codes[j]] -= source[j] * diagonal[j]
 
     @method
-    def weight_slopes(self, groups: Groups, out: Floats) -> None:
+    def add_weight_gradient(self, groups: Groups, out: Floats) -> None:
         for k in range(len(self.spans)):
-            at, (own, beside) = self.shapes[k, COLUMN], _pair(self, _SLOPES, k)
+            at, (diagonal, off_diagonal) = self.shapes[k, COLUMN], _pair(self, _GRADIENTS, k)
             z, predictors = groups.z[at:], groups.predictors[at:]
-            add_weight_slopes(z, predictors, groups.codes[k], own, beside, out)
+            add_weight_gradient(z, predictors, groups.codes[k], diagonal, off_diagonal, out)
 
 
 def nested_system(
     shapes: Ints, bounds: Sequence[Codes], n_extra: int, weights: Floats
 ) -> NestedSystem:
     """`bounds` holds where each level's groups begin among the rows, lowest level first."""
-    depth, starts = len(bounds), _beside_starts(shapes, n_extra)
+    depth, starts = len(bounds), _off_starts(shapes, n_extra)
     links, spans, length = [UNSORTED], np.zeros((depth, depth), np.int64), 0
     for k, rows in enumerate(bounds):
         for upper in range(k, depth):
@@ -271,7 +329,7 @@ def nested_system(
     )
 
 
-def _beside_starts(shapes: Ints, n_extra: int) -> Ints:
+def _off_starts(shapes: Ints, n_extra: int) -> Ints:
     table, starts = shapes.tolist(), [0]
     for level, following in pairwise(table):
         rest = table[-1][COLUMN] - following[COLUMN] + n_extra
@@ -279,27 +337,29 @@ def _beside_starts(shapes: Ints, n_extra: int) -> Ints:
     return np.array(starts, np.int64)
 
 
-@either_way
+@python_or_compiled
 def _pair(system: NestedSystem, layer: int, level: int) -> tuple[Floats, Floats]:
     q, count = system.shapes[level, SIZE], system.shapes[level, GROUPS]
-    beside = system.beside[layer, system.beside_starts[level] : system.beside_starts[level + 1]]
-    own = stack_of(system.shapes, level, system.own[layer])
-    return own, beside.reshape((q, beside.size // (q * count), count))
+    off_diagonal = system.off_diagonal[
+        layer, system.off_starts[level] : system.off_starts[level + 1]
+    ]
+    diagonal = stack_of(system.shapes, level, system.diagonal[layer])
+    return diagonal, off_diagonal.reshape((q, off_diagonal.size // (q * count), count))
 
 
 @kernel
 def _copy_groups(part: NestedSystem, extra: Ints, starts: Ints, whole: NestedSystem) -> None:
     for level in range(starts.size):
-        own, beside = _pair(part, _PRODUCTS, level)
-        all_own, all_beside = _pair(whole, _PRODUCTS, level)
-        begin, end = starts[level], starts[level] + own.shape[2]
-        first = beside.shape[1] - len(part.gram)
-        for r in range(len(own)):
-            for c in range(len(own)):
-                copy_to(all_own[r, c, begin:end], own[r, c])
-            for c in range(all_beside.shape[1]):
+        diagonal, off_diagonal = _pair(part, _PRODUCTS, level)
+        all_diagonal, all_off_diagonal = _pair(whole, _PRODUCTS, level)
+        begin, end = starts[level], starts[level] + diagonal.shape[2]
+        first = off_diagonal.shape[1] - len(part.gram)
+        for r in range(len(diagonal)):
+            for c in range(len(diagonal)):
+                copy_to(all_diagonal[r, c, begin:end], diagonal[r, c])
+            for c in range(all_off_diagonal.shape[1]):
                 source = c if c < first else first + extra[c - first]
-                copy_to(all_beside[r, c, begin:end], beside[r, source])
+                copy_to(all_off_diagonal[r, c, begin:end], off_diagonal[r, source])
 
 
 @helper
@@ -316,7 +376,7 @@ def _counted_root(system: NestedSystem, level: int, scale: float) -> Floats:
     return out
 
 
-@either_way
+@python_or_compiled
 def _bounds(system: NestedSystem, level: int, upper: int) -> Codes:
     start = system.spans[level, upper]
     return system.links[start : start + system.shapes[upper, GROUPS] + 1]
@@ -366,10 +426,10 @@ def _along(stack: Floats, row: Floats) -> Floats:
 
 
 @helper
-def _pull_border(regression: Floats, slope: Floats, out: Floats) -> None:
+def _pull_schur(regression: Floats, gradient: Floats, out: Floats) -> None:
     """out -= T S, for the extra columns' S."""
     q, rest, count = regression.shape
-    m = len(slope)
+    m = len(gradient)
     for start in range(0, count, TILE):
         tile = np.uint64(start), np.uint64(min(start + TILE, count))
         for r in range(q):
@@ -378,7 +438,7 @@ def _pull_border(regression: Floats, slope: Floats, out: Floats) -> None:
                 for d in range(0, m, 2):
                     # Two columns at once halve the passes over the target.
                     e = min(d + 1, m - 1)
-                    a, b = slope[c, d], slope[c, e] if e > d else 0.0
+                    a, b = gradient[c, d], gradient[c, e] if e > d else 0.0
                     one, other = regression[r, rest - m + d], regression[r, rest - m + e]
                     for j in range(*tile):
                         target[j] -= a * one[j] + b * other[j]
@@ -386,16 +446,21 @@ def _pull_border(regression: Floats, slope: Floats, out: Floats) -> None:
 
 @helper
 def _pull(
-    regression: Floats, first: int, codes: Codes, own: Floats, beside: Floats, out: Floats
+    regression: Floats,
+    first: int,
+    codes: Codes,
+    diagonal: Floats,
+    off_diagonal: Floats,
+    out: Floats,
 ) -> None:
     """out -= T S, for the rows and columns of the symmetric S that one upper level holds."""
-    q = own.shape[0]
+    q = diagonal.shape[0]
     for r in range(regression.shape[0]):
         for c in range(q):
-            for d in range(c, q + beside.shape[1]):
-                slope = own[c, d] if d < q else beside[c, d - q]
+            for d in range(c, q + off_diagonal.shape[1]):
+                gradient = diagonal[c, d] if d < q else off_diagonal[c, d - q]
                 a, b, share = np.uint64(first + c), np.uint64(first + d), 0.5 if c == d else 1.0
                 for j in range(regression.shape[2]):
-                    weight = share * slope[codes[j]]
+                    weight = share * gradient[codes[j]]
                     out[r, a, j] -= weight * regression[r, b, j]
                     out[r, b, j] -= weight * regression[r, a, j]

@@ -9,65 +9,77 @@ codes       (n_rows,)            each row's group
 import numpy as np
 
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import either_way, inlined, kernel, unfolded
+from tierfit.compiled import inlined, kernel, non_literal, python_or_compiled
 
 # Rows whose columns stay in the fastest caches while all their products are formed.
 _TILE = 512
-FROM_START = unfolded(0)
+FROM_START = non_literal(0)
 
 
 @kernel
 def fill_weighted_products(
-    z: Floats, predictors: Codes, bounds: Codes, weights: Floats, own: Floats, beside: Floats
+    z: Floats,
+    predictors: Codes,
+    bounds: Codes,
+    weights: Floats,
+    diagonal: Floats,
+    off_diagonal: Floats,
 ) -> None:
-    """Z′WZ by group: own (q, q, n_groups) for z's first q columns, beside for those by the rest.
+    """Z′WZ by group: diagonal (q, q, n_groups) for z's first q columns, off_diagonal for those
+    by the rest.
 
     weights has shape (n_predictors, n_predictors, n_rows).
     """
-    q = own.shape[0]
+    q = diagonal.shape[0]
     for c in range(q):
-        for d in range(c, q + beside.shape[1]):
+        for d in range(c, q + off_diagonal.shape[1]):
             m, k = predictors[c], predictors[d]
-            out = own[c, d] if d < q else beside[c, d - q]
+            out = diagonal[c, d] if d < q else off_diagonal[c, d - q]
             for j in range(bounds.size - 1):
                 total = 0.0
                 for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
                     total += weights[m, k, i] * z[c, i] * z[d, i]
                 out[j] = total
             for j in range(out.size if c < d < q else 0):
-                own[d, c, j] = out[j]
+                diagonal[d, c, j] = out[j]
 
 
 @kernel
-def add_weight_slopes(
-    z: Floats, predictors: Codes, codes: Codes, own: Floats, beside: Floats, out: Floats
+def add_weight_gradient(
+    z: Floats, predictors: Codes, codes: Codes, diagonal: Floats, off_diagonal: Floats, out: Floats
 ) -> None:
-    """The reverse of `fill_weighted_products`: from slopes in the products to slopes in W.
+    """The reverse of `fill_weighted_products`: from gradients in the products to gradients in W.
 
-    Of W's two equal entries for a pair of predictors, either may receive the slope of both.
+    Of W's two equal entries for a pair of predictors, either may receive the gradient of both.
     """
-    q = own.shape[0]
+    q = diagonal.shape[0]
     for c in range(q):
-        for d in range(c, q + beside.shape[1]):
+        for d in range(c, q + off_diagonal.shape[1]):
             m, k = predictors[c], predictors[d]
-            slope = own[c, d] if d < q else beside[c, d - q]
+            gradient = diagonal[c, d] if d < q else off_diagonal[c, d - q]
             copies = 1.0 if c == d else 2.0
             for i in range(codes.size):
-                out[m, k, i] += copies * slope[codes[i]] * z[c, i] * z[d, i]
+                out[m, k, i] += copies * gradient[codes[i]] * z[c, i] * z[d, i]
 
 
 @kernel
 def add_products(
-    layers: Floats, first: int, bounds: Codes, start: int, sign: float, own: Floats, beside: Floats
+    layers: Floats,
+    first: int,
+    bounds: Codes,
+    start: int,
+    sign: float,
+    diagonal: Floats,
+    off_diagonal: Floats,
 ) -> None:
     """Add cross-products by group: q columns from `first` with themselves and with all later ones.
 
     layers  (n_layers, n_columns, n_rows), holding the rows from `start` on; layers are summed
-    own     (q, q, n_groups)
-    beside  (q, n_columns - first - q, n_groups)
+    diagonal     (q, q, n_groups)
+    off_diagonal  (q, n_columns - first - q, n_groups)
     """
     n_layers, n_columns, n_rows = layers.shape
-    q, last = own.shape[0], n_columns - 1
+    q, last = diagonal.shape[0], n_columns - 1
     j, begin = 0, 0
     while begin < n_rows:
         while bounds[j + 1] <= start + begin:
@@ -91,10 +103,10 @@ def add_products(
                     for k in range(min(4, n_columns - d)):
                         column = d + k - first
                         if column < q:
-                            own[c, column, j] += sign * sums[k]
-                            own[column, c, j] = own[c, column, j]
+                            diagonal[c, column, j] += sign * sums[k]
+                            diagonal[column, c, j] = diagonal[c, column, j]
                         else:
-                            beside[c, column - q, j] += sign * sums[k]
+                            off_diagonal[c, column - q, j] += sign * sums[k]
         begin = end
 
 
@@ -154,13 +166,13 @@ def multiply_by_group(columns: Floats, bounds: Codes, start: int, factors: Float
                 columns[c, i] *= factors[j]
 
 
-@either_way
+@python_or_compiled
 def add_gram(layers: Floats, sign: float, out: Floats) -> None:
     """Add the cross-products of the last m columns over all rows to out, of shape (m, m)."""
     m, bounds = len(out), np.zeros(2, np.uint32)
     bounds[1] = layers.shape[2]
-    own, beside = out.reshape((m, m, 1)), np.zeros((m, 0, 1))
-    add_products(layers, layers.shape[1] - m, bounds, FROM_START, sign, own, beside)
+    diagonal, off_diagonal = out.reshape((m, m, 1)), np.zeros((m, 0, 1))
+    add_products(layers, layers.shape[1] - m, bounds, FROM_START, sign, diagonal, off_diagonal)
 
 
 @kernel

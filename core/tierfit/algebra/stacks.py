@@ -9,13 +9,13 @@ import numpy as np
 
 from tierfit.algebra.scalars import log
 from tierfit.arrays import Floats
-from tierfit.compiled import helper, kernel, unfolded
+from tierfit.compiled import helper, kernel, non_literal
 
 # Groups whose matrices stay in the fastest cache while all their products are formed.
 TILE = 256
 # Whether to transpose.
-FLIP, KEEP = unfolded(True), unfolded(False)
-_ADD, _SET = unfolded(True), unfolded(False)
+TRANSPOSED, AS_IS = non_literal(True), non_literal(False)
+_ADD, _SET = non_literal(True), non_literal(False)
 
 
 @helper
@@ -31,9 +31,15 @@ def clear(flat: Floats) -> None:
 
 @helper
 def _multiply(
-    out: Floats, adding: bool, scale: float, a: Floats, flip_a: bool, b: Floats, flip_b: bool
+    out: Floats,
+    adding: bool,
+    scale: float,
+    a: Floats,
+    transpose_a: bool,
+    b: Floats,
+    transpose_b: bool,
 ) -> None:
-    inner = a.shape[0] if flip_a else a.shape[1]
+    inner = a.shape[0] if transpose_a else a.shape[1]
     for start in range(0, out.shape[2], TILE):
         tile = np.uint64(start), np.uint64(min(start + TILE, out.shape[2]))
         for r in range(out.shape[0]):
@@ -41,8 +47,8 @@ def _multiply(
                 # Two terms at once halve the passes over the target.
                 for k in range(0, inner, 2):
                     m, target = min(k + 1, inner - 1), out[r, c]
-                    a0, a1 = (a[k, r], a[m, r]) if flip_a else (a[r, k], a[r, m])
-                    b0, b1 = (b[c, k], b[c, m]) if flip_b else (b[k, c], b[m, c])
+                    a0, a1 = (a[k, r], a[m, r]) if transpose_a else (a[r, k], a[r, m])
+                    b0, b1 = (b[c, k], b[c, m]) if transpose_b else (b[k, c], b[m, c])
                     second, keep = scale if m > k else 0.0, adding or k > 0
                     for j in range(*tile):
                         total = scale * a0[j] * b0[j] + second * a1[j] * b1[j]
@@ -50,45 +56,49 @@ def _multiply(
 
 
 @helper
-def add_times(out: Floats, scale: float, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
+def add_times(
+    out: Floats, scale: float, a: Floats, transpose_a: bool, b: Floats, transpose_b: bool
+) -> None:
     """out += scale · a b in each group, with either operand transposed on request."""
-    _multiply(out, _ADD, scale, a, flip_a, b, flip_b)
+    _multiply(out, _ADD, scale, a, transpose_a, b, transpose_b)
 
 
 @helper
-def set_times(out: Floats, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
-    _multiply(out, _SET, 1.0, a, flip_a, b, flip_b)
+def set_times(out: Floats, a: Floats, transpose_a: bool, b: Floats, transpose_b: bool) -> None:
+    _multiply(out, _SET, 1.0, a, transpose_a, b, transpose_b)
 
 
 @helper
-def times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
+def times(a: Floats, transpose_a: bool, b: Floats, transpose_b: bool) -> Floats:
     """a b in each group, with either operand transposed on request."""
-    rows = a.shape[1] if flip_a else a.shape[0]
-    out = np.empty((rows, b.shape[0] if flip_b else b.shape[1], a.shape[2]))
-    set_times(out, a, flip_a, b, flip_b)
+    rows = a.shape[1] if transpose_a else a.shape[0]
+    out = np.empty((rows, b.shape[0] if transpose_b else b.shape[1], a.shape[2]))
+    set_times(out, a, transpose_a, b, transpose_b)
     return out
 
 
 @helper
-def shared_times(a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> Floats:
+def shared_times(a: Floats, transpose_a: bool, b: Floats, transpose_b: bool) -> Floats:
     """As `times`, for one square matrix `a` that all groups share."""
-    out = np.empty((len(a), b.shape[0] if flip_b else b.shape[1], b.shape[2]))
-    set_shared_times(out, a, flip_a, b, flip_b)
+    out = np.empty((len(a), b.shape[0] if transpose_b else b.shape[1], b.shape[2]))
+    set_shared_times(out, a, transpose_a, b, transpose_b)
     return out
 
 
 @helper
-def set_shared_times(out: Floats, a: Floats, flip_a: bool, b: Floats, flip_b: bool) -> None:
+def set_shared_times(
+    out: Floats, a: Floats, transpose_a: bool, b: Floats, transpose_b: bool
+) -> None:
     q = len(a)
     for start in range(0, out.shape[2], TILE):
         tile = np.uint64(start), np.uint64(min(start + TILE, out.shape[2]))
         for r in range(q):
             for k in range(0, q, 2):
                 m = min(k + 1, q - 1)
-                first, second = (a[k, r], a[m, r]) if flip_a else (a[r, k], a[r, m])
+                first, second = (a[k, r], a[m, r]) if transpose_a else (a[r, k], a[r, m])
                 second = second if m > k else 0.0
                 for c in range(out.shape[1] if k == 0 or first != 0.0 or second != 0.0 else 0):
-                    b0, b1 = (b[c, k], b[c, m]) if flip_b else (b[k, c], b[m, c])
+                    b0, b1 = (b[c, k], b[c, m]) if transpose_b else (b[k, c], b[m, c])
                     target = out[r, c]
                     for j in range(*tile):
                         total = first * b0[j] + second * b1[j]
@@ -125,51 +135,61 @@ def invert_root(matrix: Floats, weights: Floats, root: Floats) -> float:
 
 @kernel
 def eliminate(
-    own: Floats, beside: Floats, factor: Floats, weights: Floats, root: Floats, half: Floats
+    diagonal: Floats,
+    off_diagonal: Floats,
+    factor: Floats,
+    weights: Floats,
+    root: Floats,
+    half: Floats,
 ) -> float:
     """Eliminate each group's effects u, where b = Λu, from its cross-products.
 
-    A  own     (q, q, n_groups)     Z′WZ
-    B  beside  (q, rest, n_groups)  Z′W times the columns that remain
+    A  diagonal     (q, q, n_groups)     Z′WZ
+    B  off_diagonal  (q, rest, n_groups)  Z′W times the columns that remain
     Λ  factor  (q, q)
 
     With M = I + Λ′AΛ, sets `root` to R with R′R = M⁻¹, and `half` to RΛ′B, whose square the
     remaining columns lose. Returns the sum of log |M|, each times its weight if there are any.
     """
-    scaled = shared_times(factor, FLIP, own, KEEP)
-    log_determinant = invert_root(shared_times(factor, FLIP, scaled, FLIP), weights, root)
-    if beside.size:
-        set_times(half, shared_times(factor, KEEP, root, FLIP), FLIP, beside, KEEP)
+    scaled = shared_times(factor, TRANSPOSED, diagonal, AS_IS)
+    log_determinant = invert_root(
+        shared_times(factor, TRANSPOSED, scaled, TRANSPOSED), weights, root
+    )
+    if off_diagonal.size:
+        set_times(
+            half, shared_times(factor, AS_IS, root, TRANSPOSED), TRANSPOSED, off_diagonal, AS_IS
+        )
     return log_determinant
 
 
 @kernel
-def reverse(
-    own: Floats,
-    beside: Floats,
+def eliminate_adjoint(
+    diagonal: Floats,
+    off_diagonal: Floats,
     factor: Floats,
     root: Floats,
     regression: Floats,
     pulled: Floats,
     scale: float,
     inner: Floats,
-    factor_slope: Floats,
-    own_slope: Floats,
+    factor_gradient: Floats,
+    diagonal_gradient: Floats,
 ) -> None:
-    """The reverse of `eliminate`: add a function F's slope in Λ, and set its slope in A, if any.
+    """The reverse of `eliminate`: add a function F's gradient in Λ, and set its gradient in A,
+    if any.
 
     F depends on M through ∂F/∂M = scale · R′R + inner, which is overwritten, and on the remaining
-    columns' cross-products C through pulled = -T ∂F/∂C, for the regression T = M⁻¹Λ′B. Its slope
+    columns' cross-products C through pulled = -T ∂F/∂C, for the regression T = M⁻¹Λ′B. Its gradient
     in B is Λ pulled.
     """
     if scale:
-        add_times(inner, scale, root, FLIP, root, KEEP)
-    add_times(inner, -1.0, pulled, KEEP, regression, FLIP)
-    scaled = shared_times(factor, KEEP, inner, KEEP)
-    add_times(factor_slope, 2.0, own, KEEP, scaled, KEEP)
-    add_times(factor_slope, 2.0, beside, KEEP, pulled, FLIP)
-    if own_slope.size:
-        set_shared_times(own_slope, factor, KEEP, scaled, FLIP)
+        add_times(inner, scale, root, TRANSPOSED, root, AS_IS)
+    add_times(inner, -1.0, pulled, AS_IS, regression, TRANSPOSED)
+    scaled = shared_times(factor, AS_IS, inner, AS_IS)
+    add_times(factor_gradient, 2.0, diagonal, AS_IS, scaled, AS_IS)
+    add_times(factor_gradient, 2.0, off_diagonal, AS_IS, pulled, TRANSPOSED)
+    if diagonal_gradient.size:
+        set_shared_times(diagonal_gradient, factor, AS_IS, scaled, TRANSPOSED)
 
 
 @kernel
@@ -190,7 +210,7 @@ def solve(root: Floats, vectors: Floats) -> None:
 
 @kernel
 def copy_to(target: Floats, source: Floats) -> None:
-    """For flat vectors. Numba's own slice assignment takes seconds to compile."""
+    """For flat vectors. Numba's diagonal slice assignment takes seconds to compile."""
     for i in range(target.size):
         target[i] = source[i]
 

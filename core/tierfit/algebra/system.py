@@ -1,4 +1,17 @@
-"""What estimators need of the random effects' normal equations, however the groups overlap."""
+"""What estimators need of the random effects' normal equations, however the groups overlap.
+
+With b = Λu, the effects u have the curvature H = I + Λ′Z′WZΛ. A system may carry m extra columns
+X, such as a linear model's fixed terms and outcome. Eliminating u from their cross-products leaves
+the Schur complement
+
+    C = X′X - X′ZΛ H⁻¹ Λ′Z′X.
+
+Factors, effects and stacks are the flat vectors of `levels`. Columns stand level by level, with
+the extra ones last. The calls come in this order, and each uses what the one before has kept:
+
+    set_rows or set_weights → eliminate → solve, factor_gradient
+                                          → product_gradient, add_weight_gradient
+"""
 
 from typing import Protocol
 
@@ -7,43 +20,106 @@ from tierfit.arrays import Floats, Ints
 
 
 class System(Protocol):
-    """H = I + Λ′Z′WZΛ, bordered by m extra columns X.
-
-    Factors, effects and stacks are the flat vectors of `levels`. Columns stand level by level,
-    with the extra ones last.
-    """
+    """The cross-products of [Z X], their factorisation, and its derivatives."""
 
     @property
-    def shapes(self) -> Ints: ...
+    def shapes(self) -> Ints:
+        """The table of `levels`."""
 
     @property
     def gram(self) -> Floats:
-        """X′X."""
+        """X′X, of shape (m, m)."""
+
+    @property
+    def weights(self) -> Floats:
+        """How often each group counts in log |H|, laid out like the effects; empty for once."""
+
+    @property
+    def is_compilable(self) -> bool:
+        """Whether a kernel can take this system as an argument."""
+
+    @property
+    def n_products(self) -> int:
+        """How many cross-products of Z with later columns are held: a measure of the work."""
+
+    @property
+    def takes_one_row(self) -> bool:
+        """Whether `factor_gradient` takes a row v, of shape (1, m), for the gradient -v′v in C."""
 
     def set_rows(self, start: int, rows: Floats) -> None:
-        """Take rows of [Z X] from `start` on, with W = I. Start 0 begins afresh."""
+        """Take rows of [Z X], of shape (n_columns, any), from `start` on, with W = I.
+
+        Start 0 begins afresh, and the rows must then come in their order.
+        """
 
     def set_weights(self, groups: Groups, weights: Floats) -> None:
         """Take all rows of Z, with W of shape (n_predictors, n_predictors, n_rows) and no X."""
 
     def products(self, level: int) -> tuple[Floats, Floats]:
-        """Z′WZ, (q, q, n_groups), and Z′WX, (q, m, n_groups), of one level's groups."""
+        """Return Z′WZ, (q, q, n_groups), and Z′WX, (q, m, n_groups), of one level's groups."""
 
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
-        """Factorise H. Returns log |H| and C = X′X - X′ZΛH⁻¹Λ′Z′X."""
+        """Factorise H, and return log |H| and C."""
 
     def solve(self, factors: Floats, effects: Floats) -> None:
-        """After `eliminate`: multiply the effects by H⁻¹, in place."""
+        """Multiply the effects by H⁻¹, in place."""
 
-    def reverse(self, factors: Floats, border_slope: Floats, top_slope: Floats) -> Floats:
-        """After `eliminate`: each group's share of a function's slope in Λ, as a stack.
+    def factor_gradient(
+        self, factors: Floats, schur_gradient: Floats, top_gradient: Floats
+    ) -> Floats:
+        """Return a stack whose sum over the groups is ∂F/∂Λ, in the lower triangles.
 
-        The function is -½ log |H| + ⟨border_slope, C⟩. With nested groups it may instead be one of
-        the top level's curvature alone, with the slope `top_slope`; otherwise that is empty.
+        F = -½ log |H| + ⟨schur_gradient, C⟩, for a symmetric `schur_gradient` of shape (m, m).
+        `top_gradient` is empty, except as `ClusteredSystem.top_root` describes.
         """
 
-    def group_slopes(self, level: int) -> Floats:
-        """After `reverse`: the same function's slope in each group's Z′WZ, (q, q, n_groups)."""
+    def product_gradient(self, level: int) -> Floats:
+        """Return F's gradient in each group's Z′WZ, of shape (q, q, n_groups)."""
 
-    def weight_slopes(self, groups: Groups, out: Floats) -> None:
-        """After `reverse`: add the same function's slope in each row's W to `out`."""
+    def add_weight_gradient(self, groups: Groups, out: Floats) -> None:
+        """Add F's gradient in each row's W to `out`, but for what flows through X′WX.
+
+        With extra columns, `groups.z` holds them too, and the system must come from
+        `with_weight_gradient`.
+        """
+
+    def with_weight_gradient(self) -> "System":
+        """Return this system, made to keep what `add_weight_gradient` needs of extra columns."""
+
+    def clustered(self) -> "ClusteredSystem":
+        """Return this system for work that needs independent clusters, or raise ValueError."""
+
+
+class ClusteredSystem(System, Protocol):
+    """A system whose top-level groups, the clusters, share no effects with one another.
+
+    Quadrature, sampling weights and the division of rows into blocks rest on that.
+    """
+
+    def top_root(self) -> Floats:
+        """Return each cluster's lower triangular R, where R′R = M⁻¹ is its block of H⁻¹.
+
+        `factor_gradient` takes ∂F/∂M, (q, q, n_clusters), as `top_gradient`. F is then a function
+        of these M alone, in place of -½ log |H|.
+        """
+
+    def below_top(self) -> "ClusteredSystem":
+        """Return a new system of the same rows, without the top level and the extra columns."""
+
+    def shrink(self) -> None:
+        """After `set_rows`: act as if each group's Z had been divided by the root of its weight."""
+
+    def without_gram(self) -> "ClusteredSystem":
+        """Return a view whose `set_rows` fills this system but leaves `gram` to the caller."""
+
+    def put(self, start: int, part: "ClusteredSystem") -> None:
+        """Take the groups' products from a system of whole clusters, from the row `start` on."""
+
+    def with_only(self, extra: Ints) -> "ClusteredSystem":
+        """Return a new system of the same products, with these of the extra columns."""
+
+    def along_extra(self, mix: Floats) -> Floats:
+        """Return Z′Xv as effects, for the row v = `mix` of shape (1, m)."""
+
+    def subtract_by_top(self, effects: Floats, out: Floats) -> None:
+        """Take each cluster's X′Zb from the first m rows of out, of shape (any, n_clusters)."""

@@ -28,11 +28,10 @@ from tierfit.algebra.levels import (
     put_free,
     stack_of,
 )
-from tierfit.algebra.nested import NestedSystem, nested_system
 from tierfit.algebra.products import add_combination, fill_projections
 from tierfit.algebra.stacks import add_multiple, copy_to
 from tierfit.algebra.system import System
-from tierfit.arrays import UNWEIGHTED, Floats, Ints
+from tierfit.arrays import Floats, Ints
 from tierfit.compiled import Addressed, kernel
 from tierfit.estimation.modes import find_mode, follow_mode
 from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
@@ -83,7 +82,7 @@ class Integral:
         # Without random effects, the totals' zeros serve for the top level.
         top, totals = levels[max(len(levels) - 2, 0)], levels[-1]
         self._top_size, self._deep = top[SIZE], top[COLUMN] > 0
-        weights = system.weights if isinstance(system, NestedSystem) else UNWEIGHTED
+        weights = system.weights
         found = (
             weights[top[EFFECTS] :][: top[GROUPS]] if weights.size else np.ones(top[GROUPS]),
             np.zeros(totals[EFFECTS]),
@@ -103,7 +102,7 @@ class Integral:
         self._below = _Below(model, points) if points > 1 and self._deep else None
         self.work = model.offset.size * len(nodes.nodes)
         self.compiled = None
-        plain = isinstance(model.system, NestedSystem) and not self._below
+        plain = model.system.is_compilable and not self._below
         if plain and self.work < _SHORT_WORK and may_fuse():
             address = _evaluate.address(model, model.effects, model.effects, None)
             self.compiled = Compiled(address, model, 0)
@@ -132,7 +131,7 @@ def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> N
     if len(nodes.nodes) == 1:
         out[0] = _total(mode.fields[0], effects) - mode.log_determinant / 2
         copy_to(scores.ravel(), mode.fields[1:].ravel())
-        copy_to(slopes, system.reverse(factors, no_border, np.zeros((0, 0, 0))))
+        copy_to(slopes, system.factor_gradient(factors, no_border, np.zeros((0, 0, 0))))
         add_outer(shapes, slopes, mode.sums, effects)
         mode_slopes = np.zeros(effects.size)
     else:
@@ -153,7 +152,7 @@ def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> N
                 below.add(add_nodes(sums, groups, nodes, start, fields)[0])
         direct, mode_slopes, top_slope = finish_sums(sums, groups, factors, root)
         out[0] = _total(values, values[:0])
-        copy_to(slopes, system.reverse(factors, no_border, top_slope))
+        copy_to(slopes, system.factor_gradient(factors, no_border, top_slope))
         add_multiple(slopes, 1.0, direct)
         if below is not None:
             below.finish(sums.totals, slopes)
@@ -184,7 +183,7 @@ class _Below:
         self._inner = Integral(
             outer.rows,
             groups._replace(shapes=shapes),
-            nested_system(shapes, bounds, 0, outer.system.weights[: shapes[-1, EFFECTS]]),
+            outer.system.clustered().below_top(),
             outer.x[:0],
             np.empty(outer.offset.shape),
             free,

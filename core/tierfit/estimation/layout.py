@@ -10,7 +10,7 @@ from tierfit.algebra.columns import IN_ORDER
 from tierfit.algebra.crossed import CrossedSystem
 from tierfit.algebra.groups import UNSORTED, Groups, groups_of
 from tierfit.algebra.levels import shapes_of, stack_of
-from tierfit.algebra.nested import NestedSystem, nested_system
+from tierfit.algebra.nested import nested_system
 from tierfit.algebra.system import System
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
@@ -36,7 +36,7 @@ class Block(NamedTuple):
     counts: Sequence[Floats]
     shrinks: Sequence[Floats]
 
-    def system(self, sizes: Sequence[int], n_extra: int) -> NestedSystem | CrossedSystem:
+    def system(self, sizes: Sequence[int], n_extra: int) -> System:
         shapes = shapes_of(sizes, [groups.size for groups in self.groups])
         if self.bounds and self.bounds[-1].size == 0:
             return CrossedSystem(shapes, self.bounds[0], self.codes[1:], n_extra)

@@ -12,7 +12,7 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -27,11 +27,10 @@ from tierfit.algebra.levels import (
     scaled,
     shapes_of,
 )
-from tierfit.algebra.nested import NestedSystem
-from tierfit.algebra.stacks import FLIP, KEEP
-from tierfit.algebra.system import System
+from tierfit.algebra.stacks import AS_IS, TRANSPOSED
+from tierfit.algebra.system import ClusteredSystem, System
 from tierfit.arrays import UNWEIGHTED, Floats, Ints, add_up
-from tierfit.compiled import Addressed, either_way, kernel
+from tierfit.compiled import Addressed, kernel, python_or_compiled
 from tierfit.errors import InputError
 from tierfit.estimation.basis import find_basis, side_by_side
 from tierfit.estimation.layout import Block, Layout
@@ -46,9 +45,9 @@ from tierfit.runtime import in_parallel, may_fuse
 
 _BLOCK_ROWS = 2**17
 _BLOCK_GROUPS = 2**11
-_SHORT_WORK = 1e7
+_SHORT_WORK = 2.5e6
 _LEAST_LEFT = 1e-2
-_LONG_TAIL = 300
+_LONG_REMAINDER = 300
 _EPSILON = 2.0**-52
 # Relative steps for the Hessian's differences.
 _SHORTEST_STEP, _LONGEST_STEP = 3e-5, 2e-3
@@ -66,7 +65,7 @@ class LinearLikelihood(Objective):
     """
 
     _columns: Ints
-    _whole: NestedSystem | None = None
+    _whole: ClusteredSystem | None = None
     outcome = 0
 
     def __init__(
@@ -114,7 +113,7 @@ class LinearLikelihood(Objective):
         self.top_sums = TopSums.if_small(layout, self.blocks, p, 1 + len(others))
         if others:
             (self._all_rows,) = layout.blocks(1)
-            self._whole = cast(NestedSystem, self._system(self._all_rows, p + 1 + len(others)))
+            self._whole = self._system(self._all_rows, p + 1 + len(others)).clustered()
         in_parallel(self._reduce, range(len(self.blocks)))
         gram = add_up([system.gram for system in self.systems])
         if self._whole:
@@ -122,7 +121,7 @@ class LinearLikelihood(Objective):
         n_read = len(columns) + len(others)
         sums = gram[0] if columns[0] is None else self.rows.sums(n_read, len(gram))
         self._means, self.mean_products = sums / layout.size, gram / layout.size
-        if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_TAIL:
+        if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_REMAINDER:
             self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         self._least_scale, self._constant = math.sqrt(most_groups / design.n_obs), constant
 
@@ -165,17 +164,15 @@ class LinearLikelihood(Objective):
 
     @property
     def has_one_row_slope(self) -> bool:
-        """ML depends on C through the residuals alone, which `NestedSystem.reverse` can use."""
-        first = self.systems[0]
-        plain = isinstance(first, NestedSystem) and len(first.spans) == 1 and not first.all_slopes
-        return plain and not self.reml and self.n_fixed > 0
+        """ML depends on C through the residuals alone, which `System.factor_gradient` can use."""
+        return self.systems[0].takes_one_row and not self.reml and self.n_fixed > 0
 
     @cached_property
     def compiled(self) -> Compiled | None:  # type: ignore[override]
-        whole, p = self._model.system, self.n_fixed
+        (first, *others), p = self.systems, self.n_fixed
         # Larger problems gain nothing from it, and must pass checkpoints.
-        is_short = isinstance(whole, NestedSystem) and whole.beside.size * (p + 1) < _SHORT_WORK
-        if not (is_short and may_fuse()):
+        is_short = not others and first.n_products * (p + 1) < _SHORT_WORK
+        if not (is_short and first.is_compilable and may_fuse()):
             return None
         address = _evaluate.address(self._model, self._means, self._means, None)
         return Compiled(address, self._model, 1 + p + p * p)
@@ -190,15 +187,15 @@ class LinearLikelihood(Objective):
         block, system, tops = self.blocks[index], self.systems[index], self.top_sums
         if tops:
             # The groups' sums hold all that is needed of the extra columns' cross-products.
-            without_gram = cast(NestedSystem, system)._replace(gram=np.eye(0))
+            without_gram = system.clustered().without_gram()
             read_block(self.rows, block.rows, without_gram, tops.begin(index, len(system.gram)))
             system.gram[:] = tops.gram(index)
         else:
             read_block(self.rows, block.rows, system, None)
         if block.counts:
-            cast(NestedSystem, system).shrink()
+            system.clustered().shrink()
         if self._whole:
-            self._whole.put(block.rows.start, cast(NestedSystem, system))
+            self._whole.put(block.rows.start, system.clustered())
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
         """With `variance`, σ² is held at that value in the scaled columns."""
@@ -283,18 +280,18 @@ class LinearLikelihood(Objective):
             sums = [np.einsum("c,qcj->qj", residual, system.products(k)[1]).ravel() for k in levels]
             flat = modes_of(system, factors, np.concatenate([np.empty(0), *sums]))
             modes = [effects_of(system.shapes, k, flat) for k in levels]
-            system.reverse(factors, np.zeros(system.gram.shape), np.zeros((0, 0, 0)))
-            covariances = [scale * system.group_slopes(k) for k in levels]
+            system.factor_gradient(factors, np.zeros(system.gram.shape), np.zeros((0, 0, 0)))
+            covariances = [scale * system.product_gradient(k) for k in levels]
             yield block, *as_effects(block.counts, modes, covariances)
 
 
-@either_way
+@python_or_compiled
 def modes_of(system: System, factors: Floats, sums: Floats) -> Floats:
     """The modes of b, given Z′r for the residuals r. Leaves `system` eliminated."""
     system.eliminate(factors)
-    effects = scaled(system.shapes, factors, sums, FLIP)
+    effects = scaled(system.shapes, factors, sums, TRANSPOSED)
     system.solve(factors, effects)
-    return scaled(system.shapes, factors, effects, KEEP)
+    return scaled(system.shapes, factors, effects, AS_IS)
 
 
 class _Blocks:
@@ -307,9 +304,9 @@ class _Blocks:
         parts = in_parallel(lambda system: system.eliminate(factors), self._systems)
         return sum(part[0] for part in parts), add_up(part[1] for part in parts)
 
-    def reverse(self, *arguments: Floats) -> Floats:
+    def factor_gradient(self, *arguments: Floats) -> Floats:
         def summed(system: System) -> Floats:
-            return over_groups(system.shapes, system.reverse(*arguments))
+            return over_groups(system.shapes, system.factor_gradient(*arguments))
 
         return add_up(in_parallel(summed, self._systems))
 
@@ -326,7 +323,7 @@ class _Model(NamedTuple):
     constant: float
 
 
-@either_way
+@python_or_compiled
 def _fill_value(model: _Model, x: Floats, out: Floats) -> tuple[Floats, Floats]:
     """All of `out` but the gradient. Returns the factors, and the slope in C."""
     factors = factors_from(x, model.free, model.system.shapes[-1, FACTOR])
@@ -343,7 +340,7 @@ def _evaluate(model: _Model, x: Floats, out: Floats, _: None) -> None:
     if out[0] > -math.inf:
         if model.one_row:
             border_slope = _as_one_row(border_slope)
-        slopes = system.reverse(factors, border_slope, np.zeros((0, 0, 0)))
+        slopes = system.factor_gradient(factors, border_slope, np.zeros((0, 0, 0)))
         put_free(over_groups(system.shapes, slopes), model.free, out[: 1 + x.size])
 
 

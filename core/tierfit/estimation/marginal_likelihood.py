@@ -139,7 +139,7 @@ class MarginalLikelihood(Objective):
                 *as_effects(
                     part.block.counts,
                     [effects_of(model.groups.shapes, k, modes) for k in levels],
-                    [-2.0 * model.system.group_slopes(k) for k in levels],
+                    [-2.0 * model.system.product_gradient(k) for k in levels],
                 ),
             )
 

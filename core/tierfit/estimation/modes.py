@@ -8,17 +8,17 @@ import numpy as np
 from tierfit.algebra.groups import Groups, collect, spread
 from tierfit.algebra.levels import add_outer, scaled
 from tierfit.algebra.scalars import bits_of, from_bits
-from tierfit.algebra.stacks import FLIP, KEEP, add_multiple, clear, copy_to
+from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats
-from tierfit.compiled import call_at, either_way, kernel, unfolded
+from tierfit.compiled import call_at, kernel, non_literal, python_or_compiled
 from tierfit.families.kernels.base import DO, UNDO, Rows, fill_fields, weigh
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.
 _TOLERANCE = 1e-8
 _STEPS = 120
-_ALL_LEVELS = unfolded(0)
+_ALL_LEVELS = non_literal(0)
 
 
 class Mode(NamedTuple):
@@ -29,7 +29,7 @@ class Mode(NamedTuple):
     log_determinant: float
 
 
-@either_way
+@python_or_compiled
 def find_mode(
     rows: Rows, groups: Groups, system: System, base: Floats, factors: Floats, effects: Floats
 ) -> Mode:
@@ -42,15 +42,15 @@ def find_mode(
     sets, all_fields = eta.reshape((1, m, n)), np.empty((1, rows.n_fields, n))
     fields, first = all_fields[0], 1 + m + rows.n_shapes
     slopes, weights = fields[1 : 1 + m], fields[first : first + m * m].reshape((m, m, n))
-    spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, KEEP), eta)
+    spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, AS_IS), eta)
     for count in range(_STEPS):
         fill_fields(rows, sets, all_fields)
         system.set_weights(groups, weights)
         log_determinant = system.eliminate(factors)[0]
-        step = scaled(shapes, factors, collect(groups, _ALL_LEVELS, slopes), FLIP)
+        step = scaled(shapes, factors, collect(groups, _ALL_LEVELS, slopes), TRANSPOSED)
         add_multiple(step, -1.0, effects)
         system.solve(factors, step)
-        spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, KEEP), change)
+        spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, AS_IS), change)
         size = _largest(change)
         if size <= _TOLERANCE:
             add_multiple(effects, 1.0, step)
@@ -72,7 +72,7 @@ def find_mode(
     return Mode(fields, effects, math.nan)
 
 
-@either_way
+@python_or_compiled
 def follow_mode(
     rows: Rows,
     groups: Groups,
@@ -84,7 +84,7 @@ def follow_mode(
     factor_slopes: Floats,
     mode_slopes: Floats,
 ) -> None:
-    """Complete a function's slopes with what flows through H and û. After `system.reverse`.
+    """Complete a function's slopes with what flows through H and û. After `system.factor_gradient`.
 
     scores         (M + S, n_rows)  its slopes in the fixed part of η and in the rows' shapes
     factor_slopes  a stack          its slopes in Λ
@@ -92,13 +92,13 @@ def follow_mode(
     """
     shapes, m, n = groups.shapes, rows.n_predictors, scores.shape[1]
     weight_slopes, shift = np.zeros((m, m, n)), np.zeros((m, n))
-    system.weight_slopes(groups, weight_slopes)
+    system.add_weight_gradient(groups, weight_slopes)
     eta_slope = _through_weights(rows, mode.fields, weight_slopes)
     sums = collect(groups, _ALL_LEVELS, eta_slope)
-    add_multiple(mode_slopes, 1.0, scaled(shapes, factors, sums, FLIP))
+    add_multiple(mode_slopes, 1.0, scaled(shapes, factors, sums, TRANSPOSED))
     # û keeps Λ′Z′ ∂l/∂η - u at zero, so it moves by H⁻¹ times any change of that.
     system.solve(factors, mode_slopes)
-    spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_slopes, KEEP), shift)
+    spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_slopes, AS_IS), shift)
     _add_mode_terms(mode.fields, weight_slopes, shift, eta_slope, scores)
     add_outer(shapes, factor_slopes, mode.sums, mode_slopes)
     add_outer(shapes, factor_slopes, collect(groups, _ALL_LEVELS, eta_slope), effects)

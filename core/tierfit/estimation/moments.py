@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tierfit.algebra.stacks import FLIP, KEEP, add_times, eliminate, shared_times
+from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_times, eliminate, shared_times
 from tierfit.arrays import UNWEIGHTED, Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.estimation.layout import Layout
@@ -92,9 +92,9 @@ def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple
     Q is a group's Z′V⁻¹Z.
     """
     q, plain = factor.shape[0], own.copy()
-    add_times(plain, -1.0, half, FLIP, half, KEEP)
-    once = shared_times(factor, FLIP, plain, KEEP)
-    twice = shared_times(factor, FLIP, once, FLIP)
+    add_times(plain, -1.0, half, TRANSPOSED, half, AS_IS)
+    once = shared_times(factor, TRANSPOSED, plain, AS_IS)
+    twice = shared_times(factor, TRANSPOSED, once, TRANSPOSED)
     out = np.zeros((free.size + 1, free.size))
     for k in range(free.size):
         a, b = free[k] // q, free[k] % q

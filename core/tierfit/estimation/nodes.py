@@ -12,8 +12,8 @@ from tierfit.algebra.groups import Groups, bounds_of, collect, spread
 from tierfit.algebra.levels import EFFECTS, STACK, effects_of, factor_of, scaled, stack_of
 from tierfit.algebra.scalars import clip, exp, log
 from tierfit.algebra.stacks import (
-    FLIP,
-    KEEP,
+    AS_IS,
+    TRANSPOSED,
     add_multiple,
     add_times,
     clear,
@@ -93,7 +93,7 @@ def start_sums(
             for j in range(count):
                 effects[at + c * count + j] = root[a - 1, c, j] * math.sqrt(counts[j])
         copy_to(placement[a].ravel(), effects[at:])
-        spread(groups, top, scaled(shapes, factors, effects, KEEP), directions[a])
+        spread(groups, top, scaled(shapes, factors, effects, AS_IS), directions[a])
     moments, totals = zeros(q + 1, q + 1, count), np.zeros(count)
     clear(scores.ravel())
     return Sums(placement, directions, values, totals, moments, scores, zeros(q, m, n), counts)
@@ -184,10 +184,10 @@ def finish_sums(
         copy_to(means[a].ravel(), collect(groups, top, slopes)[shapes[top, EFFECTS] :])
 
     # Column a is the mean of (1, z)ₐ times the integrand's slope in u.
-    pull = shared_times(factor_of(shapes, top, factors), FLIP, means, FLIP)
-    add_times(pull, -1.0, placement, FLIP, moments, KEEP)
+    pull = shared_times(factor_of(shapes, top, factors), TRANSPOSED, means, TRANSPOSED)
+    add_times(pull, -1.0, placement, TRANSPOSED, moments, AS_IS)
     direct, mode_slopes = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
-    add_times(stack_of(shapes, top, direct), 1.0, means, FLIP, placement, KEEP)
+    add_times(stack_of(shapes, top, direct), 1.0, means, TRANSPOSED, placement, AS_IS)
     middle = zeros(q, q, count)
     for a in range(q):
         copy_to(effects_of(shapes, top, mode_slopes)[a], pull[a, 0])
@@ -197,4 +197,4 @@ def finish_sums(
                 for c in range(b + 1):
                     total += pull[c, 1 + a, j] * root[b, c, j] * math.sqrt(counts[j])
                 middle[a, b, j] = middle[b, a, j] = -0.5 * total
-    return direct, mode_slopes, times(root, FLIP, times(middle, KEEP, root, KEEP), KEEP)
+    return direct, mode_slopes, times(root, TRANSPOSED, times(middle, AS_IS, root, AS_IS), AS_IS)

@@ -16,7 +16,7 @@ import numpy as np
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.stacks import add_multiple
 from tierfit.arrays import Floats
-from tierfit.compiled import call_at, either_way, kernel, method
+from tierfit.compiled import call_at, kernel, method, python_or_compiled
 from tierfit.runtime import checkpoint
 
 # Near enough to take the Hessian, and to take its last step on trust.
@@ -94,7 +94,7 @@ class Compiled(NamedTuple):
         return point_from(x, out)
 
 
-@either_way
+@python_or_compiled
 def point_from(x: Floats, out: Floats) -> Point:
     """From the value, the gradient and the derived figures in one vector."""
     value = out[0] if abs(out[0]) < math.inf else -math.inf
@@ -271,12 +271,12 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     return (vectors / np.maximum(np.abs(values), 1e-5)) @ vectors.T, vectors[:, 0]
 
 
-@either_way
+@python_or_compiled
 def _noise(value: float) -> float:
     return 1e-14 * abs(value) + 1e-13
 
 
-@either_way
+@python_or_compiled
 def _search(objective: Any, point: Point, step: Floats, slope: float) -> tuple[Point, bool]:
     """A higher point along `step`, on which the log-likelihood starts with this slope."""
     # No parameter moves by more than 1, or than the size of the largest.

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
-from tierfit.algebra.nested import NestedSystem
+from tierfit.algebra.system import System
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis
@@ -203,7 +203,7 @@ class ResidualLikelihood(LinearLikelihood):
             extra = rows[-len(border_slope) :]
             found = np.einsum("ci,ci->i", border_slope.dot(extra), extra)
             own = groups._replace(z=rows, codes=np.ascontiguousarray(groups.codes[:, at]))
-            system.weight_slopes(own, found.reshape(1, 1, -1))
+            system.add_weight_gradient(own, found.reshape(1, 1, -1))
             return found
 
         for chunk in chunks(block.rows, self.rows.n_read):
@@ -214,7 +214,5 @@ class ResidualLikelihood(LinearLikelihood):
                 out[1, at] = (squares(rows + before, at) - squares(rows - before, at)) / 4.0
         return out
 
-    def _system(self, block: Block, n_extra: int) -> NestedSystem:
-        system = super()._system(block, n_extra)
-        assert isinstance(system, NestedSystem)
-        return system._replace(all_slopes=True)
+    def _system(self, block: Block, n_extra: int) -> System:
+        return super()._system(block, n_extra).with_weight_gradient()

@@ -3,7 +3,6 @@
 import numpy as np
 
 from tierfit.algebra.columns import Reading, on_a_line, read_rows
-from tierfit.algebra.nested import NestedSystem
 from tierfit.algebra.products import fill_cross_products
 from tierfit.algebra.system import System
 from tierfit.compiled import kernel
@@ -19,7 +18,7 @@ _NO_SHARE = Share(np.empty((0, 0, 0)), np.empty(0, np.uint32), 0, 0)
 
 def read_block(rows: ScaledRows, run: range, system: System | None, share: Share | None) -> None:
     """Take a block's rows into its system, and into its share of the `TopSums`."""
-    is_fused = isinstance(system, NestedSystem) and may_fuse()
+    is_fused = system is not None and system.is_compilable and may_fuse()
     take, size = _take_compiled if is_fused else _take, chunk_size(2 * rows.n_read)
     step = size * max(_COLUMNS_AT_ONCE // rows.n_read, 1)
     for start in range(run.start, run.stop, step):

@@ -11,9 +11,9 @@ from typing import cast
 
 import numpy as np
 
-from tierfit.algebra.nested import NestedSystem
 from tierfit.algebra.products import add_gram
 from tierfit.algebra.stacks import add_multiple, clear
+from tierfit.algebra.system import ClusteredSystem
 from tierfit.arrays import Floats
 from tierfit.compiled import kernel
 from tierfit.estimation.estimates import Estimates
@@ -110,7 +110,7 @@ def _scores_of_effects(likelihood: LinearLikelihood, point: Point, index: int) -
     scores = np.empty((p + 1 + point.x.size, block.top_bounds().size - 1))
     slope = residual * (0.5 / variance) ** 0.5
     slope = slope if likelihood.has_one_row_slope else -slope.T * slope
-    slopes = _explain(cast(NestedSystem, system), factors, residual, slope, scores[: p + 1])
+    slopes = _explain(system.clustered(), factors, residual, slope, scores[: p + 1])
     if parts := block.factor_scores(system, likelihood.random.free, slopes):
         np.concatenate(parts, out=scores[p + 1 :])
     return scores
@@ -128,7 +128,7 @@ def _products(scores: Floats, own: Floats, sizes: Floats, variance: float) -> Fl
 
 @kernel
 def _explain(
-    system: NestedSystem, factors: Floats, residual: Floats, slope: Floats, out: Floats
+    system: ClusteredSystem, factors: Floats, residual: Floats, slope: Floats, out: Floats
 ) -> Floats:
     """Set out to -X′Zb and -r′Zb, and return the stack of slopes in Λ.
 
@@ -138,4 +138,4 @@ def _explain(
     system.subtract_by_top(modes_of(system, factors, system.along_extra(residual)), out)
     for c in range(len(out) - 1):
         add_multiple(out[-1], residual[0, c], out[c])
-    return system.reverse(factors, slope, np.zeros((0, 0, 0)))
+    return system.factor_gradient(factors, slope, np.zeros((0, 0, 0)))

@@ -86,7 +86,7 @@ class FullLinearLikelihood(Objective):
             more, border = system.eliminate(factors)
             log_determinant += more
             borders.append(border @ residual)
-            by_group = system.reverse(factors, border_slope, np.zeros((0, 0, 0)))
+            by_group = system.factor_gradient(factors, border_slope, np.zeros((0, 0, 0)))
             slopes.append(over_groups(system.shapes, by_group).take(random.all_free))
         pull, slope = add_up(borders), add_up(slopes)
         squares = float(pull @ residual)

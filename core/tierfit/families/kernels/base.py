@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import UNWEIGHTED, Bools, Codes, Floats
-from tierfit.compiled import Addressed, call_at, kernel, unfolded
+from tierfit.compiled import Addressed, call_at, kernel, non_literal
 
 _MATRIX, _STACK = np.empty((0, 0)), np.empty((0, 0, 0))
-DO, UNDO = unfolded(False), unfolded(True)
+DO, UNDO = non_literal(False), non_literal(True)
 
 
 class Rows(NamedTuple):

@@ -112,8 +112,8 @@ class Posterior:
             return np.zeros((self._design.n_obs, m, m))
         # The slope of -½ log |H| in a row's W is -½ z′ΛH⁻¹Λ′z.
         slopes = np.zeros((m, m, self._order.size))
-        self._system.reverse(self._flat, np.empty((0, 0)), np.empty((0, 0, 0)))
-        self._system.weight_slopes(self._groups, slopes)
+        self._system.factor_gradient(self._flat, np.empty((0, 0)), np.empty((0, 0, 0)))
+        self._system.add_weight_gradient(self._groups, slopes)
         variances = np.empty((self._order.size, m, m))
         variances[self._order] = -(slopes + slopes.swapaxes(0, 1)).T
         return variances
