@@ -15,7 +15,8 @@ from tierfit.algebra.system import System
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.model.checks.crossed import elimination_order
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Runs
 
 

@@ -17,7 +17,8 @@ from tierfit.errors import InputError
 from tierfit.estimation.basis import Basis, find_basis, side_by_side
 from tierfit.estimation.estimates import GroupVariance
 from tierfit.estimation.optimiser import ZERO
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 
 
 class RandomPart:

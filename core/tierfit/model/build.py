@@ -14,8 +14,9 @@ from tierfit.model.checks.identification import check_identified, check_room_bet
 from tierfit.model.checks.magnitudes import check_magnitudes
 from tierfit.model.columns.inputs import describe_gaps, frame_of, other_columns, read_sources
 from tierfit.model.columns.source import Source
-from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.design import Columns, Design
 from tierfit.model.formula import Formula, read_formula
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.groupings import (
     arrange,
     build_grouping,

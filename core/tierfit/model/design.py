@@ -1,15 +1,15 @@
 """A model as arrays: what every estimator starts from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
-from tierfit.arrays import Codes, Floats, Ints
+from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES, Family
-from tierfit.model.partitions import Runs, constant_within
+from tierfit.model.grouping import Grouping
 from tierfit.model.spec import Spec
 from tierfit.result import Note
 
@@ -55,39 +55,6 @@ class Outcome:
     values: Floats
     trials: Floats | None = None
     categories: Sequence[str] | None = None
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """A grouping factor with all the random terms written on it.
-
-    codes     each row's group, from 0 to n_codes - 1, every one in use
-    n_groups  the real groups. Codes from here up are fillers for rows that need no group,
-              because all of this factor's columns are zero there
-    labels    gives the real groups' labels, by code
-    blocks    sizes of the consecutive runs of columns whose effects are correlated
-    """
-
-    name: str
-    codes: Codes
-    n_codes: int
-    n_groups: int
-    labels: Callable[[], Sequence[str]]
-    columns: Columns
-    blocks: Sequence[int]
-
-    @cached_property
-    def runs(self) -> Runs | None:
-        """None unless each group's rows are adjacent."""
-        return Runs.if_at_most(self.n_codes, self.codes)
-
-    def has_one_each(self, values: Floats) -> bool:
-        """Whether the values are constant within each group."""
-        return constant_within(values, self.codes, self.n_codes, self.runs)
-
-    def remember(self, runs: Runs) -> None:
-        """Spare the search for `runs`. Unlike a field, this does not pass to a changed copy."""
-        vars(self)["runs"] = runs
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from tierfit.estimation.residual_likelihood import ResidualLikelihood
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import without_noise
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.groupings import lies_within
 from tierfit.result import ChiSquareTest
 

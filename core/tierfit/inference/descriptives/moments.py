@@ -10,7 +10,8 @@ from tierfit.inference.descriptives.columns import Column, Described, described_
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import one_row_each
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas

@@ -9,7 +9,7 @@ from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.arrays import Codes, Floats
 from tierfit.compiled import kernel
 from tierfit.estimation.basis import chunks
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import renumber
 
 # In a group, a slope follows from the earlier ones when this share of its squares is left.

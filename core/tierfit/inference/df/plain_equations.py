@@ -15,7 +15,8 @@ from tierfit.arrays import Codes, Floats
 from tierfit.inference.df.equations import Equation, Equations, parts_of
 from tierfit.inference.df.group_spans import shifted_spans
 from tierfit.inference.df.subspaces import IN_SPAN
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import one_row_each
 
 _ROUNDING = 1e-9

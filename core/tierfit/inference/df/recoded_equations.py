@@ -19,7 +19,8 @@ from tierfit.inference.df.equations import Equation, Equations
 from tierfit.inference.df.group_spans import GroupSpans, group_spans, shifted_spans
 from tierfit.inference.df.subspaces import IN_SPAN, beyond, joined, vanishing
 from tierfit.inference.kept_columns import kept_basis
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 
 _ROUNDING = 1e-7
 

@@ -17,7 +17,8 @@ from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.population import square_roots
 from tierfit.inference.predictions.posterior import Posterior, in_rows
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.groupings import lies_within
 from tierfit.model.partitions import one_row_each
 from tierfit.runtime import checkpoint

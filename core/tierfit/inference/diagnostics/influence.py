@@ -16,7 +16,7 @@ from tierfit.inference.rounding import without_noise
 from tierfit.model.columns.labels import some_of
 from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.derived.subset import keep_rows
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas
 from tierfit.schemas.diagnostics import Changes, InfluenceRequest, InfluenceResult

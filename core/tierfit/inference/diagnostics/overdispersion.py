@@ -17,7 +17,8 @@ from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.posterior import Posterior, in_rows
 from tierfit.inference.predictions.surface import convergence_notes
-from tierfit.model.design import INTERCEPT, Columns, Design, Grouping
+from tierfit.model.design import INTERCEPT, Columns, Design
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.diagnostics import OverdispersionRequest, OverdispersionResult

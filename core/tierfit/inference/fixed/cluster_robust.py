@@ -19,7 +19,7 @@ from tierfit.inference.fixed.cr2_scores import CorrectedScores
 from tierfit.inference.full_likelihood import require_maximum
 from tierfit.inference.linear_tests import Uncertainty, single_tests
 from tierfit.model.derived.coefficient_names import coefficient_names
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.runtime import in_parallel, serial_blas
 from tierfit.schemas.coefficient_tests import ClusterRobustRequest, ClusterRobustResult

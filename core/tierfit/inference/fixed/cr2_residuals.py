@@ -19,7 +19,7 @@ from tierfit.estimation.layout import Block, Layout
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions, as_grouping
 from tierfit.inference.fixed.whitened import WhitenedModel
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor, combine, constant_within, one_row_each
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted

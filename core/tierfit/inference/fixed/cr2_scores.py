@@ -16,7 +16,7 @@ from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions
 from tierfit.inference.full_likelihood import Coefficients
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.groupings import lies_within
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted

@@ -19,8 +19,8 @@ from tierfit.inference.full_likelihood import require_maximum
 from tierfit.inference.variances.components import parameter_covariance
 from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.derived.term_columns import TermColumns, term_columns
-from tierfit.model.design import Grouping
 from tierfit.model.formula import read_formula
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.schemas.effect_sizes import HedgesG, HedgesRequest, HedgesResult
 from tierfit.wording import listed, quoted

@@ -10,7 +10,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.inference.comparisons.nesting import same_column
-from tierfit.model.design import Grouping
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import one_row_each
 
 # A column follows from others when this share of its sum of squares is left beside them.

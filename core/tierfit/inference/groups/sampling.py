@@ -10,7 +10,8 @@ from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.families.kernels import kernel_of
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.row_noise import RowNoise
-from tierfit.model.design import Grouping, Weights
+from tierfit.model.design import Weights
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import one_row_each
 from tierfit.runtime import checkpoint
 

@@ -7,9 +7,10 @@ import numpy as np
 from tierfit.estimation.estimates import Estimates, GroupVariance
 from tierfit.model.derived.coefficient_names import by_category
 from tierfit.model.derived.term_columns import names_as_written, term_columns
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
 from tierfit.model.formula.syntax import quote
+from tierfit.model.grouping import Grouping
 from tierfit.result import Coefficient, Measures, Note
 from tierfit.wording import listed, quoted
 

@@ -11,7 +11,8 @@ from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.random_part import RandomPart
 from tierfit.model.derived.coefficient_names import by_category
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.schemas.variance_components import (
     Correlation,

@@ -10,8 +10,9 @@ from tierfit.inference.comparisons.nesting import likelihood_ratio
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.full_likelihood import require_maximum
 from tierfit.model.derived.term_columns import term_columns
-from tierfit.model.design import INTERCEPT, Design, Grouping
+from tierfit.model.design import INTERCEPT, Design
 from tierfit.model.formula import read_formula
+from tierfit.model.grouping import Grouping
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
 from tierfit.schemas.likelihood_inference import RandomTest, RandomTestsRequest, RandomTestsResult

@@ -1,7 +1,8 @@
 """How large crossed factors may be. The web process asks too, so no Numba here."""
 
 from tierfit.errors import InputError
-from tierfit.model.design import Design, Grouping
+from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 
 # Four dense matrices of this order take 4.6 GB.
 MAX_CROSSED_EFFECTS = 12_000

@@ -8,7 +8,8 @@ from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
 from tierfit.families import Family
 from tierfit.model.columns.labels import some_of
-from tierfit.model.design import Columns, Grouping, Outcome
+from tierfit.model.design import Columns, Outcome
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import constant_within, is_constant, one_row_each
 from tierfit.model.rows.frame import Frame
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tierfit.arrays import Bools, Floats, Ints
-from tierfit.model.design import Columns, Design, Grouping, Weights
+from tierfit.model.design import Columns, Design, Weights
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import one_row_each, renumber
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from tierfit.arrays import Bools
 from tierfit.errors import InputError
-from tierfit.model.design import INTERCEPT, Columns, Grouping
+from tierfit.model.design import INTERCEPT, Columns
 from tierfit.model.formula import RandomPart
 from tierfit.model.formula.syntax import quote
+from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor, combine, constant_within, renumber
 from tierfit.model.rows.frame import Frame
 from tierfit.model.terms.coding import Coder

@@ -8,9 +8,9 @@ import numpy as np
 
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.errors import InputError
-from tierfit.model.design import Grouping
 from tierfit.model.formula import Formula, Terms, read_right_side
 from tierfit.model.formula.syntax import Node, parse_right_side
+from tierfit.model.grouping import Grouping
 from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import EXTENSIONS, Spec
 from tierfit.wording import quoted

@@ -7,8 +7,9 @@ import numpy as np
 
 from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
-from tierfit.model.design import Grouping, Weights
+from tierfit.model.design import Weights
 from tierfit.model.formula import Formula, RandomPart
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.groupings import rows_without_group
 from tierfit.model.partitions import Factor, Runs, constant_within, one_row_each
 from tierfit.model.rows.frame import Frame

@@ -9,8 +9,9 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tierfit.model.design import INTERCEPT, Columns, Grouping
+from tierfit.model.design import INTERCEPT, Columns
 from tierfit.model.formula import RandomPart, Terms, read_formula
+from tierfit.model.grouping import Grouping
 from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.partitions import Factor
 from tierfit.model.terms.coding import Coder, Makeup
