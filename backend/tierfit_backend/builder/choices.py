@@ -10,7 +10,7 @@ from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.families.description import MethodName
 from tierfit.model.formula import read_formula
-from tierfit.model.matrices.weights import OBSERVATION
+from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import FamilyName
 from tierfit_backend.builder.data import Data
 from tierfit_backend.builder.form import Draft

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tierfit.families import FAMILIES
 from tierfit.model.formula.syntax import quote
-from tierfit.model.matrices.weights import OBSERVATION
+from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.data import are_alike
 from tierfit_backend.builder.form import Draft

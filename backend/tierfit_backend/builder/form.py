@@ -9,8 +9,8 @@ from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.matrices.residuals import variance_formula
-from tierfit.model.matrices.weights import OBSERVATION
+from tierfit.model.formula.variance import variance_formula
+from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import (
     MAX_IMPUTATIONS,
     MAX_QUADRATURE_POINTS,

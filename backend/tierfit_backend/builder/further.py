@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tierfit.model.columns.times import are_mostly_times
 from tierfit.model.formula import Formula
 from tierfit.model.formula.syntax import quote
-from tierfit.model.matrices.weights import OBSERVATION
+from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.schemas.batches import MAX_FITS
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.controls import Controls

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tierfit.families import FAMILIES
 from tierfit.model.formula.syntax import quote
-from tierfit.model.matrices.weights import OBSERVATION
+from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import Spec
 from tierfit_backend.builder.edits import Control
 from tierfit_backend.builder.form import FAMILY_LABELS, Draft

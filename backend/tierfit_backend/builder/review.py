@@ -11,10 +11,11 @@ import pandas as pd
 from tierfit.batches.plan import Plan
 from tierfit.errors import ColumnError, InputError
 from tierfit.families import FAMILIES
-from tierfit.model.columns.inputs import frame_of, read_sources
+from tierfit.model.columns.inputs import read_sources
 from tierfit.model.design import Design
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.partitions import Factor, constant_within
+from tierfit.model.rows.frame import frame_of
 from tierfit.model.rows.parts import column_named
 from tierfit.model.spec import Spec
 from tierfit.model.terms.functions import evaluate

@@ -1,9 +1,9 @@
 """The rows and the whole groups that a fit did not use."""
 
 from tierfit.inference.fitted import Fitted
-from tierfit.model.columns.inputs import frame_of, read_sources
+from tierfit.model.columns.inputs import read_sources
 from tierfit.model.formula import read_formula
-from tierfit.model.rows.frame import Frame
+from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.schemas.batches import LeftOut
 
 

@@ -12,16 +12,17 @@ from tierfit.arrays import Ints
 from tierfit.errors import InputError
 from tierfit.model.build import build_design, design_from
 from tierfit.model.columns.column import attrs_with, column_at
-from tierfit.model.columns.inputs import beside_outcome, columns_read, frame_of, read_sources
+from tierfit.model.columns.inputs import beside_outcome, columns_read, read_sources
 from tierfit.model.columns.labels import numbers_in, some_of
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.derived.recoding import predictor_categories
 from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
-from tierfit.model.matrices.outcome import build_outcome
+from tierfit.model.rows.frame import frame_of
 from tierfit.model.rows.parts import blaming, column_named, part_of, rows_by_value
 from tierfit.model.spec import MAX_IMPUTATIONS, Spec
-from tierfit.model.terms.coding import for_each
+from tierfit.model.terms.outcome import build_outcome
+from tierfit.model.threads import for_each
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
 from tierfit.wording import counted, quoted

@@ -8,8 +8,8 @@ from typing import Literal
 from tierfit.arrays import Floats
 from tierfit.model.design import Columns, Design
 from tierfit.model.formula import read_formula
+from tierfit.model.formula.variance import variance_formula
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.residuals import variance_formula
 from tierfit.report.latex import MATH, escaped
 
 _INDICES = "jklmnopqst"

@@ -11,7 +11,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import read_formula
 from tierfit.model.formula.syntax import Node
-from tierfit.model.matrices.residuals import variance_formula
+from tierfit.model.formula.variance import variance_formula
 from tierfit.model.partitions import Factor
 from tierfit.model.rows.frame import Frame
 from tierfit.result import Note

@@ -1,4 +1,4 @@
-"""Refusals of random effects whose variances the rows cannot tell apart."""
+"""Refusals of coefficients and variances that the rows cannot tell apart."""
 
 from collections.abc import Sequence
 
@@ -6,18 +6,43 @@ import numpy as np
 
 from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
-from tierfit.families import Family
+from tierfit.families import FAMILIES, Family
 from tierfit.model.columns.labels import some_of
 from tierfit.model.design import Columns, Outcome
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import constant_within, is_constant, one_row_each
 from tierfit.model.rows.frame import Frame
+from tierfit.model.rows.selection import Selection
+from tierfit.model.spec import Spec
 
 _FIRST_ROWS = 2000
 _CHUNK_CELLS = 2_000_000
 
 
-def check_identified(grouping: Grouping, family: Family, outcome: Outcome, frame: Frame) -> None:
+def check_estimable(
+    outcome: Outcome,
+    fixed: Columns,
+    groupings: Sequence[Grouping],
+    spec: Spec,
+    selection: Selection,
+) -> None:
+    """Refuse coefficients and variances that the chosen rows cannot determine."""
+    n_rows = selection.n_rows
+    n_responses = n_rows if outcome.trials is None else outcome.trials.sum()
+    if n_responses <= len(fixed.names):
+        raise InputError(
+            f"The model has {len(fixed.names):,} coefficients but only {n_rows:,} rows. "
+            f"It needs more rows than coefficients.{selection.describe_gaps()}"
+        )
+    family = FAMILIES[spec.family]
+    uses_reml = family.is_linear and spec.method != "ml" and not spec.sampling_weights
+    for grouping in groupings:
+        _check_identified(grouping, family, outcome, selection.frame)
+        if uses_reml:
+            _check_room_between_groups(grouping, fixed)
+
+
+def _check_identified(grouping: Grouping, family: Family, outcome: Outcome, frame: Frame) -> None:
     name, names, columns = grouping.name, grouping.columns.names, grouping.columns.values
     # A single categorical response has a latent residual, which no variance may imitate either.
     has_residual = family.is_continuous or outcome.categories is not None
@@ -53,7 +78,7 @@ def check_identified(grouping: Grouping, family: Family, outcome: Outcome, frame
             )
 
 
-def check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
+def _check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
     """If the fixed effects fit each group's mean, REML is the same for any intercept variance."""
     codes, n_codes = grouping.codes, grouping.n_codes
     if len(fixed.names) < n_codes or grouping.columns.values[0] is not None:

@@ -15,7 +15,7 @@ from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
 from tierfit.model.formula.syntax import Node, quote
-from tierfit.model.matrices.residuals import variance_formula
+from tierfit.model.formula.variance import all_predictors
 from tierfit.model.spec import Spec
 from tierfit.wording import quoted
 
@@ -37,7 +37,7 @@ def refuse_doubtful_columns(table: pd.DataFrame, spec: Spec) -> None:
     for name, column in columns.items():
         in_model = stands_for[name]
         if column.is_text and in_model not in spec.levels:
-            _refuse_times_as_text(name, column, _predictors(formula, spec))
+            _refuse_times_as_text(name, column, all_predictors(formula, spec))
         # Ids that are text have no scale, and rows that need no group may have any id.
         is_text_id = in_model in groups and column.values.dtype.kind == "O" and not column.codes
         if is_text_id or in_model in formula.optional:
@@ -48,11 +48,6 @@ def refuse_doubtful_columns(table: pd.DataFrame, spec: Spec) -> None:
         if suspects:
             needed = {n: c for n, c in columns.items() if n not in formula.optional}
             refuse_suspects(name, suspects, _complete_rows(needed, len(table)))
-
-
-def _predictors(formula: Formula, spec: Spec) -> tuple[Node, ...]:
-    variance = variance_formula(spec, formula)
-    return (*formula.predictors, *(variance.predictors if variance else ()))
 
 
 def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...]) -> None:
@@ -75,7 +70,9 @@ def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> boo
     if name in formula.outcome.columns() and not FAMILIES[spec.family].has_predictor_per_category:
         return True
     is_categorical = isinstance(column.values, pd.Categorical) or name in spec.levels
-    predictors = [n for n in _predictors(formula, spec) if n.kind != "name" or not is_categorical]
+    predictors = [
+        n for n in all_predictors(formula, spec) if n.kind != "name" or not is_categorical
+    ]
     quantities = {
         name for node in (*predictors, *formula.offsets) for name in columns_as_numbers(node)
     }

@@ -1,21 +1,16 @@
 """The columns of a table that a model reads."""
 
-from collections.abc import Mapping
-
-import numpy as np
 import pandas as pd
 
-from tierfit.arrays import Ints
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
-from tierfit.model.matrices.residuals import variance_formula
-from tierfit.model.rows.frame import Frame
+from tierfit.model.formula.variance import all_predictors, variance_formula
 from tierfit.model.spec import Spec
-from tierfit.model.terms.coding import for_each
+from tierfit.model.threads import for_each
 
 
 def columns_read(spec: Spec) -> set[str]:
@@ -57,8 +52,7 @@ def other_columns(formula: Formula, spec: Spec) -> list[str]:
 def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
     """Return the table's own order of each column that the model takes only as categories."""
     formula = read_formula(spec.formula)
-    variance = variance_formula(spec, formula)
-    variables = [*formula.predictors, *(variance.predictors if variance else ())]
+    variables = [*all_predictors(formula, spec)]
     computed = [*formula.offsets]
     if FAMILIES[spec.family].takes_categories:
         variables.append(formula.outcome)
@@ -74,24 +68,6 @@ def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
         if source.kind in ("category", "ordered") and name not in as_numbers:
             orders[name] = [label_of(value) for value in source.values]
     return orders
-
-
-def frame_of(
-    sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
-) -> Frame:
-    if rows is None:
-        return Frame(sources, levels, None)
-    kept = for_each(lambda source: source.take(rows), list(sources.values()), rows.size)
-    return Frame(dict(zip(sources, kept, strict=True)), levels, rows)
-
-
-def describe_gaps(sources: Mapping[str, Source]) -> str:
-    counts = [
-        f"{np.count_nonzero(source.missing):,} in '{name}'"
-        for name, source in sources.items()
-        if source.missing is not None
-    ]
-    return f" Missing values: {', '.join(counts)}." if counts else ""
 
 
 def beside_outcome(spec: Spec) -> set[str]:

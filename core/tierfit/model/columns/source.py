@@ -1,6 +1,6 @@
 """A table's columns, of any pandas type, as plain arrays with their missing rows."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite
@@ -62,6 +62,12 @@ class Source:
         if missing is not None and not missing.any():
             missing = None
         return replace(self, data=self.data[rows], missing=missing)
+
+
+def gaps_in(sources: Iterable[Source]) -> Bools | None:
+    """Return the rows in which one of these columns is missing, or None if there are none."""
+    masks = [source.missing for source in sources if source.missing is not None]
+    return np.logical_or.reduce(masks) if masks else None
 
 
 def is_bounded(values: Floats) -> bool:

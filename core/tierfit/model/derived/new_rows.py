@@ -11,7 +11,6 @@ from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
 from tierfit.model.columns.column import Column
 from tierfit.model.columns.ids import Ids, shared_keys
-from tierfit.model.columns.inputs import frame_of
 from tierfit.model.columns.labels import some_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects, scale_of
 from tierfit.model.columns.source import Source, locate, read_source, source_of
@@ -19,7 +18,7 @@ from tierfit.model.columns.times import TYPES
 from tierfit.model.derived.recoding import Coding, Inputs, uses_groups
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.rows.frame import Frame, places_in
+from tierfit.model.rows.frame import Frame, frame_of, places_in
 from tierfit.model.terms.functions import evaluate, evaluate_numbers, group_means
 from tierfit.result import Note
 

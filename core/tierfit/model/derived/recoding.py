@@ -9,18 +9,18 @@ import pandas as pd
 
 from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES
-from tierfit.model.columns.inputs import frame_of, read_sources
+from tierfit.model.columns.inputs import read_sources
 from tierfit.model.columns.times import TYPES, TimeKind
 from tierfit.model.design import Columns, Design
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
 from tierfit.model.formula.expressions import label_test
 from tierfit.model.formula.syntax import COMPARISONS, Node
-from tierfit.model.matrices.groupings import random_columns
-from tierfit.model.matrices.residuals import variance_formula
+from tierfit.model.formula.variance import variance_formula
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.rows.frame import Frame
+from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.model.terms.coding import Coder
 from tierfit.model.terms.functions import evaluate, evaluate_numbers, evaluate_with_gaps
+from tierfit.model.terms.random_terms import random_columns
 
 # By name, each input's value in some rows: a number, or the index of a fitted category.
 Inputs = Mapping[str, np.ndarray]
@@ -104,7 +104,7 @@ class Coding:
         coder = self._coder(inputs, n_rows, frame)
         columns = [*coder.columns(self._side, MAX_COEFFICIENTS, "").values]
         for part, grouping in zip(self.parts, self.design.groupings, strict=True):
-            columns += _named(random_columns(part, coder)[0], grouping.columns)
+            columns += _named(random_columns(part, coder).columns, grouping.columns)
         matrix = np.zeros((len(columns) + 1, n_rows))
         for row, values in zip(matrix, columns, strict=False):
             row[:] = 1.0 if values is None else values

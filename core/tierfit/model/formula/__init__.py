@@ -8,7 +8,6 @@ from tierfit.model.formula.expansion import (
     Term,
     Terms,
     read_formula,
-    read_right_side,
 )
 
 __all__ = [
@@ -19,5 +18,4 @@ __all__ = [
     "Term",
     "Terms",
     "read_formula",
-    "read_right_side",
 ]

@@ -6,63 +6,20 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from tierfit.arrays import Bools
 from tierfit.errors import InputError
-from tierfit.model.design import INTERCEPT, Columns
+from tierfit.model.design import Columns
 from tierfit.model.formula import RandomPart
 from tierfit.model.formula.syntax import quote
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor, combine, constant_within, renumber
 from tierfit.model.rows.frame import Frame
-from tierfit.model.terms.coding import Coder
-
-MAX_RANDOM_EFFECTS = 30
-
-
-def random_columns(part: RandomPart, coder: Coder) -> tuple[Columns, list[int]]:
-    """The columns of all the terms on one factor, and the sizes of their blocks."""
-    what = f"random effects for '{part.name}'"
-    coded = [coder.columns(terms, MAX_RANDOM_EFFECTS, what) for terms, _ in part.effects]
-    blocks = []
-    for columns, (_, correlated) in zip(coded, part.effects, strict=True):
-        blocks += [len(columns.names)] if correlated else [1] * len(columns.names)
-    if len(coded) == 1:
-        return coded[0], blocks
-    names = [name for columns in coded for name in columns.names]
-    if len(names) > MAX_RANDOM_EFFECTS:
-        raise InputError(f"There would be more than the limit of {MAX_RANDOM_EFFECTS} {what}.")
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        advice = " A term has an intercept unless it starts with 0 +." * (repeated == INTERCEPT)
-        raise InputError(f"'{repeated}' is twice among the {what}.{advice}")
-    values = [values for columns in coded for values in columns.values]
-    return Columns(names, values, [part for columns in coded for part in columns.parts]), blocks
-
-
-def without_ungrouped_arms(
-    part: RandomPart, coder: Coder, columns: Columns, blocks: Sequence[int], blank: Bools
-) -> tuple[Columns, list[int]]:
-    """Leave out the effects of categories in which no row has a group, such as a control arm."""
-    sources = [s for terms, _ in part.effects for s in coder.sources(terms, MAX_RANDOM_EFFECTS, "")]
-    kept = [
-        index
-        for index, values in enumerate(columns.values)
-        if values is None or not any(sources[index].values()) or values[~blank].any()
-    ] or list(range(len(sources)))
-    sizes = np.bincount(np.repeat(range(len(blocks)), blocks)[kept])
-    return columns.only(kept), sizes[sizes > 0].tolist()
-
-
-def rows_without_group(part: RandomPart, frame: Frame) -> Bools | None:
-    masks = [frame.sources[name].missing for name in part.columns]
-    gaps = [mask for mask in masks if mask is not None]
-    return np.logical_or.reduce(gaps) if gaps else None
 
 
 def build_grouping(
     part: RandomPart, columns: Columns, blocks: Sequence[int], frame: Frame
 ) -> Grouping:
     """One grouping. Rows without a group share one filler code."""
-    blank = rows_without_group(part, frame)
+    blank = frame.gaps(part.columns)
     if blank is None:
         groups = frame.groups(part.columns)
         codes, n_codes = groups.codes, groups.size

@@ -1,15 +1,13 @@
 """Level-1 residuals whose variance has predictors, or that are correlated over time."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.errors import InputError
-from tierfit.model.formula import Formula, Terms, read_right_side
-from tierfit.model.formula.syntax import Node, parse_right_side
+from tierfit.model.formula import Formula
 from tierfit.model.grouping import Grouping
 from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import EXTENSIONS, Spec
@@ -18,43 +16,6 @@ from tierfit.wording import quoted
 MAX_VARIANCE_COEFFICIENTS = 100
 # Times that differ by this share of the longest gap differ by rounding alone.
 _SAME_TIME = 1e-11
-
-
-class VarianceFormula(NamedTuple):
-    """The terms of the level-1 variance, their variables, and the columns that those read."""
-
-    fixed: Terms
-    predictors: tuple[Node, ...]
-    columns: tuple[str, ...]
-
-
-def variance_formula(spec: Spec, model: Formula) -> VarianceFormula | None:
-    if spec.variance is None:
-        return None
-    formula = _read_variance(spec.variance)
-    if used := [name for name in model.outcome.columns() if name in formula.columns]:
-        raise InputError(f"The variance cannot depend on the outcome's own column '{used[0]}'.")
-    return formula
-
-
-@lru_cache(maxsize=256)
-def _read_variance(text: str) -> VarianceFormula:
-    """Written with or without its `~`."""
-    terms = text.strip().removeprefix("~")
-    if "~" in terms or not terms.strip():
-        raise InputError("A variance formula lists predictors alone, as in ~ sex + age.")
-    try:
-        fixed, offsets, random, predictors = read_right_side(parse_right_side(terms))
-    except InputError as error:
-        cause = str(error).partition(": ")[2] or str(error)
-        raise InputError(f"In the variance formula: {cause}") from None
-    if random or offsets or not fixed.intercept or not predictors:
-        raise InputError(
-            "A variance formula needs a predictor and keeps its intercept. "
-            "It has no random term and no offset."
-        )
-    columns = dict.fromkeys(name for node in predictors for name in node.columns())
-    return VarianceFormula(fixed, predictors, tuple(columns))
 
 
 def check_time_column(spec: Spec, model: Formula) -> None:

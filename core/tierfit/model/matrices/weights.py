@@ -1,95 +1,18 @@
 """Sampling weights: from the user's columns to the weight of each row and group."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from tierfit.arrays import Bools, Floats
-from tierfit.errors import InputError
+from tierfit.arrays import Floats
 from tierfit.model.design import Weights
-from tierfit.model.formula import Formula, RandomPart
+from tierfit.model.formula import Formula
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.groupings import rows_without_group
-from tierfit.model.partitions import Factor, Runs, constant_within, one_row_each
+from tierfit.model.partitions import Runs
 from tierfit.model.rows.frame import Frame
+from tierfit.model.rows.weight_columns import OBSERVATION, not_nested, weight_columns
 from tierfit.model.spec import Spec
-from tierfit.wording import listed, quoted
-
-OBSERVATION = "observation"
-# The products and squares of smaller weights would round to zero.
-_SMALLEST = 1e-30
-
-
-def weight_columns(spec: Spec, formula: Formula) -> dict[str, str]:
-    """By `observation` or a grouping's full name. `class` may stand for `school:class`."""
-    names = [part.name for part in formula.random]
-    short = [part.columns[-1] for part in formula.random]
-    if OBSERVATION in names:
-        raise InputError(
-            f"In sampling_weights '{OBSERVATION}' stands for the rows, so a grouping factor "
-            "cannot have that name. Rename the column."
-        )
-    found: dict[str, str] = {}
-    for level, column in spec.sampling_weights.items():
-        if level != OBSERVATION and level not in names:
-            if short.count(level) != 1:
-                levels = listed([quoted(name) for name in (OBSERVATION, *names)])
-                raise InputError(
-                    f"sampling_weights names the level {quoted(level)}. The model has {levels}."
-                )
-            level = names[short.index(level)]
-        if level in found:
-            raise InputError(f"sampling_weights gives the level {quoted(level)} two columns.")
-        found[level] = column
-    if spec.weight_kind == "total" and names and list(found) == [OBSERVATION]:
-        raise InputError(
-            f"The total weights in '{found[OBSERVATION]}' can be divided among the levels only "
-            f"with the groups' own weights. Add those of {quoted(names[0])} to sampling_weights."
-        )
-    return found
-
-
-def population_factors(
-    spec: Spec, formula: Formula, frame: Frame
-) -> tuple[list[Floats], Bools | None]:
-    """The factors of `Weights.population`, and any rows of weight zero. Checks every column."""
-    columns, depths = weight_columns(spec, formula), {OBSERVATION: math.inf}
-    values = {level: frame.numbers(column) for level, column in columns.items()}
-    zeros = []
-    for level, weights in values.items():
-        if weights[row := weights.argmin()] < 0.0:
-            raise InputError(
-                f"The weight '{columns[level]}' is negative ({weights[row]:g}) in {frame.row(row)}."
-            )
-        if weights[row] < _SMALLEST and (tiny := (weights > 0.0) & (weights < _SMALLEST)).any():
-            raise InputError(
-                f"The weight '{columns[level]}' is too small ({weights[tiny][0]:g}) in "
-                f"{frame.row(tiny.argmax())}. Correct it, or make it 0 to leave the row out."
-            )
-        zeros += [] if weights[row] else [weights == 0.0]
-    for part in formula.random:
-        if rows_without_group(part, frame) is not None:
-            raise _not_nested(f"some rows have no {quoted(part.name)}")
-        if part.name in values:
-            groups = frame.groups(part.columns)
-            depths[part.name] = groups.size
-            _check_one_each(part, groups, columns[part.name], frame)
-    chosen = [max(values, key=depths.__getitem__)] if spec.weight_kind == "total" else values
-    return [values[level] for level in chosen], np.logical_or.reduce(zeros) if zeros else None
-
-
-def _check_one_each(part: RandomPart, groups: Factor, column: str, frame: Frame) -> None:
-    weights = frame.numbers(column)
-    if not constant_within(weights, groups.codes, groups.size, groups.runs):
-        others = one_row_each(groups.codes, groups.size)[groups.codes]
-        row = (weights != weights[others]).argmax()
-        raise InputError(
-            f"The weight '{column}' must be the same for all rows of a group, but "
-            f"{quoted(groups.labels()[groups.codes[row]])} of '{part.name}' has "
-            f"{weights[row]:.12g} in {frame.row(row)} and {weights[others[row]]:.12g} in "
-            f"{frame.row(others[row])}."
-        )
+from tierfit.wording import quoted
 
 
 def build_weights(
@@ -97,14 +20,14 @@ def build_weights(
 ) -> Weights:
     """After `population_factors`, on rows whose weights are all positive."""
     if not nested:
-        raise _not_nested("these are crossed")
+        raise not_nested("these are crossed")
     columns, n_rows = weight_columns(spec, formula), frame.weight_factors[0].size
     groups: dict[str, Floats] = {}
     above = np.ones(1)
     codes, unit = np.zeros(0, np.uint32), 1.0
     for grouping in groupings:
         if grouping.n_codes > grouping.n_groups:
-            raise _not_nested(f"some rows have no {quoted(grouping.name)}")
+            raise not_nested(f"some rows have no {quoted(grouping.name)}")
         runs = grouping.runs or Runs(grouping.codes)
         examples = runs.one_row_each(grouping.n_codes)
         above = above[codes[examples]] if groups else np.ones(grouping.n_codes)
@@ -139,7 +62,3 @@ def build_weights(
     rows = runs.by_row(factors / unit)
     rows *= own
     return Weights(rows, groups, frame.weight_factors, unit)
-
-
-def _not_nested(cause: str) -> InputError:
-    return InputError(f"Sampling weights need every row to lie in nested groups, but {cause}.")

@@ -1,7 +1,7 @@
 """The kept rows of the columns that a model uses, as numbers, categories or groups."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, NoReturn
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import ColumnError, InputError
 from tierfit.model.columns.labels import label_of, numbers_in, some_of, sorted_order
-from tierfit.model.columns.source import Source, is_bounded
+from tierfit.model.columns.source import Source, gaps_in, is_bounded
 from tierfit.model.columns.times import (
     TYPES,
     DateOrder,
@@ -28,6 +28,7 @@ from tierfit.model.columns.times import (
 )
 from tierfit.model.formula.syntax import quote
 from tierfit.model.partitions import Factor, combine, distinct, one_row_each, renumber_runs
+from tierfit.model.threads import for_each
 from tierfit.result import Note
 from tierfit.wording import quoted
 
@@ -75,13 +76,14 @@ class Frame:
         in_table = rows if self.rows is None else self.rows[rows]
         return Frame({name: self.sources[name].take(rows) for name in names}, self.levels, in_table)
 
+    def gaps(self, names: Iterable[str]) -> Bools | None:
+        """Return the rows in which one of these columns is missing, or None if there are none."""
+        return gaps_in(self.sources[name] for name in names)
+
     def lacks(self, names: Sequence[str]) -> Bools:
-        """The rows in which one of these columns is missing."""
-        lacking = np.zeros(self.sources[names[0]].data.size, np.bool_)
-        for name in names:
-            if (missing := self.sources[name].missing) is not None:
-                lacking |= missing
-        return lacking
+        """Return for each row whether one of these columns is missing."""
+        gaps = self.gaps(names)
+        return np.zeros(self.sources[names[0]].data.size, np.bool_) if gaps is None else gaps
 
     def has_label(self, name: str, label: str) -> Floats:
         """1 in the rows in which a column has this label, and 0 in the others."""
@@ -272,6 +274,15 @@ class Frame:
         raise InputError(
             f"'{name}' {fact}, but {entry} in {self.row(first)} is not a number. {advice}".strip()
         )
+
+
+def frame_of(
+    sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
+) -> Frame:
+    if rows is None:
+        return Frame(sources, levels, None)
+    kept = for_each(lambda source: source.take(rows), list(sources.values()), rows.size)
+    return Frame(dict(zip(sources, kept, strict=True)), levels, rows)
 
 
 def numbered(numbers: NDArray, kind: TimeKind | None = None) -> Factor:

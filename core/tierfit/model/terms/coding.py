@@ -1,11 +1,11 @@
 """Terms as the columns of a design matrix, with treatment contrasts for categories."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,22 +16,12 @@ from tierfit.model.design import INTERCEPT, Columns
 from tierfit.model.formula import Term, Terms
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor
-from tierfit.runtime import in_parallel
+from tierfit.model.threads import for_each
 
 MAX_COMPUTED_CELLS = 250_000_000
-_PARALLEL_ROWS = 100_000
 
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 # The variables whose product a column is, each with its category if it is categorical.
 Makeup = list[tuple[str, int | None]]
-
-
-def for_each(work: Callable[[Item], Value], items: Sequence[Item], n_rows: int) -> list[Value]:
-    """`work` applied to each item, on several threads where the rows repay starting them."""
-    if n_rows >= _PARALLEL_ROWS:
-        return in_parallel(work, items)
-    return [work(item) for item in items]
 
 
 class _Part(NamedTuple):

@@ -14,14 +14,14 @@ import pandas as pd
 
 from tierfit.arrays import Floats
 from tierfit.model.build import build_design
-from tierfit.model.columns.inputs import frame_of, read_sources
+from tierfit.model.columns.inputs import read_sources
 from tierfit.model.columns.labels import sorted_order
 from tierfit.model.design import Design
 from tierfit.model.formula import RandomPart, read_formula
 from tierfit.model.formula.syntax import quote
 from tierfit.model.imputations import build_imputations
 from tierfit.model.partitions import Factor
-from tierfit.model.rows.frame import Frame
+from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.model.spec import Spec
 from tierfit.report.exports.r.rds import DataFrame
 from tierfit.report.exports.r.spelling import plain_name, string

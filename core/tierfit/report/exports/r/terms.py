@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from tierfit.model.design import INTERCEPT, Columns
 from tierfit.model.formula import RandomPart, Terms, read_formula
+from tierfit.model.formula.variance import variance_formula
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.residuals import variance_formula
 from tierfit.model.partitions import Factor
 from tierfit.model.terms.coding import Coder, Makeup
 from tierfit.model.terms.functions import evaluate

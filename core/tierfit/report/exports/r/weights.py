@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tierfit.model.matrices.weights import OBSERVATION, weight_columns
+from tierfit.model.rows.weight_columns import OBSERVATION, weight_columns
 from tierfit.report.exports.r.families import family_argument, family_code
 from tierfit.report.exports.r.model import AMPLE_POINTS, ModelCode, other_integral
 from tierfit.report.exports.r.spelling import assignment, vector
