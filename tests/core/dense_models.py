@@ -71,7 +71,10 @@ def dense(fit):
     design, n = fit.design, fit.design.n_obs
     slopes, v = [np.eye(n)], fit.result.residual_variance * np.eye(n)
     for grouping, effects in zip(design.groupings, fit.result.random, strict=True):
-        z, same = stacked(grouping.columns.values, n), grouping.codes[:, None] == grouping.codes
+        z, same = (
+            stacked(grouping.columns.values, n),
+            grouping.group_of_each_row()[:, None] == grouping.group_of_each_row(),
+        )
         v += same * (z @ np.array(effects.covariance) @ z.T)
         block = np.repeat(range(len(grouping.blocks)), grouping.blocks)
         for i, j in combinations_with_replacement(range(block.size), 2):

@@ -55,7 +55,7 @@ def matrix(columns, n_rows=72):
 
 def row_labels(grouping):
     labels = grouping.labels()
-    return [labels[code] for code in grouping.codes]
+    return [labels[code] for code in grouping.group_of_each_row()]
 
 
 def note_codes(built):

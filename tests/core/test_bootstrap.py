@@ -233,8 +233,14 @@ def test_a_group_drawn_twice_is_two_groups():
     design = Units(fit.design).resample(generator(1, 0, 0))
     schools, rooms = design.groupings
     assert np.unique(design.outcome.values).size < design.n_obs
-    assert np.bincount(schools.codes).tolist() == [15] * 24
-    table = pd.DataFrame({"y": design.outcome.values, "copy": schools.codes, "room": rooms.codes})
+    assert np.bincount(schools.group_of_each_row()).tolist() == [15] * 24
+    table = pd.DataFrame(
+        {
+            "y": design.outcome.values,
+            "copy": schools.group_of_each_row(),
+            "room": rooms.group_of_each_row(),
+        }
+    )
     assert (table.groupby("room")["copy"].nunique() == 1).all()
     drawn = table.drop(columns="room").merge(survey(), on="y")
     by_hand = tierfit.fit(drawn, "y ~ x + (1 | copy/room)").result

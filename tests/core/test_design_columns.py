@@ -187,7 +187,7 @@ def test_a_large_table_is_coded_alike_on_any_number_of_threads(monkeypatch):
         built = design("y ~ x*h + (x | school/room)", table)
         kept = table.dropna()
         assert np.array_equal(built.fixed.values[3], kept.x * (kept.h == "q"))
-        assert np.array_equal(built.groupings[1].codes, kept["class"])
+        assert np.array_equal(built.groupings[1].group_of_each_row(), kept["class"])
 
 
 def test_too_many_cells_are_refused_before_they_are_made():

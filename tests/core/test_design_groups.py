@@ -66,7 +66,7 @@ def test_terms_on_one_factor_merge(random, names, blocks):
 def test_ids_keep_their_identity(ids):
     (grouping,) = design("y ~ (1 | k)", pupils(k=repeated(*ids))).groupings
     assert row_labels(grouping) == repeated(*map(str, ids))
-    assert grouping.codes.dtype == np.uint32
+    assert grouping.group_of_each_row().dtype == np.uint32
 
 
 def test_long_ids_with_gaps():
@@ -85,7 +85,11 @@ def test_combinations_are_the_pairs_that_occur(pairs, run):
     table = pd.DataFrame(pairs, columns=["a", "b"]).assign(y=range(len(pairs)))
     (grouping,) = design("y ~ (1 | a:b)", table).groupings
     assert row_labels(grouping) == [f"{a}:{b}" for a, b in pairs]
-    assert set(grouping.codes) == set(range(len(set(pairs)))) == set(range(grouping.n_codes))
+    assert (
+        set(grouping.group_of_each_row())
+        == set(range(len(set(pairs))))
+        == set(range(grouping.n_codes))
+    )
 
 
 @pytest.mark.parametrize("n_rows", [300, 30_000])
@@ -111,10 +115,10 @@ def test_a_groupings_runs_are_those_of_its_codes(ids, kind, name):
     whole = design(f"y ~ (1 | {name})", table)
     for each in (whole, keep_rows(whole, np.arange(g.size) > 7)):
         (grouping,) = each.groupings
-        is_adjacent = np.count_nonzero(np.diff(grouping.codes)) < grouping.n_codes
+        is_adjacent = np.count_nonzero(np.diff(grouping.group_of_each_row())) < grouping.n_codes
         assert (grouping.runs is not None) == is_adjacent
         if runs := grouping.runs:
-            assert (runs.codes.repeat(np.diff(runs.bounds)) == grouping.codes).all()
+            assert (runs.codes.repeat(np.diff(runs.bounds)) == grouping.group_of_each_row()).all()
 
 
 def test_controls_need_no_tutor():
@@ -126,7 +130,7 @@ def test_controls_need_no_tutor():
     (tutors,) = built.groupings
     assert (built.n_obs, built.n_dropped, built.notes) == (71, 1, [])
     assert (tutors.n_groups, len(tutors.labels())) == (12, 12)
-    assert np.array_equal(tutors.codes >= 12, treated[1:] == 0)
+    assert np.array_equal(tutors.group_of_each_row() >= 12, treated[1:] == 0)
 
     built = design("y ~ treated + (0 + treated | tutor) + (1 | school)", table)
     assert built.nested

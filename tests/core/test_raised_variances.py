@@ -67,7 +67,7 @@ def test_the_posterior_is_that_of_the_raised_variances(random):
     moves, x = posterior.assume(entries), np.column_stack([np.ones(360), table.x])
     between, effects = np.zeros((360, 360)), np.zeros(360)
     for g, grouping in enumerate(fit.design.groupings):
-        z, codes = posterior.z[g], grouping.codes
+        z, codes = posterior.z[g], grouping.group_of_each_row()
         root = parameters.random.to_original(parameters.levels[g]) @ parameters.factors(entries)[g]
         assert np.linalg.eigvalsh(root @ root.T - fit.estimates.random[g].covariance).min() > 0
         between += z.T @ root @ root.T @ z * (codes[:, None] == codes)

@@ -116,7 +116,7 @@ def test_a_replicate_is_the_fit_that_a_user_would_get():
     random.integers(2**53)
     (design,) = sampler_of(plan, 0, None).draw(random)
     columns = {"y": design.outcome.values, "x": design.fixed.values[1]}
-    table = pd.DataFrame(columns | {"g": design.groupings[0].codes})
+    table = pd.DataFrame(columns | {"g": design.groupings[0].group_of_each_row()})
     x = tierfit.fit(table, SIMPLE["formula"]).result.fixed[1]
     (found,) = run_chunk(plan, Chunk(cell=0, first=5, count=1)).estimators[0].parameters[1].figures
     assert found == pytest.approx((x.estimate, x.se, x.df, x.lower, x.upper))
@@ -234,7 +234,7 @@ def test_effects_have_their_distribution(effects, law):
 def test_copies_of_a_fit_keep_its_offset_and_coding(counts_fit):
     request = {"generator": {"kind": "fitted", "groups": 30, "size": 40}, "seed": 1}
     design = first_design(request, counts_fit)
-    assert np.bincount(design.groupings[0].codes).tolist() == [40] * 30
+    assert np.bincount(design.groupings[0].group_of_each_row()).tolist() == [40] * 30
     assert np.isin(design.fixed.values[1], counts_fit.design.fixed.values[1]).all()
     assert np.isin(design.offset, counts_fit.design.offset).all()
     request["generator"]["coefficients"] = {"scale(x)": -0.3}
@@ -247,7 +247,10 @@ def test_a_subsample_has_whole_groups_and_the_whole_fit_as_its_truth(counts_fit)
     whole, model = counts_fit.design, counts_fit.design.spec
     request = {"generator": {"kind": "subsample", "groups": 6, "model": model}, "replicates": 3}
     part = first_design(request, counts_fit)
-    totals = [np.bincount(d.groupings[0].codes, d.fixed.values[1]).round(9) for d in (part, whole)]
+    totals = [
+        np.bincount(d.groupings[0].group_of_each_row(), d.fixed.values[1]).round(9)
+        for d in (part, whole)
+    ]
     assert np.intersect1d(*totals).size == 6
     found = parameters(run_study(request, counts_fit.table))
     assert found[None, "scale(x)"].true == counts_fit.result.fixed[1].estimate

@@ -55,7 +55,7 @@ def linear_predictor(
         eta += design.offset
     _add_columns(eta, design.fixed, kept, coefficients.reshape(count, -1, 1))
     for grouping, (modes, _) in zip(design.groupings, effects or (), strict=False):
-        by_row = modes.take(grouping.codes, axis=1).reshape(count, -1, design.n_obs)
+        by_row = grouping.spread(modes).reshape(count, -1, design.n_obs)
         _add_columns(eta, grouping.columns, range(by_row.shape[1]), by_row)
     return eta
 

@@ -81,8 +81,8 @@ class Layout:
         self.order = IN_ORDER
         runs = [grouping.runs for grouping in chain]
         if not all(runs):
-            self.order = _sort_rows(chain[0].codes, _ranks(chain))
-            runs = [Runs(grouping.codes[self.order]) for grouping in chain]
+            self.order = _sort_rows(chain[0].group_of_each_row(), _ranks(chain))
+            runs = [Runs(grouping.group_of_each_row()[self.order]) for grouping in chain]
         self._runs = [*filter(None, runs)]
 
     def arrange(self, values: np.ndarray, rows: range) -> np.ndarray:
@@ -97,7 +97,7 @@ class Layout:
     def group_sizes(self, level: int) -> np.ndarray:
         if level < len(self._runs):
             return self._runs[level].lengths
-        return np.bincount(self.groupings[level].codes)
+        return self.groupings[level].sizes()
 
     def blocks(self, count: int) -> list[Block]:
         """About `count` blocks of similar size. They never depend on the number of threads."""
@@ -119,7 +119,7 @@ class Layout:
             groups.append(runs.codes[first:last])
         for grouping in self.groupings[len(bounds) :]:
             bounds.append(UNSORTED)
-            codes.append(np.array(self.arrange(grouping.codes, rows)))
+            codes.append(np.array(self.arrange(grouping.group_of_each_row(), rows)))
             groups.append(np.arange(grouping.n_codes, dtype=np.uint32))
         counts = []
         if self.weights:
@@ -132,8 +132,8 @@ def _ranks(chain: Sequence[Grouping]) -> Codes:
     """The place of each lowest-level group when sorted by the levels above it."""
     keys = np.empty((len(chain), chain[0].n_codes), np.uint32)
     keys[0] = np.arange(chain[0].n_codes)
-    for key, grouping in zip(keys[1:], chain[1:], strict=True):
-        key[chain[0].codes] = grouping.codes
+    for level in range(1, len(chain)):
+        keys[level] = chain[0].parents_in(chain[level])
     ranks = np.empty_like(keys[0])
     ranks[np.lexsort(keys)] = keys[0]
     return ranks

@@ -71,9 +71,7 @@ class RandomPart:
         """A start near these parameters. A zero on the diagonal would never move."""
         factors = self.factors(parameters)
         for factor, grouping in zip(factors, self.groupings, strict=True):
-            least = max(
-                0.3 * (grouping.n_codes / grouping.codes.size) ** 0.5, 0.1 * abs(factor).max()
-            )
+            least = max(0.3 * (grouping.n_codes / grouping.n_rows) ** 0.5, 0.1 * abs(factor).max())
             diagonal = factor.diagonal()
             np.fill_diagonal(factor, np.copysign(np.maximum(abs(diagonal), least), diagonal))
         return self.parameters(factors)

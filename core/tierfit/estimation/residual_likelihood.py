@@ -64,7 +64,7 @@ class Autoregression:
     def __init__(self, design: Design, layout: Layout) -> None:
         assert design.times is not None
         everything = range(layout.n_rows)
-        codes = layout.arrange(design.series.codes, everything)
+        codes = layout.arrange(design.series.group_of_each_row(), everything)
         self.previous, gaps = series_of(layout.arrange(design.times, everything), codes)
         # Few gaps differ, as a rule. The first is that of the rows that begin a series.
         lengths, self._codes = np.unique(gaps, return_inverse=True)

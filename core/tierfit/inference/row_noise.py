@@ -48,7 +48,7 @@ class RowNoise:
     def _recursion(self) -> tuple[Ints, Floats]:
         """The order of time within each series, and the bidiagonal matrix of 1 and -φ in it."""
         assert self._design.times is not None
-        order = np.lexsort((self._design.times, self._design.series.codes))
+        order = np.lexsort((self._design.times, self._design.series.group_of_each_row()))
         return order, np.array([np.ones(order.size), -np.roll(self._phi[order], -1)])
 
 

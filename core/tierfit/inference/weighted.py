@@ -39,5 +39,5 @@ def effect_notes(design: Design) -> list[Note]:
     if not (design.weights and design.groupings):
         return []
     top = design.groupings[0]
-    alike = np.allclose(design.weights.rows, design.weights.groups[top.name][top.codes], 1e-9, 0.0)
+    alike = np.allclose(design.weights.rows, top.spread(design.weights.groups[top.name]), 1e-9, 0.0)
     return [] if alike else [_AS_COPIES]

@@ -36,6 +36,12 @@ class Columns:
         """A place for what has been worked out about these columns. A changed copy has none."""
         return {}
 
+    def take(self, rows: Ints) -> "Columns":
+        """Return the same columns at these rows."""
+        values = [None if column is None else column[rows] for column in self.values]
+        parts = [{key: column[rows] for key, column in part.items()} for part in self.parts]
+        return Columns(self.names, values, parts)
+
     def only(self, chosen: Sequence[int]) -> "Columns":
         parts = [self.parts[index] for index in chosen] if self.parts else ()
         return Columns([self.names[i] for i in chosen], [self.values[i] for i in chosen], parts)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import Codes, Ints
-from tierfit.model.derived.subset import copy_groups
 from tierfit.model.design import Design
 from tierfit.simulation.runs import shuffled_within
 
@@ -36,7 +35,7 @@ def resize_groups(
     design: Design, selection: Selection, size: int, random: np.random.Generator
 ) -> Selection:
     """`size` rows of each lowest group. None comes again before all the others have come."""
-    codes = copy_groups(design.groupings[-1], *selection).codes
+    codes = design.groupings[-1].resample(*selection).group_of_each_row()
     sizes = np.bincount(codes)
     order = codes.argsort(kind="stable")[shuffled_within(sizes, random)]
     taken = order[((sizes.cumsum() - sizes)[:, None] + np.arange(size) % sizes[:, None]).ravel()]

@@ -17,7 +17,6 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.groupings import lies_within
 from tierfit.result import ChiSquareTest
 
 Column = Floats | None
@@ -104,13 +103,13 @@ def spans(columns: Sequence[Column], others: Sequence[Column], n_rows: int) -> b
 def _is_within(small: Grouping, large: Grouping) -> bool:
     """The groups are the same, and each set of correlated effects is part of one such set."""
     return _is_same_groups(small, large) and all(
-        any(spans(theirs, ours, small.codes.size) for theirs in _blocks(large))
+        any(spans(theirs, ours, small.n_rows) for theirs in _blocks(large))
         for ours in _blocks(small)
     )
 
 
 def _is_same_groups(one: Grouping, other: Grouping) -> bool:
-    return one.n_codes == other.n_codes and lies_within(one, other)
+    return one.n_codes == other.n_codes and one.lies_within(other)
 
 
 def _blocks(grouping: Grouping) -> list[Sequence[Column]]:

@@ -12,7 +12,6 @@ from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import one_row_each
 from tierfit.result import Note
 from tierfit.runtime import checkpoint, serial_blas
 from tierfit.schemas.descriptives import (
@@ -87,17 +86,11 @@ def _by_group(
     columns: Sequence[Column], sds: Floats, design: Design, grouping: Grouping
 ) -> WithinAndBetween:
     """Rows that belong to no group take no part."""
-    codes, count = grouping.codes.astype(np.intp), grouping.n_groups
-    sizes, firsts = np.bincount(codes), one_row_each(grouping.codes, grouping.n_codes)
-    means, weights = np.empty((len(columns), sizes.size)), design.population
-    totals = np.bincount(codes, weights)
+    codes, count, sizes = grouping.group_of_each_row(), grouping.n_groups, grouping.sizes()
+    means = np.empty((len(columns), grouping.n_codes))
     for mean, column in zip(means, columns, strict=True):
         checkpoint()
-        values = column.read()
-        # Summing differences from one row keeps a constant exactly constant.
-        mean[:] = values[firsts]
-        rest = values - mean[codes]
-        mean += np.bincount(codes, rest if weights is None else rest * weights) / totals
+        mean[:] = grouping.means(column.read(), design.population)
 
     def deviations(values: Floats, rows: slice) -> Floats:
         return (values - means[:, codes[rows]]) * (codes[rows] < count)

@@ -11,7 +11,6 @@ from tierfit.inference.df.recoded_equations import recoded_equations
 from tierfit.inference.df.strata import Strata, strata_of
 from tierfit.inference.kept_columns import remembered
 from tierfit.model.design import Design
-from tierfit.model.matrices.groupings import lies_within
 
 
 class Levels:
@@ -24,7 +23,7 @@ class Levels:
     def __init__(self, design: Design, kept: Sequence[int], depth: int) -> None:
         groupings = design.groupings[:depth]
         self.above = [
-            [k for k in range(level) if design.nested or lies_within(grouping, groupings[k])]
+            [k for k in range(level) if design.nested or grouping.lies_within(groupings[k])]
             for level, grouping in enumerate(groupings)
         ]
         self.units: list[int] = []

@@ -43,7 +43,7 @@ def group_spans(
     sample: Codes = IN_ORDER,
 ) -> GroupSpans:
     """Read all rows, or a `sample`, in one pass. The first `n_axes` columns read give the axes."""
-    codes, n_codes, width = grouping.codes, grouping.n_codes, transform.shape[1]
+    codes, n_codes, width = grouping.group_of_each_row(), grouping.n_codes, transform.shape[1]
     if sample.size:
         codes, used = renumber(codes[sample], n_codes)
         n_codes = used.size

@@ -17,7 +17,6 @@ from tierfit.inference.df.group_spans import shifted_spans
 from tierfit.inference.df.subspaces import IN_SPAN
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import one_row_each
 
 _ROUNDING = 1e-9
 # A sample has at least so many runs of adjacent rows, which tend to share their group.
@@ -114,21 +113,21 @@ def _are_distinct(gram: Floats, least: Floats, columns: slice) -> bool:
 
 def _samples(grouping: Grouping, n_columns: int) -> Iterator[Codes]:
     """Yield ever more rows. Columns that are distinct in some rows are distinct in all."""
-    n_rows, n_runs = grouping.codes.size, _RUNS + 4 * n_columns
+    n_rows, n_runs = grouping.n_rows, _RUNS + 4 * n_columns
     if (step := n_rows // (n_runs * _RUN_ROWS)) > 2:
         starts = np.arange(n_runs, dtype=np.uint32) * (step * _RUN_ROWS)
         yield np.add.outer(starts, np.arange(_RUN_ROWS, dtype=np.uint32)).ravel()
         # Where a group's rows lie far apart, only whole groups show what varies within them.
         if (every := grouping.n_codes // n_runs) > 2:
-            yield np.flatnonzero(grouping.codes % every == 0).astype(np.uint32)
+            yield np.flatnonzero(grouping.rows_in(range(0, grouping.n_codes, every))).astype(
+                np.uint32
+            )
     yield IN_ORDER
 
 
 def _by_group(grouping: Grouping, columns: Sequence[Sequence[Floats]]) -> Floats:
-    count, runs = grouping.n_codes, grouping.runs
-    rows = runs.one_row_each(count) if runs else one_row_each(grouping.codes, count)
-    values = np.ones((count, len(columns)))
+    values = np.ones((grouping.n_codes, len(columns)))
     for k, parts in enumerate(columns):
         for part in parts:
-            values[:, k] *= part[rows]
+            values[:, k] *= part[grouping.example_rows]
     return values

@@ -75,14 +75,14 @@ def _find_sparse(design: Design, kept: Sequence[int]) -> _Sparse | None:
         return None
     if not (candidates := {*_few_groups(design, kept, slice(None))} - {()}):
         return None
-    codes, scaled = design.groupings[0].codes, kept_basis(design, kept)
-    reader = ColumnReader(design.fixed.only(kept).values, 1.0 / np.bincount(codes)[codes])
+    top, scaled = design.groupings[0], kept_basis(design, kept)
+    reader = ColumnReader(design.fixed.only(kept).values, top.spread(1.0 / top.sizes()))
     every_chunk = chunks(range(design.n_obs), len(kept))
     parts = (reader.read(scaled.centres, scaled.transform, IN_ORDER, c) for c in every_chunk)
     root, _ = orthonormalise(add_up(rows @ rows.T for rows in parts), 0.0)
     transform, sets = scaled.transform @ root, []
     for groups in sorted(candidates):
-        rows = np.flatnonzero(np.isin(codes, groups)).astype(np.uint32)
+        rows = np.flatnonzero(top.rows_in(groups)).astype(np.uint32)
         columns = reader.read(scaled.centres, transform, rows, range(rows.size))
         directions, lengths, _ = np.linalg.svd(columns, full_matrices=False)
         if (wholly_here := lengths**2 > 1.0 - IN_SPAN**2).any():
@@ -93,7 +93,7 @@ def _find_sparse(design: Design, kept: Sequence[int]) -> _Sparse | None:
 def _few_groups(design: Design, kept: Sequence[int], rows: slice) -> Iterator[tuple[int, ...]]:
     """Yield the groups that have a value of a variable, or a cell of a term, where they are few."""
     top = design.groupings[0]
-    codes, variables, terms = top.codes[rows], dict[str, dict[str, Floats]](), set()
+    codes, variables, terms = top.group_of_each_row()[rows], dict[str, dict[str, Floats]](), set()
     for column in kept:
         parts = parts_of(design.fixed, column)
         names = [key.partition("[")[0] for key in parts]

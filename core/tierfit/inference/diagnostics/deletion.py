@@ -16,11 +16,9 @@ from tierfit.estimation.basis import find_basis
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.population import square_roots
-from tierfit.inference.predictions.posterior import Posterior, in_rows
+from tierfit.inference.predictions.posterior import Posterior, in_fitted_rows
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.groupings import lies_within
-from tierfit.model.partitions import one_row_each
 from tierfit.runtime import checkpoint
 
 _MAX_CELLS = 50_000_000
@@ -42,9 +40,9 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
     posterior, basis = Posterior(parameters), find_basis(fixed.values, design.n_obs)
     x = basis.transform.T @ (dense(fixed, range(design.n_obs)) - basis.centres[:, None])
     x = posterior.whiten(x)
-    stays = [not lies_within(other, grouping) for other in design.groupings]
+    stays = [not other.lies_within(grouping) for other in design.groupings]
     above = [
-        g for g, other in enumerate(design.groupings) if stays[g] and lies_within(grouping, other)
+        g for g, other in enumerate(design.groupings) if stays[g] and grouping.lies_within(other)
     ]
     columns = np.concatenate(
         [_by_predictor(each, m) for each in (x, *(posterior.z[g] for g in above[-1:]))]
@@ -66,17 +64,13 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
         ) from None
     roots[:, :p, :p] = root
     for g in above[-1:]:
-        parents = design.groupings[g].codes[one_row_each(grouping.codes, count)]
+        parents = grouping.parents_in(design.groupings[g])
         counts = design.weights.groups[design.groupings[g].name] if design.weights else 1.0
         roots[:, p:, p:] = square_roots((parameters.effects[g].covariances / counts).T)[parents]
 
-    codes = grouping.codes.astype(np.intp)
-
     def by_group(values: Floats) -> Floats:
         checkpoint()
-        return np.array(
-            [np.bincount(codes, np.einsum("mi,mi->i", c, values), count) for c in columns]
-        )
+        return np.array([grouping.collect(np.einsum("mi,mi->i", c, values)) for c in columns])
 
     posterior.hold(stays)
     left_by_own = (column - sum(_explained(design, posterior, column)) for column in columns)
@@ -105,4 +99,4 @@ def _explained(design: Design, posterior: Posterior, column: Floats) -> Sequence
     parts = zip(
         posterior.moves(_weighted(posterior, column)), posterior.z, design.groupings, strict=True
     )
-    return [in_rows(moves, z, grouping.codes).T for moves, z, grouping in parts]
+    return [in_fitted_rows(moves, z, grouping).T for moves, z, grouping in parts]

@@ -62,7 +62,7 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
         group=grouping.name,
         method=request.method,
         labels=labels,
-        n_rows=np.bincount(grouping.codes)[: grouping.n_groups].tolist(),
+        n_rows=grouping.sizes()[: grouping.n_groups].tolist(),
         cooks_distance=as_column(distances),
         coefficients=[
             Changes(term=name, se=se, change=as_column(change))
@@ -86,7 +86,7 @@ def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
     changes = np.full((grouping.n_groups, estimates.coefficients.size), np.nan)
     for code, change in enumerate(changes):
         checkpoint()
-        rest = keep_rows(design, grouping.codes != code)
+        rest = keep_rows(design, ~grouping.rows_in([code]))
         needed = len(design.outcome.categories or ()) or 2
         if np.unique(rest.outcome.values).size < needed or any(
             g.n_groups < 2 for g in rest.groupings

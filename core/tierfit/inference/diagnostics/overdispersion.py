@@ -15,10 +15,11 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.linear_tests import row_variances
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
-from tierfit.inference.predictions.posterior import Posterior, in_rows
+from tierfit.inference.predictions.posterior import Posterior, in_fitted_rows
 from tierfit.inference.predictions.surface import convergence_notes
 from tierfit.model.design import INTERCEPT, Columns, Design
 from tierfit.model.grouping import Grouping
+from tierfit.model.partitions import Factor
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.diagnostics import OverdispersionRequest, OverdispersionResult
@@ -64,7 +65,7 @@ def _coefficients_used(parameters: Parameters, posterior: Posterior) -> float:
     for grouping, z, moves in zip(
         design.groupings, posterior.z, posterior.mode_slopes(), strict=True
     ):
-        slopes += in_rows(moves, z, grouping.codes)[:, 0]
+        slopes += in_fitted_rows(moves, z, grouping)[:, 0]
     covariance = parameters.fitted.estimates.usual.finite_covariance
     return float(posterior.weights[0, 0] @ row_variances(slopes, covariance))
 
@@ -84,7 +85,7 @@ def _likelihood_ratio(design: Design) -> tuple[str, float]:
             raise InputError(f"The model has {name} already.")
         # No column has an empty name, so no grouping has.
         codes, intercept = np.arange(n, dtype=np.uint32), Columns([INTERCEPT], [None])
-        rows = Grouping("", codes, n, n, list, intercept, [1])
+        rows = Grouping("", Factor(codes, n, list), n, intercept, [1])
         wider = replace(design, groupings=[*design.groupings, rows])
     narrow, wide = estimate(design), estimate(wider)
     if not (narrow.converged and wide.converged):

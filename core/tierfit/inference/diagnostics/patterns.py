@@ -51,8 +51,7 @@ def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> Resid
     predicted = linear_predictor(design, fitted.estimates).mean(axis=0)
     for level, grouping in enumerate(design.groupings):
         real, labels = slice(grouping.n_groups), grouping.labels()
-        sums = np.bincount(grouping.codes, predicted if weights is None else predicted * weights)
-        x, axis = (sums / np.bincount(grouping.codes, weights))[real], fixed
+        x, axis = grouping.means(predicted, weights)[real], fixed
         x = without_noise(x, parameters.unit)
         counts = design.weights.groups[grouping.name] if design.weights else None
         if np.ptp(x) <= 1e-9 * np.abs(x).max():

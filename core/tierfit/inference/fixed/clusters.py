@@ -47,9 +47,10 @@ def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
         assert name is not None
         factor = _read_clusters(fitted, name)
     for grouping in design.groupings:
-        real = grouping.codes < grouping.n_groups if _has_fillers(grouping) else slice(None)
-        if grouping.codes is not factor.codes and not constant_within(
-            factor.codes[real], grouping.codes[real], grouping.n_groups
+        codes = grouping.group_of_each_row()
+        real = grouping.grouped_rows() if grouping.has_fillers else slice(None)
+        if codes is not factor.codes and not constant_within(
+            factor.codes[real], codes[real], grouping.n_groups
         ):
             raise InputError(
                 f"Groups of {quoted(grouping.name)} reach across the clusters of {quoted(name)}, "
@@ -61,23 +62,17 @@ def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
 
 
 def as_grouping(name: str, factor: Factor) -> Grouping:
-    return Grouping(
-        name, factor.codes, factor.size, factor.size, factor.labels, Columns([], []), []
-    )
-
-
-def _has_fillers(grouping: Grouping) -> bool:
-    return grouping.n_codes > grouping.n_groups
+    return Grouping(name, factor, factor.size, Columns([], []), [])
 
 
 def _with_ungrouped_rows(design: Design, top: Grouping) -> Factor:
     """A row that needs no group, such as a control, is in its highest other group, or alone."""
-    if not _has_fillers(top):
-        return Factor(top.codes, top.n_codes, top.labels)
+    if not top.has_fillers:
+        return top.as_factor()
     keys, span = np.arange(design.n_obs), design.n_obs
     for grouping in [*(g for g in design.groupings[::-1] if g is not top), top]:
-        real = grouping.codes < grouping.n_groups
-        keys[real] = grouping.codes[real].astype(np.int64) + span
+        real = grouping.grouped_rows()
+        keys[real] = grouping.group_of_each_row()[real].astype(np.int64) + span
         span += grouping.n_groups
     codes, used = renumber(keys, span)
     return Factor(codes, used.size, list)

@@ -187,7 +187,7 @@ def _sparse_products(model: WhitenedModel) -> sparse.csr_array:
     n_rows = model.layout.n_rows
     places, start = [], 0
     for grouping, q in zip(model.layout.groupings, model.random.sizes, strict=True):
-        places += [start + q * grouping.codes.astype(np.int64) + c for c in range(q)]
+        places += [start + q * grouping.group_of_each_row().astype(np.int64) + c for c in range(q)]
         start += q * grouping.n_codes
     places += [np.full(n_rows, start + c) for c in range(model.n_fixed)]
     values = model.rows(IN_ORDER, range(n_rows))[:-1].T.ravel()

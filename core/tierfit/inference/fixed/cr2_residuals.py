@@ -20,7 +20,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions, as_grouping
 from tierfit.inference.fixed.whitened import WhitenedModel
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import Factor, combine, constant_within, one_row_each
+from tierfit.model.partitions import combine, constant_within, one_row_each
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted
 
@@ -37,11 +37,11 @@ class CorrectedResiduals:
     def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
         self._model = model = WhitenedModel(fitted, fold_factors=True)
         self.root, self._name = model.root, clusters.name
-        cells = Factor(clusters.codes, clusters.n_codes, list)
+        cells = clusters.as_factor()
         for grouping in model.random.groupings:
-            codes = grouping.codes
+            codes = grouping.group_of_each_row()
             if codes is not cells.codes and not constant_within(codes, cells.codes, cells.size):
-                cells = combine(cells, Factor(codes, grouping.n_codes, list))
+                cells = combine(cells, grouping.as_factor())
         levels = [clusters] + [as_grouping("", cells)] * (cells.size > clusters.n_codes)
         self._layout = Layout(replace(fitted.design, groupings=levels, nested=True))
         self._cell_rows = one_row_each(cells.codes, cells.size)
@@ -79,7 +79,7 @@ class CorrectedResiduals:
         rows, random = self._cell_rows[block.groups[0]], self._model.random
         places, taken = [], np.zeros(cluster[-1] + 1, np.int64)
         for grouping, q in zip(random.groupings, random.sizes, strict=True):
-            keys = cluster * grouping.n_codes + grouping.codes[rows]
+            keys = cluster * grouping.n_codes + grouping.group_of_each_row()[rows]
             found, index = np.unique(keys, return_inverse=True)
             counts = np.bincount(found // grouping.n_codes)
             first = (taken - q * (counts.cumsum() - counts))[cluster] + q * index

@@ -17,7 +17,6 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions
 from tierfit.inference.full_likelihood import Coefficients
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.groupings import lies_within
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted
 
@@ -78,7 +77,7 @@ class CorrectedScores:
         likelihood.evaluate(x)
         scores = np.zeros((x.size, clusters.n_codes))
         for part in likelihood.parts:
-            codes = likelihood.layout.arrange(clusters.codes, part.block.rows)
+            codes = likelihood.layout.arrange(clusters.group_of_each_row(), part.block.rows)
             codes = codes[part.block.bounds[-1][:-1]] if part.block.bounds else codes
             for total, units in zip(scores, part.unit_scores(), strict=True):
                 total += np.bincount(codes, units, clusters.n_codes)
@@ -93,7 +92,7 @@ def _check(fitted: Fitted, clusters: Grouping, p: int) -> None:
         raise InputError(
             "With crossed groups, cluster-robust errors are given only for linear models."
         )
-    if design.groupings and not lies_within(top := design.groupings[0], clusters):
+    if design.groupings and not (top := design.groupings[0]).lies_within(clusters):
         raise InputError(
             f"Some rows have no group in {quoted(top.name)}. Cluster-robust errors for such a "
             "design are given only for linear models; or give each of those rows its own label."

@@ -117,7 +117,7 @@ def _expected_parts(
     sources = [([design.fixed.parts[k] for k in kept], values.reshape(count, -1, 1))]
     for k, above in enumerate(design.groupings):
         if holds(design, k, level):
-            modes = effects[k].modes[:, above.codes[equations.rows]]
+            modes = effects[k].modes[:, design.groupings[level].parents_in(above)]
             sources.append((list(above.columns.parts), modes.reshape(count, -1, modes.shape[1])))
     for columns, coefficients in sources:
         for k, parts in enumerate(columns):

@@ -11,7 +11,6 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.inference.comparisons.nesting import same_column
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import one_row_each
 
 # A column follows from others when this share of its sum of squares is left beside them.
 _NOTHING_LEFT = 1e-14
@@ -21,15 +20,15 @@ class Equations:
     """Writes columns as Z times coefficients that are constant within each group."""
 
     def __init__(self, grouping: Grouping) -> None:
-        self._grouping, self._codes = grouping, grouping.codes.astype(np.intp)
-        self.rows = one_row_each(grouping.codes, grouping.n_codes)
-        self.sizes = np.bincount(self._codes)
+        self._grouping = grouping
+        self.rows = grouping.example_rows
+        self.sizes = grouping.sizes()
         self._columns = columns = grouping.columns.values
         self._has_intercept = columns[0] is None
         self._random_parts = {key for parts in grouping.columns.parts for key in parts}
         slopes = [self._split(column) for column in columns if column is not None]
         self._means = np.array([means for means, _ in slopes]).reshape(-1, grouping.n_codes)
-        self._z = np.array([rest for _, rest in slopes]).reshape(-1, self._codes.size)
+        self._z = np.array([rest for _, rest in slopes]).reshape(-1, self._grouping.n_rows)
         gram = self._z @ self._z.T
         scale = 1.0 / np.sqrt(np.where(gram.diagonal() > 0.0, gram.diagonal(), np.inf))
         self._inverse = scale[:, None] * np.linalg.pinv(gram * scale * scale[:, None]) * scale
@@ -54,7 +53,7 @@ class Equations:
                 weights[k] = 1.0
                 return weights
         # Such as center(x) for x, or the intercept for a full set of indicators.
-        means, rest = self._split(np.ones(self._codes.size) if column is None else column)
+        means, rest = self._split(np.ones(self._grouping.n_rows) if column is None else column)
         slopes = self._inverse @ (self._z @ rest)
         left = rest - slopes @ self._z
         if left @ left > _NOTHING_LEFT * (rest @ rest):
@@ -68,6 +67,5 @@ class Equations:
         """The groups' means, which only a random intercept can take up, and the rest."""
         if not self._has_intercept:
             return np.zeros(self.rows.size), column
-        means = column[self.rows]
-        means += np.bincount(self._codes, column - means[self._codes]) / self.sizes
-        return means, column - means[self._codes]
+        means = self._grouping.means(column)
+        return means, column - self._grouping.spread(means)

@@ -64,11 +64,13 @@ def _line_sets(
         for k, each in enumerate(parameters.effects)
     ]
     eta, labels = linear_predictor(design, fitted.estimates, effects), grouping.labels()
-    members = np.isin(grouping.codes, chosen).nonzero()[0]
-    codes, lines = grouping.codes[members], []
+    members = grouping.rows_in(chosen).nonzero()[0]
+    codes, lines = grouping.group_of_each_row()[members], []
     for code in chosen.tolist():
         rows = members[codes == code]
-        modes = {k: effects[k].modes[:, design.groupings[k].codes[rows[0]]] for k in above}
+        modes = {
+            k: effects[k].modes[:, design.groupings[k].group_of_each_row()[rows[0]]] for k in above
+        }
         lines.append((labels[code], *_line(surface, name, rows, eta, modes)))
     fixed, everyone = linear_predictor(design, fitted.estimates), np.arange(design.n_obs)
     lines.append(("Typical group", *_line(surface, name, everyone, fixed, {})))

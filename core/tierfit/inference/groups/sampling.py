@@ -12,7 +12,6 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.row_noise import RowNoise
 from tierfit.model.design import Weights
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import one_row_each
 from tierfit.runtime import checkpoint
 
 # A group's columns are collinear when the eigenvalues of Z′Z are this unequal.
@@ -26,7 +25,7 @@ class ScaledColumns:
     """
 
     def __init__(self, grouping: Grouping, noise: RowNoise | None, weights: Weights | None) -> None:
-        values, n_rows = grouping.columns.values, grouping.codes.size
+        values, n_rows = grouping.columns.values, grouping.n_rows
         basis = find_basis(values, n_rows)
         if len(basis.kept) < len(values):  # possible across uncorrelated terms
             basis = basis._replace(centres=np.zeros(len(values)), transform=np.eye(len(values)))
@@ -42,7 +41,7 @@ class ScaledColumns:
     def least_squares(self, response: Floats) -> Floats:
         """Of shape (q, n_codes); NaN where a group's rows do not determine them."""
         response = (self._noise.whiten(response) if self._noise else response) * self.row_weights
-        sums = np.array([np.bincount(self.grouping.codes, z * response) for z in self.z])
+        sums = self.grouping.collect(self.z * response)
         inverses = _inverses(_products(self.z, self.row_weights, self.grouping))
         return self.convert @ np.einsum("jab,bj->aj", inverses, sums)
 
@@ -82,18 +81,18 @@ def sampling_variances(
         cross, own = products[:, :-q, -q:], products[:, -q:, -q:]
         taken = cross @ np.linalg.solve(np.eye(q) + g @ own, g @ cross.swapaxes(1, 2))
         left, products = products[:, :-q, :-q] - taken, np.zeros((outer.n_codes, *taken.shape[1:]))
-        np.add.at(products, outer.codes[one_row_each(inner.codes, inner.n_codes)], left * counts)
+        np.add.at(products, inner.parents_in(outer), left * counts)
     convert = chain[0].convert
     return np.einsum("ia,jab,ib->ij", convert, _inverses(products), convert) * chain[0].counts
 
 
 def _products(z: Floats, weights: Floats | float, grouping: Grouping) -> Floats:
-    codes, out = grouping.codes.astype(np.intp), np.empty((grouping.n_codes, len(z), len(z)))
+    out = np.empty((grouping.n_codes, len(z), len(z)))
     for a, column in enumerate(z):
         checkpoint()
         weighted = column * weights
         for b in range(a + 1):
-            out[:, a, b] = out[:, b, a] = np.bincount(codes, weighted * z[b])
+            out[:, a, b] = out[:, b, a] = grouping.collect(weighted * z[b])
     return out
 
 

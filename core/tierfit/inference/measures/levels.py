@@ -9,7 +9,6 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import RATIO_LINKS, ratio
 from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
-from tierfit.model.matrices.groupings import lies_within
 from tierfit.result import LevelShare, NullLevelShare
 
 _UPPER_QUARTILE = 0.6744897501960817
@@ -29,7 +28,7 @@ def level_one_variance(design: Design, estimates: Estimates) -> float | None:
 def holds(design: Design, outer: int, inner: int) -> bool:
     """Whether the grouping at `outer` is a level above the one at `inner`."""
     groupings = design.groupings
-    return outer < inner and (design.nested or lies_within(groupings[inner], groupings[outer]))
+    return outer < inner and (design.nested or groupings[inner].lies_within(groupings[outer]))
 
 
 def level_shares(design: Design, estimates: Estimates, within: float) -> list[LevelShare]:
@@ -57,8 +56,8 @@ def design_effect(design: Design, shares: Sequence[LevelShare]) -> float:
     effect, trials = 1.0, design.outcome.trials
     for grouping, share in zip(design.groupings, shares, strict=False):
         size = float(design.n_obs if trials is None else trials.sum())
-        if grouping.n_codes > grouping.n_groups:
-            size -= np.bincount(grouping.codes, trials)[grouping.n_groups :].sum()
+        if grouping.has_fillers:
+            size -= grouping.sizes(trials)[grouping.n_groups :].sum()
         effect += (size / grouping.n_groups - 1.0) * share.vpc
     return effect
 

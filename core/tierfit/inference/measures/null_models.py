@@ -21,7 +21,6 @@ from tierfit.inference.measures.vpc_curves import vpc_curves
 from tierfit.inference.variances.components import variance_components
 from tierfit.model.design import INTERCEPT, Columns, Design
 from tierfit.model.grouping import Grouping
-from tierfit.model.matrices.groupings import lies_within
 from tierfit.result import ByNullModel, Component, LikelihoodRatios, Note
 from tierfit.runtime import serial_blas
 from tierfit.schemas.variance_components import VarianceComponentsResult
@@ -141,7 +140,7 @@ def _simpler_designs(design: Design) -> dict[str, Design]:
     plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "variance": None, "times": None}
     designs = {"fixed_intercept_only": replace(single_level, **plain)}
     if groupings := _intercepts_only(design):
-        nested = design.nested or all(lies_within(b, a) for a, b in pairwise(groupings))
+        nested = design.nested or all(b.lies_within(a) for a, b in pairwise(groupings))
         designs["random_intercept_only"] = replace(
             design, groupings=groupings, nested=nested, **plain
         )

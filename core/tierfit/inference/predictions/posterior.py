@@ -22,7 +22,7 @@ from tierfit.families.kernels import FamilyKernel
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.model.design import Design, Outcome
-from tierfit.model.matrices.groupings import lies_within
+from tierfit.model.grouping import Grouping
 from tierfit.runtime import checkpoint
 
 
@@ -96,7 +96,7 @@ class Posterior:
         self._factors = [factors[g] for g in self._places]
         self.hold([False] * len(factors))
         levels = zip(self.modes, self.z, self._design.groupings, strict=True)
-        zb = sum(in_rows(modes, z, grouping.codes) for modes, z, grouping in levels)
+        zb = sum(in_fitted_rows(modes, z, grouping) for modes, z, grouping in levels)
         moved = self.moves(self.scores + np.einsum("abn,nb->an", self.weights, zb))
         return [new - old for new, old in zip(moved, self.modes, strict=True)]
 
@@ -149,8 +149,14 @@ class Posterior:
         return [np.stack(level, axis=-1) for level in zip(*moves, strict=True)]
 
 
+def in_fitted_rows(effects: Floats, z: Floats, grouping: Grouping) -> Floats:
+    """Return Zb, of shape (n, M, ...), for effects of shape (M·q, n_codes, ...)."""
+    by_row = grouping.spread(np.moveaxis(effects, 1, -1))
+    return np.einsum("mq...n,qn->nm...", by_row.reshape(-1, len(z), *by_row.shape[1:]), z)
+
+
 def in_rows(effects: Floats, z: Floats, codes: np.ndarray) -> Floats:
-    """Zb, of shape (n, M, ...), for effects of shape (M·q, n_codes, ...). Negative codes give 0."""
+    """As `in_fitted_rows`, for any rows with these codes. A negative code gives 0."""
     own = effects.take(np.maximum(codes, 0), axis=1)
     return np.einsum("mqn...,qn->nm...", own.reshape(-1, len(z), *own.shape[1:]), z * (codes >= 0))
 
@@ -187,13 +193,11 @@ def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:
         fillers, places = np.unique(above[known < 0], return_inverse=True)
         codes = known.copy()
         codes[known < 0] = grouping.n_codes + places
-        joined = np.concatenate([grouping.codes, codes.astype(np.uint32)])
-        groupings.append(replace(grouping, codes=joined, n_codes=grouping.n_codes + fillers.size))
+        joined = np.concatenate([grouping.group_of_each_row(), codes.astype(np.uint32)])
+        groupings.append(grouping.recoded(joined, grouping.n_codes + fillers.size))
         above = codes if design.nested else above
-    nested = design.nested and all(
-        lies_within(inner, outer) for outer, inner in pairwise(groupings)
-    )
-    outcome, weights = Outcome("", np.empty(groupings[0].codes.size)), design.weights
+    nested = design.nested and all(inner.lies_within(outer) for outer, inner in pairwise(groupings))
+    outcome, weights = Outcome("", np.empty(groupings[0].n_rows)), design.weights
     if weights:
         if not nested:
             raise InputError(

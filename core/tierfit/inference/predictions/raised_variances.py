@@ -16,7 +16,6 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.inference.predictions.parameters import Parameters
-from tierfit.model.matrices.groupings import lies_within
 
 # Variances that grow by a smaller share move no limit by more than about half of that.
 _NEGLIGIBLE = 0.01
@@ -54,7 +53,7 @@ def _sampling_covariance(parameters: Parameters, g: int, z: Floats, weights: Flo
     # The mean effect of the groups within it blurs a group's own.
     below = zip(design.groupings[g + 1 :], parameters.fitted.estimates.random[g + 1 :], strict=True)
     for inner, variance in below:
-        if lies_within(inner, grouping):
+        if inner.lies_within(grouping):
             same = np.equal.outer(grouping.columns.names, inner.columns.names)
             shared = np.linalg.solve(convert, np.kron(np.eye(m), same))
             share = grouping.n_groups / inner.n_groups

@@ -10,7 +10,7 @@ from tierfit.families import FAMILIES, Family
 from tierfit.model.columns.labels import some_of
 from tierfit.model.design import Columns, Outcome
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import constant_within, is_constant, one_row_each
+from tierfit.model.partitions import is_constant
 from tierfit.model.rows.frame import Frame
 from tierfit.model.rows.selection import Selection
 from tierfit.model.spec import Spec
@@ -80,18 +80,17 @@ def _check_identified(grouping: Grouping, family: Family, outcome: Outcome, fram
 
 def _check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
     """If the fixed effects fit each group's mean, REML is the same for any intercept variance."""
-    codes, n_codes = grouping.codes, grouping.n_codes
+    n_codes = grouping.n_codes
     if len(fixed.names) < n_codes or grouping.columns.values[0] is not None:
         return
     between = {
         term: values
         for term, values in zip(fixed.names, fixed.values, strict=True)
-        if values is not None and constant_within(values, codes, n_codes)
+        if values is not None and grouping.has_one_each(values)
     }
     if len(between) < n_codes - 1:
         return
-    rows = one_row_each(codes, n_codes)
-    means = np.array([values[rows] for values in between.values()])
+    means = np.array([values[grouping.example_rows] for values in between.values()])
     has_intercept = fixed.values[0] is None
     if has_intercept:
         means -= means[:, :1].copy()
@@ -106,11 +105,11 @@ def _check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
 
 def _check_group_sizes(grouping: Grouping, family: Family) -> bool:
     """Refuse groups too small for their effects. Returns whether they might still be."""
-    if grouping.codes.size > grouping.n_codes * len(grouping.columns.names) and (
+    if grouping.n_rows > grouping.n_codes * len(grouping.columns.names) and (
         grouping.n_codes == grouping.n_groups
     ):
         return False
-    largest = np.bincount(grouping.codes)[: grouping.n_groups].max()
+    largest = grouping.sizes()[: grouping.n_groups].max()
     if largest == 1:
         what = "the residual variance" if family.is_continuous else "chance in a single response"
         raise InputError(
@@ -132,9 +131,9 @@ def _identified(grouping: Grouping, has_residual: bool) -> bool:
     What holds for the first rows holds for all, and what holds for a full covariance matrix
     holds for its blocks. The full matrix also allows centring, which keeps dates accurate.
     """
-    columns, n_rows = grouping.columns.values, grouping.codes.size
+    columns, n_rows = grouping.columns.values, grouping.n_rows
     return any(
-        _independent(columns, blocks, grouping.codes[:rows], has_residual)
+        _independent(columns, blocks, grouping.group_of_each_row()[:rows], has_residual)
         for rows in dict.fromkeys([min(n_rows, _FIRST_ROWS), n_rows])
         for blocks in dict.fromkeys([(len(columns),), tuple(grouping.blocks)])
     )

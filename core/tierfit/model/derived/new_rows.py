@@ -42,7 +42,9 @@ class Rows(NamedTuple):
 def fitted_rows(coding: Coding) -> Rows:
     design = coding.design
     positions = np.arange(design.n_obs) if design.rows is None else design.rows
-    return Rows(positions, coding.inputs, [g.codes.astype(np.int64) for g in design.groupings])
+    return Rows(
+        positions, coding.inputs, [g.group_of_each_row().astype(np.int64) for g in design.groupings]
+    )
 
 
 def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> Rows:
@@ -72,7 +74,7 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
         )
     groups = []
     for part, grouping in zip(parts, coding.design.groupings, strict=False):
-        examples = one_row_each(grouping.codes, grouping.n_codes)[: grouping.n_groups]
+        examples = grouping.example_rows[: grouping.n_groups]
         codes = np.full(rows.size, BLANK)
         if (present := _complete(frame.sources, part.columns, rows.size)).any():
             found = frame.only(part.columns, present)

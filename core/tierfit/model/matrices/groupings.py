@@ -1,7 +1,6 @@
 """Random terms as groupings, and how the groupings lie within or across one another."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -21,29 +20,20 @@ def build_grouping(
     """One grouping. Rows without a group share one filler code."""
     blank = frame.gaps(part.columns)
     if blank is None:
-        groups = frame.groups(part.columns)
-        codes, n_codes = groups.codes, groups.size
+        membership = groups = frame.groups(part.columns)
     elif blank.all():
         raise InputError(f"No row has a group in '{part.name}'.")
     else:
         groups = frame.only(part.columns, ~blank).groups(part.columns)
-        codes, n_codes = np.full(blank.size, groups.size, np.uint32), groups.size + 1
+        codes = np.full(blank.size, groups.size, np.uint32)
         codes[~blank] = groups.codes
+        membership = Factor(codes, groups.size + 1, groups.labels)
     if groups.size == 1:
         raise InputError(
             f"'{part.name}' has only one group in the rows used, so no variance between groups "
             "can be estimated. Leave out its random term."
         )
-    grouping = Grouping(part.name, codes, n_codes, groups.size, groups.labels, columns, blocks)
-    if groups.runs and blank is None:
-        grouping.remember(groups.runs)
-    return grouping
-
-
-def lies_within(inner: Grouping, outer: Grouping) -> bool:
-    return inner.n_codes >= outer.n_codes and constant_within(
-        outer.codes, inner.codes, inner.n_codes
-    )
+    return Grouping(part.name, membership, groups.size, columns, blocks)
 
 
 def arrange(
@@ -53,7 +43,7 @@ def arrange(
     if len(groupings) < 2:
         return groupings, True
     for index, grouping in enumerate(groupings):
-        if grouping.n_codes > grouping.n_groups:
+        if grouping.has_fillers:
             groupings[index] = _split_filler(grouping, groupings)
     written = {grouping.name: part for grouping, part in zip(groupings, parts, strict=True)}
     if len(written) < len(parts):
@@ -63,7 +53,7 @@ def arrange(
     ordered = sorted(groupings, key=lambda grouping: grouping.n_codes)
     nested = all(
         (inner.n_codes == inner.n_groups and _extends(written[inner.name], written[outer.name]))
-        or lies_within(inner, outer)
+        or inner.lies_within(outer)
         for outer, inner in pairwise(ordered)
     )
     if not nested:
@@ -79,21 +69,21 @@ def _extends(inner: RandomPart, outer: RandomPart) -> bool:
 
 def _split_filler(grouping: Grouping, groupings: list[Grouping]) -> Grouping:
     """One filler in each group of the level above, so that blank rows do not undo the nesting."""
-    real = grouping.codes < grouping.n_groups
+    real, codes = grouping.grouped_rows(), grouping.group_of_each_row().copy()
     for above in sorted(groupings, key=lambda other: -other.n_codes):
+        above_codes = above.group_of_each_row()
         if above is not grouping and constant_within(
-            above.codes[real], grouping.codes[real], grouping.n_groups
+            above_codes[real], codes[real], grouping.n_groups
         ):
-            fillers, used = renumber(above.codes[~real], above.n_codes)
-            codes = grouping.codes.copy()
+            fillers, used = renumber(above_codes[~real], above.n_codes)
             codes[~real] += fillers
-            return replace(grouping, codes=codes, n_codes=grouping.n_groups + used.size)
+            return grouping.recoded(codes, grouping.n_groups + used.size)
     return grouping
 
 
 def _check_distinct(one: Grouping, other: Grouping) -> None:
     shared = set(one.columns.names) & set(other.columns.names)
-    if shared and one.n_codes == other.n_codes and lies_within(one, other):
+    if shared and one.n_codes == other.n_codes and one.lies_within(other):
         raise InputError(
             f"'{one.name}' and '{other.name}' divide the rows into the same {one.n_groups:,} "
             "groups, so their variances cannot be told apart. Keep one of them."
@@ -102,10 +92,10 @@ def _check_distinct(one: Grouping, other: Grouping) -> None:
 
 def _note_reused_labels(outer: Grouping, inner: Grouping, frame: Frame) -> None:
     """Classes numbered anew in each school fill much of the cross table, several rows a cell."""
-    n_rows, table_size = outer.codes.size, outer.n_codes * inner.n_codes
+    n_rows, table_size = outer.n_rows, outer.n_codes * inner.n_codes
     if table_size > 10 * n_rows:
         return
-    cells = combine(*(Factor(g.codes, g.n_codes, g.labels) for g in (outer, inner))).size
+    cells = combine(outer.as_factor(), inner.as_factor()).size
     if (
         cells == max(outer.n_codes, inner.n_codes)
         or 5 * cells < table_size

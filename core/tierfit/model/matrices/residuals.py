@@ -54,15 +54,16 @@ def series_of(times: Floats, codes: Codes) -> Series:
 
 def read_times(column: str, grouping: Grouping, frame: Frame) -> Floats:
     times = frame.numbers(column)
-    previous, gaps = series_of(times, grouping.codes)
+    previous, gaps = series_of(times, grouping.group_of_each_row())
     follows = previous != np.arange(times.size)
     if (twice := follows & (gaps <= _SAME_TIME * gaps.max())).any():
         row = twice.argmax()
         occasions = frame.groups([column])
         time = occasions.labels()[occasions.codes[row]]
+        group = grouping.labels()[grouping.group_of_each_row()[row]]
         raise InputError(
             f"AR(1) residuals need one row a time in each group, but "
-            f"{quoted(grouping.labels()[grouping.codes[row]])} of '{grouping.name}' has "
+            f"{quoted(group)} of '{grouping.name}' has "
             f"'{column}' = {time} in {frame.row(previous[row])} and {frame.row(row)}."
         )
     if not follows[previous].any() and np.unique(gaps[follows]).size < 2:

@@ -26,9 +26,9 @@ def build_weights(
     above = np.ones(1)
     codes, unit = np.zeros(0, np.uint32), 1.0
     for grouping in groupings:
-        if grouping.n_codes > grouping.n_groups:
+        if grouping.has_fillers:
             raise not_nested(f"some rows have no {quoted(grouping.name)}")
-        runs = grouping.runs or Runs(grouping.codes)
+        runs = grouping.runs or Runs(grouping.group_of_each_row())
         examples = runs.one_row_each(grouping.n_codes)
         above = above[codes[examples]] if groups else np.ones(grouping.n_codes)
         if grouping.name in columns:
@@ -42,7 +42,7 @@ def build_weights(
                 "groups' weights and set weight_kind to 'total'.",
             )
         unit = unit if groups else float(above.mean())
-        groups[grouping.name], codes = above / unit, grouping.codes
+        groups[grouping.name], codes = above / unit, grouping.group_of_each_row()
 
     if not groupings:
         runs = Runs(np.zeros(n_rows, np.uint32))

@@ -25,7 +25,7 @@ class Units:
         self.design, n_rows = design, design.n_obs
         keys = len(design.groupings) * n_rows + np.arange(n_rows)
         for level, grouping in reversed(list(enumerate(design.groupings))):
-            own = grouping.codes.astype(np.int64)
+            own = grouping.group_of_each_row().astype(np.int64)
             keys = np.where(own < grouping.n_groups, level * n_rows + own, keys)
         codes, found = renumber(keys, (len(design.groupings) + 1) * n_rows)
         self.codes, self.count = codes.astype(np.intp), found.size

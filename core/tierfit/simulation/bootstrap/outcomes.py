@@ -29,14 +29,13 @@ class OutcomeSampler:
         self.design, self.estimates, self.kind = fitted.design, fitted.estimates, kind
         self.parameters = parameters = Parameters(fitted)
         self.fixed_part = linear_predictor(self.design, self.estimates)
-        self.codes = [grouping.codes.astype(np.intp) for grouping in self.design.groupings]
         self.converts = [parameters.random.to_original(level) for level in parameters.levels]
         self.factors = parameters.factors()
         self.resamples_rows = kind == "wang" or (
             kind == "residual" and self.design.family.is_linear
         )
         resamples_groups = kind in ("residual", "wang")
-        self.pools = [self._reflated(k) for k in range(len(self.codes)) if resamples_groups]
+        self.pools = [self._reflated(k) for k in range(len(self.factors)) if resamples_groups]
 
     def draw(self, generators: Sequence[Generator]) -> Iterator[Floats]:
         """One outcome from each generator, coded as the design's own."""
@@ -52,7 +51,7 @@ class OutcomeSampler:
             effects = self._effects(level, generators)
             effects = effects.reshape(*eta.shape[:2], -1, grouping.n_codes)
             for k, column in enumerate(grouping.columns.values):
-                by_row = effects[:, :, k].take(self.codes[level], axis=2)
+                by_row = grouping.spread(effects[:, :, k])
                 eta += by_row if column is None else by_row * column
         if noise := parameters.noise:
             return [e[0] + noise.draw(g) for e, g in zip(eta, generators, strict=True)]

@@ -33,7 +33,7 @@ def draw_outcome(
         values, vectors = np.linalg.eigh(truth.covariances[grouping.name])
         root = vectors * np.sqrt(values.clip(min=0.0)) @ vectors.T
         effects = root @ _standard_effects(model, (len(root), grouping.n_codes), random)
-        eta += _weighted(design, grouping.columns, effects[:, grouping.codes])
+        eta += _weighted(design, grouping.columns, grouping.spread(effects))
     if design.spec.chosen_link == "log" and eta.max() > _LARGEST_LOG:
         raise InputError("The outcome's mean is too large to draw from.")
     outcome = design.outcome

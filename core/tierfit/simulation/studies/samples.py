@@ -81,7 +81,7 @@ def _from_fit(plan: StudyPlan, generator: FittedGenerator, fitted: Fitted) -> Sa
         if generator.groups or generator.size:
             count = own.groupings[0].n_groups
             chosen = np.resize(random.permutation(count), generator.groups or count)
-            selection = Members(own.groupings[0].codes).select(chosen)
+            selection = Members(own.groupings[0].group_of_each_row()).select(chosen)
             if generator.size:
                 selection = resize_groups(own, selection, generator.size, random)
             base, *designs = (copy_rows(design, *selection) for design in whole)
@@ -92,7 +92,7 @@ def _from_fit(plan: StudyPlan, generator: FittedGenerator, fitted: Fitted) -> Sa
 
 def _subsamples(plan: StudyPlan, generator: SubsampleGenerator, population: Fitted) -> Sampler:
     base, *designs = _designs(plan, population.table, population.design)
-    members = Members(base.groupings[0].codes)
+    members = Members(base.groupings[0].group_of_each_row())
 
     def draw(random: np.random.Generator) -> list[Design]:
         chosen = random.choice(base.groupings[0].n_groups, generator.groups, generator.replace)

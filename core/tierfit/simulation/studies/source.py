@@ -6,7 +6,7 @@ from tierfit.schemas.studies import SourceDesign
 
 def nests_every_row(design: Design) -> bool:
     """Say whether whole groups can be drawn from the design, and resized."""
-    is_partial = any(grouping.n_codes > grouping.n_groups for grouping in design.groupings)
+    is_partial = any(grouping.has_fillers for grouping in design.groupings)
     return bool(design.groupings) and design.nested and not is_partial
 
 

@@ -116,7 +116,7 @@ class DataColumns:
         def read(sample: Sample) -> Factor:
             grouping = next(each for each in sample.design.groupings if each.name == part.name)
             labels = [*grouping.labels(), *["(none)"] * (grouping.n_codes - grouping.n_groups)]
-            return _sorted(Factor(grouping.codes, grouping.n_codes, lambda: labels))
+            return _sorted(Factor(grouping.group_of_each_row(), grouping.n_codes, lambda: labels))
 
         return self.stored(part.name, "filled", 'groups; "(none)" where a row needs none', read)
 

@@ -47,7 +47,7 @@ def _correlation(terms: ModelTerms, ar1: Autocorrelation, levels: Sequence[Level
     since_first = f"({time} - ave({time}, {series}, FUN = base::min))"
     lags = terms.columns.computed("lags", f"round({since_first} / {ar1.lag!r}, {_LAG_DIGITS})")
     assert design.times is not None
-    gaps = series_of(design.times, design.series.codes).gaps / ar1.lag
+    gaps = series_of(design.times, design.series.group_of_each_row()).gaps / ar1.lag
     # Only whole lags allow a negative autocorrelation.
     function = "corCAR1" if (np.round(gaps, _LAG_DIGITS) % 1).any() else "corAR1"
     return f"{function}(0.2, form = ~ {lags} | {'/'.join(level.column for level in levels)})"
