@@ -195,19 +195,22 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
 
 def fit_new_model(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
     """Fit a model that nobody has checked, unless the meaning of its columns is in doubt."""
-    refuse_doubtful_columns(table, spec)
-    return fit_spec(table, spec, null_models=null_models)
+    return fit_spec(table, spec, null_models=null_models, is_new=True)
 
 
-def fit_spec(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
+def fit_spec(
+    table: pd.DataFrame, spec: Spec, *, null_models: bool = False, is_new: bool = False
+) -> Fit:
     # pandas copies a shared column before writing to it, so later edits leave the fit alone.
     table = table.copy(deep=False)
     if spec.pooled:
         from tierfit.inference.pooling.fit import fit_pooled
 
+        if is_new:
+            refuse_doubtful_columns(table, spec)
         return Fit(**vars(fit_pooled(table, spec, null_models=null_models)))
     with serial_blas:
-        fitted = fit_design(table, build_design(table, spec))
+        fitted = fit_design(table, build_design(table, spec, is_new=is_new))
         if note := overdispersion_note(fitted):
             fitted.result.notes.append(note)
         if null_models:

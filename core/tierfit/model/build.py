@@ -13,6 +13,7 @@ from tierfit.arrays import add_up
 from tierfit.errors import InputError
 from tierfit.model.checks.identification import check_estimable
 from tierfit.model.checks.magnitudes import check_magnitudes
+from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.columns.inputs import read_sources
 from tierfit.model.columns.source import Source
 from tierfit.model.design import Columns, Design, Grouping
@@ -35,12 +36,17 @@ from tierfit.model.threads import for_each
 from tierfit.wording import describe_look_alikes
 
 
-def build_design(table: pd.DataFrame, spec: Spec) -> Design:
-    """Return a model's design. Raises `InputError` for a model that cannot work."""
+def build_design(table: pd.DataFrame, spec: Spec, *, is_new: bool = False) -> Design:
+    """Return a model's design. Raises `InputError` for a model that cannot work.
+
+    A model that `is_new` is also refused if the meaning of its columns is in doubt.
+    """
     if spec.pooled:
         raise InputError("This is not offered for a model with plausible values or imputations.")
     formula = read_formula(spec.formula)  # 1. parse the formula
     sources = read_sources(table, formula, spec)  # 2. read the columns
+    if is_new:
+        refuse_doubtful_columns(table, spec, sources)
     return design_from(sources, spec)
 
 
@@ -50,7 +56,7 @@ def design_from(sources: Mapping[str, Source], spec: Spec) -> Design:
     selection = choose_rows(sources, formula, spec)  # 3. choose the rows
     terms = code_terms(selection, formula, spec)  # 4. code the terms
     design = _build_matrices(terms, formula, spec)  # 5. build the matrices
-    check_magnitudes(design)
+    check_magnitudes(design, terms.selection.frame.sources)
     return design
 
 
@@ -117,5 +123,9 @@ def _extensions(
 def _note_look_alikes(selection: Selection) -> None:
     for name, source in selection.sources.items():
         alike = source.column.look_alikes
-        if alike and source.values is not None and all(label in source.values for label in alike):
+        if (
+            alike
+            and source.categories is not None
+            and all(label in source.categories for label in alike)
+        ):
             selection.frame.note("similar_labels", describe_look_alikes(name, alike))

@@ -91,9 +91,11 @@ def _ranks(keys: NDArray, span: int) -> tuple[NDArray, Ints]:
     return ranks.take(index), found
 
 
-def distinct(numbers: NDArray) -> tuple[Codes, NDArray, Runs | None]:
+def distinct(
+    numbers: NDArray, known_range: tuple[float, float] | None = None
+) -> tuple[Codes, NDArray, Runs | None]:
     """Codes for finite numbers, the distinct numbers in rising order, and a `Factor`'s runs."""
-    low, high = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
+    low, high = known_range or (numbers.min().item(), numbers.max().item())
     if low > -(2**53) and high < 2**53:
         whole = numbers.astype(np.int64, copy=False)
         if numbers.dtype.kind != "f" or (whole == numbers).all():

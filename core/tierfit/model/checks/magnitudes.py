@@ -5,12 +5,12 @@ predictor's, and numbers end at about 1e±308.
 """
 
 import math
-from collections.abc import Iterator
-
-import numpy as np
+from collections.abc import Iterator, Mapping
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.model.columns.ranges import range_of
+from tierfit.model.columns.source import Source
 from tierfit.model.design import Design
 from tierfit.wording import quoted
 
@@ -19,17 +19,20 @@ _MOST_DIGITS = 60
 _LARGEST_COUNT = 2.0**53
 
 
-def check_magnitudes(design: Design) -> None:
-    """Refuse a column that lies too many powers of ten from 1, or from a linear model's outcome."""
+def check_magnitudes(design: Design, sources: Mapping[str, Source]) -> None:
+    """Refuse a column that lies too many powers of ten from 1, or from a linear model's outcome.
+
+    `sources` are the table's columns on the design's rows, whose ranges are known.
+    """
     outcome, outcome_digits = design.outcome, 0.0
     if design.family.is_linear:
-        outcome_digits = _checked_digits(outcome.name, outcome.values)
+        outcome_digits = _checked_digits(outcome.name, outcome.values, sources)
     elif design.family.is_continuous:
-        _checked_digits(outcome.name, outcome.values)
+        _checked_digits(outcome.name, outcome.values, sources)
     elif not outcome.categories:
         _check_counts(outcome.name, outcome.values if outcome.trials is None else outcome.trials)
     for name, values in _columns(design):
-        apart = abs(_checked_digits(name, values) - outcome_digits)
+        apart = abs(_checked_digits(name, values, sources) - outcome_digits)
         if apart > _MOST_DIGITS:
             raise InputError(
                 f"The values of {quoted(name)} and of {quoted(outcome.name)} lie {apart:.0f} "
@@ -48,10 +51,11 @@ def _columns(design: Design) -> Iterator[tuple[str, Floats]]:
     yield from ((name, values) for name, values in columns.items() if values is not None)
 
 
-def _checked_digits(name: str, values: Floats) -> float:
-    """Return the power of ten of the values' size; NaN if they are all zero."""
-    # The sum of squares is the quickest pass, but it underflows for the smallest values.
-    size = math.sqrt(values.dot(values) / values.size) or float(np.abs(values).max())
+def _checked_digits(name: str, values: Floats, sources: Mapping[str, Source]) -> float:
+    """Return the power of ten of the largest absolute value; NaN if all are zero."""
+    source = sources.get(name)
+    known_range = source.range if source and source.data is values else None
+    size = (known_range or range_of(values)).magnitude
     digits = math.log10(size) if size else math.nan
     if abs(digits) > _MOST_DIGITS:
         raise InputError(

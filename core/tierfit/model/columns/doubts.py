@@ -1,16 +1,17 @@
 """What a new model's columns leave in doubt. A fit that is stored already is not asked again."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from tierfit.arrays import Bools
 from tierfit.errors import ColumnError
 from tierfit.families import FAMILIES
 from tierfit.model.columns.column import Column, column_at
 from tierfit.model.columns.inputs import source_names
 from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
-from tierfit.model.columns.source import locate, source_of
+from tierfit.model.columns.source import Source, gaps_in, locate, source_of
 from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
@@ -20,34 +21,54 @@ from tierfit.model.spec import Spec
 from tierfit.wording import quoted
 
 
-def refuse_doubtful_columns(table: pd.DataFrame, spec: Spec) -> None:
-    """Refuse a model that would use a likely missing code, or dates that are held as text."""
+def refuse_doubtful_columns(
+    table: pd.DataFrame, spec: Spec, sources: Mapping[str, Source] | None = None
+) -> None:
+    """Refuse a model that would use a likely missing code, or dates that are held as text.
+
+    `sources` are the model's columns that have been read already. They are not read again.
+    """
+    sources = sources or {}
     formula = read_formula(spec.formula)
+    # By the table's name for a column, the model's. They differ for plausible values.
     stands_for = {
         column: name
         for name in source_names(formula, spec)
         for column in spec.plausible_values.get(name, [name])
     }
+    columns = {name: source.column for name, source in sources.items()}
     confirmed = [name for name in spec.not_missing if name not in spec.plausible_values]
-    positions = locate(table, [*stands_for, *confirmed])
-    if not len(table):
-        return
-    columns = {n: column_at(table, at, n) for n, at in zip(stands_for, positions, strict=False)}
-    groups = {name for part in formula.random for name in part.columns}
-    for name, column in columns.items():
-        in_model = stands_for[name]
+    if unread := [name for name in (*stands_for, *confirmed) if name not in sources]:
+        for name, position in zip(unread, locate(table, unread), strict=True):
+            columns[name] = column_at(table, position, name)
+        if not len(table):
+            return
+    for name, in_model in stands_for.items():
+        column = columns[name]
         if column.is_text and in_model not in spec.levels:
             _refuse_times_as_text(name, column, all_predictors(formula, spec))
-        # Ids that are text have no scale, and rows that need no group may have any id.
-        is_text_id = in_model in groups and column.values.dtype.kind == "O" and not column.codes
-        if is_text_id or in_model in formula.optional:
+        # Rows that need no group may have any id.
+        if in_model in formula.optional or _is_text_id(in_model, column, formula):
             continue
         real = [*spec.not_missing.get(name, ()), *spec.not_missing.get(in_model, ())]
-        as_categories = bool(column.codes) and not _is_quantity(in_model, column, formula, spec)
-        suspects = find_suspects(column, list(map(label_of, real)), as_categories=as_categories)
+        suspects = find_suspects(
+            column,
+            list(map(label_of, real)),
+            as_categories=bool(column.codes) and not _is_quantity(in_model, column, formula, spec),
+            known_range=sources[name].range if name in sources else None,
+        )
         if suspects:
-            needed = {n: c for n, c in columns.items() if n not in formula.optional}
-            refuse_suspects(name, suspects, _complete_rows(needed, len(table)))
+            needed = [other for other in stands_for if other not in formula.optional]
+            gaps = gaps_in(sources.get(n) or source_of(n, columns[n], ()) for n in needed)
+            refuse_suspects(
+                name, suspects, np.ones(len(table), np.bool_) if gaps is None else ~gaps
+            )
+
+
+def _is_text_id(name: str, column: Column, formula: Formula) -> bool:
+    """Whether the column names groups by text. Such ids have no scale, and so no codes."""
+    is_text = column.values.dtype.kind == "O" and not column.codes
+    return is_text and any(name in part.columns for part in formula.random)
 
 
 def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...]) -> None:
@@ -77,11 +98,3 @@ def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> boo
         name for node in (*predictors, *formula.offsets) for name in columns_as_numbers(node)
     }
     return name in quantities or name in (spec.ar1, *spec.sampling_weights.values())
-
-
-def _complete_rows(columns: dict[str, Column], n_rows: int) -> Bools:
-    complete = np.ones(n_rows, np.bool_)
-    for name, column in columns.items():
-        if (missing := source_of(name, column, ()).missing) is not None:
-            complete &= ~missing
-    return complete

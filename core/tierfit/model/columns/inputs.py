@@ -66,7 +66,7 @@ def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
         (position,) = locate(table, spec.plausible_values.get(name, [name])[:1])
         source = read_source(table, position, name, ())
         if source.kind in ("category", "ordered") and name not in as_numbers:
-            orders[name] = [label_of(value) for value in source.values]
+            orders[name] = [label_of(value) for value in source.categories]
     return orders
 
 

@@ -18,6 +18,7 @@ from tierfit.model.columns.likely_codes import (
     likely_date_codes,
     says_no_answer,
 )
+from tierfit.model.columns.ranges import Range
 from tierfit.model.columns.times import SECONDS_A_DAY, in_days, kind_of_time, time_labels
 from tierfit.wording import listed, quoted
 
@@ -80,13 +81,17 @@ def suspects_in(column: Column, tally: Tally, confirmed: Sequence[str] = ()) -> 
 
 
 def find_suspects(
-    column: Column, confirmed: Sequence[str] = (), *, as_categories: bool = False
+    column: Column,
+    confirmed: Sequence[str] = (),
+    *,
+    as_categories: bool = False,
+    known_range: Range | None = None,
 ) -> list[tuple[Suspect, Bools]]:
     """Return a column's unconfirmed codes, each with the rows that hold it.
 
     Among labelled categories, 9 "other" is a category like the rest: only its label counts there.
     """
-    if not _may_hold_codes(column) or (scale := scale_of(column)) is None:
+    if not _may_hold_codes(column, known_range) or (scale := scale_of(column)) is None:
         return []
     tally = Tally(*np.unique(scale[np.isfinite(scale)], return_counts=True))
     return [
@@ -116,15 +121,13 @@ def describe_suspects(name: str, suspects: Sequence[Suspect], where: str = "") -
     )
 
 
-def _may_hold_codes(column: Column) -> bool:
-    """A quick look, which spares most columns the tally."""
+def _may_hold_codes(column: Column, known_range: Range | None) -> bool:
+    """Take a quick look, which spares most columns the tally: a code lies at an end of a scale."""
     values = column.values
     if column.codes or kind_of_time(values):
         return True
     if isinstance(values, np.ndarray) and values.dtype.kind in "iuf":
-        low, high = values.item(values.argmin()), values.item(values.argmax())
-        if low != low:  # NaN hides the ends.
-            low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        low, high = known_range or (np.fmin.reduce(values).item(), np.fmax.reduce(values).item())
         return low in SERIES_OF_CODES or is_customary(low) or is_customary(high)
     if values.dtype.kind == "b":
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from math import isfinite
+from math import isnan
 from typing import Any, Literal
 
 import numpy as np
@@ -15,16 +15,13 @@ from tierfit.errors import InputError
 from tierfit.model.columns.column import Column, column_at
 from tierfit.model.columns.labels import label_of, numbers_in, some_of
 from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
+from tierfit.model.columns.ranges import Range, range_of
 from tierfit.model.columns.times import in_days, kind_of_time
 from tierfit.model.formula.syntax import quote
 from tierfit.wording import quoted
 
 Kind = Literal["number", "date", "duration", "logical", "text", "category", "ordered"]
 
-# For longer vectors BLAS wakes its threads, which takes milliseconds on a busy machine.
-_LONGEST = 8192
-# Those go in pieces, and NumPy releases the GIL only for more than 500 of them.
-_PIECE = 192
 # By what pandas finds in a column of objects, the typed array that holds the same.
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "floating": lambda objects: pd.array(objects, dtype="Float64"),
@@ -37,14 +34,15 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 
 @dataclass(slots=True)
 class Source:
-    """One column, as a model reads it.
+    """A column's values on some rows, as plain arrays. All that describes it stays in `column`.
 
-    column    the whole column with its description, whichever rows are taken
-    data      numbers (days, for dates and durations), or else positions in `values`
-    missing   None when no row is; `data` means nothing in those rows
-    bounded   known to hold nothing infinite, nor too large to square
-    in_order  false when `values` are only in the order in which they were met
-    codes     the number behind each of `values`, where those are a file's value labels
+    column      the whole column with its description, whichever rows are taken
+    data        numbers (days, for dates and durations), or else positions in `categories`
+    missing     None when no row is; `data` means nothing in those rows
+    categories  the distinct values of a column that is not numbers, dates or durations
+    range       of a column of numbers, over these rows. It is found once, for all who need it
+    in_order    false when `categories` are only in the order in which they were met
+    codes       the number behind each of `categories`, where those are a file's value labels
     """
 
     name: str
@@ -52,32 +50,28 @@ class Source:
     kind: Kind
     data: NDArray
     missing: Bools | None = None
-    values: Any = None
-    bounded: bool = True
+    categories: Any = None
+    range: Range | None = None
     in_order: bool = True
     codes: Floats | None = None
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether `data` is known to hold nothing infinite, nor too large to square."""
+        return self.range is None or (self.missing is None and self.range.is_safe_to_square)
+
     def take(self, rows: Ints) -> "Source":
-        missing = None if self.missing is None else self.missing[rows]
-        if missing is not None and not missing.any():
-            missing = None
-        return replace(self, data=self.data[rows], missing=missing)
+        """Return the column on some of these rows."""
+        data = self.data[rows]
+        missing = None if self.missing is None else _if_any(self.missing[rows])
+        kept_range = None if self.range is None else range_of(data, missing)
+        return replace(self, data=data, missing=missing, range=kept_range)
 
 
 def gaps_in(sources: Iterable[Source]) -> Bools | None:
     """Return the rows in which one of these columns is missing, or None if there are none."""
     masks = [source.missing for source in sources if source.missing is not None]
     return np.logical_or.reduce(masks) if masks else None
-
-
-def is_bounded(values: Floats) -> bool:
-    """Whether the sum of squares is finite: one quick pass that finds NaN and infinity too."""
-    if values.size <= _LONGEST:
-        return isfinite(np.vdot(values, values))
-    rest, whole = np.split(values.ravel(), [values.size % _PIECE])
-    pieces = whole.reshape(-1, _PIECE)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return isfinite(np.vecdot(pieces, pieces).sum() + np.vdot(rest, rest))
 
 
 def locate(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
@@ -146,13 +140,12 @@ def _from_numbers(name: str, column: Column) -> Source:
         array = array.to_numpy(getattr(array.dtype, "numpy_dtype", plain), na_value=plain.type(0))
     if array.dtype.kind == "b":
         return Source(name, column, "logical", array.view(np.int8), missing, (False, True))
-    if array.dtype.kind != "f":
-        return Source(name, column, "number", array, missing)
     array = np.ascontiguousarray(array)
-    if is_bounded(array):
-        return Source(name, column, "number", array, missing)
-    gaps = np.isnan(array) if missing is None else np.isnan(array) | missing
-    return Source(name, column, "number", array, _if_any(gaps), bounded=False)
+    present = range_of(array, missing)
+    if isnan(present.low):  # The range shows a NaN, which spares other columns a search for one.
+        missing = _if_any(np.isnan(array) if missing is None else np.isnan(array) | missing)
+        present = range_of(array, missing)
+    return Source(name, column, "number", array, missing, range=present)
 
 
 def _from_categorical(name: str, column: Column, levels: Collection[str]) -> Source:

@@ -16,6 +16,7 @@ TimeKind = Literal["date", "duration"]
 SECONDS_A_DAY = 86_400
 TYPES: dict[TimeKind, np.dtype] = {"date": np.dtype("M8[us]"), "duration": np.dtype("m8[us]")}
 
+_KINDS = {dtype.kind: kind for kind, dtype in TYPES.items()}
 _MOST_DAYS = 10**7
 _CLOCK = r"\d+:[0-5]\d:[0-5]\d(\.\d+)?"
 _DURATION = rf"-?({_CLOCK}|\d+ days?,? \+?{_CLOCK})"
@@ -49,7 +50,7 @@ _DAY_FORMATS: dict[DateOrder, tuple[str, ...]] = {
 
 def kind_of_time(values: Any) -> TimeKind | None:
     """Return the kind of an array of dates or durations, and None for any other."""
-    return next((kind for kind, dtype in TYPES.items() if dtype.kind == values.dtype.kind), None)
+    return _KINDS.get(values.dtype.kind)
 
 
 def in_days(values: Any) -> Floats:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import ColumnError, InputError
 from tierfit.model.columns.labels import label_of, numbers_in, some_of, sorted_order
-from tierfit.model.columns.source import Source, gaps_in, is_bounded
+from tierfit.model.columns.ranges import Range, is_bounded
+from tierfit.model.columns.source import Source, gaps_in
 from tierfit.model.columns.times import (
     TYPES,
     DateOrder,
@@ -138,7 +139,7 @@ class Frame:
         if source.kind in ("date", "duration"):
             self._note_days(name, source.kind)
         values = np.ascontiguousarray(source.data, np.float64)
-        return values if source.bounded else self._finite(name, values)
+        return values if source.is_bounded else self._finite(name, values)
 
     def times(self, name: str, order: DateOrder | None = None) -> np.ndarray:
         """A column of text as dates or durations, with NaT where it is missing."""
@@ -185,7 +186,7 @@ class Frame:
         """A column as the categories that occur, reference first."""
         source, factor = self.sources[name], self._labelled(name)
         if name in self.levels or source.kind in ("category", "ordered"):
-            declared = self.levels.get(name) or [label_of(value) for value in source.values]
+            declared = self.levels.get(name) or [label_of(value) for value in source.categories]
             if len(declared) > factor.size:
                 present = set(factor.labels())
                 unused = some_of(label for label in declared if label not in present)
@@ -234,7 +235,7 @@ class Frame:
         return self._factors[source.name]
 
     def _code(self, source: Source) -> Factor:
-        if (values := source.values) is not None:
+        if (values := source.categories) is not None:
             codes, used, runs = renumber_runs(source.data, len(values))
 
             def labels() -> list[str]:
@@ -244,11 +245,11 @@ class Frame:
             return Factor(codes, used.size, labels, runs)
         if source.data.dtype.kind == "f" or source.column.exact_below:
             self._check_exact(source)
-        return numbered(source.data, source.kind if source.kind in TYPES else None)
+        return numbered(source.data, source.kind if source.kind in TYPES else None, source.range)
 
     def _check_exact(self, source: Source) -> None:
         """Long ids that were once read as decimals have lost digits, and may have merged."""
-        sizes = np.abs(source.data if source.bounded else self._finite(source.name, source.data))
+        sizes = np.abs(source.data if source.is_bounded else self._finite(source.name, source.data))
         limit = source.column.exact_below or 2.0 ** (np.finfo(sizes.dtype).nmant + 1)
         if float(sizes.max()) >= limit:
             raise InputError(
@@ -285,9 +286,11 @@ def frame_of(
     return Frame(dict(zip(sources, kept, strict=True)), levels, rows)
 
 
-def numbered(numbers: NDArray, kind: TimeKind | None = None) -> Factor:
+def numbered(
+    numbers: NDArray, kind: TimeKind | None = None, known_range: Range | None = None
+) -> Factor:
     """Numbers, or the days of dates or durations, as categories in rising order."""
-    codes, found, runs = distinct(numbers)
+    codes, found, runs = distinct(numbers, known_range)
 
     def labels() -> list[str]:
         return time_labels(found, kind) if kind else [label_of(value) for value in found]

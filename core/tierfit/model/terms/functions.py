@@ -7,7 +7,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.model.columns.source import is_bounded
+from tierfit.model.columns.ranges import is_bounded
 from tierfit.model.formula.expressions import MAX_DIGITS, basis_size, label_test, rounding_digits
 from tierfit.model.formula.syntax import COMPARISONS, TRUTH_VALUES, Node
 from tierfit.model.partitions import Factor, is_constant, renumber
@@ -125,7 +125,7 @@ def _has_label(name: str, label: str, frame: Frame) -> Floats:
         return frame.has_label(name, label)
     source = frame.sources[name]
     is_coded = source.codes is not None and not any(
-        str(text).upper() in TRUTH_VALUES for text in source.values
+        str(text).upper() in TRUTH_VALUES for text in source.categories
     )
     if source.kind not in ("number", "logical") and not is_coded:
         return frame.has_label(name, label)

@@ -113,7 +113,7 @@ def _has_order(node: Node, frame: Frame) -> bool:
     source = frame.sources[node.label]
     if source.kind != "category" or source.codes is None:
         return source.kind not in ("text", "category")
-    labels = source.values.tolist()
+    labels = source.categories.tolist()
     if len(labels) > 2 and labels == sorted(labels):
         frame.note(
             "alphabetical_order",
