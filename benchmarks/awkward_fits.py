@@ -22,6 +22,9 @@ import numpy as np
 import pandas as pd
 
 import tierfit
+from tierfit.estimation.objective import (
+    objective_of,
+)
 from tierfit.estimation.optimiser import examine, maximise
 
 FAMILIES = ("gaussian", "binomial", "ordinal", "multinomial", "poisson", "negative_binomial")
@@ -74,7 +77,10 @@ def simulate(number: int) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 def best_of_restarts(fit: tierfit.Fit, number: int) -> float:
     """The highest log-likelihood that searches from random values reach."""
-    rng, likelihood = np.random.default_rng([1, number]), fit.estimates.likelihood
+    rng, likelihood = (
+        np.random.default_rng([1, number]),
+        objective_of(fit.design, fit.estimates).likelihood,
+    )
     size, best = likelihood.random.n_parameters, -np.inf
     for scale in (0.2, 0.7, 2.0)[:RESTARTS]:
         x = fit.estimates.optimum.point.x.copy()

@@ -26,3 +26,13 @@ def blocks(length: int) -> Iterator[slice]:
 def add_up(parts: Iterable[Floats]) -> Floats:
     """The sum of at least one array, taken in order."""
     return reduce(np.add, parts)
+
+
+def read_only(values: Floats) -> Floats:
+    """Return a view that cannot be written to.
+
+    A kernel must be given a copy of it, or is compiled a second time for read-only arrays.
+    """
+    view = values.view()
+    view.setflags(write=False)
+    return view

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.model.build import build_design
@@ -210,9 +209,8 @@ def fit_spec(
             refuse_doubtful_columns(table, spec)
         return Fit(**vars(fit_pooled(table, spec, null_models=null_models)))
     with serial_blas:
-        fitted = fit_design(table, build_design(table, spec, is_new=is_new))
-        if note := overdispersion_note(fitted):
-            fitted.result.notes.append(note)
+        design = build_design(table, spec, is_new=is_new)
+        fitted = fit_design(table, design, check_dispersion=True)
         if null_models:
             fitted = with_null_models(fitted)
     return Fit(table, fitted.design, fitted.estimates, fitted.result)

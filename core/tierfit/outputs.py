@@ -8,7 +8,6 @@ from typing import Any
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.locks import working_on
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.inference.pooling.fit import fit_pooled
 from tierfit.report.equations import model_equations
@@ -17,6 +16,7 @@ from tierfit.report.exports.registry import EXPORTS, Export
 from tierfit.report.plots.plot import Plot
 from tierfit.report.plots.registry import find_kind, find_plot
 from tierfit.result import FitResult, Record
+from tierfit.runtime import repeatable_arithmetic
 
 
 def plot_fit(
@@ -36,7 +36,7 @@ def plot_fit(
         if fitted.imputations:
             fitted = fit_pooled(fitted.table, fitted.design.spec, null_models=True)
         else:
-            with working_on([fitted]):
+            with repeatable_arithmetic():
                 fitted = with_null_models(fitted)
     return find_plot(result or fitted.result, name)
 

@@ -147,3 +147,12 @@ def _blas_libraries() -> list:
 
 
 serial_blas = _SerialBlas()
+
+
+@contextmanager
+def repeatable_arithmetic() -> Iterator[None]:
+    """For an analysis: BLAS on one thread, and no warning where a trial value overflows."""
+    import numpy as np
+
+    with serial_blas, np.errstate(all="ignore"):
+        yield

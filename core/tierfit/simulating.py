@@ -8,10 +8,10 @@ from pydantic import BaseModel, ValidationError
 
 from tierfit.analyses import Analysis
 from tierfit.errors import InputError
-from tierfit.inference.locks import working_on
 from tierfit.model.spec import Extension, Spec, describe_faults
 from tierfit.report.printing import print_as_tables
 from tierfit.report.studies import power_tables, studies_tables
+from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
 from tierfit.schemas.power import PowerRequest, PowerResult
 from tierfit.schemas.studies import StudyRequest, StudyResult
@@ -45,7 +45,7 @@ class Bootstrapping(Analysis):
         from tierfit.simulation.bootstrap import bootstrap
 
         self.check(fitted.design.spec, request)
-        with working_on([fitted]):
+        with repeatable_arithmetic():
             return bootstrap(fitted, request, **more)
 
 
@@ -83,7 +83,7 @@ def study(
     parsed = parse_study(dict(request or {}) | keys)
     check_source(parsed, given=source is not None)
     data = source if isinstance(source, Fitted | None) else as_frame(source)
-    with working_on([data] if isinstance(data, Fitted) else []):
+    with repeatable_arithmetic():
         return run_study(parsed, data, progress=progress, workers=workers)
 
 

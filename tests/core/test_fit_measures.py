@@ -14,7 +14,11 @@ from scipy import special, stats
 
 import tierfit
 from references import case_id, cases_with
-from tierfit.estimation.effects import group_effects, linear_predictor
+from tierfit.estimation.effects import linear_predictor
+from tierfit.estimation.objective import (
+    group_effects,
+    objective_of,
+)
 from tierfit.families import FAMILIES
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.measures.latent import mckelvey_zavoina
@@ -164,8 +168,9 @@ def test_mckelvey_zavoina_whatever_was_last_evaluated(family):
     variance = linear_predictor(design, estimates, group_effects(design, estimates)).var()
     expected = approx(variance / (variance + LOGISTIC), abs=1e-4)
     assert fit.result.measures.r2_mckelvey_zavoina.fixed_and_random == expected
-    estimates.likelihood.evaluate(estimates.optimum.point.x * 1.5)
-    assert mckelvey_zavoina(design, estimates, LOGISTIC).fixed_and_random == expected
+    objective = objective_of(design, estimates)
+    objective.evaluate(estimates.parameters.values * 1.5)
+    assert mckelvey_zavoina(objective, LOGISTIC).fixed_and_random == expected
 
 
 @settings(max_examples=5, derandomize=True, deadline=None, database=None)

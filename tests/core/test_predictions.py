@@ -11,7 +11,8 @@ from scipy.linalg import block_diag
 
 import tierfit
 from tierfit.errors import InputError
-from tierfit.estimation.effects import group_effects, linear_predictor
+from tierfit.estimation.effects import linear_predictor
+from tierfit.estimation.objective import group_effects
 from tierfit.inference.predictions.rows import predictions
 from tierfit.report.predictions import predictions_tables
 from tierfit.schemas.predictions import PredictionsRequest

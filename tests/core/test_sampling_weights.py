@@ -10,7 +10,10 @@ from weighted_tables import LEVELS, copied, weighted
 
 import tierfit
 from tierfit.errors import InputError
-from tierfit.estimation.effects import group_effects
+from tierfit.estimation.objective import (
+    group_effects,
+    objective_of,
+)
 
 SHAPES = {
     "one level": ("", ["observation"], None),
@@ -270,6 +273,7 @@ def test_sums_kept_from_the_first_pass_equal_a_second_pass(monkeypatch, terms):
     for room in (0.0, 100.0):
         monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
         fit = tierfit.fit(table, f"y ~ {terms}", sampling_weights={"observation": "w1"})
-        assert bool(fit.estimates.likelihood.top_sums) == bool(room)
-        found.append([*figures(fit.result), *errors(fit.result), *fit.estimates.sandwich.ravel()])
+        assert bool(objective_of(fit.design, fit.estimates).likelihood.top_sums) == bool(room)
+        sandwich = fit.estimates.parameters.covariance
+        found.append([*figures(fit.result), *errors(fit.result), *sandwich.ravel()])
     assert found[1] == pytest.approx(found[0], rel=1e-6, abs=1e-12)

@@ -12,6 +12,9 @@ from weighted_tables import LEVELS, copied, weighted
 import tierfit
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
+from tierfit.estimation.objective import (
+    objective_of,
+)
 from tierfit.estimation.sandwich import marginal_sandwich
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.report.exports.methods import methods_paragraph
@@ -104,7 +107,8 @@ def test_population_averages_take_their_errors_from_the_sandwich():
     mean = fit.marginal_means(at={"x": [0]}, groups="population").means[0]
     parameters = Parameters(fit)
     joint, tau = parameters.joint_covariance, fit.result.random[0].covariance[0][0]
-    robust = marginal_sandwich(fit.estimates.likelihood, fit.estimates.optimum)
+    likelihood = objective_of(fit.design, fit.estimates).likelihood
+    robust = marginal_sandwich(likelihood, fit.estimates.restart())
     slopes = np.array([1.0, 0.0, tau / parameters.entries[0]])
     assert joint[2, 2] == pytest.approx(robust[2, 2])
     assert np.sqrt(joint[2, 2]) * 2 * abs(slopes[2]) == pytest.approx(

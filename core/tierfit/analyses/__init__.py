@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from tierfit.analyses.analysis import Analysis
 from tierfit.analyses.catalogue import CATALOGUE
 from tierfit.errors import InputError
-from tierfit.inference.locks import working_on
 from tierfit.report.printing import print_as_tables
+from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.comparisons import ComparisonResult
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def find_analysis(name: str) -> Analysis:
 def run_comparison(fits: Sequence["Fitted"]) -> ComparisonResult:
     from tierfit.inference.comparisons.compare import compare
 
-    with working_on(fits):
+    with repeatable_arithmetic():
         return compare(fits)
 
 

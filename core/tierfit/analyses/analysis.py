@@ -9,10 +9,10 @@ from pydantic import BaseModel, ValidationError
 
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
-from tierfit.inference.locks import working_on
 from tierfit.model.spec import EXTENSIONS, Extension, FamilyName, Spec, describe_faults
 from tierfit.report.tables import Table
 from tierfit.result import Record
+from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.likelihood_inference import RandomTestsRequest
 from tierfit.schemas.predictions import PredictionsRequest
 from tierfit.wording import quoted
@@ -96,7 +96,7 @@ class Analysis:
         """The result. `more` is for what a request cannot hold: the `table` of predictions."""
         self.check(fitted.design.spec, request)
         function = resolve_name(f"tierfit.inference.{self.home}:{self.name}")
-        with working_on([fitted]):
+        with repeatable_arithmetic():
             if fitted.imputations:
                 from tierfit.inference.pooling.analyses import pool_analysis
 

@@ -7,6 +7,8 @@ from tierfit.estimation.em import fit_em
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.linear import fit_linear, fit_linear_together
 from tierfit.estimation.marginal import fit_marginal
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.objective import FittedObjective, MarginalObjective, objective_of
 from tierfit.estimation.quasi_likelihood import fit_quasi_likelihood
 from tierfit.estimation.residual_structure import fit_residual_structure
 from tierfit.model.design import Design
@@ -16,14 +18,24 @@ _MANY_ROWS = 10_000
 
 
 def estimate(design: Design) -> Estimates:
-    spec = design.spec
+    """Fit the design by the method that its specification asks for."""
+    return estimate_with_objective(design)[0]
+
+
+def estimate_with_objective(design: Design) -> tuple[Estimates, FittedObjective]:
+    """Return also an objective for the fit's summary, which need not read the rows again."""
+    method = design.spec.method
     if design.variance is not None or design.times is not None:
-        return fit_residual_structure(design)
-    if design.family.is_linear:
-        return fit_em(design) if spec.method == "em" else fit_linear(design)
-    if spec.method in ("mql", "pql"):
-        return fit_quasi_likelihood(design)
-    return fit_marginal(design)
+        estimates = fit_residual_structure(design)
+    elif design.family.is_linear:
+        estimates = fit_em(design) if method == "em" else fit_linear(design)
+    elif method in ("mql", "pql"):
+        estimates = fit_quasi_likelihood(design)
+    else:
+        likelihood = MarginalLikelihood(design)
+        estimates = fit_marginal(likelihood)
+        return estimates, MarginalObjective(design, estimates, likelihood)
+    return estimates, objective_of(design, estimates)
 
 
 def estimate_together(design: Design, outcomes: Sequence[Floats]) -> list[Estimates] | None:

@@ -1,34 +1,27 @@
 """What a fitted model says about each group and each row."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.estimates import Estimates, GroupEffects
+from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.optimiser import Point
 from tierfit.model.design import Columns, Design
 
 
-class GroupEffects(NamedTuple):
-    """One grouping's joint conditional modes, (q, n_codes), and covariances, (q, q, n_codes).
-
-    The covariances take the parameters as known.
-    """
-
-    modes: Floats
-    covariances: Floats
-
-
-def group_effects(design: Design, estimates: Estimates) -> list[GroupEffects]:
-    """By grouping, in the design's order; effects in the order of the reported covariance."""
-    random = estimates.likelihood.random
+def effects_at(
+    design: Design, likelihood: LinearLikelihood | MarginalLikelihood, point: Point
+) -> list[GroupEffects]:
+    """Return each grouping's effects at a point of the likelihood, in the design's order."""
+    random = likelihood.random
     found = {
         grouping.name: GroupEffects(*(np.empty((*[q] * k, grouping.n_codes)) for k in (1, 2)))
         for grouping, q in zip(random.groupings, random.sizes, strict=True)
     }
-    posteriors = estimates.likelihood.posteriors(estimates.optimum.point) if found else ()
-    for block, modes, covariances in posteriors:
+    for block, modes, covariances in likelihood.posteriors(point):
         for level, effects in enumerate(found.values()):
             convert, groups = random.to_original(level), block.groups[level]
             effects.modes[:, groups] = convert @ modes[level]
@@ -49,7 +42,7 @@ def linear_predictor(
     if design.family.has_thresholds:
         kept = kept[1:]
         coefficients = coefficients[coefficients.size - len(kept) :]
-    count = estimates.likelihood.random.n_predictors
+    count = estimates.random_part.n_predictors
     eta = np.zeros((count, design.n_obs))
     if design.offset is not None:
         eta += design.offset

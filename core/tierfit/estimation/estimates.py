@@ -1,19 +1,18 @@
-"""What every estimator hands to inference, in the user's own units."""
+"""What every estimator hands to inference. It is plain data, and never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.arrays import Bools, Floats
-from tierfit.estimation.optimiser import Optimum
+from tierfit.arrays import Bools, Floats, read_only
+from tierfit.estimation.optimiser import Optimum, Point
+from tierfit.estimation.parameters import Immutable, ParameterVector
+from tierfit.estimation.random_part import GroupVariance, RandomPart
+from tierfit.estimation.residual_likelihood import Autoregression, VariancePart
 from tierfit.families.description import MethodName
 from tierfit.result import Note
-
-if TYPE_CHECKING:
-    from tierfit.estimation.linear_likelihood import LinearLikelihood
-    from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 
 
 class CovarianceSensitivity(NamedTuple):
@@ -29,14 +28,6 @@ class CovarianceSensitivity(NamedTuple):
     residual_df: float
 
 
-class GroupVariance(NamedTuple):
-    """One grouping's covariance matrix G; `mean_variance` is the mean of z′Gz over the rows."""
-
-    covariance: Floats
-    singular: bool
-    mean_variance: float
-
-
 class StatedDf(NamedTuple):
     """Each coefficient's df, and whether today's rules would give it others."""
 
@@ -44,25 +35,59 @@ class StatedDf(NamedTuple):
     differs: Bools
 
 
+class GroupEffects(NamedTuple):
+    """One grouping's joint conditional modes, (q, n_codes), and covariances, (q, q, n_codes).
+
+    The covariances take the parameters as known.
+    """
+
+    modes: Floats
+    covariances: Floats
+
+
+class Modes:
+    """The groups' effects. Most fits are never asked for them, so they are found on first use."""
+
+    def __init__(self, effects: Sequence[GroupEffects] | None = None) -> None:
+        self._effects = effects
+
+    def get(self, find: Callable[[], Sequence[GroupEffects]]) -> list[GroupEffects]:
+        """Return the effects of each grouping, read-only. `find` is called if there are none yet.
+
+        Two threads may both call it. They find the same values, so no lock is needed.
+        """
+        if self._effects is None:
+            self._effects = find()
+        return [GroupEffects(*map(read_only, effects)) for effects in self._effects]
+
+
 @dataclass(frozen=True)
-class Estimates:
-    """A fitted model.
+class Estimates(Immutable):
+    """A fitted model. It holds no likelihood: `objective_of` builds one for whoever needs it.
 
-    kept          the fixed columns that are not aliased
-    coefficients  of the kept columns; of each category in turn in a multinomial model. In an
-                  ordinal model the thresholds stand first, in place of the intercept
-    unbounded     positions of coefficients that separation leaves without a finite estimate
-    random        by grouping, in the design's order
-    likelihood    what was maximised, in its own scaled parameters, with its `optimum`;
-                  under quasi-likelihood, that of the last working model
-    widened       positions of coefficients whose errors are widened for few groups;
-                  `uncorrected` then holds the estimates without that
-    stated_df     the df of a stored summary, where other rules than today's gave them
-    sandwich      with sampling weights, what `parameter_covariance` gives; `covariance` is one too
-    without       the log-likelihood without the `variance` formula, and without `ar1`
+    In the user's own units:
 
-    `fixed_variance` is that of Xβ over the rows, with divisor n; None where the estimator
-    has no scale on which to compare variances.
+    kept            the fixed columns that are not aliased
+    coefficients    of the kept columns; of each category in turn in a multinomial model. In an
+                    ordinal model the thresholds stand first, in place of the intercept
+    covariance      of the coefficients, as their tests use it
+    unbounded       positions of coefficients that separation leaves without a finite estimate
+    random          by grouping, in the design's order
+    fixed_variance  of Xβ over the rows, with divisor n; None where the estimator has no scale on
+                    which to compare variances
+    modes           read with `group_effects`
+    model_based     with sampling weights, the coefficients' covariance before the sandwich
+    widened         positions of coefficients whose errors are widened for few groups;
+                    `uncorrected` then holds the estimates without that
+    stated_df       the df of a stored summary, where other rules than today's gave them
+    without         the log-likelihood without the `variance` formula, and without `ar1`
+
+    On the scale of the search; under quasi-likelihood, that of the last working model:
+
+    parameters      all of them in named blocks, with their transforms and joint covariance
+    z_products      Z′Z / n of each grouping's scaled columns, in the order of elimination
+    optimum         where the search ended. A search that goes on from there takes `restart()`
+    variance_part, autoregression   what gives the blocks of a residual structure their meaning
     """
 
     method: MethodName
@@ -74,8 +99,10 @@ class Estimates:
     log_likelihood: float | None
     n_parameters: int
     converged: bool
-    likelihood: "LinearLikelihood | MarginalLikelihood"
+    parameters: ParameterVector
+    z_products: Sequence[Floats]
     optimum: Optimum
+    modes: Modes = field(default_factory=Modes)
     quadrature_points: int | None = None
     residual_variance: float | None = None
     dispersion: float | None = None
@@ -85,21 +112,59 @@ class Estimates:
     widened: Sequence[int] = ()
     stated_df: StatedDf | None = None
     uncorrected: "Estimates | None" = None
-    sandwich: Floats | None = None
+    model_based: Floats | None = None
     without: Mapping[str, float | None] = field(default_factory=dict)
+    variance_part: VariancePart | None = None
+    autoregression: Autoregression | None = None
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        fields["coefficients"] = read_only(self.coefficients)
+        fields["covariance"] = read_only(self.covariance)
+        fields["optimum"] = _with_arrays(self.optimum, read_only)
+        fields["z_products"] = tuple(map(read_only, self.z_products))
+        for group in self.random:
+            group.covariance.setflags(write=False)
+        if self.sensitivity:
+            slopes, covariance, residual_df = self.sensitivity
+            fields["sensitivity"] = CovarianceSensitivity(
+                read_only(slopes), read_only(covariance), residual_df
+            )
+        if self.model_based is not None:
+            fields["model_based"] = read_only(self.model_based)
+
+    def restart(self) -> Optimum:
+        """Return a copy of `optimum` that a search, or any kernel, can be given."""
+        return _with_arrays(self.optimum, np.copy)
+
+    @property
+    def random_part(self) -> RandomPart:
+        """The random effects' scaled columns, and the pattern of each Λ."""
+        return self.parameters.factors.random_part
 
     @property
     def usual(self) -> "Estimates":
-        """With the covariance that the likelihood gives."""
+        """These estimates with the covariance that the likelihood gives."""
         return self.uncorrected or self
 
     @property
     def finite_covariance(self) -> Floats:
-        """With zeros for the coefficients that have no finite estimate."""
-        covariance, unbounded = self.covariance.copy(), list(self.unbounded)
-        covariance[unbounded] = covariance[:, unbounded] = 0.0
+        """The coefficients' covariance, with zeros for those that have no finite estimate."""
+        covariance = self.covariance.copy()
+        unbounded = list(self.unbounded)
+        covariance[unbounded] = 0.0
+        covariance[:, unbounded] = 0.0
         return covariance
 
     @property
     def errors(self) -> Floats:
+        """The coefficients' standard errors."""
         return np.sqrt(self.covariance.diagonal())
+
+
+def _with_arrays(optimum: Optimum, change: Callable[[Floats], Floats]) -> Optimum:
+    x, value, gradient, derived = optimum.point
+    point = Point(change(x), value, change(gradient), change(derived))
+    return Optimum(
+        point, change(optimum.covariance), change(optimum.derived_slopes), optimum.converged
+    )

@@ -1,7 +1,7 @@
 """Linear models by REML and ML."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +13,15 @@ from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Optimum, invert, maximise
+from tierfit.estimation.parameters import (
+    COEFFICIENTS,
+    FACTORS,
+    LOG_VARIANCE,
+    Blocks,
+    CoefficientTransform,
+    FactorTransform,
+    ParameterVector,
+)
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.sandwich import residual_sums, with_linear_sandwich
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher
@@ -39,7 +48,7 @@ def fit_linear(design: Design) -> Estimates:
     if not design.weights:
         return found
     sums = None if likelihood.top_sums else residual_sums(likelihood, [found])
-    return with_linear_sandwich(found, sums)
+    return with_linear_sandwich(found, likelihood, sums)
 
 
 def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Estimates] | None:
@@ -52,18 +61,20 @@ def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Esti
         own = source.of_outcome(index)
         start = near and maximise(own, own.evaluate(near.point.x), near.covariance)
         found = _fit(design, own, start)
-        found = with_linear_sandwich(found) if source.top_sums else found
-        # The next outcome can then work in the same memory, while that is still in the cache.
-        return replace(found, likelihood=source.of_outcome(index))
+        return with_linear_sandwich(found, own) if source.top_sums else found
 
     fits = in_parallel(fit, range(_FROM_SCRATCH))
-    first, x = fits[0].optimum, fits[0].optimum.point.x
+    first = fits[0].restart()
+    x = first.point.x
     usable = first.converged and np.array_equal(x, source.random.off_zero(x))
     rest = range(_FROM_SCRATCH, len(outcomes))
     fits += in_parallel(partial(fit, near=first if usable else None), rest)
     if source.top_sums or not design.weights:
         return fits
-    return in_parallel(partial(with_linear_sandwich, second_pass=residual_sums(source, fits)), fits)
+    sums = residual_sums(source, fits)
+    return in_parallel(
+        lambda k: with_linear_sandwich(fits[k], source.of_outcome(k), sums), range(len(fits))
+    )
 
 
 def _fit(design: Design, likelihood: LinearLikelihood, optimum: Optimum | None = None) -> Estimates:
@@ -139,14 +150,15 @@ def linear_estimates(
     optimum: Optimum,
     method: MethodName,
     notes: Sequence[Note] = (),
+    residual_blocks: Mapping[str, int] | None = None,
 ) -> Estimates:
+    """`residual_blocks` has the sizes of the blocks that the search has before Λ's entries."""
     point, convert = optimum.point, likelihood.to_coefficients
     variance, coefficients, covariance = likelihood.in_own_units(point.derived)
     slopes = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
-    entries = point.x[point.x.size - likelihood.random.n_parameters :]
-    random = likelihood.random.estimates(
-        entries, design, likelihood.mean_z_products(), float(variance)
-    )
+    parameters = _parameter_vector(likelihood, optimum, float(variance), residual_blocks or {})
+    z_products = likelihood.mean_z_products()
+    random = likelihood.random.estimates(parameters[FACTORS], design, z_products, float(variance))
     accurate = likelihood.keeps_its_digits(point)
     return Estimates(
         method=method,
@@ -161,6 +173,48 @@ def linear_estimates(
         fixed_variance=float(likelihood.fixed_variance(coefficients)),
         sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
         notes=notes if accurate else [*notes, _LOST_DIGITS],
-        likelihood=likelihood,
+        parameters=parameters,
+        z_products=z_products,
         optimum=optimum,
+    )
+
+
+def coefficient_transform(likelihood: LinearLikelihood, blocks: Blocks) -> CoefficientTransform:
+    """Return the transform from β of the scaled columns, whose y is a residual."""
+    return CoefficientTransform(
+        blocks[COEFFICIENTS], likelihood.least_squares, likelihood.to_coefficients
+    )
+
+
+def _parameter_vector(
+    likelihood: LinearLikelihood,
+    optimum: Optimum,
+    variance: float,
+    residual_blocks: Mapping[str, int],
+) -> ParameterVector:
+    """β, log σ² unless it is fixed, and then the search's own parameters θ.
+
+    β is independent of the others. log σ² follows θ with the gradient g, and for a given θ has the
+    variance 2 / df. So its variance is g′ Cov(θ) g + 2 / df, and its covariance with θ Cov(θ) g.
+    """
+    point = optimum.point
+    sizes = {COEFFICIENTS: likelihood.n_fixed, LOG_VARIANCE: 0 if likelihood.variance else 1}
+    blocks = Blocks({**sizes, **residual_blocks, FACTORS: likelihood.random.n_parameters})
+    fixed, scale = blocks[COEFFICIENTS], blocks[LOG_VARIANCE]
+    searched = blocks.span(*residual_blocks, FACTORS)
+
+    values = np.empty(blocks.size)
+    covariance = np.zeros((blocks.size, blocks.size))
+    scaled_variance, values[fixed], covariance[fixed, fixed] = likelihood.split(point.derived)
+    values[searched] = point.x
+    covariance[searched, searched] = optimum.covariance
+    if LOG_VARIANCE in blocks:
+        gradient = optimum.derived_slopes[:, 0] / scaled_variance
+        cross = optimum.covariance.dot(gradient)
+        values[scale] = math.log(variance) if variance > 0.0 else math.nan
+        covariance[scale.start, searched] = covariance[searched, scale.start] = cross
+        covariance[scale, scale] = gradient.dot(cross) + 2.0 / likelihood.df
+    factors = FactorTransform(blocks[FACTORS], likelihood.random, scale)
+    return ParameterVector(
+        blocks, values, covariance, coefficient_transform(likelihood, blocks), factors
     )

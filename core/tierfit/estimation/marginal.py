@@ -8,13 +8,22 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance, start
 from tierfit.estimation.optimiser import Optimum, Point, climb, examine, has_run_away, maximise
+from tierfit.estimation.parameters import (
+    COEFFICIENTS,
+    DISPERSION,
+    FACTORS,
+    THRESHOLDS,
+    Blocks,
+    CoefficientTransform,
+    FactorTransform,
+    ParameterVector,
+)
 from tierfit.estimation.points import maximise_with_enough_points
 from tierfit.estimation.sandwich import marginal_sandwich
 from tierfit.estimation.second_peaks import is_higher, other_starts
 from tierfit.estimation.separation import separating_directions
 from tierfit.families import Family
 from tierfit.families.description import MethodName
-from tierfit.families.kernels.thresholds import thresholds_from_gaps
 from tierfit.model.checks.quadrature import asked_points
 from tierfit.model.design import Design
 from tierfit.result import Note
@@ -45,9 +54,9 @@ _LOCAL_PEAK = Note(
 )
 
 
-def fit_marginal(design: Design) -> Estimates:
+def fit_marginal(likelihood: MarginalLikelihood) -> Estimates:
+    design = likelihood.design
     points = asked_points(design)
-    likelihood = MarginalLikelihood(design)
     first = start(likelihood)
     optimum, notes = _search(likelihood, first, first_covariance(likelihood, first), points)
     optimum, notes = _highest_peak(likelihood, first, optimum, notes, points)
@@ -97,27 +106,25 @@ def _search(
 def marginal_estimates(
     likelihood: MarginalLikelihood, optimum: Optimum, notes: list[Note]
 ) -> Estimates:
-    design, x, size = likelihood.design, optimum.point.x, likelihood.n_not_random
-    coefficients, shapes, _ = likelihood.split(x)
+    design, x = likelihood.design, optimum.point.x
+    parameters = _parameter_vector(likelihood, optimum)
     dispersion = None
-    robust = marginal_sandwich(likelihood, optimum) if design.weights else None
-    values, covariance = x[:size], (optimum.covariance if robust is None else robust)[:size, :size]
-    if design.family.has_thresholds:
-        cuts, slopes = thresholds_from_gaps(shapes)
-        jacobian = np.eye(size)
-        jacobian[likelihood.n_fixed :, likelihood.n_fixed :] = slopes[1:]
-        values = np.concatenate([x[: likelihood.n_fixed], cuts[1:]])
-        covariance = jacobian @ covariance @ jacobian.T
-    elif shapes.size:
-        values, covariance = values[:-1], covariance[:-1, :-1]
-        dispersion = likelihood.family.dispersion(shapes)
+    if DISPERSION in parameters.blocks:
+        dispersion = likelihood.family.dispersion(parameters[DISPERSION])
         if dispersion is None and design.family.nests:
             notes.append(_no_overdispersion(design.family.nests))
 
-    convert = to_reported(likelihood)
+    at, convert = parameters.coefficients.positions, parameters.coefficients.matrix
+    values, jacobian = parameters.coefficients.scaled(x)
+    # This, and not a sandwich, shows signs of separation.
+    vague = jacobian @ optimum.covariance[at, at] @ jacobian.T
+    covariance = convert @ vague @ convert.T
+    model_based = None
+    if design.weights:
+        model_based = covariance
+        covariance = convert @ (jacobian @ parameters.covariance[at, at] @ jacobian.T) @ convert.T
+    z_products = likelihood.mean_z_products()
     unbounded: list[int] = []
-    # A sandwich shows no sign of separation.
-    vague = covariance if robust is None else optimum.covariance[: values.size, : values.size]
     if values.size and not (optimum.converged and vague.diagonal().max() < _SUSPECT_VARIANCE):
         moves = np.abs(separating_directions(likelihood) @ convert.T).max(axis=0, initial=0.0)
         unbounded = np.flatnonzero(moves > 1e-6 * np.abs(convert).max(axis=1)).tolist()
@@ -129,18 +136,41 @@ def marginal_estimates(
         quadrature_points={"agq": likelihood.points, "laplace": 1}.get(method),
         kept=likelihood.basis.kept,
         coefficients=convert @ values,
-        covariance=convert @ covariance @ convert.T,
-        random=likelihood.random.estimates(x[size:], design, likelihood.mean_z_products()),
-        fixed_variance=likelihood.fixed_variance(coefficients),
+        covariance=covariance,
+        model_based=model_based,
+        random=likelihood.random.estimates(parameters[FACTORS], design, z_products),
+        fixed_variance=likelihood.fixed_variance(likelihood.split(x)[0]),
         dispersion=dispersion,
         log_likelihood=likelihood.layout.in_own_weights(optimum.point.value),
-        sandwich=None if robust is None else np.pad(robust[size:, size:], (0, 1)),
         n_parameters=x.size,
         converged=optimum.converged and not unbounded,
         unbounded=unbounded,
         notes=notes,
-        likelihood=likelihood,
+        parameters=parameters,
+        z_products=z_products,
         optimum=optimum,
+    )
+
+
+def _parameter_vector(likelihood: MarginalLikelihood, optimum: Optimum) -> ParameterVector:
+    design, n_shapes = likelihood.design, likelihood.family.n_shapes
+    n_gaps = n_shapes if design.family.has_thresholds else 0
+    blocks = Blocks(
+        {
+            COEFFICIENTS: likelihood.n_fixed,
+            THRESHOLDS: n_gaps,
+            DISPERSION: n_shapes - n_gaps,
+            FACTORS: likelihood.random.n_parameters,
+        }
+    )
+    matrix = _to_reported(likelihood)
+    positions = blocks.span(COEFFICIENTS, THRESHOLDS)
+    return ParameterVector(
+        blocks,
+        optimum.point.x,
+        marginal_sandwich(likelihood, optimum) if design.weights else optimum.covariance,
+        CoefficientTransform(positions, np.zeros(len(matrix)), matrix, n_gaps),
+        FactorTransform(blocks[FACTORS], likelihood.random),
     )
 
 
@@ -158,7 +188,7 @@ def _method(design: Design, points: int) -> MethodName:
     return "laplace" if points == 1 else "agq"
 
 
-def to_reported(likelihood: MarginalLikelihood) -> Floats:
+def _to_reported(likelihood: MarginalLikelihood) -> Floats:
     """From the scaled β and the free thresholds to the reported coefficients."""
     family, matrix = likelihood.family, likelihood.basis.to_original()[likelihood.basis.kept]
     if not likelihood.design.family.has_thresholds:

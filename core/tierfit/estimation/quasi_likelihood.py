@@ -12,12 +12,13 @@ from tierfit.algebra.groups import collect, spread
 from tierfit.algebra.levels import scaled
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.effects import linear_predictor
-from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.effects import effects_at, linear_predictor
+from tierfit.estimation.estimates import Estimates, Modes
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear import first_linear_covariance, linear_estimates, start_factors
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import fit_marginal
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families.kernels import kernel_of
@@ -41,7 +42,7 @@ _BIASED = Note(
 
 
 def fit_quasi_likelihood(design: Design) -> Estimates:
-    single_level = fit_marginal(replace(design, groupings=(), nested=True))
+    single_level = fit_marginal(MarginalLikelihood(replace(design, groupings=(), nested=True)))
     if not design.groupings:
         return single_level
     if single_level.unbounded:
@@ -56,7 +57,10 @@ def fit_quasi_likelihood(design: Design) -> Estimates:
     likelihood = WorkingLikelihood(design, linear_predictor(design, single_level)[0])
     factors = start_factors(likelihood)
     covariance = first_linear_covariance(likelihood, factors)
-    return likelihood.solve(likelihood.random.parameters(factors), covariance, _CHANGE)
+    estimates = likelihood.solve(likelihood.random.parameters(factors), covariance, _CHANGE)
+    # The modes are those of the last working model, which cannot be built again later.
+    effects = effects_at(design, likelihood, estimates.restart().point)
+    return replace(estimates, modes=Modes(effects))
 
 
 class WorkingLikelihood(LinearLikelihood):

@@ -7,6 +7,7 @@ triangular, and its free entries are unconstrained: a zero variance is an ordina
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,17 @@ from tierfit.arrays import Bools, Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.estimation.basis import Basis, find_basis, side_by_side
-from tierfit.estimation.estimates import GroupVariance
 from tierfit.estimation.optimiser import ZERO
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
+
+
+class GroupVariance(NamedTuple):
+    """One grouping's covariance matrix G; `mean_variance` is the mean of z′Gz over the rows."""
+
+    covariance: Floats
+    singular: bool
+    mean_variance: float
 
 
 class RandomPart:

@@ -221,11 +221,12 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
 def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood = MarginalLikelihood(design)
     likelihood.points = parent.quadrature_points or 1
-    x, random = parent.optimum.point.x.copy(), likelihood.random
+    optimum, random = parent.restart(), likelihood.random
+    x = optimum.point.x
     x[likelihood.n_not_random :] = random.off_zero(x[likelihood.n_not_random :])
     if design.family.nests:
         x[likelihood.n_fixed] = max(abs(x[likelihood.n_fixed]), 0.1)  # zero is stationary too
-    covariance = parent.optimum.covariance
+    covariance = optimum.covariance
     if not (parent.converged and np.array_equal(x, parent.optimum.point.x)):
         covariance = first_covariance(likelihood, likelihood.evaluate(x))
     groups = min((grouping.n_groups for grouping in design.groupings), default=0)

@@ -99,7 +99,7 @@ class ResidualLikelihood(LinearLikelihood):
         super().__init__(design, layout, random, response, **keys)
         # Taken now, while the rows are as they came.
         self._z_products, self.compiled = super().mean_z_products(), None
-        self.variance_part = design.variance and VariancePart(design.variance, layout)
+        self.variance_part = VariancePart(design.variance, layout) if design.variance else None
         self.autoregression = None if design.times is None else Autoregression(design, layout)
         self.n_deltas = len(self.variance_part.columns) if self.variance_part else 0
         self.n_own = self.n_deltas + bool(self.autoregression)

@@ -14,6 +14,7 @@ from tierfit.estimation.linear import (
     linear_estimates,
 )
 from tierfit.estimation.optimiser import Optimum, maximise
+from tierfit.estimation.parameters import AUTOCORRELATION, VARIANCE_FORMULA
 from tierfit.estimation.residual_likelihood import ResidualLikelihood
 from tierfit.estimation.second_peaks import is_higher
 from tierfit.model.design import Design
@@ -44,7 +45,15 @@ def _fit(design: Design, plain: Estimates, *parts: Estimates) -> Estimates:
     for x in others if design.n_obs < _CLEAR_ROWS else ():
         other = search(likelihood, x)
         best = other if other.converged and (is_higher(other, best) or not best.converged) else best
-    return linear_estimates(design, likelihood, best, plain.method)
+    blocks = {
+        VARIANCE_FORMULA: likelihood.n_deltas,
+        AUTOCORRELATION: likelihood.n_own - likelihood.n_deltas,
+    }
+    return replace(
+        linear_estimates(design, likelihood, best, plain.method, residual_blocks=blocks),
+        variance_part=likelihood.variance_part,
+        autoregression=likelihood.autoregression,
+    )
 
 
 def _starts(

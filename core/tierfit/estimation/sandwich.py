@@ -7,7 +7,6 @@ over all parameters.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood, modes_of
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Optimum, Point
+from tierfit.estimation.parameters import COEFFICIENTS, FACTORS, LOG_VARIANCE
 from tierfit.estimation.row_pass import read_block
 from tierfit.estimation.top_sums import TopSums
 from tierfit.runtime import in_parallel
@@ -32,9 +32,11 @@ def marginal_sandwich(likelihood: MarginalLikelihood, optimum: Optimum) -> Float
     return _sandwich(optimum.covariance, likelihood.score_products(), likelihood.layout)
 
 
-def with_linear_sandwich(fit: Estimates, second_pass: TopSums | None = None) -> Estimates:
+def with_linear_sandwich(
+    fit: Estimates, likelihood: LinearLikelihood, second_pass: TopSums | None = None
+) -> Estimates:
     """`second_pass` holds the `residual_sums`, where the likelihood has kept no sums of its own."""
-    likelihood, point = cast(LinearLikelihood, fit.likelihood), fit.optimum.point
+    point = fit.restart().point
     variance, coefficients, _ = likelihood.split(point.derived)
     p, tops = likelihood.n_fixed, second_pass or likelihood.top_sums
     assert tops
@@ -49,7 +51,9 @@ def with_linear_sandwich(fit: Estimates, second_pass: TopSums | None = None) -> 
     units = np.ones(len(scores))
     units[:p], units[p] = 1.0 / variance, 0.5 / variance
     return _robust(
-        fit, _products(scores, own, tops.sizes, float(variance)) * units * units[:, None]
+        fit,
+        likelihood,
+        _products(scores, own, tops.sizes, float(variance)) * units * units[:, None],
     )
 
 
@@ -67,29 +71,31 @@ def residual_sums(source: LinearLikelihood, fits: Sequence[Estimates]) -> TopSum
     return sums
 
 
-def _robust(fit: Estimates, products: Floats) -> Estimates:
+def _robust(fit: Estimates, likelihood: LinearLikelihood, products: Floats) -> Estimates:
     """From the products of the scores in β, log σ² and Λ.
 
     The search knows the information in Λ once β and σ² follow it, and how they follow it.
     """
-    likelihood, optimum = fit.likelihood, fit.optimum
-    assert isinstance(likelihood, LinearLikelihood)
-    p, k = likelihood.n_fixed, optimum.point.x.size
+    optimum, blocks = fit.optimum, fit.parameters.blocks
+    k = optimum.point.x.size
     variance, _, given = likelihood.split(optimum.point.derived)
     variance_slopes, slopes, _ = likelihood.split(optimum.derived_slopes)
-    # Rows: how a group's scores move Λ; log σ² for a given Λ; β.
-    moves = np.zeros((k + 1 + p, p + 1 + k))
-    moves[:k] = optimum.covariance @ np.column_stack(
-        [slopes, variance_slopes / variance, np.eye(k)]
-    )
-    moves[k, p] = 2.0 / likelihood.df
-    moves[k + 1 :] = slopes.T @ moves[:k]
-    moves[k + 1 :, :p] += given
-    whole, convert = _sandwich(moves, products, likelihood.layout), likelihood.to_coefficients
+    # How a group's scores move Λ, and then log σ² and β, which also follow Λ.
+    gradient = variance_slopes / variance
+    in_factors = optimum.covariance @ np.column_stack([slopes, gradient, np.eye(k)])
+    moves = np.empty((blocks.size, blocks.size))
+    moves[blocks[FACTORS]] = in_factors
+    moves[blocks[LOG_VARIANCE]] = gradient @ in_factors
+    moves[blocks[LOG_VARIANCE], blocks[LOG_VARIANCE]] += 2.0 / likelihood.df
+    moves[blocks[COEFFICIENTS]] = slopes.T @ in_factors
+    moves[blocks[COEFFICIENTS], blocks[COEFFICIENTS]] += given
+    parameters = replace(fit.parameters, covariance=_sandwich(moves, products, likelihood.layout))
+    convert = likelihood.to_coefficients
     return replace(
         fit,
-        covariance=convert @ whole[k + 1 :, k + 1 :] @ convert.T,
-        sandwich=whole[: k + 1, : k + 1],
+        covariance=convert @ parameters.covariance_of(COEFFICIENTS) @ convert.T,
+        parameters=parameters,
+        model_based=fit.covariance,
         sensitivity=None,
     )
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tierfit.estimation.choice import estimate
+from tierfit.estimation.choice import estimate_with_objective
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.df.few_groups import allow_for_few_groups
+from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.summary.result import summarise
 from tierfit.model.design import Design
 from tierfit.result import FitResult
@@ -29,8 +30,13 @@ class Fitted:
     imputations: Sequence["Fitted"] = ()
 
 
-def fit_design(table: pd.DataFrame, design: Design) -> Fitted:
+def fit_design(table: pd.DataFrame, design: Design, *, check_dispersion: bool = False) -> Fitted:
+    """Fit a design and summarise it. `check_dispersion` adds a note if counts vary too much."""
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
-        estimates = allow_for_few_groups(design, estimate(design))
-        return Fitted(table, design, estimates, summarise(design, estimates))
+        estimates, objective = estimate_with_objective(design)
+        estimates = allow_for_few_groups(design, estimates)
+        result = summarise(design, estimates, objective)
+        if check_dispersion and (note := overdispersion_note(design, estimates, objective)):
+            result.notes.append(note)
+    return Fitted(table, design, estimates, result)

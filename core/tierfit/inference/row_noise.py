@@ -7,7 +7,9 @@ from scipy.linalg import solve_banded
 
 from tierfit.arrays import Floats, Ints
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.residual_likelihood import LEAST_VARIANCE, ResidualLikelihood
+from tierfit.estimation.layout import Layout
+from tierfit.estimation.parameters import AUTOCORRELATION, VARIANCE_FORMULA
+from tierfit.estimation.residual_likelihood import LEAST_VARIANCE
 from tierfit.model.design import Design
 
 
@@ -17,18 +19,16 @@ class RowNoise:
     Rows are in the design's order, along the last axis. `variances` holds each σᵢ².
     """
 
-    def __init__(
-        self, design: Design, estimates: Estimates, likelihood: ResidualLikelihood
-    ) -> None:
+    def __init__(self, design: Design, estimates: Estimates) -> None:
         assert estimates.residual_variance is not None
-        self._design, x, n = design, estimates.optimum.point.x, design.n_obs
-        order = likelihood.layout.arrange(np.arange(n), range(n))
+        self._design, parameters, n = design, estimates.parameters, design.n_obs
+        order = Layout(design).arrange(np.arange(n), range(n))
         self.variances = np.full(n, estimates.residual_variance)
-        if part := likelihood.variance_part:
-            self.variances[order] *= part.shares(x[: likelihood.n_deltas])[0] + LEAST_VARIANCE
+        if part := estimates.variance_part:
+            self.variances[order] *= part.shares(parameters[VARIANCE_FORMULA])[0] + LEAST_VARIANCE
         self._phi, self._before = np.zeros(n), np.arange(n)
-        if series := likelihood.autoregression:
-            self._phi[order] = series.by_row(x[likelihood.n_deltas])[0]
+        if series := estimates.autoregression:
+            self._phi[order] = series.by_row(parameters[AUTOCORRELATION].item())[0]
             self._before[order] = order[series.previous]
         self._sds, self._kappa = np.sqrt(self.variances), np.sqrt(1.0 - self._phi**2)
 
@@ -54,6 +54,6 @@ class RowNoise:
 
 def row_noise(design: Design, estimates: Estimates) -> RowNoise | None:
     """None without a variance formula or AR(1) residuals."""
-    if isinstance(likelihood := estimates.likelihood, ResidualLikelihood):
-        return RowNoise(design, estimates, likelihood)
+    if estimates.variance_part or estimates.autoregression:
+        return RowNoise(design, estimates)
     return None

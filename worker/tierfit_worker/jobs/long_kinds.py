@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from tierfit.batches import run as batches
 from tierfit.batches.plan import plan_batch
 from tierfit.families import FAMILIES
-from tierfit.inference.locks import working_on
+from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.batches import BatchChunk, BatchRequest
 from tierfit.schemas.bootstrap import BootstrapChunk
 from tierfit.schemas.studies import Chunk, ChunkResult
@@ -40,7 +40,7 @@ class _Bootstrap:
     def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
         done = [BootstrapChunk(**each) for each in finished]
         start, total = max((chunk.stop for chunk in done), default=0), self.request.replicates
-        with working_on([self.fit]):
+        with repeatable_arithmetic():
             if start == total:
                 return bootstrap.merge(self.fit, self.request, done)
             # The first replicate loads compiled code, which must not count as its time.
@@ -49,7 +49,7 @@ class _Bootstrap:
         return _in_spans(start, total, size)
 
     def run_chunk(self, work: dict[str, Any]) -> BaseModel:
-        with working_on([self.fit]):
+        with repeatable_arithmetic():
             return bootstrap.run_chunk(self.fit, self.request, **work)
 
 

@@ -11,7 +11,6 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.estimation.basis import find_basis
-from tierfit.estimation.residual_likelihood import ResidualLikelihood
 from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import without_noise
@@ -52,8 +51,7 @@ def count_variances(fitted: Fitted) -> int:
 
     A negative binomial's overdispersion is one, and so is an autocorrelation over irregular times.
     """
-    design, likelihood = fitted.design, fitted.estimates.likelihood
-    series = likelihood.autoregression if isinstance(likelihood, ResidualLikelihood) else None
+    design, series = fitted.design, fitted.estimates.autoregression
     effects = sum(len(grouping.columns.names) for grouping in design.groupings)
     dispersed = design.family.nests is not None
     return design.n_predictors * effects + dispersed + bool(series and not series.regular)

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear_likelihood import LinearLikelihood
-from tierfit.estimation.marginal import to_reported
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.model.columns.labels import some_of
@@ -31,7 +27,8 @@ def collinearity(fitted: Fitted, request: CollinearityRequest) -> CollinearityRe
     owners = np.tile(parameters.columns, parameters.n_predictors)
     slopes = np.isin(owners, np.concatenate(list(terms.values()))).nonzero()[0]
     at = slopes + parameters.n_thresholds
-    whole = _inverse_information(estimates) if design.weights else estimates.usual.covariance
+    # A sandwich would mix collinearity with its own noise.
+    whole = estimates.usual.covariance if estimates.model_based is None else estimates.model_based
     errors = np.sqrt(whole.diagonal()[at])
     correlation = whole[np.ix_(at, at)] / errors / errors[:, None]
     inverse, found = np.linalg.inv(correlation), []
@@ -48,12 +45,3 @@ def collinearity(fitted: Fitted, request: CollinearityRequest) -> CollinearityRe
         message = f"The inflation of {some_of(aliased)} is infinite: a column follows from others."
         notes.append(Note(code="aliased", message=message))
     return CollinearityResult(terms=found, notes=notes)
-
-
-def _inverse_information(estimates: Estimates) -> Floats:
-    """Right for all but the thresholds. A sandwich would mix collinearity with its own noise."""
-    likelihood, optimum = estimates.likelihood, estimates.optimum
-    if isinstance(likelihood, LinearLikelihood):
-        return likelihood.in_own_units(optimum.point.derived)[2]
-    convert = to_reported(likelihood)
-    return convert @ optimum.covariance[: len(convert), : len(convert)] @ convert.T

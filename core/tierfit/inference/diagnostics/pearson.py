@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
-from tierfit.arrays import Floats, add_up
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
+from tierfit.arrays import Floats, add_up, blocks
+from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.objective import (
+    FittedObjective,
+    objective_of,
+)
 from tierfit.families import Family, wider_family
-from tierfit.families.kernels import Distribution
-from tierfit.inference.fitted import Fitted
+from tierfit.families.kernels import Distribution, distribution_of
 from tierfit.model.design import Design
 from tierfit.result import Note
 
@@ -36,20 +39,25 @@ def is_single_response(design: Design) -> bool:
     return design.family.takes_trials and (trials is None or trials.max() == 1)
 
 
-def overdispersion_note(fitted: Fitted) -> Note | None:
-    """For a fit just made, whose likelihood still holds the modes of its last search."""
-    design, estimates, likelihood = fitted.design, fitted.estimates, fitted.estimates.likelihood
+def overdispersion_note(
+    design: Design, estimates: Estimates, objective: FittedObjective | None = None
+) -> Note | None:
+    """Return a note if counts vary clearly more than the model allows.
+
+    A fit that is just being made passes its `objective`, so that none has to be built.
+    """
     if not _has_fixed_variance(design.family) or design.weights or is_single_response(design):
         return None
-    if not (estimates.converged and isinstance(likelihood, MarginalLikelihood)):
+    if not estimates.converged or estimates.log_likelihood is None:
         return None
-    x = estimates.optimum.point.x
+    objective = objective or objective_of(design, estimates)
+    n_coefficients = estimates.coefficients.size
     # The last search was beside the optimum, or at a lower peak. Its modes overstate the ratio,
     # the more the larger the counts are, so they serve only to spare most fits another search.
-    if not _clear_ratio(likelihood, x):
+    if not _clear_ratio(design, objective.linear_predictor(roughly=True), n_coefficients):
         return None
-    likelihood.latent(x)
-    if not (ratio := _clear_ratio(likelihood, x)):
+    ratio = _clear_ratio(design, objective.linear_predictor(), n_coefficients)
+    if not ratio:
         return None
     return Note(
         code="overdispersion",
@@ -70,7 +78,7 @@ def _remedy(family: Family) -> str:
     return "Add a random intercept for a column that numbers the rows"
 
 
-def _clear_ratio(likelihood: MarginalLikelihood, x: Floats) -> float | None:
+def _clear_ratio(design: Design, eta: Floats, n_coefficients: int) -> float | None:
     """Σe² / (n - p) of the Pearson residuals e, if it is clearly above 1.
 
     The random effects use up rows too, so this is a lower bound of the analysis's ratio.
@@ -78,18 +86,21 @@ def _clear_ratio(likelihood: MarginalLikelihood, x: Floats) -> float | None:
     weights each row by u = v / (1 + v), for its variance v. Then u(e² - 1) has mean 0 and a
     variance of at most u(1 + u).
     """
+    distribution, outcome = distribution_of(design), design.outcome
+    if design.offset is not None:
+        eta = eta + design.offset
 
-    def sums(part: Part) -> Floats:
-        eta = part.latent(x)
-        if part.offset is not None:
-            eta += part.offset
-        mean, variance = moments(likelihood.family, eta, _NO_SHAPE, part.trials)
-        squares, rest = np.square(part.data[0] - mean), np.reciprocal(1.0 + variance)
-        u = variance * rest
+    def sums(rows: slice) -> Floats:
+        trials = None if outcome.trials is None else outcome.trials[rows]
+        mean, variance = moments(distribution, eta[:, rows], _NO_SHAPE, trials)
+        squares = np.square(outcome.values[rows] - mean)
+        u_over_v = np.reciprocal(1.0 + variance)
+        u = variance * u_over_v
         pearson = np.add.reduce(squares / variance)
-        return np.array([pearson, squares.dot(rest), variance.dot(rest), u.dot(u)])
+        return np.array([pearson, squares.dot(u_over_v), variance.dot(u_over_v), u.dot(u)])
 
-    pearson, found, expected, squares = add_up(map(sums, likelihood.parts)).tolist()
-    ratio = pearson / max(likelihood.design.n_obs - likelihood.n_fixed, 1)
-    least = max(_LEAST_RATIO * expected, expected + _LEAST_Z * math.sqrt(expected + squares))
-    return ratio if found > least and _LEAST_RATIO < ratio < math.inf else None
+    pearson, observed, expected, sum_u_squared = add_up(map(sums, blocks(design.n_obs))).tolist()
+    ratio = pearson / max(design.n_obs - n_coefficients, 1)
+    sd = math.sqrt(expected + sum_u_squared)
+    least = max(_LEAST_RATIO * expected, expected + _LEAST_Z * sd)
+    return ratio if observed > least and _LEAST_RATIO < ratio < math.inf else None

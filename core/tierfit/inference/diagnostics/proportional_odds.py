@@ -77,7 +77,7 @@ def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> Propo
 
 def _efficient_score(fitted: Fitted, robust: bool) -> tuple[Floats, Floats]:
     """The score in γ and its variance, once the model's own parameters have been estimated."""
-    wider, optimum = _WiderModel(fitted), fitted.estimates.optimum
+    wider, optimum = _WiderModel(fitted), fitted.estimates.restart()
     x, zero = optimum.point.x, np.zeros(wider.size)
 
     def information(step: Floats, shift: Floats) -> Floats:

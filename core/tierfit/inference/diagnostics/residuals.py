@@ -4,7 +4,8 @@ import numpy as np
 from scipy import special
 
 from tierfit.arrays import Floats
-from tierfit.estimation.effects import GroupEffects, linear_predictor
+from tierfit.estimation.effects import linear_predictor
+from tierfit.estimation.estimates import GroupEffects
 from tierfit.inference.diagnostics.pearson import moments
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import as_column

@@ -12,10 +12,11 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.objective import (
+    MarginalObjective,
+)
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions
-from tierfit.inference.full_likelihood import Coefficients
 from tierfit.model.grouping import Grouping
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted
@@ -30,13 +31,13 @@ class CorrectedScores:
     """Ordinal models are taken in their thresholds, in which the log-likelihood is concave."""
 
     def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
-        likelihood, optimum = fitted.estimates.likelihood, fitted.estimates.optimum
-        assert isinstance(likelihood, MarginalLikelihood)
-        self._likelihood, self._clusters = likelihood, clusters
-        self._coefficients = Coefficients.of(likelihood)
-        x, p, count = optimum.point.x, len(self._coefficients.convert), clusters.n_codes
+        optimum = fitted.estimates.restart()
+        self._likelihood = MarginalObjective(fitted.design, fitted.estimates).likelihood
+        self._clusters = clusters
+        self._coefficients = fitted.estimates.parameters.coefficients
+        x, p, count = optimum.point.x, len(self._coefficients.matrix), clusters.n_codes
         _check(fitted, clusters, p)
-        slopes = self._coefficients.values(x)[1]
+        slopes = self._coefficients.scaled(x)[1]
         steps = np.zeros((p, x.size))
         steps[:, :p] = np.linalg.inv(slopes).T * _STEP
         self._information = np.empty((count, p, p))
@@ -46,7 +47,7 @@ class CorrectedScores:
         total = self._information.sum(axis=0)
         self._lower = np.linalg.cholesky((total + total.T) / 2)
         self._whiten = np.linalg.inv(self._lower)
-        self.root = self._coefficients.convert @ self._whiten.T
+        self.root = self._coefficients.matrix @ self._whiten.T
 
         self._at_optimum = self._scores(x)
         self._bread = self._lower.T @ slopes @ optimum.covariance[:p]
@@ -81,7 +82,7 @@ class CorrectedScores:
             codes = codes[part.block.bounds[-1][:-1]] if part.block.bounds else codes
             for total, units in zip(scores, part.unit_scores(), strict=True):
                 total += np.bincount(codes, units, clusters.n_codes)
-        slopes = self._coefficients.values(x)[1]
+        slopes = self._coefficients.scaled(x)[1]
         scores[: len(slopes)] = np.linalg.solve(slopes.T, scores[: len(slopes)])
         return scores.T
 

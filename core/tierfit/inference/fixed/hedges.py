@@ -12,11 +12,10 @@ import numpy as np
 from scipy import special
 
 from tierfit.errors import InputError
-from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.estimation.parameters import FACTORS, LOG_VARIANCE
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.fixed.contrasts import position_of
 from tierfit.inference.full_likelihood import require_maximum
-from tierfit.inference.variances.components import parameter_covariance
 from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.derived.term_columns import TermColumns, term_columns
 from tierfit.model.formula import read_formula
@@ -93,16 +92,15 @@ def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
 def _total_variance(fitted: Fitted) -> tuple[float, float]:
     """σ² plus the mean of z′Gz over the rows; and its Satterthwaite df."""
     estimates = fitted.estimates
-    likelihood, residual = estimates.likelihood, estimates.residual_variance
-    assert isinstance(likelihood, LinearLikelihood) and residual
+    parameters, residual = estimates.parameters, estimates.residual_variance
+    assert residual
     total = residual + sum(group.mean_variance for group in estimates.random)
-    spread, slopes = parameter_covariance(estimates)
-    factors = likelihood.random.settled(estimates.optimum.point.x)
-    products = zip(likelihood.mean_z_products(), factors, strict=True)
-    slopes[:-1] += likelihood.random.parameters([2.0 * z @ f for z, f in products]) * (
-        residual / total
-    )
-    return total, 2.0 / float(slopes @ spread @ slopes)
+    # The total is σ² (1 + Σ tr Λ′MΛ), where M is a grouping's Z′Z / n.
+    factors = parameters.factors.settled(parameters.values)
+    by_level = [2.0 * m @ factor for m, factor in zip(estimates.z_products, factors, strict=True)]
+    in_factors = estimates.random_part.parameters(by_level) * (residual / total)
+    log_gradient = parameters.gradient({LOG_VARIANCE: 1.0, FACTORS: in_factors})
+    return total, 2.0 / float(log_gradient @ parameters.covariance @ log_gradient)
 
 
 def _effect(fitted: Fitted, position: int, variance: float, df: float) -> HedgesG:

@@ -10,7 +10,10 @@ from tierfit.algebra.products import add_products
 from tierfit.arrays import Codes, Floats, add_up
 from tierfit.estimation.basis import chunks
 from tierfit.estimation.layout import Block
-from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.estimation.objective import (
+    LinearObjective,
+)
+from tierfit.estimation.parameters import FACTORS
 from tierfit.inference.fitted import Fitted
 
 _BLOCK_ROWS = 2**16
@@ -27,11 +30,11 @@ class WhitenedModel:
     def __init__(self, fitted: Fitted, *, fold_factors: bool = False) -> None:
         """With `fold_factors`, the columns hold ZΛ in place of Z."""
         design, estimates = fitted.design, fitted.estimates
-        likelihood = estimates.likelihood
-        assert isinstance(likelihood, LinearLikelihood) and estimates.residual_variance
+        likelihood = LinearObjective(design, estimates).likelihood
+        assert estimates.residual_variance
         self.random, self.layout = likelihood.random, likelihood.layout
         self.n_fixed = p = likelihood.n_fixed
-        self.factors = self.random.settled(estimates.optimum.point.x)
+        self.factors = self.random.settled(estimates.parameters[FACTORS])
         # The fit's last step is taken on trust; a leverage of 1 shows only if all is exact.
         flat = self.random.flat(self.random.parameters(self.factors))
         border = add_up(system.eliminate(flat)[1] for system in likelihood.systems)

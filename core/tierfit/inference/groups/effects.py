@@ -6,7 +6,9 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.effects import GroupEffects, group_effects, linear_predictor
+from tierfit.estimation.effects import linear_predictor
+from tierfit.estimation.estimates import GroupEffects
+from tierfit.estimation.objective import group_effects
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.groups.equations import Equations
 from tierfit.inference.groups.sampling import ScaledColumns, row_information, sampling_variances
@@ -110,7 +112,7 @@ def _expected_parts(
 ) -> Iterator[Floats]:
     """What each fixed column, and each effect of a level above, adds to a group's coefficients."""
     design, estimates = fitted.design, fitted.estimates
-    count, kept = estimates.likelihood.random.n_predictors, estimates.kept
+    count, kept = estimates.random_part.n_predictors, estimates.kept
     values = estimates.coefficients
     if design.family.has_thresholds:
         kept, values = kept[1:], values[len(fitted.result.thresholds) :]

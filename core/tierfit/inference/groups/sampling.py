@@ -6,7 +6,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.estimation.basis import find_basis
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.parameters import DISPERSION, THRESHOLDS
 from tierfit.families.kernels import kernel_of
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.row_noise import RowNoise
@@ -55,8 +55,8 @@ def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
         return 1.0 / estimates.residual_variance
     family = kernel_of(design)
     data = family.encode(design.outcome.values, design.outcome.trials)
-    if isinstance(estimates.likelihood, MarginalLikelihood):
-        family.set_shapes(estimates.likelihood.split(estimates.optimum.point.x)[1], data)
+    parameters = estimates.parameters
+    family.set_shapes(np.append(parameters[THRESHOLDS], parameters[DISPERSION]), data)
     if design.family.has_thresholds:
         eta = eta - estimates.coefficients[0]  # the kernel's first threshold is 0
     return family.fields(data, eta[None])[2 + family.n_row_shapes]

@@ -7,6 +7,9 @@ from scipy import special
 from scipy.linalg import lapack
 
 from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.objective import (
+    FittedObjective,
+)
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
 from tierfit.inference.rounding import without_noise
@@ -15,7 +18,7 @@ from tierfit.model.design import Design
 from tierfit.result import Measures, WaldTest
 
 
-def basic_measures(design: Design, estimates: Estimates) -> Measures:
+def basic_measures(design: Design, estimates: Estimates, objective: FittedObjective) -> Measures:
     """Among them Nakagawa and Schielzeth's R², in Johnson's form for random slopes."""
     if estimates.unbounded:
         return Measures()
@@ -30,7 +33,7 @@ def basic_measures(design: Design, estimates: Estimates) -> Measures:
     between = sum([group.mean_variance for group in estimates.random])
     total = fixed + between + within
     if design.family.has_latent_response:
-        found["r2_mckelvey_zavoina"] = mckelvey_zavoina(design, estimates, within)
+        found["r2_mckelvey_zavoina"] = mckelvey_zavoina(objective, within)
     if design.groupings:
         found["levels"] = level_shares(design, estimates, within)
     if design.groupings and not (design.weights or design.times is not None):

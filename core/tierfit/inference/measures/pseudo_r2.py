@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 
 from tierfit.arrays import Floats
-from tierfit.estimation.effects import group_effects, linear_predictor
+from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.objective import group_effects
 from tierfit.families.kernels.links import CDFS
 from tierfit.model.design import Design, Outcome
 from tierfit.result import ByPrediction

@@ -55,7 +55,7 @@ def fit_pooled(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) ->
         imputations = build_imputations(table, spec)
         bare = _fit_each(imputations)
         # The imputations share most of their counts, so one speaks for all.
-        overdispersed = overdispersion_note(bare[0])
+        overdispersed = overdispersion_note(bare[0].design, bare[0].estimates)
         whole = OnDemand(lambda k: replace(bare[k], table=imputations.tables[k]), len(bare))
         fits = _with_all_measures(whole, imputations) if null_models else bare
         design, estimates = replace(fits[0].design, spec=spec), pool_estimates(fits)

@@ -1,19 +1,16 @@
 """A fit's parameters, in the shapes that predictions need."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from tierfit.arrays import Floats
-from tierfit.estimation.effects import GroupEffects, group_effects
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood
-from tierfit.estimation.sandwich import marginal_sandwich
+from tierfit.estimation.estimates import GroupEffects
+from tierfit.estimation.objective import group_effects
+from tierfit.estimation.parameters import FACTORS
 from tierfit.families.kernels import distribution_of
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.full_likelihood import Coefficients
 from tierfit.inference.row_noise import RowNoise, row_noise
 
 
@@ -27,7 +24,7 @@ class Parameters:
 
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, design, estimates = fitted, fitted.design, fitted.estimates
-        self.distribution, self.random = distribution_of(design), estimates.likelihood.random
+        self.distribution, self.random = distribution_of(design), estimates.random_part
         self.n_predictors, self.n_thresholds = design.n_predictors, design.n_thresholds
         self.columns = list(estimates.kept)
         self.shape = np.empty(0)
@@ -38,10 +35,9 @@ class Parameters:
         elif estimates.residual_variance is not None:
             self.shape = np.array([estimates.residual_variance])
         self.slopes = estimates.coefficients[self.n_thresholds :].reshape(self.n_predictors, -1)
-        x = estimates.optimum.point.x
-        self.entries = x[x.size - self.random.n_parameters :]
-        names = [grouping.name for grouping in self.random.groupings]
-        self.levels = [names.index(grouping.name) for grouping in design.groupings]
+        self.entries = estimates.parameters[FACTORS]
+        level_of = estimates.parameters.factors.level_of
+        self.levels = [level_of(grouping.name) for grouping in design.groupings]
 
     @property
     def unit(self) -> float:
@@ -66,11 +62,8 @@ class Parameters:
 
     @cached_property
     def effects(self) -> list[GroupEffects]:
-        """From a fresh search: the fit's own starts from its last use, which shows in rounding."""
-        design, estimates = self.fitted.design, self.fitted.estimates
-        if design.groupings and isinstance(estimates.likelihood, MarginalLikelihood):
-            estimates = replace(estimates, likelihood=MarginalLikelihood(design))
-        return group_effects(design, estimates)
+        """Each grouping's conditional modes and their covariances."""
+        return group_effects(self.fitted.design, self.fitted.estimates)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -80,19 +73,11 @@ class Parameters:
     @cached_property
     def joint_covariance(self) -> Floats:
         """Of the coefficients and `entries`. Quasi-likelihood takes the two as independent."""
-        likelihood, optimum = self.fitted.estimates.likelihood, self.fitted.estimates.optimum
-        p, first = len(self.covariance), optimum.point.x.size - self.entries.size
-        if not isinstance(likelihood, MarginalLikelihood):
-            return block_diag(self.covariance, optimum.covariance[first:, first:])
-        weighted = self.fitted.design.weights
-        whole = marginal_sandwich(likelihood, optimum) if weighted else optimum.covariance
-        joint, reported = (
-            block_diag(self.covariance, whole[first:, first:]),
-            Coefficients.of(likelihood),
-        )
-        joint[:p, p:] = reported.convert @ reported.values(optimum.point.x)[1] @ whole[:p, first:]
-        joint[p:, :p] = joint[:p, p:].T
-        return joint
+        vector = self.fitted.estimates.parameters
+        jacobian = vector.coefficients.reported(vector.values)[1]
+        at = vector.coefficients.positions
+        cross = jacobian[:, at] @ vector.covariance[at, vector.blocks[FACTORS]]
+        return np.block([[self.covariance, cross], [cross.T, vector.covariance_of(FACTORS)]])
 
     @cached_property
     def noise(self) -> RowNoise | None:

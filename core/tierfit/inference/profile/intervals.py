@@ -5,11 +5,14 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.linear_likelihood import LinearLikelihood
-from tierfit.estimation.optimiser import Objective, examine
+from tierfit.estimation.objective import (
+    objective_of,
+)
+from tierfit.estimation.parameters import DISPERSION, FACTORS, ParameterVector
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.full_likelihood import FullLinearLikelihood, refit, require_maximum
+from tierfit.inference.full_likelihood import refit, require_maximum
 from tierfit.inference.profile.parameters import parameters
 from tierfit.inference.profile.search import HigherMaximumError, Summit, find_limit
 from tierfit.inference.rounding import without_noise
@@ -47,8 +50,11 @@ def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
 
 
 def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]:
-    summit, root = _summit(fitted), float(special.ndtri(0.5 + request.level / 2))
-    known = {each.name: each for each in parameters(fitted, summit.point.x.size)}
+    objective = objective_of(fitted.design, fitted.estimates)
+    point, vector = objective.maximum()
+    summit = Summit(objective, point, vector.covariance.copy(), _least_start(fitted, vector))
+    root = float(special.ndtri(0.5 + request.level / 2))
+    known = {parameter.name: parameter for parameter in parameters(fitted, vector)}
     if unknown := [quoted(name) for name in request.parameters if name not in known]:
         raise InputError(f"The fit has no parameter {listed(unknown)}. It has: {', '.join(known)}.")
 
@@ -79,21 +85,11 @@ def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]
     ]
 
 
-def _summit(fitted: Fitted) -> Summit:
-    likelihood, optimum = fitted.estimates.likelihood, fitted.estimates.optimum
-    objective: Objective
-    if isinstance(likelihood, LinearLikelihood):
-        objective = full = FullLinearLikelihood(likelihood)
-        point = full.evaluate(full.expand(optimum.point))
-        covariance = examine(full, point)[0].covariance
-    else:
-        objective, covariance = likelihood, optimum.covariance
-        point = likelihood.evaluate(optimum.point.x)
-    random = likelihood.random
-    stationary = np.zeros(point.x.size)
-    diagonals = random.parameters([np.eye(q) for q in random.sizes])
-    stationary[point.x.size - diagonals.size :] = diagonals
+def _least_start(fitted: Fitted, vector: ParameterVector) -> Floats:
+    """How far from zero a search must start in each parameter, since roots are stationary there."""
+    random = vector.factors.random_part
+    is_root = np.zeros(vector.values.size)
+    is_root[vector.blocks[FACTORS]] = random.parameters([np.eye(q) for q in random.sizes])
     if fitted.design.family.nests:
-        stationary[fitted.estimates.coefficients.size] = 1.0
-    least = stationary * np.minimum(0.2 * np.sqrt(covariance.diagonal()), 0.05)
-    return Summit(objective, point, covariance, least)
+        is_root[vector.blocks[DISPERSION]] = 1.0
+    return is_root * np.minimum(0.2 * np.sqrt(vector.covariance.diagonal()), 0.05)

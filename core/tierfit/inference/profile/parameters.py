@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import Floats, Ints
-from tierfit.estimation.linear_likelihood import LinearLikelihood
+from tierfit.estimation.parameters import LOG_VARIANCE, CoefficientTransform, ParameterVector
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.full_likelihood import Coefficients
 from tierfit.inference.profile.search import Function
-from tierfit.inference.variances.components import correlated_pairs, level_of
+from tierfit.inference.variances.components import correlated_pairs
 from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.schemas.likelihood_inference import ParameterKind
 
@@ -38,10 +37,10 @@ class _Effect(NamedTuple):
 
     weights: Floats
     free: Ints
-    first: int
+    positions: slice
 
     def loadings(self, x: Floats) -> Floats:
-        q, entries = self.weights.size, x[self.first : self.first + self.free.size]
+        q, entries = self.weights.size, x[self.positions]
         factor = np.zeros((q, q))
         factor.put(self.free, entries)
         return self.weights @ factor
@@ -50,24 +49,25 @@ class _Effect(NamedTuple):
         """From slopes in the loadings to slopes in x."""
         gradient = np.zeros(x.size)
         entries = np.outer(self.weights, slopes).take(self.free)
-        gradient[self.first : self.first + self.free.size] = entries
+        gradient[self.positions] = entries
         return gradient
 
 
-def parameters(fitted: Fitted, size: int) -> Iterator[Parameter]:
-    """Coefficients, each grouping's SDs and correlations, and σ, for an x of this size."""
+def parameters(fitted: Fitted, vector: ParameterVector) -> Iterator[Parameter]:
+    """Yield the coefficients, each grouping's SDs and correlations, and σ."""
     design, estimates = fitted.design, fitted.estimates
-    likelihood = estimates.likelihood
-    coefficients, random = Coefficients.of(likelihood), likelihood.random
+    coefficients, factors = vector.coefficients, vector.factors
+    random = factors.random_part
     for k, name in enumerate(coefficient_names(design, estimates.kept)):
         function = partial(_coefficient, coefficients, k)
         yield Parameter(name, "coefficient", estimates.coefficients[k], function)
 
-    unit = likelihood.unit if isinstance(likelihood, LinearLikelihood) else 1.0
     for grouping, (matrix, *_) in zip(design.groupings, estimates.random, strict=True):
-        level, terms = level_of(random, grouping), by_category(design, grouping.columns.names)
-        first = size - sum(free.size for free in random.free[level:])
-        effects = [_Effect(unit * a, random.free[level], first) for a in random.to_original(level)]
+        level, terms = factors.level_of(grouping.name), by_category(design, grouping.columns.names)
+        effects = [
+            _Effect(factors.unit * weights, random.free[level], factors.positions_of(level))
+            for weights in random.to_original(level)
+        ]
         deviations = np.sqrt(matrix.diagonal())
         sds = [
             Parameter(f"sd({term} | {grouping.name})", "sd", sd, partial(_sd, e), (0.0, math.inf))
@@ -86,21 +86,22 @@ def parameters(fitted: Fitted, size: int) -> Iterator[Parameter]:
                 (sds[i], sds[j]),
             )
     if variance := estimates.residual_variance:
-        at = estimates.coefficients.size
+        log_sd_gradient = vector.gradient({LOG_VARIANCE: 0.5})
         yield Parameter(
             "sd(residual)",
             "sd",
             math.sqrt(variance),
-            lambda x: (float(x[at]), np.eye(1, size, at)[0]),
-            report=lambda log_sd: unit * math.exp(log_sd),
+            lambda x: (float(log_sd_gradient @ x), log_sd_gradient),
+            report=math.exp,
         )
 
 
-def _coefficient(coefficients: Coefficients, k: int, x: Floats) -> tuple[float, Floats]:
-    (values, slopes), weights = coefficients.values(x), coefficients.convert[k]
+def _coefficient(transform: CoefficientTransform, k: int, x: Floats) -> tuple[float, Floats]:
+    values, jacobian = transform.scaled(x)
+    weights = transform.matrix[k]
     gradient = np.zeros(x.size)
-    gradient[: values.size] = weights @ slopes
-    return float(coefficients.origin[k] + weights @ values), gradient
+    gradient[transform.positions] = weights @ jacobian
+    return float(transform.origin[k] + weights @ values), gradient
 
 
 def _sd(effect: _Effect, x: Floats) -> tuple[float, Floats]:

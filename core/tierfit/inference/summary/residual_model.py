@@ -9,7 +9,8 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.residual_likelihood import Autoregression, ResidualLikelihood
+from tierfit.estimation.parameters import AUTOCORRELATION, LOG_VARIANCE, VARIANCE_FORMULA
+from tierfit.estimation.residual_likelihood import Autoregression
 from tierfit.inference.coefficients import t_tests
 from tierfit.model.design import Design
 from tierfit.result import Z_95, Autocorrelation, ChiSquareTest, Coefficient, Note, ResidualModel
@@ -20,15 +21,14 @@ _NEARLY_ZERO = 1e-5
 
 
 def residual_model(design: Design, estimates: Estimates) -> ResidualModel | None:
-    likelihood = estimates.likelihood
-    if not isinstance(likelihood, ResidualLikelihood):
+    if not (estimates.variance_part or estimates.autoregression):
         return None
     found: dict[str, Any] = {}
     if design.variance:
         found["variance"] = _log_variance(design, estimates)
-        found["variance_test"] = _test(estimates, "variance", likelihood.n_deltas)
-    if series := likelihood.autoregression:
-        found["ar1"] = _autocorrelation(design, estimates, series, likelihood.n_deltas)
+        found["variance_test"] = _test(estimates, "variance", len(design.variance.names) - 1)
+    if series := estimates.autoregression:
+        found["ar1"] = _autocorrelation(design, estimates, series)
         found["ar1_test"] = _test(estimates, "ar1", 1, one_sided=not series.regular)
     return ResidualModel(**found)
 
@@ -42,18 +42,16 @@ def _log_variance(design: Design, estimates: Estimates) -> list[Coefficient]:
 
 def log_variance_estimates(estimates: Estimates) -> tuple[Floats, Floats]:
     """The variance formula's coefficients and their covariance, which is NaN if it is unknown."""
-    likelihood = estimates.likelihood
-    assert isinstance(likelihood, ResidualLikelihood)
-    part, optimum, count = likelihood.variance_part, estimates.optimum, likelihood.n_deltas
+    part, parameters = estimates.variance_part, estimates.parameters
     assert part and estimates.residual_variance
-    delta = optimum.point.x[:count]
+    delta = parameters[VARIANCE_FORMULA]
     shares, log_mean = part.shares(delta)
-    # The intercept is log σ² less log_mean, and σ² follows every parameter.
-    slopes = np.eye(1 + count, optimum.point.x.size, -1)
-    slopes[0] = optimum.derived_slopes[:, 0] / optimum.point.derived[0]
-    slopes[0, :count] -= part.columns.dot(shares) / shares.size
-    covariance = slopes @ optimum.covariance @ slopes.T
-    covariance[0, 0] += 2.0 / likelihood.df
+    # The intercept is log σ² less log_mean.
+    log_mean_gradient = part.columns.dot(shares) / shares.size
+    intercept = parameters.gradient({LOG_VARIANCE: 1.0, VARIANCE_FORMULA: -log_mean_gradient})
+    others = np.eye(parameters.values.size)[parameters.blocks[VARIANCE_FORMULA]]
+    jacobian = np.vstack([intercept, others])
+    covariance = jacobian @ parameters.covariance @ jacobian.T
     convert = part.basis.to_original()
     convert[:, 0] /= convert[0, 0]
     values = convert @ np.append(math.log(estimates.residual_variance) - log_mean, delta)
@@ -64,14 +62,13 @@ def log_variance_estimates(estimates: Estimates) -> tuple[Floats, Floats]:
 
 def structure_values(estimates: Estimates, like: Estimates) -> Floats:
     """The variance's coefficients, and then the autocorrelation over the lag of `like`."""
-    own, other, values = estimates.likelihood, like.likelihood, np.empty(0)
-    if not (isinstance(own, ResidualLikelihood) and isinstance(other, ResidualLikelihood)):
-        return values
-    if own.variance_part:
+    values = np.empty(0)
+    if estimates.variance_part:
         values = log_variance_estimates(estimates)[0]
-    if (series := own.autoregression) and other.autoregression:
-        steps = np.array([_lag(other.autoregression) / series.step])
-        values = np.append(values, series.over(estimates.optimum.point.x[own.n_deltas], steps)[0])
+    if (series := estimates.autoregression) and like.autoregression:
+        steps = np.array([_lag(like.autoregression) / series.step])
+        a = estimates.parameters[AUTOCORRELATION].item()
+        values = np.append(values, series.over(a, steps)[0])
     return values
 
 
@@ -81,9 +78,10 @@ def _lag(series: Autoregression) -> float:
 
 
 def _autocorrelation(
-    design: Design, estimates: Estimates, series: Autoregression, at: int
+    design: Design, estimates: Estimates, series: Autoregression
 ) -> Autocorrelation:
-    a, variance = estimates.optimum.point.x[at], estimates.optimum.covariance[at, at]
+    a = estimates.parameters[AUTOCORRELATION].item()
+    variance = estimates.parameters.covariance_of(AUTOCORRELATION).item()
     lag = _lag(series)
     steps = np.array([lag / series.step])
     (value,), (slope,) = series.over(a, steps)

@@ -5,6 +5,10 @@ import math
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates
+from tierfit.estimation.objective import (
+    FittedObjective,
+    objective_of,
+)
 from tierfit.inference.coefficients import RATIO_LINKS, ratios, slope_positions, t_tests
 from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.measures.basic import basic_measures
@@ -15,11 +19,16 @@ from tierfit.model.design import Design
 from tierfit.result import Coefficient, FitResult, RandomEffects
 
 
-def summarise(design: Design, estimates: Estimates) -> FitResult:
-    """Return the result of one fit, without the measures that need null models."""
+def summarise(
+    design: Design, estimates: Estimates, objective: FittedObjective | None = None
+) -> FitResult:
+    """Return the result of one fit, without the measures that need null models.
+
+    A fit that is just being made passes its `objective`, so that none has to be built.
+    """
     spec, categories = design.spec, design.outcome.categories
     tests = coefficient_tests(design, estimates)
-    measures = basic_measures(design, estimates)
+    measures = basic_measures(design, estimates, objective or objective_of(design, estimates))
     count, residuals = estimates.n_parameters, residual_model(design, estimates)
     value = None if design.weights else estimates.log_likelihood
     return FitResult(

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.random_part import RandomPart
+from tierfit.estimation.parameters import LOG_VARIANCE
+from tierfit.inference.fitted import Fitted
 from tierfit.model.derived.coefficient_names import by_category
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
@@ -20,9 +20,6 @@ from tierfit.schemas.variance_components import (
     VarianceComponentsRequest,
     VarianceComponentsResult,
 )
-
-if TYPE_CHECKING:
-    from tierfit.inference.fitted import Fitted
 
 _USUAL = VarianceComponentsRequest()
 # 1 - r² below this is a correlation of ±1.
@@ -42,7 +39,7 @@ _BOUNDARY = Note(
 
 
 def variance_components(
-    fitted: "Fitted", request: VarianceComponentsRequest = _USUAL
+    fitted: Fitted, request: VarianceComponentsRequest = _USUAL
 ) -> VarianceComponentsResult:
     """The variances and correlations of a fit. No row is read and nothing is refitted."""
     return describe_components(fitted.design, fitted.estimates, request.level)
@@ -53,21 +50,21 @@ def describe_components(
 ) -> VarianceComponentsResult:
     """The same, before there is a `Fitted`."""
     z = float(special.ndtri(0.5 + level / 2))
-    spread, log_scale_slopes = parameter_covariance(estimates)
+    parameters = estimates.parameters
+    factors = parameters.factors
+    spread = parameters.covariance
     if not estimates.converged:
         spread = spread * np.nan
-    random = estimates.likelihood.random
     variances, correlations = [], []
     for grouping, (matrix, *_) in zip(design.groupings, estimates.random, strict=True):
         terms = by_category(design, grouping.columns.names)
-        slopes = _covariance_slopes(estimates, level_of(random, grouping))
-        slopes += matrix[:, :, None] * log_scale_slopes
+        slopes = factors.reported(parameters.values, factors.level_of(grouping.name))[1]
         errors = np.sqrt(np.abs(np.add.reduce(slopes @ spread * slopes, axis=2)))
         variances += [
             variance_figures(grouping.name, term, float(matrix[k, k]), float(errors[k, k]), z)
             for k, term in enumerate(terms)
         ]
-        for i, j in correlated_pairs(grouping, random.n_predictors):
+        for i, j in correlated_pairs(grouping, estimates.random_part.n_predictors):
             correlations.append(
                 Correlation(
                     group=grouping.name,
@@ -78,7 +75,7 @@ def describe_components(
                 )
             )
     if residual := estimates.residual_variance:
-        error = residual * math.sqrt(log_scale_slopes @ spread @ log_scale_slopes)
+        error = residual * math.sqrt(spread.diagonal()[parameters.blocks[LOG_VARIANCE]].item())
         variances.append(variance_figures(None, None, residual, error, z))
     limits = [each.lower for each in variances] + [each.lower for each in correlations]
     notes = [_BOUNDARY if estimates.converged else _NO_MAXIMUM] if None in limits else []
@@ -87,49 +84,11 @@ def describe_components(
     )
 
 
-def level_of(random: RandomPart, grouping: Grouping) -> int:
-    """A grouping's place in the order of elimination."""
-    return [other.name for other in random.groupings].index(grouping.name)
-
-
 def correlated_pairs(grouping: Grouping, n_predictors: int) -> Iterator[tuple[int, int]]:
     """The positions i < j in the reported covariance matrix that are free."""
     blocks = [k for k, size in enumerate(grouping.blocks) for _ in range(size)] * n_predictors
     for i, block in enumerate(blocks):
         yield from ((i, j) for j in range(i + 1, len(blocks)) if blocks[j] == block)
-
-
-def parameter_covariance(estimates: Estimates) -> tuple[Floats, Floats]:
-    """The covariance of Λ's entries and one more parameter, and the slopes of log σ² in them.
-
-    That parameter is the error of log σ² for a given Λ. As a rule it is independent of Λ's.
-    """
-    optimum, count = estimates.optimum, estimates.likelihood.random.n_parameters
-    first = optimum.point.x.size - count
-    spread, slopes = np.zeros((count + 1, count + 1)), np.zeros(count + 1)
-    spread[:count, :count] = optimum.covariance[first:, first:]
-    if estimates.residual_variance:
-        whole, in_all = optimum.covariance, optimum.derived_slopes[:, 0] / optimum.point.derived[0]
-        slopes[:count], slopes[count] = in_all[first:], 1.0
-        # The parameters of a residual structure move σ² too.
-        spread[count] = spread[:, count] = np.append(in_all[:first] @ whole[:first, first:], 0.0)
-        spread[count, count] = in_all[:first] @ whole[:first, :first] @ in_all[:first]
-        if estimates.sensitivity:
-            spread[count, count] += 2.0 / estimates.sensitivity.residual_df
-    return spread if estimates.sandwich is None else estimates.sandwich, slopes
-
-
-def _covariance_slopes(estimates: Estimates, level: int) -> Floats:
-    """The slopes of one reported covariance matrix for a fixed σ², of shape (q, q, k + 1)."""
-    random, x = estimates.likelihood.random, estimates.optimum.point.x
-    convert, free = random.to_original(level), random.free[level]
-    root = convert @ random.settled(x[x.size - random.n_parameters :])[level]
-    rows, columns = np.divmod(free, len(root))
-    half = convert[:, None, rows] * root[:, columns] * (estimates.residual_variance or 1.0)
-    first = sum(earlier.size for earlier in random.free[:level])
-    slopes = np.zeros((*root.shape, random.n_parameters + 1))
-    slopes[:, :, first : first + free.size] = half + half.swapaxes(0, 1)
-    return slopes
 
 
 def variance_figures(

@@ -80,7 +80,7 @@ def _figures(fitted: Fitted, batch: Batch) -> list[Figure]:
 
 
 def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
-    design, n_predictors = fitted.design, fitted.estimates.likelihood.random.n_predictors
+    design, n_predictors = fitted.design, fitted.estimates.random_part.n_predictors
     for level, (grouping, g) in enumerate(zip(design.groupings, refits.covariances, strict=True)):
         terms = by_category(design, grouping.columns.names)
         for k, term in enumerate(terms):
