@@ -1,12 +1,18 @@
 """Counted by hand on 72 pupils, 18 classes and 6 schools: w is a school's, and v a class's."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from simulated_models import simulate
 
 import tierfit
 from core.designs import design, pupils
-from tierfit.inference.df.between_within import between_within_df
+from tierfit.inference.df.between_within import (
+    between_within,
+    between_within_df,
+    joint_between_within_df,
+)
 
 
 @pytest.mark.parametrize(
@@ -55,3 +61,22 @@ def test_cell_means_are_tested_as_the_intercept_is():
         for right in ("x + f", "0 + x + f")
     )
     assert [c.df for c in cells] == [usual[1].df, 7, 7, 7]
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        "x*w + z + (x | school)",
+        "x*v + (1 | school) + (x | class)",
+        "x + v + w + (1 | school/room) + (1 | f)",
+    ],
+)
+def test_looking_up_a_set_of_coefficients_agrees_with_the_strata(right):
+    built = design(f"passed ~ {right}", family="binomial")
+    kept = range(len(built.fixed.names))
+    errors = np.linspace(0.1, 3.0, len(kept))
+    strata = between_within(built, kept, errors)
+    for tested in combinations(kept, 3):
+        hypothesis = np.eye(len(kept))[list(tested)]
+        looked_up = joint_between_within_df(built, kept, errors, hypothesis)
+        assert looked_up.tolist() == strata.values_within(hypothesis).tolist()

@@ -59,17 +59,44 @@ def all_levels(design: Design, kept: Sequence[int]) -> Levels:
 
 
 def between_within(design: Design, kept: Sequence[int], errors: Floats) -> Strata:
-    """Return a stratum for each equation of a design that has groups.
-
-    What is in none has the rows (or trials), less the groups and its own dimensions.
-    """
-    levels, trials = all_levels(design, kept), design.outcome.trials
-    rows = design.n_obs if trials is None else trials.sum()
-    unplaced = len(kept) - levels.equations.n_placed
-    within = rows - levels.n_means(range(len(design.groupings))) - unplaced
+    """Return a stratum for each equation of a design that has groups."""
+    levels = all_levels(design, kept)
     ordered = levels.in_order()
-    df = [*map(float, map(levels.df_of, ordered)), float(within)]
+    df = [*map(float, map(levels.df_of, ordered)), _within_df(design, levels)]
     return strata_of(design, levels.equations, [e.directions for e in ordered], df, errors)
+
+
+def _within_df(design: Design, levels: Levels) -> float:
+    """What is in no equation has the rows (or trials), less the groups and its own dimensions."""
+    trials = design.outcome.trials
+    rows = design.n_obs if trials is None else trials.sum()
+    unplaced = levels.equations.n_columns - levels.equations.n_placed
+    return float(rows - levels.n_means(range(len(design.groupings))) - unplaced)
+
+
+def _df_by_column(design: Design, kept: Sequence[int], n_coefficients: int) -> Floats | None:
+    """Return each coefficient's df if the equations are just sets of coefficients, or else None.
+
+    So they are in most models: each column has one coefficient, and none needs recoding.
+    """
+    levels = all_levels(design, kept)
+    if levels.equations.basis is not None or design.n_thresholds or n_coefficients != len(kept):
+        return None
+    df = np.full(len(kept), _within_df(design, levels))
+    for equation in reversed(levels.in_order()):  # A column belongs to its first equation.
+        df[equation.directions.nonzero()[0]] = levels.df_of(equation)
+    return df
+
+
+def joint_between_within_df(
+    design: Design, kept: Sequence[int], errors: Floats, hypothesis: Floats
+) -> Floats:
+    """Return, in rising order, a df for each dimension that these independent rows span."""
+    _, tested = hypothesis.nonzero()
+    has_one_coefficient_a_row = tested.size == len(hypothesis)
+    if has_one_coefficient_a_row and (df := _df_by_column(design, kept, errors.size)) is not None:
+        return np.sort(df[tested])
+    return between_within(design, kept, errors).values_within(hypothesis)
 
 
 def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None:
@@ -77,6 +104,8 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     if not design.groupings:
         return None
     count = len(kept) * design.n_predictors + max(design.n_thresholds - 1, 0)
+    if (df := _df_by_column(design, kept, count)) is not None:
+        return df.tolist()
     return between_within(design, kept, np.ones(count)).values_of(np.eye(count)).tolist()
 
 

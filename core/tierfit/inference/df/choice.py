@@ -8,7 +8,11 @@ from scipy.linalg import lapack
 
 from tierfit.arrays import Floats
 from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
-from tierfit.inference.df.between_within import between_within, between_within_df
+from tierfit.inference.df.between_within import (
+    between_within,
+    between_within_df,
+    joint_between_within_df,
+)
 from tierfit.inference.df.borrowing import borrowing_limits
 from tierfit.inference.df.sparse_terms import least_sparse_df, sparse_df
 from tierfit.model.design import Design
@@ -64,7 +68,7 @@ def hypothesis_df(design: Design, estimates: Estimates, hypothesis: Floats) -> F
         axes = _uncorrelated_rows(hypothesis, estimates, sensitivity)
         df = np.sort(_satterthwaite_of(axes, estimates.usual.covariance, sensitivity))
     elif design.groupings:
-        df = between_within(design, estimates.kept, estimates.errors).values_within(hypothesis)
+        df = joint_between_within_df(design, estimates.kept, estimates.errors, hypothesis)
     else:
         return np.full(len(hypothesis), np.inf)
     if estimates.uncorrected and (limits := borrowing_limits(design, estimates.uncorrected)):
