@@ -95,7 +95,7 @@ def distinct(
     numbers: NDArray, known_range: tuple[float, float] | None = None
 ) -> tuple[Codes, NDArray, Runs | None]:
     """Codes for finite numbers, the distinct numbers in rising order, and a `Factor`'s runs."""
-    low, high = known_range or (numbers.min().item(), numbers.max().item())
+    low, high = known_range or (numbers.item(numbers.argmin()), numbers.item(numbers.argmax()))
     if low > -(2**53) and high < 2**53:
         whole = numbers.astype(np.int64, copy=False)
         if numbers.dtype.kind != "f" or (whole == numbers).all():

@@ -5,7 +5,7 @@ predictor's, and numbers end at about 1e±308.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
@@ -31,7 +31,9 @@ def check_magnitudes(design: Design, sources: Mapping[str, Source]) -> None:
         _checked_digits(outcome.name, outcome.values, sources)
     elif not outcome.categories:
         _check_counts(outcome.name, outcome.values if outcome.trials is None else outcome.trials)
-    for name, values in _columns(design):
+    for name, values in _columns(design).items():
+        if values is None:
+            continue
         apart = abs(_checked_digits(name, values, sources) - outcome_digits)
         if apart > _MOST_DIGITS:
             raise InputError(
@@ -40,15 +42,13 @@ def check_magnitudes(design: Design, sources: Mapping[str, Source]) -> None:
             )
 
 
-def _columns(design: Design) -> Iterator[tuple[str, Floats]]:
-    sides = (design.fixed, design.variance, *(grouping.columns for grouping in design.groupings))
-    columns = {
-        name: values
-        for side in sides
-        if side
-        for name, values in zip(side.names, side.values, strict=True)
-    }
-    yield from ((name, values) for name, values in columns.items() if values is not None)
+def _columns(design: Design) -> dict[str, Floats | None]:
+    """Return the columns of all the design's matrices by name, each once."""
+    columns: dict[str, Floats | None] = {}
+    for side in (design.fixed, design.variance, *[g.columns for g in design.groupings]):
+        if side is not None:
+            columns.update(zip(side.names, side.values, strict=True))
+    return columns
 
 
 def _checked_digits(name: str, values: Floats, sources: Mapping[str, Source]) -> float:

@@ -15,9 +15,9 @@ _NUMBER = re.compile(
 
 def label_of(value: object) -> str:
     """A value as results and `levels` spell it: 1.0 is `1`, and True is `TRUE`."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, (bool, np.bool_)):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, float | np.floating):
+    if isinstance(value, (float, np.floating)):
         return str(value + 0).removesuffix(".0")  # adding 0 turns -0.0 into 0.0
     return str(value)
 

@@ -13,7 +13,7 @@ import numpy as np
 from tierfit.arrays import Floats, Ints
 from tierfit.model.columns.labels import label_of
 
-_CUSTOMARY = re.compile(r"-?(9+[6-9]|99+[0-5]|99+\.9+|66+|77+|88+|[789])|-1")
+_CUSTOMARY = re.compile(r"-?(9+[6-9]|99+[0-5]|99+\.9+|66+|77+|88+|[789])")
 # Panels such as the SOEP, the NLSY and Understanding Society number their codes down from -1.
 SERIES_OF_CODES = frozenset(range(-9, 0))
 _NINES = re.compile(r"-?[9.]+")
@@ -49,6 +49,8 @@ class Tally(NamedTuple):
 
 def is_customary(value: float) -> bool:
     """Whether surveys use this number for a missing value."""
+    if abs(value) < 7:
+        return value == -1
     return _CUSTOMARY.fullmatch(label_of(value)) is not None
 
 

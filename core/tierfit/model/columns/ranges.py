@@ -39,7 +39,8 @@ def range_of(numbers: NDArray, missing: Bools | None = None) -> Range:
         numbers = numbers[~missing]
     if not numbers.size:
         return Range(math.nan, math.nan)
-    return Range(np.minimum.reduce(numbers).item(), np.maximum.reduce(numbers).item())
+    # On short columns these take half the time of `min` and `max`.
+    return Range(numbers.item(numbers.argmin()), numbers.item(numbers.argmax()))
 
 
 def is_bounded(values: Floats) -> bool:

@@ -37,7 +37,7 @@ class Source:
     """A column's values on some rows, as plain arrays. All that describes it stays in `column`.
 
     column      the whole column with its description, whichever rows are taken
-    data        numbers (days, for dates and durations), or else positions in `categories`
+    data        contiguous numbers (days, for dates and durations), or positions in `categories`
     missing     None when no row is; `data` means nothing in those rows
     categories  the distinct values of a column that is not numbers, dates or durations
     range       of a column of numbers, over these rows. It is found once, for all who need it
@@ -105,27 +105,24 @@ def read_source(table: pd.DataFrame, position: int, name: str, levels: Collectio
 
 
 def source_of(name: str, column: Column, levels: Collection[str]) -> Source:
+    """Return a column on all its rows. A value among `levels` is never taken for a missing mark."""
     array = column.values
+    if array.dtype.kind in "iufb":
+        return _from_numbers(name, column)
     if isinstance(array, pd.Categorical):
         return _from_categorical(name, column, levels)
-    dtype = array.dtype
-    if dtype.kind in "iufb":
-        return _from_numbers(name, column)
-
-    def converted(values: Any) -> Source:
-        return source_of(name, replace(column, values=values), levels)
-
-    if isinstance(dtype, pd.ArrowDtype):
-        return converted(array.__arrow_array__().to_pandas().values)
+    if isinstance(array.dtype, pd.ArrowDtype):
+        plain = array.__arrow_array__().to_pandas().values
+        return source_of(name, replace(column, values=plain), levels)
     if kind := kind_of_time(array):
         days = in_days(array)
         return Source(name, column, kind, days, _if_any(np.isnan(days)))
-    if dtype.kind == "c":
+    if array.dtype.kind == "c":
         raise InputError(f"The column '{name}' holds complex numbers.")
     held = pd.api.types.infer_dtype(array, skipna=True)
     try:
         if held in _CONVERSIONS:
-            return converted(_CONVERSIONS[held](array))
+            return source_of(name, replace(column, values=_CONVERSIONS[held](array)), levels)
         codes, values = pd.factorize(array)
     except (TypeError, ValueError):
         raise InputError(f"The column '{name}' must hold one plain value in each row.") from None

@@ -138,7 +138,7 @@ class Frame:
             return self._finite(name, self._numbers_in_text(name, factor)[factor.codes])
         if source.kind in ("date", "duration"):
             self._note_days(name, source.kind)
-        values = np.ascontiguousarray(source.data, np.float64)
+        values = source.data.astype(np.float64, copy=False)
         return values if source.is_bounded else self._finite(name, values)
 
     def times(self, name: str, order: DateOrder | None = None) -> np.ndarray:
