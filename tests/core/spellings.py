@@ -140,4 +140,4 @@ def recoding(fit, other):
     if count := fit.design.n_thresholds:
         thresholds = np.hstack([np.eye(count), -weights[:1, 1:].repeat(count, axis=0)])
         return np.vstack([thresholds, np.pad(weights[1:, 1:], ((0, 0), (count, 0)))])
-    return np.kron(np.eye(fit.design.n_predictors), weights)
+    return np.kron(np.eye(fit.design.n_mean_predictors), weights)

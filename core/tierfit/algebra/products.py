@@ -173,29 +173,3 @@ def add_gram(layers: Floats, sign: float, out: Floats) -> None:
     bounds[1] = layers.shape[2]
     diagonal, off_diagonal = out.reshape((m, m, 1)), np.zeros((m, 0, 1))
     add_products(layers, layers.shape[1] - m, bounds, FROM_START, sign, diagonal, off_diagonal)
-
-
-@kernel
-def add_combination(coefficients: Floats, columns: Floats, out: Floats) -> None:
-    """out += βx, for columns x of shape (p, n_rows) and the M · p first coefficients."""
-    p = len(columns)
-    for m in range(len(out)):
-        target = out[m]
-        for c in range(0, p, 2):
-            # Two columns at once halve the passes over the target.
-            d = min(c + 1, p - 1)
-            a, b = coefficients[m * p + c], coefficients[m * p + d] if d > c else 0.0
-            one, other = columns[c], columns[d]
-            for i in range(target.size):
-                target[i] += a * one[i] + b * other[i]
-
-
-@kernel
-def fill_projections(values: Floats, columns: Floats, out: Floats) -> None:
-    """The reverse of `add_combination`: the M · p first entries of `out` become v x′."""
-    for m in range(len(values)):
-        for c in range(len(columns)):
-            total = 0.0
-            for i in range(columns.shape[1]):
-                total += values[m, i] * columns[c, i]
-            out[m * len(columns) + c] = total

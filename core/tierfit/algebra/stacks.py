@@ -13,6 +13,8 @@ from tierfit.compiled import helper, kernel, non_literal
 
 # Groups whose matrices stay in the fastest cache while all their products are formed.
 TILE = 256
+# With W ≥ 0 a pivot is at least 1. Only a log-density that is convex in places makes it less.
+_LEAST_PIVOT = 1e-8
 # Whether to transpose.
 TRANSPOSED, AS_IS = non_literal(True), non_literal(False)
 _ADD, _SET = non_literal(True), non_literal(False)
@@ -109,15 +111,17 @@ def set_shared_times(
 def invert_root(matrix: Floats, weights: Floats, root: Floats) -> float:
     """Set root = L⁻¹ for I + matrix = L L′ in each group. Returns the sum of the log-determinants.
 
+    That sum is infinite unless each I + matrix is positive definite.
     Eliminates one column at a time from `matrix`, which is overwritten, and from `root`.
     """
     q, _, count = matrix.shape
     clear(root.ravel())
-    log_determinant = 0.0
+    log_determinant, n_failed = 0.0, 0
     for k in range(q):
         for j in range(count):
-            # At least 1 but for rounding.
-            pivot = 1.0 + (matrix[k, k, j] if matrix[k, k, j] > 0.0 else 0.0)
+            pivot = 1.0 + matrix[k, k, j]
+            n_failed += not pivot > _LEAST_PIVOT
+            pivot = pivot if pivot > _LEAST_PIVOT else 1.0
             log_determinant += log(pivot) * (weights[j] if weights.size else 1.0)
             root[k, k, j] = 1.0 / math.sqrt(pivot)
         for c in range(k):
@@ -130,7 +134,7 @@ def invert_root(matrix: Floats, weights: Floats, root: Floats) -> float:
                 target, source = (root, root[k, c]) if c <= k else (matrix, matrix[c, k])
                 for j in range(count):
                     target[r, c, j] -= matrix[r, k, j] * source[j]
-    return log_determinant
+    return math.inf if n_failed else log_determinant
 
 
 @kernel

@@ -28,6 +28,24 @@ class CovarianceSensitivity(NamedTuple):
     residual_df: float
 
 
+class PartEstimates(NamedTuple):
+    """The coefficients of a predictor beside the mean, such as a `dispersion` formula's.
+
+    kept       its columns that are not aliased
+    unbounded  positions of coefficients that have no finite estimate
+    """
+
+    kept: Sequence[int]
+    coefficients: Floats
+    covariance: Floats
+    unbounded: Sequence[int]
+
+    @property
+    def errors(self) -> Floats:
+        """The coefficients' standard errors."""
+        return np.sqrt(self.covariance.diagonal())
+
+
 class StatedDf(NamedTuple):
     """Each coefficient's df, and whether today's rules would give it others."""
 
@@ -72,6 +90,8 @@ class Estimates(Immutable):
                     ordinal model the thresholds stand first, in place of the intercept
     covariance      of the coefficients, as their tests use it
     unbounded       positions of coefficients that separation leaves without a finite estimate
+    parts           by name, the other predictors' coefficients. A dispersion without a formula is
+                    not among them, and stands in `dispersion`; that is None where it is infinite
     random          by grouping, in the design's order
     fixed_variance  of Xβ over the rows, with divisor n; None where the estimator has no scale on
                     which to compare variances
@@ -103,6 +123,7 @@ class Estimates(Immutable):
     z_products: Sequence[Floats]
     optimum: Optimum
     modes: Modes = field(default_factory=Modes)
+    parts: Mapping[str, PartEstimates] = field(default_factory=dict)
     quadrature_points: int | None = None
     residual_variance: float | None = None
     dispersion: float | None = None
@@ -125,6 +146,9 @@ class Estimates(Immutable):
         fields["z_products"] = tuple(map(read_only, self.z_products))
         for group in self.random:
             group.covariance.setflags(write=False)
+        for part in self.parts.values():
+            part.coefficients.setflags(write=False)
+            part.covariance.setflags(write=False)
         if self.sensitivity:
             slopes, covariance, residual_df = self.sensitivity
             fields["sensitivity"] = CovarianceSensitivity(

@@ -62,11 +62,15 @@ class Block(NamedTuple):
             for level, stack in enumerate(stacks)
         ]
 
-    def with_columns(self, system: System, z: Floats, n_predictors: int) -> Groups:
-        """For the rows of the levels' columns z, each of which serves every linear predictor."""
-        z = z if n_predictors == 1 else z.repeat(n_predictors, axis=0)
-        predictors = np.array([c % n_predictors for c in range(len(z))], np.uint32)
-        return groups_of(system.shapes, z, predictors, self.bounds, self.codes)
+    def with_columns(self, system: System, z: Floats, predictors: Sequence[int] = ()) -> Groups:
+        """Return the block's groups with the levels' columns z, of shape (n_columns, n_rows).
+
+        `predictors` is as `Design.effect_predictors` gives it. Left out, there is only one.
+        """
+        if len(predictors) > len(z):
+            z = z.repeat(len(predictors) // len(z), axis=0)
+        owners = np.array(predictors or [0] * len(z), np.uint32)
+        return groups_of(system.shapes, z, owners, self.bounds, self.codes)
 
 
 class Layout:

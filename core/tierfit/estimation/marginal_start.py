@@ -6,35 +6,41 @@ import numpy as np
 
 from tierfit.algebra.groups import collect
 from tierfit.algebra.levels import effects_of
-from tierfit.algebra.products import add_combination, fill_projections
-from tierfit.arrays import Floats, add_up
-from tierfit.compiled import kernel
+from tierfit.arrays import Floats, Ints, add_up
+from tierfit.compiled import kernel, non_literal
 from tierfit.errors import InputError
 from tierfit.estimation import moments
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
+from tierfit.estimation.block_likelihood import BlockLikelihood
+from tierfit.estimation.fixed_part import add_fixed_parts, fill_fixed_gradient
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
+from tierfit.estimation.modes import made_positive
 from tierfit.estimation.optimiser import Point, examine, invert
-from tierfit.families.kernels.base import Rows, fill_fields
-from tierfit.model.design import INTERCEPT
+from tierfit.estimation.parameters import COEFFICIENTS, THRESHOLDS
+from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_fields
+from tierfit.model.design import INTERCEPT, Predictor
 from tierfit.runtime import in_parallel
 
 _SCORING_STEPS = 4
+_ONE_SET = non_literal(1)
 # Independent units a parameter, from which their scores describe the curvature well enough.
 _UNITS_NEEDED = 2.5
 
 
 def start(likelihood: MarginalLikelihood) -> Point:
-    coefficients, shapes = _without_groups(likelihood)
-    factors = _factors(likelihood, coefficients)
-    entries = likelihood.random.parameters(factors)
-    spread = float(entries.dot(entries)) / len(coefficients)
-    if likelihood.family.link == "log":
-        # Averaging over the groups raises the mean by about this much.
-        coefficients[:, : INTERCEPT in likelihood.design.fixed.names[:1]] -= spread / 2
-    else:
+    """Return the likelihood at start values, from a rough fit without the random effects."""
+    design = likelihood.design
+    x = _without_groups(likelihood)
+    entries = likelihood.random.parameters(_factors(likelihood, x))
+    variance = float(entries.dot(entries)) / likelihood.family.n_predictors
+    if likelihood.family.link != "log":
         # Averaging over the groups flattens the curve by about this much.
-        stretch = math.sqrt(1.0 + spread * (0.346 if likelihood.family.link == "logit" else 1.0))
-        coefficients, shapes = coefficients * stretch, shapes + math.log(stretch)
-    x = np.concatenate([coefficients.ravel(), shapes, entries])
+        stretch = math.sqrt(1.0 + variance * (0.346 if likelihood.family.link == "logit" else 1.0))
+        x[likelihood.blocks[COEFFICIENTS]] *= stretch
+        x[likelihood.blocks[THRESHOLDS]] += math.log(stretch)
+    elif INTERCEPT in design.fixed.names[:1]:
+        # Averaging over the groups raises the mean by about this much.
+        x[0] -= variance / 2
+    x = np.concatenate([x, entries])
     point = likelihood.evaluate(x)
     if point.value == -math.inf:
         raise InputError(
@@ -55,73 +61,92 @@ def first_covariance(likelihood: MarginalLikelihood, point: Point) -> Floats:
     return examine(likelihood, point)[0].covariance
 
 
-def _without_groups(likelihood: MarginalLikelihood) -> tuple[Floats, Floats]:
-    """A few scoring steps from the null model."""
-    design, family = likelihood.design, likelihood.family
-    intercepts, shapes = family.null_model(design.outcome.values, design.outcome.trials)
-    m = family.n_predictors
-    coefficients = np.zeros((m, len(likelihood.basis.kept)))
-    if design.offset is not None:
-        top = design.offset.max()
-        on_logs = family.link == "log"
-        intercepts -= (
-            top + np.log(np.exp(design.offset - top).mean()) if on_logs else design.offset.mean()
-        )
-    if design.fixed.values and design.fixed.values[0] is None:
-        coefficients[:, 0] = intercepts
+def _null_model(likelihood: MarginalLikelihood) -> Floats:
+    """Return the parameters before Λ's, with only intercepts and thresholds."""
+    design = likelihood.design
+    intercepts, gaps = likelihood.family.null_model(design.outcome.values, design.outcome.trials)
+    x = np.concatenate([np.zeros(likelihood.fixed.n_parameters), gaps])
+    for predictor, place, intercept in zip(
+        design.predictors, likelihood.fixed.places, intercepts, strict=True
+    ):
+        if INTERCEPT in predictor.columns.names[:1]:
+            x[place.start] = intercept - _typical_offset(predictor)
+    return x
 
-    # Counts' weights differ by orders of magnitude, so there the whole curvature is needed.
-    whole = family.link == "log"
 
-    def sums(part: Part) -> Floats:
-        family.set_shapes(shapes, part.data)
-        model = part.integral.model
-        return _scoring_sums(model.rows, model.x, model.offset, coefficients.ravel())
+def _typical_offset(predictor: Predictor) -> float:
+    offset = predictor.offset
+    if offset is None:
+        return 0.0
+    if predictor.link != "log":
+        return offset.mean()
+    largest = offset.max()
+    return largest + math.log(np.exp(offset - largest).mean())
 
-    def curvature(part: Part) -> Floats:
-        rows, _, _, x, offset, *_ = part.integral.model
-        return (x * _fields(rows, x, offset, coefficients.ravel())[2 + rows.n_shapes]).dot(x.T)
 
-    previous, step = -math.inf, np.zeros(coefficients.shape)
-    for _ in range(2 * _SCORING_STEPS if whole else _SCORING_STEPS):
-        total = add_up(in_parallel(sums, likelihood.parts))
-        if not total[0] > previous:
+def _without_groups(likelihood: MarginalLikelihood) -> Floats:
+    """Return the parameters before Λ's, after a few scoring steps in the coefficients of η."""
+    x, m = _null_model(likelihood), likelihood.family.n_predictors
+    widths = [place.stop - place.start for place in likelihood.fixed.places[:m]]
+    coefficients = x[: sum(widths)]
+    for share in likelihood.by_block:
+        share.set_shapes(x)
+
+    def sums(share: BlockLikelihood) -> Floats:
+        model = share.integral.model
+        return _scoring_sums(model.rows, model.x, model.spans[:m], model.offset, coefficients)
+
+    def information(share: BlockLikelihood) -> Floats:
+        weights = made_positive(_fields_of(share, x).weight[0, :m])
+        columns = [likelihood.fixed.columns_of(k, share.x) for k in range(m)]
+        matrix = np.zeros((coefficients.size, coefficients.size))
+        for k, place in enumerate(likelihood.fixed.places[:m]):
+            matrix[place, place] = (columns[k] * weights[k, k]).dot(columns[k].T)
+        return matrix
+
+    # The scaled columns are orthogonal under equal weights. Those of counts differ too much.
+    unequal_weights = likelihood.family.link == "log"
+    best, step = -math.inf, np.zeros(coefficients.size)
+    for _ in range(2 * _SCORING_STEPS if unequal_weights else _SCORING_STEPS):
+        totals = add_up(in_parallel(sums, likelihood.by_block))
+        value, total_weights, gradient = totals[0], totals[1 : 1 + m], totals[1 + m :]
+        if not value > best:
             step /= 2.0
             coefficients -= step
             continue
-        previous, gradient = total[0], total[1 + m :].reshape(m, -1)
-        if whole:
-            step = gradient.dot(invert(add_up(in_parallel(curvature, likelihood.parts)))[0])
+        best = value
+        if unequal_weights:
+            step = gradient.dot(invert(add_up(in_parallel(information, likelihood.by_block)))[0])
         else:
-            step = gradient / total[1 : 1 + m, None]
-        size = math.sqrt(np.vdot(step, step))
+            step = gradient / total_weights.repeat(widths)
+        size = math.sqrt(step.dot(step))
         if size > 1.0:
             step *= math.log1p(size) / size
         coefficients += step
         if size < 0.05:
             break
-    return coefficients, shapes
+    return x
 
 
-def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Floats]:
-    """Each Λ from the spread of the groups' scores, in a model without random effects."""
-    random, layout = likelihood.random, likelihood.layout
+def _factors(likelihood: MarginalLikelihood, x: Floats) -> list[Floats]:
+    """Return each Λ from the spread of the groups' scores, in a model without random effects."""
+    random, layout, m = likelihood.random, likelihood.layout, likelihood.family.n_predictors
     if not random.sizes:
         return []
 
-    def sums(part: Part) -> list[Floats]:
-        rows, groups, system, x, offset, *_ = part.integral.model
-        fields, m = _fields(rows, x, offset, coefficients.ravel()), rows.n_predictors
-        system.set_weights(groups, fields[1 + m + rows.n_shapes :][: m * m].reshape(m, m, -1))
-        scores = collect(groups, 0, fields[1 : 1 + m])
-        if part.block.counts:
+    def sums(share: BlockLikelihood) -> list[Floats]:
+        groups, system = share.integral.model.groups, share.integral.model.system
+        fields = _fields_of(share, x)
+        system.set_weights(groups, made_positive(fields.weight[0, :m]))
+        scores = collect(groups, 0, fields.score[0])
+        if share.block.counts:
             scores /= np.sqrt(system.weights)
         return [
             moments.between_groups(system.products(k)[0], effects_of(groups.shapes, k, scores))
             for k in range(len(random.sizes))
         ]
 
-    totals = [add_up(level) for level in zip(*in_parallel(sums, likelihood.parts), strict=True)]
+    totals = [add_up(level) for level in zip(*in_parallel(sums, likelihood.by_block), strict=True)]
     covariances = [(seen - noise) / weight for seen, noise, weight in totals]
     moments.separate_levels(covariances, layout)
     factors = []
@@ -141,23 +166,32 @@ def _factors(likelihood: MarginalLikelihood, coefficients: Floats) -> list[Float
     return factors
 
 
-@kernel
-def _fields(rows: Rows, x: Floats, offset: Floats, coefficients: Floats) -> Floats:
-    eta, fields = offset.copy(), np.empty((1, rows.n_fields, x.shape[1]))
-    add_combination(coefficients, x, eta)
-    fill_fields(rows, eta.reshape((1, len(eta), x.shape[1])), fields)
-    return fields[0]
+def _fields_of(share: BlockLikelihood, coefficients: Floats) -> Fields:
+    model = share.integral.model
+    return _fields(model.rows, model.x, model.spans, model.offset, coefficients)
 
 
 @kernel
-def _scoring_sums(rows: Rows, x: Floats, offset: Floats, coefficients: Floats) -> Floats:
-    """Without random effects: the log-likelihood, W's summed diagonal, and X′ ∂l/∂η."""
-    fields, m = _fields(rows, x, offset, coefficients), rows.n_predictors
+def _fields(rows: Rows, x: Floats, spans: Ints, offset: Floats, coefficients: Floats) -> Fields:
+    """Return one set of fields, with all random effects at zero."""
+    eta, fields = offset.copy(), new_fields(rows, _ONE_SET)
+    add_fixed_parts(coefficients, x, spans, eta)
+    fill_fields(rows, eta.reshape((1, *eta.shape)), fields)
+    return fields
+
+
+@kernel
+def _scoring_sums(
+    rows: Rows, x: Floats, spans: Ints, offset: Floats, coefficients: Floats
+) -> Floats:
+    """Return Σ l, the sum of |W| for each predictor, and X′ ∂l/∂η, without random effects."""
+    fields, m = _fields(rows, x, spans, offset, coefficients), rows.n_predictors
     out = np.zeros(1 + m + coefficients.size)
-    for k in range(1 + m):
-        field, total = fields[1 + m + rows.n_shapes + (k - 1) * (m + 1) if k else 0], 0.0
-        for i in range(field.size):
-            total += field[i]
-        out[k] = total
-    fill_projections(fields[1 : 1 + m], x, out[1 + m :])
+    out[0] = fields.log_density.sum()
+    for k in range(m):
+        total = 0.0
+        for i in range(x.shape[1]):
+            total += abs(fields.weight[0, k, k, i])
+        out[1 + k] = total
+    fill_fixed_gradient(fields.score[0], x, spans, out[1 + m :])
     return out

@@ -1,4 +1,8 @@
-"""The random effects' joint mode, and how a function of it responds to the parameters."""
+"""The random effects' joint mode, and how a function of it responds to the parameters.
+
+With η = base + ZΛu, the mode û maximises h(u) = Σ l(η) - ½|u|². The gradient of h is
+Λ′Z′ ∂l/∂η - u, and minus its Hessian is the curvature H = I + Λ′Z′WZΛ.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,21 +15,26 @@ from tierfit.algebra.scalars import bits_of, from_bits
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats
-from tierfit.compiled import call_at, kernel, non_literal, python_or_compiled
-from tierfit.families.kernels.base import DO, UNDO, Rows, fill_fields, weigh
+from tierfit.compiled import kernel, non_literal, python_or_compiled
+from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_fields, through_weights
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.
 _TOLERANCE = 1e-8
-_STEPS = 120
-_ALL_LEVELS = non_literal(0)
+# A step that moves no η further is taken on trust, since rounding may hide what it gains.
+_TRUSTED = 0.05
+_STEPS = 200
+_ALL_LEVELS, _ONE_SET = non_literal(0), non_literal(1)
 
 
 class Mode(NamedTuple):
-    """At û: the family's fields, Z′ ∂l/∂η, and log |H|, which is NaN if no mode was reached."""
+    """One set of the family's fields at û, Z′ ∂l/∂η there, and log |H|.
 
-    fields: Floats
-    sums: Floats
+    The last is not finite if no maximum was reached.
+    """
+
+    fields: Fields
+    score_sums: Floats
     log_determinant: float
 
 
@@ -33,41 +42,57 @@ class Mode(NamedTuple):
 def find_mode(
     rows: Rows, groups: Groups, system: System, base: Floats, factors: Floats, effects: Floats
 ) -> Mode:
-    """Move `effects` to the û that maximises Σ l(η) - ½|u|², for η = base + ZΛu.
+    """Move `effects` to û by Newton's method, and leave H there factorised in `system`.
 
-    Leaves the curvature H factorised in `system`.
+    Three safeguards make each step climb, also where l is not concave. If H is not positive
+    definite, W is raised until it is. A long step is shortened. A step after which h is lower
+    is halved until h is not.
     """
     shapes, (m, n) = groups.shapes, base.shape
-    eta, change = base.copy(), np.zeros((m, n))
-    sets, all_fields = eta.reshape((1, m, n)), np.empty((1, rows.n_fields, n))
-    fields, first = all_fields[0], 1 + m + rows.n_shapes
-    slopes, weights = fields[1 : 1 + m], fields[first : first + m * m].reshape((m, m, n))
+    eta, fields = base.copy(), new_fields(rows, _ONE_SET)
+    scores, weights = fields.score[0, :m], fields.weight[0, :m]
     spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, AS_IS), eta)
+    # The last Newton step in u and in η, its size, the share of it taken, and h before it.
+    step, change = np.zeros(effects.size), np.zeros((m, n))
+    size = share = height = 0.0
     for count in range(_STEPS):
-        fill_fields(rows, sets, all_fields)
+        if count > 3:
+            checkpoint()
+        if count == _STEPS // 2 or not size < math.inf:
+            # The mode of the last evaluation was a bad start.
+            clear(effects)
+            copy_to(eta.ravel(), base.ravel())
+            size = 0.0
+        fill_fields(rows, eta.reshape((1, m, n)), fields)
+        if share * size > _TRUSTED and not log_integrand(fields.log_density[0], effects) >= height:
+            share /= 2.0
+            add_multiple(effects, -share, step)
+            add_multiple(eta.ravel(), -share, change.ravel())
+            continue
+
         system.set_weights(groups, weights)
         log_determinant = system.eliminate(factors)[0]
-        step = scaled(shapes, factors, collect(groups, _ALL_LEVELS, slopes), TRANSPOSED)
+        if not log_determinant < math.inf:
+            system.set_weights(groups, made_positive(weights))
+            system.eliminate(factors)
+        step = scaled(shapes, factors, collect(groups, _ALL_LEVELS, scores), TRANSPOSED)
         add_multiple(step, -1.0, effects)
         system.solve(factors, step)
+        clear(change.ravel())
         spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, AS_IS), change)
         size = _largest(change)
         if size <= _TOLERANCE:
             add_multiple(effects, 1.0, step)
-            _extrapolate(fields, change, rows.n_shapes)
-            return Mode(fields, collect(groups, _ALL_LEVELS, slopes), log_determinant)
-        # A weight changes by at most the factor exp(δ) when η moves by δ, exactly so for the
-        # canonical links. Then a step cut to log(1 + δ) always climbs, with no line search.
-        length = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
-        add_multiple(effects, length, step)
-        add_multiple(eta.ravel(), length, change.ravel())
-        clear(change.ravel())
-        if count == _STEPS // 2 or not size < math.inf:
-            # The last mode was a bad start.
-            clear(effects)
-            copy_to(eta.ravel(), base.ravel())
-        if count > 2:
-            checkpoint()
+            _extrapolate(fields, change)
+            return Mode(fields, collect(groups, _ALL_LEVELS, scores), log_determinant)
+
+        if size > _TRUSTED:
+            height = log_integrand(fields.log_density[0], effects)
+        # Under a canonical link, W changes by at most the factor exp(δ) when η moves by δ. A step
+        # that is cut to log(1 + δ) then needs no halving.
+        share = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
+        add_multiple(effects, share, step)
+        add_multiple(eta.ravel(), share, change.ravel())
     clear(effects)
     return Mode(fields, effects, math.nan)
 
@@ -80,39 +105,66 @@ def follow_mode(
     mode: Mode,
     factors: Floats,
     effects: Floats,
-    scores: Floats,
-    factor_slopes: Floats,
-    mode_slopes: Floats,
+    row_gradient: Floats,
+    factor_gradient: Floats,
+    mode_gradient: Floats,
 ) -> None:
-    """Complete a function's slopes with what flows through H and û. After `system.factor_gradient`.
+    """Complete the gradient of a function F with what flows through H and û.
 
-    scores         (M + S, n_rows)  its slopes in the fixed part of η and in the rows' shapes
-    factor_slopes  a stack          its slopes in Λ
-    mode_slopes    effects          its direct slopes in û; overwritten
+    Call it after `system.factor_gradient`. These hold F's gradients with W and û fixed:
+
+    row_gradient     (K, n_rows)  in each row's arguments a, the fixed part of η and the shapes
+    factor_gradient  a stack      in Λ
+    mode_gradient    effects      in û; overwritten
+
+    Through W, F has the further gradient g = ⟨∂F/∂W, ∂W/∂a⟩ in a, which adds Λ′Z′g to that in û.
+    Call the sum d. Since û keeps the gradient of h at zero, it moves by H⁻¹ times any change of
+    that gradient. So with v = H⁻¹d, F changes as v′Λ′Z′ ∂l/∂η does with v fixed:
+
+        in a:  t = g + (∂²l/∂a∂η) ZΛv        in Λ:  (Z′ ∂l/∂η) v′ + (Z′t) û′
     """
-    shapes, m, n = groups.shapes, rows.n_predictors, scores.shape[1]
-    weight_slopes, shift = np.zeros((m, m, n)), np.zeros((m, n))
-    system.add_weight_gradient(groups, weight_slopes)
-    eta_slope = _through_weights(rows, mode.fields, weight_slopes)
-    sums = collect(groups, _ALL_LEVELS, eta_slope)
-    add_multiple(mode_slopes, 1.0, scaled(shapes, factors, sums, TRANSPOSED))
-    # û keeps Λ′Z′ ∂l/∂η - u at zero, so it moves by H⁻¹ times any change of that.
-    system.solve(factors, mode_slopes)
-    spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_slopes, AS_IS), shift)
-    _add_mode_terms(mode.fields, weight_slopes, shift, eta_slope, scores)
-    add_outer(shapes, factor_slopes, mode.sums, mode_slopes)
-    add_outer(shapes, factor_slopes, collect(groups, _ALL_LEVELS, eta_slope), effects)
+    shapes, m, n = groups.shapes, rows.n_predictors, row_gradient.shape[1]
+    weight_gradient = np.zeros((m, m, n))
+    system.add_weight_gradient(groups, weight_gradient)
+    indirect = through_weights(rows, mode.fields, weight_gradient)
+    sums = collect(groups, _ALL_LEVELS, indirect)
+    add_multiple(mode_gradient, 1.0, scaled(shapes, factors, sums, TRANSPOSED))
+
+    system.solve(factors, mode_gradient)
+    shift = np.zeros((m, n))
+    spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_gradient, AS_IS), shift)
+    _subtract_weighted(mode.fields.weight[0], shift, indirect)
+    add_multiple(row_gradient.ravel(), 1.0, indirect.ravel())
+    add_outer(shapes, factor_gradient, mode.score_sums, mode_gradient)
+    add_outer(shapes, factor_gradient, collect(groups, _ALL_LEVELS, indirect), effects)
 
 
 @kernel
-def _through_weights(rows: Rows, fields: Floats, weight_slopes: Floats) -> Floats:
-    out = np.empty((rows.n_predictors, fields.shape[1]))
-    if rows.weights.size:
-        fields = fields.copy()
-        weigh(fields, rows.weights, UNDO)
-    call_at(rows.through_weights, (rows.data, fields, weight_slopes, out))
-    weigh(out, rows.weights, DO)
-    return out
+def log_integrand(log_densities: Floats, effects: Floats) -> float:
+    """Return h = Σ l - ½|u|²."""
+    total = 0.0
+    for i in range(log_densities.size):
+        total += log_densities[i]
+    for j in range(effects.size):
+        total -= 0.5 * effects[j] ** 2
+    return total
+
+
+@kernel
+def made_positive(weights: Floats) -> Floats:
+    """Return each row's W, (M, M, n_rows), with a diagonal that makes it positive semidefinite.
+
+    By Gershgorin's theorem it is enough that each diagonal entry outweighs the rest of its row.
+    """
+    raised = weights.copy()
+    for m in range(len(weights)):
+        for i in range(weights.shape[2]):
+            others = 0.0
+            for k in range(len(weights)):
+                if k != m:
+                    others += abs(weights[m, k, i])
+            raised[m, m, i] = max(weights[m, m, i], others)
+    return raised
 
 
 @kernel
@@ -126,38 +178,19 @@ def _largest(change: Floats) -> float:
 
 
 @kernel
-def _extrapolate(fields: Floats, change: Floats, n_shapes: int) -> None:
-    """Carry l and its slopes over the last, tiny change of η. With huge counts that matters."""
-    count = len(change)
-    for k in range(count):
-        for f in range(1 + count + n_shapes):
-            if f == 0:
-                slope, sign = 1 + k, 1.0
-            elif f <= count:
-                slope, sign = 1 + count + n_shapes + (f - 1) * count + k, -1.0
-            else:
-                slope, sign = len(fields) - 2 * n_shapes + f - 1 - count, 1.0
-            target, source = fields[f], fields[slope]
-            for i in range(target.size):
-                target[i] += sign * source[i] * change[k, i]
+def _extrapolate(fields: Fields, change: Floats) -> None:
+    """Carry l and its scores over the last, tiny change of η. With huge counts that matters."""
+    log_density, score = fields.log_density[0], fields.score[0]
+    for m in range(len(change)):
+        for i in range(log_density.size):
+            log_density[i] += score[m, i] * change[m, i]
+    _subtract_weighted(fields.weight[0], change, score)
 
 
 @kernel
-def _add_mode_terms(
-    fields: Floats, weight_slopes: Floats, shift: Floats, eta_slope: Floats, scores: Floats
-) -> None:
-    """eta_slope -= W shift; then add it, and the like terms for the rows' shapes, to scores."""
-    n_predictors = len(shift)
-    n_shapes = len(scores) - n_predictors
-    weights, shapes = 1 + len(scores), len(fields) - 2 * n_shapes
-    for m in range(n_predictors):
-        for k in range(n_predictors):
-            weight = fields[weights + m * n_predictors + k]
-            for i in range(weight.size):
-                eta_slope[m, i] -= weight[i] * shift[k, i]
-        for i in range(shift.shape[1]):
-            scores[m, i] += eta_slope[m, i]
-    for s in range(n_shapes):
-        in_score, in_weight, out = fields[shapes + s], fields[shapes + n_shapes + s], scores[1 + s]
-        for i in range(out.size):
-            out[i] += in_score[i] * shift[0, i] + in_weight[i] * weight_slopes[0, 0, i]
+def _subtract_weighted(weight: Floats, change: Floats, out: Floats) -> None:
+    """Add to out, (K, n_rows), what a change of η does to the scores: -weight · change."""
+    for k in range(len(out)):
+        for m in range(len(change)):
+            for i in range(out.shape[1]):
+                out[k, i] -= weight[k, m, i] * change[m, i]

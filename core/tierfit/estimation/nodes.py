@@ -38,6 +38,7 @@ class Rule(NamedTuple):
 
 @lru_cache(maxsize=32)
 def rule(points: int, dimensions: int) -> Rule:
+    """Return the product rule with so many points in each dimension."""
     axis, weights = roots_hermitenorm(points)
     grid = np.array(list(itertools.product(range(points), repeat=dimensions)), np.intp)
     squares = (axis[grid] ** 2).sum(axis=1)
@@ -51,14 +52,14 @@ def rule(points: int, dimensions: int) -> Rule:
 class Sums(NamedTuple):
     """Sums over the nodes of each top-level group, weighted by the integrand π there.
 
-    placement   (q + 1, q, n_groups)      U, which puts the node z at u = U′(1, z)
-    directions  (q + 1, M, n_rows)        η at the node z is (1, z) times these
-    reference   (n_groups,)               log π is measured from its value at the first node
-    totals      (n_groups,)               Σ π
-    moments     (q + 1, q + 1, n_groups)  Σ π (1, z)(1, z)′
-    scores      (M + S, n_rows)           Σ π times the rows' slopes
-    tilted      (q, M, n_rows)            Σ π z times their slopes in η
-    counts      (n_groups,)               how often each group counts; see `weighting`
+    placement      (q + 1, q, n_groups)      U, which puts the node z at u = U′(1, z)
+    directions     (q + 1, M, n_rows)        η at the node z is (1, z) times these
+    reference      (n_groups,)               log π is measured from its value at the first node
+    totals         (n_groups,)               Σ π
+    moments        (q + 1, q + 1, n_groups)  Σ π (1, z)(1, z)′
+    scores         (K, n_rows)               Σ π times the rows' scores
+    first_moments  (q, M, n_rows)            Σ π z times their scores in η
+    counts         (n_groups,)               how often each group counts; see `weighting`
     """
 
     placement: Floats
@@ -67,7 +68,7 @@ class Sums(NamedTuple):
     totals: Floats
     moments: Floats
     scores: Floats
-    tilted: Floats
+    first_moments: Floats
     counts: Floats
 
 
@@ -82,7 +83,7 @@ def start_sums(
     values: Floats,
     scores: Floats,
 ) -> Sums:
-    """Nothing summed yet, for nodes at û + R′z. The last two arguments become its arrays."""
+    """Return empty sums for nodes at û + R′z. The last two arguments become its arrays."""
     shapes, top = groups.shapes, len(groups.shapes) - 2
     (q, _, count), (m, n), at = root.shape, base.shape, groups.shapes[top, EFFECTS]
     placement, directions = zeros(q + 1, q, count), zeros(q + 1, m, n)
@@ -112,19 +113,24 @@ def place(sums: Sums, nodes: Rule, start: int, eta: Floats) -> None:
 
 
 @kernel
-def add_nodes(sums: Sums, groups: Groups, nodes: Rule, start: int, fields: Floats) -> Floats:
-    """Add the nodes from `start` on, given the fields there. Returns π, (n_nodes, n_groups)."""
-    placement, _, reference, _, moments, scores, tilted, counts = sums
+def add_nodes(
+    sums: Sums, groups: Groups, nodes: Rule, start: int, log_densities: Floats, row_scores: Floats
+) -> Floats:
+    """Add the nodes from `start` on, and return π there, (n_nodes, n_groups).
+
+    Takes the rows' l, (n_nodes, n_rows), and scores, (n_nodes, K, n_rows), at those nodes.
+    """
+    placement, _, reference, _, moments, scores, first_moments, counts = sums
     top, (size, q, n_groups) = len(groups.shapes) - 2, placement.shape
     bounds, codes = bounds_of(groups, top), groups.codes[top]
-    weights, by_row = np.zeros((len(fields), n_groups)), np.zeros(codes.size)
+    weights, by_row = np.zeros((len(log_densities), n_groups)), np.zeros(codes.size)
     effect = np.zeros(n_groups)
-    for s in range(len(fields)):
+    for s in range(len(log_densities)):
         z, weight = nodes.nodes[start + s], weights[s]
         for j in range(n_groups):
             total = 0.0
             for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                total += fields[s, 0, i]
+                total += log_densities[s, i]
             weight[j] = total
         for c in range(q):
             copy_to(effect, placement[0, c])
@@ -144,12 +150,12 @@ def add_nodes(sums: Sums, groups: Groups, nodes: Rule, start: int, fields: Float
                 add_multiple(moments[a, b], z[a] * z[b], weight)
 
         for f in range(len(scores)):
-            field, total_field = fields[s, 1 + f], scores[f]
+            score = row_scores[s, f]
             for i in range(codes.size):
-                by_row[i] = weight[codes[i]] * field[i]
-            add_multiple(total_field, 1.0, by_row)
-            for a in range(q if f < tilted.shape[1] else 0):
-                add_multiple(tilted[a, f], z[1 + a], by_row)
+                by_row[i] = weight[codes[i]] * score[i]
+            add_multiple(scores[f], 1.0, by_row)
+            for a in range(q if f < first_moments.shape[1] else 0):
+                add_multiple(first_moments[a, f], z[1 + a], by_row)
     return weights
 
 
@@ -157,12 +163,19 @@ def add_nodes(sums: Sums, groups: Groups, nodes: Rule, start: int, fields: Float
 def finish_sums(
     sums: Sums, groups: Groups, factors: Floats, root: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Turn the sums into means, and `reference` into the log-integral. Returns its direct slopes.
+    """Turn the sums into means, and `reference` into the log-integral.
 
-    They are in Λ (a stack), in û (effects) and in the curvature M = (R′R)⁻¹, which both
-    places the nodes and gives the integral its factor |R|.
+    Returns the log-integral's gradients in Λ (a stack), in û (effects) and in the curvature
+    M = (R′R)⁻¹, each with the other two fixed. The log-integral is log |R| + log Σ π(z), where
+    log π(z) is h(û + R′z) plus the node's log weight. So its gradient is the mean of h's over the
+    nodes, under π. With s = Z′ ∂l/∂η, and r = Λ′s - u for the gradient of h in u, these are
+
+        in Λ:  mean(s u′)        in û:  mean(r)        in R:  G = R⁻¹′ + mean(z r′)
+
+    R is the inverse of M's Cholesky factor, so the gradient in M is -½ R′CR, where C is the
+    symmetric matrix with the lower triangle of GR′ (Murray 2016).
     """
-    placement, _, values, totals, moments, scores, tilted, counts = sums
+    placement, _, values, totals, moments, scores, first_moments, counts = sums
     shapes, top, (q, _, count) = groups.shapes, len(groups.shapes) - 2, root.shape
     copy_to(totals, moments[0, 0])
     shares = np.zeros(count)
@@ -177,24 +190,24 @@ def finish_sums(
     # Row a becomes the mean of (1, z)ₐ times Z′ ∂l/∂η.
     means, codes = zeros(q + 1, q, count), groups.codes[top]
     for a in range(q + 1):
-        slopes = tilted[a - 1] if a else scores
-        for f in range(len(slopes)):
+        means_by_row = first_moments[a - 1] if a else scores
+        for f in range(len(means_by_row)):
             for i in range(codes.size):
-                slopes[f, i] *= shares[codes[i]]
-        copy_to(means[a].ravel(), collect(groups, top, slopes)[shapes[top, EFFECTS] :])
+                means_by_row[f, i] *= shares[codes[i]]
+        copy_to(means[a].ravel(), collect(groups, top, means_by_row)[shapes[top, EFFECTS] :])
 
-    # Column a is the mean of (1, z)ₐ times the integrand's slope in u.
-    pull = shared_times(factor_of(shapes, top, factors), TRANSPOSED, means, TRANSPOSED)
-    add_times(pull, -1.0, placement, TRANSPOSED, moments, AS_IS)
-    direct, mode_slopes = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
+    # Column a is the mean of (1, z)ₐ times r.
+    residual_means = shared_times(factor_of(shapes, top, factors), TRANSPOSED, means, TRANSPOSED)
+    add_times(residual_means, -1.0, placement, TRANSPOSED, moments, AS_IS)
+    direct, mode_gradient = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
     add_times(stack_of(shapes, top, direct), 1.0, means, TRANSPOSED, placement, AS_IS)
     middle = zeros(q, q, count)
     for a in range(q):
-        copy_to(effects_of(shapes, top, mode_slopes)[a], pull[a, 0])
+        copy_to(effects_of(shapes, top, mode_gradient)[a], residual_means[a, 0])
         for b in range(a + 1):
             for j in range(count):
                 total = counts[j] if a == b else 0.0
                 for c in range(b + 1):
-                    total += pull[c, 1 + a, j] * root[b, c, j] * math.sqrt(counts[j])
+                    total += residual_means[c, 1 + a, j] * root[b, c, j] * math.sqrt(counts[j])
                 middle[a, b, j] = middle[b, a, j] = -0.5 * total
-    return direct, mode_slopes, times(root, TRANSPOSED, times(middle, AS_IS, root, AS_IS), AS_IS)
+    return direct, mode_gradient, times(root, TRANSPOSED, times(middle, AS_IS, root, AS_IS), AS_IS)

@@ -117,7 +117,7 @@ class MarginalObjective(FittedObjective):
         likelihood = self.likelihood
         x = self.estimates.parameters.values.copy()
         by_block = (
-            [part.latent(x) for part in likelihood.parts] if roughly else likelihood.latent(x)
+            [share.latent(x) for share in likelihood.by_block] if roughly else likelihood.latent(x)
         )
         in_layout = by_block[0] if len(by_block) == 1 else np.hstack(by_block)
         if not likelihood.layout.order.size:

@@ -15,10 +15,10 @@ from tierfit.arrays import Floats, read_only
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families.kernels.thresholds import thresholds_from_gaps
 
-# The names of the blocks. A model has only some of them.
-COEFFICIENTS = "coefficients"  # β of the scaled columns, predictor by predictor
+# The names of the blocks. A model has only some of them, and one named after each of its parts.
+COEFFICIENTS = "coefficients"  # the mean's β of the scaled columns, category by category
 THRESHOLDS = "thresholds"  # the logarithms of the gaps between an ordinal model's thresholds
-DISPERSION = "dispersion"  # on the scale that the family's kernel chooses
+DISPERSION = "dispersion"  # the part that most families with one have
 LOG_VARIANCE = "log_variance"  # log σ² of a linear model, in the outcome's units
 VARIANCE_FORMULA = "variance"  # δ of the scaled columns of the `variance` formula
 AUTOCORRELATION = "ar1"  # on the scale that `Autoregression` describes

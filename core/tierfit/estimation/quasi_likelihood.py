@@ -22,7 +22,7 @@ from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families.kernels import kernel_of
-from tierfit.families.kernels.base import fill_fields
+from tierfit.families.kernels.fields import fill_fields, new_fields
 from tierfit.model.design import Design
 from tierfit.result import Note
 from tierfit.runtime import in_parallel
@@ -69,12 +69,12 @@ class WorkingLikelihood(LinearLikelihood):
     def __init__(self, design: Design, start: Floats) -> None:
         self._design, self._family, self._start = design, kernel_of(design), start
         self._offset = np.zeros(design.n_obs) if design.offset is None else design.offset
-        self._fields = np.empty((1, self._family.n_fields, design.n_obs))
         self._either = [
             self._family.rows(self._family.encode(np.full(design.n_obs, value), None))
             for value in ((1.0, 0.0) if self._family.link in ("probit", "cloglog") else ())
         ]
         self.set_outcome(design.outcome.values)
+        self._fields = new_fields(self._outcomes, 1)
         layout, (response, weights) = Layout(design), self._expansion(start)
         random, reml = RandomPart(layout.groupings, design.n_obs), design.spec.reml
         super().__init__(design, layout, random, response, reml=reml, weights=weights, variance=1.0)
@@ -85,7 +85,7 @@ class WorkingLikelihood(LinearLikelihood):
             places = layout.order[run].astype(np.intp) if layout.order.size else run
             # The scaled y is a residual from least squares. Its row takes what that leaves out.
             rows[-1] = response[places] - self.unit * rows[-1]
-            self._parts.append((places, rows[q:], block.with_columns(system, rows[:q], 1)))
+            self._parts.append((places, rows[q:], block.with_columns(system, rows[:q])))
 
     def set_outcome(self, values: Floats) -> None:
         self._outcomes = self._family.rows(self._family.encode(values, self._design.outcome.trials))
@@ -142,10 +142,11 @@ class WorkingLikelihood(LinearLikelihood):
         expected = -1.0 if trials is None or not self._either else -trials
         for outcomes in self._either:
             fill_fields(outcomes, at, fields)
-            expected = expected * fields[0, 1]
+            expected = expected * fields.score[0, 0]
         fill_fields(self._outcomes, at, fields)
-        self._row_weights = np.maximum(expected if self._either else fields[0, 2], _LEAST_WEIGHT)
-        return eta - self._offset + fields[0, 1] / self._row_weights, self._row_weights
+        weights = expected if self._either else fields.weight[0, 0, 0]
+        self._row_weights = np.maximum(weights, _LEAST_WEIGHT)
+        return eta - self._offset + fields.score[0, 0] / self._row_weights, self._row_weights
 
     def _predictor(self, point: Point) -> Floats:
         eta, factors = self._offset.copy(), self.random.flat(point.x)

@@ -14,7 +14,7 @@ from tierfit.estimation.choice import estimate
 from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.linear import first_linear_covariance, linear_likelihood, maximise_linear
-from tierfit.estimation.marginal import marginal_estimates
+from tierfit.estimation.marginal_estimates import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
 from tierfit.estimation.optimiser import (
@@ -27,6 +27,7 @@ from tierfit.estimation.optimiser import (
     maximise,
     with_last_step,
 )
+from tierfit.estimation.parameters import DISPERSION, FACTORS
 from tierfit.estimation.quasi_likelihood import WorkingLikelihood
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher, other_starts
 from tierfit.model.design import Design
@@ -223,9 +224,10 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood.points = parent.quadrature_points or 1
     optimum, random = parent.restart(), likelihood.random
     x = optimum.point.x
-    x[likelihood.n_not_random :] = random.off_zero(x[likelihood.n_not_random :])
-    if design.family.nests:
-        x[likelihood.n_fixed] = max(abs(x[likelihood.n_fixed]), 0.1)  # zero is stationary too
+    factors, dispersion = likelihood.blocks[FACTORS], likelihood.blocks[DISPERSION]
+    x[factors] = random.off_zero(x[factors])
+    if design.dispersion_is_root:
+        x[dispersion] = np.maximum(np.abs(x[dispersion]), 0.1)  # zero is stationary too
     covariance = optimum.covariance
     if not (parent.converged and np.array_equal(x, parent.optimum.point.x)):
         covariance = first_covariance(likelihood, likelihood.evaluate(x))

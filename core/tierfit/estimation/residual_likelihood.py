@@ -111,7 +111,7 @@ class ResidualLikelihood(LinearLikelihood):
                 layout.order[previous] if layout.order.size else previous.astype(np.uint32)
             )
         self._groups = [
-            block.with_columns(system, np.empty((0, len(block.rows))), 1)._replace(
+            block.with_columns(system, np.empty((0, len(block.rows))))._replace(
                 predictors=np.zeros(self.rows.n_scaled, np.uint32)
             )
             for block, system in zip(self.blocks, self.systems, strict=True)

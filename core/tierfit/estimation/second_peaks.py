@@ -6,6 +6,7 @@ from tierfit.arrays import Floats
 from tierfit.estimation.layout import Layout
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Optimum
+from tierfit.estimation.parameters import COEFFICIENTS, FACTORS
 from tierfit.estimation.random_part import RandomPart
 from tierfit.model.design import Design, Outcome
 
@@ -33,7 +34,9 @@ def for_typical_groups(random: RandomPart, layout: Layout, parameters: Floats) -
 def other_starts(likelihood: MarginalLikelihood, first: Floats, optimum: Optimum) -> list[Floats]:
     """The first start of a model that is not gaussian, with each other Λ that is worth a search."""
     design, random = likelihood.design, likelihood.random
-    larger = for_typical_groups(random, likelihood.layout, likelihood.split(optimum.point.x)[2])
+    larger = for_typical_groups(
+        random, likelihood.layout, optimum.point.x[likelihood.blocks[FACTORS]]
+    )
     found, starts = [] if larger is None else [larger], []
     # Second peaks are mostly Laplace's, and quadrature in many dimensions is slow to repeat.
     if likelihood.points == 1 or sum(random.sizes) <= 2:
@@ -42,7 +45,7 @@ def other_starts(likelihood: MarginalLikelihood, first: Floats, optimum: Optimum
         starts.append(np.concatenate([first[: -entries.size], entries]))
         if design.outcome.categories:
             # Larger random effects need larger coefficients to give the same probabilities.
-            starts[-1][: likelihood.n_fixed] *= max(1.0, entries.max() / 2.5)
+            starts[-1][likelihood.blocks[COEFFICIENTS]] *= max(1.0, entries.max() / 2.5)
     return starts
 
 

@@ -26,14 +26,16 @@ def separating_directions(likelihood: MarginalLikelihood) -> Floats:
 
 
 def _limits(likelihood: MarginalLikelihood) -> Floats:
+    """Return a row a′ for each inequality, over the coefficients of η and the free thresholds."""
     outcome, family = likelihood.design.outcome, likelihood.family
     m, rows = family.n_predictors, range(likelihood.layout.n_rows)
-    x = np.concatenate([part.x for part in likelihood.parts], axis=1).T
+    columns = np.concatenate([share.x for share in likelihood.by_block], axis=1)
     blocks = []
     for mask, weights in family.limits(outcome.values, outcome.trials):
-        chosen = x[likelihood.layout.arrange(mask, rows)]
-        thresholds = np.broadcast_to(weights[m:], (len(chosen), weights.size - m))
-        blocks.append(np.hstack([np.kron(weights[:m], chosen), thresholds]))
+        chosen = columns[:, likelihood.layout.arrange(mask, rows)]
+        in_eta = [weights[k] * likelihood.fixed.columns_of(k, chosen).T for k in range(m)]
+        in_thresholds = np.broadcast_to(weights[m:], (chosen.shape[1], weights.size - m))
+        blocks.append(np.hstack([*in_eta, in_thresholds]))
     return np.concatenate(blocks)
 
 

@@ -19,6 +19,7 @@ BINOMIAL = Family(
     max_categories=2,
     is_linear=False,
     links=("logit", "probit", "cloglog"),
+    parts={},
     methods=(*LIKELIHOOD_METHODS, *QUASI_LIKELIHOOD_METHODS),
     parameters={},
     level_one=OF_THE_LATENT_RESPONSE,

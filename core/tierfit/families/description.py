@@ -1,11 +1,11 @@
 """What a family is, as forms, checks, reports, exports and studies need to know it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
-from tierfit.families.links import LATENT_VARIANCES, LinkName
+from tierfit.families.links import LATENT_VARIANCES, LinkName, PartLink
 
 MethodName = Literal["auto", "reml", "ml", "laplace", "agq", "em", "mql", "pql"]
 LIKELIHOOD_METHODS: tuple[MethodName, ...] = ("auto", "ml", "laplace", "agq")
@@ -75,6 +75,8 @@ class Family:
     is_linear       the outcome is the linear predictor plus a normal residual, so the likelihood
                     has a closed form
     links           the usual one first
+    parts           further linear predictors that may hold random effects, each with its link,
+                    such as the `zero` part of a two-part model
     methods         the estimators that can fit it
     parameters      those beside the coefficients and the random effects' covariances, each with
                     its symbol. The larger a `dispersion`, the less the outcome varies
@@ -93,12 +95,21 @@ class Family:
     max_categories: int | None
     is_linear: bool
     links: tuple[LinkName, ...]
+    parts: Mapping[str, LinkName]
     methods: tuple[MethodName, ...]
     parameters: Mapping[ParameterName, str]
     level_one: LevelOneVariance | None
     nests: "Family | None"
     in_r: RSpelling
     kernel: str
+
+    def part_links(self, with_formula: Container[str]) -> dict[str, PartLink]:
+        """Return the link of each predictor beside the mean, by name. A dispersion comes last."""
+        links: dict[str, PartLink] = dict(self.parts)
+        if self.has_dispersion:
+            can_be_infinite = self.nests is not None and "dispersion" not in with_formula
+            links["dispersion"] = "inverse_root" if can_be_infinite else "log"
+        return links
 
     @property
     def is_continuous(self) -> bool:

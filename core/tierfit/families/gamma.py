@@ -20,6 +20,7 @@ GAMMA = Family(
     max_categories=None,
     is_linear=False,
     links=("log",),
+    parts={},
     methods=LIKELIHOOD_METHODS,
     parameters={"dispersion": "ν"},
     # The log-normal approximation, log(1 + variance / μ²).

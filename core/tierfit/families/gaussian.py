@@ -12,6 +12,7 @@ GAUSSIAN = Family(
     max_categories=None,
     is_linear=True,
     links=("identity",),
+    parts={},
     methods=("auto", "reml", "ml", "em"),
     parameters={"residual_variance": "σ²"},
     level_one=LevelOneVariance("observed", lambda link, mean, variance: variance),

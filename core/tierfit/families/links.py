@@ -4,6 +4,8 @@ import math
 from typing import Literal
 
 LinkName = Literal["identity", "logit", "probit", "cloglog", "log"]
+# Under `inverse_root` a dispersion is 1 / η², so that it is infinite at the ordinary point η = 0.
+PartLink = LinkName | Literal["inverse_root"]
 
 # The variances of the logistic, normal and extreme-value distributions.
 LATENT_VARIANCES: dict[LinkName, float] = {

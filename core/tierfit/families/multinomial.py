@@ -12,6 +12,7 @@ MULTINOMIAL = Family(
     max_categories=30,
     is_linear=False,
     links=("logit",),
+    parts={},
     methods=LIKELIHOOD_METHODS,
     parameters={},
     level_one=None,

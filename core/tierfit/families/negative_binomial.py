@@ -21,6 +21,7 @@ NEGATIVE_BINOMIAL = Family(
     max_categories=None,
     is_linear=False,
     links=("log",),
+    parts={},
     methods=LIKELIHOOD_METHODS,
     parameters={"dispersion": "θ"},
     # The log-normal approximation, log(1 + variance / μ²).

@@ -18,6 +18,7 @@ ORDINAL = Family(
     max_categories=101,
     is_linear=False,
     links=("logit", "probit", "cloglog"),
+    parts={},
     methods=LIKELIHOOD_METHODS,
     parameters={"thresholds": "θ"},
     level_one=OF_THE_LATENT_RESPONSE,

@@ -21,6 +21,7 @@ POISSON = Family(
     max_categories=None,
     is_linear=False,
     links=("log",),
+    parts={},
     methods=(*LIKELIHOOD_METHODS, *QUASI_LIKELIHOOD_METHODS),
     parameters={},
     # The log-normal approximation, log(1 + variance / μ²).

@@ -42,9 +42,9 @@ def coefficient_weights(design: Design, weights: Floats) -> Floats:
 
 def for_each_predictor(design: Design, matrix: Floats) -> Floats:
     """Repeat a matrix along the diagonal, once for each linear predictor."""
-    if design.n_predictors == 1:
+    if design.n_mean_predictors == 1:
         return matrix
-    return np.kron(np.eye(design.n_predictors), matrix).astype(np.float64)
+    return np.kron(np.eye(design.n_mean_predictors), matrix).astype(np.float64)
 
 
 def t_tests(

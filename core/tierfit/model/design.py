@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES, Family
+from tierfit.families.links import PartLink
 from tierfit.model.grouping import Grouping
 from tierfit.model.spec import Spec
 from tierfit.result import Note
@@ -45,6 +47,24 @@ class Columns:
     def only(self, chosen: Sequence[int]) -> "Columns":
         parts = [self.parts[index] for index in chosen] if self.parts else ()
         return Columns([self.names[i] for i in chosen], [self.values[i] for i in chosen], parts)
+
+
+ONLY_INTERCEPT = Columns([INTERCEPT], [None])
+
+
+class Predictor(NamedTuple):
+    """A linear predictor, η = offset + Xβ + Zb, and the link to what it predicts.
+
+    name     `mean`, a category of a multinomial outcome, or a part such as `dispersion`
+    columns  X, which may hold aliased columns
+    random   by grouping's name, the names of the grouping's columns that make up its Z
+    """
+
+    name: str
+    link: PartLink
+    columns: Columns = ONLY_INTERCEPT
+    offset: Floats | None = None
+    random: Mapping[str, Sequence[str]] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,9 @@ class Design:
     nested     each grouping's groups lie within those of the one before it
     rows       positions of the kept rows in the table, or None when all are kept
     labels     what the model's columns measure, where the table says so
+    parts      the predictors beside the mean that have a formula. Their random terms stand in
+               `groupings`, in blocks of their own. `fixed`, `offset` and the other random terms
+               are the mean's
     variance   the predictors of the level-1 variance's logarithm, with an intercept
     times      for AR(1) residuals within the last grouping's groups
     own_series those groups, once a test has taken their random term out of `groupings`
@@ -110,6 +133,7 @@ class Design:
     notes: Sequence[Note]
     labels: Mapping[str, str] = field(default_factory=dict)
     weights: Weights | None = None
+    parts: Sequence[Predictor] = ()
     variance: Columns | None = None
     times: Floats | None = None
     own_series: Grouping | None = None
@@ -128,9 +152,48 @@ class Design:
         """The description of the specification's family."""
         return FAMILIES[self.spec.family]
 
+    @cached_property
+    def predictors(self) -> list[Predictor]:
+        """Every linear predictor: the mean's, and then one for each of the family's parts.
+
+        A part without a formula, as a dispersion usually is, has only an intercept.
+        """
+        written = {part.name: part for part in self.parts}
+        parts = [
+            written.get(name) or Predictor(name, link)
+            for name, link in self.family.part_links(written).items()
+        ]
+        random = {}
+        for grouping in self.groupings:
+            taken = [name for part in parts for name in part.random.get(grouping.name, ())]
+            random[grouping.name] = [name for name in grouping.columns.names if name not in taken]
+        names: Sequence[str] = ["mean"]
+        if self.family.has_predictor_per_category and self.outcome.categories:
+            names = self.outcome.categories[1:]
+        link = self.spec.chosen_link
+        return [*(Predictor(name, link, self.fixed, self.offset, random) for name in names), *parts]
+
     @property
-    def n_predictors(self) -> int:
-        """Linear predictors: a multinomial model has one for each category but the first."""
+    def dispersion_is_root(self) -> bool:
+        """Whether the search moves the root of 1 / dispersion, which is stationary at zero."""
+        return self.predictors[-1].link == "inverse_root"
+
+    def effect_predictors(self, groupings: Sequence[Grouping]) -> list[int]:
+        """Return the position in `predictors` of each random effect, column by column.
+
+        A column has an effect in each predictor that uses it.
+        """
+        return [
+            position
+            for grouping in groupings
+            for name in grouping.columns.names
+            for position, predictor in enumerate(self.predictors)
+            if name in predictor.random.get(grouping.name, ())
+        ]
+
+    @property
+    def n_mean_predictors(self) -> int:
+        """The mean's linear predictors: one, or one for each category but the first."""
         return (
             len(self.outcome.categories or ()) - 1 if self.family.has_predictor_per_category else 1
         )

@@ -11,7 +11,8 @@ __all__ = ["Distribution", "FamilyKernel", "distribution_of", "kernel_of"]
 def distribution_of(design: Design) -> Distribution:
     """Return the distribution of a model's outcome, with its link and categories."""
     kind: type[Distribution] = resolve_name(design.family.kernel)
-    return kind(design.spec.chosen_link, design.outcome.categories or ())
+    part_links = {part.name: part.link for part in design.predictors[design.n_mean_predictors :]}
+    return kind(design.spec.chosen_link, design.outcome.categories or (), part_links)
 
 
 def kernel_of(design: Design) -> FamilyKernel:

@@ -1,161 +1,139 @@
 """What estimation, prediction and simulation ask of a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tierfit.arrays import UNWEIGHTED, Bools, Codes, Floats
-from tierfit.compiled import Addressed, call_at, kernel, non_literal
+from tierfit.arrays import UNWEIGHTED, Bools, Floats
+from tierfit.compiled import Addressed
+from tierfit.families.kernels.fields import (
+    Fields,
+    Rows,
+    contract_derivative,
+    fill_fields,
+    new_fields,
+)
 
-_MATRIX, _STACK = np.empty((0, 0)), np.empty((0, 0, 0))
-DO, UNDO = non_literal(False), non_literal(True)
-
-
-class Rows(NamedTuple):
-    """Some rows' outcomes with their family, as kernels see them: M, S, and two addresses.
-
-    `weights` is empty, or holds how often each row counts.
-    """
-
-    data: Floats
-    weights: Floats
-    n_predictors: int
-    n_shapes: int
-    n_fields: int
-    density: int
-    through_weights: int
-
-
-@kernel
-def fill_fields(rows: Rows, eta: Floats, out: Floats) -> None:
-    call_at(rows.density, (rows.data, eta, out))
-    for s in range(len(out) if rows.weights.size else 0):
-        weigh(out[s], rows.weights, DO)
-
-
-@kernel
-def weigh(fields: Floats, weights: Floats, undo: bool) -> None:
-    for f in range(len(fields)):
-        for i in range(weights.size):
-            fields[f, i] = fields[f, i] / weights[i] if undo else fields[f, i] * weights[i]
-
-
-@Addressed
-def _through_one_weight(data: Floats, fields: Floats, slopes: Floats, out: Floats) -> None:
-    bend = fields[3 + (len(fields) - 4) // 3]
-    for i in range(bend.size):
-        out[0, i] = slopes[0, 0, i] * bend[i]
+# Arguments of the types for which densities are compiled.
+_EXAMPLE = Fields(*(np.empty((0,) * dimensions) for dimensions in (2, 3, 4, 5)))
+_MATRIX = _EXAMPLE.log_density
 
 
 class Distribution(ABC):
     """The outcome's distribution in the terms of a result, given η of shape (M, ...).
 
     `shape` holds the residual variance, an ordinal model's thresholds (its η has no intercept),
-    1 / dispersion, or nothing. Categories go by their index. `trials` is None for single ones.
+    1 / dispersion, or nothing. Where the dispersion has a formula, `shape[0]` has a value for each
+    row. Categories go by their index. `trials` is None for single ones.
     """
 
     # Whether the variance is the mean, which then need not be computed twice.
     is_equidispersed = False
 
-    def __init__(self, link: str, categories: Sequence[str]) -> None:
-        self.link, self.categories = link, categories
+    def __init__(self, link: str, categories: Sequence[str], part_links: Mapping[str, str]) -> None:
+        """`link` is that of the mean. `part_links` has those of the other predictors, by name."""
+        self.link = link
+        self.categories = categories
+        self.part_links = part_links
 
     @abstractmethod
     def mean(self, eta: Floats, shape: Floats) -> Floats:
-        """The expected value of one trial, (1, ...), or each category's probability, (K, ...)."""
+        """Return one trial's expected value, (1, ...), or each category's probability, (K, ...)."""
 
     def variance(self, eta: Floats, shape: Floats) -> Floats:
-        """Of one trial, in the shape of `mean`. As given here, of an outcome that is 0 or 1."""
+        """Return one trial's variance, shaped like `mean`. The default suits outcomes of 0 or 1."""
         chances = self.mean(eta, shape)
         return chances * (1.0 - chances)
 
     def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
-        """P(y ≤ values), for values from -1 up. As given here, of categories."""
+        """Return P(y ≤ values), for values from -1 up. The default suits categories."""
         chances = self.mean(eta, shape)
         return sum((chance * (values >= k) for k, chance in enumerate(chances)), np.zeros(1))
 
     def draw(
         self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
     ) -> Floats:
-        """Outcomes as `Outcome.values` holds them. As given here, of categories."""
+        """Return random outcomes, as `Outcome.values` holds them. The default draws categories."""
         below = self.mean(eta, shape)[:-1].cumsum(axis=0)
         return (generator.random(eta.shape[1:]) >= below).sum(axis=0, dtype=np.float64)
 
 
 class FamilyKernel(Distribution):
-    """A row's log-density l, given M linear predictors η and the family's shape parameters.
+    """A distribution with a compiled log-density l, which estimation integrates.
 
-    A row sees the shape parameters through S numbers s of its own, such as its two thresholds.
-    `density(data, eta, out)` takes `data` from `encode` and eta of shape (n_sets, M, n_rows), and
-    fills out, of shape (n_sets, n_fields, n_rows), with these fields in turn:
+    A row's l has two kinds of argument:
 
-    1   l, with every constant          M²  the weight W = -∂²l/∂η²
-    M   the score ∂l/∂η                 1   ∂W/∂η, if M = 1
-    S   ∂l/∂s                           2S  ∂²l/∂η∂s, then ∂W/∂s
+    n_predictors  M linear predictors η, which may hold random effects. They are the first M of
+                  `Design.predictors`
+    n_shapes      S shapes, which hold none, so that what depends on them alone is computed once
+                  for all values of η. They are the design's other predictors, on the scale of
+                  their links, or the two thresholds around an ordinal outcome
 
-    `through_weights(data, fields, slopes, out)` turns a function's slopes in each row's W into its
-    slopes in η. Only a family with several predictors needs its own.
+    `density(data, eta, out)` takes `data` from `encode` and `set_shapes`, and eta of shape
+    (n_sets, M, n_rows). It fills the first n_sets of the `Fields` out.
+
+    The derivative of W has M³ entries a row. A family with many predictors can keep M numbers
+    there instead: it sets `has_compact_derivative`, and brings its own `contract`, which does what
+    `contract_derivative` does.
     """
 
     density: Addressed
-    through_weights = _through_one_weight
+    contract = contract_derivative
+    has_compact_derivative = False
     n_predictors = 1
-    n_row_shapes = 0
     n_shapes = 0
-
-    @property
-    def n_fields(self) -> int:
-        m = self.n_predictors
-        return 1 + m + m * m + (m == 1) + 3 * self.n_row_shapes
 
     @abstractmethod
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
-        """The outcome as the kernel reads it, of shape (anything, n_rows)."""
+        """Return the outcome as `density` reads it, of shape (anything, n_rows)."""
+
+    def set_shapes(self, shapes: Floats, data: Floats) -> None:
+        """Write the shapes, (S, n_rows) or (S, 1) if all rows share them, into `data`."""
 
     @abstractmethod
     def null_model(self, values: Floats, trials: Floats | None) -> tuple[Floats, Floats]:
-        """Intercepts and shape parameters that fit the outcome's overall distribution."""
+        """Return start values that fit the outcome's overall distribution.
+
+        The first array has an intercept for each of the design's predictors. The second has the
+        logarithms of the gaps between an ordinal model's thresholds, and is otherwise empty.
+        """
 
     @abstractmethod
     def limits(self, values: Floats, trials: Floats | None) -> list[tuple[Bools, Floats]]:
-        """When no row's likelihood falls as η and the thresholds move on for ever.
+        """Return the conditions under which η can move on for ever, and no row's l falls.
 
-        Each pair holds rows, as a mask, and weights on η's M parts and the free thresholds:
-        that weighted sum of the changes must be at least 0 in those rows.
+        Each is a mask of rows, with weights on the M predictors and the free thresholds. That
+        weighted sum of their changes must be at least 0 in those rows.
         """
 
-    def dispersion(self, shapes: Floats) -> float | None:
-        """The dispersion at these shape parameters. None if there is none, or it is infinite."""
-        return None
+    def dispersion(self, shape: float) -> float | None:
+        """Return the dispersion that a shape stands for, or None if it is infinite."""
+        raise NotImplementedError(f"{type(self).__name__} has no dispersion.")
 
-    def shapes_at(self, shape: Floats) -> Floats:
-        """The shape parameters of the search that stand for a `Distribution`'s `shape`."""
-        return np.empty(0)
-
-    def set_shapes(self, shapes: Floats, data: Floats) -> None:
-        """Write the rows' s into `data`."""
-
-    def shape_scores(
-        self, shapes: Floats, data: Floats, row_scores: Floats, units: Codes, n_units: int
-    ) -> Floats:
-        """From slopes in the rows' s to slopes in the shape parameters, summed by unit."""
-        return np.empty((0, n_units))
+    def row_shapes(self, shape: Floats, values: Floats) -> Floats:
+        """Return the shapes, as `set_shapes` takes them, for a `Distribution`'s `shape`."""
+        return np.empty((0, 1))
 
     def rows(self, data: Floats, weights: Floats = UNWEIGHTED) -> Rows:
+        """Return these outcomes, with their sampling weights, as kernels take them."""
         return Rows(
             data,
             weights,
             self.n_predictors,
-            self.n_row_shapes,
-            self.n_fields,
-            self.density.address(_MATRIX, _STACK, _STACK),
-            self.through_weights.address(_MATRIX, _MATRIX, _STACK, _MATRIX),
+            self.n_shapes,
+            self.has_compact_derivative,
+            self.density.address(_MATRIX, _EXAMPLE.score, _EXAMPLE),
+            self.contract.address(_EXAMPLE.weight, _EXAMPLE.score, _MATRIX),
         )
 
-    def fields(self, data: Floats, eta: Floats) -> Floats:
-        """The fields, (n_fields, n_rows), at eta of shape (M, n_rows)."""
-        out = np.empty((1, self.n_fields, eta.shape[1]))
-        fill_fields(self.rows(data), np.array(eta[None], np.float64, order="C"), out)
-        return out[0]
+    def fields_at(
+        self, values: Floats, trials: Floats | None, eta: Floats, shape: Floats
+    ) -> Fields:
+        """Return one set of fields, at eta of shape (M, n_rows) and a `Distribution`'s `shape`."""
+        data = self.encode(values, trials)
+        self.set_shapes(self.row_shapes(shape, values), data)
+        rows = self.rows(data)
+        fields = new_fields(rows, 1)
+        fill_fields(rows, np.array(eta[None], np.float64, order="C"), fields)
+        return fields

@@ -1,6 +1,11 @@
-"""Binary outcomes, and successes out of trials: P(success) = F(η)."""
+"""Binary outcomes, and successes out of trials: P(success) = F(η).
 
-from collections.abc import Callable, Sequence
+    l = log(number of orders) + successes · log F(η) + failures · log(1 - F(η))
+
+The kernels' `data` holds the successes, the failures and that first term.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy import special
@@ -9,12 +14,13 @@ from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
 from tierfit.compiled import Addressed, inlined, template
 from tierfit.families.kernels.base import FamilyKernel
+from tierfit.families.kernels.fields import Fields
 from tierfit.families.kernels.links import CDFS, QUANTILES, Tails, cloglog, probit
 
 
 class Binomial(FamilyKernel):
-    def __init__(self, link: str, categories: Sequence[str]) -> None:
-        super().__init__(link, categories)
+    def __init__(self, link: str, categories: Sequence[str], part_links: Mapping[str, str]) -> None:
+        super().__init__(link, categories, part_links)
         self.density = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}[link]
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:
@@ -37,7 +43,8 @@ class Binomial(FamilyKernel):
 
     def encode(self, values: Floats, trials: Floats | None) -> Floats:
         data = np.zeros((3, values.size))
-        data[0], data[1] = values, (1.0 if trials is None else trials) - values
+        data[0] = values
+        data[1] = (1.0 if trials is None else trials) - values
         if trials is not None:
             data[2] = -np.log1p(trials) - special.betaln(data[0] + 1, data[1] + 1)
         return data
@@ -51,51 +58,62 @@ class Binomial(FamilyKernel):
 
 
 @Addressed
-def _logit(data: Floats, eta: Floats, out: Floats) -> None:
-    """The canonical link needs one logarithm and one division where the others need two."""
+def _logit(data: Floats, eta: Floats, out: Fields) -> None:
+    """The canonical link needs one logarithm and one division where the others need two.
+
+    With n trials and p = F(η): ∂l/∂η = successes - np, W = np(1 - p) and ∂W/∂η = W(1 - 2p).
+    """
     for s in range(eta.shape[0]):
         # Two short loops overlap their iterations better than one long one.
         for i in range(eta.shape[2]):
-            out[s, 0, i] = exp(-clip(abs(eta[s, 0, i]), 0.0, 600.0))
+            out.log_density[s, i] = exp(-clip(abs(eta[s, 0, i]), 0.0, 600.0))
         for i in range(eta.shape[2]):
-            x, odds, trials = eta[s, 0, i], out[s, 0, i], data[0, i] + data[1, i]
-            large = 1.0 / (1.0 + odds)
-            small = odds * large
-            p, not_p = (large, small) if x > 0.0 else (small, large)
-            unlikely = data[1, i] if x > 0.0 else data[0, i]
-            out[s, 0, i] = data[2, i] - unlikely * abs(x) - trials * log(1.0 + odds)
-            out[s, 1, i] = data[0, i] * not_p - data[1, i] * p
-            out[s, 2, i] = trials * p * not_p
-            out[s, 3, i] = trials * p * not_p * (not_p - p)
+            x = eta[s, 0, i]
+            successes, failures = data[0, i], data[1, i]
+            trials = successes + failures
+            odds = out.log_density[s, i]  # of the less likely outcome
+            likely = 1.0 / (1.0 + odds)
+            p, not_p = (likely, odds * likely) if x > 0.0 else (odds * likely, likely)
+            n_unlikely = failures if x > 0.0 else successes
+            weight = trials * p * not_p
+            out.log_density[s, i] = data[2, i] - n_unlikely * abs(x) - trials * log(1.0 + odds)
+            out.score[s, 0, i] = successes * not_p - failures * p
+            out.weight[s, 0, 0, i] = weight
+            out.weight_derivative[s, 0, 0, 0, i] = weight * (not_p - p)
 
 
 @inlined
-def _side(hazard: float, first: float, second: float) -> tuple[float, float]:
-    """Minus the second and third derivatives of log P, from P′/P, f′/f and f″/f."""
+def _tail_weight(hazard: float, first: float, second: float) -> tuple[float, float]:
+    """Return -(log P)″ and -(log P)‴ of a tail P, from h = P′/P, f′/f and f″/f.
+
+    Since P′ = ±f, h′ = h (f′/f - h). The derivative of f′/f is f″/f - (f′/f)².
+    """
     return hazard * (hazard - first), hazard * (hazard * (3.0 * first - 2.0 * hazard) - second)
 
 
 @template
-def _rows(link: Callable[[float, float], Tails], data: Floats, eta: Floats, out: Floats) -> None:
+def _density(link: Callable[[float, float], Tails], data: Floats, eta: Floats, out: Fields) -> None:
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
             x = eta[s, 0, i]
+            yes, no = data[0, i], data[1, i]
             below, above, density, first, second, lift = link(x, x)
-            yes, no, up, down = data[0, i], data[1, i], density / below, -density / above
+            hazard_yes = density / below
+            hazard_no = -density / above
+            weight_yes, derivative_yes = _tail_weight(hazard_yes, first, second)
+            weight_no, derivative_no = _tail_weight(hazard_no, first, second)
             lifted = lift * (no if x > 0.0 else yes)
-            weight_yes, bend_yes = _side(up, first, second)
-            weight_no, bend_no = _side(down, first, second)
-            out[s, 0, i] = data[2, i] + yes * log(below) + no * log(above) - lifted
-            out[s, 1, i] = yes * up + no * down
-            out[s, 2, i] = yes * weight_yes + no * weight_no
-            out[s, 3, i] = yes * bend_yes + no * bend_no
+            out.log_density[s, i] = data[2, i] + yes * log(below) + no * log(above) - lifted
+            out.score[s, 0, i] = yes * hazard_yes + no * hazard_no
+            out.weight[s, 0, 0, i] = yes * weight_yes + no * weight_no
+            out.weight_derivative[s, 0, 0, 0, i] = yes * derivative_yes + no * derivative_no
 
 
 @Addressed
-def _probit(data: Floats, eta: Floats, out: Floats) -> None:
-    _rows(probit, data, eta, out)
+def _probit(data: Floats, eta: Floats, out: Fields) -> None:
+    _density(probit, data, eta, out)
 
 
 @Addressed
-def _cloglog(data: Floats, eta: Floats, out: Floats) -> None:
-    _rows(cloglog, data, eta, out)
+def _cloglog(data: Floats, eta: Floats, out: Fields) -> None:
+    _density(cloglog, data, eta, out)

@@ -4,9 +4,9 @@ With the ratio r = y / μ and c(ν) = ν log ν - ν - log Γ(ν),
 
     l = c(ν) - log y - ν (r - 1 - log r)
 
-The shape parameter is s = log ν. Since ∂r/∂η = -r and ∂ν/∂s = ν,
+The kernel's shape is s = log ν. Since ∂r/∂η = -r and ∂ν/∂s = ν,
 
-    ∂l/∂η = ∂²l/∂η∂s = ν (r - 1)        ∂l/∂s = ν c′(ν) - ν (r - 1 - log r)
+    ∂l/∂η = ∂²l/∂s∂η = ν (r - 1)        ∂l/∂s = ν c′(ν) - ν (r - 1 - log r)
     W = ∂W/∂s = -∂W/∂η = ν r
 """
 
@@ -16,9 +16,10 @@ import numpy as np
 from scipy import special
 
 from tierfit.algebra.scalars import clip, exp
-from tierfit.arrays import Bools, Codes, Floats
+from tierfit.arrays import Bools, Floats
 from tierfit.compiled import Addressed
 from tierfit.families.kernels.base import FamilyKernel
+from tierfit.families.kernels.fields import Fields
 
 # Far beyond any amount that a model accepts, yet a mean's square is finite.
 _MAX_LOG_MEAN = 300.0
@@ -28,16 +29,20 @@ _MAX_LOG_RATIO = _MAX_LOG_SHAPE = 100.0
 _STIRLING = 100.0
 
 
-def _normaliser(nu: float) -> tuple[float, float]:
-    """c(ν), and its derivative in log ν."""
-    if nu < _STIRLING:
-        return nu * math.log(nu) - nu - math.lgamma(nu), nu * (math.log(nu) - special.digamma(nu))
-    value = 0.5 * math.log(nu / math.tau) - 1 / (12 * nu) + 1 / (360 * nu**3) - 1 / (1260 * nu**5)
-    return value, 0.5 + 1 / (12 * nu) - 1 / (120 * nu**3) + 1 / (252 * nu**5)
+def _normaliser(nu: Floats) -> tuple[Floats, Floats]:
+    """Return c(ν), and its derivative in log ν."""
+    log_nu = np.log(nu)
+    value = nu * log_nu - nu - special.gammaln(nu)
+    derivative = nu * (log_nu - special.digamma(nu))
+    if (large := nu >= _STIRLING).any():
+        t = 1.0 / nu[large]
+        value[large] = -0.5 * np.log(math.tau * t) - t / 12 + t**3 / 360 - t**5 / 1260
+        derivative[large] = 0.5 + t / 12 - t**3 / 120 + t**5 / 252
+    return value, derivative
 
 
 @Addressed
-def _rows(data: Floats, eta: Floats, out: Floats) -> None:
+def _density(data: Floats, eta: Floats, out: Fields) -> None:
     """`data` holds log y, ν, c(ν) and ν c′(ν)."""
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
@@ -45,18 +50,18 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
             log_ratio = min(data[0, i] - eta[s, 0, i], _MAX_LOG_RATIO)
             ratio = exp(clip(log_ratio, -600.0, _MAX_LOG_RATIO))
             half_deviance = nu * (ratio - 1.0 - log_ratio)
-            out[s, 0, i] = data[2, i] - data[0, i] - half_deviance
-            out[s, 1, i] = nu * (ratio - 1.0)
-            out[s, 2, i] = data[3, i] - half_deviance
-            out[s, 3, i] = nu * ratio
-            out[s, 4, i] = -nu * ratio
-            out[s, 5, i] = nu * (ratio - 1.0)
-            out[s, 6, i] = nu * ratio
+            out.log_density[s, i] = data[2, i] - data[0, i] - half_deviance
+            out.score[s, 0, i] = nu * (ratio - 1.0)
+            out.score[s, 1, i] = data[3, i] - half_deviance
+            out.weight[s, 0, 0, i] = nu * ratio
+            out.weight[s, 1, 0, i] = -nu * (ratio - 1.0)
+            out.weight_derivative[s, 0, 0, 0, i] = -nu * ratio
+            out.weight_derivative[s, 1, 0, 0, i] = nu * ratio
 
 
 class Gamma(FamilyKernel):
-    density = _rows
-    n_row_shapes = n_shapes = 1
+    density = _density
+    n_shapes = 1
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:
         return np.exp(np.minimum(eta, _MAX_LOG_MEAN))
@@ -84,23 +89,18 @@ class Gamma(FamilyKernel):
         log_mean = math.log(values.mean())
         # The estimate solves log ν - ψ(ν) = gap, whose left side lies between 1 / 2ν and 1 / ν.
         gap = max(log_mean - np.log(values).mean(), 1e-16)
-        return np.array([log_mean]), np.log([0.5 / gap])
+        return np.array([log_mean, math.log(0.5 / gap)]), np.empty(0)
 
     def limits(self, values: Floats, trials: Floats | None) -> list[tuple[Bools, Floats]]:
         return [(values > 0, np.ones(1)), (values > 0, -np.ones(1))]
 
-    def dispersion(self, shapes: Floats) -> float:
-        return math.exp(np.clip(shapes[0], -_MAX_LOG_SHAPE, _MAX_LOG_SHAPE))
+    def dispersion(self, shape: float) -> float:
+        return math.exp(np.clip(shape, -_MAX_LOG_SHAPE, _MAX_LOG_SHAPE))
 
-    def shapes_at(self, shape: Floats) -> Floats:
-        return -np.log(shape)
+    def row_shapes(self, shape: Floats, values: Floats) -> Floats:
+        return -np.log(shape).reshape(1, -1)
 
     def set_shapes(self, shapes: Floats, data: Floats) -> None:
-        nu = self.dispersion(shapes)
+        nu = np.exp(shapes[0].clip(-_MAX_LOG_SHAPE, _MAX_LOG_SHAPE))
         data[1] = nu
         data[2], data[3] = _normaliser(nu)
-
-    def shape_scores(
-        self, shapes: Floats, data: Floats, row_scores: Floats, units: Codes, n_units: int
-    ) -> Floats:
-        return np.asarray(np.bincount(units, row_scores[0], n_units)[None], np.float64)

@@ -1,6 +1,14 @@
-"""Unordered categories: the log odds of category m + 1 against the first are ηₘ."""
+"""Unordered categories: the log odds of category m + 1 against the first are ηₘ.
 
-from collections.abc import Sequence
+With the indicators y and the probabilities p of all categories but the first,
+
+    l = y′η - log(1 + Σ exp η)        ∂l/∂η = y - p        W = diag(p) - pp′
+
+The derivative of W follows from p, so the fields keep p in its place.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 from scipy import special
@@ -9,20 +17,23 @@ from tierfit.algebra.scalars import clip, exp, log
 from tierfit.arrays import Bools, Floats
 from tierfit.compiled import Addressed
 from tierfit.families.kernels.base import FamilyKernel
+from tierfit.families.kernels.fields import Fields
 
 
 @Addressed
-def _rows(data: Floats, eta: Floats, out: Floats) -> None:
+def _density(data: Floats, eta: Floats, out: Fields) -> None:
     n_sets, count, n_rows = eta.shape
-    chances, scratch = np.zeros((count, n_rows)), np.zeros((2, n_rows))
-    largest, total = scratch[0], scratch[1]
+    largest, total = np.zeros(n_rows), np.zeros(n_rows)
     for s in range(n_sets):
+        log_density = out.log_density[s]
+        chances = out.weight_derivative[s].reshape((count, n_rows))
+        # Each exponent is taken relative to the row's largest, so that none overflows.
         for i in range(n_rows):
-            largest[i] = out[s, 0, i] = 0.0
+            largest[i] = log_density[i] = 0.0
         for m in range(count):
             for i in range(n_rows):
                 largest[i] = eta[s, m, i] if eta[s, m, i] > largest[i] else largest[i]
-                out[s, 0, i] += data[m, i] * eta[s, m, i]
+                log_density[i] += data[m, i] * eta[s, m, i]
         for i in range(n_rows):
             total[i] = exp(clip(-largest[i], -300.0, 0.0))
         for m in range(count):
@@ -30,42 +41,48 @@ def _rows(data: Floats, eta: Floats, out: Floats) -> None:
                 chances[m, i] = exp(clip(eta[s, m, i] - largest[i], -300.0, 0.0))
                 total[i] += chances[m, i]
         for i in range(n_rows):
-            out[s, 0, i] -= largest[i] + log(total[i])
+            log_density[i] -= largest[i] + log(total[i])
             total[i] = 1.0 / total[i]
         for m in range(count):
             for i in range(n_rows):
                 chances[m, i] *= total[i]
-                out[s, 1 + m, i] = data[m, i] - chances[m, i]
+                out.score[s, m, i] = data[m, i] - chances[m, i]
         for m in range(count):
             for k in range(count):
-                weight, same = out[s, 1 + count + m * count + k], 1.0 if m == k else 0.0
+                identity = 1.0 if m == k else 0.0
                 for i in range(n_rows):
-                    weight[i] = chances[m, i] * (same - chances[k, i])
+                    out.weight[s, m, k, i] = chances[m, i] * (identity - chances[k, i])
 
 
 @Addressed
-def _through_weights(data: Floats, fields: Floats, slopes: Floats, out: Floats) -> None:
-    """With W = diag(p) - pp′ and a symmetric slope Ω, this is W(diag Ω - 2Ωp)."""
+def _contract(derivative: Floats, weight_gradient: Floats, out: Floats) -> None:
+    """Since ∂p/∂η = W, the gradient of ⟨Ω, W⟩ in η is Wv, for v = diag Ω - (Ω + Ω′)p.
+
+    And Wv has the entries pₘ (vₘ - p′v).
+    """
     count, n_rows = out.shape
-    inner = np.zeros((count, n_rows))
+    chances = derivative.reshape((count, n_rows))
+    v, mean_v = np.zeros((count, n_rows)), np.zeros(n_rows)
     for m in range(count):
         for i in range(n_rows):
-            inner[m, i], out[m, i] = slopes[m, m, i], 0.0
+            v[m, i] = weight_gradient[m, m, i]
         for k in range(count):
             for i in range(n_rows):
-                inner[m, i] -= (slopes[m, k, i] + slopes[k, m, i]) * (data[k, i] - fields[1 + k, i])
+                v[m, i] -= (weight_gradient[m, k, i] + weight_gradient[k, m, i]) * chances[k, i]
+        for i in range(n_rows):
+            mean_v[i] += chances[m, i] * v[m, i]
     for m in range(count):
-        for k in range(count):
-            weight = fields[1 + count + m * count + k]
-            for i in range(n_rows):
-                out[m, i] += weight[i] * inner[k, i]
+        for i in range(n_rows):
+            out[m, i] += chances[m, i] * (v[m, i] - mean_v[i])
 
 
 class Multinomial(FamilyKernel):
-    density, through_weights = _rows, _through_weights
+    density = _density
+    contract = _contract
+    has_compact_derivative = True
 
-    def __init__(self, link: str, categories: Sequence[str]) -> None:
-        super().__init__(link, categories)
+    def __init__(self, link: str, categories: Sequence[str], part_links: Mapping[str, str]) -> None:
+        super().__init__(link, categories, part_links)
         self.n_predictors = len(categories) - 1
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:
@@ -79,6 +96,7 @@ class Multinomial(FamilyKernel):
         return np.log(counts[1:] / counts[0]), np.empty(0)
 
     def limits(self, values: Floats, trials: Floats | None) -> list[tuple[Bools, Floats]]:
-        own = np.eye(self.n_predictors + 1)[:, 1:]
-        categories = range(len(own))
-        return [(values == k, own[k] - own[m]) for k in categories for m in categories if m != k]
+        # Row k picks the predictor of category k. A row's own must gain on every other.
+        picks = np.eye(self.n_predictors + 1)[:, 1:]
+        pairs = permutations(range(len(picks)), 2)
+        return [(values == k, picks[k] - picks[other]) for k, other in pairs]

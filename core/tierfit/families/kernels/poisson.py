@@ -1,4 +1,7 @@
-"""Counts with mean and variance μ = exp(η)."""
+"""Counts with mean and variance μ = exp(η).
+
+l = yη - μ - log y!        ∂l/∂η = y - μ        W = ∂W/∂η = μ
+"""
 
 import numpy as np
 from scipy import special
@@ -7,24 +10,26 @@ from tierfit.algebra.scalars import clip, exp
 from tierfit.arrays import Bools, Floats
 from tierfit.compiled import Addressed
 from tierfit.families.kernels.base import FamilyKernel
+from tierfit.families.kernels.fields import Fields
 
 # Far beyond any count, yet its powers are finite.
 MAX_LOG_MEAN = 100.0
 
 
 @Addressed
-def _rows(data: Floats, eta: Floats, out: Floats) -> None:
+def _density(data: Floats, eta: Floats, out: Fields) -> None:
+    """`data` holds y and -log y!."""
     for s in range(eta.shape[0]):
         for i in range(eta.shape[2]):
             mean = exp(clip(eta[s, 0, i], -600.0, MAX_LOG_MEAN))
-            out[s, 0, i] = data[0, i] * eta[s, 0, i] - mean + data[1, i]
-            out[s, 1, i] = data[0, i] - mean
-            out[s, 2, i] = mean
-            out[s, 3, i] = mean
+            out.log_density[s, i] = data[0, i] * eta[s, 0, i] - mean + data[1, i]
+            out.score[s, 0, i] = data[0, i] - mean
+            out.weight[s, 0, 0, i] = mean
+            out.weight_derivative[s, 0, 0, 0, i] = mean
 
 
 class Poisson(FamilyKernel):
-    density = _rows
+    density = _density
     is_equidispersed = True
 
     def mean(self, eta: Floats, shape: Floats) -> Floats:

@@ -54,7 +54,7 @@ def count_variances(fitted: Fitted) -> int:
     design, series = fitted.design, fitted.estimates.autoregression
     effects = sum(len(grouping.columns.names) for grouping in design.groupings)
     dispersed = design.family.nests is not None
-    return design.n_predictors * effects + dispersed + bool(series and not series.regular)
+    return design.n_mean_predictors * effects + dispersed + bool(series and not series.regular)
 
 
 def is_nested(small: Design, large: Design) -> bool:

@@ -103,7 +103,7 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
     """Return each coefficient's df, or None without random terms."""
     if not design.groupings:
         return None
-    count = len(kept) * design.n_predictors + max(design.n_thresholds - 1, 0)
+    count = len(kept) * design.n_mean_predictors + max(design.n_thresholds - 1, 0)
     if (df := _df_by_column(design, kept, count)) is not None:
         return df.tolist()
     return between_within(design, kept, np.ones(count)).values_of(np.eye(count)).tolist()

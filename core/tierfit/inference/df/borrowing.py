@@ -76,7 +76,7 @@ def borrowing_limits(design: Design, estimates: Estimates) -> Strata | None:
     limits = [inf, *(float(b.df - b.n_lacking) for b in borrowing.borrowers), inf]
     strata = strata_of(design, borrowing.equations, directions, limits, estimates.errors)
     # The gaps between thresholds borrow nothing either.
-    gaps = np.eye(len(strata.axes))[:, len(estimates.kept) * design.n_predictors :]
+    gaps = np.eye(len(strata.axes))[:, len(estimates.kept) * design.n_mean_predictors :]
     first, *rest = strata.directions
     return strata._replace(directions=[np.hstack([first, gaps]), *rest])
 

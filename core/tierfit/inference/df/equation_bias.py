@@ -86,4 +86,4 @@ def _factor(design: Design, estimates: Estimates, equation: Equation, units: int
 def _has_variance(design: Design, estimates: Estimates, equation: Equation) -> bool:
     # A multinomial model has the columns once for each category.
     variances = estimates.random[equation.level].covariance.diagonal()
-    return bool(variances.reshape(design.n_predictors, -1)[:, list(equation.effects)].any())
+    return bool(variances.reshape(design.n_mean_predictors, -1)[:, list(equation.effects)].any())

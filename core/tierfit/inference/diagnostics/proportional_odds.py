@@ -11,7 +11,8 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.marginal_likelihood import MarginalLikelihood, Part
+from tierfit.estimation.block_likelihood import BlockLikelihood
+from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.estimability import dense
 from tierfit.model.derived.recoding import Coding
@@ -100,35 +101,42 @@ class _WiderModel:
         # Its own likelihood, because the rows' thresholds are written over.
         self._likelihood = likelihood = MarginalLikelihood(design)
         likelihood.points = fitted.estimates.quadrature_points or 1
-        self._n_free = likelihood.family.n_shapes
+        self._n_free = design.n_thresholds - 1
         self.size = self._n_free * len(columns)
         x = dense(design.fixed.only(columns), range(design.n_obs))
         x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
         order = np.arange(design.n_obs)
-        rows = [likelihood.layout.arrange(order, part.block.rows) for part in likelihood.parts]
+        rows = [likelihood.layout.arrange(order, share.block.rows) for share in likelihood.by_block]
         self._rows = [(x[:, own], design.outcome.values[own].astype(np.intp)) for own in rows]
 
     def scores(self, x: Floats, shifts: Floats, *, by_unit: bool = False) -> Floats:
         """Slopes in γ, with a column for each block of rows or for each top-level group."""
-        pairs = zip(self._likelihood.parts, self._rows, strict=True)
-        return np.hstack([self._scores(part, *rows, x, shifts, by_unit) for part, rows in pairs])
+        pairs = zip(self._likelihood.by_block, self._rows, strict=True)
+        return np.hstack([self._scores(share, *rows, x, shifts, by_unit) for share, rows in pairs])
 
     def _scores(
-        self, part: Part, columns: Floats, y: np.ndarray, x: Floats, shifts: Floats, by_unit: bool
+        self,
+        share: BlockLikelihood,
+        columns: Floats,
+        y: np.ndarray,
+        x: Floats,
+        shifts: Floats,
+        by_unit: bool,
     ) -> Floats:
         checkpoint()
-        self._likelihood.family.set_shapes(self._likelihood.split(x)[1], part.data)
+        thresholds = share.shapes(x)
         # Category k lies between edges k and k + 1. Edge 1 is the first threshold.
         edges = np.pad(shifts.reshape(self._n_free, -1), ((2, 1), (0, 0)))
         for side in (0, 1):
-            part.data[side] += np.einsum("ip,pi->i", edges[y + side], columns)
-        part.integral.evaluate(x)
-        _, lower, upper = part.integral.model.scores
-        starts = part.block.bounds[-1][:-1] if by_unit else [0]
+            thresholds[side] += np.einsum("ip,pi->i", edges[y + side], columns)
+        self._likelihood.family.set_shapes(thresholds, share.data)
+        share.integral.evaluate(x)
+        _, lower, upper = share.integral.model.scores
+        starts = share.block.bounds[-1][:-1] if by_unit else [0]
         in_edges = (lower * (y == k) + upper * (y == k - 1) for k in range(2, 2 + self._n_free))
         return np.vstack([np.add.reduceat(columns * slopes, starts, axis=1) for slopes in in_edges])
 
     def own_scores(self, x: Floats) -> Floats:
         """Slopes in the fitted model's parameters, by top-level group."""
         self._likelihood.evaluate(x)
-        return np.hstack([part.unit_scores() for part in self._likelihood.parts])
+        return np.hstack([share.unit_scores() for share in self._likelihood.by_block])

@@ -77,10 +77,10 @@ class CorrectedScores:
         likelihood, clusters = self._likelihood, self._clusters
         likelihood.evaluate(x)
         scores = np.zeros((x.size, clusters.n_codes))
-        for part in likelihood.parts:
-            codes = likelihood.layout.arrange(clusters.group_of_each_row(), part.block.rows)
-            codes = codes[part.block.bounds[-1][:-1]] if part.block.bounds else codes
-            for total, units in zip(scores, part.unit_scores(), strict=True):
+        for share in likelihood.by_block:
+            codes = likelihood.layout.arrange(clusters.group_of_each_row(), share.block.rows)
+            codes = codes[share.block.bounds[-1][:-1]] if share.block.bounds else codes
+            for total, units in zip(scores, share.unit_scores(), strict=True):
                 total += np.bincount(codes, units, clusters.n_codes)
         slopes = self._coefficients.scaled(x)[1]
         scores[: len(slopes)] = np.linalg.solve(slopes.T, scores[: len(slopes)])

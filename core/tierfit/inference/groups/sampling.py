@@ -6,9 +6,9 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.estimation.basis import find_basis
-from tierfit.estimation.parameters import DISPERSION, THRESHOLDS
 from tierfit.families.kernels import kernel_of
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.row_noise import RowNoise
 from tierfit.model.design import Weights
 from tierfit.model.grouping import Grouping
@@ -53,13 +53,9 @@ def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
         return 1.0  # of the whitened rows
     if estimates.residual_variance:
         return 1.0 / estimates.residual_variance
-    family = kernel_of(design)
-    data = family.encode(design.outcome.values, design.outcome.trials)
-    parameters = estimates.parameters
-    family.set_shapes(np.append(parameters[THRESHOLDS], parameters[DISPERSION]), data)
-    if design.family.has_thresholds:
-        eta = eta - estimates.coefficients[0]  # the kernel's first threshold is 0
-    return family.fields(data, eta[None])[2 + family.n_row_shapes]
+    outcome, shape = design.outcome, Parameters(fitted).shape
+    fields = kernel_of(design).fields_at(outcome.values, outcome.trials, eta[None], shape)
+    return fields.weight[0, 0, 0]
 
 
 def sampling_variances(

@@ -25,7 +25,7 @@ class Parameters:
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, design, estimates = fitted, fitted.design, fitted.estimates
         self.distribution, self.random = distribution_of(design), estimates.random_part
-        self.n_predictors, self.n_thresholds = design.n_predictors, design.n_thresholds
+        self.n_predictors, self.n_thresholds = design.n_mean_predictors, design.n_thresholds
         self.columns = list(estimates.kept)
         self.shape = np.empty(0)
         if design.family.has_thresholds:

@@ -78,7 +78,8 @@ class Posterior:
         for level, roots in enumerate(self._root_counts):
             columns[level] /= roots.repeat(layout.group_sizes(level))
         self._system = self._block.system([len(convert) for convert in self._converts], 0)
-        self._groups = self._block.with_columns(self._system, np.concatenate(columns), m)
+        owners = design.effect_predictors(layout.groupings)
+        self._groups = self._block.with_columns(self._system, np.concatenate(columns), owners)
         self._system.set_weights(self._groups, self._sorted(self.weights))
         self.hold([False] * len(z))
 
@@ -177,13 +178,8 @@ def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, F
             np.full((1, 1, n), 1.0 / shape[0]),
             np.empty((0, n)),
         )
-    data = family.encode(outcome.values, outcome.trials)
-    family.set_shapes(family.shapes_at(shape), data)
-    if parameters.n_thresholds:
-        eta = eta - shape[0]
-    fields, s = family.fields(data, eta), family.n_row_shapes
-    weights = fields[1 + m + s :][: m * m].reshape(m, m, n)
-    return fields[1 : 1 + m], weights, fields[family.n_fields - 2 * s :][:s]
+    fields = family.fields_at(outcome.values, outcome.trials, eta, shape)
+    return fields.score[0, :m], fields.weight[0, :m], -fields.weight[0, m:, 0]
 
 
 def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:

@@ -90,6 +90,6 @@ def _least_start(fitted: Fitted, vector: ParameterVector) -> Floats:
     random = vector.factors.random_part
     is_root = np.zeros(vector.values.size)
     is_root[vector.blocks[FACTORS]] = random.parameters([np.eye(q) for q in random.sizes])
-    if fitted.design.family.nests:
+    if fitted.design.dispersion_is_root:
         is_root[vector.blocks[DISPERSION]] = 1.0
     return is_root * np.minimum(0.2 * np.sqrt(vector.covariance.diagonal()), 0.05)

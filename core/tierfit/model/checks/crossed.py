@@ -14,7 +14,7 @@ def elimination_order(design: Design) -> list[Grouping]:
     if design.nested:
         return groupings
     groupings.sort(key=_n_effects, reverse=True)
-    count = design.n_predictors * sum(map(_n_effects, groupings[1:]))
+    count = design.n_mean_predictors * sum(map(_n_effects, groupings[1:]))
     if count > MAX_CROSSED_EFFECTS:
         names = ", ".join(f"'{grouping.name}'" for grouping in groupings[1:])
         raise InputError(

@@ -36,10 +36,10 @@ def affordable(design: Design, points: int, work: float) -> bool:
     # Every node above the lowest level needs its own search for the modes below it.
     searches = points ** sum(upper)
     nodes = searches * points**lowest
-    rows = design.n_obs * design.n_predictors
+    rows = design.n_obs * design.n_mean_predictors
     return nodes <= MAX_NODES and rows * nodes + 3e4 * searches <= work
 
 
 def n_effects(design: Design) -> list[int]:
     """Of one group of each factor."""
-    return [design.n_predictors * sum(grouping.blocks) for grouping in design.groupings]
+    return [design.n_mean_predictors * sum(grouping.blocks) for grouping in design.groupings]

@@ -229,7 +229,9 @@ def _check_bootstrap(request: StudyRequest, estimator: Estimator, design: Design
 
 def _count_parameters(design: Design) -> int:
     """Never too few."""
-    sizes = [design.n_predictors * len(grouping.columns.names) for grouping in design.groupings]
+    sizes = [
+        design.n_mean_predictors * len(grouping.columns.names) for grouping in design.groupings
+    ]
     others = len(fixed_terms(design)) + len(design.outcome.categories or "1")
     return others + sum(size * (size + 1) // 2 for size in sizes)
 

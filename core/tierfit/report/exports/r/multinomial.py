@@ -21,7 +21,7 @@ def multinomial_code(terms: ModelTerms, options: Sequence[str]) -> ModelCode:
 
 def _in_nnet(terms: ModelTerms, options: Sequence[str]) -> ModelCode:
     outcome, fixed, offsets = terms.outcome(), terms.fixed(), terms.offsets()
-    if offsets and (n_equations := terms.design.n_predictors) > 1:
+    if offsets and (n_equations := terms.design.n_mean_predictors) > 1:
         offsets = [f"outer({' + '.join(offsets)}, c(0, rep(1, {n_equations})))"]
     limits = "maxit = 10000, reltol = 1e-14, MaxNWts = Inf, trace = FALSE, model = TRUE"
     arguments = [formula_code(outcome, fixed, offsets, []), "data = data", *options, limits]
