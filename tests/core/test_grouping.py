@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tierfit
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor
 

@@ -9,7 +9,8 @@ from tierfit.estimation.estimates import Estimates, GroupEffects
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Point
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 
 
 def effects_at(

@@ -24,7 +24,8 @@ from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Point
 from tierfit.estimation.random_part import RandomPart
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.matrices.residuals import series_of
 from tierfit.runtime import in_parallel
 

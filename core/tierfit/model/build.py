@@ -16,7 +16,8 @@ from tierfit.model.checks.magnitudes import check_magnitudes
 from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.columns.inputs import read_sources
 from tierfit.model.columns.source import Source
-from tierfit.model.design import Columns, Design, Grouping
+from tierfit.model.design import Design, Grouping
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.variance import variance_formula
 from tierfit.model.matrices.groupings import arrange, build_grouping

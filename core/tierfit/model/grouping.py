@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Codes, Floats, Ints
+from tierfit.model.design_columns import Columns
 from tierfit.model.partitions import Factor, Runs, constant_within, one_row_each, renumber
-
-if TYPE_CHECKING:
-    from tierfit.model.design import Columns
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Grouping:
     name: str
     membership: Factor
     n_groups: int
-    columns: "Columns"
+    columns: Columns
     blocks: Sequence[int]
 
     @property

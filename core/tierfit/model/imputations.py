@@ -45,6 +45,10 @@ class OnDemand(Sequence[Item]):
         at = self._places[index]
         return [self._make(k) for k in at] if isinstance(at, range) else self._make(at)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as a list of the items, since the function that makes them may be a closure."""
+        return list, (list(self),)
+
 
 @dataclass(frozen=True)
 class Imputations:

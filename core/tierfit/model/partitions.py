@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,6 +60,10 @@ class Factor:
     size: int
     labels: Callable[[], Sequence[str]]
     runs: Runs | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the labels themselves, since the function that makes them may be a closure."""
+        return Factor, (self.codes, self.size, partial(list, self.labels()), self.runs)
 
 
 def renumber(keys: NDArray, span: int) -> tuple[Codes, Ints]:

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import Literal
 
 from tierfit.arrays import Floats
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import read_formula
 from tierfit.model.formula.variance import variance_formula
 from tierfit.model.grouping import Grouping

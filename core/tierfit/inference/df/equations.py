@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from tierfit.arrays import Floats
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 
 
 class Equation(NamedTuple):

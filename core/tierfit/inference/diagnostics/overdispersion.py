@@ -17,7 +17,8 @@ from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
 from tierfit.inference.predictions.posterior import Posterior, in_fitted_rows
 from tierfit.inference.predictions.surface import convergence_notes
-from tierfit.model.design import INTERCEPT, Columns, Design
+from tierfit.model.design import INTERCEPT, Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor
 from tierfit.result import Note

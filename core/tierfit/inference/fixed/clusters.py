@@ -8,7 +8,8 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.source import locate, read_source
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor, constant_within, renumber
 from tierfit.model.rows.frame import Frame

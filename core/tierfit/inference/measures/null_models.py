@@ -19,7 +19,8 @@ from tierfit.inference.measures.pseudo_r2 import (
 )
 from tierfit.inference.measures.vpc_curves import vpc_curves
 from tierfit.inference.variances.components import variance_components
-from tierfit.model.design import INTERCEPT, Columns, Design
+from tierfit.model.design import INTERCEPT, Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
 from tierfit.result import ByNullModel, Component, LikelihoodRatios, Note
 from tierfit.runtime import serial_blas

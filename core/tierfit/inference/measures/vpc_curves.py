@@ -10,7 +10,8 @@ from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.source import locate
 from tierfit.model.derived.term_columns import is_part_of
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import read_formula
 from tierfit.model.formula.syntax import Node
 from tierfit.result import VpcCurve

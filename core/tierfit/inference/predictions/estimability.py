@@ -6,7 +6,7 @@ from tierfit.arrays import Bools, Floats
 from tierfit.estimation.basis import chunks, find_basis
 from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.labels import some_of
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 from tierfit.result import Note
 
 

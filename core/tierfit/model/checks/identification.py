@@ -8,7 +8,8 @@ from tierfit.arrays import Codes, Floats
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES, Family
 from tierfit.model.columns.labels import some_of
-from tierfit.model.design import Columns, Outcome
+from tierfit.model.design import Outcome
+from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import is_constant
 from tierfit.model.rows.frame import Frame

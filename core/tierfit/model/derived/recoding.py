@@ -11,7 +11,8 @@ from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES
 from tierfit.model.columns.inputs import read_sources
 from tierfit.model.columns.times import TYPES, TimeKind
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
 from tierfit.model.formula.expressions import label_test
 from tierfit.model.formula.syntax import COMPARISONS, Node

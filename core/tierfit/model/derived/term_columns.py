@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from tierfit.arrays import Floats
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import Term
 from tierfit.model.formula.expressions import columns_of_basis
 from tierfit.model.formula.syntax import Node

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from tierfit.errors import InputError
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart
 from tierfit.model.formula.syntax import quote
 from tierfit.model.grouping import Grouping

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
-from tierfit.model.design import Columns
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, Formula
 from tierfit.model.rows.frame import Frame
 from tierfit.model.spec import Spec

@@ -12,7 +12,8 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.model.columns.ranges import is_bounded
-from tierfit.model.design import INTERCEPT, Columns
+from tierfit.model.design import INTERCEPT
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import Term, Terms
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor

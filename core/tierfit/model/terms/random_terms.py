@@ -6,7 +6,8 @@ import numpy as np
 
 from tierfit.arrays import Bools
 from tierfit.errors import InputError
-from tierfit.model.design import INTERCEPT, Columns
+from tierfit.model.design import INTERCEPT
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart
 from tierfit.model.terms.coding import Coder
 

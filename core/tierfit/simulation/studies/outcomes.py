@@ -8,7 +8,8 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.families.kernels import distribution_of
 from tierfit.model.derived.coefficient_names import by_category
-from tierfit.model.design import Columns, Design, Outcome
+from tierfit.model.design import Design, Outcome
+from tierfit.model.design_columns import Columns
 from tierfit.schemas.generators import FittedGenerator, FormulaGenerator
 from tierfit.simulation.studies.truth import Truth
 

@@ -68,7 +68,8 @@ def _runner(plan: StudyPlan, source: Source, workers: int) -> Iterator[_Runner]:
     if workers == 1:
         yield lambda chunks: (run_chunk(plan, chunk, fitted) for chunk in chunks)
         return
-    # Processes, because most of a small fit's time is Python's. A fit cannot be pickled.
+    # Processes, because most of a small fit's time is Python's. Each fits the table again, so that
+    # only the table has to be sent to it.
     table = fitted.table if fitted else None
     if sys.platform == "win32":
         workers = min(workers, 61)  # all that it can wait for

@@ -5,7 +5,8 @@ from pathlib import PurePath
 from textwrap import indent
 
 from tierfit.errors import InputError
-from tierfit.model.design import Columns, Design
+from tierfit.model.design import Design
+from tierfit.model.design_columns import Columns
 from tierfit.report.exports.document import Document, Recipe
 from tierfit.report.exports.r.columns import DataColumns, samples_of
 from tierfit.report.exports.r.expressions import Variables

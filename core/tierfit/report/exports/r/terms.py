@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tierfit.model.design import INTERCEPT, Columns
+from tierfit.model.design import INTERCEPT
+from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart, Terms, read_formula
 from tierfit.model.formula.variance import variance_formula
 from tierfit.model.grouping import Grouping
