@@ -24,28 +24,36 @@ class Runs:
     def __init__(self, codes: NDArray, changes: Bools | None = None) -> None:
         ends = (codes[1:] != codes[:-1] if changes is None else changes).nonzero()[0]
         self.bounds = np.zeros(ends.size + 2, np.uint32)
-        self.bounds[1:-1], self.bounds[-1] = ends + 1, codes.size
-        self.codes, self.lengths = codes.take(self.bounds[:-1]), self.bounds[1:] - self.bounds[:-1]
+        self.bounds[1:-1] = ends + 1
+        self.bounds[-1] = codes.size
+        self.codes = codes.take(self.bounds[:-1])
+        self.lengths = self.bounds[1:] - self.bounds[:-1]
 
     @classmethod
     def if_at_most(cls, count: int, codes: NDArray) -> "Runs | None":
+        """Return the runs of these codes, or None if there are more than `count`."""
         changes = codes[1:] != codes[:-1]
         return cls(codes, changes) if np.count_nonzero(changes) < count else None
 
     def one_row_each(self, n_codes: int) -> Codes:
+        """Return, for each code, a row that has it."""
         return self.bounds[one_row_each(self.codes, n_codes)]
 
     def are_constant(self, values: NDArray) -> bool:
+        """Return whether the rows' values are the same within each run."""
         changes = values[1:] != values[:-1]
         return np.count_nonzero(changes) == np.count_nonzero(changes.take(self.bounds[1:-1] - 1))
 
     def sizes(self) -> NDArray:
+        """Return the number of rows with each code."""
         return np.bincount(self.codes, self.lengths)
 
     def sums(self, values: Floats) -> NDArray:
+        """Return, for each code, the sum of its rows' values."""
         return np.bincount(self.codes, np.add.reduceat(values, self.bounds[:-1]))
 
     def by_row(self, values: Floats) -> Floats:
+        """Return each row's value, given one for each code."""
         return values.take(self.codes).repeat(self.lengths)
 
 
@@ -67,40 +75,41 @@ class Factor:
 
 
 def renumber(keys: NDArray, span: int) -> tuple[Codes, Ints]:
-    """Whole numbers from 0 to span - 1 as codes without gaps, and the keys in use, in order."""
+    """Return codes without gaps for keys from 0 to span - 1, and the keys in use, in order."""
     return renumber_runs(keys, span)[:2]
 
 
 def renumber_runs(keys: NDArray, span: int) -> tuple[Codes, Ints, Runs | None]:
-    """Also a `Factor`'s runs."""
+    """Return what `renumber` does, and the runs if they were found and each code has just one."""
     # A group's rows usually lie together, and then one row of each run tells all.
     runs = Runs.if_at_most(keys.size // 4, keys)
-    codes, found = _ranks(runs.codes if runs else keys, span)
+    codes, used = _ranks(runs.codes if runs else keys, span)
     codes = codes.astype(np.uint32)
     if not runs:
-        return codes, found, None
+        return codes, used, None
     runs.codes = codes
-    by_row = keys.astype(np.uint32) if found.size == span else codes.repeat(runs.lengths)
-    return by_row, found, runs if codes.size == found.size else None
+    by_row = keys.astype(np.uint32) if used.size == span else codes.repeat(runs.lengths)
+    return by_row, used, runs if codes.size == used.size else None
 
 
 def _ranks(keys: NDArray, span: int) -> tuple[NDArray, Ints]:
     if span > 8 * keys.size + 65_536:
         return pd.factorize(keys, sort=True)
-    used, index = np.zeros(span, np.bool_), keys.astype(np.intp, copy=False)
-    used[index] = True
-    found = used.nonzero()[0]
-    if found.size == span:
-        return keys, found
+    index = keys.astype(np.intp, copy=False)
+    is_used = np.zeros(span, np.bool_)
+    is_used[index] = True
+    used = is_used.nonzero()[0]
+    if used.size == span:
+        return keys, used
     ranks = np.empty(span, np.uint32)
-    ranks[found] = np.arange(found.size)
-    return ranks.take(index), found
+    ranks[used] = np.arange(used.size)
+    return ranks.take(index), used
 
 
 def distinct(
     numbers: NDArray, known_range: tuple[float, float] | None = None
 ) -> tuple[Codes, NDArray, Runs | None]:
-    """Codes for finite numbers, the distinct numbers in rising order, and a `Factor`'s runs."""
+    """Return codes for finite numbers, the distinct numbers in rising order, and any runs."""
     low, high = known_range or (numbers.item(numbers.argmin()), numbers.item(numbers.argmax()))
     if low > -(2**53) and high < 2**53:
         whole = numbers.astype(np.int64, copy=False)
@@ -108,44 +117,47 @@ def distinct(
             # Small ids index a table as they are, which saves a pass.
             start = 0 if 0 <= low <= 1 else int(low)
             keys = whole - start if start else whole
-            codes, found, runs = renumber_runs(keys, int(high) - start + 1)
-            return codes, found + start, runs
-    codes, found = pd.factorize(numbers, sort=True)
-    return codes.astype(np.uint32), found, None
+            codes, used, runs = renumber_runs(keys, int(high) - start + 1)
+            return codes, used + start, runs
+    codes, used = pd.factorize(numbers, sort=True)
+    return codes.astype(np.uint32), used, None
 
 
 def combine(outer: Factor, inner: Factor) -> Factor:
-    """The combinations that occur. They go by codes, so `1`, `11` differs from `11`, `1`."""
+    """Return the combinations that occur. They go by codes, so `1`, `11` differs from `11`, `1`."""
     if inner.size >= outer.size and constant_within(outer.codes, inner.codes, inner.size):
         codes, size, runs = inner.codes, inner.size, inner.runs
     else:
         keys = outer.codes.astype(np.int64)
         keys *= inner.size
         keys += inner.codes
-        codes, found, runs = renumber_runs(keys, outer.size * inner.size)
-        size = found.size
+        codes, used, runs = renumber_runs(keys, outer.size * inner.size)
+        size = used.size
 
     def labels() -> list[str]:
-        first, second, rows = outer.labels(), inner.labels(), one_row_each(codes, size)
+        outer_labels, inner_labels = outer.labels(), inner.labels()
+        rows = one_row_each(codes, size)
         pairs = zip(outer.codes[rows].tolist(), inner.codes[rows].tolist(), strict=True)
-        return [f"{first[above]}:{second[below]}" for above, below in pairs]
+        return [f"{outer_labels[above]}:{inner_labels[below]}" for above, below in pairs]
 
     return Factor(codes, size, labels, runs)
 
 
 def one_row_each(codes: Codes | Ints, n_codes: int) -> Ints:
+    """Return, for each code, a row that has it. Every code must be in use."""
     rows = np.empty(n_codes, np.int64)
     rows[codes] = np.arange(codes.size)
     return rows
 
 
 def is_constant(values: NDArray) -> bool:
+    """Return whether all the values are equal. Most columns that vary show it at once."""
     first = values[0]
     return not (first != values[-1] or (values[:_FIRST_ROWS] != first).any() or np.ptp(values))
 
 
 def constant_within(values: NDArray, codes: Codes, n_codes: int, runs: Runs | None = None) -> bool:
-    """Whether each group has one value. Most columns that vary show it in their first rows."""
+    """Return whether each group has one value. Most columns that vary show it in the first rows."""
     if codes.size > 1 and codes[0] == codes[1] and values[0] != values[1]:
         return False
     if codes.size > 16 * _FIRST_ROWS and not _agree(
@@ -155,7 +167,7 @@ def constant_within(values: NDArray, codes: Codes, n_codes: int, runs: Runs | No
     if runs:
         return runs.are_constant(values)
     new_group = codes[1:] != codes[:-1]
-    if np.count_nonzero((values[1:] != values[:-1]) > new_group):
+    if np.count_nonzero((values[1:] != values[:-1]) > new_group):  # a change within a run
         return False
     return np.count_nonzero(new_group) + 1 == n_codes or _agree(values, codes, n_codes)
 

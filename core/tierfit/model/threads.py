@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 
 
 def for_each(work: Callable[[Item], Value], items: Sequence[Item], n_rows: int) -> list[Value]:
-    """`work` applied to each item, on several threads where the rows repay starting them."""
+    """Return `work` of each item, done on several threads where the rows repay starting them."""
     if n_rows >= _PARALLEL_ROWS:
         return in_parallel(work, items)
     return [work(item) for item in items]

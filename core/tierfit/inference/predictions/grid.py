@@ -11,10 +11,9 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
-from tierfit.model.columns.labels import label_of, numbers_in, some_of
+from tierfit.model.columns.labels import label_of, numbers_in, places_in, some_of
 from tierfit.model.columns.times import TimeKind, date_label, days_in
 from tierfit.model.derived.recoding import Coding, Inputs, input_names
-from tierfit.model.rows.frame import places_in
 from tierfit.schemas.predictions import Setting, Value
 from tierfit.wording import quoted
 

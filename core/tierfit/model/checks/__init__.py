@@ -1,1 +1,1 @@
-"""Stage 6: refuse a design that cannot be estimated."""
+"""Refusals of a design that cannot be estimated, or only with too much work."""

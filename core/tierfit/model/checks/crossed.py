@@ -9,7 +9,10 @@ MAX_CROSSED_EFFECTS = 12_000
 
 
 def elimination_order(design: Design) -> list[Grouping]:
-    """Nested factors from the lowest up, and crossed ones by their effects, the most first."""
+    """Return the groupings in the order of their elimination, or refuse them as too large.
+
+    Nested factors go from the lowest up, and crossed ones by their effects, the most first.
+    """
     groupings = list(design.groupings[::-1])
     if design.nested:
         return groupings

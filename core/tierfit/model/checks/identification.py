@@ -96,7 +96,10 @@ def _check_room_between_groups(grouping: Grouping, fixed: Columns) -> None:
     if has_intercept:
         means -= means[:, :1].copy()
     sizes = np.abs(means).max(axis=1, keepdims=True)
-    if np.linalg.matrix_rank(means / np.where(sizes, sizes, 1)) + has_intercept == n_codes:
+    rank = np.linalg.matrix_rank(means / np.where(sizes, sizes, 1))
+    if has_intercept:
+        rank += 1
+    if rank == n_codes:
         raise InputError(
             f"The fixed effects ({some_of(between)}) already fit the mean of each of the "
             f"{n_codes:,} groups of '{grouping.name}', so no variance between them is left to "
@@ -158,7 +161,8 @@ def _independent(
     order = np.argsort(codes, kind="stable")
     in_order = codes[order]
     starts = np.append(0, (in_order[1:] != in_order[:-1]).nonzero()[0] + 1)
-    bounds, step = np.append(starts, codes.size), max(1, _CHUNK_CELLS // first.size)
+    bounds = np.append(starts, codes.size)
+    step = max(1, _CHUNK_CELLS // first.size)
     moments, totals = np.zeros((first.size, first.size)), np.zeros(first.size)
     for group in range(0, starts.size, step):
         heads = starts[group : group + step]

@@ -9,7 +9,7 @@ MAX_NODES = 10**6
 
 
 def asked_points(design: Design) -> int | None:
-    """The points to use, or None to find how many are enough. Refuses what cannot be done."""
+    """Return the points to use, or None to find how many are enough. Refuses too much work."""
     spec, points = design.spec, design.spec.quadrature_points
     if not design.nested and (points or (2 if spec.method == "agq" else 1)) > 1:
         names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
@@ -29,7 +29,7 @@ def asked_points(design: Design) -> int | None:
 
 
 def affordable(design: Design, points: int, work: float) -> bool:
-    """Whether one evaluation of a nested design's likelihood stays within `work`."""
+    """Return whether one evaluation of a nested design's likelihood stays within `work`."""
     if points == 1:
         return True
     *upper, lowest = n_effects(design)
@@ -41,5 +41,5 @@ def affordable(design: Design, points: int, work: float) -> bool:
 
 
 def n_effects(design: Design) -> list[int]:
-    """Of one group of each factor."""
-    return [design.n_mean_predictors * sum(grouping.blocks) for grouping in design.groupings]
+    """Return, for each grouping, the number of random effects that one group has."""
+    return [len(design.effect_predictors([grouping])) for grouping in design.groupings]

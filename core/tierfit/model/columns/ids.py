@@ -8,10 +8,9 @@ import numpy as np
 
 from tierfit.errors import InputError
 from tierfit.model.columns.column import Column
-from tierfit.model.columns.labels import label_of, numbers_in
+from tierfit.model.columns.labels import label_of, numbers_in, plainly
 from tierfit.wording import quoted
 
-_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
 _PADDED_FRACTION = re.compile(r"(-?\d*\.\d*[1-9])0+")
 
 SharedKeys = tuple[list[str], list[str]]
@@ -42,7 +41,7 @@ def shared_keys(name: str, ours: Ids, theirs: Ids) -> SharedKeys:
     Ids match as they are spelt, and labelled ones by their codes.
     """
     our_keys, their_keys = _labels_or_codes(ours, theirs)
-    our_keys, their_keys = list(map(_plain, our_keys)), list(map(_plain, their_keys))
+    our_keys, their_keys = list(map(plainly, our_keys)), list(map(plainly, their_keys))
     if theirs.are_unspelt_numbers:
         our_keys = _by_value(name, our_keys, their_keys)
     elif ours.are_unspelt_numbers:
@@ -60,7 +59,7 @@ def _labels_or_codes(ours: Ids, theirs: Ids) -> tuple[Sequence[str], Sequence[st
 
 
 def are_coded_apart(one: Column, other: Column) -> bool:
-    """Whether each file numbered the same labels on its own, as Stata's `encode` and R do.
+    """Return whether each file numbered the same labels on its own, as Stata's `encode` and R do.
 
     Where the files agree on every code that they share, a label with two codes is two namesakes.
     """
@@ -81,16 +80,11 @@ def _as_met(ids: Ids, codes: list[str] | None, plain: Ids) -> Sequence[str]:
     return codes if len(met.intersection(codes)) > len(met.intersection(ids.labels)) else ids.labels
 
 
-def _plain(key: str) -> str:
-    """12.0 is 12, and True is TRUE."""
-    if key.lower() in ("true", "false"):
-        return key.upper()
-    return whole[1] if (whole := _WHOLE_WITH_POINT.fullmatch(key)) else key
-
-
 def _by_value(name: str, spelt: list[str], numbers: list[str]) -> list[str]:
     """Return spelt ids without their final zeros, where a number meets only one of them."""
-    met, first_spelling, keys = set(numbers), dict[str, str](), []
+    met = set(numbers)
+    first_spelling: dict[str, str] = {}
+    keys = []
     for text in spelt:
         padded = _PADDED_FRACTION.fullmatch(text)
         key = padded[1] if padded and padded[1] in met else text

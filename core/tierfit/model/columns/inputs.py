@@ -14,15 +14,17 @@ from tierfit.model.threads import for_each
 
 
 def columns_read(spec: Spec) -> set[str]:
+    """Return the names of all the columns that a model reads."""
     return set(source_names(read_formula(spec.formula), spec))
 
 
 def source_names(formula: Formula, spec: Spec) -> list[str]:
-    """Each once, the outcome's first."""
+    """Return the names of the columns that a model reads, each once, the outcome's first."""
     return list(dict.fromkeys([*formula.columns, *other_columns(formula, spec)]))
 
 
 def read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str, Source]:
+    """Return, by name, each column that a model reads, on all the table's rows."""
     names = source_names(formula, spec)
     positions = locate(table, [*names, *spec.levels])
     for name, levels in spec.levels.items():
@@ -40,7 +42,7 @@ def read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str,
 
 
 def other_columns(formula: Formula, spec: Spec) -> list[str]:
-    """Those that the specification names outside the formula."""
+    """Return the columns that the specification names outside the formula."""
     variance = variance_formula(spec, formula)
     return [
         *spec.sampling_weights.values(),
@@ -71,7 +73,7 @@ def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
 
 
 def beside_outcome(spec: Spec) -> set[str]:
-    """The columns that the model reads for anything but its outcome."""
+    """Return the columns that the model reads for anything but its outcome."""
     formula = read_formula(spec.formula)
     nodes = [*formula.predictors, *formula.offsets]
     names = {name for node in nodes for name in node.columns()}

@@ -44,24 +44,26 @@ class Tally(NamedTuple):
     counts: Ints
 
     def part(self, start: int, stop: int) -> "Tally":
+        """Return the tally of the values from position `start` up to `stop`."""
         return Tally(self.values[start:stop], self.counts[start:stop])
 
 
 def is_customary(value: float) -> bool:
-    """Whether surveys use this number for a missing value."""
+    """Return whether surveys use this number for a missing value."""
     if abs(value) < 7:
         return value == -1
     return _CUSTOMARY.fullmatch(label_of(value)) is not None
 
 
 def says_no_answer(label: str) -> bool:
-    """Whether a value label reads like "Refused" or "don't know"."""
+    """Return whether a value label reads like "Refused" or "don't know"."""
     return _NO_ANSWER.search(label) is not None
 
 
 def likely_codes(tally: Tally, words: Mapping[float, str]) -> list[float]:
     """Return the suspected values in rising order. `words` are the column's value labels."""
-    values, series = tally.values, _series_from_minus_one(tally)
+    values = tally.values
+    series = _series_from_minus_one(tally)
 
     def may_be_code(value: float) -> bool:
         is_labelled_code = value in words and (value < 0 or says_no_answer(words[value]))
@@ -155,7 +157,8 @@ def _is_far(codes: Tally, scale: Tally, nearest: float, end: float) -> bool:
 
 def _tail_length(scale: Tally, side: int) -> float:
     """Return the range of the highest few rows (`side` 1) or of the lowest (-1)."""
-    values, rows = scale.values[::-side], scale.counts[::-side].cumsum()
+    values = scale.values[::-side]
+    rows = scale.counts[::-side].cumsum()
     return float(abs(values[0] - values[rows.searchsorted(min(_TAIL_ROWS, rows[-1] / 5))]))
 
 

@@ -75,13 +75,14 @@ def gaps_in(sources: Iterable[Source]) -> Bools | None:
 
 
 def locate(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
-    """The position of each named column. Names that are not text go by their spelling."""
+    """Return the position of each named column. Names that are not text go by their spelling."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
     return places_of(names, [str(name) for name in table.columns.tolist()])
 
 
 def places_of(names: Sequence[str], header: list[str]) -> list[int]:
+    """Return each name's position in the header, which must hold it exactly once."""
     for name in names:
         if header.count(name) != 1:
             raise InputError(_not_one_column(name, header))
@@ -100,7 +101,7 @@ def _not_one_column(name: str, header: list[str]) -> str:
 
 
 def read_source(table: pd.DataFrame, position: int, name: str, levels: Collection[str]) -> Source:
-    """The column at a position. A value among `levels` is never taken for a missing mark."""
+    """Return the table's column at a position, as `source_of` reads it."""
     return source_of(name, column_at(table, position, name), levels)
 
 

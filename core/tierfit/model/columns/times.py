@@ -99,7 +99,7 @@ def _as_clock(milliseconds: int) -> str:
 
 
 def are_mostly_times(labels: Sequence[str]) -> bool:
-    """Whether at least half of the labels, judged by a sample, are written as times are."""
+    """Return whether at least half of the labels, judged by a sample, are written as times are."""
     sample = list(labels[:: max(1, len(labels) // 100)])
     return 0 < len(sample) <= 2 * sum(_TIME.fullmatch(str(label)) is not None for label in sample)
 

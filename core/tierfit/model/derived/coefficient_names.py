@@ -7,7 +7,7 @@ from tierfit.model.design import Design
 
 
 def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
-    """In the order of `Estimates.coefficients`."""
+    """Return the coefficients' names, in the order of `Estimates.coefficients`."""
     names = [design.fixed.names[column] for column in kept]
     categories = design.outcome.categories or ()
     if design.family.has_thresholds:
@@ -16,6 +16,7 @@ def coefficient_names(design: Design, kept: Sequence[int]) -> list[str]:
 
 
 def by_category(design: Design, names: Sequence[str]) -> list[str]:
+    """Return the names, repeated as `category/name` if each category has a linear predictor."""
     if not design.family.has_predictor_per_category:
         return list(names)
     return [f"{c}/{name}" for c in (design.outcome.categories or ())[1:] for name in names]

@@ -11,14 +11,14 @@ from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
 from tierfit.model.columns.column import Column
 from tierfit.model.columns.ids import Ids, shared_keys
-from tierfit.model.columns.labels import some_of
+from tierfit.model.columns.labels import places_in, some_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects, scale_of
-from tierfit.model.columns.source import Source, locate, read_source, source_of
+from tierfit.model.columns.source import Source, gaps_in, locate, read_source, source_of
 from tierfit.model.columns.times import TYPES
 from tierfit.model.derived.recoding import Coding, Inputs, uses_groups
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor, one_row_each
-from tierfit.model.rows.frame import Frame, frame_of, places_in
+from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.model.terms.functions import evaluate, evaluate_numbers, group_means
 from tierfit.result import Note
 
@@ -40,6 +40,7 @@ class Rows(NamedTuple):
 
 
 def fitted_rows(coding: Coding) -> Rows:
+    """Return the rows that the model was fitted to."""
     design = coding.design
     positions = np.arange(design.n_obs) if design.rows is None else design.rows
     return Rows(
@@ -48,7 +49,10 @@ def fitted_rows(coding: Coding) -> Rows:
 
 
 def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> Rows:
-    """A category that the fit never saw is refused; a group that it never saw is NEW."""
+    """Return the rows of another table that have every input.
+
+    A category that the fit never saw is refused; a group that it never saw is NEW.
+    """
     needed = [name for node in coding.nodes.values() for name in node.columns()]
     parts = coding.parts if with_groups else []
     names = list(dict.fromkeys(needed + [name for part in parts for name in part.columns]))
@@ -56,7 +60,8 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
     if not len(table):
         raise InputError("There are no rows to predict.")
     sources = {n: _read(coding, table, at, n) for n, at in zip(names, positions, strict=True)}
-    complete = _complete(sources, needed, len(table))
+    gaps = gaps_in(sources[name] for name in needed)
+    complete = np.ones(len(table), np.bool_) if gaps is None else ~gaps
     rows = complete.nonzero()[0]
     if not rows.size:
         return Rows(rows, {name: v[:0] for name, v in coding.inputs.items()}, [rows] * len(parts))
@@ -76,9 +81,9 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
     for part, grouping in zip(parts, coding.design.groupings, strict=False):
         examples = grouping.example_rows[: grouping.n_groups]
         codes = np.full(rows.size, BLANK)
-        if (present := _complete(frame.sources, part.columns, rows.size)).any():
-            found = frame.only(part.columns, present)
-            codes[present] = _match(coding.frame, examples, found, part.columns)
+        if (present := ~frame.lacks(part.columns)).any():
+            grouped = frame.only(part.columns, present)
+            codes[present] = _match(coding.frame, examples, grouped, part.columns)
         groups.append(codes)
     return Rows(rows, inputs, groups, [n for n in frame.notes if n not in coding.design.notes])
 
@@ -86,8 +91,8 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
 def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Source:
     source = read_source(table, position, name, coding.design.spec.levels.get(name, ()))
     fitted = coding.frame.sources[name]
-    present = _complete({name: source}, [name], len(table))
-    if fitted.kind == source.kind or not present.any():
+    is_empty = source.missing is not None and source.missing.all()
+    if fitted.kind == source.kind or is_empty:
         return source
     if fitted.kind in TYPES and source.kind == "text":  # JSON has no dates.
         source = source_of(name, Column(Frame({name: source}, {}, None).times(name)), ())
@@ -112,46 +117,38 @@ def _refuse_codes(coding: Coding, sources: Mapping[str, Source], used: Bools) ->
         refuse_suspects(name, unseen, used)
 
 
-def _complete(sources: Mapping[str, Source], names: Sequence[str], n_rows: int) -> Bools:
-    complete = np.ones(n_rows, np.bool_)
-    for name in names:
-        if (missing := sources[name].missing) is not None:
-            complete &= ~missing
-    return complete
-
-
 def _match(
     fitted: Frame, examples: Ints, new: Frame, names: Sequence[str], *, as_ids: bool = True
 ) -> Ints:
     """For each new row, which of some fitted rows has its labels in these columns, or NEW."""
     known = frame_of({name: fitted.sources[name] for name in names}, {}, examples)
-    theirs, ours = [], []
+    fitted_codes, new_codes = [], []
     for name in names:
-        old, found = known.groups([name]), new.groups([name])
+        old_groups, new_groups = known.groups([name]), new.groups([name])
         fitted_column, new_column = fitted.sources[name].column, new.sources[name].column
         old_keys, new_keys = shared_keys(
-            name, Ids(old.labels(), fitted_column), Ids(found.labels(), new_column)
+            name, Ids(old_groups.labels(), fitted_column), Ids(new_groups.labels(), new_column)
         )
         # A dose of 0.50 is one of 0.5, but the class 1.10 is not 1.1.
         by_value = fitted.sources[name].kind == "number" and not as_ids
-        theirs.append(old.codes.astype(np.int64))
-        ours.append(places_in(new_keys, old_keys, by_value)[found.codes])
-    return pd.MultiIndex.from_arrays(theirs).get_indexer(pd.MultiIndex.from_arrays(ours))
+        fitted_codes.append(old_groups.codes.astype(np.int64))
+        new_codes.append(places_in(new_keys, old_keys, by_value)[new_groups.codes])
+    return pd.MultiIndex.from_arrays(fitted_codes).get_indexer(pd.MultiIndex.from_arrays(new_codes))
 
 
 def _categories(coding: Coding, frame: Frame, name: str) -> Ints:
     node, labels = coding.nodes[name], coding.categories[name]
     if name in frame.sources:
-        found = frame.groups([name])
+        factor = frame.groups([name])
         codes = _match(coding.frame, coding.examples(name), frame, [name], as_ids=False)
     else:
         value = evaluate(node, frame)
         assert isinstance(value, Factor)
-        found, codes = value, places_in(value.labels(), labels, by_value=True)[value.codes]
+        factor, codes = value, places_in(value.labels(), labels, by_value=True)[value.codes]
     if (unseen := codes < 0).any():
-        shown = found.labels()
+        shown = factor.labels()
         raise InputError(
-            f"'{name}' has {some_of(shown[code] for code in pd.unique(found.codes[unseen]))} "
+            f"'{name}' has {some_of(shown[code] for code in pd.unique(factor.codes[unseen]))} "
             f"(first in {frame.row(unseen.argmax())}), which the fitted rows do not have, so "
             f"there is no coefficient for it. They have: {some_of(labels)}."
         )
@@ -165,7 +162,8 @@ def _give_group_means(fitted: Frame, new: Frame, node: Node) -> None:
     if not uses_groups(node):
         return
     inner, names = node.operands[0], node.operands[1].columns()
-    values, old, groups = evaluate_numbers(inner, new), fitted.groups(names), new.groups(names)
+    values = evaluate_numbers(inner, new)
+    old, groups = fitted.groups(names), new.groups(names)
     codes = _match(fitted, one_row_each(old.codes, old.size), new, names)
     means = group_means(evaluate_numbers(inner, fitted), old, fitted.weights)[codes]
     if (codes == NEW).any():

@@ -93,13 +93,14 @@ class Coding:
         return next((kind for kind in TYPES if source and source.kind == kind), None)
 
     def examples(self, name: str) -> Ints:
-        """A fitted row for each category of an input."""
+        """Return a fitted row for each category of an input."""
         return one_row_each(self.inputs[name], len(self.categories[name]))
 
     def code(self, inputs: Inputs, n_rows: int, positions: Ints | None = None) -> Floats:
-        """The fixed columns, each grouping's random columns and the offset, as rows of a matrix.
+        """Return the fixed columns, each grouping's random columns and the offset, a row each.
 
-        `positions` are the rows' places in a table, for messages.
+        The shape is (columns + 1, n_rows). `positions` are the rows' places in a table, for
+        messages.
         """
         frame = _ChosenValues({}, {}, positions)
         coder = self._coder(inputs, n_rows, frame)
@@ -114,7 +115,7 @@ class Coding:
         return matrix
 
     def split(self, matrix: Floats) -> tuple[Floats, list[Floats], Floats]:
-        """X, each Z and the offset, from what `code` gives."""
+        """Return X′, each grouping's Z′ and the offset, from the matrix that `code` gives."""
         sides = [self.design.fixed, *(grouping.columns for grouping in self.design.groupings)]
         x, *z, offset = np.split(matrix, np.cumsum([len(side.names) for side in sides]))
         return x, z, offset[0]
@@ -126,7 +127,7 @@ class Coding:
         first = {name: values[:1] for name, values in self.inputs.items()}
         coder = self._coder(first, 1, Frame({}, {}, None))
         terms: dict[str, list[int]] = {}
-        for index, variables in enumerate(coder.sources(self._side, MAX_COEFFICIENTS, "")):
+        for index, variables in enumerate(coder.variables(self._side, MAX_COEFFICIENTS, "")):
             if variables:
                 terms.setdefault(":".join(labels[text] for text in variables), []).append(index)
         return terms
@@ -155,11 +156,12 @@ class Coding:
 
 
 def input_names(*nodes: Node) -> list[str]:
-    """The inputs that some variables read, each once."""
+    """Return the names of the inputs that some variables read, each once."""
     return list(dict.fromkeys(input_name(leaf) for node in nodes for leaf in _leaves(node)))
 
 
 def input_name(leaf: Node) -> str:
+    """Return an input's name: its column's, unless it is an expression that counts as an input."""
     if test := label_test(leaf):
         return test[0].label
     plain = leaf.calls("factor") and leaf.operands[0].kind == "name"
@@ -167,6 +169,7 @@ def input_name(leaf: Node) -> str:
 
 
 def uses_groups(node: Node) -> bool:
+    """Return whether this is `mean(x, g)` or `center(x, g)`."""
     return node.calls("mean", "center") and len(node.operands) == 2
 
 
@@ -199,13 +202,13 @@ def _named(columns: Columns, wanted: Columns) -> list[Floats | None]:
 
 
 def predictor_categories(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
-    """Each categorical predictor's, reference first. The coefficients' names leave that one out."""
+    """Return each categorical predictor's labels. The reference, which no coefficient names, leads."""
     sides = (design.fixed, design.variance, *(grouping.columns for grouping in design.groupings))
     if not any("[" in name for side in sides if side for name in side.names):
         return {}
     coding = Coding(table, design)
-    found, variance = dict(coding.categories), variance_formula(design.spec, coding.formula)
+    categories, variance = dict(coding.categories), variance_formula(design.spec, coding.formula)
     for node in variance.predictors if variance else ():
         if isinstance(value := evaluate(node, coding.frame), Factor):
-            found[input_name(node)] = list(value.labels())
-    return found
+            categories[input_name(node)] = list(value.labels())
+    return categories

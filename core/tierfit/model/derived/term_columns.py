@@ -31,7 +31,7 @@ class TermColumns(NamedTuple):
 
 
 def term_columns(columns: Columns, terms: Iterable[Term]) -> list[TermColumns]:
-    """The terms that have columns here, in their order. The intercept is not among them."""
+    """Return the terms that have columns here, in their order. The intercept is not among them."""
     places, coded = {name: k for k, name in enumerate(columns.names)}, []
     for term in terms:
         name = ":".join(node.label for node in term)
@@ -47,7 +47,7 @@ def term_columns(columns: Columns, terms: Iterable[Term]) -> list[TermColumns]:
 
 
 def names_as_written(terms: Sequence[Term]) -> dict[str, str]:
-    """`poly(x, 2):a` for `poly(x, 2)[1]:a`, where the model has all the columns of the basis."""
+    """Map names such as `poly(x, 2)[1]:a` to `poly(x, 2):a`, if the model has the whole basis."""
     members: dict[frozenset[str], list[Term]] = {}
     for term in terms:
         members.setdefault(frozenset(node.text for node in _with_bases(term)), []).append(term)
@@ -69,9 +69,9 @@ def _categories(columns: Columns, index: int, term: Term) -> dict[str, str] | No
     keys = list(columns.parts[index])
     if len(keys) != len(term):
         return None
-    found = {n.text: key for n, key in zip(term, keys, strict=True) if _is_category(key, n)}
-    name = ":".join(found.get(node.text, node.label) for node in term)
-    return found if name == columns.names[index] else None
+    indicators = {n.text: key for n, key in zip(term, keys, strict=True) if _is_category(key, n)}
+    name = ":".join(indicators.get(node.text, node.label) for node in term)
+    return indicators if name == columns.names[index] else None
 
 
 def _is_category(key: str, variable: Node) -> bool:
@@ -79,6 +79,6 @@ def _is_category(key: str, variable: Node) -> bool:
 
 
 def is_part_of(key: str, variable: Node) -> bool:
-    """Whether a key of `Columns.parts` is the variable, or one of its categories."""
+    """Return whether a key of `Columns.parts` is the variable, or one of its categories."""
     plain = variable.operands[0] if variable.calls("center", "scale") else variable
     return key in (variable.text, plain.text) or _is_category(key, variable)

@@ -1,4 +1,8 @@
-"""Stage 1: parse the formula. Nothing here has seen a table."""
+"""Stage 1: parse the formula. Nothing here has seen a table.
+
+`syntax` turns the text into a tree, `expressions` checks the arithmetic in it, and `expansion`
+multiplies out its terms into a `Formula`.
+"""
 
 from tierfit.model.formula.expansion import (
     MAX_COEFFICIENTS,

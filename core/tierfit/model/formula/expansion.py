@@ -40,6 +40,7 @@ class RandomPart:
 
     @property
     def name(self) -> str:
+        """The grouping factor's name in results, such as `school:class`."""
         return ":".join(self.columns)
 
 
@@ -72,6 +73,7 @@ class RightSide(NamedTuple):
 
 @lru_cache(maxsize=256)
 def read_formula(text: str) -> Formula:
+    """Return the expanded formula. Raises `InputError` with the place of any fault."""
     outcome, right = parse(text)
     _check_outcome(outcome)
     fixed, offsets, random, predictors = read_right_side(right)
@@ -97,6 +99,7 @@ def read_formula(text: str) -> Formula:
 
 
 def read_right_side(right: Node) -> RightSide:
+    """Return the terms, offsets and variables of what follows a formula's `~`."""
     ordinary, offsets, bars = [], {}, []
     for added, node in _summands(right):
         if node.kind != "random" and not node.calls("offset"):

@@ -30,6 +30,7 @@ _ROW_BY_ROW = ("log", "log2", "log10", "sqrt", "exp", "abs", "round", "ifelse", 
 
 
 def checked_variable(node: Node, *, with_gaps: bool = False) -> Node:
+    """Return the node, having refused it unless it is arithmetic on at least one column."""
     check_arithmetic(node, with_gaps=with_gaps)
     if not node.columns():
         refuse(node.position, f"'{node.text}' uses no column.")
@@ -37,7 +38,10 @@ def checked_variable(node: Node, *, with_gaps: bool = False) -> Node:
 
 
 def check_arithmetic(node: Node, *, with_gaps: bool = False) -> None:
-    """`with_gaps` says that rows with missing values take part, as they never do in a model."""
+    """Refuse an expression that does not give one value a row.
+
+    `with_gaps` says that rows with missing values take part, as they never do in a model.
+    """
     if node.kind == "random" or node.calls("offset"):
         refuse(node.position, f"{node.text} must stand alone after the '~', joined by '+'.")
     if node.joins_with(":"):
@@ -62,7 +66,7 @@ def check_arithmetic(node: Node, *, with_gaps: bool = False) -> None:
 
 
 def label_test(node: Node) -> tuple[Node, str] | None:
-    """The column and the label, if this is a comparison such as `country == "DE"`.
+    """Return the column and the label, if this is a comparison such as `country == "DE"`.
 
     The label of `passed == TRUE` is `TRUE`.
     """
@@ -87,7 +91,7 @@ def columns_as_numbers(node: Node) -> Iterator[str]:
 
 
 def columns_of_basis(node: Node) -> list[Node]:
-    """`poly(x, 2)[1]` and `poly(x, 2)[2]` for `poly(x, 2)`; anything else as it is."""
+    """Return `poly(x, 2)[1]` and `poly(x, 2)[2]` for `poly(x, 2)`, and any other node alone."""
     if not node.calls(*MAX_BASIS_COLUMNS):
         return [node]
     return [
@@ -97,6 +101,7 @@ def columns_of_basis(node: Node) -> list[Node]:
 
 
 def basis_size(node: Node) -> int:
+    """Return the number of columns that a call of `poly` or `ns` asks for."""
     function, size = node.symbols[0], node.operands[-1].text
     most = MAX_BASIS_COLUMNS[function]
     if len(node.operands) != 2 or not size.isdecimal() or not 1 <= float(size) <= most:
@@ -109,7 +114,7 @@ def basis_size(node: Node) -> int:
 
 
 def rounding_digits(node: Node) -> int:
-    """The number of decimal places in a call of `round`. It is negative for tens or hundreds."""
+    """Return the decimal places in a call of `round`. They are negative for tens or hundreds."""
     digits = node.operands[1].text if len(node.operands) > 1 else "0"
     if not digits.removeprefix("-").isdecimal() or abs(float(digits)) > MAX_DIGITS:
         refuse(
@@ -121,6 +126,7 @@ def rounding_digits(node: Node) -> int:
 
 
 def check_groups(node: Node) -> None:
+    """Refuse anything but a column, or columns joined by ':', where groups are named."""
     if node.joins_with(":") or node.kind == "brackets" or node.calls("factor"):
         for operand in node.operands:
             check_groups(operand)

@@ -88,37 +88,41 @@ class Node:
         return self.symbols[0] if self.kind == "name" else self.text
 
     def calls(self, *functions: str) -> bool:
+        """Return whether this is a call of one of these functions."""
         return self.kind == "call" and self.symbols[0] in functions
 
     def joins_with(self, *operators: str) -> bool:
+        """Return whether this is a chain of operands with only these operators between them."""
         return self.kind == "chain" and all(symbol in operators for symbol in self.symbols)
 
     @property
     def is_condition(self) -> bool:
+        """Whether its value is true or false."""
         if self.kind == "brackets":
             return self.operands[0].is_condition
         negates = self.kind == "sign" and self.symbols == ("!",)
         return negates or self.joins_with(*_LOGIC) or self.calls("is.na")
 
     def columns(self) -> list[str]:
-        """The names of the columns that it reads."""
+        """Return the names of the columns that it reads, with repeats."""
         if self.kind == "name":
             return [self.symbols[0]]
         return [name for operand in self.operands for name in operand.columns()]
 
 
 def quote(name: str) -> str:
-    """A column's name as a formula spells it."""
+    """Return a column's name as a formula spells it."""
     plain = re.fullmatch(_NAME, name) and name != "." and name not in TRUTH_VALUES
     return name if plain else "`" + name.replace("`", "``") + "`"
 
 
 def refuse(position: int, cause: str) -> NoReturn:
+    """Raise an `InputError` about a character of the formula, counted from 1."""
     raise InputError(f"In the formula, at character {position}: {cause}") from None
 
 
 def parse(text: str) -> tuple[Node, Node]:
-    """The two sides of a formula."""
+    """Return the two sides of a formula."""
     _check_length(text)
     if "~" not in text:
         raise InputError(
@@ -131,7 +135,7 @@ def parse(text: str) -> tuple[Node, Node]:
 
 
 def parse_right_side(text: str) -> Node:
-    """What follows the `~` of a formula that has no outcome."""
+    """Return the tree of a formula that has no outcome, given without its `~`."""
     _check_length(text)
     return _parse(f"~{text}", "start")[1]
 
@@ -142,6 +146,7 @@ def _check_length(text: str) -> None:
 
 
 def parse_expression(text: str) -> Node:
+    """Return the tree of an expression that stands alone, as a computed column's does."""
     if not text.strip():
         raise InputError("The expression is empty.")
     return _parse(text, "expression")
@@ -176,8 +181,8 @@ def _stray_token(token: Token, before: str, has_sides: bool) -> str:
     if not before:
         return _OUTCOME_FIRST
     if before[-1] in "~+-*/:^|(,&!<>=[":
-        found = "the formula ends" if token.type == "$END" else f"found '{token}'"
-        return f"{found} where a column or a term should follow '{before[-1]}'."
+        what = "the formula ends" if token.type == "$END" else f"found '{token}'"
+        return f"{what} where a column or a term should follow '{before[-1]}'."
     if token.type == "$END" or (token == "~" and unclosed):
         return "a closing ')' is missing." if unclosed else "the '~' is missing."
     if token == "~":

@@ -17,7 +17,7 @@ from tierfit.model.rows.frame import Frame
 def build_grouping(
     part: RandomPart, columns: Columns, blocks: Sequence[int], frame: Frame
 ) -> Grouping:
-    """One grouping. Rows without a group share one filler code."""
+    """Return a factor's groups with its random columns. Rows without a group share a filler code."""
     blank = frame.gaps(part.columns)
     if blank is None:
         membership = groups = frame.groups(part.columns)
@@ -39,7 +39,7 @@ def build_grouping(
 def arrange(
     groupings: list[Grouping], parts: Sequence[RandomPart], frame: Frame
 ) -> tuple[list[Grouping], bool]:
-    """The groupings from the fewest groups to the most, and whether they are nested."""
+    """Return the groupings from the fewest groups to the most, and whether they are nested."""
     if len(groupings) < 2:
         return groupings, True
     for index, grouping in enumerate(groupings):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import ColumnError, InputError
-from tierfit.model.columns.labels import label_of, numbers_in, some_of, sorted_order
+from tierfit.model.columns.labels import label_of, numbers_in, places_in, some_of, sorted_order
 from tierfit.model.columns.ranges import Range, is_bounded
 from tierfit.model.columns.source import Source, gaps_in
 from tierfit.model.columns.times import (
@@ -42,8 +42,12 @@ _RANGE = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?[-–] ?\d+")
 class Frame:
     """Types are settled here, after the rows are chosen, so that dropped rows have no say.
 
-    given      numbers that stand in for parts of the formula, by their spelling
-    standards  what each `center(x)`, `scale(x)`, `poly` and `ns` found on first use
+    sources         the columns, on the kept rows only
+    levels          the specification's order of categories, by column
+    rows            the kept rows' positions in the table, or None if all are kept
+    given           numbers that stand in for parts of the formula, by their spelling
+    standards       what each `center(x)`, `scale(x)`, `poly` and `ns` found on first use
+    weight_factors  sampling weights by row, whose product is `weights`
     """
 
     def __init__(
@@ -64,15 +68,16 @@ class Frame:
         return reduce(np.multiply, self.weight_factors) if self.weight_factors else None
 
     def note(self, code: str, message: str) -> None:
+        """Add a note for the result, unless it is there already."""
         if (note := Note(code=code, message=message)) not in self.notes:
             self.notes.append(note)
 
     def row(self, index: int | np.integer) -> str:
-        """A kept row as the user counts it: from 1, in the whole table."""
+        """Return a kept row's name as the user counts it: from 1, in the whole table."""
         return f"row {(index if self.rows is None else self.rows[index]) + 1}"
 
     def only(self, names: Sequence[str], kept: Bools) -> "Frame":
-        """Some columns on some of the rows."""
+        """Return a frame of some columns on some of the rows."""
         rows = kept.nonzero()[0]
         in_table = rows if self.rows is None else self.rows[rows]
         return Frame({name: self.sources[name].take(rows) for name in names}, self.levels, in_table)
@@ -87,13 +92,13 @@ class Frame:
         return np.zeros(self.sources[names[0]].data.size, np.bool_) if gaps is None else gaps
 
     def has_label(self, name: str, label: str) -> Floats:
-        """1 in the rows in which a column has this label, and 0 in the others."""
+        """Return 1 in the rows in which a column has this label, and 0 in the others."""
         factor = self._labelled(name)
         places = places_in(factor.labels(), [label], self.sources[name].kind == "number")
         return (places == 0)[factor.codes].astype(np.float64)
 
     def variable(self, name: str) -> Floats | Factor:
-        """A column as what it is: numbers or categories."""
+        """Return a column as what it is: numbers or categories."""
         source = self.sources[name]
         if name in self.levels or source.kind in ("logical", "category", "ordered"):
             return self.categories(name)
@@ -125,7 +130,7 @@ class Frame:
         return self.categories(name)
 
     def numbers(self, name: str) -> Floats:
-        """A column that has to be numbers."""
+        """Return a column as finite numbers, or refuse it."""
         source = self.sources[name]
         if source.codes is not None and name not in self.levels:
             self.note("value_codes", f"As numbers, '{name}' is the codes behind its labels.")
@@ -142,7 +147,7 @@ class Frame:
         return values if source.is_bounded else self._finite(name, values)
 
     def times(self, name: str, order: DateOrder | None = None) -> np.ndarray:
-        """A column of text as dates or durations, with NaT where it is missing."""
+        """Return a column of text as dates or durations, with NaT where it is missing."""
         present = ~self.lacks([name])
         known = self.only([name], present)
         factor = known._coded(known.sources[name])
@@ -183,7 +188,7 @@ class Frame:
         self.note("time_in_days", f"'{name}' is counted in days{origin}.")
 
     def categories(self, name: str) -> Factor:
-        """A column as the categories that occur, reference first."""
+        """Return a column as the categories that occur, reference first."""
         source, factor = self.sources[name], self._labelled(name)
         if name in self.levels or source.kind in ("category", "ordered"):
             declared = self.levels.get(name) or [label_of(value) for value in source.categories]
@@ -198,16 +203,18 @@ class Frame:
         return factor
 
     def groups(self, names: Sequence[str]) -> Factor:
-        """The combinations of some columns' values, in no promised order."""
+        """Return the combinations of some columns' values, in no promised order."""
         return reduce(combine, map(self._ids, names))
 
     def _ids(self, name: str) -> Factor:
+        """Return a column as groups, whose labels are spelt as its file spelt them."""
         factor, column = self._labelled(name), self.sources[name].column
         if not column.spelling or name in self.levels:
             return factor
         return replace(factor, labels=lambda: column.as_spelt(factor.labels()))
 
     def _labelled(self, name: str) -> Factor:
+        """Return a column as categories, in the order of its `levels` if it has any."""
         source = self.sources[name]
         factor = self._coded(source)
         if name not in self.levels:
@@ -230,6 +237,7 @@ class Frame:
         return _recoded(factor, ranks, [levels[place] for place in used])
 
     def _coded(self, source: Source) -> Factor:
+        """Return a column's distinct values as categories, which are found once."""
         if source.name not in self._factors:
             self._factors[source.name] = self._code(source)
         return self._factors[source.name]
@@ -259,6 +267,7 @@ class Frame:
             )
 
     def _finite(self, name: str, values: Floats) -> Floats:
+        """Return the values, having refused any that are infinite or too large to square."""
         if values.dtype == np.float64 and is_bounded(values):
             return values
         worst = np.abs(values).argmax()
@@ -280,6 +289,7 @@ class Frame:
 def frame_of(
     sources: Mapping[str, Source], levels: Mapping[str, list[str]], rows: Ints | None
 ) -> Frame:
+    """Return a frame of whole columns on these rows of their table, or on all for None."""
     if rows is None:
         return Frame(sources, levels, None)
     kept = for_each(lambda source: source.take(rows), list(sources.values()), rows.size)
@@ -289,38 +299,17 @@ def frame_of(
 def numbered(
     numbers: NDArray, kind: TimeKind | None = None, known_range: Range | None = None
 ) -> Factor:
-    """Numbers, or the days of dates or durations, as categories in rising order."""
-    codes, found, runs = distinct(numbers, known_range)
+    """Return numbers, or the days of dates or durations, as categories in rising order."""
+    codes, values, runs = distinct(numbers, known_range)
 
     def labels() -> list[str]:
-        return time_labels(found, kind) if kind else [label_of(value) for value in found]
+        return time_labels(values, kind) if kind else [label_of(value) for value in values]
 
-    return Factor(codes, found.size, labels, runs)
+    return Factor(codes, values.size, labels, runs)
 
 
 def _recoded(factor: Factor, new_codes: NDArray, labels: list[str]) -> Factor:
     return Factor(new_codes.astype(np.uint32).take(factor.codes), len(labels), lambda: labels)
-
-
-def places_in(labels: Sequence[str], levels: list[str], by_value: bool) -> Ints:
-    """Each label's position in `levels`, or -1. Text keeps `007` apart from `7`."""
-
-    def loosely(texts: Sequence[str]) -> list[str]:
-        return [
-            text.upper()
-            if text.lower() in ("true", "false")
-            else label_of(value)
-            if by_value and abs(value) < 2**53
-            else re.sub(r"^(-?\d+)\.0+$", r"\1", text)
-            for text, value in zip(texts, numbers_in(texts).tolist(), strict=True)
-        ]
-
-    exact = {level: place for place, level in enumerate(levels)}
-    if all(label in exact for label in labels):
-        return np.array([exact[label] for label in labels], np.int64)
-    loose = {key: place for place, key in enumerate(loosely(levels))}
-    pairs = zip(labels, loosely(labels), strict=True)
-    return np.array([exact.get(label, loose.get(key, -1)) for label, key in pairs])
 
 
 def _has_strays(factor: Factor, values: Floats) -> bool:

@@ -14,6 +14,7 @@ from tierfit.model.rows.frame import Frame
 
 
 def column_named(table: pd.DataFrame, name: str, levels: list[str] | None = None) -> Source:
+    """Return one column of a table, on all its rows."""
     (position,) = locate(table, [name])
     if not len(table):
         raise InputError("The table has no rows.")
@@ -21,7 +22,7 @@ def column_named(table: pd.DataFrame, name: str, levels: list[str] | None = None
 
 
 def rows_by_value(source: Source, levels: list[str] | None, most: int) -> dict[str, Ints]:
-    """The rows of each value that occurs, in the column's order. Missing values have none."""
+    """Return the rows of each value that occurs, in the column's order. Missing values have none."""
     rows = None if source.missing is None else np.flatnonzero(~source.missing)
     if rows is not None and not rows.size:
         raise InputError(f"'{source.name}' is missing in every row.")
@@ -40,7 +41,7 @@ def rows_by_value(source: Source, levels: list[str] | None, most: int) -> dict[s
 def part_of(
     table: pd.DataFrame, rows: Ints | None = None, columns: list[int] | None = None
 ) -> pd.DataFrame:
-    """Adjacent rows, or all, share the table's memory. `rows` rise."""
+    """Return some rows, given in rising order, and some columns. Adjacent rows share memory."""
     # Without `attrs`, which pandas would copy in depth at every step.
     part = pd.DataFrame(table)
     if columns is not None:

@@ -18,7 +18,10 @@ _SMALLEST = 1e-30
 
 
 def weight_columns(spec: Spec, formula: Formula) -> dict[str, str]:
-    """By `observation` or a grouping's full name. `class` may stand for `school:class`."""
+    """Return each level's column of weights, by `observation` or a grouping's full name.
+
+    In the specification, `class` may stand for `school:class`.
+    """
     names = [part.name for part in formula.random]
     short = [part.columns[-1] for part in formula.random]
     if OBSERVATION in names:
@@ -26,7 +29,7 @@ def weight_columns(spec: Spec, formula: Formula) -> dict[str, str]:
             f"In sampling_weights '{OBSERVATION}' stands for the rows, so a grouping factor "
             "cannot have that name. Rename the column."
         )
-    found: dict[str, str] = {}
+    columns: dict[str, str] = {}
     for level, column in spec.sampling_weights.items():
         if level != OBSERVATION and level not in names:
             if short.count(level) != 1:
@@ -35,26 +38,31 @@ def weight_columns(spec: Spec, formula: Formula) -> dict[str, str]:
                     f"sampling_weights names the level {quoted(level)}. The model has {levels}."
                 )
             level = names[short.index(level)]
-        if level in found:
+        if level in columns:
             raise InputError(f"sampling_weights gives the level {quoted(level)} two columns.")
-        found[level] = column
-    if spec.weight_kind == "total" and names and list(found) == [OBSERVATION]:
+        columns[level] = column
+    if spec.weight_kind == "total" and names and list(columns) == [OBSERVATION]:
         raise InputError(
-            f"The total weights in '{found[OBSERVATION]}' can be divided among the levels only "
+            f"The total weights in '{columns[OBSERVATION]}' can be divided among the levels only "
             f"with the groups' own weights. Add those of {quoted(names[0])} to sampling_weights."
         )
-    return found
+    return columns
 
 
 def population_factors(
     spec: Spec, formula: Formula, frame: Frame
 ) -> tuple[list[Floats], Bools | None]:
-    """The factors of `Weights.population`, and any rows of weight zero. Checks every column."""
-    columns, depths = weight_columns(spec, formula), {OBSERVATION: math.inf}
+    """Return the factors of `Weights.population`, and flags for the rows of weight zero if any.
+
+    Weights that are negative, or that vary within their group, are refused.
+    """
+    columns = weight_columns(spec, formula)
+    n_units = {OBSERVATION: math.inf}  # The lowest level has the most.
     values = {level: frame.numbers(column) for level, column in columns.items()}
     zeros = []
     for level, weights in values.items():
-        if weights[row := weights.argmin()] < 0.0:
+        row = weights.argmin()
+        if weights[row] < 0.0:
             raise InputError(
                 f"The weight '{columns[level]}' is negative ({weights[row]:g}) in {frame.row(row)}."
             )
@@ -63,15 +71,16 @@ def population_factors(
                 f"The weight '{columns[level]}' is too small ({weights[tiny][0]:g}) in "
                 f"{frame.row(tiny.argmax())}. Correct it, or make it 0 to leave the row out."
             )
-        zeros += [] if weights[row] else [weights == 0.0]
+        if weights[row] == 0.0:
+            zeros.append(weights == 0.0)
     for part in formula.random:
         if frame.gaps(part.columns) is not None:
             raise not_nested(f"some rows have no {quoted(part.name)}")
         if part.name in values:
             groups = frame.groups(part.columns)
-            depths[part.name] = groups.size
+            n_units[part.name] = groups.size
             _check_one_each(part, groups, columns[part.name], frame)
-    chosen = [max(values, key=depths.__getitem__)] if spec.weight_kind == "total" else values
+    chosen = [max(values, key=n_units.__getitem__)] if spec.weight_kind == "total" else values
     return [values[level] for level in chosen], np.logical_or.reduce(zeros) if zeros else None
 
 
@@ -89,4 +98,5 @@ def _check_one_each(part: RandomPart, groups: Factor, column: str, frame: Frame)
 
 
 def not_nested(cause: str) -> InputError:
+    """Return the refusal of weights for groups that are not nested."""
     return InputError(f"Sampling weights need every row to lie in nested groups, but {cause}.")

@@ -1,1 +1,5 @@
-"""Stage 4: code the terms."""
+"""Stage 4: code the terms.
+
+`coded.code_terms` checks the `outcome`, and computes each predictor with `functions` and `bases`.
+A `coding.Coder` turns the predictors into indicators and products, for fixed and `random_terms`.
+"""

@@ -17,6 +17,7 @@ _CUBIC = 3
 
 
 def find_basis(function: str, values: Floats, size: int, spelling: str) -> Basis:
+    """Return the basis of `size` columns that `poly` or `ns` finds for these values."""
     n_distinct = np.unique(values).size
     if n_distinct <= size:
         raise InputError(
@@ -29,15 +30,19 @@ class _Polynomials:
     """Orthonormal over the fitted values: b[k+1] p[k+1] = (x − a[k]) p[k] − b[k] p[k−1]."""
 
     def __init__(self, values: Floats, degree: int) -> None:
-        self._centre, self._range = values.mean(), np.ptp(values)
+        self._centre = values.mean()
+        self._range = np.ptp(values)
         self._constant = values.size**-0.5
         self._steps: list[tuple[float, float, float]] = []
         x = (values - self._centre) / self._range
-        before, now, norm = np.zeros_like(x), np.full_like(x, self._constant), 0.0
+        before, now = np.zeros_like(x), np.full_like(x, self._constant)
+        norm = 0.0
         for _ in range(degree):
             shift = float(np.vdot(x * now, now))
             after = (x - shift) * now - norm * before
-            self._steps.append((shift, norm, norm := float(np.linalg.norm(after))))
+            next_norm = float(np.linalg.norm(after))
+            self._steps.append((shift, norm, next_norm))
+            norm = next_norm
             before, now = now, after / norm
 
     def __call__(self, values: Floats, column: int) -> Floats:
@@ -65,14 +70,13 @@ class _Splines:
         knots = (knots - knots[0]) / self._range
         padded = np.pad(knots, _CUBIC, mode="edge")
         # Without the first B-spline, which stands for the intercept.
-        each = np.eye(df + _CUBIC)[:, 1:]
-        curvature = BSpline(padded, each, _CUBIC)(knots[[0, -1]], nu=2)
+        b_splines = np.eye(df + _CUBIC)[:, 1:]
+        curvature = BSpline(padded, b_splines, _CUBIC)(knots[[0, -1]], nu=2)
         straight_at_ends = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
-        curves = BSpline(padded, each @ straight_at_ends, _CUBIC)
+        curves = BSpline(padded, b_splines @ straight_at_ends, _CUBIC)
         # A polynomial from each knot on, and one before the first: quicker than the B-splines.
-        self._origins, origins = (
-            np.pad(each, (1, 0), mode="edge") for each in (self._knots, knots)
-        )
+        self._origins = np.pad(self._knots, (1, 0), mode="edge")
+        origins = np.pad(knots, (1, 0), mode="edge")
         self._powers = np.array([curves(origins, nu=k).T / factorial(k) for k in range(_CUBIC + 1)])
         self._powers[2:, :, [0, -1]] = 0.0
 
@@ -82,7 +86,8 @@ class _Splines:
             passed += values >= knot
         piece = passed.astype(np.intp)
         *lower, highest = self._powers[:, column - 1]
-        distance, total = (values - self._origins[piece]) / self._range, highest[piece]
+        distance = (values - self._origins[piece]) / self._range
+        total = highest[piece]  # Horner's rule
         for coefficients in reversed(lower):
             total *= distance
             total += coefficients[piece]

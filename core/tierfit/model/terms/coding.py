@@ -57,6 +57,7 @@ class Coder:
         self._n_computed = 0
 
     def columns(self, side: Terms, limit: int, what: str) -> Columns:
+        """Return the columns of some terms. More than `limit` are refused, as too many `what`."""
         plan = _plan(side, self._categories, limit, what)
         self._n_computed += plan.n_computed
         if self._n_computed * self._n_rows > MAX_COMPUTED_CELLS:
@@ -69,13 +70,13 @@ class Coder:
         values = for_each(_product, list(zip(plan.names, parts, strict=True)), self._n_rows)
         return Columns(list(plan.names), values, parts)
 
-    def sources(self, side: Terms, limit: int, what: str) -> list[dict[str, bool]]:
-        """For each of `columns`, its variables' spellings and whether they are categorical."""
+    def variables(self, side: Terms, limit: int, what: str) -> list[dict[str, bool]]:
+        """Return, for each of `columns`, its variables and whether each is categorical."""
         plan = _plan(side, self._categories, limit, what)
         return [{part.variable: part.category is not None for part in c} for c in plan.parts]
 
     def makeup(self, side: Terms) -> dict[str, Makeup]:
-        """By name, what each column is made of, for a side that is known to be within limits."""
+        """Return, by name, what each column is made of, for a side that is within the limits."""
         plan = _plan(side, self._categories, sys.maxsize, "")
         return {
             name: [(part.variable, part.category) for part in column]
@@ -149,7 +150,11 @@ def _layouts(side: Terms, factors: set[str]) -> list[list[tuple[Node, int]]]:
 
     layouts = []
     for term in side.terms:
-        layouts.append([(n, int(n.text in factors and has_contrasts(n, term))) for n in term])
+        layout = []
+        for node in term:
+            has_reference = node.text in factors and has_contrasts(node, term)
+            layout.append((node, 1 if has_reference else 0))
+        layouts.append(layout)
         earlier.append({node.text for node in term})
     return layouts
 

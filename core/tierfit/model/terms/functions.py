@@ -37,7 +37,7 @@ _Evaluation = Callable[[Node, Frame], Floats]
 
 
 def evaluate(node: Node, frame: Frame) -> Floats | Factor:
-    """A variable's value in each row."""
+    """Return a variable's number or category in each row."""
     if node.kind == "name":
         return frame.variable(node.label)
     if not node.calls("factor"):
@@ -50,7 +50,7 @@ def evaluate(node: Node, frame: Frame) -> Floats | Factor:
 
 
 def evaluate_numbers(node: Node, frame: Frame) -> Floats:
-    """An expression's finite value in each row; a single number if it uses no column."""
+    """Return an expression's finite value in each row; a single number if it uses no column."""
     if node.text in frame.given:
         return frame.given[node.text]
     if node.kind == "name":
@@ -65,7 +65,10 @@ def evaluate_numbers(node: Node, frame: Frame) -> Floats:
 
 
 def evaluate_with_gaps(node: Node, frame: Frame) -> Floats:
-    """NaN where a value is missing or undefined, which a branch that is not taken may be."""
+    """Return an expression's value in each row, with NaN where it is missing or undefined.
+
+    That is no fault in a computed column, nor in a branch of `ifelse` that is not taken.
+    """
     if node.text in frame.given or node.kind == "name" or node.calls("factor"):
         return evaluate_numbers(node, frame)
     with np.errstate(all="ignore"):
@@ -74,7 +77,7 @@ def evaluate_with_gaps(node: Node, frame: Frame) -> Floats:
 
 
 def truth(node: Node, values: Floats, frame: Frame) -> Floats:
-    """The values of a condition: 1, 0, or NaN where it is not known."""
+    """Return a condition's values, having refused any but 1, 0 and NaN for unknown."""
     if (faulty := (values != 0) & (values != 1) & ~np.isnan(values)).any():
         where = f" in {frame.row(faulty.argmax())}" if values.ndim else ""
         raise InputError(
@@ -196,7 +199,8 @@ def _known(node: Node, values: Floats) -> Floats:
 
 def _means_with_gaps(values: Floats, names: list[str], frame: Frame) -> Floats:
     """Each row's group mean, over the rows that have a value."""
-    means, grouped = np.full(values.size, np.nan), ~frame.lacks(names)
+    means = np.full(values.size, np.nan)
+    grouped = ~frame.lacks(names)
     values = values[grouped]
     if (known := ~np.isnan(values)).any():
         groups = frame.only(names, grouped).groups(names)
@@ -224,7 +228,7 @@ def _standard(values: Floats, function: str, weights: Floats | None) -> tuple[fl
 
 
 def group_means(values: Floats, groups: Factor, weights: Floats | None = None) -> Floats:
-    """Each group's mean. Rounding must not pass for variation, within or between groups."""
+    """Return each group's mean. Rounding must not pass for variation, within or between groups."""
     codes = groups.codes.astype(np.intp)
     means = np.empty(groups.size)
     means[codes] = values
@@ -237,6 +241,7 @@ def group_means(values: Floats, groups: Factor, weights: Floats | None = None) -
 
 
 def describe_undefined(node: Node, values: Floats, frame: Frame) -> str:
+    """Return a sentence that names the first row in which an expression has no usable value."""
     if not values.ndim:
         return f"{node.text} is not a number that can be computed."
     faulty = ~np.isfinite(values)

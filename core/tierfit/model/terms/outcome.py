@@ -15,6 +15,7 @@ from tierfit.wording import quoted
 
 
 def build_outcome(node: Node, family: Family, frame: Frame) -> Outcome:
+    """Return the outcome as the family takes it, or refuse values that it cannot describe."""
     if node.calls("cbind"):
         return _successes(node, family, frame)
     if family.max_categories is not None:
@@ -84,7 +85,8 @@ def _categorical(node: Node, family: Family, most: int, frame: Frame) -> Outcome
             f"The outcome '{node.label}' has {factor.size:,} values ({some_of(factor.labels())}), "
             f"but the {family.name} family {advice}."
         )
-    labels, values = list(factor.labels()), factor.codes.astype(np.float64)
+    labels = list(factor.labels())
+    values = factor.codes.astype(np.float64)
     if family.support is Support.ORDERED_CATEGORIES and not _has_order(node, frame):
         numbers = numbers_in(labels)
         if np.isnan(numbers).any() or np.unique(numbers).size < numbers.size:
@@ -93,7 +95,8 @@ def _categorical(node: Node, family: Family, most: int, frame: Frame) -> Outcome
                 "Give it in `levels`, from lowest to highest."
             )
         order = numbers.argsort()
-        labels, values = [labels[i] for i in order], order.argsort()[factor.codes].astype(float)
+        labels = [labels[index] for index in order]
+        values = order.argsort()[factor.codes].astype(np.float64)
     return Outcome(node.label, values, categories=labels)
 
 

@@ -54,7 +54,7 @@ def without_ungrouped_arms(
     involves_category = [
         any(variables.values())
         for terms, _ in part.effects
-        for variables in coder.sources(terms, MAX_RANDOM_EFFECTS, "")
+        for variables in coder.variables(terms, MAX_RANDOM_EFFECTS, "")
     ]
     kept = [
         index

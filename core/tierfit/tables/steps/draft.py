@@ -9,11 +9,11 @@ import pandas as pd
 from tierfit.arrays import Bools, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.columns.column import Column
-from tierfit.model.columns.labels import label_of, numbers_in, some_of
+from tierfit.model.columns.labels import label_of, numbers_in, places_in, some_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
 from tierfit.model.columns.source import Source, places_of, source_of
 from tierfit.model.columns.times import TimeKind, in_days, kind_of_time, respelt, time_labels
-from tierfit.model.rows.frame import Frame, places_in
+from tierfit.model.rows.frame import Frame
 from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.codebook import columns_of
