@@ -6,21 +6,23 @@ from functools import cache
 from inspect import Parameter, Signature
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
+from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
 from tierfit.model.build import build_design
 from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.columns.inputs import declared_orders
+from tierfit.model.design import Design
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.report.files import write_file
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
-from tierfit.result import Record
+from tierfit.result import FitResult, Record
 from tierfit.runtime import serial_blas
 from tierfit.tables.given import Table, as_frame
 
@@ -40,7 +42,7 @@ class _AnalysisMethod:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, fitted: Fitted | None, owner: type) -> Callable[..., Any]:
+    def __get__(self, fitted: "Fit | None", owner: type) -> Callable[..., Any]:
         return _method(self._name).__get__(fitted, owner)
 
 
@@ -50,7 +52,7 @@ def _method(name: str) -> Any:
 
     analysis = ANALYSES[name]
 
-    def method(self: Fitted, /, **options: Any) -> Any:
+    def method(self: AnyFitted, /, **options: Any) -> Any:
         return analysis.run(self, analysis.parse(options))
 
     fields = analysis.request.model_fields
@@ -66,14 +68,10 @@ def _method(name: str) -> Any:
     return method
 
 
-@dataclass(frozen=True, repr=False)
-class Fit(Fitted):
-    """A fitted model. It prints as a table; `result` holds the figures.
+class Fit:
+    """A `SingleFit` or a `PooledFit`. It prints as a table; `result` holds the figures."""
 
-    `data_file` is the path that was fitted, if one was.
-    """
-
-    data_file: str | None = None
+    result: FitResult
 
     kenward_roger = _AnalysisMethod()
     cluster_robust = _AnalysisMethod()
@@ -100,7 +98,7 @@ class Fit(Fitted):
     residual_patterns = _AnalysisMethod()
 
     def predict(self, table: Table | None = None, **options: Any) -> "PredictionsResult":
-        """Expected outcomes with intervals, for a DataFrame, a data file or the fitted rows.
+        """Return expected outcomes with intervals, for a DataFrame, a file or the fitted rows.
 
         The keywords are `groups`, `scale`, `interval`, `confidence`, `trials` and `rows`.
         """
@@ -108,29 +106,29 @@ class Fit(Fitted):
 
         analysis = ANALYSES["predictions"]
         request = analysis.parse(options)
-        return analysis.run(self, request, table=None if table is None else as_frame(table))
+        return analysis.run(self._model, request, table=None if table is None else as_frame(table))
 
     def bootstrap(
         self, *, progress: Callable[[int, int], None] | None = None, **options: Any
     ) -> "BootstrapResult":
-        """Errors and intervals from refits. `progress` is told the replicates done, of how many.
+        """Return errors and intervals from refits. `progress` is told how many are done, of all.
 
         The keywords are `kind`, `replicates`, `seed`, `level`, `interval`, `component_interval`,
         `inner_replicates` and, for a likelihood-ratio test, `null_formula`.
         """
         from tierfit.simulating import BOOTSTRAP
 
-        return BOOTSTRAP.run(self, BOOTSTRAP.parse(options), progress=progress)
+        return BOOTSTRAP.run(self._model, BOOTSTRAP.parse(options), progress=progress)
 
     def plot(self, name: str = "coefficients", /, *further: Record, **options: Any) -> "Plot":
-        """A plot, which shows in a notebook and has `save(path)`.
+        """Return a plot, which shows in a notebook and has `save(path)`.
 
         It comes from a further result if one is given, such as a bootstrap. Otherwise the
         analysis behind it is run, with the keywords as its options.
         """
         from tierfit.outputs import plot_fit
 
-        return plot_fit(self, name, further, options)
+        return plot_fit(self._model, name, further, options)
 
     def export(
         self,
@@ -150,11 +148,16 @@ class Fit(Fitted):
         from tierfit.report.exports.registry import export_for, find_export
 
         export = export_for(path) if kind is None else find_export(kind)
-        recipe = Recipe(self.design.spec, data_file or self.data_file or Recipe.data_file)
-        if recipe.data_file != self.data_file:
-            recipe = replace(recipe, levels=declared_orders(self.table, self.design.spec))
+        model = self._model
+        recipe = Recipe(model.spec, data_file or model.data_file or Recipe.data_file)
+        if recipe.data_file != model.data_file:
+            recipe = replace(recipe, levels=declared_orders(model.table, model.spec))
         for file, its_export, its_recipe in files_of(export, Path(path), recipe):
-            write_file(file, export_fit(self, further, its_export, its_recipe))
+            write_file(file, export_fit(model, further, its_export, its_recipe))
+
+    @property
+    def _model(self) -> "AnyFit":
+        return cast("AnyFit", self)
 
     def __repr__(self) -> str:
         return as_text(self.result)
@@ -163,13 +166,35 @@ class Fit(Fitted):
         return as_html(self.result)
 
 
+@dataclass(frozen=True, repr=False)
+class SingleFit(Fitted, Fit):
+    """A fit to one table. `data_file` is the path that was fitted, if one was."""
+
+    data_file: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class PooledFit(PooledFitted, Fit):
+    """A fit to plausible values or imputations. `imputations` holds the single fits."""
+
+    data_file: str | None = None
+
+    @property
+    def design(self) -> list[Design]:
+        """The imputations' designs, which `model_equations` takes together."""
+        return [fit.design for fit in self.imputations]
+
+
+AnyFit: TypeAlias = SingleFit | PooledFit
+
+
 def fit(
     table: Table,
     formula: str,
     *,
     null_models: bool = False,
     **options: Any,
-) -> Fit:
+) -> AnyFit:
     """Fit a model to a DataFrame or a data file. The keywords are the specification's keys.
 
     `null_models` adds the measures that need further fits, such as McFadden's R².
@@ -180,26 +205,27 @@ def fit(
 
 
 def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
-    """Fits side by side, with likelihood-ratio tests. Give them one by one, or as a list."""
+    """Return fits side by side, with likelihood-ratio tests. Give them one by one, or as a list."""
     from tierfit.analyses import run_comparison
 
     models: list[Any] = []
     for given in fits:
         models += given if isinstance(given, list | tuple) else [given]
     for model in models:
-        if not isinstance(model, Fitted):
+        if not isinstance(model, AnyFitted):
             raise InputError(f"compare takes fits, not a {type(model).__name__}.")
     return run_comparison(models)
 
 
-def fit_new_model(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> Fit:
+def fit_new_model(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> AnyFit:
     """Fit a model that nobody has checked, unless the meaning of its columns is in doubt."""
     return fit_spec(table, spec, null_models=null_models, is_new=True)
 
 
 def fit_spec(
     table: pd.DataFrame, spec: Spec, *, null_models: bool = False, is_new: bool = False
-) -> Fit:
+) -> AnyFit:
+    """Fit a model. A new one is refused if the meaning of its columns is in doubt."""
     # pandas copies a shared column before writing to it, so later edits leave the fit alone.
     table = table.copy(deep=False)
     if spec.pooled:
@@ -207,10 +233,11 @@ def fit_spec(
 
         if is_new:
             refuse_doubtful_columns(table, spec)
-        return Fit(**vars(fit_pooled(table, spec, null_models=null_models)))
+        pooled = fit_pooled(table, spec, null_models=null_models)
+        return PooledFit(table, spec, pooled.imputations, pooled.result)
     with serial_blas:
         design = build_design(table, spec, is_new=is_new)
         fitted = fit_design(table, design, check_dispersion=True)
         if null_models:
             fitted = with_null_models(fitted)
-    return Fit(table, fitted.design, fitted.estimates, fitted.result)
+    return SingleFit(table, fitted.design, fitted.estimates, fitted.result)

@@ -7,9 +7,9 @@ from typing import Any
 
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
-from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.inference.pooling.fit import fit_pooled
+from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Recipe, document_of
 from tierfit.report.exports.registry import EXPORTS, Export
@@ -20,7 +20,7 @@ from tierfit.runtime import repeatable_arithmetic
 
 
 def plot_fit(
-    fitted: Fitted, name: str, further: Sequence[Record], options: Mapping[str, Any]
+    fitted: AnyFitted, name: str, further: Sequence[Record], options: Mapping[str, Any]
 ) -> Plot:
     """From the first of `further` that offers this kind of plot, or else from the fit."""
     kind = find_kind(name)
@@ -33,8 +33,8 @@ def plot_fit(
     if result is None and kind.result is not FitResult:
         raise InputError(f"The plot '{name}' is drawn from a {kind.result.__name__}, not a fit.")
     if kind.name == "vpc_curve" and not fitted.result.measures.vpc_curves:
-        if fitted.imputations:
-            fitted = fit_pooled(fitted.table, fitted.design.spec, null_models=True)
+        if isinstance(fitted, PooledFitted):
+            fitted = fit_pooled(fitted.table, fitted.spec, null_models=True)
         else:
             with repeatable_arithmetic():
                 fitted = with_null_models(fitted)
@@ -50,11 +50,12 @@ def files_of(export: Export, path: Path, recipe: Recipe) -> list[tuple[Path, Exp
     return [(path, export, recipe), (data_path, EXPORTS["r_data"], recipe)]
 
 
-def export_fit(fitted: Fitted, further: Sequence[Record], export: Export, recipe: Recipe) -> bytes:
+def export_fit(
+    fitted: AnyFitted, further: Sequence[Record], export: Export, recipe: Recipe
+) -> bytes:
     recipe = replace(recipe, table=lambda: fitted.table)
-    document = document_of(
-        fitted.result, *further, recipe=recipe, equations=model_equations(fitted.design)
-    )
+    equations = model_equations([fit.design for fit in fitted.single_fits])
+    document = document_of(fitted.result, *further, recipe=recipe, equations=equations)
     if export.analysis and not export.suits(document):
         analysis = ANALYSES[export.analysis]
         document = replace(document, results=[analysis.run(fitted, analysis.request())])

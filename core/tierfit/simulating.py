@@ -1,12 +1,12 @@
 """Bootstraps, studies and power: the library's front door to them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pydantic import BaseModel, ValidationError
 
-from tierfit.analyses import Analysis
+from tierfit.analyses.analysis import Analysis, NotPooled
 from tierfit.errors import InputError
 from tierfit.model.spec import Extension, Spec, describe_faults
 from tierfit.report.printing import print_as_tables
@@ -17,7 +17,7 @@ from tierfit.schemas.power import PowerRequest, PowerResult
 from tierfit.schemas.studies import StudyRequest, StudyResult
 
 if TYPE_CHECKING:
-    from tierfit.inference.fitted import Fitted
+    from tierfit.inference.pooling.fitted import AnyFitted
     from tierfit.tables.given import Table
 
 # Is told how much is done, and of how much.
@@ -35,18 +35,22 @@ class Bootstrapping(Analysis):
     result: type[BootstrapResult] = BootstrapResult
     home: str = "bootstrap"
     display: str = "bootstrap:bootstrap_tables"
+    pooling: NotPooled = field(
+        default=NotPooled("Resampling would have to impute each sample anew."), kw_only=True
+    )
     extensions: tuple[Extension, ...] = ("sampling_weights", "variance", "ar1")
 
     def check(self, spec: Spec, request: Any) -> None:
         self.check_extensions(spec)
         request.kind_for(spec)
 
-    def run(self, fitted: "Fitted", request: Any, **more: Any) -> BootstrapResult:
+    def run(self, fitted: "AnyFitted", request: Any, **more: Any) -> BootstrapResult:
+        from tierfit.inference.pooling.fitted import require_single
         from tierfit.simulation.bootstrap import bootstrap
 
-        self.check(fitted.design.spec, request)
+        self.check(fitted.spec, request)
         with repeatable_arithmetic():
-            return bootstrap(fitted, request, **more)
+            return bootstrap(require_single(fitted), request, **more)
 
 
 BOOTSTRAP = Bootstrapping()
@@ -54,7 +58,7 @@ BOOTSTRAP = Bootstrapping()
 
 def study(
     request: str | Mapping[str, Any] | StudyRequest | None = None,
-    source: "Fitted | Table | None" = None,
+    source: "AnyFitted | Table | None" = None,
     *,
     workers: int = 1,
     progress: Progress | None = None,
@@ -65,7 +69,7 @@ def study(
     The keywords replace the request's keys. `source` is the fit, DataFrame or data file that the
     generator draws on, if it needs one. `workers` is a number of processes.
     """
-    from tierfit.inference.fitted import Fitted
+    from tierfit.inference.pooling.fitted import AnyFitted
     from tierfit.simulation.studies.plan import check_source, parse_study
     from tierfit.simulation.studies.presets import preset
     from tierfit.simulation.studies.run import run_study
@@ -82,7 +86,7 @@ def study(
         raise InputError("`workers` must be a whole number.")
     parsed = parse_study(dict(request or {}) | keys)
     check_source(parsed, given=source is not None)
-    data = source if isinstance(source, Fitted | None) else as_frame(source)
+    data = source if isinstance(source, AnyFitted | None) else as_frame(source)
     with repeatable_arithmetic():
         return run_study(parsed, data, progress=progress, workers=workers)
 

@@ -14,6 +14,7 @@ import tierfit
 from imputed_tables import COUNT, MATH, READ, assessment, stacked
 from tierfit import InputError
 from tierfit.analyses import ANALYSES
+from tierfit.fitting import SingleFit
 from tierfit.inference.pooling import fit as pooling
 from tierfit.inference.pooling.rules import joint_reference, pool
 from tierfit.model.imputations import build_imputations
@@ -26,7 +27,7 @@ SLOPES = "math ~ ses + track + (ses | school)"
 BOTH = "math ~ read + track + (1 | school)"
 WEIGHTS = {"sampling_weights": {"observation": "w"}}
 RESIDUALS = {"variance": "~ track", "ar1": "wave"}
-POOLED = {name for name, each in ANALYSES.items() if "plausible_values" in each.extensions}
+POOLED = {name for name, each in ANALYSES.items() if "plausible_values" in each.all_extensions}
 
 
 def singly(formula, table=TABLE, **keys):
@@ -71,7 +72,7 @@ def pooled():
 
 @pytest.fixture(scope="module")
 def each(pooled):
-    return [tierfit.Fit(**vars(fit)) for fit in pooled.imputations]
+    return [SingleFit(**vars(fit)) for fit in pooled.imputations]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +218,7 @@ def test_variances_keep_each_fits_own_kind_of_error(keys):
         rows = [SimpleNamespace(estimate=row.variance, se=row.se, df=None) for row in rows]
         assert (found.variance, found.se) == pytest.approx(by_hand(rows)[:2], rel=1e-4)
     assert fit.result.log_likelihood is None and fit.result.measures.icc_null
-    singles = [tierfit.Fit(**vars(own)) for own in fit.imputations]
+    singles = [SingleFit(**vars(own)) for own in fit.imputations]
     assert_pooled(fit.contrasts().contrasts, [own.contrasts().contrasts for own in singles])
     assert_pooled(fit.marginal_means().means, [own.marginal_means().means for own in singles])
 
@@ -296,7 +297,8 @@ def test_an_outcome_that_is_fitted_exactly_is_named(large, n_rows, columns):
 
 def test_one_fit_that_fails_to_converge_marks_the_whole(monkeypatch):
     def second_fails(imputations, usual=pooling._estimate_each):
-        return [replace(own, converged=k != 1) for k, own in enumerate(usual(imputations))]
+        for k, (estimates, objective) in enumerate(usual(imputations)):
+            yield replace(estimates, converged=k != 1), objective
 
     monkeypatch.setattr(pooling, "_estimate_each", second_fails)
     fit = tierfit.fit(TABLE, SLOPES, plausible_values={"math": MATH})

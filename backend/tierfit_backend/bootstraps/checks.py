@@ -2,7 +2,7 @@
 
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
-from tierfit.model.validation import workable_design
+from tierfit.model.validation import workable_designs
 from tierfit.result import FitResult
 from tierfit.schemas.bootstrap import MAX_VALUES, BootstrapRequest
 from tierfit.simulating import BOOTSTRAP
@@ -28,7 +28,7 @@ def check_bootstrap(context: Context, fit: FitRead, request: BootstrapRequest) -
         if request.null_formula is not None:
             used = table if design.rows is None else table.iloc[design.rows]
             null = fit.spec.model_copy(update={"formula": request.null_formula})
-            workable_design(used, null)
+            workable_designs(used, null)
 
 
 def _check_result(result: FitResult, replicates: int) -> None:

@@ -16,7 +16,7 @@ class BootstrapProcedure(Procedure):
     name = "bootstrap"
     title = "Bootstrap"
     help = "Refits the model to resampled data, for errors and intervals that hold with few groups."
-    extensions = BOOTSTRAP.extensions
+    extensions = BOOTSTRAP.all_extensions
 
     def applies(self, terms: FitTerms) -> bool:
         return terms.result.converged

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from tierfit.analyses import Analysis
-    from tierfit.fitting import Fit
+    from tierfit.fitting import AnyFit
     from tierfit.schemas.batches import BatchRequest
     from tierfit_backend.cli.outputs import Output
 
@@ -132,7 +132,7 @@ def asked_bootstrap(options: dict[str, Any], spec: Spec) -> tuple["Analysis", Ba
 
 
 def _report_fit(
-    fitted: "Fit",
+    fitted: "AnyFit",
     asked: list[tuple["Analysis", BaseModel]],
     outputs: list["Output"],
     *,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tierfit.errors import InputError
-from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.model.spec import Spec
 from tierfit.outputs import export_fit, files_of, plot_fit
 from tierfit.report.exports.document import Recipe, document_of
@@ -75,7 +75,7 @@ def _named(text: str) -> tuple[str | None, Path]:
     return None, Path(text)
 
 
-def _image(name: str, format: str, fitted: Fitted, further: Sequence[Record]) -> bytes:
+def _image(name: str, format: str, fitted: AnyFitted, further: Sequence[Record]) -> bytes:
     return plot_fit(fitted, name, further, {}).render(format)
 
 

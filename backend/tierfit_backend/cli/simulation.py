@@ -16,7 +16,7 @@ from tierfit_backend.cli.options import AsJson, Replicates, Seed, given_only
 from tierfit_backend.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from tierfit.fitting import Fit
+    from tierfit.fitting import AnyFit
 
 commands = typer.Typer()
 
@@ -83,7 +83,7 @@ def _read_study(name: str) -> str | dict[str, Any]:
         ) from None
 
 
-def _fit(data: Path | None, model: str) -> "Fit":
+def _fit(data: Path | None, model: str) -> "AnyFit":
     from tierfit.fitting import fit_new_model
     from tierfit.tables.given import as_frame
 

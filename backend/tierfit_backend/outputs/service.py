@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
-from tierfit.model.validation import workable_design
+from tierfit.model.validation import workable_designs
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Document, Recipe, document_of
 from tierfit.report.exports.registry import EXPORTS, Export
@@ -86,6 +86,6 @@ def write_export(context: Context, *, job: Job, document: Document, export: Expo
         return export.write(document)
     with turn_for(get_dataset(context, dataset_id=job.dataset_id or "")):
         if has_equations:
-            equations = model_equations(workable_design(recipe.table(), recipe.spec))
+            equations = model_equations(workable_designs(recipe.table(), recipe.spec))
             document = replace(document, equations=equations)
         return export.write(document)

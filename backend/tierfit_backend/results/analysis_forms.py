@@ -41,7 +41,7 @@ _NEEDS: dict[str, Callable[[FitTerms], object]] = {
 class AnalysisProcedure(Procedure):
     def __init__(self, analysis: Analysis) -> None:
         self.name, self.title, self.help = analysis.name, analysis.title, analysis.help
-        self._analysis, self.extensions = analysis, analysis.extensions
+        self._analysis, self.extensions = analysis, analysis.all_extensions
         self._request = PredictionsCreate if self.name == "predictions" else analysis.request
 
     def applies(self, terms: FitTerms) -> bool:

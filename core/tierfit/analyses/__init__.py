@@ -15,20 +15,22 @@ from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.comparisons import ComparisonResult
 
 if TYPE_CHECKING:
-    from tierfit.inference.fitted import Fitted
+    from tierfit.inference.pooling.fitted import AnyFitted
 
 
 ANALYSES = {analysis.name: analysis for analysis in CATALOGUE}
 
 
 def find_analysis(name: str) -> Analysis:
+    """Return the analysis of this name, or refuse it with the nearest names."""
     if name not in ANALYSES:
         choices = get_close_matches(name[:100], ANALYSES) or ANALYSES
         raise InputError(f"There is no analysis {name[:100]!r}. Try: {', '.join(choices)}.")
     return ANALYSES[name]
 
 
-def run_comparison(fits: Sequence["Fitted"]) -> ComparisonResult:
+def run_comparison(fits: Sequence["AnyFitted"]) -> ComparisonResult:
+    """Return the fits side by side, with likelihood-ratio tests."""
     from tierfit.inference.comparisons.compare import compare
 
     with repeatable_arithmetic():

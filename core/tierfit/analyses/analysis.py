@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,35 @@ from tierfit.families import FAMILIES
 from tierfit.model.spec import EXTENSIONS, Extension, FamilyName, Spec, describe_faults
 from tierfit.report.tables import Table
 from tierfit.result import Record
-from tierfit.runtime import repeatable_arithmetic
+from tierfit.runtime import checkpoint, repeatable_arithmetic
 from tierfit.schemas.likelihood_inference import RandomTestsRequest
 from tierfit.schemas.predictions import PredictionsRequest
 from tierfit.wording import quoted
 
 if TYPE_CHECKING:
-    from tierfit.inference.fitted import Fitted
+    from tierfit.inference.pooling.fitted import AnyFitted
+
+
+_POOLED: tuple[Extension, ...] = ("plausible_values", "imputation")
+
+
+class Pool(Enum):
+    """How an analysis is offered for a model with plausible values or imputations.
+
+    RESULTS    it runs on each imputation, and its namesake in `inference.pooling.analyses` pools
+               the results, with a rule for each of their fields
+    ESTIMATES  its function takes the pooled fit, and works from the pooled estimates
+    """
+
+    RESULTS = auto()
+    ESTIMATES = auto()
+
+
+@dataclass(frozen=True)
+class NotPooled:
+    """The analysis is refused for a model with plausible values or imputations."""
+
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -27,10 +50,11 @@ class Analysis:
 
     home            the module under `tierfit.inference` with the function `name(fitted, request)`
     display         `module:function` under `tierfit.report`, which turns a result into tables
+    pooling         how it treats plausible values and imputations
     families        outside these it is never defined
     other_families  what to use there
     needs_groups    without a random term it is never defined
-    extensions      those that it takes into account; a model with any other is refused
+    extensions      those of a single fit that it takes into account; any other is refused
     instead         for some of those others, why not, and what to use
     errors_from     by a request's `errors`, the analysis whose conditions then hold too
     """
@@ -42,6 +66,7 @@ class Analysis:
     result: type[Record]
     home: str
     display: str
+    pooling: Pool | NotPooled = field(kw_only=True)
     families: tuple[FamilyName, ...] = tuple(FAMILIES)
     other_families: str = ""
     needs_groups: bool = False
@@ -49,8 +74,15 @@ class Analysis:
     instead: Mapping[Extension, str] = field(default_factory=dict, hash=False)
     errors_from: Mapping[str, "Analysis"] = field(default_factory=dict, hash=False)
 
+    @property
+    def all_extensions(self) -> tuple[Extension, ...]:
+        """Every extension that it is offered for, with those of a pooled fit."""
+        if isinstance(self.pooling, NotPooled):
+            return self.extensions
+        return (*self.extensions, *_POOLED)
+
     def parse(self, options: Mapping[str, Any]) -> BaseModel:
-        """A request from its keys, with any fault as one plain `InputError`."""
+        """Return a request from its keys, with any fault as one plain `InputError`."""
         try:
             return self.request.model_validate(options)
         except ValidationError as error:
@@ -87,21 +119,28 @@ class Analysis:
                 )
 
     def check_extensions(self, spec: Spec) -> None:
+        """Refuse a model with an extension that the analysis would not take into account."""
+        advice = dict(self.instead)
+        if isinstance(self.pooling, NotPooled):
+            advice |= dict.fromkeys(_POOLED, self.pooling.reason)
         for key in spec.extensions:
-            if key not in self.extensions:
+            if key not in self.all_extensions:
                 refusal = f"{self.name} is not offered for a model with {EXTENSIONS[key]}."
-                raise InputError(f"{refusal} {self.instead.get(key, '')}".rstrip())
+                raise InputError(f"{refusal} {advice.get(key, '')}".rstrip())
 
-    def run(self, fitted: "Fitted", request: BaseModel, **more: Any) -> Any:
-        """The result. `more` is for what a request cannot hold: the `table` of predictions."""
-        self.check(fitted.design.spec, request)
+    def run(self, fitted: "AnyFitted", request: BaseModel, **more: Any) -> Any:
+        """Return the result. `more` is what a request cannot hold: the `table` of predictions."""
+        self.check(fitted.spec, request)
         function = resolve_name(f"tierfit.inference.{self.home}:{self.name}")
         with repeatable_arithmetic():
-            if fitted.imputations:
-                from tierfit.inference.pooling.analyses import pool_analysis
-
-                return pool_analysis(self.name, function, fitted, request)
-            return function(fitted, request, **more)
+            if not fitted.spec.pooled or self.pooling is Pool.ESTIMATES:
+                return function(fitted, request, **more)
+            results = []
+            for fit in fitted.single_fits:
+                checkpoint()
+                results.append(function(fit, request, **more))
+            return resolve_name(f"tierfit.inference.pooling.analyses:{self.name}")(fitted, results)
 
     def tables(self, result: Record) -> list[Table]:
+        """Return the tables that show one of its results."""
         return resolve_name(f"tierfit.report.{self.display}")(result)

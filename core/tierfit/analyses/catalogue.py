@@ -1,6 +1,6 @@
 """Every analysis, in the order in which they are listed."""
 
-from tierfit.analyses.analysis import Analysis
+from tierfit.analyses.analysis import Analysis, NotPooled, Pool
 from tierfit.families import family_names
 from tierfit.model.spec import Extension
 from tierfit.schemas import (
@@ -17,10 +17,20 @@ from tierfit.schemas import (
 )
 
 _LINEAR = family_names(lambda family: family.is_linear)
-_POOLED: tuple[Extension, ...] = ("plausible_values", "imputation")
 _STRUCTURES: tuple[Extension, ...] = ("variance", "ar1")
-_ONE_FIT: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES)
-_EVERY = (*_POOLED, *_ONE_FIT)
+_EVERY: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES)
+
+_OWN_SDS = NotPooled(
+    "Each imputation has its own SDs. Use marginal_effects, which are in the outcome's units."
+)
+_OWN_LIKELIHOODS = NotPooled(
+    "Each imputation has its own likelihood. Use the Wald intervals of variance_components."
+)
+_OWN_EFFECTS = NotPooled("Each imputation has its own group effects. Fit one at a time.")
+_OWN_PREDICTIONS = NotPooled(
+    "Each imputation has its own predictions. Use marginal_means, with values in `at`."
+)
+_DIAGNOSTIC = NotPooled("It checks a model against one complete table. Fit one at a time.")
 
 
 def _advice(weights: str, structures: str = "") -> dict[Extension, str]:
@@ -35,9 +45,9 @@ _KENWARD_ROGER = Analysis(
     coefficient_tests.KenwardRogerResult,
     "fixed.kenward_roger",
     "tests_and_intervals:kenward_roger_tables",
+    pooling=Pool.RESULTS,
     families=_LINEAR,
     other_families="The fit's between-within df, or cluster-robust errors, allow for few groups.",
-    extensions=_POOLED,
     instead=_advice(
         "It needs REML. Use the fit's own errors, which are robust, or the bootstrap.",
         "Use the fit's own errors with their Satterthwaite df, or the bootstrap.",
@@ -51,7 +61,7 @@ _CLUSTER_ROBUST = Analysis(
     coefficient_tests.ClusterRobustResult,
     "fixed.cluster_robust",
     "tests_and_intervals:cluster_robust_tables",
-    extensions=_POOLED,
+    pooling=Pool.RESULTS,
     instead=_advice(
         "Use the fit's own errors: they are cluster-robust already.",
         "Use the bootstrap of the kind 'case', or CR2 errors of the model without it.",
@@ -70,6 +80,7 @@ CATALOGUE = (
         coefficient_tests.Type3Result,
         "fixed.type3",
         "tests_and_intervals:type3_tests_tables",
+        pooling=Pool.ESTIMATES,
         extensions=_EVERY,
         errors_from=_ERRORS,
     ),
@@ -81,6 +92,7 @@ CATALOGUE = (
         coefficient_tests.ContrastsResult,
         "fixed.contrasts",
         "tests_and_intervals:contrasts_tables",
+        pooling=Pool.ESTIMATES,
         extensions=_EVERY,
         errors_from=_ERRORS,
     ),
@@ -92,7 +104,8 @@ CATALOGUE = (
         effect_sizes.StandardisedResult,
         "fixed.standardised",
         "tests_and_intervals:standardised_coefficients_tables",
-        extensions=_ONE_FIT,
+        pooling=_OWN_SDS,
+        extensions=_EVERY,
     ),
     Analysis(
         "hedges_g",
@@ -102,6 +115,7 @@ CATALOGUE = (
         effect_sizes.HedgesResult,
         "fixed.hedges",
         "tests_and_intervals:hedges_g_tables",
+        pooling=_OWN_SDS,
         families=_LINEAR,
         other_families="Report an odds or rate ratio, or a standardised coefficient.",
         instead=_advice(
@@ -117,6 +131,7 @@ CATALOGUE = (
         variance_components.VarianceComponentsResult,
         "variances.components",
         "tests_and_intervals:variance_components_tables",
+        pooling=Pool.RESULTS,
         extensions=_EVERY,
     ),
     Analysis(
@@ -127,6 +142,7 @@ CATALOGUE = (
         likelihood_inference.RandomTestsResult,
         "variances.random_tests",
         "tests_and_intervals:random_term_tests_tables",
+        pooling=_OWN_LIKELIHOODS,
         needs_groups=True,
         extensions=_STRUCTURES,
         instead=_advice(
@@ -142,6 +158,7 @@ CATALOGUE = (
         likelihood_inference.ProfileResult,
         "profile.intervals",
         "tests_and_intervals:profile_intervals_tables",
+        pooling=_OWN_LIKELIHOODS,
         instead=_advice(
             "A pseudo-likelihood has no valid profile. Use variance_components, or the bootstrap.",
             "Use variance_components, or the bootstrap.",
@@ -155,8 +172,9 @@ CATALOGUE = (
         groups.GroupsResult,
         "groups.effects",
         "groups:groups_tables",
+        pooling=_OWN_EFFECTS,
         needs_groups=True,
-        extensions=_ONE_FIT,
+        extensions=_EVERY,
     ),
     Analysis(
         "descriptives",
@@ -166,7 +184,8 @@ CATALOGUE = (
         descriptives.DescriptivesResult,
         "descriptives.moments",
         "descriptives:descriptives_tables",
-        extensions=_ONE_FIT,
+        pooling=NotPooled("Each imputation has its own values. Describe one at a time."),
+        extensions=_EVERY,
     ),
     Analysis(
         "build_up",
@@ -176,7 +195,10 @@ CATALOGUE = (
         comparisons.ComparisonResult,
         "comparisons.build_up",
         "comparisons:comparison_tables",
-        extensions=_ONE_FIT,
+        pooling=NotPooled(
+            "Each imputation has its own likelihood. Test the further terms with type III tests."
+        ),
+        extensions=_EVERY,
     ),
     Analysis(
         "predictions",
@@ -186,7 +208,8 @@ CATALOGUE = (
         predictions.PredictionsResult,
         "predictions.rows",
         "predictions:predictions_tables",
-        extensions=_ONE_FIT,
+        pooling=_OWN_PREDICTIONS,
+        extensions=_EVERY,
     ),
     Analysis(
         "marginal_means",
@@ -196,6 +219,7 @@ CATALOGUE = (
         predictions.MarginalMeansResult,
         "predictions.means",
         "predictions:marginal_means_tables",
+        pooling=Pool.RESULTS,
         extensions=_EVERY,
     ),
     Analysis(
@@ -206,6 +230,7 @@ CATALOGUE = (
         predictions.SimpleSlopesResult,
         "predictions.slopes",
         "predictions:simple_slopes_tables",
+        pooling=Pool.RESULTS,
         extensions=_EVERY,
     ),
     Analysis(
@@ -216,6 +241,7 @@ CATALOGUE = (
         predictions.MarginalEffectsResult,
         "predictions.marginal_effects",
         "predictions:marginal_effects_tables",
+        pooling=Pool.RESULTS,
         extensions=_EVERY,
     ),
     Analysis(
@@ -226,7 +252,8 @@ CATALOGUE = (
         diagnostics.ResidualsResult,
         "diagnostics.residuals",
         "diagnostics:residuals_tables",
-        extensions=_ONE_FIT,
+        pooling=_DIAGNOSTIC,
+        extensions=_EVERY,
     ),
     Analysis(
         "influence",
@@ -236,8 +263,9 @@ CATALOGUE = (
         diagnostics.InfluenceResult,
         "diagnostics.influence",
         "diagnostics:influence_tables",
+        pooling=_DIAGNOSTIC,
         needs_groups=True,
-        extensions=_ONE_FIT,
+        extensions=_EVERY,
     ),
     Analysis(
         "collinearity",
@@ -247,7 +275,8 @@ CATALOGUE = (
         diagnostics.CollinearityResult,
         "diagnostics.collinearity",
         "diagnostics:collinearity_tables",
-        extensions=_ONE_FIT,
+        pooling=_DIAGNOSTIC,
+        extensions=_EVERY,
     ),
     Analysis(
         "overdispersion",
@@ -257,6 +286,7 @@ CATALOGUE = (
         diagnostics.OverdispersionResult,
         "diagnostics.overdispersion",
         "diagnostics:overdispersion_tables",
+        pooling=_DIAGNOSTIC,
         families=family_names(lambda family: family.is_count or family.takes_trials),
         instead=_advice(
             "The fit's errors allow for overdispersion already. To measure it in counts, "
@@ -271,6 +301,7 @@ CATALOGUE = (
         diagnostics.ProportionalOddsResult,
         "diagnostics.proportional_odds",
         "diagnostics:proportional_odds_tables",
+        pooling=_DIAGNOSTIC,
         families=family_names(lambda family: family.has_thresholds),
         instead=_advice(
             "Fit a weighted binomial model at each threshold, and compare their coefficients.",
@@ -284,7 +315,8 @@ CATALOGUE = (
         plot_data.CurvesResult,
         "predictions.curves",
         "plot_data:prediction_curves_tables",
-        extensions=_ONE_FIT,
+        pooling=_OWN_PREDICTIONS,
+        extensions=_EVERY,
     ),
     Analysis(
         "group_lines",
@@ -294,8 +326,9 @@ CATALOGUE = (
         plot_data.GroupLinesResult,
         "groups.lines",
         "plot_data:group_lines_tables",
+        pooling=_OWN_EFFECTS,
         needs_groups=True,
-        extensions=_ONE_FIT,
+        extensions=_EVERY,
     ),
     Analysis(
         "residual_patterns",
@@ -305,6 +338,7 @@ CATALOGUE = (
         plot_data.ResidualPatternsResult,
         "diagnostics.patterns",
         "plot_data:residual_patterns_tables",
-        extensions=_ONE_FIT,
+        pooling=_DIAGNOSTIC,
+        extensions=_EVERY,
     ),
 )

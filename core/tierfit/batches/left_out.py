@@ -1,15 +1,22 @@
 """The rows and the whole groups that a fit did not use."""
 
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.field_rules import RecordRule, by_key
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.model.columns.inputs import read_sources
 from tierfit.model.formula import read_formula
 from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.schemas.batches import LeftOut
 
+_MOST = RecordRule(LeftOut, rows=max, groups=by_key(max))
 
-def left_out_of(fitted: Fitted) -> LeftOut:
-    """Count them, whatever the cause. Imputations are counted by the first."""
-    fit = fitted.imputations[0] if fitted.imputations else fitted
+
+def left_out_of(fitted: AnyFitted) -> LeftOut:
+    """Count them, whatever the cause. A pooled fit has the most that any imputation lost."""
+    return _MOST([_left_out_of_single(fit) for fit in fitted.single_fits])
+
+
+def _left_out_of_single(fit: Fitted) -> LeftOut:
     design = fit.design
     if design.rows is None:
         return LeftOut(rows=0, groups=dict.fromkeys(fit.result.n_groups, 0))

@@ -17,7 +17,7 @@ from tierfit.model.formula import read_formula
 from tierfit.model.formula.syntax import parse, quote
 from tierfit.model.rows.parts import blaming, column_named, part_of, rows_by_value
 from tierfit.model.spec import Spec
-from tierfit.model.validation import workable_design
+from tierfit.model.validation import workable_designs
 from tierfit.result import Note
 from tierfit.schemas.batches import MAX_COEFFICIENTS, MAX_FITS, BatchRequest
 from tierfit.wording import describe_look_alikes, quoted
@@ -103,7 +103,7 @@ def check_batch(plan: Plan) -> Design:
         where = "" if task.subgroup is None else f" in {quoted(task.subgroup)}"
         try:
             with blaming(f"For {quoted(task.outcome)}{where}: ", task.rows):
-                design = workable_design(task.table, task.spec)
+                design = workable_designs(task.table, task.spec)[0]
         except InputError as error:
             refusals.append(str(error))
             continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tierfit.batches.left_out import left_out_of
 from tierfit.batches.plan import Plan, Task
 from tierfit.errors import InputError
-from tierfit.fitting import Fit, fit_spec
+from tierfit.fitting import AnyFit, fit_spec
 from tierfit.model.derived.recoding import predictor_categories
 from tierfit.model.rows.parts import blaming
 from tierfit.result import Note
@@ -37,9 +37,9 @@ def _attempt(task: Task) -> tuple[BatchFit, Categories]:
     return blank.model_copy(update={"error": reason}), {}
 
 
-def _categories(fit: Fit) -> Categories:
+def _categories(fit: AnyFit) -> Categories:
     """Of the variables whose first category is the reference for some coefficients."""
-    one = fit.imputations[0] if fit.imputations else fit
+    one = fit.single_fits[0]  # imputations share their categories
     found = predictor_categories(one.table, one.design)
     if fit.result.categories and not one.design.family.has_thresholds:
         found[fit.result.outcome] = fit.result.categories

@@ -12,22 +12,29 @@ from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.summary.result import summarise
 from tierfit.model.design import Design
+from tierfit.model.spec import Spec
 from tierfit.result import FitResult
 from tierfit.runtime import serial_blas
 
 
 @dataclass(frozen=True, repr=False)
 class Fitted:
-    """`table` holds all the user's rows; `design.rows` says which were used.
-
-    A pooled fit has the fit to each of its `imputations`, and its design's rows are the first's.
-    """
+    """`table` holds all the user's rows; `design.rows` says which were used."""
 
     table: pd.DataFrame
     design: Design
     estimates: Estimates
     result: FitResult
-    imputations: Sequence["Fitted"] = ()
+
+    @property
+    def spec(self) -> Spec:
+        """The model's specification."""
+        return self.design.spec
+
+    @property
+    def single_fits(self) -> Sequence["Fitted"]:
+        """This fit alone, where a pooled fit lists its imputations."""
+        return (self,)
 
 
 def fit_design(table: pd.DataFrame, design: Design, *, check_dispersion: bool = False) -> Fitted:

@@ -12,6 +12,7 @@ from tierfit.inference.coefficients import t_tests
 from tierfit.inference.df import choice
 from tierfit.inference.df.choice import row_variances
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import hotelling
 from tierfit.result import Coefficient
@@ -57,7 +58,7 @@ def _joint_df(fitted: Fitted, weights: Floats) -> float:
 
 
 def single_tests(
-    fitted: Fitted,
+    fitted: AnyFitted,
     names: Sequence[str],
     weights: Floats,
     uncertainty: Uncertainty,
@@ -71,13 +72,14 @@ def single_tests(
     errors = without_noise(np.sqrt(np.maximum(variances, 0.0)), sizes)
     usable = (errors > 0.0) & np.isfinite(estimates) & ~np.isnan(uncertainty.df)
     errors = np.where(usable, errors, np.nan)
+    is_satterthwaite = all(fit.estimates.sensitivity for fit in fitted.single_fits)
     # Rounding can leave a df of exactly 1 just below it.
-    least_df = 0.0 if fitted.estimates.sensitivity else 1.0 - 1e-3
+    least_df = 0.0 if is_satterthwaite else 1.0 - 1e-3
     return t_tests(names, estimates, errors, uncertainty.df, least_df=least_df)
 
 
 def joint_test(
-    fitted: Fitted,
+    fitted: AnyFitted,
     name: str,
     weights: Floats,
     covariance: Floats,
@@ -103,7 +105,7 @@ def joint_test(
     return JointTest(term=name, df_num=count, f=f, df_den=df, p_value=special.fdtrc(count, df, f))
 
 
-def _combine(fitted: Fitted, weights: Floats) -> Floats:
+def _combine(fitted: AnyFitted, weights: Floats) -> Floats:
     """Lβ; NaN in a row that uses a coefficient without a finite estimate."""
     unbounded = weights[:, list(fitted.estimates.unbounded)].any(axis=1)
     return np.where(unbounded, np.nan, weights @ fitted.estimates.coefficients)

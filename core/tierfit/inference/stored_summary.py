@@ -15,11 +15,11 @@ from tierfit.errors import InputError
 from tierfit.estimation.estimates import Estimates, StatedDf
 from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
 from tierfit.inference.pooling.rules import complete_df_from, figures
-from tierfit.inference.pooling.uncertainty import pool_estimates
 from tierfit.result import Coefficient, FitResult
 
-AnyFit = TypeVar("AnyFit", bound=Fitted)
+AnyFit = TypeVar("AnyFit", bound=AnyFitted)
 
 # Two searches for one maximum leave errors and df this close, as a share of themselves.
 _SAME = 1e-3
@@ -32,14 +32,15 @@ def as_stored(refit: AnyFit, stored: FitResult) -> AnyFit:
     rows = _rows(stored)
     _refuse_another_model(refit.result, stored)
     errors, df = figures([rows], "se")[0], _stated_df(rows)
-    if not stored.pooling:
-        (fit,) = _with_tests([refit], errors, df)
+    if not isinstance(refit, PooledFitted):
+        (fit,) = _with_tests(refit.single_fits, errors, df)
         return replace(refit, estimates=fit.estimates, result=stored)
+    assert stored.pooling
     # Rubin's rules are undone, to find what they were given.
     within = figures([stored.pooling.coefficients], "within")[0]
     complete_df = complete_df_from(df, 1.0 - within / errors**2, stored.pooling.count - 1)
     fits = _with_tests(refit.imputations, np.sqrt(within), complete_df)
-    return replace(refit, estimates=pool_estimates(fits), result=stored, imputations=fits)
+    return replace(refit, result=stored, imputations=fits)
 
 
 def _rows(result: FitResult) -> list[Coefficient]:

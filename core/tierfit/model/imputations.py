@@ -16,7 +16,7 @@ from tierfit.model.columns.inputs import beside_outcome, columns_read, read_sour
 from tierfit.model.columns.labels import numbers_in, some_of
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.derived.recoding import predictor_categories
-from tierfit.model.design import Design
+from tierfit.model.design import Design, Outcome
 from tierfit.model.formula import read_formula
 from tierfit.model.rows.frame import frame_of
 from tierfit.model.rows.parts import blaming, column_named, part_of, rows_by_value
@@ -36,7 +36,8 @@ class OnDemand(Sequence[Item]):
     """Items that are made on first use. A wide table takes longer to copy than to fit."""
 
     def __init__(self, make: Callable[[int], Item], count: int) -> None:
-        self._make, self._places = cache(make), range(count)
+        self._make = cache(make)
+        self._places = range(count)
 
     def __len__(self) -> int:
         return len(self._places)
@@ -152,19 +153,27 @@ def _only_outcome(spec: Spec, sets: Collection[str]) -> str:
 def _with_other_outcomes(
     first: Design, sources: Sequence[Source], blames: Sequence[str]
 ) -> list[Design] | None:
-    """Every design from the first, if the outcomes have the same gaps."""
-    spec, node, gaps = first.spec, read_formula(first.spec.formula).outcome, sources[0].missing
+    """Return the first design with each outcome, or None if their gaps or their notes differ."""
+    if not all(_have_same_gaps(source, sources[0]) for source in sources):
+        return None
+    node = read_formula(first.spec.formula).outcome
 
-    def design_of(k: int) -> Design | None:
-        source = sources[k]
-        if not (source.missing is gaps or np.array_equal(source.missing, gaps)):  # type: ignore[arg-type]
-            return None
+    def outcome_and_notes(k: int) -> tuple[Outcome, list[Note]]:
         with blaming(blames[k]):
-            frame = frame_of({source.name: source}, spec.levels, first.rows)
-            return replace(first, outcome=build_outcome(node, first.family, frame))
+            frame = frame_of({sources[k].name: sources[k]}, first.spec.levels, first.rows)
+            return build_outcome(node, first.family, frame), frame.notes
 
-    others = for_each(design_of, range(1, len(blames)), first.n_obs)
-    return [first, *filter(None, others)] if all(others) else None
+    built = for_each(outcome_and_notes, range(len(sources)), first.n_obs)
+    outcomes, note_lists = zip(*built, strict=True)
+    if any(notes != note_lists[0] for notes in note_lists):
+        return None
+    return [replace(first, outcome=outcome) for outcome in outcomes]
+
+
+def _have_same_gaps(source: Source, other: Source) -> bool:
+    if source.missing is None or other.missing is None:
+        return source.missing is other.missing
+    return np.array_equal(source.missing, other.missing)
 
 
 def _used(design: Design, n_table: int) -> np.ndarray:

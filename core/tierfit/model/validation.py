@@ -1,5 +1,7 @@
 """Whether a model can be fitted, as far as that shows without fitting it."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from tierfit.model.build import build_design
@@ -12,15 +14,16 @@ from tierfit.model.spec import Spec
 
 
 def checked_design(table: pd.DataFrame, spec: Spec) -> Design:
-    """Return a new model's design, having refused all that shows without fitting."""
-    design = workable_design(table, spec)
+    """Return a new model's design, or one imputation's, or refuse what shows without fitting."""
+    design = workable_designs(table, spec)[0]
     refuse_doubtful_columns(table, spec)
     return design
 
 
-def workable_design(table: pd.DataFrame, spec: Spec) -> Design:
-    """Return the design, or a pooled model's first, taking the columns as they are."""
-    design = build_imputations(table, spec).designs[0] if spec.pooled else build_design(table, spec)
-    asked_points(design)
-    elimination_order(design)
-    return design
+def workable_designs(table: pd.DataFrame, spec: Spec) -> Sequence[Design]:
+    """Return the design, or one for each imputation, taking the columns as they are."""
+    designs = build_imputations(table, spec).designs if spec.pooled else [build_design(table, spec)]
+    for design in designs:
+        asked_points(design)
+        elimination_order(design)
+    return designs

@@ -81,9 +81,12 @@ class _Coefficient:
         return found
 
 
-def model_equations(design: Design) -> list[Level]:
-    """From the rows upwards. Crossed factors share the second level."""
-    return _Writer(design).levels()
+def model_equations(design: Design | Sequence[Design]) -> list[Level]:
+    """Return the equations from the rows upwards. Crossed factors share the second level.
+
+    Given a pooled fit's designs, they hold for every imputation.
+    """
+    return _Writer([design] if isinstance(design, Design) else design).levels()
 
 
 def equations_as_latex(levels: Sequence[Level]) -> str:
@@ -125,8 +128,12 @@ def _digits(numbers: Sequence[int], indices: str) -> str:
 
 
 class _Writer:
-    def __init__(self, design: Design) -> None:
-        self._design, self._formula = design, read_formula(design.spec.formula)
+    def __init__(self, designs: Sequence[Design]) -> None:
+        # Imputations share their terms. If groups are crossed in any, they are written as crossed.
+        design = min(designs, key=lambda design: design.nested)
+        self._design = design
+        self._designs = designs
+        self._formula = read_formula(design.spec.formula)
         variance = variance_formula(design.spec, self._formula)
         self._predictors = [*self._formula.predictors, *(variance.predictors if variance else ())]
         upwards = list(design.groupings)[::-1]
@@ -137,12 +144,14 @@ class _Writer:
         self._homes: dict[str, tuple[int, str]] = {}
         self._symbols: dict[tuple[str, int], Token] = {}
         self._root = _Coefficient()
-        for name, path in zip(design.fixed.names, self._paths(design.fixed), strict=True):
+        fixed_paths = self._paths([version.fixed for version in designs])
+        for name, path in zip(design.fixed.names, fixed_paths, strict=True):
             if any(path) or not design.family.has_thresholds:  # there, thresholds take its place
                 self._root.reach(path).term = name
         for level, tier in enumerate(self._tiers, 1):
             for grouping in tier:
-                for k, path in enumerate(self._paths(grouping.columns)):
+                versions = [version.columns for version in self._versions(grouping)]
+                for k, path in enumerate(self._paths(versions)):
                     factors = tuple(label for product in path[level:] for label in product)
                     self._root.reach(path[:level]).effects.append((grouping, k, factors))
 
@@ -172,13 +181,21 @@ class _Writer:
         above = self._tiers[max(level - 1, 0) :]
         return "i" * (level == 0) + "".join(self._index[g.name] for tier in above for g in tier)
 
-    def _paths(self, columns: Columns) -> Iterator[list[Product]]:
-        """For each column, the variables that it multiplies at each level."""
-        for name, parts in zip(columns.names, columns.parts, strict=True):
+    def _versions(self, grouping: Grouping) -> list[Grouping]:
+        """Return the grouping as each of the designs has it."""
+        return [g for design in self._designs for g in design.groupings if g.name == grouping.name]
+
+    def _paths(self, versions: Sequence[Columns]) -> Iterator[list[Product]]:
+        """Yield for each column the variables that it multiplies at each level.
+
+        `versions` are the same columns in each of the designs.
+        """
+        columns = versions[0]
+        for k, (name, parts) in enumerate(zip(columns.names, columns.parts, strict=True)):
             labels = self._labels(name, parts)
-            for label, values in zip(labels, parts.values(), strict=True):
+            for label, key in zip(labels, parts, strict=True):
                 if label not in self._homes:
-                    self._homes[label] = self._home(values)
+                    self._homes[label] = self._home([version.parts[k][key] for version in versions])
             yield [
                 tuple(label for label in labels if self._homes[label][0] == level)
                 for level in range(len(self._tiers) + 1)
@@ -198,11 +215,11 @@ class _Writer:
             rest = rest[len(labels[-1]) + 1 :]
         return labels
 
-    def _home(self, values: Floats) -> tuple[int, str]:
-        """The highest level within whose groups a variable is constant, and its subscript."""
+    def _home(self, values: Sequence[Floats]) -> tuple[int, str]:
+        """Return the highest level at which a variable is always constant, and its subscript."""
         for level, tier in reversed(list(enumerate(self._tiers, 1))):
             for grouping in tier:
-                if grouping.has_one_each(values):
+                if all(map(Grouping.has_one_each, self._versions(grouping), values)):
                     return level, self._subscript(grouping, level)
         return 0, self._indices(0)
 
@@ -270,10 +287,11 @@ class _Writer:
     def _residual_structure(self, error: Token, variance: Token) -> Iterator[Equation]:
         design = self._design
         if design.variance:
+            versions = [d.variance for d in self._designs if d.variance]
             letter = "α" if len(self._tiers) < _COEFFICIENTS.index("α") else "ν"
             terms = [
                 self._times(Token("symbol", letter, str(k)), tuple(chain(*path)))
-                for k, path in enumerate(self._paths(design.variance))
+                for k, path in enumerate(self._paths(versions))
             ]
             yield _equation("log", "(", variance, ") = ", _joined(" + ", terms))
         if design.spec.ar1 is not None:

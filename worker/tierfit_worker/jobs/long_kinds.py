@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from tierfit.batches import run as batches
 from tierfit.batches.plan import plan_batch
 from tierfit.families import FAMILIES
+from tierfit.inference.pooling.fitted import require_single
 from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.batches import BatchChunk, BatchRequest
 from tierfit.schemas.bootstrap import BootstrapChunk
@@ -35,7 +36,8 @@ class LongJob(Protocol):
 class _Bootstrap:
     def __init__(self, database: Database, job: Job) -> None:
         order = BootstrapOrder(**job.request)
-        self.fit, self.request = recall_fit(database, order.fit_id), order.options
+        self.fit = require_single(recall_fit(database, order.fit_id))
+        self.request = order.options
 
     def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
         done = [BootstrapChunk(**each) for each in finished]

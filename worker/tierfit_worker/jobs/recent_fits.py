@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tierfit.errors import InputError
-from tierfit.fitting import Fit, fit_spec
+from tierfit.fitting import AnyFit, fit_spec
 from tierfit.inference.stored_summary import as_stored
 from tierfit.model.spec import Spec, parse_spec
 from tierfit.result import FitResult
@@ -16,16 +16,17 @@ _PLACES = 4
 _CELLS_A_PLACE = 10**7
 
 
-def _places(fit: Fit) -> int:
+def _places(fit: AnyFit) -> int:
     """A large fit takes the places of several. It keeps its whole table alive."""
-    cells = fit.table.size + fit.design.n_obs * len(fit.design.fixed.names)
+    design = fit.single_fits[0].design
+    cells = fit.table.size + design.n_obs * len(design.fixed.names)
     return min(_PLACES, 1 + cells // _CELLS_A_PLACE)
 
 
-_recent: RowCache[Fit] = RowCache(Job, _PLACES, _places)
+_recent: RowCache[AnyFit] = RowCache(Job, _PLACES, _places)
 
 
-def recall_fit(database: Database, fit_id: str) -> Fit:
+def recall_fit(database: Database, fit_id: str) -> AnyFit:
     if (fit := _recent.get(fit_id)) is not None:
         return fit
     with database.reading() as session:
@@ -35,14 +36,14 @@ def recall_fit(database: Database, fit_id: str) -> Fit:
     return make_fit(database, job)
 
 
-def recall_own_fit(database: Database, job: Job, spec: Spec) -> Fit:
+def recall_own_fit(database: Database, job: Job, spec: Spec) -> AnyFit:
     """A fit to the job's data set that only this job's chunks use."""
     if (fit := _recent.get(job.id)) is None:
         _recent.put(database, job.id, fit := fit_spec(table_of(database, job.dataset_id), spec))
     return fit
 
 
-def make_fit(database: Database, job: Job) -> Fit:
+def make_fit(database: Database, job: Job) -> AnyFit:
     table, spec = table_of(database, job.dataset_id), parse_spec(**job.request)
     # The null models take longer than the fit, and all that they add is in its stored result.
     if job.result:

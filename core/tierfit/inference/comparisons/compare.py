@@ -12,6 +12,7 @@ from tierfit.inference.comparisons.rows import common_rows
 from tierfit.inference.comparisons.wald import NO_COEFFICIENTS, wald_test
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
+from tierfit.inference.pooling.fitted import AnyFitted, require_single
 from tierfit.model.build import build_design
 from tierfit.result import FTest, Note
 from tierfit.runtime import checkpoint
@@ -30,9 +31,10 @@ _WEIGHTED = Note(
 )
 
 
-def compare(fits: Sequence[Fitted]) -> ComparisonResult:
+def compare(models: Sequence[AnyFitted]) -> ComparisonResult:
     """Likelihood-ratio tests and fit measures. Models are refitted where they must be."""
-    check_comparable([fit.design.spec for fit in fits])
+    check_comparable([model.spec for model in models])
+    fits = [require_single(model) for model in models]
     names, rows = [f"Model {k + 1}" for k in range(len(fits))], common_rows(fits)
     tables, designs, cut = [], [], []
     for name, fit, chosen in zip(names, fits, rows, strict=True):

@@ -46,6 +46,14 @@ def overdispersion_note(
 
     A fit that is just being made passes its `objective`, so that none has to be built.
     """
+    ratio = overdispersion_ratio(design, estimates, objective)
+    return describe_overdispersion(design.family, ratio) if ratio else None
+
+
+def overdispersion_ratio(
+    design: Design, estimates: Estimates, objective: FittedObjective | None
+) -> float | None:
+    """Return Pearson's ratio, if it is clearly above 1."""
     if not _has_fixed_variance(design.family) or design.weights or is_single_response(design):
         return None
     if not estimates.converged or estimates.log_likelihood is None:
@@ -56,14 +64,16 @@ def overdispersion_note(
     # the more the larger the counts are, so they serve only to spare most fits another search.
     if not _clear_ratio(design, objective.linear_predictor(roughly=True), n_coefficients):
         return None
-    ratio = _clear_ratio(design, objective.linear_predictor(), n_coefficients)
-    if not ratio:
-        return None
+    return _clear_ratio(design, objective.linear_predictor(), n_coefficients)
+
+
+def describe_overdispersion(family: Family, ratio: float) -> Note:
+    """Return the note on counts with this Pearson ratio."""
     return Note(
         code="overdispersion",
         message=f"The counts vary at least {math.floor(10 * ratio) / 10:,} times as much as this "
         "model allows (Pearson's ratio), so its standard errors and p-values are too small. "
-        f"{_remedy(design.family)}, or look for a missing predictor or level.",
+        f"{_remedy(family)}, or look for a missing predictor or level.",
     )
 
 

@@ -13,6 +13,7 @@ from tierfit.inference.coefficients import slope_positions
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_notes
 from tierfit.inference.linear_tests import adjust, joint_test, single_tests
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.schemas.coefficient_tests import (
     Contrast,
@@ -23,14 +24,16 @@ from tierfit.schemas.coefficient_tests import (
 from tierfit.wording import listed, quoted
 
 
-def contrasts(fitted: Fitted, request: ContrastsRequest) -> ContrastsResult:
-    terms = coefficient_names(fitted.design, fitted.estimates.kept)
-    slopes = slope_positions(fitted.design, fitted.estimates)
+def contrasts(fitted: AnyFitted, request: ContrastsRequest) -> ContrastsResult:
+    """Return each contrast's t test, and the F test that all of them hold."""
+    named = fitted.single_fits[0]  # only for the coefficients' names, which imputations share
+    terms = coefficient_names(named.design, named.estimates.kept)
+    slopes = slope_positions(named.design, named.estimates)
     asked = request.contrasts or [Contrast(weights={terms[k]: 1.0}) for k in slopes]
     if not asked:
         raise InputError("The model has no predictor. Give the weights of a contrast.")
     names = [each.name or _written_out(each) for each in asked]
-    weights = np.array([_weights(fitted, terms, each) for each in asked])
+    weights = np.array([_weights(named, terms, each) for each in asked])
     values = np.array([each.value for each in asked])
     free = _independent(weights * np.nan_to_num(fitted.estimates.errors, nan=1.0), values)
 

@@ -10,7 +10,9 @@ from tierfit.inference.fixed.cluster_robust import robust_uncertainty
 from tierfit.inference.fixed.clusters import find_clusters
 from tierfit.inference.fixed.kenward_roger import adjusted_uncertainty, by_reml
 from tierfit.inference.linear_tests import Uncertainty, model_based
-from tierfit.inference.pooling.uncertainty import pool_estimates, pool_uncertainty
+from tierfit.inference.pooling.field_rules import union
+from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
+from tierfit.inference.pooling.uncertainty import pool_uncertainty
 from tierfit.result import Note
 from tierfit.schemas.coefficient_tests import ErrorChoice
 from tierfit.wording import listed, quoted
@@ -19,18 +21,25 @@ _FAILURES = ("separation", "not_converged")
 
 
 def chosen_uncertainty(
+    fitted: AnyFitted, choice: ErrorChoice, rows: Floats, hypotheses: Sequence[Floats]
+) -> tuple[AnyFitted, Uncertainty, list[Note]]:
+    """Return the fit to test, which for Kenward–Roger may be a refit, its uncertainty and notes."""
+    if not isinstance(fitted, PooledFitted):
+        return _of_single_fit(fitted, choice, rows, hypotheses)
+    chosen = [_of_single_fit(fit, choice, rows, hypotheses) for fit in fitted.imputations]
+    fits, uncertainties, note_lists = zip(*chosen, strict=True)
+    # The pooled fit's own notes on failures say which imputations failed.
+    others = [note for note in union(note_lists) if note.code not in _FAILURES]
+    return (
+        replace(fitted, imputations=fits),
+        pool_uncertainty(fits, uncertainties, rows, hypotheses),
+        [*failure_notes(fitted), *others],
+    )
+
+
+def _of_single_fit(
     fitted: Fitted, choice: ErrorChoice, rows: Floats, hypotheses: Sequence[Floats]
 ) -> tuple[Fitted, Uncertainty, list[Note]]:
-    """With the fit that it belongs to, which for Kenward–Roger may be a refit."""
-    if fitted.imputations:
-        chosen = [chosen_uncertainty(fit, choice, rows, hypotheses) for fit in fitted.imputations]
-        fits, each, remarks = zip(*chosen, strict=True)
-        refitted = (note for own in remarks for note in own if note.code not in _FAILURES)
-        return (
-            replace(fitted, estimates=pool_estimates(fits)),
-            pool_uncertainty(fits, each, rows, hypotheses),
-            [*failure_notes(fitted), *dict.fromkeys(refitted)],
-        )
     if choice.errors == "cr2":
         clusters = find_clusters(fitted, choice.cluster)
         return fitted, robust_uncertainty(fitted, clusters, rows, hypotheses), []
@@ -42,7 +51,7 @@ def chosen_uncertainty(
     return fitted, model_based(fitted, rows, hypotheses), failure_notes(fitted)
 
 
-def failure_notes(fitted: Fitted) -> list[Note]:
+def failure_notes(fitted: AnyFitted) -> list[Note]:
     """What the fit says against its own estimates."""
     return [note for note in fitted.result.notes if note.code in _FAILURES]
 

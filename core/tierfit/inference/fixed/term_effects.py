@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.inference.rounding import column_mean
 from tierfit.model.derived.term_columns import TermColumns, term_columns
 from tierfit.model.design import Design
@@ -27,8 +27,9 @@ class TermEffects:
     held     each numeric moderator's place, by the name that the coefficients give it
     """
 
-    def __init__(self, fitted: Fitted, place: ModeratorPlace) -> None:
-        self._design = design = fitted.design
+    def __init__(self, fitted: AnyFitted, place: ModeratorPlace) -> None:
+        # Imputations share their terms and categories. `_mean` reads the values of all.
+        self._design = design = fitted.single_fits[0].design
         formula = read_formula(design.spec.formula)
         self.written = formula.fixed.terms
         self.terms = term_columns(design.fixed, self.written)
@@ -104,10 +105,10 @@ class TermEffects:
         return len(counts) + (sum(counts.values()) < self._design.n_obs)
 
 
-def _mean(fitted: Fitted, terms: list[TermColumns], name: str) -> float:
+def _mean(fitted: AnyFitted, terms: list[TermColumns], name: str) -> float:
     """Return a number's mean over the rows used, and over any imputations."""
     term = next(term for term in terms if name in term.numbers)
-    designs = [fit.design for fit in fitted.imputations or [fitted]]
+    designs = [fit.design for fit in fitted.single_fits]
     return fmean(column_mean(term.values_of(name, d.fixed), d.population) for d in designs)
 
 

@@ -4,6 +4,8 @@ These are the hypotheses that sum-to-zero coding and centred numbers would test,
 fit's own columns.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
@@ -11,11 +13,12 @@ from tierfit.arrays import Floats, add_up
 from tierfit.errors import InputError
 from tierfit.estimation.basis import chunks, find_basis
 from tierfit.inference.coefficients import coefficient_weights
-from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import chosen_uncertainty, untested_notes
 from tierfit.inference.fixed.term_effects import TermEffects
 from tierfit.inference.kept_columns import constant_weights
 from tierfit.inference.linear_tests import joint_test
+from tierfit.inference.pooling.field_rules import same
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.model.derived.term_columns import TermColumns, names_as_written
 from tierfit.model.design import Design
 from tierfit.result import Note
@@ -25,18 +28,19 @@ from tierfit.wording import listed, quoted
 _ROUNDING = 1e-7
 
 
-def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
-    design, kept = fitted.design, list(fitted.estimates.kept)
+def type3_tests(fitted: AnyFitted, request: Type3Request) -> Type3Result:
+    """Return an F test of each term. A pooled fit tests what every imputation can estimate."""
+    designs = [fit.design for fit in fitted.single_fits]
+    kept = same([list(fit.estimates.kept) for fit in fitted.single_fits])
     effects = TermEffects(fitted, request.moderators)
     if not effects.terms:
         raise InputError("The model has no fixed term to test beside the intercept.")
-    aliases, constant = _aliases(design, kept), np.zeros(len(design.fixed.names))
-    if (adding_up := constant_weights(design, kept)) is not None:
-        constant[kept] = adding_up
+    aliases = _side_by_side([_aliases(design, kept) for design in designs])
+    constants = _side_by_side([_constant(design, kept) for design in designs])
     names = names_as_written(effects.written)
     by_name: dict[str, list[Floats]] = {}
     for term in effects.terms:
-        weights = _hypothesis(effects, term, kept, constant)
+        weights = _hypothesis(effects, term, kept, constants)
         by_name.setdefault(names.get(term.name, term.name), []).append(weights)
     hypotheses, reduced = {}, []
     for name, parts in by_name.items():
@@ -45,7 +49,7 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
         if len(estimable) < len(whole):
             reduced.append(quoted(name))
         if len(estimable):
-            hypotheses[name] = coefficient_weights(design, estimable[:, kept])
+            hypotheses[name] = coefficient_weights(designs[0], estimable[:, kept])
 
     nothing = np.empty((0, fitted.estimates.coefficients.size))
     fitted, found, notes = chosen_uncertainty(fitted, request, nothing, list(hypotheses.values()))
@@ -70,16 +74,31 @@ def type3_tests(fitted: Fitted, request: Type3Request) -> Type3Result:
 
 
 def _hypothesis(
-    effects: TermEffects, term: TermColumns, kept: list[int], constant: Floats
+    effects: TermEffects, term: TermColumns, kept: list[int], constants: Floats
 ) -> Floats:
-    """Return rows of weights on all the columns. `constant` has those that add them up to 1."""
+    """Return rows of weights on all the columns. Each of `constants` adds them up to 1."""
     weights = effects.averaged(term)
     # A fully coded term must not test what the grand mean, or the terms before it, stand for.
     alike = {k for other in effects.terms if other.numbers == term.numbers for k in other.positions}
     earlier = weights[:, [k for k in kept if k < term.positions[0] and k in alike]]
     if not term.numbers:
-        earlier = np.column_stack([earlier, weights @ constant])
+        earlier = np.column_stack([earlier, weights @ constants])
     return _combinations_without(weights, earlier)
+
+
+def _side_by_side(matrices: Sequence[Floats]) -> Floats:
+    """Return the columns of the imputations' matrices, or of just one if they are all alike."""
+    if all(np.allclose(matrix, matrices[0], _ROUNDING, 0.0) for matrix in matrices):
+        return matrices[0]
+    return np.hstack(matrices)
+
+
+def _constant(design: Design, kept: list[int]) -> Floats:
+    """Return a column of weights that add the design's columns up to 1, or of zeros if none do."""
+    constant = np.zeros((len(design.fixed.names), 1))
+    if (weights := constant_weights(design, kept)) is not None:
+        constant[kept, 0] = weights
+    return constant
 
 
 def _aliases(design: Design, kept: list[int]) -> Floats:

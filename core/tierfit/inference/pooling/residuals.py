@@ -6,47 +6,87 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.inference.coefficients import t_tests
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.pooling.rules import figures, pool, pool_tests, wald_test
+from tierfit.inference.pooling.field_rules import (
+    RecordRule,
+    coefficients,
+    mean,
+    recomputed,
+    same,
+    withheld,
+)
+from tierfit.inference.pooling.rules import figures, pool, wald_test
 from tierfit.inference.summary.residual_model import log_variance_estimates
 from tierfit.inference.variances.components import correlation_figures
 from tierfit.result import Autocorrelation, FTest, ResidualModel
 
-
-def pool_residual_models(fits: Sequence[Fitted]) -> tuple[ResidualModel | None, dict[str, FTest]]:
-    """With those of its tests that are defined, by their names in `Pooling`."""
-    models = [model for fit in fits if (model := fit.result.residual_model)]
-    if not models:
-        return None, {}
-    variance, ar1, tests = [], None, {}
-    if terms := [each.term for each in models[0].variance]:
-        found = pool_tests([model.variance for model in models])
-        variance = t_tests(terms, found.estimate, found.se, found.df)
-        if np.isfinite(found.se).all():
-            each = [log_variance_estimates(fit.estimates) for fit in fits]
-            values, covariances = map(np.array, zip(*each, strict=True))
-            tests["variance_test"] = wald_test(values[:, 1:], covariances[:, 1:, 1:])
-    if series := [model.ar1 for model in models if model.ar1]:
-        values, errors = (figures([series], key).T for key in ("estimate", "se"))
-        tests["ar1_test"] = wald_test(values, errors[:, :, None] ** 2)
-        found = pool(values, errors**2)
-        one_sided = any(model.ar1_test and model.ar1_test.chi_bar for model in models)
-        ar1 = _autocorrelation(series, found.estimate[0], found.se[0], found.df[0], one_sided)
-    return ResidualModel(variance=variance, ar1=ar1), {k: test for k, test in tests.items() if test}
+_RESIDUAL_MODEL = RecordRule(
+    ResidualModel, variance=coefficients, variance_test=withheld, ar1=recomputed, ar1_test=withheld
+)
+_AUTOCORRELATION = RecordRule(
+    Autocorrelation,
+    time=same,
+    group=same,
+    lag=mean,
+    estimate=mean,
+    se=recomputed,
+    lower=recomputed,
+    upper=recomputed,
+)
 
 
-def _autocorrelation(
-    each: Sequence[Autocorrelation], estimate: float, se: float, df: float, positive: bool
+def pool_residual_models(models: Sequence[ResidualModel]) -> ResidualModel:
+    """Return the pooled structure, without its tests: `Pooling` holds those."""
+    series = [model.ar1 for model in models if model.ar1]
+    is_one_sided = any(model.ar1_test and model.ar1_test.chi_bar for model in models)
+    ar1 = _pool_autocorrelations(series, is_one_sided) if series else None
+    return _RESIDUAL_MODEL(models, ar1=ar1)
+
+
+def variance_test(fits: Sequence[Fitted]) -> FTest | None:
+    """Return the D1 test of a variance formula's slopes, if every fit has their errors."""
+    slopes, covariances = [], []
+    for fit in fits:
+        model = fit.result.residual_model
+        if not (model and model.variance) or any(row.se is None for row in model.variance):
+            return None
+        values, covariance = log_variance_estimates(fit.estimates)
+        slopes.append(values[1:])
+        covariances.append(covariance[1:, 1:])
+    return wald_test(np.array(slopes), np.array(covariances))
+
+
+def ar1_test(fits: Sequence[Fitted]) -> FTest | None:
+    """Return the D1 test of the autocorrelation, if every fit has its error."""
+    series = [model.ar1 for fit in fits if (model := fit.result.residual_model) and model.ar1]
+    if not series:
+        return None
+    estimates, variances = _estimates_and_variances(series)
+    return wald_test(estimates, variances[:, :, None])
+
+
+def _estimates_and_variances(series: Sequence[Autocorrelation]) -> tuple[Floats, Floats]:
+    """Return the m imputations' figures, both of shape (m, 1)."""
+    tables = [[autocorrelation] for autocorrelation in series]
+    return figures(tables, "estimate"), figures(tables, "se") ** 2
+
+
+def _pool_autocorrelations(
+    series: Sequence[Autocorrelation], is_one_sided: bool
 ) -> Autocorrelation:
-    if not all(math.isclose(own.lag, each[0].lag) for own in each):
+    """Return the mean, with its error by Rubin's rules and its interval on Fisher's z."""
+    lags = [autocorrelation.lag for autocorrelation in series]
+    if not math.isclose(min(lags), max(lags)):
         raise InputError(
-            f"The steps of '{each[0].time}' differ between the imputations, so their "
+            f"The steps of '{series[0].time}' differ between the imputations, so their "
             "autocorrelations cannot be pooled."
         )
-    found = correlation_figures(float(estimate), float(se), float(special.stdtrit(df, 0.975)))
-    if positive and "lower" in found:
-        found["lower"] = max(found["lower"], 0.0)
-    changes = {key: found.get(key) for key in ("se", "lower", "upper")}
-    return each[0].model_copy(update=changes | {"estimate": float(estimate)})
+    pooled = pool(*_estimates_and_variances(series))
+    critical_value = special.stdtrit(pooled.df, 0.975)
+    interval = correlation_figures(pooled.estimate.item(), pooled.se.item(), critical_value.item())
+    lower = interval.get("lower")
+    if is_one_sided and lower is not None:
+        lower = max(lower, 0.0)
+    return _AUTOCORRELATION(series, se=interval.get("se"), lower=lower, upper=interval.get("upper"))

@@ -202,7 +202,7 @@ def _named(columns: Columns, wanted: Columns) -> list[Floats | None]:
 
 
 def predictor_categories(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
-    """Return each categorical predictor's labels. The reference, which no coefficient names, leads."""
+    """Return each categorical predictor's labels, with the reference first."""
     sides = (design.fixed, design.variance, *(grouping.columns for grouping in design.groupings))
     if not any("[" in name for side in sides if side for name in side.names):
         return {}

@@ -17,7 +17,7 @@ from tierfit.model.rows.frame import Frame
 def build_grouping(
     part: RandomPart, columns: Columns, blocks: Sequence[int], frame: Frame
 ) -> Grouping:
-    """Return a factor's groups with its random columns. Rows without a group share a filler code."""
+    """Return a factor's groups with its random columns. Rows without a group share a code."""
     blank = frame.gaps(part.columns)
     if blank is None:
         membership = groups = frame.groups(part.columns)

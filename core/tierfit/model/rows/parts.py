@@ -22,7 +22,7 @@ def column_named(table: pd.DataFrame, name: str, levels: list[str] | None = None
 
 
 def rows_by_value(source: Source, levels: list[str] | None, most: int) -> dict[str, Ints]:
-    """Return the rows of each value that occurs, in the column's order. Missing values have none."""
+    """Return the rows of each value that occurs, in the column's order. A gap is no value."""
     rows = None if source.missing is None else np.flatnonzero(~source.missing)
     if rows is not None and not rows.size:
         raise InputError(f"'{source.name}' is missing in every row.")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted, fit_design
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, serial_blas
@@ -26,7 +27,7 @@ from tierfit.simulation.studies.cells import data_sets
 from tierfit.simulation.studies.samples import Sampler, sampler_of
 from tierfit.simulation.studies.truth import true_parameters
 
-Source: TypeAlias = Fitted | pd.DataFrame | None
+Source: TypeAlias = AnyFitted | pd.DataFrame | None
 
 
 def source_fit(plan: StudyPlan, source: Source) -> Fitted | None:
@@ -37,7 +38,7 @@ def source_fit(plan: StudyPlan, source: Source) -> Fitted | None:
         raise ValueError("This study needs the data set or the fit that it was planned with.")
     if isinstance(source, Fitted) and source.design.spec == plan.spec:
         return source
-    table = source.table if isinstance(source, Fitted) else source
+    table = source.table if isinstance(source, AnyFitted) else source
     return fit_design(table, build_design(table, plan.spec))
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.schemas.studies import Chunk, ChunkResult, StudyPlan, StudyRequest, StudyResult
 from tierfit.simulation.studies.chunks import Source, run_chunk, source_fit
 from tierfit.simulation.studies.merge import merge
@@ -33,8 +34,8 @@ def run_study(
 
     `progress` is told the data sets done and their total, which in a search is a guess.
     """
-    if isinstance(source, Fitted):
-        plan = plan_study(request, source.table, source.design.spec)
+    if isinstance(source, AnyFitted):
+        plan = plan_study(request, source.table, source.spec)
     else:
         plan = plan_study(request, source)
     finished, done, total = [], 0, expected_data_sets(plan)

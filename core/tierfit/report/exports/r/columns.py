@@ -79,12 +79,8 @@ class DataColumns:
         return self.categories(column) if is_categorical else self.numbers(column)
 
     def numbers(self, column: str) -> str:
-        # A frame of its own, whose notes are then about this column alone.
-        alone = Frame(self.frame.sources, self.frame.levels, self.frame.rows)
-        alone.numbers(column)
-        meaning = next((_UNITS[note.code] for note in alone.notes), "numbers")
-        if self.frame.sources[column].kind == "date":
-            meaning += " since 1 January 1970"
+        units = {_unit_of(sample.frame, column) for sample in self.samples}
+        meaning = " or ".join(sorted(units))
         return self.stored(column, "number", meaning, lambda sample: sample.frame.numbers(column))
 
     def categories(self, column: str) -> str:
@@ -110,7 +106,7 @@ class DataColumns:
 
     def grouping(self, part: RandomPart) -> str:
         """The groups of a random term. Rows that need none have the model's fillers."""
-        if not self.frame.lacks(part.columns).any():
+        if not any(sample.frame.lacks(part.columns).any() for sample in self.samples):
             return self.groups(part.columns)
 
         def read(sample: Sample) -> Factor:
@@ -157,6 +153,15 @@ class DataColumns:
         columns = {column.name: column.read(sample) for column in self._stored.values()}
         rows = sample.design.rows
         return DataFrame(columns, (np.arange(sample.design.n_obs) if rows is None else rows) + 1)
+
+
+def _unit_of(frame: Frame, column: str) -> str:
+    """Return what a column's numbers count, for the script's legend."""
+    # A frame of its own, whose notes are then about this column alone.
+    alone = Frame(frame.sources, frame.levels, frame.rows)
+    alone.numbers(column)
+    unit = next((_UNITS[note.code] for note in alone.notes), "numbers")
+    return f"{unit} since 1 January 1970" if frame.sources[column].kind == "date" else unit
 
 
 def _listing(labels: Sequence[str]) -> str:

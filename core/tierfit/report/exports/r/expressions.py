@@ -52,7 +52,8 @@ class Variables:
         return self.columns.computed(node.text, f"as.numeric({self._whole(node)})")
 
     def _categories(self, node: Node, inner: Node) -> str:
-        values = np.unique(evaluate_numbers(inner, self.columns.frame))
+        samples = self.columns.samples
+        values = np.unique([evaluate_numbers(inner, sample.frame) for sample in samples])
         if len({f"{value:.{_FACTOR_DIGITS}g}" for value in values}) == values.size:
             return self.columns.computed(node.text, f"factor(as.numeric({self._whole(inner)}))")
         return self.columns.stored(
@@ -121,7 +122,7 @@ class Variables:
         name = self.columns.categories(column)
         if len(matched) == 1:
             return f"{name} {symbol} {string(*matched)}"
-        test = f"{name} %in% {vector(matched)}"
+        test = f"{name} %in% {vector(sorted(matched))}"
         return test if symbol == "==" else f"(!{test})"
 
     def _standardised(self, node: Node) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tierfit.arrays import Floats
+from tierfit.model.design import Design
 from tierfit.model.matrices.residuals import series_of
 from tierfit.report.exports.r.model import ModelCode
 from tierfit.report.exports.r.spelling import assignment
@@ -42,12 +44,17 @@ def _covariance(level: Level) -> str:
     return f"pdBlocked(list({', '.join(blocks)}))" if blocks[1:] else blocks[0]
 
 
+def _gaps(design: Design) -> Floats:
+    assert design.times is not None
+    return series_of(design.times, design.series.group_of_each_row()).gaps
+
+
 def _correlation(terms: ModelTerms, ar1: Autocorrelation, levels: Sequence[Level]) -> str:
-    time, series, design = terms.columns.numbers(ar1.time), levels[-1].column, terms.design
+    time = terms.columns.numbers(ar1.time)
+    series = levels[-1].column
     since_first = f"({time} - ave({time}, {series}, FUN = base::min))"
     lags = terms.columns.computed("lags", f"round({since_first} / {ar1.lag!r}, {_LAG_DIGITS})")
-    assert design.times is not None
-    gaps = series_of(design.times, design.series.group_of_each_row()).gaps / ar1.lag
+    gaps = np.concatenate([_gaps(sample.design) for sample in terms.columns.samples]) / ar1.lag
     # Only whole lags allow a negative autocorrelation.
     function = "corCAR1" if (np.round(gaps, _LAG_DIGITS) % 1).any() else "corAR1"
     return f"{function}(0.2, form = ~ {lags} | {'/'.join(level.column for level in levels)})"

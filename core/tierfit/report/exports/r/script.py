@@ -1,12 +1,12 @@
 """A fit as an R script, and as the file of data that the script reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from textwrap import indent
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
 from tierfit.model.design import Design
-from tierfit.model.design_columns import Columns
 from tierfit.report.exports.document import Document, Recipe
 from tierfit.report.exports.r.columns import DataColumns, samples_of
 from tierfit.report.exports.r.expressions import Variables
@@ -32,15 +32,13 @@ def as_script(document: Document) -> str:
     result = document.result(FitResult)
     columns, model = _translate(document)
     fitting = "\n".join([*columns.computations, *model.lines])
+    designs = [sample.design for sample in columns.samples]
     sections = [
         [f"# tierfit's fit of {string(result.formula)}", _verdict(model)],
         _reading(document.result(Recipe), result, columns),
         model.setup,
         _pooling(fitting, model) if result.pooling else _single_fit(fitting, model, result),
-        [
-            f"message({string(line)})"
-            for line in _differences(result, model, columns.samples[0].design)
-        ],
+        [f"message({string(line)})" for line in _differences(result, model, designs)],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
 
@@ -63,11 +61,15 @@ def _translate(document: Document) -> tuple[DataColumns, ModelCode]:
     return columns, nlme_code(terms) if result.residual_model else family_code(terms)
 
 
-def _differences(result: FitResult, model: ModelCode, design: Design) -> Iterator[str]:
+def _differences(result: FitResult, model: ModelCode, designs: Sequence[Design]) -> Iterator[str]:
     yield from (f"The estimates differ: {cause}" for cause in model.other_estimator)
     yield from model.remarks
     # Only in these models does R search for the coefficients along with the variances.
-    if result.random and not design.family.is_linear and (name := _far_from_zero(design.fixed)):
+    if (
+        result.random
+        and not FAMILIES[result.family].is_linear
+        and (name := _far_from_zero(designs))
+    ):
         yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
     if any(note.code == "few_groups" for note in result.notes):
         yield _WIDENED
@@ -75,11 +77,13 @@ def _differences(result: FitResult, model: ModelCode, design: Design) -> Iterato
         yield _LARGE_SAMPLE
 
 
-def _far_from_zero(fixed: Columns) -> str | None:
-    """Return the name of a column that is nearly constant beside its size, as dates are."""
-    for name, values in zip(fixed.names, fixed.values, strict=True):
-        if values is not None and abs(values.mean()) > _FAR_IN_SDS * values.std():
-            return name
+def _far_from_zero(designs: Sequence[Design]) -> str | None:
+    """Return the name of a column that in some design is nearly constant beside its size."""
+    for position, name in enumerate(designs[0].fixed.names):
+        for design in designs:
+            values = design.fixed.values[position]
+            if values is not None and abs(values.mean()) > _FAR_IN_SDS * values.std():
+                return name
     return None
 
 
