@@ -1,12 +1,13 @@
 """The result of a fit, shared by the library, REST, storage and the pages."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.spec import FamilyName
+from tierfit.model.structure_registry import with_structure_fields
 
 # Half the width of a 95% normal interval, in standard errors.
 Z_95 = 1.959963984540054
@@ -94,15 +95,17 @@ class Autocorrelation(Record):
     upper: float | None = None
 
 
+@with_structure_fields(
+    lambda entry: {entry.key: entry.figures, entry.test_key: (ChiSquareTest | None, None)}
+)
 class ResidualModel(Record):
     """The level-1 residuals' structure. Each part is tested against the model without it."""
 
-    variance: list[Coefficient] = Field(
-        default_factory=list, description="The coefficients of the variance's logarithm."
-    )
-    variance_test: ChiSquareTest | None = None
-    ar1: Autocorrelation | None = None
-    ar1_test: ChiSquareTest | None = None
+    if TYPE_CHECKING:  # The registry adds these.
+        variance: list[Coefficient] = Field(default_factory=list)
+        variance_test: ChiSquareTest | None = None
+        ar1: Autocorrelation | None = None
+        ar1_test: ChiSquareTest | None = None
 
 
 class ByPrediction(Record):
@@ -202,6 +205,11 @@ class MissingInformation(Record):
     fmi: float | None = Field(description="The fraction of missing information.")
 
 
+@with_structure_fields(
+    lambda entry: {
+        entry.test_key: (FTest | None, Field(None, description=f"Of {entry.phrase}.")),
+    }
+)
 class Pooling(Record):
     """How the fits to plausible values or imputations were combined, by Rubin's rules."""
 
@@ -210,8 +218,10 @@ class Pooling(Record):
     imputation: str | None
     coefficients: list[MissingInformation] = Field(description="The thresholds come first.")
     wald: FTest | None = Field(description="Of all coefficients but the intercepts.")
-    variance_test: FTest | None = Field(None, description="Of a variance formula's slopes.")
-    ar1_test: FTest | None = Field(None, description="Of the autocorrelation.")
+
+    if TYPE_CHECKING:  # The registry adds these.
+        variance_test: FTest | None = None
+        ar1_test: FTest | None = None
 
 
 class FitResult(Record):

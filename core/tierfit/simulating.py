@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from tierfit.analyses.analysis import Analysis, NotPooled
 from tierfit.errors import InputError
 from tierfit.model.spec import Extension, Spec, describe_faults
+from tierfit.model.structure_registry import STRUCTURES
 from tierfit.report.printing import print_as_tables
 from tierfit.report.studies import power_tables, studies_tables
 from tierfit.runtime import repeatable_arithmetic
@@ -38,7 +39,7 @@ class Bootstrapping(Analysis):
     pooling: NotPooled = field(
         default=NotPooled("Resampling would have to impute each sample anew."), kw_only=True
     )
-    extensions: tuple[Extension, ...] = ("sampling_weights", "variance", "ar1")
+    extensions: tuple[Extension, ...] = ("sampling_weights", *STRUCTURES)
 
     def check(self, spec: Spec, request: Any) -> None:
         self.check_extensions(spec)

@@ -23,10 +23,10 @@ from tierfit.report.exports.document import Document, Recipe, document_of
 from tierfit.report.exports.registry import EXPORTS
 from tierfit.report.latex import escaped
 from tierfit.report.tables import Table
-from tierfit.report.text import printable
 from tierfit.schemas.bootstrap import BootstrapRequest
 from tierfit.simulation.bootstrap.run import bootstrap
 from tierfit.tables.options import ReadOptions
+from tierfit.wording import printable
 from tierfit_backend.datasets.example import example_csv
 
 ODD = ["<script>", "=1+1", "50%_&", "Größe", "007", "a|b*c*", "{=A1}", "<r>&</r>", "@x", "[a](b)"]

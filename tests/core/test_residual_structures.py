@@ -126,7 +126,7 @@ def test_three_levels_by_reml():
 
 
 def test_negative_autocorrelation_by_ml_in_blocks(monkeypatch):
-    monkeypatch.setattr("tierfit.estimation.linear_likelihood._BLOCK_ROWS", 50)
+    monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", 50)
     check_against_the_dense_likelihood(waves(1, rho=-0.4), "ml")
 
 

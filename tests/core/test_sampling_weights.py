@@ -12,8 +12,9 @@ import tierfit
 from tierfit.errors import InputError
 from tierfit.estimation.objective import (
     group_effects,
-    objective_of,
 )
+from tierfit.estimation.scaled_rows import rows_of
+from tierfit.estimation.weighted_linear import reduce_weighted_rows
 
 SHAPES = {
     "one level": ("", ["observation"], None),
@@ -169,10 +170,10 @@ def test_total_weights_in_any_unit_equal_conditional_ones(seed, family, scaling,
 
 def test_large_tables_in_blocks_agree_with_one_block(monkeypatch):
     keys = {"sampling_weights": LEVELS}
-    for family, module in (("gaussian", "linear"), ("binomial", "marginal")):
+    for family, module in (("gaussian", "cross_products"), ("binomial", "marginal_likelihood")):
         table, formula = weighted(family, n_groups=90), "y ~ x + (1 | g) + (1 | h)"
         whole = tierfit.fit(table, formula, family=family, **keys).result
-        monkeypatch.setattr(f"tierfit.estimation.{module}_likelihood._BLOCK_ROWS", 600)
+        monkeypatch.setattr(f"tierfit.estimation.{module}._BLOCK_ROWS", 600)
         monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
         parts = tierfit.fit(table, formula, family=family, **keys).result
         assert figures(parts) == pytest.approx(figures(whole), abs=1e-5)
@@ -246,7 +247,7 @@ def test_rows_without_a_group_are_refused():
 @pytest.mark.parametrize("room", [0.0, 100.0])
 def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weights, terms, room):
     monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
-    monkeypatch.setattr("tierfit.estimation.linear_likelihood._BLOCK_ROWS", 300)
+    monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", 300)
     monkeypatch.setattr("tierfit.estimation.choice._MANY_ROWS", 0)
     monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
     table, rng = weighted("gaussian", n_groups=120), np.random.default_rng(0)
@@ -267,13 +268,13 @@ def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weigh
     ["1", "0 + x", "0 + x + (1 | g)", "x + w + (x | g)", "x * w + I(2 * x) + (x | g) + (1 | h)"],
 )
 def test_sums_kept_from_the_first_pass_equal_a_second_pass(monkeypatch, terms):
-    monkeypatch.setattr("tierfit.estimation.linear_likelihood._BLOCK_ROWS", 300)
+    monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", 300)
     monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
     table, found = weighted("gaussian", n_groups=120).sample(frac=1, random_state=1), []
     for room in (0.0, 100.0):
         monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
         fit = tierfit.fit(table, f"y ~ {terms}", sampling_weights={"observation": "w1"})
-        assert bool(objective_of(fit.design, fit.estimates).likelihood.top_sums) == bool(room)
+        assert bool(reduce_weighted_rows(rows_of(fit.design))[1]) == bool(room)
         sandwich = fit.estimates.parameters.covariance
         found.append([*figures(fit.result), *errors(fit.result), *sandwich.ravel()])
     assert found[1] == pytest.approx(found[0], rel=1e-6, abs=1e-12)

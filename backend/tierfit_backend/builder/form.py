@@ -9,7 +9,7 @@ from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.formula.variance import variance_formula
+from tierfit.model.formula.residual_inputs import residual_inputs
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import (
     MAX_IMPUTATIONS,
@@ -91,8 +91,8 @@ class Draft(_SpecKeys):
         with suppress(InputError):
             formula = read_formula(self.formula)
             used.update(formula.columns)
-            if variance := variance_formula(Spec(formula="", variance=self.variance), formula):
-                used.update(variance.columns)
+            spec = Spec(formula="", variance=self.variance)
+            used.update(residual_inputs(formula, spec).columns)
         return used
 
     def weights_have_a_kind(self, formula: Formula) -> bool:

@@ -29,10 +29,10 @@ def _read_data(
 ) -> "DataFrame":
     """The table, with remarks on the file and on the columns that are used."""
     from tierfit.model.columns.inputs import columns_read
-    from tierfit.report.text import printable
     from tierfit.tables.profile import profile_columns
     from tierfit.tables.read import read_table
     from tierfit.warmup import is_compiled
+    from tierfit.wording import printable
 
     used = columns_read(spec).union(*spec.plausible_values.values())
     used |= {batch.by or "", *batch.outcomes} if batch else set()

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tierfit.errors import InputError
 from tierfit.inference.comparisons.comparable import check_comparable
+from tierfit.model.structure_registry import STRUCTURES
 from tierfit.report.heading import short_method
 from tierfit.schemas.comparisons import MAX_MODELS
 from tierfit_backend.access import Window
@@ -31,7 +32,7 @@ class ComparisonProcedure(Procedure):
     title = "Side by side"
     help = "This model beside others of the same outcome, with likelihood-ratio tests."
     action = "Compare models"
-    extensions = ("sampling_weights", "variance", "ar1")
+    extensions = ("sampling_weights", *STRUCTURES)
 
     def options_of(self, run: Run) -> dict[str, Any]:
         return run.request

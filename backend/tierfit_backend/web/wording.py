@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tierfit.model.spec import Spec
+from tierfit.report.residuals import report_class
 
 LABELS = {
     "adjustment": "Adjustment of p-values",
@@ -88,10 +89,8 @@ def spec_traits(spec: Spec) -> list[str]:
             spec.weight_scaling, []
         )
         traits.append(f"weighted by {'; '.join(remarks)}")
-    if spec.variance is not None:
-        traits.append(f"variance by {spec.variance.strip().removeprefix('~').strip()}")
-    if spec.ar1 is not None:
-        traits.append(f"AR(1) over {spec.ar1}")
+    for entry in spec.structures:
+        traits.append(report_class(entry).trait(getattr(spec, entry.key)))
     for name, columns in spec.plausible_values.items():
         traits.append(f"{len(columns)} plausible values of {name}")
     if spec.imputation is not None:

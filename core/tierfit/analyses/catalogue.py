@@ -3,6 +3,7 @@
 from tierfit.analyses.analysis import Analysis, NotPooled, Pool
 from tierfit.families import family_names
 from tierfit.model.spec import Extension
+from tierfit.model.structure_registry import STRUCTURES
 from tierfit.schemas import (
     coefficient_tests,
     comparisons,
@@ -17,7 +18,7 @@ from tierfit.schemas import (
 )
 
 _LINEAR = family_names(lambda family: family.is_linear)
-_STRUCTURES: tuple[Extension, ...] = ("variance", "ar1")
+_STRUCTURES: tuple[Extension, ...] = tuple(STRUCTURES)
 _EVERY: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES)
 
 _OWN_SDS = NotPooled(

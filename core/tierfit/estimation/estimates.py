@@ -10,7 +10,6 @@ from tierfit.arrays import Bools, Floats, read_only
 from tierfit.estimation.optimiser import Optimum, Point
 from tierfit.estimation.parameters import Immutable, ParameterVector
 from tierfit.estimation.random_part import GroupVariance, RandomPart
-from tierfit.estimation.residual_likelihood import Autoregression, VariancePart
 from tierfit.families.description import MethodName
 from tierfit.result import Note
 
@@ -100,14 +99,13 @@ class Estimates(Immutable):
     widened         positions of coefficients whose errors are widened for few groups;
                     `uncorrected` then holds the estimates without that
     stated_df       the df of a stored summary, where other rules than today's gave them
-    without         the log-likelihood without the `variance` formula, and without `ar1`
+    without         the log-likelihood without each residual structure, by its key
 
     On the scale of the search; under quasi-likelihood, that of the last working model:
 
     parameters      all of them in named blocks, with their transforms and joint covariance
     z_products      Z′Z / n of each grouping's scaled columns, in the order of elimination
     optimum         where the search ended. A search that goes on from there takes `restart()`
-    variance_part, autoregression   what gives the blocks of a residual structure their meaning
     """
 
     method: MethodName
@@ -135,8 +133,6 @@ class Estimates(Immutable):
     uncorrected: "Estimates | None" = None
     model_based: Floats | None = None
     without: Mapping[str, float | None] = field(default_factory=dict)
-    variance_part: VariancePart | None = None
-    autoregression: Autoregression | None = None
 
     def __post_init__(self) -> None:
         fields = vars(self)

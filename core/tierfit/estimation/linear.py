@@ -1,16 +1,14 @@
-"""Linear models by REML and ML."""
+"""Fitting a linear model by REML or ML: starting values, the search, and the estimates."""
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation import moments
+from tierfit.estimation.cross_products import reduce_rows
 from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
-from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import Optimum, invert, maximise
 from tierfit.estimation.parameters import (
@@ -22,18 +20,13 @@ from tierfit.estimation.parameters import (
     FactorTransform,
     ParameterVector,
 )
-from tierfit.estimation.random_part import RandomPart
-from tierfit.estimation.sandwich import residual_sums, with_linear_sandwich
+from tierfit.estimation.scaled_rows import rows_of
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher
+from tierfit.estimation.weighted_linear import reduce_weighted_rows, residual_sums, with_sandwich
 from tierfit.families.description import MethodName
 from tierfit.model.design import Design
 from tierfit.result import Note
-from tierfit.runtime import in_parallel
 
-Kind = TypeVar("Kind", bound=LinearLikelihood)
-
-# The others start where the first has ended. Meanwhile a second thread need not be idle.
-_FROM_SCRATCH = 2
 _LOST_DIGITS = Note(
     code="lost_digits",
     message="The groups differ so much more than the rows within them that rounding hides the "
@@ -43,95 +36,84 @@ _LOST_DIGITS = Note(
 
 
 def fit_linear(design: Design) -> Estimates:
-    likelihood = linear_likelihood(design)
-    found = _fit(design, likelihood)
+    """Return the estimates of a linear model with independent residuals of one variance."""
     if not design.weights:
-        return found
-    sums = None if likelihood.top_sums else residual_sums(likelihood, [found])
-    return with_linear_sandwich(found, likelihood, sums)
-
-
-def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Estimates] | None:
-    """Nested rows' fits to outcomes that share the passes over the rows, if they are so alike."""
-    source = likelihood_of(LinearLikelihood, design, outcomes)
-    if not source.outcomes_are_alike():
-        return None
-
-    def fit(index: int, near: Optimum | None = None) -> Estimates:
-        own = source.of_outcome(index)
-        start = near and maximise(own, own.evaluate(near.point.x), near.covariance)
-        found = _fit(design, own, start)
-        return with_linear_sandwich(found, own) if source.top_sums else found
-
-    fits = in_parallel(fit, range(_FROM_SCRATCH))
-    first = fits[0].restart()
-    x = first.point.x
-    usable = first.converged and np.array_equal(x, source.random.off_zero(x))
-    rest = range(_FROM_SCRATCH, len(outcomes))
-    fits += in_parallel(partial(fit, near=first if usable else None), rest)
-    if source.top_sums or not design.weights:
-        return fits
-    sums = residual_sums(source, fits)
-    return in_parallel(
-        lambda k: with_linear_sandwich(fits[k], source.of_outcome(k), sums), range(len(fits))
-    )
-
-
-def _fit(design: Design, likelihood: LinearLikelihood, optimum: Optimum | None = None) -> Estimates:
-    random = likelihood.random
-    if not (optimum and optimum.converged):
-        optimum = maximise_linear(likelihood, start_factors(likelihood))
-    if (entries := for_typical_groups(random, likelihood.layout, optimum.point.x)) is not None:
-        other = maximise_linear(likelihood, random.factors(entries))
-        optimum = other if other.converged and is_higher(other, optimum) else optimum
-    return linear_estimates(design, likelihood, optimum, "reml" if likelihood.reml else "ml")
+        return fit_likelihood(design, linear_likelihood(design))
+    rows = rows_of(design)
+    products, top_sums = reduce_weighted_rows(rows)
+    likelihood = LinearLikelihood(products, reml=is_reml(design))
+    fit = fit_likelihood(design, likelihood)
+    return with_sandwich(fit, likelihood, top_sums or residual_sums(rows, products.blocks, [fit]))
 
 
 def linear_likelihood(design: Design) -> LinearLikelihood:
-    return likelihood_of(LinearLikelihood, design, [design.outcome.values])
+    """Return the likelihood of a design without residual structures, having read its rows."""
+    rows = rows_of(design)
+    products = reduce_weighted_rows(rows)[0] if design.weights else reduce_rows(rows)
+    return LinearLikelihood(products, reml=is_reml(design))
 
 
-def likelihood_of(kind: type[Kind], design: Design, outcomes: Sequence[Floats]) -> Kind:
-    layout = Layout(design)
-    response, *others = (y if design.offset is None else y - design.offset for y in outcomes)
-    random = RandomPart(layout.groupings, design.n_obs)
-    reml = design.spec.method != "ml" and not design.weights
-    return kind(design, layout, random, response, reml=reml, others=others)
+def is_reml(design: Design) -> bool:
+    """Return whether a linear model is fitted by REML. With sampling weights it never is."""
+    return design.spec.method != "ml" and not design.weights
+
+
+def fit_likelihood(
+    design: Design, likelihood: LinearLikelihood, optimum: Optimum | None = None
+) -> Estimates:
+    """Return the estimates at the likelihood's maximum. An `optimum` spares the first search."""
+    random = likelihood.random
+    if not (optimum and optimum.converged):
+        optimum = maximise_linear(likelihood, start_factors(likelihood))
+    # Groups of very unequal size can give the likelihood a second peak.
+    entries = for_typical_groups(random, likelihood.layout, optimum.point.x)
+    if entries is not None:
+        other = maximise_linear(likelihood, random.factors(entries))
+        if other.converged and is_higher(other, optimum):
+            optimum = other
+    return linear_estimates(design, likelihood, optimum, "reml" if likelihood.reml else "ml")
 
 
 def maximise_linear(likelihood: LinearLikelihood, factors: list[Floats]) -> Optimum:
+    """Return the maximum that a search from these factors, one Λ for each level, arrives at."""
     point = likelihood.evaluate(likelihood.random.parameters(factors))
     return maximise(likelihood, point, first_linear_covariance(likelihood, factors))
 
 
 def first_linear_covariance(likelihood: LinearLikelihood, factors: list[Floats]) -> Floats:
-    """A guess at the inverse information on Λ, from each factor's expected information."""
-    random = likelihood.random
+    """Return a guess at the inverse information on Λ's k free entries, of shape (k, k).
+
+    It takes each level's expected information as if there were no other. Profiling log σ², whose
+    own information is n / 2, takes away a Schur complement.
+    """
+    random, products = likelihood.random, likelihood.products
     information = np.zeros((random.n_parameters, random.n_parameters))
-    with_variance, start = np.zeros(random.n_parameters), 0
+    with_variance = np.zeros(random.n_parameters)
+    start = 0
     for level, (factor, free) in enumerate(zip(factors, random.free, strict=True)):
-        at = slice(start, start := start + free.size)
-        for block, system in zip(likelihood.blocks, likelihood.systems, strict=True):
-            own, shared = moments.information(system.products(level)[0], factor, free)
-            count = block.counts[level].mean() if block.counts else 1.0
-            information[at, at] += count * own
-            with_variance[at] += count * shared
+        at = slice(start, start + free.size)
+        start = at.stop
+        for block, system in zip(products.blocks, products.systems, strict=True):
+            on_entries, on_both = moments.information(system.products(level)[0], factor, free)
+            weight = block.counts[level].mean() if block.counts else 1.0
+            information[at, at] += weight * on_entries
+            with_variance[at] += weight * on_both
     if not likelihood.variance:
         information -= with_variance * with_variance[:, None] * (2.0 / likelihood.layout.size)
     return invert(information)[0]
 
 
 def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
-    """Each Λ by the method of moments, as in a one-way analysis of variance for each factor."""
-    layout, random = likelihood.layout, likelihood.random
-    total = likelihood.variance or likelihood.mean_products[-1, -1]
+    """Return each level's Λ by the method of moments, as in a one-way analysis of variance."""
+    layout, random, products = likelihood.layout, likelihood.random, likelihood.products
+    total = likelihood.variance or products.mean_products[-1, -1]
     covariances = []
     for level in range(len(layout.groupings)):
         sums = []
-        for block, system in zip(likelihood.blocks, likelihood.systems, strict=True):
-            own, extra = system.products(level)
-            scale = block.counts[level] ** -0.5 if block.counts else 1.0
-            sums.append(moments.between_groups(own, extra[:, -1] * scale))
+        for block, system in zip(products.blocks, products.systems, strict=True):
+            z_products, with_extra = system.products(level)
+            scale = block.shrinks[level] if block.counts else 1.0
+            sums.append(moments.between_groups(z_products, with_extra[:, -1] * scale))
         covariances.append(moments.covariance(add_up(sums), total))
     moments.separate_levels(covariances, layout)
     between = sum(max(covariance.trace(), 0.0) for covariance in covariances)
@@ -150,19 +132,19 @@ def linear_estimates(
     optimum: Optimum,
     method: MethodName,
     notes: Sequence[Note] = (),
-    residual_blocks: Mapping[str, int] | None = None,
 ) -> Estimates:
-    """`residual_blocks` has the sizes of the blocks that the search has before Λ's entries."""
-    point, convert = optimum.point, likelihood.to_coefficients
+    """Return the estimates at an optimum of the likelihood, in the user's units."""
+    point, convert = optimum.point, likelihood.scaling.to_coefficients
     variance, coefficients, covariance = likelihood.in_own_units(point.derived)
-    slopes = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
-    parameters = _parameter_vector(likelihood, optimum, float(variance), residual_blocks or {})
-    z_products = likelihood.mean_z_products()
+    covariance_gradient = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
+    residual_blocks = {structure.key: structure.n_parameters for structure in design.residuals}
+    parameters = _parameter_vector(likelihood, optimum, float(variance), residual_blocks)
+    z_products = likelihood.products.mean_z_products()
     random = likelihood.random.estimates(parameters[FACTORS], design, z_products, float(variance))
     accurate = likelihood.keeps_its_digits(point)
     return Estimates(
         method=method,
-        kept=likelihood.kept,
+        kept=likelihood.scaling.kept,
         coefficients=coefficients,
         covariance=covariance,
         random=random,
@@ -170,8 +152,8 @@ def linear_estimates(
         n_parameters=likelihood.n_fixed + point.x.size + 1,
         converged=optimum.converged and accurate,
         residual_variance=float(variance),
-        fixed_variance=float(likelihood.fixed_variance(coefficients)),
-        sensitivity=CovarianceSensitivity(slopes, optimum.covariance, likelihood.df),
+        fixed_variance=float(likelihood.products.fixed_variance(coefficients)),
+        sensitivity=CovarianceSensitivity(covariance_gradient, optimum.covariance, likelihood.df),
         notes=notes if accurate else [*notes, _LOST_DIGITS],
         parameters=parameters,
         z_products=z_products,
@@ -182,7 +164,7 @@ def linear_estimates(
 def coefficient_transform(likelihood: LinearLikelihood, blocks: Blocks) -> CoefficientTransform:
     """Return the transform from β of the scaled columns, whose y is a residual."""
     return CoefficientTransform(
-        blocks[COEFFICIENTS], likelihood.least_squares, likelihood.to_coefficients
+        blocks[COEFFICIENTS], likelihood.scaling.least_squares, likelihood.scaling.to_coefficients
     )
 
 

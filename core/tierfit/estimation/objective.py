@@ -14,7 +14,7 @@ from tierfit.algebra.levels import over_groups
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.effects import effects_at, linear_predictor
 from tierfit.estimation.estimates import Estimates, GroupEffects
-from tierfit.estimation.linear import coefficient_transform, likelihood_of
+from tierfit.estimation.linear import coefficient_transform, linear_likelihood
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Objective, Point, examine
@@ -26,7 +26,7 @@ from tierfit.estimation.parameters import (
     FactorTransform,
     ParameterVector,
 )
-from tierfit.estimation.residual_likelihood import ResidualLikelihood
+from tierfit.estimation.residual_structure import residual_likelihood
 from tierfit.model.design import Design
 
 
@@ -138,10 +138,9 @@ class LinearObjective(FittedObjective):
     @cached_property
     def likelihood(self) -> LinearLikelihood:
         """The likelihood in the search's own parameters, with β and σ² at their best."""
-        design = self.design
-        is_plain = design.variance is None and design.times is None
-        kind = LinearLikelihood if is_plain else ResidualLikelihood
-        return likelihood_of(kind, design, [design.outcome.values])
+        if self.design.residuals:
+            return residual_likelihood(self.design)
+        return linear_likelihood(self.design)
 
     @cached_property
     def _blocks(self) -> Blocks:
@@ -157,7 +156,7 @@ class LinearObjective(FittedObjective):
     def _sigma(self, x: Floats) -> float:
         """σ of the scaled outcome."""
         (log_variance,) = x[self._blocks[LOG_VARIANCE]]
-        return np.exp(log_variance / 2) / self.likelihood.unit
+        return np.exp(log_variance / 2) / self.likelihood.scaling.unit
 
     def evaluate(self, x: Floats) -> Point:
         """Return the log-likelihood, less a constant, and its gradient.
@@ -180,7 +179,7 @@ class LinearObjective(FittedObjective):
 
         log_determinant = 0.0
         products, factor_gradients = [], []
-        for system in likelihood.systems:
+        for system in likelihood.products.systems:
             system_determinant, schur_complement = system.eliminate(factors)
             log_determinant += system_determinant
             products.append(schur_complement @ residual)
@@ -212,7 +211,7 @@ class LinearObjective(FittedObjective):
         variance, coefficients, _ = likelihood.split(profiled.derived)
         x = np.empty(blocks.size)
         x[blocks[COEFFICIENTS]] = coefficients
-        x[blocks[LOG_VARIANCE]] = math.log(variance * likelihood.unit**2)
+        x[blocks[LOG_VARIANCE]] = math.log(variance * likelihood.scaling.unit**2)
         x[blocks[FACTORS]] = math.sqrt(variance) * profiled.x
         point = self.evaluate(x)
         return point, ParameterVector(
@@ -220,7 +219,7 @@ class LinearObjective(FittedObjective):
             x,
             examine(self, point)[0].covariance,
             coefficient_transform(likelihood, blocks),
-            FactorTransform(blocks[FACTORS], likelihood.random, unit=likelihood.unit),
+            FactorTransform(blocks[FACTORS], likelihood.random, unit=likelihood.scaling.unit),
         )
 
     def find_effects(self) -> list[GroupEffects]:

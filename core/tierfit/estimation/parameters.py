@@ -15,13 +15,12 @@ from tierfit.arrays import Floats, read_only
 from tierfit.estimation.random_part import RandomPart
 from tierfit.families.kernels.thresholds import thresholds_from_gaps
 
-# The names of the blocks. A model has only some of them, and one named after each of its parts.
+# The names of the blocks. A model has only some of them. It has one more for each of its parts and
+# for each of its residual structures, under that one's name.
 COEFFICIENTS = "coefficients"  # the mean's β of the scaled columns, category by category
 THRESHOLDS = "thresholds"  # the logarithms of the gaps between an ordinal model's thresholds
 DISPERSION = "dispersion"  # the part that most families with one have
 LOG_VARIANCE = "log_variance"  # log σ² of a linear model, in the outcome's units
-VARIANCE_FORMULA = "variance"  # δ of the scaled columns of the `variance` formula
-AUTOCORRELATION = "ar1"  # on the scale that `Autoregression` describes
 FACTORS = "factors"  # the free entries of each grouping's Λ, in the order of elimination
 
 _ABSENT = slice(0, 0)

@@ -12,15 +12,15 @@ from tierfit.algebra.groups import collect, spread
 from tierfit.algebra.levels import scaled
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
+from tierfit.estimation.cross_products import fill_systems, reduce_rows
 from tierfit.estimation.effects import effects_at, linear_predictor
 from tierfit.estimation.estimates import Estimates, Modes
-from tierfit.estimation.layout import Layout
 from tierfit.estimation.linear import first_linear_covariance, linear_estimates, start_factors
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal import fit_marginal
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import NEAR, Optimum, Point, climb, maximise
-from tierfit.estimation.random_part import RandomPart
+from tierfit.estimation.scaled_rows import ScaledRows
 from tierfit.families.kernels import kernel_of
 from tierfit.families.kernels.fields import fill_fields, new_fields
 from tierfit.model.design import Design
@@ -75,16 +75,17 @@ class WorkingLikelihood(LinearLikelihood):
         ]
         self.set_outcome(design.outcome.values)
         self._fields = new_fields(self._outcomes, 1)
-        layout, (response, weights) = Layout(design), self._expansion(start)
-        random, reml = RandomPart(layout.groupings, design.n_obs), design.spec.reml
-        super().__init__(design, layout, random, response, reml=reml, weights=weights, variance=1.0)
-        self._parts, q = [], len(random.columns)
-        for block, system in zip(self.blocks, self.systems, strict=True):
+        response, weights = self._expansion(start)
+        self.rows = ScaledRows(design, response, weights)
+        super().__init__(reduce_rows(self.rows), reml=design.spec.reml, variance=1.0)
+        layout = self.layout
+        self._parts, q = [], len(self.random.columns)
+        for block, system in zip(self.products.blocks, self.products.systems, strict=True):
             rows = self.rows.read_unweighted(block.rows)
             run = slice(block.rows.start, block.rows.stop)
             places = layout.order[run].astype(np.intp) if layout.order.size else run
             # The scaled y is a residual from least squares. Its row takes what that leaves out.
-            rows[-1] = response[places] - self.unit * rows[-1]
+            rows[-1] = response[places] - self.scaling.unit * rows[-1]
             self._parts.append((places, rows[q:], block.with_columns(system, rows[:q])))
 
     def set_outcome(self, values: Floats) -> None:
@@ -92,7 +93,7 @@ class WorkingLikelihood(LinearLikelihood):
 
     def may_be_separated(self, point: Point) -> bool:
         """Whether some coefficient may rest on rows alone that are predicted with certainty."""
-        variance = self.split(point.derived)[2].trace() * self.unit**2
+        variance = self.split(point.derived)[2].trace() * self.scaling.unit**2
         return bool(variance * self.layout.size * _CERTAIN > 0.01)
 
     def solve(self, x: Floats, covariance: Floats, tolerance: float) -> Estimates:
@@ -113,7 +114,8 @@ class WorkingLikelihood(LinearLikelihood):
         for left in reversed(range(_ROUNDS)):
             response, weights = self._expansion(eta)
             np.copyto(self.rows.weights, weights)
-            self.set_response(response)
+            self.rows.set_response(response)
+            fill_systems(self.rows, self.products.blocks, self.products.systems)
             point = self.evaluate(x)
             if thorough or not left:
                 optimum = maximise(self, point, covariance)
@@ -151,10 +153,10 @@ class WorkingLikelihood(LinearLikelihood):
     def _predictor(self, point: Point) -> Floats:
         eta, factors = self._offset.copy(), self.random.flat(point.x)
         coefficients = np.ones(self.n_fixed + 1)
-        coefficients[:-1] = point.derived[1 : coefficients.size] * self.unit
+        coefficients[:-1] = point.derived[1 : coefficients.size] * self.scaling.unit
 
         def fill(index: int) -> None:
-            (places, rows, groups), system = self._parts[index], self.systems[index]
+            (places, rows, groups), system = self._parts[index], self.products.systems[index]
             part = coefficients.dot(rows)[None]
             if self._design.spec.method == "pql":
                 pulls = self._row_weights[places] * (self.rows.response[places] - part)

@@ -11,9 +11,11 @@ import numpy as np
 from tierfit.arrays import Bools, Floats
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
+from tierfit.estimation.cross_products import fill_systems, reduce_rows
 from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear import first_linear_covariance, linear_likelihood, maximise_linear
+from tierfit.estimation.linear import first_linear_covariance, is_reml, maximise_linear
+from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal_estimates import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
@@ -29,6 +31,7 @@ from tierfit.estimation.optimiser import (
 )
 from tierfit.estimation.parameters import DISPERSION, FACTORS
 from tierfit.estimation.quasi_likelihood import WorkingLikelihood
+from tierfit.estimation.scaled_rows import less_offset, rows_of
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher, other_starts
 from tierfit.model.design import Design
 from tierfit.model.partitions import is_constant
@@ -184,7 +187,9 @@ def _search(
 
 def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Refits:
     """Converted all at once, since that would cost as much as a small model's search."""
-    likelihood = linear_likelihood(design)
+    rows = rows_of(design)
+    products = reduce_rows(rows)
+    likelihood = LinearLikelihood(products, reml=is_reml(design))
     random, p = likelihood.random, likelihood.n_fixed
     x = random.off_zero(parent.optimum.point.x)
     covariance = first_linear_covariance(likelihood, random.factors(x))
@@ -192,7 +197,8 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
     points, layout = [], likelihood.layout
     unequal = for_typical_groups(random, layout, np.zeros(x.size)) is not None
     for values in outcomes:
-        likelihood.set_response(values if design.offset is None else values - design.offset)
+        rows.set_response(less_offset(design, values))
+        fill_systems(rows, products.blocks, products.systems)
         optimum = _search(likelihood, x, covariance, NEAR, hessian=False)
         if unequal and (larger := for_typical_groups(random, layout, optimum.point.x)) is not None:
             other = maximise_linear(likelihood, random.factors(larger))
@@ -203,7 +209,7 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
     derived = np.reshape([point.derived for point in points], (count, failed.derived.size))
     variances, coefficients, covariances = likelihood.in_own_units(derived)
     entries = np.reshape([point.x for point in points], (count, x.size))
-    found = random.variances(entries, likelihood.mean_z_products(), variances)
+    found = random.variances(entries, likelihood.products.mean_z_products(), variances)
     groups, converged = [found[g.name] for g in design.groupings], ~np.isnan(values)
     return Refits(
         coefficients=coefficients,
@@ -213,7 +219,7 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
         singular=converged & np.any([group[1] for group in groups], axis=0),
         residual_variance=variances,
         dispersion=np.full(count, np.nan),
-        fixed_variance=likelihood.fixed_variance(coefficients),
+        fixed_variance=likelihood.products.fixed_variance(coefficients),
         log_likelihood=values,
         converged=converged,
     )

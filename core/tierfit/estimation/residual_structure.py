@@ -1,7 +1,8 @@
-"""Fitting linear models with a variance formula or AR(1) residuals, from the plain model up."""
+"""Fitting linear models with residual structures, from the plain model up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 
@@ -10,74 +11,83 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.linear import (
     first_linear_covariance,
     fit_linear,
-    likelihood_of,
+    is_reml,
     linear_estimates,
 )
 from tierfit.estimation.optimiser import Optimum, maximise
-from tierfit.estimation.parameters import AUTOCORRELATION, VARIANCE_FORMULA
+from tierfit.estimation.parameters import FACTORS
 from tierfit.estimation.residual_likelihood import ResidualLikelihood
+from tierfit.estimation.scaled_rows import rows_of
 from tierfit.estimation.second_peaks import is_higher
 from tierfit.model.design import Design
+from tierfit.model.residuals.structure import ResidualStructure, Start
 
-# Correlations over the typical gap to start from, each with a factor on Λ. A strong
-# autocorrelation and a random intercept explain much the same, and each may have its own peak.
-_STARTS = ((0.2, 1.0), (0.7, 0.3))
-# Beyond this many rows the two are told apart well enough for one start.
+# The fits with some of a model's structures, by the keys of those.
+Fits = Mapping[frozenset[str], Estimates]
+
+# Beyond this many rows, correlated residuals and random effects are told apart well enough for
+# one start.
 _CLEAR_ROWS = 20_000
 
 
 def fit_residual_structure(design: Design) -> Estimates:
-    """`without` holds the log-likelihood without each part, for the tests."""
-    plain = fit_linear(replace(design, variance=None, times=None))
-    if design.variance is None or design.times is None:
-        key = "ar1" if design.variance is None else "variance"
-        return replace(_fit(design, plain), without={key: plain.log_likelihood})
-    unequal = _fit(replace(design, times=None), plain)
-    correlated = _fit(replace(design, variance=None), plain)
-    without = {"ar1": unequal.log_likelihood, "variance": correlated.log_likelihood}
-    return replace(_fit(design, plain, unequal, correlated), without=without)
+    """Return the estimates, whose `without` holds the log-likelihood without each structure.
+
+    Every subset of the structures is fitted, the smaller ones first. They give starts and tests.
+    """
+    fits = {frozenset[str](): fit_linear(replace(design, residuals=()))}
+    for count in range(1, len(design.residuals) + 1):
+        for structures in combinations(design.residuals, count):
+            keys = frozenset(structure.key for structure in structures)
+            fits[keys] = _fit(replace(design, residuals=structures), fits)
+    without = {key: fits[keys - {key}].log_likelihood for key in keys}
+    return replace(fits[keys], without=without)
 
 
-def _fit(design: Design, plain: Estimates, *parts: Estimates) -> Estimates:
-    likelihood = likelihood_of(ResidualLikelihood, design, [design.outcome.values])
-    first, *others = _starts(likelihood, plain, parts)
-    best = search(likelihood, first)
+def residual_likelihood(design: Design) -> ResidualLikelihood:
+    """Return the likelihood of a design that has residual structures."""
+    return ResidualLikelihood(rows_of(design), design.residuals, reml=is_reml(design))
+
+
+def _fit(design: Design, simpler: Fits) -> Estimates:
+    likelihood = residual_likelihood(design)
+    first, *others = _starts(likelihood, design.residuals, simpler)
+    best = _search(likelihood, first)
     for x in others if design.n_obs < _CLEAR_ROWS else ():
-        other = search(likelihood, x)
-        best = other if other.converged and (is_higher(other, best) or not best.converged) else best
-    blocks = {
-        VARIANCE_FORMULA: likelihood.n_deltas,
-        AUTOCORRELATION: likelihood.n_own - likelihood.n_deltas,
-    }
-    return replace(
-        linear_estimates(design, likelihood, best, plain.method, residual_blocks=blocks),
-        variance_part=likelihood.variance_part,
-        autoregression=likelihood.autoregression,
-    )
+        other = _search(likelihood, x)
+        if other.converged and (is_higher(other, best) or not best.converged):
+            best = other
+    return linear_estimates(design, likelihood, best, simpler[frozenset()].method)
 
 
 def _starts(
-    likelihood: ResidualLikelihood, plain: Estimates, parts: Sequence[Estimates]
+    likelihood: ResidualLikelihood, structures: Sequence[ResidualStructure], simpler: Fits
 ) -> list[Floats]:
-    """The most promising first. `parts` are the fits with the variance and with AR(1) alone."""
-    series, equal = likelihood.autoregression, np.zeros(likelihood.n_deltas)
-    off_zero, entries = likelihood.random.off_zero, plain.optimum.point.x
-    if not series:
-        return [np.append(equal, off_zero(entries))]
-    starts, deltas = [], [equal]
-    if parts:
-        unequal, correlated = (part.optimum.point.x for part in parts)
-        starts.append(np.concatenate([equal, correlated[:1], off_zero(correlated[1:])]))
-        deltas.append(unequal[: equal.size])
-    return starts + [
-        np.concatenate([delta, [series.start(correlation)], off_zero(entries) * factor])
-        for delta in deltas
-        for correlation, factor in _STARTS
-    ]
+    """Return where to search from, the most promising first."""
+    off_zero = likelihood.random.off_zero
+    choices = [structure.starts() for structure in structures]
+    starts = []
+    for index, structure in enumerate(structures if len(structures) > 1 else ()):
+        alone = simpler[frozenset([structure.key])].parameters
+        if structure.series:
+            # Correlations move Λ the most, so their fit comes first, with its own Λ.
+            parameters = [choice[0].parameters for choice in choices]
+            parameters[index] = alone[structure.key]
+            starts.append(np.concatenate([*parameters, off_zero(alone[FACTORS])]))
+        else:
+            choices[index] = [*choices[index], Start(alone[structure.key])]
+    plain_entries = off_zero(simpler[frozenset()].parameters[FACTORS])
+    for chosen in product(*choices):
+        entries = plain_entries * min(start.random_scale for start in chosen)
+        starts.append(np.concatenate([*(start.parameters for start in chosen), entries]))
+    return starts
 
 
-def search(likelihood: ResidualLikelihood, x: Floats) -> Optimum:
-    point, own = likelihood.evaluate(x), likelihood.n_own
+def _search(likelihood: ResidualLikelihood, x: Floats) -> Optimum:
+    point = likelihood.evaluate(x)
+    of_factors = slice(likelihood.n_residual, None)
+    # Each row tells about as much of a parameter in θ as it does of a variance's logarithm.
     covariance = np.eye(x.size) * (3.0 / likelihood.layout.n_rows)
-    covariance[own:, own:] = first_linear_covariance(likelihood, likelihood.random.factors(x[own:]))
+    factors = likelihood.random.factors(x[of_factors])
+    covariance[of_factors, of_factors] = first_linear_covariance(likelihood, factors)
     return maximise(likelihood, point, covariance)

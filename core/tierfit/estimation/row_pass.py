@@ -16,10 +16,13 @@ _COLUMNS_AT_ONCE = 512
 _NO_SHARE = Share(np.empty((0, 0, 0)), np.empty(0, np.uint32), 0, 0)
 
 
-def read_block(rows: ScaledRows, run: range, system: System | None, share: Share | None) -> None:
-    """Take a block's rows into its system, and into its share of the `TopSums`."""
+def read_block(
+    rows: ScaledRows, run: range, system: System | None, share: Share | None = None
+) -> None:
+    """Read a block's run of the sorted rows into its system, and into its share of `TopSums`."""
     is_fused = system is not None and system.is_compilable and may_fuse()
-    take, size = _take_compiled if is_fused else _take, chunk_size(2 * rows.n_read)
+    take = _take_compiled if is_fused else _take
+    size = chunk_size(2 * rows.n_read)
     step = size * max(_COLUMNS_AT_ONCE // rows.n_read, 1)
     for start in range(run.start, run.stop, step):
         checkpoint()
@@ -36,6 +39,7 @@ def _take(
     stop: int,
     size: int,
 ) -> None:
+    """Read the rows from `start` to `stop`, `size` at a time, of a block that begins at `first`."""
     rows = on_a_line(reading.transform.shape[1], min(size, stop - start))
     for begin in range(start, stop, size):
         if stop - begin < rows.shape[1]:
@@ -44,8 +48,9 @@ def _take(
         if system is not None:
             system.set_rows(begin - first, rows)
         if share.values.size:
-            p, last = share.values.shape[1] - 1, rows[len(rows) - share.width :]
-            fill_cross_products(last, p, share.bounds, begin - first, share.first, share.values)
+            p = share.values.shape[1] - 1
+            extra = rows[len(rows) - share.width :]
+            fill_cross_products(extra, p, share.bounds, begin - first, share.first, share.values)
 
 
 _take_compiled = kernel(_take)

@@ -1,59 +1,39 @@
-"""A linear model's level-1 residuals: their variances, and how they follow one another."""
+"""A fitted linear model's level-1 residuals: their variances, whitening and draws."""
 
-from functools import cached_property
+import math
 
 import numpy as np
-from scipy.linalg import solve_banded
 
-from tierfit.arrays import Floats, Ints
+from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.layout import Layout
-from tierfit.estimation.parameters import AUTOCORRELATION, VARIANCE_FORMULA
-from tierfit.estimation.residual_likelihood import LEAST_VARIANCE
+from tierfit.estimation.whitening import ResidualCovariance
 from tierfit.model.design import Design
 
 
 class RowNoise:
-    """eᵢ / σᵢ = φᵢ e_before / σ_before + κᵢ εᵢ for independent standard normal ε.
+    """The residuals e ~ N(0, σ²R) at the estimates. Rows are in the design's order.
 
-    Rows are in the design's order, along the last axis. `variances` holds each σᵢ².
+    variances  (n,)  the diagonal of σ²R
     """
 
     def __init__(self, design: Design, estimates: Estimates) -> None:
         assert estimates.residual_variance is not None
-        self._design, parameters, n = design, estimates.parameters, design.n_obs
-        order = Layout(design).arrange(np.arange(n), range(n))
-        self.variances = np.full(n, estimates.residual_variance)
-        if part := estimates.variance_part:
-            self.variances[order] *= part.shares(parameters[VARIANCE_FORMULA])[0] + LEAST_VARIANCE
-        self._phi, self._before = np.zeros(n), np.arange(n)
-        if series := estimates.autoregression:
-            self._phi[order] = series.by_row(parameters[AUTOCORRELATION].item())[0]
-            self._before[order] = order[series.previous]
-        self._sds, self._kappa = np.sqrt(self.variances), np.sqrt(1.0 - self._phi**2)
+        parameters = [estimates.parameters[structure.key] for structure in design.residuals]
+        self._covariance = ResidualCovariance(design.residuals, np.concatenate(parameters))
+        self._sigma = math.sqrt(estimates.residual_variance)
+        self.variances = np.full(design.n_obs, estimates.residual_variance)
+        if self._covariance.variance_ratios is not None:
+            self.variances *= self._covariance.variance_ratios
 
     def whiten(self, values: Floats) -> Floats:
-        """The map from e to ε."""
-        scaled = values / self._sds
-        return (scaled - self._phi * scaled.take(self._before, axis=-1)) / self._kappa
+        """Apply, along the last axis, the map that makes e independent and standard normal."""
+        return self._covariance.whiten(values) / self._sigma
 
     def draw(self, generator: np.random.Generator) -> Floats:
-        noise = self._kappa * generator.standard_normal(self._sds.size)
-        if self._design.times is not None:
-            order, bands = self._recursion
-            noise[order] = solve_banded((1, 0), bands, noise[order])
-        return self._sds * noise
-
-    @cached_property
-    def _recursion(self) -> tuple[Ints, Floats]:
-        """The order of time within each series, and the bidiagonal matrix of 1 and -φ in it."""
-        assert self._design.times is not None
-        order = np.lexsort((self._design.times, self._design.series.group_of_each_row()))
-        return order, np.array([np.ones(order.size), -np.roll(self._phi[order], -1)])
+        """Return new residuals, of shape (n,)."""
+        return self._sigma * self._covariance.colour(generator.standard_normal(self.variances.size))
 
 
 def row_noise(design: Design, estimates: Estimates) -> RowNoise | None:
-    """None without a variance formula or AR(1) residuals."""
-    if estimates.variance_part or estimates.autoregression:
-        return RowNoise(design, estimates)
-    return None
+    """Return the residuals' distribution, or None for a model without a residual structure."""
+    return RowNoise(design, estimates) if design.residuals else None

@@ -19,15 +19,9 @@ from tierfit.model.columns.source import Source
 from tierfit.model.design import Design, Grouping
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.formula.variance import variance_formula
 from tierfit.model.matrices.groupings import arrange, build_grouping
 from tierfit.model.matrices.predictors import fixed_columns
-from tierfit.model.matrices.residuals import (
-    MAX_VARIANCE_COEFFICIENTS,
-    check_groups,
-    check_time_column,
-    read_times,
-)
+from tierfit.model.matrices.residuals import build_residuals
 from tierfit.model.matrices.weights import build_weights
 from tierfit.model.rows.selection import Selection, choose_rows
 from tierfit.model.spec import Spec
@@ -68,7 +62,10 @@ def _build_matrices(terms: CodedTerms, formula: Formula, spec: Spec) -> Design:
     check_estimable(terms.outcome, fixed, groupings, spec, selection)
     groupings, nested = arrange(groupings, formula.random, frame)
     offsets = [evaluate_numbers(node, frame) for node in formula.offsets]
-    extensions = _extensions(terms, formula, spec, groupings, nested)
+    weights = None
+    if spec.sampling_weights:
+        weights = build_weights(spec, formula, groupings, nested, frame)
+    residuals = build_residuals(spec, formula, groupings, nested, frame, terms.coder)
 
     selection.note_left_out()
     _note_look_alikes(selection)
@@ -84,7 +81,8 @@ def _build_matrices(terms: CodedTerms, formula: Formula, spec: Spec) -> Design:
         n_dropped=selection.n_missing,
         notes=frame.notes,
         labels={name: label for name in formula.columns if (label := sources[name].column.label)},
-        **extensions,
+        weights=weights,
+        residuals=residuals,
     )
 
 
@@ -98,27 +96,6 @@ def _fixed_and_random(
         tasks.append(partial(build_grouping, part, columns, blocks, frame))
     fixed, *groupings = for_each(lambda task: task(), tasks, terms.selection.n_rows)
     return fixed, groupings
-
-
-def _extensions(
-    terms: CodedTerms, formula: Formula, spec: Spec, groupings: list[Grouping], nested: bool
-) -> dict[str, Any]:
-    """Return the design's fields for sampling weights, a variance formula and AR(1) residuals."""
-    frame = terms.selection.frame
-    variance = variance_formula(spec, formula)
-    more: dict[str, Any] = {}
-    if spec.sampling_weights:
-        more["weights"] = build_weights(spec, formula, groupings, nested, frame)
-    if variance or spec.ar1 is not None:
-        check_groups(spec, groupings, nested)
-    if variance:
-        more["variance"] = terms.coder.columns(
-            variance.fixed, MAX_VARIANCE_COEFFICIENTS, "coefficients of the variance"
-        )
-    if spec.ar1 is not None:
-        check_time_column(spec, formula)
-        more["times"] = read_times(spec.ar1, groupings[-1], frame)
-    return more
 
 
 def _note_look_alikes(selection: Selection) -> None:

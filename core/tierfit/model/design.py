@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,8 @@ from tierfit.families import FAMILIES, Family
 from tierfit.families.links import PartLink
 from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
+from tierfit.model.residuals.series import Series
+from tierfit.model.residuals.structure import ResidualStructure
 from tierfit.model.spec import Spec
 from tierfit.result import Note
 
@@ -34,7 +35,7 @@ class Predictor(NamedTuple):
     link: PartLink
     columns: Columns = ONLY_INTERCEPT
     offset: Floats | None = None
-    random: Mapping[str, Sequence[str]] = MappingProxyType({})
+    random: Mapping[str, Sequence[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,7 @@ class Design:
     parts      the predictors beside the mean that have a formula. Their random terms stand in
                `groupings`, in blocks of their own. `fixed`, `offset` and the other random terms
                are the mean's
-    variance   the predictors of the level-1 variance's logarithm, with an intercept
-    times      for AR(1) residuals within the last grouping's groups
-    own_series those groups, once a test has taken their random term out of `groupings`
+    residuals  the structures of a linear model's level-1 residuals, in the registry's order
     """
 
     spec: Spec
@@ -104,14 +103,28 @@ class Design:
     labels: Mapping[str, str] = field(default_factory=dict)
     weights: Weights | None = None
     parts: Sequence[Predictor] = ()
-    variance: Columns | None = None
-    times: Floats | None = None
-    own_series: Grouping | None = None
+    residuals: Sequence[ResidualStructure] = ()
 
     @property
-    def series(self) -> Grouping:
-        """The groups within which AR(1) residuals are correlated."""
-        return self.own_series or self.groupings[-1]
+    def series(self) -> Series | None:
+        """The rows whose residuals are correlated, if any are."""
+        return next((structure.series for structure in self.residuals if structure.series), None)
+
+    @property
+    def has_unequal_variances(self) -> bool:
+        """Whether the level-1 variance differs between the rows."""
+        return any(structure.has_unequal_variances for structure in self.residuals)
+
+    @property
+    def residual_columns(self) -> list[Columns]:
+        """The coded predictors of each residual structure that has any."""
+        return [structure.columns for structure in self.residuals if structure.columns]
+
+    @property
+    def all_columns(self) -> list[Columns]:
+        """Those of the fixed part, of the residual structures and of each grouping."""
+        random = [grouping.columns for grouping in self.groupings]
+        return [self.fixed, *self.residual_columns, *random]
 
     @property
     def n_obs(self) -> int:

@@ -264,7 +264,9 @@ def _outline(found: Imputations, k: int) -> dict[str, list[str]]:
     groupings = design.groupings
     return outline | {
         "coefficients": list(design.fixed.names),
-        "variance's coefficients": list(design.variance.names if design.variance else ()),
+        "variance's coefficients": [
+            name for columns in design.residual_columns for name in columns.names
+        ],
         "groups": [f"{g.n_groups:,} groups of {g.name}" for g in groupings],
         "random effects": [f"{term} | {g.name}" for g in groupings for term in g.columns.names],
     }

@@ -8,6 +8,7 @@ from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
 from tierfit.families.links import LinkName
+from tierfit.model.structure_registry import STRUCTURES, Registration, with_structure_fields
 
 if TYPE_CHECKING:
     FamilyName = str
@@ -16,11 +17,10 @@ else:
     FamilyName = Literal[tuple(FAMILIES)]
 
 # The keys that take a model beyond the plain one, each with how a message speaks of it.
-Extension = Literal["sampling_weights", "variance", "ar1", "plausible_values", "imputation"]
+Extension = str
 EXTENSIONS: dict[Extension, str] = {
     "sampling_weights": "sampling weights",
-    "variance": "a variance formula",
-    "ar1": "AR(1) residuals",
+    **{key: entry.phrase for key, entry in STRUCTURES.items()},
     "plausible_values": "plausible values",
     "imputation": "multiple imputations",
 }
@@ -29,6 +29,7 @@ MAX_QUADRATURE_POINTS = 201
 MAX_IMPUTATIONS = 200
 
 
+@with_structure_fields(lambda entry: {entry.key: entry.setting})
 class Spec(BaseModel):
     """A model to fit. Only the formula is required."""
 
@@ -66,14 +67,6 @@ class Spec(BaseModel):
         description="The rows' weights sum to their group's size, to its effective size, or "
         "stay as they are.",
     )
-    variance: str | None = Field(
-        None, description="Predictors of the logarithm of the level-1 variance, such as `~ sex`."
-    )
-    ar1: str | None = Field(
-        None,
-        description="The time column, for residuals that are autocorrelated within the lowest "
-        "level's groups.",
-    )
     plausible_values: dict[str, list[str]] = Field(
         default_factory=dict,
         description="The columns that a name in the formula stands for. The model is fitted to the "
@@ -84,6 +77,15 @@ class Spec(BaseModel):
         description="The column that numbers stacked imputations, whose fits are pooled. "
         "Rows with 0 are the data before imputation, and are left out.",
     )
+
+    if TYPE_CHECKING:  # The registry adds these.
+        variance: str | None = None
+        ar1: str | None = None
+
+    @property
+    def structures(self) -> list[Registration]:
+        """The residual structures that the model has, in the registry's order."""
+        return [entry for key, entry in STRUCTURES.items() if getattr(self, key) is not None]
 
     @property
     def pooled(self) -> bool:
@@ -142,7 +144,11 @@ class Spec(BaseModel):
 
     @model_validator(mode="after")
     def _extensions_suit_the_model(self) -> Self:
-        residual = [EXTENSIONS[key] for key in self.extensions if key in ("variance", "ar1")]
+        structures = self.structures
+        residual = [entry.phrase for entry in structures]
+        correlating = [entry.phrase for entry in structures if entry.correlates_rows]
+        if len(correlating) > 1:
+            raise ValueError(f"A model cannot have both {correlating[0]} and {correlating[1]}.")
         if residual and not FAMILIES[self.family].is_linear:
             raise ValueError(f"Only the gaussian family can have {residual[0]}.")
         if residual and self.method == "em":

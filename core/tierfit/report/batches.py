@@ -10,6 +10,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.residuals import structure_reports
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Coefficient, FitResult
 from tierfit.schemas.batches import BatchFit, BatchResult, LeftOut
@@ -58,8 +59,9 @@ def _estimates(result: BatchResult) -> Table:
         fmi, mark = fmi_cells(own), "" if own.converged else " (not converged)"
         for each in (*own.fixed, *own.thresholds):
             rows.append([*labels, each.term + mark, *_figures(each), fmi.get(each.term, UNDEFINED)])
-        for each in own.residual_model.variance if own.residual_model else ():
-            rows.append([*labels, f"log variance: {each.term}{mark}", *_figures(each), UNDEFINED])
+        for report in structure_reports(own):
+            for label, coefficient in report.batch_coefficients().items():
+                rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])
     return Table("Estimates", [*header, *_FIGURES], rows, len(header))
 
 
@@ -98,8 +100,8 @@ def _model_cells(result: FitResult, left_out: LeftOut | None) -> dict[str, str]:
         for k, term in enumerate(effects.terms):
             name = effects.group if term == "(Intercept)" else f"{term} | {effects.group}"
             cells[f"Variance ({name})"] = significant(effects.covariance[k][k])
-    if ar1 := result.residual_model and result.residual_model.ar1:
-        cells[f"Autocorrelation (lag {ar1.lag:g})"] = decimals(ar1.estimate, 3)
+    for report in structure_reports(result):
+        cells |= report.batch_cells()
     return cells | {
         "Residual variance": significant(result.residual_variance),
         "Dispersion": significant(result.dispersion),

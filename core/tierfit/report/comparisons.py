@@ -12,8 +12,9 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.residuals import WithError, structure_reports
 from tierfit.report.tables import Table
-from tierfit.result import Autocorrelation, Coefficient, FitResult
+from tierfit.result import FitResult
 from tierfit.schemas.comparisons import ComparedModel, ComparisonResult
 
 
@@ -73,7 +74,7 @@ def _across(
     return Table(title, [kind, *(model.name for model in models)], shown)
 
 
-def _with_error(each: Coefficient | Autocorrelation) -> str:
+def _with_error(each: WithError) -> str:
     return f"{as_precise_as(each.estimate, each.se)} ({significant(each.se, 3)})"
 
 
@@ -84,12 +85,11 @@ def _coefficients(model: ComparedModel) -> dict[str, str]:
 
 
 def _residual_model(model: ComparedModel) -> dict[str, str]:
-    if not (own := model.result.residual_model):
-        return {}
-    cells = {f"Log variance: {each.term}": _with_error(each) for each in own.variance}
-    if ar1 := own.ar1:
-        cells[f"Autocorrelation over {ar1.lag:g} of {ar1.time}"] = _with_error(ar1)
-    return cells
+    return {
+        label: _with_error(figure)
+        for report in structure_reports(model.result)
+        for label, figure in report.compared().items()
+    }
 
 
 def _variances(result: FitResult) -> dict[str, str]:

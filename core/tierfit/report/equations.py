@@ -3,54 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Literal
 
 from tierfit.arrays import Floats
 from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import read_formula
-from tierfit.model.formula.variance import variance_formula
+from tierfit.model.formula.residual_inputs import all_predictors
 from tierfit.model.grouping import Grouping
-from tierfit.report.latex import MATH, escaped
+from tierfit.report.latex import escaped
+from tierfit.report.notation import Equation, Token, equation
+from tierfit.report.residuals import ResidualNotation, report_class
 
 _INDICES = "jklmnopqst"
 _COEFFICIENTS = "γβπαδζκλξψω"  # from the top level down
 _EFFECTS = "urvwabdfgh"
-
-
-@dataclass(frozen=True)
-class Token:
-    """Unescaped text. A `name` is the user's own; a `symbol` is usually set in italics.
-
-    term  the fixed effect that a coefficient stands for, as results spell it
-    """
-
-    kind: Literal["symbol", "name", "operator", "word"]
-    text: str
-    subscript: str = ""
-    superscript: str = ""
-    term: str | None = None
-
-
-@dataclass(frozen=True)
-class Equation:
-    """The tokens, set side by side, are the equation; operators bring their own spaces."""
-
-    tokens: Sequence[Token]
-
-    @property
-    def text(self) -> str:
-        return "".join(
-            t.text
-            + f"_{t.subscript}" * bool(t.subscript)
-            + f"^{t.superscript}" * bool(t.superscript)
-            for t in self.tokens
-        )
-
-    @property
-    def latex(self) -> str:
-        """For math mode."""
-        return " ".join(map(_latex, self.tokens))
 
 
 @dataclass(frozen=True)
@@ -98,27 +64,6 @@ def equations_as_latex(levels: Sequence[Level]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex(token: Token) -> str:
-    if token.kind in ("name", "word"):
-        text = rf"\text{{{escaped(token.text)}}}"
-    else:
-        text = " ".join(MATH.get(c, c) for c in token.text.strip())
-    return (
-        text
-        + f"_{{{token.subscript}}}" * bool(token.subscript)
-        + f"^{{{token.superscript}}}" * bool(token.superscript)
-    )
-
-
-def _equation(*pieces: str | Token | Sequence[Token]) -> Equation:
-    tokens: list[Token] = []
-    for piece in pieces:
-        if isinstance(piece, str):
-            piece = Token("word" if piece.isalpha() else "operator", piece)
-        tokens += [piece] if isinstance(piece, Token) else piece
-    return Equation(tokens)
-
-
 def _joined(operator: str, runs: Sequence[Sequence[Token]]) -> list[Token]:
     return [token for run in runs for token in (Token("operator", operator), *run)][1:]
 
@@ -134,8 +79,7 @@ class _Writer:
         self._design = design
         self._designs = designs
         self._formula = read_formula(design.spec.formula)
-        variance = variance_formula(design.spec, self._formula)
-        self._predictors = [*self._formula.predictors, *(variance.predictors if variance else ())]
+        self._predictors = all_predictors(self._formula, design.spec)
         upwards = list(design.groupings)[::-1]
         self._tiers = [[each] for each in upwards] if design.nested or not upwards else [upwards]
         self._index = {each.name: _INDICES[k] for k, each in enumerate(upwards)}
@@ -165,7 +109,7 @@ class _Writer:
                 title = "Level 1: rows" if self._tiers else "Rows"
             else:
                 equations = [
-                    _equation(self._coefficient(level - 1, numbers, each), " = ", right)
+                    equation(self._coefficient(level - 1, numbers, each), " = ", right)
                     for (numbers, each), right in zip(due, sums, strict=True)
                 ]
                 tier = self._tiers[level - 1]
@@ -265,41 +209,43 @@ class _Writer:
         categories = [Token("name", label) for label in design.outcome.categories or ()]
         if family.is_linear:
             error = Token("symbol", "e", rows)
-            variance = Token("symbol", "σ", rows if design.variance else "", "2")
-            normal = _equation(error, " ∼ ", "N", "(0, ", variance, ")")
+            variance = Token("symbol", "σ", rows if design.has_unequal_variances else "", "2")
+            normal = equation(error, " ∼ ", "N", "(0, ", variance, ")")
             structure = self._residual_structure(error, variance)
-            return [_equation(y, " = ", right, " + ", error)], [normal, *structure]
+            return [equation(y, " = ", right, " + ", error)], [normal, *structure]
         if family.has_thresholds:
             threshold = Token("symbol", family.parameters["thresholds"], "c")
-            left = _equation(link, "(", "P", "(", y, " ≤ ", c, ")) = ", threshold)
-            return [_equation(left.tokens, " − (", right, ")") if right else left], []
+            left = equation(link, "(", "P", "(", y, " ≤ ", c, ")) = ", threshold)
+            return [equation(left.tokens, " − (", right, ")") if right else left], []
         if family.has_predictor_per_category:
-            odds = _equation("P", "(", y, " = ", c, ") / ", "P", "(", y, " = ", categories[0], ")")
-            return [_equation("log", "(", odds.tokens, ") = ", right)], []
+            odds = equation("P", "(", y, " = ", c, ") / ", "P", "(", y, " = ", categories[0], ")")
+            return [equation("log", "(", odds.tokens, ") = ", right)], []
         if categories:
-            return [_equation(link, "(", "P", "(", y, " = ", categories[-1], ")) = ", right)], []
+            return [equation(link, "(", "P", "(", y, " = ", categories[-1], ")) = ", right)], []
         mean = Token("symbol", "p" if family.takes_trials else "μ", rows)
         arguments = [Token("symbol", "n", rows), mean] if family.takes_trials else [mean]
         arguments += [Token("symbol", symbol) for symbol in family.parameters.values()]
-        law = _equation(family.notation, "(", _joined(", ", [[each] for each in arguments]), ")")
-        return [_equation(link, "(", mean, ") = ", right)], [_equation(y, " ∼ ", law.tokens)]
+        law = equation(family.notation, "(", _joined(", ", [[each] for each in arguments]), ")")
+        return [equation(link, "(", mean, ") = ", right)], [equation(y, " ∼ ", law.tokens)]
 
     def _residual_structure(self, error: Token, variance: Token) -> Iterator[Equation]:
-        design = self._design
-        if design.variance:
-            versions = [d.variance for d in self._designs if d.variance]
-            letter = "α" if len(self._tiers) < _COEFFICIENTS.index("α") else "ν"
-            terms = [
-                self._times(Token("symbol", letter, str(k)), tuple(chain(*path)))
-                for k, path in enumerate(self._paths(versions))
-            ]
-            yield _equation("log", "(", variance, ") = ", _joined(" + ", terms))
-        if design.spec.ar1 is not None:
-            rows = error.subscript, f"h{self._indices(1)}"
-            one, other = (Token("name", design.spec.ar1, row) for row in rows)
-            pair = _equation("Corr", "(", error, ", ", Token("symbol", "e", rows[1]), ") = ")
-            yield _equation(pair.tokens, Token("symbol", "ρ", superscript="d"))
-            yield _equation(Token("symbol", "d"), " = ", "|", one, " − ", other, "|", " / ", "lag")
+        rows = error.subscript, f"h{self._indices(1)}"
+        pair = equation("Corr", "(", error, ", ", Token("symbol", "e", rows[1]), ")")
+        for imputations in zip(*(design.residuals for design in self._designs), strict=True):
+            structure = imputations[0]
+            predictor = self._variance_predictor([s.columns for s in imputations if s.columns])
+            notation = ResidualNotation(variance, rows, pair.tokens, predictor)
+            yield from report_class(structure.registration).equations(structure, notation)
+
+    def _variance_predictor(self, versions: Sequence[Columns]) -> list[Token]:
+        if not versions:
+            return []
+        letter = "α" if len(self._tiers) < _COEFFICIENTS.index("α") else "ν"
+        terms = [
+            self._times(Token("symbol", letter, str(k)), tuple(chain(*path)))
+            for k, path in enumerate(self._paths(versions))
+        ]
+        return _joined(" + ", terms)
 
     def _distributions(self, grouping: Grouping) -> Iterator[Equation]:
         start = 0
@@ -308,8 +254,8 @@ class _Writer:
             start += size
             name = effects[0].text + effects[0].subscript.rstrip(_INDICES)
             if size == 1 and not self._per_category:
-                yield _equation(effects, " ∼ ", "N", "(0, ", Token("symbol", "τ", name), ")")
+                yield equation(effects, " ∼ ", "N", "(0, ", Token("symbol", "τ", name), ")")
             else:
                 matrix = Token("symbol", "T", name if len(grouping.blocks) > 1 else effects[0].text)
                 vector = _joined(", ", [[effect] for effect in effects])
-                yield _equation("(", vector, ") ∼ ", "N", "(0, ", matrix, ")")
+                yield equation("(", vector, ") ∼ ", "N", "(0, ", matrix, ")")

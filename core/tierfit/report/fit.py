@@ -14,6 +14,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.residuals import structure_reports
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Coefficient, Component, FitResult, Ratio
 
@@ -100,7 +101,7 @@ def _variances(result: FitResult) -> Table:
     if result.residual_variance is not None:
         variances[(None,)] = result.residual_variance
     known, rows = _components(result), []
-    unequal = result.residual_model and result.residual_model.variance
+    unequal = any(report.has_unequal_variances for report in structure_reports(result))
     for key, variance in variances.items():
         found = known.get(("variance", *key))
         rows.append(
@@ -134,21 +135,10 @@ def _correlations(result: FitResult) -> Table:
 
 
 def _residual_model(result: FitResult) -> Iterator[Table]:
-    if not (model := result.residual_model):
-        return
-    yield coefficient_table("Level-1 variance (log scale)", "Term", model.variance)
-    rows = [
-        [each.term, *(_exponential(x) for x in (each.estimate, each.lower, each.upper))]
-        for each in model.variance[1:]
-    ]
-    yield Table(
-        "Level-1 variance ratios", ["Term", "Variance ratio", "95% lower", "95% upper"], rows
-    )
-    if ar1 := model.ar1:
-        figures = [decimals(x, 3) for x in (ar1.estimate, ar1.se, ar1.lower, ar1.upper)]
-        header = ["Within", "Time", "Lag", "Correlation", "SE", "95% lower", "95% upper"]
-        yield Table("Autocorrelation", header, [[ar1.group, ar1.time, f"{ar1.lag:g}", *figures]], 2)
+    for report in structure_reports(result):
+        yield from report.tables()
 
 
-def _exponential(logarithm: float | None) -> str:
+def exponential(logarithm: float | None) -> str:
+    """Return the cell for exp of a figure, which is undefined where it would overflow."""
     return UNDEFINED if logarithm is None or abs(logarithm) > 700.0 else significant(exp(logarithm))

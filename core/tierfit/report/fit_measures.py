@@ -1,6 +1,7 @@
 """The tables of a fit's measures and of its tests as a whole."""
 
 from tierfit.families import FAMILIES
+from tierfit.model.structure_registry import STRUCTURES
 from tierfit.report.numbers import UNDEFINED, decimals, degrees_of_freedom, p_value, significant
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import ChiSquareTest, FitResult, Measures
@@ -12,8 +13,7 @@ _SIMPLER_MODELS = {
 }
 _NULL_HYPOTHESES = {
     "wald": "All slopes zero",
-    "variance_test": "Equal level-1 variances",
-    "ar1_test": "No autocorrelation",
+    **{entry.test_key: entry.null_hypothesis for entry in STRUCTURES.values()},
 }
 _VARIANCE_ROSE = "more variance than in the null model"
 _PSEUDO_R2 = {
@@ -82,9 +82,9 @@ def _model_tests(result: FitResult) -> Table:
     if measures.likelihood_ratio:
         kind = "likelihood ratio, by ML" if result.reml else "likelihood ratio"
         tests += [(f"{_SIMPLER_MODELS[k]} ({kind})", t) for k, t in measures.likelihood_ratio]
-    for key in ("variance_test", "ar1_test"):
-        label = f"{_NULL_HYPOTHESES[key]} (likelihood ratio{', by REML' * result.reml})"
-        tests.append((label, getattr(result.residual_model, key, None)))
+    for entry in STRUCTURES.values():
+        label = f"{entry.null_hypothesis} (likelihood ratio{', by REML' if result.reml else ''})"
+        tests.append((label, getattr(result.residual_model, entry.test_key, None)))
     rows = [[label, *chi_square_cells(test)] for label, test in tests if test]
     return Table("Tests of the model", ["Against", "χ²", "df", "p"], rows)
 

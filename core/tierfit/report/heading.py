@@ -7,6 +7,7 @@ from tierfit.families import FAMILIES
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.spec import FamilyName
+from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Pooling
 
 _METHODS: dict[MethodName, str] = {
@@ -115,12 +116,7 @@ def weight_scaling(result: FitResult) -> str | None:
 
 def residual_structure(result: FitResult) -> str:
     """In a few words; empty for plain residuals."""
-    model, parts = result.residual_model, []
-    if model and model.variance:
-        parts.append(f"variance by {', '.join(each.term for each in model.variance[1:])}")
-    if model and model.ar1:
-        parts.append(f"AR(1) over {model.ar1.time} within {model.ar1.group}")
-    return "; ".join(parts)
+    return "; ".join(report.summary() for report in structure_reports(result))
 
 
 def pooled_over(pooling: Pooling) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 # By their Unicode names, which are LaTeX's but for one.
 _GREEK = {c: unicodedata.name(c).split()[-1] for c in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}

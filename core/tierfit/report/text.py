@@ -1,6 +1,5 @@
 """A result for the terminal."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -11,9 +10,9 @@ from tierfit.report.heading import Heading, heading
 from tierfit.report.notes import with_notes
 from tierfit.report.tables import Table
 from tierfit.result import FitResult, Note
+from tierfit.wording import printable
 
 _NOTE_WIDTH = 100
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def as_text(result: FitResult) -> str:
@@ -52,8 +51,3 @@ def _lines(table: Table) -> list[str]:
 
     lines = ["  ".join(padded(*cell) for cell in enumerate(row)) for row in rows]
     return [printable(table.title), lines[0], "-" * cell_len(lines[0]), *lines[1:]]
-
-
-def printable(text: str) -> str:
-    """Users' labels must not break a line, send the terminal a command, or hold what XML cannot."""
-    return _UNPRINTABLE.sub(" ", text)

@@ -8,7 +8,7 @@ from tierfit.errors import InputError
 from tierfit.families import FAMILIES, Family
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
-from tierfit.model.spec import EXTENSIONS, FamilyName, Spec
+from tierfit.model.spec import FamilyName, Spec
 from tierfit.result import Note, RandomEffects, Ratio, Record
 from tierfit.schemas.request import Request
 
@@ -38,7 +38,7 @@ class BootstrapRequest(Request):
     kind: Literal["auto", Kind] = Field(
         "auto",
         description="How a replicate's data are drawn. `auto` is `residual`; but `case` with "
-        "sampling weights, and `parametric` with a variance formula or AR(1) residuals.",
+        "sampling weights, and `parametric` with unequal or correlated residuals.",
     )
     replicates: int = Field(1000, ge=2, le=MAX_REPLICATES, description="How many are drawn.")
     seed: int | None = Field(
@@ -81,7 +81,7 @@ class BootstrapRequest(Request):
 def _usual_kind(spec: Spec) -> Kind:
     if spec.sampling_weights:
         return "case"
-    return "residual" if spec.variance is None and spec.ar1 is None else "parametric"
+    return "parametric" if spec.structures else "residual"
 
 
 def _check_extensions(kind: Kind, spec: Spec) -> None:
@@ -92,12 +92,11 @@ def _check_extensions(kind: Kind, spec: Spec) -> None:
             f"The {kind} bootstrap would cut the link between the outcomes and the sampling "
             "weights, which is what the weights are for. Use the kind 'case'."
         )
-    for key in spec.extensions:
-        if key in ("variance", "ar1") and kind not in ("parametric", "case"):
-            raise InputError(
-                f"The {kind} bootstrap is not offered for a model with {EXTENSIONS[key]}. "
-                "Use the kind 'parametric' or 'case'."
-            )
+    if spec.structures and kind not in ("parametric", "case"):
+        raise InputError(
+            f"The {kind} bootstrap is not offered for a model with {spec.structures[0].phrase}. "
+            "Use the kind 'parametric' or 'case'."
+        )
 
 
 def _check_family(kind: Kind, family: Family) -> None:

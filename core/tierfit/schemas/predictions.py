@@ -57,11 +57,13 @@ class PredictionsRequest(_Request):
         return self
 
     def check_against(self, spec: Spec) -> None:
-        if spec.ar1 is not None and (self.interval, self.groups) == ("prediction", "own"):
+        correlating = [entry.phrase for entry in spec.structures if entry.correlates_rows]
+        if correlating and (self.interval, self.groups) == ("prediction", "own"):
             raise InputError(
-                "With AR(1) residuals, a further observation depends on its series' own residuals, "
-                "which a prediction interval would leave out. Set `groups` to 'population' for a "
-                "new series, or `interval` to 'confidence' for the expected outcome."
+                f"With {correlating[0]}, a further observation depends on its series' own "
+                "residuals, which a prediction interval would leave out. Set `groups` to "
+                "'population' for a new series, or `interval` to 'confidence' for the expected "
+                "outcome."
             )
 
 

@@ -62,14 +62,14 @@ def _specs(design: Design, request: BuildUpRequest) -> dict[str, Spec]:
     if design.weights and design.groupings:
         # Without the groups there would be nothing to carry their weights or to cluster by.
         del formulas["Single-level"]
+    left_out = {entry.key: None for entry in full.structures}
     specs = {
-        name: full.model_copy(update={"formula": formula, "variance": None, "ar1": None})
+        name: full.model_copy(update={"formula": formula, **left_out})
         for name, formula in formulas.items()
     }
-    if full.variance is not None:
-        specs["Variance formula"] = full.model_copy(update={"ar1": None})
-    if full.ar1 is not None:
-        specs["AR(1) residuals"] = full
+    for entry in full.structures:
+        del left_out[entry.key]
+        specs[entry.title] = full.model_copy(update=left_out)
     return specs
 
 

@@ -16,6 +16,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.rounding import without_noise
 from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
+from tierfit.model.residuals.structure import ResidualStructure
 from tierfit.result import ChiSquareTest
 
 Column = Floats | None
@@ -51,10 +52,11 @@ def count_variances(fitted: Fitted) -> int:
 
     A negative binomial's overdispersion is one, and so is an autocorrelation over irregular times.
     """
-    design, series = fitted.design, fitted.estimates.autoregression
+    design = fitted.design
     effects = sum(len(grouping.columns.names) for grouping in design.groupings)
     dispersed = design.family.nests is not None
-    return design.n_mean_predictors * effects + dispersed + bool(series and not series.regular)
+    of_residuals = sum(structure.n_on_boundary for structure in design.residuals)
+    return design.n_mean_predictors * effects + dispersed + of_residuals
 
 
 def is_nested(small: Design, large: Design) -> bool:
@@ -65,14 +67,9 @@ def is_nested(small: Design, large: Design) -> bool:
         return False
     if small.outcome.categories != large.outcome.categories:
         return False
-    if small.times is not None and not same_column(small.times, large.times):
-        return False
-    if small.times is not None and not _is_same_groups(small.series, large.series):
-        return False
-    if small.variance and not (
-        large.variance and spans(large.variance.values, small.variance.values, large.n_obs)
-    ):
-        return False
+    for structure in small.residuals:
+        if not any(_is_special_case(structure, other, large.n_obs) for other in large.residuals):
+            return False
     needed = list(small.fixed.values)
     if not same_column(small.offset, large.offset):
         ours, theirs = (np.zeros(d.n_obs) if d.offset is None else d.offset for d in (small, large))
@@ -96,6 +93,21 @@ def spans(columns: Sequence[Column], others: Sequence[Column], n_rows: int) -> b
         if not any(same_column(other, column) for column in columns)
     ]
     return not new or max(find_basis([*columns, *new], n_rows).kept, default=0) < len(columns)
+
+
+def _is_special_case(small: ResidualStructure, large: ResidualStructure, n_rows: int) -> bool:
+    """They are of one kind, over the same series, and the larger has the other's predictors."""
+    if small.key != large.key:
+        return False
+    if small.series and not (
+        large.series
+        and same_column(small.series.times, large.series.times)
+        and _is_same_groups(small.series.grouping, large.series.grouping)
+    ):
+        return False
+    if not small.columns:
+        return True
+    return bool(large.columns and spans(large.columns.values, small.columns.values, n_rows))
 
 
 def _is_within(small: Grouping, large: Grouping) -> bool:

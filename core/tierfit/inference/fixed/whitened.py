@@ -37,11 +37,13 @@ class WhitenedModel:
         self.factors = self.random.settled(estimates.parameters[FACTORS])
         # The fit's last step is taken on trust; a leverage of 1 shows only if all is exact.
         flat = self.random.flat(self.random.parameters(self.factors))
-        border = add_up(system.eliminate(flat)[1] for system in likelihood.systems)
+        border = add_up(system.eliminate(flat)[1] for system in likelihood.products.systems)
         inverse = np.linalg.inv(np.linalg.cholesky(border[:p, :p]))
-        sigma, convert = math.sqrt(estimates.residual_variance), likelihood.to_coefficients
-        self.root = convert @ inverse.T * (sigma / likelihood.unit)
-        coefficients = likelihood.least_squares + convert @ (inverse.T @ (inverse @ border[:p, p]))
+        sigma, convert = math.sqrt(estimates.residual_variance), likelihood.scaling.to_coefficients
+        self.root = convert @ inverse.T * (sigma / likelihood.scaling.unit)
+        coefficients = likelihood.scaling.least_squares + convert @ (
+            inverse.T @ (inverse @ border[:p, p])
+        )
 
         fixed = np.zeros((p + 1, p + 1))
         fixed[:p, :p], fixed[:p, p], fixed[p, p] = self.root, -coefficients, 1.0

@@ -49,7 +49,7 @@ class ScaledColumns:
 def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
     """−∂²l/∂η² of each row, for a family with one linear predictor."""
     design, estimates = fitted.design, fitted.estimates
-    if design.variance or design.times is not None:
+    if design.residuals:
         return 1.0  # of the whitened rows
     if estimates.residual_variance:
         return 1.0 / estimates.residual_variance

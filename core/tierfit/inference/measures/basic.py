@@ -36,7 +36,7 @@ def basic_measures(design: Design, estimates: Estimates, objective: FittedObject
         found["r2_mckelvey_zavoina"] = mckelvey_zavoina(objective, within)
     if design.groupings:
         found["levels"] = level_shares(design, estimates, within)
-    if design.groupings and not (design.weights or design.times is not None):
+    if design.groupings and not (design.weights or design.series):
         found["design_effect"] = design_effect(design, found["levels"])
     return Measures(
         r2_marginal=fixed / total,

@@ -76,7 +76,7 @@ def _from_own_rows(fitted: Fitted) -> dict[str, Any]:
     design, estimates, result = fitted.design, fitted.estimates, fitted.result
     found: dict[str, Any] = {}
     # These curves take the level-1 variance as the same everywhere.
-    if (levels := result.measures.levels) and not design.variance:
+    if (levels := result.measures.levels) and not design.has_unequal_variances:
         found["vpc_curves"] = list(vpc_curves(fitted, levels[-1].variance))
     if design.family.takes_trials:
         found["r2_efron"] = efron(design, estimates)
@@ -138,14 +138,14 @@ def _simpler_designs(design: Design) -> dict[str, Design]:
     if not design.nested and not design.family.is_linear:
         design = replace(design, spec=design.spec.model_copy(update={"method": "laplace"}))
     single_level = replace(design, groupings=(), nested=True)
-    plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "variance": None, "times": None}
+    plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "residuals": ()}
     designs = {"fixed_intercept_only": replace(single_level, **plain)}
     if groupings := _intercepts_only(design):
         nested = design.nested or all(b.lies_within(a) for a, b in pairwise(groupings))
         designs["random_intercept_only"] = replace(
             design, groupings=groupings, nested=nested, **plain
         )
-    if design.groupings and design.times is None:
+    if design.groupings and not design.series:
         designs["single_level"] = single_level
     return designs
 
@@ -160,10 +160,9 @@ def _intercepts_only(design: Design) -> Sequence[Grouping]:
 
 def _has_all_of(reduced: Design, design: Design) -> bool:
     def names(model: Design) -> list[list[str]]:
-        sides = (model.fixed, model.variance, *(g.columns for g in model.groupings))
-        return [list(side.names) for side in sides if side]
+        return [list(columns.names) for columns in model.all_columns]
 
-    return names(reduced) == names(design) and reduced.times is design.times
+    return names(reduced) == names(design) and len(reduced.residuals) == len(design.residuals)
 
 
 def _attempt(fitted: Fitted, design: Design) -> Fitted | None:

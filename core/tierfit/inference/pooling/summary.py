@@ -24,7 +24,7 @@ from tierfit.inference.pooling.field_rules import (
     union,
     withheld,
 )
-from tierfit.inference.pooling.residuals import ar1_test, pool_residual_models, variance_test
+from tierfit.inference.pooling.residuals import pool_residual_models
 from tierfit.inference.pooling.rules import pool_tests, wald_test
 from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.inference.variances.components import variance_components
@@ -138,7 +138,7 @@ _RESULT = RecordRule(
     random=by_position(_RANDOM_EFFECTS),
     components=recomputed,
     residual_variance=mean,
-    residual_model=if_all_have(pool_residual_models),
+    residual_model=recomputed,
     dispersion=mean,
     measures=_MEASURES,
     pooling=recomputed,
@@ -161,8 +161,10 @@ def summarise_pooled(
         # The note says "at least", so it takes the least ratio.
         note = describe_overdispersion(FAMILIES[spec.family], min(pearson_ratios))
         notes.append(_in_some_fits(note, [], len(pearson_ratios), len(fits)))
+    residual_model, structure_tests = pool_residual_models(fits)
     return _RESULT(
         results,
+        residual_model=residual_model,
         ratios=_pooled_ratios(results),
         components=list(as_components(components)),
         pooling=Pooling(
@@ -171,8 +173,7 @@ def summarise_pooled(
             imputation=spec.imputation,
             coefficients=_missing_information(results),
             wald=_slopes_test(fits),
-            variance_test=variance_test(fits),
-            ar1_test=ar1_test(fits),
+            **structure_tests,
         ),
         notes=notes,
     )

@@ -106,9 +106,11 @@ class _Predictor:
         fitted, positions = self._surface.fitted, self._rows.positions
         if (variance := fitted.estimates.residual_variance) is None:
             return None
-        if not (self._design.variance and (noise := self._surface.parameters.noise)):
+        if not (self._design.has_unequal_variances and (noise := self._surface.parameters.noise)):
             return np.full(positions.size, variance)
-        return noise.variances if table is None else new_row_variances(fitted, table)[positions]
+        if table is None:
+            return noise.variances
+        return new_row_variances(fitted, table)[positions]
 
     def coded(self) -> Iterator[tuple[slice, Floats]]:
         rows = self._rows

@@ -1,6 +1,5 @@
-"""The figures of a variance formula and of AR(1) residuals, with their tests."""
+"""The figures of a model's residual structures, with their tests."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,123 +8,83 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.parameters import AUTOCORRELATION, LOG_VARIANCE, VARIANCE_FORMULA
-from tierfit.estimation.residual_likelihood import Autoregression
+from tierfit.estimation.parameters import LOG_VARIANCE
 from tierfit.inference.coefficients import t_tests
+from tierfit.inference.comparisons.chi_bar import chi_bar_p_value
 from tierfit.model.design import Design
-from tierfit.result import Z_95, Autocorrelation, ChiSquareTest, Coefficient, Note, ResidualModel
+from tierfit.model.residuals.structure import Reported, ResidualStructure
+from tierfit.result import ChiSquareTest, Note, ResidualModel
 
-# In the scaled parameters, the data say nothing of one whose variance is larger than this.
-_UNKNOWN = 100.0
-_NEARLY_ZERO = 1e-5
+# A statistic below this is that of a parameter which is estimated on its boundary.
+_ROUNDING = 1e-6
 
 
 def residual_model(design: Design, estimates: Estimates) -> ResidualModel | None:
-    if not (estimates.variance_part or estimates.autoregression):
+    """Return each structure's figures and test, or None for a model without any."""
+    if not design.residuals:
         return None
-    found: dict[str, Any] = {}
-    if design.variance:
-        found["variance"] = _log_variance(design, estimates)
-        found["variance_test"] = _test(estimates, "variance", len(design.variance.names) - 1)
-    if series := estimates.autoregression:
-        found["ar1"] = _autocorrelation(design, estimates, series)
-        found["ar1_test"] = _test(estimates, "ar1", 1, one_sided=not series.regular)
-    return ResidualModel(**found)
+    fields: dict[str, Any] = {}
+    for structure in design.residuals:
+        key, parameters = structure.key, estimates.parameters
+        values, covariance = reported_estimates(structure, estimates)
+        errors = np.sqrt(covariance.diagonal())
+        tests = t_tests(structure.terms, values, errors, np.full(values.size, np.inf))
+        fields[key] = structure.figures(tests, parameters[key], parameters.covariance_of(key))
+        fields[structure.registration.test_key] = _likelihood_ratio(structure, estimates)
+    return ResidualModel(**fields)
 
 
-def _log_variance(design: Design, estimates: Estimates) -> list[Coefficient]:
-    assert design.variance
-    values, covariance = log_variance_estimates(estimates)
-    errors = np.sqrt(covariance.diagonal())
-    return t_tests(design.variance.names, values, errors, np.full(values.size, np.inf))
+def reported_estimates(structure: ResidualStructure, estimates: Estimates) -> tuple[Floats, Floats]:
+    """Return a structure's m reported parameters, and their covariance by the delta method.
 
-
-def log_variance_estimates(estimates: Estimates) -> tuple[Floats, Floats]:
-    """The variance formula's coefficients and their covariance, which is NaN if it is unknown."""
-    part, parameters = estimates.variance_part, estimates.parameters
-    assert part and estimates.residual_variance
-    delta = parameters[VARIANCE_FORMULA]
-    shares, log_mean = part.shares(delta)
-    # The intercept is log σ² less log_mean.
-    log_mean_gradient = part.columns.dot(shares) / shares.size
-    intercept = parameters.gradient({LOG_VARIANCE: 1.0, VARIANCE_FORMULA: -log_mean_gradient})
-    others = np.eye(parameters.values.size)[parameters.blocks[VARIANCE_FORMULA]]
-    jacobian = np.vstack([intercept, others])
-    covariance = jacobian @ parameters.covariance @ jacobian.T
-    convert = part.basis.to_original()
-    convert[:, 0] /= convert[0, 0]
-    values = convert @ np.append(math.log(estimates.residual_variance) - log_mean, delta)
-    if shares.min() < _NEARLY_ZERO or not estimates.converged:
+    The covariance, of shape (m, m), is NaN if it is unknown.
+    """
+    parameters, key = estimates.parameters, structure.key
+    values, jacobian = _reported(structure, estimates, structure)
+    positions = np.r_[parameters.blocks[LOG_VARIANCE], parameters.blocks[key]]
+    covariance = jacobian @ parameters.covariance[np.ix_(positions, positions)] @ jacobian.T
+    has_errors = structure.has_errors(parameters[key], parameters.covariance_of(key))
+    if not (estimates.converged and has_errors):
         covariance *= np.nan
-    return values, convert @ covariance @ convert.T
+    return values, covariance
 
 
-def structure_values(estimates: Estimates, like: Estimates) -> Floats:
-    """The variance's coefficients, and then the autocorrelation over the lag of `like`."""
-    values = np.empty(0)
-    if estimates.variance_part:
-        values = log_variance_estimates(estimates)[0]
-    if (series := estimates.autoregression) and like.autoregression:
-        steps = np.array([_lag(like.autoregression) / series.step])
-        a = estimates.parameters[AUTOCORRELATION].item()
-        values = np.append(values, series.over(a, steps)[0])
-    return values
+def structure_values(design: Design, estimates: Estimates, like: Design) -> Floats:
+    """Return all structures' reported parameters in a row, defined as they are for `like`."""
+    values = [
+        _reported(structure, estimates, original).values
+        for structure, original in zip(design.residuals, like.residuals, strict=True)
+    ]
+    return np.concatenate([np.empty(0), *values])
 
 
-def _lag(series: Autoregression) -> float:
-    """One step or, where the times are irregular, a round gap near the typical one."""
-    return series.step if series.regular else 10.0 ** round(math.log10(series.typical))
+def _reported(
+    structure: ResidualStructure, estimates: Estimates, like: ResidualStructure
+) -> Reported:
+    assert estimates.residual_variance is not None
+    parameters = estimates.parameters[structure.key]
+    return structure.reported(parameters, estimates.residual_variance, like)
 
 
-def _autocorrelation(
-    design: Design, estimates: Estimates, series: Autoregression
-) -> Autocorrelation:
-    a = estimates.parameters[AUTOCORRELATION].item()
-    variance = estimates.parameters.covariance_of(AUTOCORRELATION).item()
-    lag = _lag(series)
-    steps = np.array([lag / series.step])
-    (value,), (slope,) = series.over(a, steps)
-    figures = {}
-    if estimates.converged and variance < _UNKNOWN:
-        error = math.sqrt(variance)
-        lower, upper = (series.over(a + z * error, steps)[0][0] for z in (-Z_95, Z_95))
-        figures = {"se": slope * error, "lower": lower, "upper": upper}
-    assert design.spec.ar1 is not None
-    return Autocorrelation(
-        time=design.spec.ar1, group=design.series.name, lag=lag, estimate=value, **figures
-    )
-
-
-def _test(estimates: Estimates, key: str, df: int, one_sided: bool = False) -> ChiSquareTest | None:
-    simpler, value = estimates.without.get(key), estimates.log_likelihood
-    if simpler is None or value is None or not estimates.converged:
+def _likelihood_ratio(structure: ResidualStructure, estimates: Estimates) -> ChiSquareTest | None:
+    """Return the test against the model without this structure, which keeps the others."""
+    simpler, value = estimates.without.get(structure.key), estimates.log_likelihood
+    df = structure.n_parameters
+    if simpler is None or value is None or not (df and estimates.converged):
         return None
     statistic = max(2.0 * (value - simpler), 0.0)
-    p_value = float(special.chdtrc(df, statistic))
-    if one_sided:
-        p_value = p_value / 2.0 if statistic > 1e-6 else 1.0
-    return ChiSquareTest(statistic=statistic, df=df, p_value=p_value, chi_bar=one_sided)
+    chi_bar = structure.n_on_boundary > 0
+    if not chi_bar:
+        p_value = float(special.chdtrc(df, statistic))
+    elif statistic > _ROUNDING:
+        p_value = chi_bar_p_value(statistic, df)
+    else:
+        p_value = 1.0
+    return ChiSquareTest(statistic=statistic, df=df, p_value=p_value, chi_bar=chi_bar)
 
 
-def residual_notes(model: ResidualModel | None, converged: bool) -> Iterator[Note]:
-    if not (model and converged):
-        return
-    if model.variance and model.variance[0].se is None:
-        yield Note(
-            code="zero_residual_variance",
-            message="The level-1 variance of some rows is estimated as zero, so the variance "
-            "formula's coefficients have no errors. Simplify it, or the random terms.",
-        )
-    if model.ar1 and (test := model.ar1_test) and test.chi_bar and test.p_value == 1.0:
-        yield Note(
-            code="irregular_times",
-            message=f"The gaps in '{model.ar1.time}' are not all multiples of the shortest, so the "
-            "autocorrelation cannot be negative, and it is estimated as zero. If they are meant to "
-            "be, as calendar months or rounded fractions are, use the wave's number as the time.",
-        )
-    if model.ar1 and model.ar1.se is None:
-        yield Note(
-            code="no_autocorrelation_error",
-            message="The autocorrelation has no error or interval: it lies at an end of its range, "
-            "or the times are too few to tell it from the random effects.",
-        )
+def residual_notes(design: Design, model: ResidualModel | None, converged: bool) -> Iterator[Note]:
+    """Yield what each structure has to say about its figures, if the fit has converged."""
+    for structure in design.residuals if converged else ():
+        test = getattr(model, structure.registration.test_key)
+        yield from structure.notes(getattr(model, structure.key), test)

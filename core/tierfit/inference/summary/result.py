@@ -73,7 +73,7 @@ def summarise(
         converged=estimates.converged,
         notes=[
             *fit_notes(design, estimates, tests, measures),
-            *residual_notes(residuals, estimates.converged),
+            *residual_notes(design, residuals, estimates.converged),
         ],
     )
 

@@ -92,6 +92,5 @@ def _with_grouping(fitted: Fitted, old: Grouping, new: Grouping | None) -> Desig
         design,
         spec=design.spec.model_copy(update={"method": method}),
         groupings=groupings,
-        own_series=None if design.times is None else design.series,
         nested=design.nested or len(groupings) < 2,
     )

@@ -45,9 +45,8 @@ def check_magnitudes(design: Design, sources: Mapping[str, Source]) -> None:
 def _columns(design: Design) -> dict[str, Floats | None]:
     """Return the columns of all the design's matrices by name, each once."""
     columns: dict[str, Floats | None] = {}
-    for side in (design.fixed, design.variance, *[g.columns for g in design.groupings]):
-        if side is not None:
-            columns.update(zip(side.names, side.values, strict=True))
+    for side in design.all_columns:
+        columns.update(zip(side.names, side.values, strict=True))
     return columns
 
 

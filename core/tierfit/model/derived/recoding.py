@@ -15,8 +15,8 @@ from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
 from tierfit.model.formula.expressions import label_test
+from tierfit.model.formula.residual_inputs import residual_inputs
 from tierfit.model.formula.syntax import COMPARISONS, Node
-from tierfit.model.formula.variance import variance_formula
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.rows.frame import Frame, frame_of
 from tierfit.model.terms.coding import Coder
@@ -203,12 +203,11 @@ def _named(columns: Columns, wanted: Columns) -> list[Floats | None]:
 
 def predictor_categories(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
     """Return each categorical predictor's labels, with the reference first."""
-    sides = (design.fixed, design.variance, *(grouping.columns for grouping in design.groupings))
-    if not any("[" in name for side in sides if side for name in side.names):
+    if not any("[" in name for side in design.all_columns for name in side.names):
         return {}
     coding = Coding(table, design)
-    categories, variance = dict(coding.categories), variance_formula(design.spec, coding.formula)
-    for node in variance.predictors if variance else ():
+    categories = dict(coding.categories)
+    for node in residual_inputs(coding.formula, design.spec).predictors:
         if isinstance(value := evaluate(node, coding.frame), Factor):
             categories[input_name(node)] = list(value.labels())
     return categories

@@ -1,74 +1,80 @@
-"""Level-1 residuals whose variance has predictors, or that are correlated over time."""
+"""The residual structures that a specification asks for, built for the chosen rows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.arrays import Codes, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.model.formula import Formula
+from tierfit.model.formula.one_sided import read_one_sided
 from tierfit.model.grouping import Grouping
+from tierfit.model.residuals.series import Series
+from tierfit.model.residuals.structure import ResidualStructure, structure_class
 from tierfit.model.rows.frame import Frame
-from tierfit.model.spec import EXTENSIONS, Spec
+from tierfit.model.spec import Spec
+from tierfit.model.terms.coding import Coder
 from tierfit.wording import quoted
 
-MAX_VARIANCE_COEFFICIENTS = 100
+_MAX_COEFFICIENTS = 100
 # Times that differ by this share of the longest gap differ by rounding alone.
 _SAME_TIME = 1e-11
 
 
-def check_time_column(spec: Spec, model: Formula) -> None:
-    if spec.ar1 in model.outcome.columns():
-        raise InputError(f"The time of AR(1) residuals cannot be the outcome '{spec.ar1}'.")
+def build_residuals(
+    spec: Spec,
+    formula: Formula,
+    groupings: Sequence[Grouping],
+    nested: bool,
+    frame: Frame,
+    coder: Coder,
+) -> tuple[ResidualStructure, ...]:
+    """Return the model's structures for the frame's rows, in the registry's order."""
+    entries = spec.structures
+    if entries and not nested:
+        raise InputError(f"Crossed groups cannot be combined with {entries[0].phrase}.")
+    structures = []
+    for entry in entries:
+        kind, setting = structure_class(entry), getattr(spec, entry.key)
+        inputs = kind.inputs(setting)
+        columns, series = None, None
+        if inputs.formula is not None:
+            terms = read_one_sided(inputs.formula, inputs.predicted, formula).terms
+            columns = coder.columns(
+                terms, _MAX_COEFFICIENTS, f"coefficients of the {inputs.predicted}"
+            )
+        if inputs.time is not None:
+            if inputs.time in formula.outcome.columns():
+                raise InputError(
+                    f"The time of {entry.phrase} cannot be the outcome '{inputs.time}'."
+                )
+            series = _read_series(inputs.time, groupings, frame, entry.phrase)
+        structure = kind(setting, columns, series)
+        structure.check()
+        structures.append(structure)
+    return tuple(structures)
 
 
-def check_groups(spec: Spec, groupings: Sequence[Grouping], nested: bool) -> None:
-    if not nested:
+def _read_series(column: str, groupings: Sequence[Grouping], frame: Frame, phrase: str) -> Series:
+    """Return the lowest-level groups as series over a time column, in which no time may recur."""
+    subject = phrase[0].upper() + phrase[1:]
+    if not groupings or groupings[-1].n_codes > groupings[-1].n_groups:
         raise InputError(
-            f"Crossed groups cannot be combined with {EXTENSIONS[spec.extensions[0]]}."
-        )
-    if spec.ar1 is not None and (not groupings or groupings[-1].n_codes > groupings[-1].n_groups):
-        raise InputError(
-            "AR(1) residuals need every row to belong to a series. Add a random term for whoever "
+            f"{subject} need every row to belong to a series. Add a random term for whoever "
             "is measured repeatedly, as in (1 | person)."
         )
-
-
-class Series(NamedTuple):
-    """For each row, the one before it in its group and the time between; itself and 0 if none."""
-
-    previous: Ints
-    gaps: Floats
-
-
-def series_of(times: Floats, codes: Codes) -> Series:
-    same = codes[1:] == codes[:-1]
-    in_order = np.count_nonzero(~same) == codes.max() and (times[1:] >= times[:-1])[same].all()
-    order = np.arange(codes.size) if in_order else np.lexsort((times, codes))
-    follows = codes[order[1:]] == codes[order[:-1]]
-    previous = np.arange(codes.size)
-    previous[order[1:][follows]] = order[:-1][follows]
-    return Series(previous, times - times[previous])
-
-
-def read_times(column: str, grouping: Grouping, frame: Frame) -> Floats:
-    times = frame.numbers(column)
-    previous, gaps = series_of(times, grouping.group_of_each_row())
-    follows = previous != np.arange(times.size)
-    if (twice := follows & (gaps <= _SAME_TIME * gaps.max())).any():
-        row = twice.argmax()
+    grouping = groupings[-1]
+    series = Series(grouping, frame.numbers(column))
+    previous = series.before(1)
+    follows = previous != np.arange(previous.size)
+    recurs = follows & (series.gaps <= _SAME_TIME * series.gaps.max())
+    if recurs.any():
+        row = recurs.argmax()
         occasions = frame.groups([column])
         time = occasions.labels()[occasions.codes[row]]
         group = grouping.labels()[grouping.group_of_each_row()[row]]
         raise InputError(
-            f"AR(1) residuals need one row a time in each group, but "
+            f"{subject} need one row a time in each group, but "
             f"{quoted(group)} of '{grouping.name}' has "
             f"'{column}' = {time} in {frame.row(previous[row])} and {frame.row(row)}."
         )
-    if not follows[previous].any() and np.unique(gaps[follows]).size < 2:
-        raise InputError(
-            f"No group of '{grouping.name}' has more than two times, so AR(1) residuals cannot be "
-            "told from a random intercept."
-        )
-    return times
+    return series

@@ -7,7 +7,7 @@ from decimal import Decimal
 from tierfit.report.exports.document import Document
 from tierfit.report.numbers import UNDEFINED
 from tierfit.report.tables import Table
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 # APA sets Latin statistical symbols in italics.
 SYMBOLS = frozenset(("p", "t", "z", "F", "g", "df", "SE", "SD", "MSE"))

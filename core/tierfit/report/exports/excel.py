@@ -10,7 +10,7 @@ from xlsxwriter import Workbook
 
 from tierfit.report.exports.cells import SYMBOLS, column_widths, opening, typed_rows
 from tierfit.report.exports.document import Document
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 _LINE_HEIGHT = 15
 

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import replace
 from html import escape
 
-from tierfit.report.equations import Equation
 from tierfit.report.exports.cells import apa_rows
 from tierfit.report.exports.code import as_python
 from tierfit.report.exports.document import Document
 from tierfit.report.exports.r.script import as_script
 from tierfit.report.html import table_as_html
+from tierfit.report.notation import Equation
 from tierfit.report.plots.registry import plots_of
 from tierfit.report.tables import Table
 

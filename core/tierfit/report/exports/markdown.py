@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tierfit.report.exports.cells import SYMBOLS, apa_rows, opening
 from tierfit.report.exports.document import Document
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 # With what could start a list, or a link that is made without brackets.
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#^@{}]|:(?=//)|(?<=www)\.|^[-+=](?=[-+= ]|$)|(?<=\d)[.)](?= )")

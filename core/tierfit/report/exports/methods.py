@@ -6,10 +6,12 @@ from importlib.metadata import version
 from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 from tierfit.report.heading import heading, pooled_over, weight_scaling
+from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Record
 from tierfit.schemas.bootstrap import BootstrapResult
 from tierfit.schemas.coefficient_tests import ClusterRobustResult, KenwardRogerResult
 from tierfit.schemas.likelihood_inference import ProfileResult
+from tierfit.wording import joined_with_and
 
 _FURTHER = {
     KenwardRogerResult: "Kenward–Roger standard errors and degrees of freedom are also reported.",
@@ -34,10 +36,6 @@ def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
     return " ".join(sentences)
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
-
-
 def _model(result: FitResult) -> Iterator[str]:
     model, _, method = heading(result).title.partition(", fitted by ")
     method = method.replace("REML", "restricted maximum likelihood (REML)", method == "REML")
@@ -53,7 +51,7 @@ def _model(result: FitResult) -> Iterator[str]:
         yield f"The reference category was {result.categories[0]}."
     formula = read_formula(result.formula)
     terms = [" × ".join(node.label for node in term) for term in formula.fixed.terms]
-    yield f"The fixed part had {_listed(terms) if terms else 'no predictors'}."
+    yield f"The fixed part had {joined_with_and(terms) if terms else 'no predictors'}."
     for node in formula.predictors:
         if node.calls("center", "scale"):
             where = "its grand mean"
@@ -67,7 +65,7 @@ def _model(result: FitResult) -> Iterator[str]:
         sides = [side for side, _ in part.effects]
         slopes = [" × ".join(node.label for node in term) for side in sides for term in side.terms]
         effects = ["intercepts"] * any(side.intercept for side in sides)
-        effects += [f"slopes of {_listed(slopes)}"] if slopes else []
+        effects += [f"slopes of {joined_with_and(slopes)}"] if slopes else []
         how = ""
         if len(effects) + len(slopes) > 2 and not any(joint for _, joint in part.effects):
             how = ", independently of each other"
@@ -77,15 +75,8 @@ def _model(result: FitResult) -> Iterator[str]:
 
 
 def _residuals(result: FitResult) -> Iterator[str]:
-    if not (model := result.residual_model):
-        return
-    if terms := [each.term for each in model.variance[1:]]:
-        yield f"The logarithm of the level-1 variance was a linear function of {_listed(terms)}."
-    if ar1 := model.ar1:
-        yield (
-            f"Within each {ar1.group}, the residuals were first-order autoregressive (AR(1)): "
-            f"their correlation decayed exponentially with the difference in {ar1.time}."
-        )
+    for report in structure_reports(result):
+        yield report.methods_sentence()
 
 
 def _weights(result: FitResult) -> Iterator[str]:
@@ -95,7 +86,7 @@ def _weights(result: FitResult) -> Iterator[str]:
         f"{'the rows' if level == 'observation' else level} ({column})"
         for level, column in result.sampling_weights.items()
     ]
-    yield f"Sampling weights were applied to {_listed(levels)}."
+    yield f"Sampling weights were applied to {joined_with_and(levels)}."
     if result.weight_kind == "total" and len(levels) > 1:
         yield "These were total weights, from which each level's conditional weights were derived."
     if scaling := weight_scaling(result):
@@ -109,7 +100,7 @@ def _weights(result: FitResult) -> Iterator[str]:
 
 def _data(result: FitResult) -> Iterator[str]:
     groups = [f"{n:,} groups of {name}" for name, n in result.n_groups.items()]
-    within = f" in {_listed(groups)}" if groups else ""
+    within = f" in {joined_with_and(groups)}" if groups else ""
     dropped = f", after leaving out {result.n_dropped:,} with missing values"
     yield f"The model used {result.n_obs:,} rows{within}{dropped * bool(result.n_dropped)}."
     yield from (note.message for note in result.notes if note.code in _ROWS_WITHOUT_INFORMATION)
@@ -127,7 +118,7 @@ def _pooling(result: FitResult) -> Iterator[str]:
             "R² values": result.measures.r2_marginal is not None,
         }
         if averaged := [name for name, given in figures.items() if given]:
-            yield f"{_listed(averaged)} were averaged."
+            yield f"{joined_with_and(averaged)} were averaged."
 
 
 def _inference(result: FitResult) -> Iterator[str]:

@@ -16,7 +16,7 @@ from docx.shared import Emu, Inches, Pt
 from tierfit.report.exports.cells import SYMBOLS, apa_rows, column_widths, opening
 from tierfit.report.exports.document import Document
 from tierfit.report.tables import Table
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 _CHARACTERS_ACROSS = 90
 _MARGIN_CHARACTERS = 2

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tierfit.errors import InputError
 from tierfit.report.files import write_file
 from tierfit.report.plots.style import HEIGHT, WIDTH, settings, wrapped
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from tierfit.report.text import printable
+from tierfit.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

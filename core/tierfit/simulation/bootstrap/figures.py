@@ -1,7 +1,7 @@
 """The figures that a bootstrap follows, named and computed for many refits at once."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def own_figures(fitted: Fitted) -> list[Figure]:
     """Those of the fit itself, the coefficients first."""
     design, refits = fitted.design, collect([fitted.estimates], fitted.estimates)
     mean = np.average(design.outcome.values, weights=design.population, keepdims=True)
-    structure = structure_values(fitted.estimates, fitted.estimates)[None]
+    structure = structure_values(design, fitted.estimates, design)[None]
     return _figures(fitted, Batch(refits, mean, design.n_obs, structure))
 
 
@@ -99,11 +99,10 @@ def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
 
 
 def _structure(fitted: Fitted, values: Floats) -> Iterator[Figure]:
-    design = fitted.design
-    for k, name in enumerate(design.variance.names if design.variance else ()):
-        yield Figure(f"log var(Residual): {name}", "log_variance", values[:, k])
-    if design.times is not None:
-        yield Figure(f"ar1({design.spec.ar1} | {design.series.name})", "correlation", values[:, -1])
+    columns = iter(values.T)
+    for structure in fitted.design.residuals:
+        for term in structure.bootstrap_terms:
+            yield Figure(term, cast(Quantity, structure.quantity), next(columns))
 
 
 def _overdispersion(refits: Refits) -> Floats:

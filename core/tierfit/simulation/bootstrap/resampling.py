@@ -33,10 +33,10 @@ class Resampler:
         """A replicate from each generator. `errors` asks for its coefficients' standard errors."""
         design, estimates, source = self.fitted.design, self.fitted.estimates, self.source
         if isinstance(source, Units):
-            return fit_each(map(source.resample, generators), estimates)
+            return fit_each(map(source.resample, generators), self.fitted)
         outcomes, means = source.draw(generators), np.full(len(generators), np.nan)
         if source.parameters.noise:
-            return fit_each((_with_outcome(design, values) for values in outcomes), estimates)
+            return fit_each((_with_outcome(design, values) for values in outcomes), self.fitted)
         if design.spec.chosen_link == "log":
             outcomes = _noting_means(outcomes, means)
         return Batch(refit(design, estimates, outcomes, errors=errors), means, design.n_obs)
@@ -58,17 +58,18 @@ class Resampler:
         return np.ma.masked_invalid(figure_values(replicate, batch)).std(1, ddof=1).filled(np.nan)
 
 
-def fit_each(designs: Iterable[Design], parent: Estimates) -> Batch:
+def fit_each(designs: Iterable[Design], fitted: Fitted) -> Batch:
     """Fresh fits, for designs with other rows than the parent, or with a residual structure."""
     means, sizes, structure = [], [], []
-    unknown = structure_values(parent, parent) * np.nan
+    parent = fitted.estimates
+    unknown = structure_values(fitted.design, parent, fitted.design) * np.nan
 
     def fits() -> Iterator[Estimates | None]:
         for design in designs:
             means.append(np.average(design.outcome.values, weights=design.population))
             sizes.append(design.n_obs)
             found = fit_like(design, parent)
-            structure.append(structure_values(found, parent) if found else unknown)
+            structure.append(structure_values(design, found, fitted.design) if found else unknown)
             yield found
 
     return Batch(collect(fits(), parent), np.array(means), np.array(sizes), np.array(structure))

@@ -91,7 +91,7 @@ def _estimates(
     tails = 0.5 + np.array([-0.5, 0.5]) * request.level
     jackknife: Floats | None = None
     if "bca" in (request.interval, request.component_interval):
-        refits = fit_each(Units(fitted.design).jackknife(), fitted.estimates)
+        refits = fit_each(Units(fitted.design).jackknife(), fitted)
         jackknife = figure_values(fitted, refits)
     # The replicates' errors have no correction for few groups: the bootstrap is one itself.
     model_errors = fitted.estimates.usual.errors

@@ -14,6 +14,7 @@ from tierfit.model.checks.quadrature import asked_points
 from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.design import Design
 from tierfit.model.spec import EXTENSIONS, Spec
+from tierfit.model.structure_registry import STRUCTURES
 from tierfit.schemas.conditions import generator_at, grid_conditions, own_model, refusal
 from tierfit.schemas.generators import (
     FittedGenerator,
@@ -208,7 +209,7 @@ def _estimator_designs(request: StudyRequest, table: pd.DataFrame, base: Design)
 
 def _check_plain(spec: Spec | None) -> None:
     for key in spec.extensions if spec else ():
-        if key in ("sampling_weights", "variance", "ar1"):
+        if key in ("sampling_weights", *STRUCTURES):
             raise InputError(
                 f"A study cannot draw on a model with {EXTENSIONS[key]}. Use the model without "
                 f"`{key}` or, for this model's own errors and intervals, the bootstrap."

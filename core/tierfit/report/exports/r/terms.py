@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tierfit.model.design import INTERCEPT
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart, Terms, read_formula
-from tierfit.model.formula.variance import variance_formula
+from tierfit.model.formula.residual_inputs import all_predictors
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor
 from tierfit.model.terms.coding import Coder, Makeup
@@ -49,8 +49,7 @@ class ModelTerms:
         self.variables, self.columns, self.result = variables, variables.columns, result
         self.design = design = self.columns.samples[0].design
         self.formula = formula = read_formula(design.spec.formula)
-        self._variance = variance_formula(design.spec, formula)
-        predictors = (*formula.predictors, *(self._variance.predictors if self._variance else ()))
+        predictors = all_predictors(formula, design.spec)
         self._nodes = {node.text: node for node in predictors}
         self._values = {node.text: evaluate(node, self.columns.frame) for node in predictors}
         self._coder = Coder(self._values, design.n_obs)
@@ -91,12 +90,9 @@ class ModelTerms:
         parts = {part.name: part for part in self.formula.random}
         return [self._level(parts[each.name], each, by_column) for each in self.design.groupings]
 
-    def variance_columns(self) -> list[str]:
-        """Return the name of a column for each slope of the variance formula."""
-        if not (self._variance and self.result.residual_model):
-            return []
-        kept = [each.term for each in self.result.residual_model.variance]
-        products = self._side(self._variance.fixed, kept, by_column=True).terms
+    def slope_columns(self, side: Terms, kept: Collection[str]) -> list[str]:
+        """Return the name of a column of numbers for each of these slopes of a side."""
+        products = self._side(side, kept, by_column=True).terms
         return [self.as_column(product) for product in products]
 
     def as_column(self, product: str) -> str:

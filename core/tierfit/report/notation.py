@@ -1,0 +1,64 @@
+"""An equation as a row of symbols, which can be set as text or as LaTeX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tierfit.report.latex import MATH, escaped
+
+
+@dataclass(frozen=True)
+class Token:
+    """Unescaped text. A `name` is the user's own; a `symbol` is usually set in italics.
+
+    term  the fixed effect that a coefficient stands for, as results spell it
+    """
+
+    kind: Literal["symbol", "name", "operator", "word"]
+    text: str
+    subscript: str = ""
+    superscript: str = ""
+    term: str | None = None
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The tokens, set side by side, are the equation; operators bring their own spaces."""
+
+    tokens: Sequence[Token]
+
+    @property
+    def text(self) -> str:
+        return "".join(
+            t.text
+            + f"_{t.subscript}" * bool(t.subscript)
+            + f"^{t.superscript}" * bool(t.superscript)
+            for t in self.tokens
+        )
+
+    @property
+    def latex(self) -> str:
+        """For math mode."""
+        return " ".join(map(_latex, self.tokens))
+
+
+def _latex(token: Token) -> str:
+    if token.kind in ("name", "word"):
+        text = rf"\text{{{escaped(token.text)}}}"
+    else:
+        text = " ".join(MATH.get(c, c) for c in token.text.strip())
+    return (
+        text
+        + f"_{{{token.subscript}}}" * bool(token.subscript)
+        + f"^{{{token.superscript}}}" * bool(token.superscript)
+    )
+
+
+def equation(*pieces: str | Token | Sequence[Token]) -> Equation:
+    """Return the pieces side by side. A string is a word, or else an operator."""
+    tokens: list[Token] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            piece = Token("word" if piece.isalpha() else "operator", piece)
+        tokens += [piece] if isinstance(piece, Token) else piece
+    return Equation(tokens)
