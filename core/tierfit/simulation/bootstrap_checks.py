@@ -13,6 +13,7 @@ def require_convergence(converged: bool) -> None:
 
 
 def check_independence(design: Design, kind: Kind) -> None:
+    """Refuse a bootstrap of whole groups where the groups are crossed."""
     if kind in OF_WHOLE_GROUPS and not design.nested:
         names = " and ".join(f"'{grouping.name}'" for grouping in design.groupings)
         raise InputError(

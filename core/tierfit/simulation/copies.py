@@ -17,14 +17,15 @@ class Selection(NamedTuple):
 
 
 class Members:
-    """Which rows each of some groups has, from each row's code."""
+    """An index of each group's rows, built from each row's group code."""
 
     def __init__(self, codes: Codes | Ints) -> None:
-        self._order, self._sizes = codes.argsort(kind="stable"), np.bincount(codes)
+        self._order = codes.argsort(kind="stable")
+        self._sizes = np.bincount(codes)
         self._ends = self._sizes.cumsum()
 
     def select(self, chosen: Ints) -> Selection:
-        """A copy of each chosen group. One that is chosen twice is two."""
+        """Return the rows of the chosen groups. A group that is chosen twice gives two copies."""
         sizes = self._sizes[chosen]
         shifts = self._ends[chosen] - sizes.cumsum()
         rows = self._order[np.arange(sizes.sum()) + shifts.repeat(sizes)]
@@ -34,9 +35,14 @@ class Members:
 def resize_groups(
     design: Design, selection: Selection, size: int, random: np.random.Generator
 ) -> Selection:
-    """`size` rows of each lowest group. None comes again before all the others have come."""
+    """Return a selection with `size` random rows of each lowest group.
+
+    No row is taken again before all the others of its group have been taken.
+    """
     codes = design.groupings[-1].resample(*selection).group_of_each_row()
     sizes = np.bincount(codes)
     order = codes.argsort(kind="stable")[shuffled_within(sizes, random)]
-    taken = order[((sizes.cumsum() - sizes)[:, None] + np.arange(size) % sizes[:, None]).ravel()]
+    starts = sizes.cumsum() - sizes
+    positions = starts[:, None] + np.arange(size) % sizes[:, None]
+    taken = order[positions.ravel()]
     return Selection(selection.rows[taken], selection.copies[taken])

@@ -31,7 +31,10 @@ Source: TypeAlias = AnyFitted | pd.DataFrame | None
 
 
 def source_fit(plan: StudyPlan, source: Source) -> Fitted | None:
-    """The fit that a study draws on, if any. Passing it to `run_chunk` saves each chunk a fit."""
+    """Return the fit that a study draws on, or None if its generator makes its own data.
+
+    Passing it to `run_chunk` saves each chunk a fit.
+    """
     if plan.spec is None:
         return None
     if source is None:
@@ -43,7 +46,10 @@ def source_fit(plan: StudyPlan, source: Source) -> Fitted | None:
 
 
 def run_chunk(plan: StudyPlan, chunk: Chunk, source: Source = None) -> ChunkResult:
-    """Any run of a cell's replicates gives each the same numbers."""
+    """Draw the chunk's data sets, and return what every estimator makes of them.
+
+    A replicate's numbers do not depend on the chunk that it is in.
+    """
     request = plan.request
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
@@ -70,8 +76,12 @@ def run_chunk(plan: StudyPlan, chunk: Chunk, source: Source = None) -> ChunkResu
 
 
 class _Tally:
+    """Collects one estimator's estimates and failures over the replicates of a chunk."""
+
     def __init__(self, sampler: Sampler, estimator: Estimator, alpha: float) -> None:
-        self.sampler, self.estimator, self.alpha = sampler, estimator, alpha
+        self.sampler = sampler
+        self.estimator = estimator
+        self.alpha = alpha
         self.n_fitted = self.n_singular = 0
         self.failures: Counter[str] = Counter()
         self.figures: dict[fits.Key, list[fits.Figures]] = {}
@@ -84,7 +94,7 @@ class _Tally:
         try:
             estimates = fits.fit_sample(self.sampler, design)
             fit = self.sampler, design, estimates
-            found = [
+            parameters = [
                 *fits.coefficient_figures(*fit, self.estimator, self.alpha, seed),
                 *fits.component_figures(*fit, self.alpha),
             ]
@@ -92,7 +102,7 @@ class _Tally:
             self.failures[str(error)] += 1
             return
         self.n_singular += any(variance.singular for variance in estimates.random)
-        for key, figures in found:
+        for key, figures in parameters:
             self.figures.setdefault(key, []).append(figures)
 
     def draws(self) -> EstimatorDraws:

@@ -13,7 +13,7 @@ from tierfit.schemas.studies import Estimator
 
 
 def estimator_design(table: pd.DataFrame, base: Design, estimator: Estimator) -> Design:
-    """The rows of the generator's design `base`, coded for an estimator."""
+    """Return the rows of the generator's design `base`, coded for an estimator's model."""
     chosen = estimator.model_dump(include={"method", "quadrature_points", "reml"})
     formula = estimator.formula or base.spec.formula
     spec = parse_spec(**base.spec.model_dump() | chosen | {"formula": formula})

@@ -21,11 +21,11 @@ class Draws:
     upper: Floats
 
     def widths(self) -> Floats:
-        """Return the width of each interval that there is."""
+        """Return the intervals' widths, for the fits that have an interval."""
         return (self.upper - self.lower)[self._has_interval()]
 
     def excludes(self, value: float) -> Bools:
-        """Say of each interval that there is whether the value lies outside it."""
+        """Return whether the value lies outside the interval, for the fits that have one."""
         return ((value < self.lower) | (self.upper < value))[self._has_interval()]
 
     def _has_interval(self) -> Bools:

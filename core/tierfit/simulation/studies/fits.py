@@ -32,7 +32,10 @@ _AS_Z = 1e15
 
 
 def fit_sample(sampler: Sampler, design: Design) -> Estimates:
-    """Raises `InputError`, whose message is the cause, for a fit that fails."""
+    """Return the estimates from one simulated data set.
+
+    A fit that fails raises `InputError`, whose message is the cause.
+    """
     outcome = design.outcome
     if is_constant(outcome.values) and (
         outcome.trials is None or not outcome.values[0] or (outcome.values == outcome.trials).all()
@@ -60,16 +63,17 @@ def coefficient_figures(
     alpha: float,
     seed: int,
 ) -> Iterator[tuple[Key, Figures]]:
+    """Yield each coefficient's key with (estimate, standard error, df, lower, upper limit)."""
     values, errors = estimates.coefficients, estimates.errors
     if request := estimator.bootstrap:
         # No interval of a variance is used, so they get a kind that needs no further fits.
         settings = {"seed": seed, "level": 1 - alpha, "component_interval": "percentile"}
         fitted = Fitted(pd.DataFrame(), design, estimates, summarise(design, estimates))
         result = bootstrap(fitted, request.model_copy(update=settings))
-        found = result.thresholds + result.fixed
-        rows = [(r.estimate, r.se, None, r.lower, r.upper) for r in found]
+        bootstrapped = result.thresholds + result.fixed
+        rows = [(row.estimate, row.se, None, row.lower, row.upper) for row in bootstrapped]
         if estimator.bootstrap_mean:
-            means, sds = np.array([(r.mean, r.se) for r in found], np.float64).T
+            means, sds = np.array([(row.mean, row.se) for row in bootstrapped], np.float64).T
             if np.isnan(sds).any():
                 raise InputError("The bootstrap's replicates failed.")
             rows = _wald(means, sds, np.full(sds.size, _AS_Z), alpha)
@@ -79,41 +83,48 @@ def coefficient_figures(
         df[df < (0.0 if estimates.sensitivity else 1.0)] = np.nan
         rows = _wald(values, errors, df, alpha)
     # A term that only the estimator has is truly 0 if it has all the generator's terms as well.
-    extra = 0.0 if set(fixed_terms(sampler.model)) <= set(fixed_terms(design)) else None
+    true_if_absent = 0.0 if set(fixed_terms(sampler.model)) <= set(fixed_terms(design)) else None
     for term, row in zip(coefficient_names(design, estimates.kept), rows, strict=True):
-        yield ("coefficient", None, term, sampler.truth.coefficients.get(term, extra)), _finite(row)
+        yield (
+            ("coefficient", None, term, sampler.truth.coefficients.get(term, true_if_absent)),
+            _finite(row),
+        )
 
 
 def component_figures(
     sampler: Sampler, design: Design, estimates: Estimates, alpha: float
 ) -> Iterator[tuple[Key, Figures]]:
+    """Yield the same as `coefficient_figures`, for variances, covariances and 1 / dispersion."""
     model, truth = sampler.model, sampler.truth
     true: dict[tuple[str | None, str | None, str | None], float | None] = {
         (None, None, None): truth.residual_variance
     }
     for grouping in model.groupings:
-        terms, matrix = (
-            by_category(model, grouping.columns.names),
-            truth.covariances[grouping.name].tolist(),
-        )
-        for one, row in zip(terms, matrix, strict=True):
-            true |= {(grouping.name, one, b): value for b, value in zip(terms, row, strict=True)}
-    found = describe_components(design, estimates, 1 - alpha)
-    fitted = {(v.group, v.term, v.term) for v in found.variances}
-    extra = 0.0 if all(k in fitted for k in true if k[0] and k[1] == k[2]) else None
-    for v in found.variances:
-        value = true.get((v.group, v.term, v.term), extra)
-        figures = (v.variance, v.se, None, v.lower, v.upper)
-        yield ("variance", v.group, v.term or "Residual", value), figures
-    for c in found.correlations:
-        margin = (c.covariance_se or math.nan) * -special.ndtri(alpha / 2)
-        row = [c.covariance, c.covariance_se, None, c.covariance - margin, c.covariance + margin]
-        value = true.get((c.group, *c.terms), extra)
-        yield ("covariance", c.group, ", ".join(c.terms), value), _finite(row)
+        terms = by_category(model, grouping.columns.names)
+        matrix = truth.covariances[grouping.name].tolist()
+        for first, true_row in zip(terms, matrix, strict=True):
+            for second, entry in zip(terms, true_row, strict=True):
+                true[grouping.name, first, second] = entry
+    components = describe_components(design, estimates, 1 - alpha)
+    # A component that only the estimator has is truly 0 if it has all the generator's as well.
+    fitted = {(variance.group, variance.term) for variance in components.variances}
+    generated = {(group, first) for group, first, second in true if group and first == second}
+    true_if_absent = 0.0 if generated <= fitted else None
+    for variance in components.variances:
+        value = true.get((variance.group, variance.term, variance.term), true_if_absent)
+        figures = (variance.variance, variance.se, None, variance.lower, variance.upper)
+        yield ("variance", variance.group, variance.term or "Residual", value), figures
+    for pair in components.correlations:
+        margin = (pair.covariance_se or math.nan) * -special.ndtri(alpha / 2)
+        covariance = pair.covariance
+        row = [covariance, pair.covariance_se, None, covariance - margin, covariance + margin]
+        value = true.get((pair.group, *pair.terms), true_if_absent)
+        yield ("covariance", pair.group, ", ".join(pair.terms), value), _finite(row)
     if design.family.has_dispersion:
         # Its inverse, unlike the dispersion, is finite where counts vary as Poisson counts do.
-        value, found_value = (1 / (d or math.inf) for d in (truth.dispersion, estimates.dispersion))
-        yield ("dispersion", None, "1/dispersion", value), (found_value, None, None, None, None)
+        value = 1 / (truth.dispersion or math.inf)
+        inverse = 1 / (estimates.dispersion or math.inf)
+        yield ("dispersion", None, "1/dispersion", value), (inverse, None, None, None, None)
 
 
 def _wald(values: Floats, errors: Floats, df: Floats, alpha: float) -> list:

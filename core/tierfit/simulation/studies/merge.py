@@ -26,15 +26,19 @@ from tierfit.wording import quoted
 
 
 def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
-    """The chunks may come in any order, and must hold each replicate of each cell once."""
-    request, finished = plan.request, list(finished)
+    """Return the study's result, from its finished chunks.
+
+    The chunks may come in any order, and must hold each replicate of each cell once.
+    """
+    request = plan.request
+    finished = list(finished)
     by_cell: dict[int, list[ChunkResult]] = defaultdict(list)
     for chunk in finished:
         by_cell[chunk.cell].append(chunk)
     progress = Progress(plan, finished) if request.search else None
     numbers = sorted(progress.used) if progress else range(len(grid_conditions(request)))
     wanted = list(range(max(data_sets(request, estimator) for estimator in request.estimators)))
-    held = (sorted(c.first + k for c in by_cell[n] for k in range(c.count)) for n in numbers)
+    held = (_replicates(by_cell[number]) for number in numbers)
     if (progress and progress.waiting) or any(replicates != wanted for replicates in held):
         raise ValueError("The chunks overlap or leave a gap.")
     cells = [summarise_cell(request, condition_of(request, n), by_cell[n]) for n in numbers]
@@ -52,11 +56,22 @@ def merge(plan: StudyPlan, finished: Iterable[ChunkResult]) -> StudyResult:
     )
 
 
+def _replicates(chunks: Sequence[ChunkResult]) -> list[int]:
+    numbers: list[int] = []
+    for chunk in chunks:
+        numbers.extend(range(chunk.first, chunk.first + chunk.count))
+    return sorted(numbers)
+
+
 def _parameters(cells: Sequence[Cell]) -> Iterator[tuple[Cell, str, ParameterSummary]]:
-    return ((c, e.name, p) for c in cells for e in c.estimators for p in e.parameters)
+    for cell in cells:
+        for estimator in cell.estimators:
+            for parameter in estimator.parameters:
+                yield cell, estimator.name, parameter
 
 
 def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
+    """Yield a power curve for each estimator, term and sample size that the conditions vary."""
     keys = {key for cell in cells for key in cell.condition if is_size(key)}
     for over in sorted(keys, key=lambda key: (key == "size", key)):
         lines: dict[tuple[str, str, str], dict] = defaultdict(dict)
@@ -66,7 +81,8 @@ def _curves(cells: Sequence[Cell]) -> Iterator[PowerCurve]:
                 held = json.dumps({k: v for k, v in cell.condition.items() if k != over})
                 lines[name, parameter.term, held][at] = parameter.power_of_all
         for (name, term, held), points in lines.items():
-            if len(places := sorted(points)) > 1:
+            places = sorted(points)
+            if len(places) > 1:
                 yield PowerCurve(
                     estimator=name,
                     term=term,
@@ -108,13 +124,13 @@ def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]
             message=f"{singular:,} of {total:,} fits came out singular. Such fits are kept, but a "
             "variance at zero has no standard error or interval, so its coverage leaves them out.",
         )
-    found = [parameter for _, _, parameter in _parameters(cells)]
-    if any(parameter.true is None for parameter in found):
+    parameters = [parameter for _, _, parameter in _parameters(cells)]
+    if any(parameter.true is None for parameter in parameters):
         yield Note(
             code="no_true_value",
             message="Some parameters have no bias or coverage: the generator gives them no value.",
         )
-    if any(p.kind == "coefficient" and (p.power.n if p.power else 0) < p.n for p in found):
+    if any(p.kind == "coefficient" and (p.power.n if p.power else 0) < p.n for p in parameters):
         yield Note(
             code="no_test",
             message="Some fits have no test of a coefficient, for lack of degrees of freedom or "
@@ -123,6 +139,12 @@ def _notes(cells: Sequence[Cell], search: SearchResult | None) -> Iterator[Note]
     if search and not search.cheapest:
         message = "No design reached the target. Allow more groups or larger ones."
         yield Note(code="target_not_reached", message=message)
-    elif search and (best := search.cheapest) and best.power and best.power.upper < search.target:
+    elif search and _fell_short(search):
         message = "On fresh data sets the cheapest design fell short. Use more replicates."
         yield Note(code="target_not_confirmed", message=message)
+
+
+def _fell_short(search: SearchResult) -> bool:
+    """Say whether the cheapest design's confirmed power is significantly below the target."""
+    power = search.cheapest.power if search.cheapest else None
+    return power is not None and power.upper < search.target

@@ -19,7 +19,8 @@ _NEGLIGIBLE = 1e-50
 
 def mean(*samples: Floats | Bools) -> Figure | None:
     """Return the mean of all the values, or None if there are none."""
-    if not (count := sum(sample.size for sample in samples)):
+    count = sum(sample.size for sample in samples)
+    if not count:
         return None
     value = math.fsum(sample.sum() for sample in samples) / count
     squares = [squared_deviations(sample) for sample in samples if sample.size > 1]
@@ -61,7 +62,8 @@ def se_bias(estimates: Sequence[Floats], errors: Sequence[Floats]) -> Figure | N
     known = ~np.isnan(claimed)
     if not (squares.any() and claimed[known].any()):
         return None
-    variance, mean_claimed = squares.mean(), claimed[known].mean()
+    variance = squares.mean()
+    mean_claimed = claimed[known].mean()
     ratio = math.sqrt(mean_claimed / variance)
 
     # The delta method, with each fit's influence on both means, which are not independent.
@@ -85,11 +87,14 @@ def _variance_of_sum(influences: Floats) -> float:
 
 def rate(flags: Bools) -> Rate | None:
     """Return the share of true flags, with Wilson's 95% interval."""
-    if not (n := flags.size):
+    n = flags.size
+    if not n:
         return None
-    share, extra = flags.sum() / n, Z_95**2 / n
+    share = flags.sum() / n
+    extra = Z_95**2 / n
     variance = share * (1 - share) / n
-    centre, margin = share + extra / 2, Z_95 * math.sqrt(variance + extra / (4 * n))
+    centre = share + extra / 2
+    margin = Z_95 * math.sqrt(variance + extra / (4 * n))
     return Rate(
         value=share,
         mc_se=math.sqrt(variance),

@@ -23,6 +23,7 @@ def draw_outcome(
     model: FormulaGenerator | FittedGenerator,
     random: np.random.Generator,
 ) -> Outcome:
+    """Return the design's outcome with new values, drawn given new random effects."""
     # Neither an aliased column nor an ordinal model's intercept has a coefficient.
     fixed = np.array(
         [truth.coefficients.get(term, 0.0) for term in by_category(design, design.fixed.names)]
@@ -43,7 +44,10 @@ def draw_outcome(
 
 
 def _weighted(design: Design, columns: Columns, weights: Floats) -> Floats:
-    """Columns times weights of shape (M·columns, n_obs or 1), summed to shape (M, n_obs)."""
+    """Return Σ column × weight for each of the M linear predictors, with shape (M, n_obs).
+
+    `weights` has shape (M · n_columns, n_obs), or (M · n_columns, 1) if all rows share them.
+    """
     by_column = weights.reshape(-1, len(columns.names), weights.shape[1]).swapaxes(0, 1)
     total = np.zeros((by_column.shape[1], design.n_obs))
     for weight, column in zip(by_column, columns.values, strict=True):
@@ -54,7 +58,7 @@ def _weighted(design: Design, columns: Columns, weights: Floats) -> Floats:
 def _standard_effects(
     model: FormulaGenerator | FittedGenerator, shape: tuple[int, int], random: np.random.Generator
 ) -> Floats:
-    """Independent, with mean 0 and variance 1."""
+    """Draw independent effects with mean 0 and variance 1, from the generator's distribution."""
     df = model.effects_df
     if model.effects == "t":
         return random.standard_t(df, shape) * np.sqrt((df - 2) / df)
@@ -64,6 +68,7 @@ def _standard_effects(
 
 
 def _shape(design: Design, truth: Truth) -> Floats:
+    """Return the family's own parameters: thresholds, residual variance or 1 / dispersion."""
     if design.family.has_thresholds:
         return np.array(list(truth.coefficients.values())[: design.n_thresholds])
     return np.array([truth.residual_variance or 1 / (truth.dispersion or np.inf)])

@@ -57,6 +57,7 @@ class ConditionError(InputError):
 
 
 def parse_study(request: StudyRequest | Mapping[str, Any]) -> StudyRequest:
+    """Return the validated request, or raise `InputError` with its faults."""
     try:
         return StudyRequest.model_validate(request)
     except ValidationError as error:
@@ -69,7 +70,7 @@ def needs_data(request: StudyRequest) -> bool:
 
 
 def check_source(request: StudyRequest, *, given: bool) -> None:
-    """Data that a study would ignore are a mistake in its request."""
+    """Refuse a fit or a data set that the study would ignore."""
     if given and not needs_data(request):
         raise InputError("This generator makes its own data. Leave out the fit or data set.")
 
@@ -79,16 +80,19 @@ def plan_study(
     table: pd.DataFrame | None = None,
     spec: Spec | None = None,
 ) -> StudyPlan:
-    """Raises `InputError` for a study that cannot work. Nothing is fitted.
+    """Check a study without fitting anything, and return its plan, in which the seed is fixed.
 
-    A fitted generator needs the fit's `table` and `spec`, and a subsample of a data set `table`.
+    A study that cannot work raises `InputError`. A fitted generator needs the fit's `table` and
+    `spec`, and a subsample of a data set needs `table`.
     """
     request = parse_study(request)
     seed = fresh_seed() if request.seed is None else request.seed
     plan = StudyPlan(request=request.model_copy(update={"seed": seed}), seed=seed, spec=None)
     source = None
-    own = request.generator.model if isinstance(request.generator, SubsampleGenerator) else None
-    _check_plain(own or (spec if needs_data(request) else None))
+    subsample_model = (
+        request.generator.model if isinstance(request.generator, SubsampleGenerator) else None
+    )
+    _check_plain(subsample_model or (spec if needs_data(request) else None))
     if needs_data(request):
         if spec and spec.pooled:
             raise InputError("A study cannot draw on a fit with plausible values or imputations.")
@@ -102,11 +106,12 @@ def plan_study(
         plan = plan.model_copy(update=facts | {"source": source_design(design)})
         source = design, _estimator_designs(request, table, design)
         # A fit has been asked about its columns already. Any other model is new to the table.
-        new_specs = [each.spec for each in source[1] if each.spec.formula != spec.formula]
-        for new_spec in [own, *new_specs] if own else new_specs:
+        new_specs = [other.spec for other in source[1] if other.spec.formula != spec.formula]
+        for new_spec in [subsample_model, *new_specs] if subsample_model else new_specs:
             refuse_doubtful_columns(table, new_spec)
 
-    conditions, steps = grid_conditions(request), 1
+    conditions = grid_conditions(request)
+    steps = 1
     if search := request.search:
         if isinstance(request.generator.groups, dict) and len(request.generator.groups) > 1:
             raise InputError(
@@ -119,13 +124,14 @@ def plan_study(
         try:
             generator = generator_at(request, condition)
             designs = _check_generator(request, generator, source)
-            check_rows(rows := cells.expected_rows(plan, generator))
+            rows = cells.expected_rows(plan, generator)
+            check_rows(rows)
         except InputError as error:
             raise ConditionError(condition, str(error)) from None
         for estimator, design in zip(request.estimators, designs, strict=True):
             fits = cells.fits_a_data_set(estimator)
-            each = np.array([_count_parameters(design), fits, fits * rows])
-            work += steps * cells.data_sets(request, estimator) * each
+            work_per_data_set = np.array([_count_parameters(design), fits, fits * rows])
+            work += steps * cells.data_sets(request, estimator) * work_per_data_set
     limits = {"estimates": MAX_ESTIMATES, "fits": MAX_FITS, "rows in its fits": MAX_FITTED_ROWS}
     for amount, (what, limit) in zip(work, limits.items(), strict=True):
         if amount > limit:
@@ -137,9 +143,10 @@ def plan_study(
 
 
 def next_chunks(plan: StudyPlan, finished: Iterable[ChunkResult]) -> list[Chunk]:
-    """All unfinished chunks that can run now, any that are running among them; none at the end.
+    """Return the unfinished chunks that can run now, including any that are running.
 
-    Only a search has chunks that appear later. A chunk is known by its cell and first replicate.
+    The list is empty once the study is complete. Only a search has chunks that appear later. A
+    chunk is known by its cell and first replicate.
     """
     finished = list(finished)
     if plan.request.search:
@@ -154,7 +161,7 @@ def next_chunks(plan: StudyPlan, finished: Iterable[ChunkResult]) -> list[Chunk]
 
 
 def expected_data_sets(plan: StudyPlan) -> int:
-    """The sum of the chunks' counts, to show progress against. For a search it is a guess."""
+    """Return the number of data sets to show progress against. For a search it is a guess."""
     request = plan.request
     search = request.search
     count = len(search.sizes) * _TYPICAL_STEPS if search else len(grid_conditions(request))
@@ -164,8 +171,9 @@ def expected_data_sets(plan: StudyPlan) -> int:
 def _check_generator(
     request: StudyRequest, generator: Generator, source: tuple[Design, list[Design]] | None
 ) -> list[Design]:
-    """Gives a design for each estimator."""
-    if (model := own_model(generator)) and not source:
+    """Refuse a generator that cannot work. Otherwise return a design for each estimator."""
+    model = own_model(generator)
+    if model and not source:
         table, base = probe(model)
         stated_truth(model, base)
         if isinstance(generator, SubsampleGenerator) and generator.model:
@@ -229,12 +237,13 @@ def _check_bootstrap(request: StudyRequest, estimator: Estimator, design: Design
 
 
 def _count_parameters(design: Design) -> int:
-    """Never too few."""
+    """Return an upper bound on the number of parameters whose estimates a fit records."""
     sizes = [
         design.n_mean_predictors * len(grouping.columns.names) for grouping in design.groupings
     ]
-    others = len(fixed_terms(design)) + len(design.outcome.categories or "1")
-    return others + sum(size * (size + 1) // 2 for size in sizes)
+    n_categories = len(design.outcome.categories) if design.outcome.categories else 1
+    n_covariances = sum(size * (size + 1) // 2 for size in sizes)
+    return len(fixed_terms(design)) + n_categories + n_covariances
 
 
 @contextmanager

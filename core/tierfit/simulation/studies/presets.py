@@ -10,7 +10,10 @@ from tierfit.simulation.studies.plan import parse_study
 
 
 def preset(name: str, **changes: Any) -> StudyRequest:
-    """The keywords replace the request's keys, such as `replicates` or `seed`."""
+    """Return the request for a published study.
+
+    The keywords replace the request's keys, such as `replicates` or `seed`.
+    """
     if name not in PRESETS:
         raise InputError(f"There is no preset '{name}'. Choose from: {', '.join(PRESETS)}.")
     return parse_study(PRESETS[name]() | changes)
@@ -40,7 +43,10 @@ def _kamali() -> dict[str, Any]:
 
 
 def _bassiri() -> dict[str, Any]:
-    """128 of the 512 combinations of her levels, with every pair of factors in balance."""
+    """Return Bassiri's (1988) study: a fractional factorial with 128 of 512 combinations.
+
+    Every pair of factors is in balance.
+    """
     rho = (0.25, 0.75)
     return {
         "generator": {"kind": "bassiri"},
@@ -64,8 +70,12 @@ def _bassiri() -> dict[str, Any]:
 
 
 def _wang() -> dict[str, Any]:
-    """The paper gives neither the variances nor the predictors' distributions."""
-    formula, rspl = "y ~ x + x:z + (1 + x | group)", {"method": "pql", "reml": True}
+    """Return the study of Wang, Song and Wang (2017).
+
+    The paper gives neither the variances nor the predictors' distributions.
+    """
+    formula = "y ~ x + x:z + (1 + x | group)"
+    rspl = {"method": "pql", "reml": True}
     published = {"kind": "wang", "replicates": 500, "interval": "normal"}
     return {
         "generator": {

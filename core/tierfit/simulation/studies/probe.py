@@ -85,7 +85,8 @@ def _check_times(model: FormulaGenerator, name: str, predictor: Predictor) -> No
             "rows, or let it vary between the groups of one kind."
         )
     if predictor.times and most > len(predictor.times):
+        largest = "any number" if most == np.inf else f"{most:,}"
         raise InputError(
             f"{name} has {len(predictor.times)} times, but a group can have "
-            f"{'any number' if most == np.inf else f'{most:,}'}. Set the size to match."
+            f"{largest}. Set the size to match."
         )

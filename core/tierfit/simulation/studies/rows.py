@@ -38,7 +38,7 @@ def draw_rows(model: FormulaGenerator, random: np.random.Generator) -> pd.DataFr
     outcome, *failures = outcome_columns(model)
     family = FAMILIES[model.family]
     starts_at_one = family.is_polytomous or family.support is Support.POSITIVE
-    columns[outcome] = stand_in + starts_at_one
+    columns[outcome] = stand_in + 1 if starts_at_one else stand_in
     if failures:
         columns[failures[0]] = (model.trials or 1) - stand_in
     return pd.DataFrame(columns, copy=False)

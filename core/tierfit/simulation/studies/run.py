@@ -30,15 +30,18 @@ def run_study(
     progress: Callable[[int, int], None] | None = None,
     workers: int = 1,
 ) -> StudyResult:
-    """`source` is the fit or the data set that the generator draws on, if it needs one.
+    """Run a whole study and return its result.
 
-    `progress` is told the data sets done and their total, which in a search is a guess.
+    `source` is the fit or the data set that the generator draws on, if it needs one. `progress` is
+    told the data sets done and their total, which in a search is a guess.
     """
     if isinstance(source, AnyFitted):
         plan = plan_study(request, source.table, source.spec)
     else:
         plan = plan_study(request, source)
-    finished, done, total = [], 0, expected_data_sets(plan)
+    finished = []
+    done = 0
+    total = expected_data_sets(plan)
     for chunk in remaining_chunks(plan, [], source, workers):
         finished.append(chunk)
         done += chunk.count
@@ -52,7 +55,7 @@ def run_study(
 def remaining_chunks(
     plan: StudyPlan, finished: Iterable[ChunkResult], source: Source = None, workers: int = 1
 ) -> Iterator[ChunkResult]:
-    """Run what a study still lacks. A caller that stores each chunk can resume."""
+    """Run and yield the chunks that a study still lacks. A caller that stores them can resume."""
     if workers < 1:
         raise InputError("A study needs at least one worker.")
     finished = list(finished)

@@ -32,7 +32,11 @@ _KEPT_ROWS, _POPULATION = 1, 2
 
 
 class Sampler(NamedTuple):
-    """`model` has the generator's terms. `draw` gives a design for each estimator."""
+    """The source of one cell's data sets.
+
+    `model` is a design with the generator's terms, and `truth` holds their true values. `draw`
+    simulates one data set and returns its design for each estimator.
+    """
 
     model: Design
     truth: Truth
@@ -40,6 +44,7 @@ class Sampler(NamedTuple):
 
 
 def sampler_of(plan: StudyPlan, cell: int, source: Fitted | None) -> Sampler:
+    """Return the sampler of a cell. `source` is the fit that the study draws on, if any."""
     generator = generator_at(plan.request, cells.condition_of(plan.request, cell))
     model = own_model(generator)
     if isinstance(generator, SubsampleGenerator):
@@ -54,7 +59,8 @@ def sampler_of(plan: StudyPlan, cell: int, source: Fitted | None) -> Sampler:
 
 def _from_formula(plan: StudyPlan, cell: int, model: FormulaGenerator) -> Sampler:
     example = probe(model)[1]
-    truth, spec = stated_truth(model, example), model.spec
+    truth = stated_truth(model, example)
+    spec = model.spec
 
     def coded(random: np.random.Generator) -> list[Design]:
         table = draw_rows(model, random)
@@ -73,21 +79,22 @@ def _from_formula(plan: StudyPlan, cell: int, model: FormulaGenerator) -> Sample
 
 
 def _from_fit(plan: StudyPlan, generator: FittedGenerator, fitted: Fitted) -> Sampler:
-    truth, own = _fitted_truth(fitted, generator.coefficients), fitted.design
-    whole = _designs(plan, fitted.table, own)
+    original = fitted.design
+    truth = _fitted_truth(fitted, generator.coefficients)
+    whole = _designs(plan, fitted.table, original)
 
     def draw(random: np.random.Generator) -> list[Design]:
         base, *designs = whole
         if generator.groups or generator.size:
-            count = own.groupings[0].n_groups
+            count = original.groupings[0].n_groups
             chosen = np.resize(random.permutation(count), generator.groups or count)
-            selection = Members(own.groupings[0].group_of_each_row()).select(chosen)
+            selection = Members(original.groupings[0].group_of_each_row()).select(chosen)
             if generator.size:
-                selection = resize_groups(own, selection, generator.size, random)
+                selection = resize_groups(original, selection, generator.size, random)
             base, *designs = (copy_rows(design, *selection) for design in whole)
         return _with_outcome(designs, draw_outcome(base, truth, generator, random))
 
-    return Sampler(own, truth, draw)
+    return Sampler(original, truth, draw)
 
 
 def _subsamples(plan: StudyPlan, generator: SubsampleGenerator, population: Fitted) -> Sampler:
@@ -108,7 +115,7 @@ def _population(plan: StudyPlan, generator: SubsampleGenerator, model: FormulaGe
     design = build_design(table, model.spec)
     values = draw_outcome(design, stated_truth(model, design), model, random).values
     outcome, *failures = outcome_columns(model)
-    table[outcome] = values + FAMILIES[model.family].is_polytomous
+    table[outcome] = values + 1 if FAMILIES[model.family].is_polytomous else values
     if failures:
         table[failures[0]] = (model.trials or 1) - values
     return fit_design(table, build_design(table, generator.model or model.spec))
@@ -128,7 +135,11 @@ def _fitted_truth(fitted: Fitted, changes: Mapping[str, float]) -> Truth:
 
 
 def _designs(plan: StudyPlan, table: pd.DataFrame, base: Design) -> list[Design]:
-    return [base, *(estimator_design(table, base, each) for each in plan.request.estimators)]
+    """Return the generator's design, followed by that of each estimator."""
+    return [
+        base,
+        *(estimator_design(table, base, estimator) for estimator in plan.request.estimators),
+    ]
 
 
 def _with_outcome(designs: list[Design], outcome: Outcome) -> list[Design]:

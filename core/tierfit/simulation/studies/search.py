@@ -25,21 +25,27 @@ from tierfit.simulation.studies import cells
 
 # Of one size, the confirming run included.
 MOST_STEPS = 16
-_GUESSES, _FIRST_GUESS = 6, 30
+# The steps that extrapolate from the last power, before the search turns to bisection.
+_GUESSES = 6
+_FIRST_GUESS = 30
 # A bracket this narrow, as a share of the groups, is within the simulation's own error.
 _NARROW = 0.03
 
 
 class _NotYet(Exception):
-    pass
+    """The search needs a chunk that has not finished."""
 
 
 class Progress:
-    """`waiting` holds the chunks that the search needs next, and `used` the cells it has run."""
+    """The state of a search.
+
+    `waiting` holds the chunks that it needs next, and `used` the cells that it has run.
+    """
 
     def __init__(self, plan: StudyPlan, finished: Iterable[ChunkResult]) -> None:
         assert plan.request.search
-        self._plan, self._search = plan, plan.request.search
+        self._plan = plan
+        self._search = plan.request.search
         self._chunks: dict[int, dict[int, ChunkResult]] = defaultdict(dict)
         for chunk in finished:
             self._chunks[chunk.cell][chunk.first] = chunk
@@ -51,6 +57,7 @@ class Progress:
                 self._candidates.append(self._candidate(index))
 
     def result(self) -> SearchResult:
+        """Return the best design for each group size whose search has ended, and the cheapest."""
         reached = [candidate for candidate in self._candidates if candidate.groups]
         return SearchResult(
             term=self._search.term,
@@ -60,7 +67,8 @@ class Progress:
         )
 
     def _candidate(self, index: int) -> Candidate:
-        search, powers = self._search, dict[int, float]()
+        search = self._search
+        powers: dict[int, float] = {}
         while groups := _next_groups(search, self._plan.request.alpha, powers):
             rate = self._power(cells.search_cell(index, groups))
             powers[groups] = rate.value if rate else 0.0
@@ -72,9 +80,11 @@ class Progress:
         return Candidate(size=size, groups=groups, cost=groups * self._cost(size), power=rate)
 
     def _cost(self, size: int) -> float:
-        """Of one top-level group."""
-        search, model = self._search, self._plan.request.generator
-        counts, subgroups = self._plan.fitted_groups, 0.0
+        """Return the cost of one top-level group, with its subgroups and members."""
+        search = self._search
+        model = self._plan.request.generator
+        counts = self._plan.fitted_groups
+        subgroups = 0.0
         if isinstance(model, FormulaGenerator):
             subgroups = model.subgroups or 0
         elif len(counts) > 1:
@@ -86,7 +96,8 @@ class Progress:
         # It loads SciPy, which a server that only plans studies starts without.
         from tierfit.simulation.studies.summaries import summarise_cell
 
-        request, done = self._plan.request, self._chunks[cell]
+        request = self._plan.request
+        done = self._chunks[cell]
         condition = cells.condition_of(request, cell)
         planned = cells.chunks_of(self._plan, cell, condition)
         if lacking := [chunk for chunk in planned if chunk.first not in done]:
@@ -101,7 +112,10 @@ class Progress:
 
 
 def _next_groups(search: Search, alpha: float, powers: Mapping[int, float]) -> int | None:
-    """The number of groups to try after these, or None when the fewest that will do is known."""
+    """Return the number of groups to try next, or None once the fewest that will do is known.
+
+    `powers` maps each number that has been tried, in order, to its simulated power.
+    """
     short = max((g for g, power in powers.items() if power < search.power), default=0)
     enough = min((g for g, power in powers.items() if power >= search.power), default=math.inf)
     allowed = range(search.min_groups, search.max_groups + 1, search.step)
@@ -112,9 +126,11 @@ def _next_groups(search: Search, alpha: float, powers: Mapping[int, float]) -> i
         guess: float = _FIRST_GUESS
     elif len(powers) < _GUESSES:
         # The mean of the test statistic grows with the root of the number of groups.
-        quantile, (groups, power) = NormalDist().inv_cdf, list(powers.items())[-1]
-        seen = max(quantile(min(max(power, 0.001), 0.999)) - quantile(alpha / 2), 0.1)
-        guess = groups * ((quantile(search.power) - quantile(alpha / 2)) / seen) ** 2
+        quantile = NormalDist().inv_cdf
+        groups, power = list(powers.items())[-1]
+        observed_shift = max(quantile(min(max(power, 0.001), 0.999)) - quantile(alpha / 2), 0.1)
+        needed_shift = quantile(search.power) - quantile(alpha / 2)
+        guess = groups * (needed_shift / observed_shift) ** 2
     else:
         guess = math.sqrt(left[0] * left[-1]) if enough < math.inf else left[-1]
     return left[min(bisect_left(left, guess), len(left) - 1)]

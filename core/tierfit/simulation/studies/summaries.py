@@ -73,7 +73,9 @@ def _estimator(
 
 
 def _accuracy(draws: Draws) -> dict[str, Any]:
-    values, errors, true = draws.estimates, draws.errors, draws.parameter.true
+    values = draws.estimates
+    errors = draws.errors
+    true = draws.parameter.true
     figures = {
         "mean": mean(values),
         "mean_se": root(mean(errors[~np.isnan(errors)] ** 2)),

@@ -19,7 +19,10 @@ MAX_EFFECTS = 30
 
 @dataclass(frozen=True)
 class Truth:
-    """Coefficients, after any thresholds; covariance matrices by grouping."""
+    """A generator's true values.
+
+    `coefficients` go by term, with any thresholds first. `covariances` go by grouping.
+    """
 
     coefficients: Mapping[str, float]
     covariances: Mapping[str, Floats]
@@ -28,13 +31,14 @@ class Truth:
 
 
 def fixed_terms(design: Design) -> list[str]:
-    """Without an ordinal model's intercept, whose place the thresholds take."""
+    """Return the fixed terms' names. An ordinal model has thresholds in place of an intercept."""
     terms = by_category(design, design.fixed.names)
     return terms[1:] if design.family.has_thresholds else terms
 
 
 def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
-    values = {f"{k}|{k + 1}": value for k, value in enumerate(model.thresholds or (), 1)}
+    """Return the true values that a generator states, once checked against its design's terms."""
+    thresholds = {f"{k}|{k + 1}": value for k, value in enumerate(model.thresholds or (), 1)}
     free = fixed_terms(design)
     check_terms(model.coefficients, free)
     given = {term: 0.0 for term in free if term.endswith(INTERCEPT)} | model.coefficients
@@ -45,11 +49,13 @@ def stated_truth(model: FormulaGenerator, design: Design) -> Truth:
         wanted = listed([quoted(name) for name in levels.values()])
         raise InputError(f"'variances' must have an entry for {wanted}, and no other.")
     covariances = {
-        g.name: _matrix(model, levels[g.name], by_category(design, g.columns.names))
-        for g in design.groupings
+        grouping.name: _matrix(
+            model, levels[grouping.name], by_category(design, grouping.columns.names)
+        )
+        for grouping in design.groupings
     }
     residual = (model.residual_variance or 1.0) if design.family.is_linear else None
-    return Truth(values | given, covariances, residual, model.dispersion)
+    return Truth(thresholds | given, covariances, residual, model.dispersion)
 
 
 def true_parameters(truth: Truth, design: Design) -> list[Parameter]:
@@ -59,12 +65,14 @@ def true_parameters(truth: Truth, design: Design) -> list[Parameter]:
         for term, value in truth.coefficients.items()
     ]
     for grouping in design.groupings:
-        group, terms = grouping.name, by_category(design, grouping.columns.names)
+        group = grouping.name
+        terms = by_category(design, grouping.columns.names)
         matrix = truth.covariances[group]
         for k, term in enumerate(terms):
             parameters.append(Parameter(kind="variance", group=group, term=term, true=matrix[k, k]))
         for row, column in combinations(range(len(terms)), 2):
-            pair, value = f"{terms[row]}, {terms[column]}", matrix[row, column]
+            pair = f"{terms[row]}, {terms[column]}"
+            value = matrix[row, column]
             parameters.append(Parameter(kind="covariance", group=group, term=pair, true=value))
     if truth.residual_variance is not None:
         parameters.append(Parameter(kind="variance", term="Residual", true=truth.residual_variance))
@@ -75,12 +83,15 @@ def true_parameters(truth: Truth, design: Design) -> list[Parameter]:
 
 
 def check_terms(named: Iterable[str], terms: Sequence[str]) -> None:
+    """Raise `InputError` if any of the `named` terms is not among the model's `terms`."""
     if unknown := [quoted(term) for term in named if term not in terms]:
         raise InputError(f"The model has no term {listed(unknown)}. It has: {listed(terms)}.")
 
 
 def _matrix(model: FormulaGenerator, level: str, terms: Sequence[str]) -> Floats:
-    given, count = model.variances[level], len(terms)
+    """Return a grouping's true covariance matrix, from one variance, a list or a matrix."""
+    given = model.variances[level]
+    count = len(terms)
     if count > MAX_EFFECTS:
         raise InputError(f"{quoted(level)} has {count} effects, over the limit of {MAX_EFFECTS}.")
     rows = given if isinstance(given, list) else [given] * count
