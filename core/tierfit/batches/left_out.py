@@ -12,7 +12,10 @@ _MOST = RecordRule(LeftOut, rows=max, groups=by_key(max))
 
 
 def left_out_of(fitted: AnyFitted) -> LeftOut:
-    """Count them, whatever the cause. A pooled fit has the most that any imputation lost."""
+    """Count the rows and groups that a fit did not use, whatever the cause.
+
+    For a pooled fit, each count is the largest over its imputations.
+    """
     return _MOST([_left_out_of_single(fit) for fit in fitted.single_fits])
 
 
@@ -22,12 +25,12 @@ def _left_out_of_single(fit: Fitted) -> LeftOut:
         return LeftOut(rows=0, groups=dict.fromkeys(fit.result.n_groups, 0))
     formula = read_formula(design.spec.formula)
     sources = read_sources(fit.table, formula, design.spec)
-    given, used = frame_of(sources, {}, None), frame_of(sources, {}, design.rows)
-    groups = {
-        part.name: _count_groups(given, list(part.columns))
-        - _count_groups(used, list(part.columns))
-        for part in formula.random
-    }
+    given = frame_of(sources, {}, None)
+    used = frame_of(sources, {}, design.rows)
+    groups = {}
+    for grouping in formula.random:
+        columns = list(grouping.columns)
+        groups[grouping.name] = _count_groups(given, columns) - _count_groups(used, columns)
     return LeftOut(rows=len(fit.table) - design.n_obs, groups=groups)
 
 

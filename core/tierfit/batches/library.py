@@ -65,6 +65,7 @@ def fit_each(
 
 
 def parse_batch(spec: Spec, by: str | None, outcomes: Sequence[str]) -> BatchRequest:
+    """Return the validated request, or raise `InputError` with its faults."""
     try:
         return BatchRequest.model_validate({"spec": spec, "by": by, "outcomes": outcomes})
     except ValidationError as error:
@@ -74,9 +75,11 @@ def parse_batch(spec: Spec, by: str | None, outcomes: Sequence[str]) -> BatchReq
 def run_batch(
     table: pd.DataFrame, request: BatchRequest, progress: Callable[[int, int], None] | None = None
 ) -> Batch:
+    """Run all of a batch's fits in this process. `progress` is told the fits done, of how many."""
     plan = plan_batch(table, request)
     check_batch(plan)
-    chunks, step = [], len(plan.specs)
+    chunks = []
+    step = len(plan.specs)
     for start in range(0, plan.size, step):
         chunks.append(run_chunk(plan, start, start + step))
         if progress:

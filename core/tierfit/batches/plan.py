@@ -35,7 +35,11 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`specs` go by outcome. Without `by`, the one subgroup and its rows are None."""
+    """The fits of a batch: every outcome's specification in every subgroup.
+
+    `specs` go by outcome. `subgroups` holds each label with its rows' positions; without `by` it is
+    [(None, None)].
+    """
 
     request: BatchRequest
     table: pd.DataFrame
@@ -46,29 +50,38 @@ class Plan:
 
     @property
     def size(self) -> int:
+        """The number of fits."""
         return len(self.specs) * len(self.subgroups)
 
     def tasks(self, start: int, stop: int) -> Iterator[Task]:
-        """By subgroup, so that the rows of one at a time are copied, and only once."""
-        specs, part = list(self.specs.items()), None
+        """Yield the fits numbered from `start` up to `stop`.
+
+        They are numbered subgroup by subgroup, so that each one's rows are copied only once.
+        """
+        specs = list(self.specs.items())
+        part = None
         for index in range(start, stop):
-            place, k = divmod(index, len(specs))
-            label, rows = self.subgroups[place]
-            if part is None or k == 0:
+            subgroup_index, outcome_index = divmod(index, len(specs))
+            label, rows = self.subgroups[subgroup_index]
+            outcome, spec = specs[outcome_index]
+            if part is None or outcome_index == 0:
                 part = part_of(self.table, rows)
-            yield Task(label, specs[k][0], part, rows, specs[k][1])
+            yield Task(label, outcome, part, rows, spec)
 
 
 def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
-    """Refuses the faults that no subgroup is to blame for, such as a misspelt column."""
-    specs, by, spec = outcome_specs(request), request.by, request.spec
+    """Return the batch's plan. Faults that all subgroups share, such as a typo, are refused."""
+    specs = outcome_specs(request)
+    by = request.by
+    spec = request.spec
     used = set().union(*map(columns_read, specs.values()))
     if unused := spec.plausible_values.keys() - used:
         raise InputError(f"No model uses the plausible values {some_of(sorted(unused))}.")
     used |= {name for columns in spec.plausible_values.values() for name in columns}
-    used |= {spec.imputation} if spec.imputation is not None else set()
+    if spec.imputation is not None:
+        used.add(spec.imputation)
     # An assessment's file has a thousand columns, which no subgroup should copy.
-    needed = used.union(spec.not_missing, *(own.levels for own in specs.values()))
+    needed = used.union(spec.not_missing, *(outcome_spec.levels for outcome_spec in specs.values()))
     needed -= spec.plausible_values.keys()
     needed.update(*spec.plausible_values.values())
     narrow = part_of(table, columns=locate(table, sorted(needed)))
@@ -78,7 +91,8 @@ def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
         raise InputError(
             f"{quoted(by)} has one value in each subgroup, so the model cannot use it as well."
         )
-    source, notes = column_named(table, by, spec.levels.get(by)), []
+    source = column_named(table, by, spec.levels.get(by))
+    notes = []
     subgroups = rows_by_value(source, spec.levels.get(by), MAX_FITS)
     if len(subgroups) * len(specs) > MAX_FITS:
         raise InputError(
@@ -95,7 +109,7 @@ def plan_batch(table: pd.DataFrame, request: BatchRequest) -> Plan:
 
 
 def check_batch(plan: Plan) -> Design:
-    """The first design that can work. Refuses a batch that has none, or is too large."""
+    """Return the first design that can be fitted. Refuse a batch that has none or is too large."""
     for spec in plan.specs.values():
         refuse_doubtful_columns(plan.table, spec)
     refusals = []
@@ -117,6 +131,7 @@ def check_batch(plan: Plan) -> Design:
 
 
 def outcome_specs(request: BatchRequest) -> dict[str, Spec]:
+    """Return the model's specification for each outcome, by the outcome's name."""
     spec = request.spec
     if not request.outcomes:
         return {read_formula(spec.formula).outcome.label: spec}
@@ -128,24 +143,28 @@ def outcome_specs(request: BatchRequest) -> dict[str, Spec]:
     right = _right_side(spec.formula)
     specs = {}
     for outcome in request.outcomes:
-        own = spec.model_copy(update={"formula": f"{quote(outcome)} ~{right}"})
+        outcome_spec = spec.model_copy(update={"formula": f"{quote(outcome)} ~{right}"})
         with blaming(f"For the outcome {quoted(outcome)}: "):
-            used = columns_read(own)
+            used = columns_read(outcome_spec)
         levels = dict(spec.levels)
         # The levels of a name that only stands for the outcomes are those of each.
         if left.label in levels and left.label not in {*request.outcomes, *used}:
             levels.setdefault(outcome, levels.pop(left.label))
-        sets = {name: columns for name, columns in spec.plausible_values.items() if name in used}
-        others = spec.plausible_values.keys() - sets.keys()
+        plausible = {
+            name: columns for name, columns in spec.plausible_values.items() if name in used
+        }
+        others = spec.plausible_values.keys() - plausible.keys()
         levels = {name: order for name, order in levels.items() if name not in others}
-        real = {name: values for name, values in spec.not_missing.items() if name not in others}
-        changes = {"levels": levels, "not_missing": real, "plausible_values": sets}
-        specs[outcome] = own.model_copy(update=changes)
+        not_missing = {
+            name: values for name, values in spec.not_missing.items() if name not in others
+        }
+        changes = {"levels": levels, "not_missing": not_missing, "plausible_values": plausible}
+        specs[outcome] = outcome_spec.model_copy(update=changes)
     return specs
 
 
 def _right_side(formula: str) -> str:
-    """What follows the first `~` outside backticks."""
+    """Return what follows the first `~` outside backticks."""
     at = formula.index("~")
     while formula.count("`", 0, at) % 2:
         at = formula.index("~", at + 1)

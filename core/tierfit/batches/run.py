@@ -18,6 +18,7 @@ Categories = dict[str, list[str]]
 
 
 def run_chunk(plan: Plan, start: int, stop: int) -> BatchChunk:
+    """Run the fits numbered from `start` up to `stop`. A fit that fails holds its reason."""
     fits, categories = zip(*map(_attempt, plan.tasks(start, stop)), strict=True)
     return BatchChunk(start=start, fits=list(fits), categories=list(categories))
 
@@ -38,20 +39,22 @@ def _attempt(task: Task) -> tuple[BatchFit, Categories]:
 
 
 def _categories(fit: AnyFit) -> Categories:
-    """Of the variables whose first category is the reference for some coefficients."""
-    one = fit.single_fits[0]  # imputations share their categories
-    found = predictor_categories(one.table, one.design)
-    if fit.result.categories and not one.design.family.has_thresholds:
-        found[fit.result.outcome] = fit.result.categories
-    return found
+    """Return the categories of each variable whose first category is a reference."""
+    first = fit.single_fits[0]  # imputations share their categories
+    categories = predictor_categories(first.table, first.design)
+    if fit.result.categories and not first.design.family.has_thresholds:
+        categories[fit.result.outcome] = fit.result.categories
+    return categories
 
 
 def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
+    """Return the batch's result, from all its chunks in any order."""
     ordered = sorted(chunks, key=lambda chunk: chunk.start)
     fits = [fit for chunk in ordered for fit in chunk.fits]
-    categories = [own for chunk in ordered for own in chunk.categories]
+    categories = [fit_categories for chunk in ordered for fit_categories in chunk.categories]
     fits = _comparable(fits, categories)
     count = len(plan.specs)
+    # The chunks go by subgroup, and the result by outcome.
     fits = [fit for first in range(count) for fit in fits[first::count]]
     return BatchResult(
         formula=plan.request.spec.formula,
@@ -67,8 +70,8 @@ def _comparable(fits: Sequence[BatchFit], categories: Sequence[Categories]) -> l
     """Refuse the fits whose coefficients would mean something else than the others'."""
     references = _references(categories)
     fits = [
-        _refused_if(fit, _other_reference(own, references))
-        for fit, own in zip(fits, categories, strict=True)
+        _refused_if(fit, _other_reference(fit_categories, references))
+        for fit, fit_categories in zip(fits, categories, strict=True)
     ]
     events = _events(fits)  # Those just refused have no say in it.
     return [_refused_if(fit, _other_event(fit, events)) for fit in fits]
@@ -78,10 +81,14 @@ def _refused_if(fit: BatchFit, error: str | None) -> BatchFit:
     return BatchFit(subgroup=fit.subgroup, outcome=fit.outcome, error=error) if error else fit
 
 
-def _references(each: Sequence[Categories]) -> dict[str, str]:
-    """Each variable's commonest first category, among those that never follow another."""
-    later = {(name, label) for own in each for name, order in own.items() for label in order[1:]}
-    firsts = Counter((name, order[0]) for own in each for name, order in own.items())
+def _references(categories: Sequence[Categories]) -> dict[str, str]:
+    """Return each variable's commonest first category, preferring one that is always first."""
+    later: set[tuple[str, str]] = set()
+    firsts: Counter[tuple[str, str]] = Counter()
+    for fit_categories in categories:
+        for name, order in fit_categories.items():
+            firsts[name, order[0]] += 1
+            later.update((name, label) for label in order[1:])
     references: dict[str, str] = {}
     for name, label in sorted(firsts, key=lambda first: (first in later, -firsts[first])):
         references.setdefault(name, label)
@@ -100,16 +107,20 @@ def _other_reference(categories: Categories, references: dict[str, str]) -> str 
 
 
 def _events(fits: Sequence[BatchFit]) -> dict[str, str | None]:
-    """Each outcome's commonest event."""
+    """Return, by outcome, the category that most fits take as the event."""
     counts = Counter((fit.outcome, fit.result.event) for fit in fits if fit.result)
     return dict(pair for pair, _ in reversed(counts.most_common()))
 
 
 def _other_event(fit: BatchFit, events: dict[str, str | None]) -> str | None:
     """A column of three values can be binary in every subgroup, but not in the same way."""
-    if fit.result and (own := fit.result.event) != (usual := events[fit.outcome]):
+    if fit.result is None:
+        return None
+    event = fit.result.event
+    usual = events[fit.outcome]
+    if event != usual:
         return (
-            f"The event would be {quoted(str(own))} here but is {quoted(str(usual))} in other "
+            f"The event would be {quoted(str(event))} here but is {quoted(str(usual))} in other "
             f"subgroups. Recode {quoted(fit.outcome)} so that it has two values."
         )
     return None
@@ -140,7 +151,7 @@ def _left_out_notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterato
 
 
 def _notes(fits: Sequence[BatchFit], several_outcomes: bool) -> Iterator[Note]:
-    """Each of the fits' notes once, with those that have it."""
+    """Yield each of the fits' notes once, naming the fits that have it."""
     having: dict[Note, list[str]] = {}
     fitted = [(fit, fit.result) for fit in fits if fit.result]
     for fit, result in fitted:

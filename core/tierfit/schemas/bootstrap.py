@@ -66,7 +66,7 @@ class BootstrapRequest(Request):
     )
 
     def kind_for(self, spec: Spec) -> Kind:
-        """The kind that is drawn for this model; `InputError` if the request does not suit it."""
+        """Return the kind that is drawn for this model. Raise `InputError` if it is unsuitable."""
         kind = _usual_kind(spec) if self.kind == "auto" else self.kind
         _check_extensions(kind, spec)
         _check_family(kind, FAMILIES[spec.family])
@@ -125,6 +125,7 @@ class BootstrapChunk(Record):
 
     @property
     def stop(self) -> int:
+        """The number of the first replicate after this chunk."""
         return self.start + len(self.converged)
 
 

@@ -23,11 +23,14 @@ _FAULTS_SHOWN = 10
 def grid_conditions(request: StudyRequest) -> list[Condition]:
     """Return each listed condition crossed with the grid, in the order of the study's cells."""
     # Sorted, because a store of JSON need not keep the keys' order, and cells go by number.
-    listed, grid = request.conditions or [{}], dict(sorted(request.grid.items()))
-    if (count := len(listed) * math.prod(map(len, grid.values()))) > MAX_CELLS:
+    listed = request.conditions or [{}]
+    grid = dict(sorted(request.grid.items()))
+    count = len(listed) * math.prod(map(len, grid.values()))
+    if count > MAX_CELLS:
         raise InputError(f"The study has {count:,} conditions, over the limit of {MAX_CELLS}.")
-    if twice := [key for key in grid if any(key in condition for condition in listed)]:
-        raise InputError(f"'{twice[0]}' is set both in the grid and in the conditions.")
+    for key in grid:
+        if any(key in condition for condition in listed):
+            raise InputError(f"'{key}' is set both in the grid and in the conditions.")
     crossed = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     return [condition | point for condition in listed for point in crossed]
 
@@ -51,7 +54,11 @@ def generator_at(request: StudyRequest, condition: Condition) -> Generator:
 
 
 def refusal(error: ValidationError, kind_at: int = 1) -> InputError:
-    """One fault a key, without pydantic's names for the generator's kind and a key's forms."""
+    """Return an `InputError` that lists one fault for each key.
+
+    Pydantic's names for the generator's kind, at position `kind_at` of a fault's location, and for
+    the forms of a key are left out.
+    """
     faults: dict[tuple, Any] = {}
     for fault in error.errors():
         place = list(fault["loc"])
@@ -67,7 +74,10 @@ def refusal(error: ValidationError, kind_at: int = 1) -> InputError:
 
 
 def _set(keys: dict[str, Any], path: str, value: Any) -> None:
-    """A term's own name may hold dots, so only a key that exists is entered."""
+    """Set the value at a dotted path, such as `coefficients.x`.
+
+    A term's own name may hold dots, so only a key that exists is entered.
+    """
     for key, inner in keys.items():
         if isinstance(inner, dict) and path.startswith(f"{key}.") and path not in keys:
             keys[key] = dict(inner)
@@ -77,7 +87,7 @@ def _set(keys: dict[str, Any], path: str, value: Any) -> None:
 
 
 def own_model(generator: Generator) -> FormulaGenerator | None:
-    """The formula that makes the rows, unless they come from a data set."""
+    """Return the formula generator that makes the rows, or None if they come from a data set."""
     if isinstance(generator, BassiriGenerator):
         return generator.as_formula()
     if isinstance(generator, SubsampleGenerator):

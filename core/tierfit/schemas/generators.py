@@ -131,11 +131,12 @@ class FormulaGenerator(_Effects):
 
     @property
     def spec(self) -> Spec:
+        """The specification of the model that generates the data."""
         return parse_spec(formula=self.formula, family=self.family, link=self.link)
 
     @property
     def layout(self) -> Layout:
-        """How the groups lie. Raises `InputError` if their numbers do not suit the formula."""
+        """The nesting and crossing of the groups. Unsuitable numbers raise `InputError`."""
         layout = layout_of(read_formula(self.formula), self.predictors)
         named = set(self.groups) if isinstance(self.groups, dict) else None
         has_one_top = named is None or named == {layout.tops[0]}
@@ -177,14 +178,14 @@ class FormulaGenerator(_Effects):
 
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:
-        own = self.spec.family  # which also checks the link
+        chosen = self.spec.family  # which also checks the link
         for key, needed in _KEYS_OF_FAMILIES.items():
             takers = [name for name, family in FAMILIES.items() if key in generator_keys(family)]
             given = getattr(self, key) is not None
-            if given and own not in takers:
+            if given and chosen not in takers:
                 raise ValueError(f"'{key}' applies only to the {' or '.join(takers)} family.")
-            if needed and not given and own in takers:
-                raise ValueError(f"The {own} family needs '{key}'.")
+            if needed and not given and chosen in takers:
+                raise ValueError(f"The {chosen} family needs '{key}'.")
         if self.thresholds and self.thresholds != sorted(set(self.thresholds)):
             raise ValueError("The thresholds must rise.")
         return self
@@ -203,20 +204,24 @@ class BassiriGenerator(_Effects):
     rho_slope: Correlation = Field(0.25, description="Of w and the groups' slopes.")
 
     @property
-    def _room(self) -> float:
+    def _residual_share(self) -> float:
+        """The residual variance as a share of the outcome's total variance."""
         return (1 - self.icc) * (1 - self.rho_xy**2) - self.slope_ratio * self.icc
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        if self._room < 1e-9:
+        if self._residual_share < 1e-9:
             raise ValueError(
                 "No model has these values: (1 − icc)(1 − rho_xy²) must exceed slope_ratio × icc."
             )
         return self
 
     def in_natural_terms(self) -> tuple[dict[str, float], tuple[float, float]]:
-        """The coefficients, and the intercepts' and slopes' variances that w leaves."""
-        intercepts = self.icc / self._room
+        """Return the coefficients by term, and the intercepts' and slopes' variances given w.
+
+        The residual variance is 1.
+        """
+        intercepts = self.icc / self._residual_share
         slopes = self.slope_ratio * intercepts
         coefficients = {
             "(Intercept)": 0.0,
@@ -224,10 +229,11 @@ class BassiriGenerator(_Effects):
             "w": self.rho_intercept * math.sqrt(intercepts),
             "x:w": self.rho_slope * math.sqrt(slopes),
         }
-        left = intercepts * (1 - self.rho_intercept**2), slopes * (1 - self.rho_slope**2)
-        return coefficients, left
+        variances = intercepts * (1 - self.rho_intercept**2), slopes * (1 - self.rho_slope**2)
+        return coefficients, variances
 
     def as_formula(self) -> FormulaGenerator:
+        """Return the same model as a formula with true values."""
         coefficients, variances = self.in_natural_terms()
         return FormulaGenerator(
             formula="y ~ x * w + (1 + x | group)",

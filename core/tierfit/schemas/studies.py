@@ -41,17 +41,27 @@ class Estimator(Request):
 
     @property
     def label(self) -> str:
-        parts = [
-            self.formula,
-            self.single_level and "single-level",
-            self.method != "auto" and self.method,
-            self.quadrature_points and f"{self.quadrature_points} points",
-            self.reml and "REML",
-            self.z_tests and "z",
-            self.bootstrap and f"{self.bootstrap.kind.replace('auto', 'residual')} bootstrap",
-            self.bootstrap_mean and "mean",
-        ]
-        return self.name or ", ".join(part for part in parts if part) or "default"
+        """The estimator's name or, without one, a list of how it differs from the default."""
+        if self.name:
+            return self.name
+        parts = []
+        if self.formula:
+            parts.append(self.formula)
+        if self.single_level:
+            parts.append("single-level")
+        if self.method != "auto":
+            parts.append(self.method)
+        if self.quadrature_points:
+            parts.append(f"{self.quadrature_points} points")
+        if self.reml:
+            parts.append("REML")
+        if self.z_tests:
+            parts.append("z")
+        if self.bootstrap:
+            parts.append(f"{self.bootstrap.kind.replace('auto', 'residual')} bootstrap")
+        if self.bootstrap_mean:
+            parts.append("mean")
+        return ", ".join(parts) or "default"
 
 
 class Search(Request):
