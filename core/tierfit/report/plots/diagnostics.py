@@ -20,22 +20,24 @@ _MOST_INFLUENTIAL = 15
 
 
 def residuals(result: ResidualPatternsResult) -> Iterator[Drawing]:
-    for each in result.patterns:
+    """Yield a scatter plot of the rows' residuals, and one of each random effect's."""
+    for pattern in result.patterns:
         yield Drawing(
-            f"Residuals of {_whose(each)}",
-            f"{_summary(each)} against: {each.against.lower()}. If the model is right, they "
+            f"Residuals of {_whose(pattern)}",
+            f"{_summary(pattern)} against: {pattern.against.lower()}. If the model is right, they "
             "scatter evenly about zero.",
-            partial(_draw_residuals, pattern=each),
+            partial(_draw_residuals, pattern=pattern),
         )
 
 
 def normal_probability(result: ResidualPatternsResult) -> Iterator[Drawing]:
-    for each in result.patterns:
+    """Yield a normal Q-Q plot of the rows' residuals, and one of each random effect's."""
+    for pattern in result.patterns:
         yield Drawing(
-            f"Normal probability plot of {_whose(each)}",
-            f"{_summary(each)} against normal quantiles. If the model is right, they follow "
+            f"Normal probability plot of {_whose(pattern)}",
+            f"{_summary(pattern)} against normal quantiles. If the model is right, they follow "
             "the straight line.",
-            partial(_draw_normal, pattern=each),
+            partial(_draw_normal, pattern=pattern),
         )
 
 
@@ -49,7 +51,9 @@ def _summary(pattern: Pattern) -> str:
 
 
 def _draw_residuals(axes: "Axes", pattern: Pattern) -> None:
-    points, trend, shown = pattern.scatter, pattern.trend, len(pattern.scatter.x)
+    points = pattern.scatter
+    trend = pattern.trend
+    shown = len(points.x)
     size, alpha = (3.5, 0.35) if shown > 300 else (5, 0.7)
     axes.axhline(0, color=GREY, linewidth=1)
     [dots] = axes.plot(points.x, points.y, "o", color=BLUE, ms=size, alpha=alpha, mew=0)
@@ -58,7 +62,7 @@ def _draw_residuals(axes: "Axes", pattern: Pattern) -> None:
         [line] = axes.plot(trend.x, trend.y, color=ORANGE, linewidth=2)
         which = f"{shown:,} of {pattern.n:,}" if shown < pattern.n else f"All {shown:,}"
         add_legend(axes, [(dots, which), (line, "Local mean of all")])
-    label_points(axes, [(each.label, each.x, each.y) for each in pattern.outliers])
+    label_points(axes, [(outlier.label, outlier.x, outlier.y) for outlier in pattern.outliers])
 
 
 def _draw_normal(axes: "Axes", pattern: Pattern) -> None:
@@ -69,6 +73,7 @@ def _draw_normal(axes: "Axes", pattern: Pattern) -> None:
 
 
 def influence(result: InfluenceResult) -> Iterator[Drawing]:
+    """Yield a bar chart of the largest Cook's distances, if any is known."""
     distances = floats(result.cooks_distance)
     order = np.argsort(-distances)[: min(_MOST_INFLUENTIAL, np.isfinite(distances).sum())]
     if bars := {result.labels[k]: distances[k] for k in order}:

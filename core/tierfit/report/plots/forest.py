@@ -9,7 +9,7 @@ import numpy as np
 
 from tierfit.families import FAMILIES
 from tierfit.report.plot_data import value_text
-from tierfit.report.plots.marks import floats
+from tierfit.report.plots.marks import floats, page_title
 from tierfit.report.plots.plot import Drawing
 from tierfit.report.plots.style import BLUE, GREY, WIDTH, wrapped
 from tierfit.result import Coefficient
@@ -26,42 +26,56 @@ Row = tuple[str, Mapping[str, Coefficient]]
 
 
 def forest(result: BatchResult) -> Iterator[Drawing]:
-    """With subgroups, each outcome has plots of its own, since outcomes differ in their units."""
+    """Yield forest plots of a batch's coefficients.
+
+    With subgroups, each outcome has plots of its own, since outcomes differ in their units.
+    """
     sets = {"Coefficients by outcome": result.fits}
     if result.by is not None:
-        sets = {
-            f"Coefficients for {name} by {result.by}": [f for f in result.fits if f.outcome == name]
-            for name in result.outcomes
-        }
+        sets = {}
+        for outcome in result.outcomes:
+            title = f"Coefficients for {outcome} by {result.by}"
+            sets[title] = [fit for fit in result.fits if fit.outcome == outcome]
     for title, fits in sets.items():
         rows = [_row(fit) for fit in fits]
-        terms = list(dict.fromkeys(term for _, found in rows for term in found))
+        terms = list(dict.fromkeys(term for _, coefficients in rows for term in coefficients))
         links = {
-            f.result.link for f in fits if f.result and not FAMILIES[f.result.family].is_linear
+            fit.result.link
+            for fit in fits
+            if fit.result and not FAMILIES[fit.result.family].is_linear
         }
-        axis = f"Estimate{''.join(f', {link} scale' for link in links)} (95% interval)"
+        scales = "".join(f", {link} scale" for link in links)
+        axis = f"Estimate{scales} (95% interval)"
         pages = product(range(0, len(terms), _PANELS_A_PLOT), range(0, len(rows), _ROWS_A_PLOT))
         for first, top in pages:
-            shown, page = terms[first : first + _PANELS_A_PLOT], rows[top : top + _ROWS_A_PLOT]
-            part = f" ({top + 1}–{top + len(page)} of {len(rows)})" * (len(page) < len(rows))
+            shown = terms[first : first + _PANELS_A_PLOT]
+            page = rows[top : top + _ROWS_A_PLOT]
             draw = partial(_draw, rows=page, terms=shown, axis=axis)
-            yield Drawing(title + part, _describe(page, shown), draw)
+            heading = page_title(title, top, len(page), len(rows))
+            yield Drawing(heading, _describe(page, shown), draw)
 
 
 def _row(fit: BatchFit) -> Row:
-    """A fit that did not converge keeps its row, but its figures are not drawn."""
-    label, result = fit.outcome if fit.subgroup is None else fit.subgroup, fit.result
+    """Return a fit's label and its coefficients by term. One that did not converge has none."""
+    label = fit.outcome if fit.subgroup is None else fit.subgroup
+    result = fit.result
     if result is None or not result.converged:
         return label, {}
     shown = result.fixed or result.thresholds
-    return label, {each.term: each for each in shown if each.estimate is not None}
+    return label, {row.term: row for row in shown if row.estimate is not None}
 
 
 def _describe(rows: Sequence[Row], terms: Sequence[str]) -> str:
     sentences = ["Estimates as points, with 95% intervals as lines, in one panel a term."]
     for term in terms:
-        if found := [(own[term].estimate or 0.0, label) for label, own in rows if term in own]:
-            ends = (f"{value_text(value)} ({label})" for value, label in (min(found), max(found)))
+        estimates = [
+            (coefficients[term].estimate or 0.0, label)
+            for label, coefficients in rows
+            if term in coefficients
+        ]
+        if estimates:
+            extremes = min(estimates), max(estimates)
+            ends = (f"{value_text(value)} ({label})" for value, label in extremes)
             sentences.append(f"{term}: from {' to '.join(ends)}.")
     return " ".join(sentences)
 
@@ -69,17 +83,17 @@ def _describe(rows: Sequence[Row], terms: Sequence[str]) -> str:
 def _draw(axes: "Axes", rows: Sequence[Row], terms: Sequence[str], axis: str) -> None:
     figure: Any = axes.figure
     axes.remove()
-    labels, places = [wrapped(label, 26, 1) for label, _ in rows], np.arange(len(rows))
+    labels = [wrapped(label, 26, 1) for label, _ in rows]
+    places = np.arange(len(rows))
     width = 0.5 + 0.085 * max(map(len, labels)) + 2.2 * len(terms)
     figure.set_size_inches(max(WIDTH, width), max(2.8, 1.9 + 0.2 * len(rows)))
     # Ticks are slow to make, so only the first panel has those of the rows.
     panels = figure.subplots(1, len(terms), squeeze=False)[0]
     for panel, term in zip(panels, terms, strict=True):
-        found = [own.get(term) for _, own in rows]
-        estimate, lower, upper = (
-            floats([getattr(each, key, None) for each in found])
-            for key in ("estimate", "lower", "upper")
-        )
+        coefficients = [by_term.get(term) for _, by_term in rows]
+        estimate = floats([row.estimate if row else None for row in coefficients])
+        lower = floats([row.lower if row else None for row in coefficients])
+        upper = floats([row.upper if row else None for row in coefficients])
         stripes = [(place - 0.5, place + 0.5) for place in places[::2]]
         bands = [[(0, low), (1, low), (1, high), (0, high)] for low, high in stripes]
         _add_bands(panel, bands)
@@ -104,7 +118,7 @@ def _draw(axes: "Axes", rows: Sequence[Row], terms: Sequence[str], axis: str) ->
 
 
 def _add_bands(panel: "Axes", bands: Sequence[Any]) -> None:
-    """They carry the eye from a label to the furthest panel."""
+    """Shade every other row, to carry the eye from a label to the furthest panel."""
     from matplotlib.collections import PolyCollection
 
     look = {"facecolor": "#f2f2f2", "linewidth": 0, "zorder": 0}

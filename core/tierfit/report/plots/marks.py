@@ -39,12 +39,19 @@ class Series(NamedTuple):
 
 
 def floats(values: Values) -> Floats:
-    """With NaN, which is not drawn, for None."""
+    """Return the values as an array, in which None is NaN and so is not drawn."""
     return np.array(values, dtype=np.float64)
 
 
+def page_title(title: str, start: int, count: int, total: int) -> str:
+    """Return the title of a plot with `count` rows from `start` on, out of `total`."""
+    if count < total:
+        return f"{title} ({start + 1}–{start + count} of {total})"
+    return title
+
+
 def draw_intervals(axes: "Axes", rows: Sequence[Interval], axis: str, *, zero: bool = True) -> None:
-    """One labelled row an interval, from the top down."""
+    """Draw each interval in a labelled row, from the top down."""
     labels = [wrapped(row.label, 24) for row in rows]
     estimate, lower, upper = floats([row[1:] for row in rows]).T  # type: ignore[misc]
     places = np.arange(len(rows))
@@ -74,14 +81,16 @@ def draw_series(
     marked: bool = False,
     along_dates: bool = False,
 ) -> None:
-    """Lines with bands over numbers, or points with bars over categories."""
+    """Draw lines with bands over numbers, or points with bars over categories."""
     if len(lines) > MOST_SERIES:
         legend = f"{legend} (the first {MOST_SERIES} of {len(lines)})".strip()
-    lines, entries = lines[:MOST_SERIES], []
+    lines = lines[:MOST_SERIES]
+    entries = []
     categories = [x for x in lines[0].x if isinstance(x, str)]
     shade = min(0.14, 0.4 / len(lines))
     for k, line in enumerate(lines):
-        style, x = series(k), np.array(line.x)
+        style = series(k)
+        x = np.array(line.x)
         if categories:
             x = np.arange(len(x)) + (k - (len(lines) - 1) / 2) * min(0.1, 0.6 / len(lines))
             style |= {"linewidth": 1} if len(lines) > 1 else {"linestyle": "none"}
@@ -113,11 +122,13 @@ def _label_dates(axes: "Axes") -> None:
 
 
 def label_points(axes: "Axes", points: Sequence[tuple[str, float, float]]) -> None:
-    """Each label points inwards, and one that would cover an earlier one is left out."""
-    (left, right), (low, high) = axes.get_xlim(), axes.get_ylim()
+    """Label points, given as (label, x, y). A label that would cover another is left out."""
+    left, right = axes.get_xlim()
+    low, high = axes.get_ylim()
     taken: list[tuple[float, float]] = []
     for label, x, y in points:
-        across, up = (x - left) / (right - left), (y - low) / (high - low)
+        across = (x - left) / (right - left)
+        up = (y - low) / (high - low)
         if all(abs(across - a) > 0.35 or abs(up - b) > 0.06 for a, b in taken):
             taken.append((across, up))
             shift, side = (5, "left") if across < 0.6 else (-5, "right")

@@ -28,12 +28,16 @@ _drawing = Lock()
 
 
 def format_for(path: str | PathLike[str]) -> str:
-    if (format := Path(path).suffix.lower().removeprefix(".")) not in MEDIA_TYPES:
+    """Return "svg" or "png", by the path's extension. Any other raises `InputError`."""
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in MEDIA_TYPES:
         raise InputError(f"Cannot tell how to save '{path}'. End its name with .svg or .png.")
     return format
 
 
 class Drawing(NamedTuple):
+    """A plot's title, its alternative text, and the function that draws it on axes."""
+
     title: str
     alt: str
     draw: Callable[["Axes"], None]
@@ -54,7 +58,7 @@ class Plot:
     caption: str = field(default="", repr=False)
 
     def render(self, format: str = "svg") -> bytes:
-        """The image, in one of `MEDIA_TYPES`. Safe to call from several threads."""
+        """Return the image as SVG or PNG. It is safe to call from several threads."""
         if format not in MEDIA_TYPES:
             raise InputError(f"A plot is an svg or a png file, not {format[:100]!r}.")
         from matplotlib import style
@@ -82,11 +86,11 @@ class Plot:
         return buffer.getvalue()
 
     def save(self, path: str | PathLike[str]) -> None:
-        """As SVG or PNG, by the path's extension."""
+        """Write the image as SVG or PNG, by the path's extension."""
         write_file(path, self.render(format_for(path)))
 
     def as_html(self) -> str:
-        """An `img` that holds the SVG."""
+        """Return an HTML `img` element that holds the SVG."""
         data = base64.b64encode(self.render()).decode()
         return f'<img src="data:image/svg+xml;base64,{data}" alt="{escape(self.alt)}">'
 

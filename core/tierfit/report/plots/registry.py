@@ -32,6 +32,7 @@ class Kind:
     caption: Callable[[Any], str] | None = None
 
     def plots(self, result: Record) -> Iterator[Plot]:
+        """Yield the result's plots of this kind, named `name`, `name-2` and so on."""
         drawings: Iterator[Drawing] = resolve_name(f"{__package__}.{self.home}:{self.name}")(result)
         for number, drawing in enumerate(islice(drawings, MOST_OF_A_KIND), 1):
             name = self.name if number == 1 else f"{self.name}-{number}"
@@ -82,11 +83,12 @@ KINDS = {kind.name: kind for kind in _ALL}
 
 
 def plots_of(result: Record) -> list[Plot]:
-    """All that a result offers, which may be none. Nothing is drawn until `Plot.render`."""
+    """Return all the plots that a result offers. Nothing is drawn until `Plot.render`."""
     return [plot for kind in _ALL if isinstance(result, kind.result) for plot in kind.plots(result)]
 
 
 def find_plot(result: Record, name: str) -> Plot:
+    """Return the result's plot of that name, or raise `InputError` with those that it has."""
     plots = {plot.name: plot for plot in plots_of(result)}
     if name not in plots:
         offered = ", ".join(plots) or "none"
@@ -95,7 +97,7 @@ def find_plot(result: Record, name: str) -> Plot:
 
 
 def find_kind(name: str) -> Kind:
-    """The kind of a plot's name, such as `caterpillar-2`."""
+    """Return the kind that a plot's name, such as `caterpillar-2`, belongs to."""
     if (kind := KINDS.get(name.partition("-")[0])) is None:
         raise InputError(f"There is no plot {name[:100]!r}. Try: {', '.join(KINDS)}.")
     return kind

@@ -42,15 +42,16 @@ _SHORT_LABEL, _MOST_ROWS = 14, 20
 
 
 def bootstrap(result: BootstrapResult) -> Iterator[Drawing]:
+    """Yield a histogram of the replicates of each bootstrapped estimate."""
     draws = dict(zip(result.draws.names, result.draws.columns, strict=True))
     level = f"{100 * result.level:g}% interval"
-    for each in (*result.fixed, *result.thresholds, *result.components, *result.measures):
-        if each.mean is not None and each.se is not None:
+    for estimate in (*result.fixed, *result.thresholds, *result.components, *result.measures):
+        if estimate.mean is not None and estimate.se is not None:
             yield Drawing(
-                f"Bootstrap distribution of {estimate_name(each)}",
-                f"A histogram of the replicates, with mean {each.mean:z.4g} and SD {each.se:.3g}. "
-                f"Lines mark the estimate and its {level}.",
-                partial(_draw_replicates, draws=draws[each.term], figure=each, level=level),
+                f"Bootstrap distribution of {estimate_name(estimate)}",
+                f"A histogram of the replicates, with mean {estimate.mean:z.4g} and "
+                f"SD {estimate.se:.3g}. Lines mark the estimate and its {level}.",
+                partial(_draw_replicates, draws=draws[estimate.term], figure=estimate, level=level),
             )
 
 
@@ -64,12 +65,15 @@ def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, lev
         values, int(np.clip(values.size**0.5, 5, 40)), (low - pad, high + pad)
     )
     axes.stairs(counts, edges, fill=True, color=BLUE, alpha=0.45)
-    marks = ((figure.estimate, "Estimate"), (figure.lower, level), (figure.upper, level))
-    lines = {
-        label: axes.axvline(at, color=ORANGE if k else INK, linestyle="--" if k else "-")
-        for k, (at, label) in enumerate(marks)
-        if at is not None
-    }
+    marks = (
+        (figure.estimate, "Estimate", INK, "-"),
+        (figure.lower, level, ORANGE, "--"),
+        (figure.upper, level, ORANGE, "--"),
+    )
+    lines = {}
+    for at, label, colour, dashes in marks:
+        if at is not None:
+            lines[label] = axes.axvline(at, color=colour, linestyle=dashes)
     label_axes(axes, estimate_name(figure), "Replicates")
     axes.locator_params(axis="y", integer=True)
     if lines:
@@ -77,15 +81,20 @@ def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, lev
 
 
 def power_curve(result: StudyResult) -> Iterator[Drawing]:
+    """Yield a plot of a search's designs, or one of each term's power by sample size."""
     if result.search:
         yield from _search(result.search)
-    target, leading = result.request.target, terms_of_interest(result)
-    several = len(result.request.estimators) > 1
+    target = result.request.target
+    leading = terms_of_interest(result)
     varied = _varied_keys(result)
     plots: dict[tuple[str, str], list[Series]] = {}
     for curve in result.curves:
         held = {key: value for key, value in curve.held.items() if key in varied}
-        label = [curve.estimator] * several + [condition_text(held)] * bool(held)
+        label = []
+        if len(result.request.estimators) > 1:
+            label.append(curve.estimator)
+        if held:
+            label.append(condition_text(held))
         line = Series(", ".join(label), curve.at, *_columns(curve.power))
         plots.setdefault((curve.term, curve.over), []).append(line)
     for (term, over), lines in sorted(plots.items(), key=lambda plot: plot[0][0] not in leading):
@@ -102,7 +111,11 @@ def _varied_keys(result: StudyResult) -> list[str]:
     """Return the keys whose values tell a study's conditions apart."""
     conditions = [cell.condition for cell in result.cells]
     keys = dict.fromkeys(key for condition in conditions for key in condition)
-    return [k for k in keys if any(c.get(k) != conditions[0].get(k) for c in conditions)]
+    varied = []
+    for key in keys:
+        if any(condition.get(key) != conditions[0].get(key) for condition in conditions):
+            varied.append(key)
+    return varied
 
 
 def curve_title(term: str, over: str) -> str:
@@ -128,12 +141,11 @@ def _draw_power(axes: "Axes", lines: Sequence[Series], over: str, target: float)
 
 
 def _search(search: SearchResult) -> Iterator[Drawing]:
-    rows = [
-        Interval(f"{each.groups:,} groups of {each.size:,}, cost {each.cost:,.0f}", *figures)
-        for each in search.candidates
-        if each.power and each.groups and each.cost is not None
-        for figures in [(each.power.value, each.power.lower, each.power.upper)]
-    ]
+    rows = []
+    for design in search.candidates:
+        if design.power and design.groups and design.cost is not None:
+            label = f"{design.groups:,} groups of {design.size:,}, cost {design.cost:,.0f}"
+            rows.append(Interval(label, design.power.value, design.power.lower, design.power.upper))
     if rows:
         yield Drawing(
             f"Designs with power {search.target:g} for {search.term}",
@@ -143,32 +155,34 @@ def _search(search: SearchResult) -> Iterator[Drawing]:
 
 
 def bias(result: StudyResult) -> Iterator[Drawing]:
-    """A plot a parameter: estimators as rows, or as series where there are several conditions."""
-    found: dict[str, dict[str, dict[int, tuple[Figure, Figure | None]]]] = {}
+    """Yield a plot of each parameter's bias.
+
+    Estimators are its rows or, where there are several conditions, its series.
+    """
+    # By parameter, estimator and cell: the bias and the relative bias.
+    biases: dict[str, dict[str, dict[int, tuple[Figure, Figure | None]]]] = {}
     for k, cell in enumerate(result.cells):
         for estimator in cell.estimators:
-            for each in estimator.parameters:
-                if each.bias:
-                    cells = found.setdefault(parameter_name(each), {}).setdefault(
-                        estimator.name, {}
-                    )
-                    cells[k] = each.bias, each.relative_bias
-    for name, estimators in found.items():
+            for summary in estimator.parameters:
+                if summary.bias:
+                    by_estimator = biases.setdefault(parameter_name(summary), {})
+                    by_cell = by_estimator.setdefault(estimator.name, {})
+                    by_cell[k] = summary.bias, summary.relative_bias
+    for name, estimators in biases.items():
         relative = all(pair[1] for cells in estimators.values() for pair in cells.values())
         axis, unit = ("Relative bias (%)", 100.0) if relative else ("Bias", 1.0)
-        rows = {
-            estimator: [
-                _bias_interval(estimator, cells[k][relative] if k in cells else None, unit)
-                for k in range(len(result.cells))
+        rows = {}
+        for label, by_cell in estimators.items():
+            figures = {k: pair[1] if relative else pair[0] for k, pair in by_cell.items()}
+            rows[label] = [
+                _bias_interval(label, figures.get(k), unit) for k in range(len(result.cells))
             ]
-            for estimator, cells in estimators.items()
-        }
-        overall = "; ".join(
-            f"{estimator}: {unit * figure.value:z.3g}"
-            for estimator, parameter in _over_all_conditions(result)
-            if parameter_name(parameter) == name
-            and (figure := parameter.relative_bias if relative else parameter.bias)
-        )
+        averages = []
+        for label, parameter in _over_all_conditions(result):
+            figure = parameter.relative_bias if relative else parameter.bias
+            if figure and parameter_name(parameter) == name:
+                averages.append(f"{label}: {unit * figure.value:z.3g}")
+        overall = "; ".join(averages)
         yield Drawing(
             f"Bias of {name}, by estimator",
             f"{axis} with 95% Monte Carlo intervals."
@@ -187,7 +201,8 @@ def _over_all_conditions(result: StudyResult) -> list[tuple[str, Pooled | Parame
 def _bias_interval(label: str, figure: Figure | None, unit: float) -> Interval:
     if figure is None:
         return Interval(label, None, None, None)
-    value, margin = unit * figure.value, unit * Z_95 * (figure.mc_se or 0.0)
+    value = unit * figure.value
+    margin = unit * Z_95 * (figure.mc_se or 0.0)
     return Interval(label, value, value - margin, value + margin)
 
 
@@ -200,14 +215,15 @@ def _draw_bias(
     conditions = [cell.condition for cell in result.cells]
     keys = _varied_keys(result)
     at = [", ".join(str(condition.get(key, "–")) for key in keys) for condition in conditions]
-    across, axis = ", ".join(keys), f"{axis}, 95% MC interval"
+    across = ", ".join(keys)
+    axis = f"{axis}, 95% MC interval"
     if max(map(len, at)) > _SHORT_LABEL:
         if len(conditions) <= _MOST_ROWS:
-            labels = [
-                "\n".join(wrapped(f"{key} = {each[key]}", 32) for key in keys if key in each)
-                for each in conditions
-            ]
-            _draw_conditions(axes, [label or "as given" for label in labels], rows, axis)
+            labels = []
+            for condition in conditions:
+                settings = [f"{key} = {condition[key]}" for key in keys if key in condition]
+                labels.append("\n".join(wrapped(text, 32) for text in settings) or "as given")
+            _draw_conditions(axes, labels, rows, axis)
             return
         at = [str(k + 1) for k in range(len(conditions))]
         across = "Condition, in the order of the tables"
@@ -219,8 +235,10 @@ def _draw_bias(
 def _draw_conditions(
     axes: "Axes", labels: Sequence[str], rows: Sequence[Sequence[Interval]], axis: str
 ) -> None:
-    """A band for each condition, from the top down, with an interval for each estimator."""
-    shown, places, entries = rows[:MOST_SERIES], np.arange(len(labels)), []
+    """Draw a band for each condition, from the top down, with an interval for each estimator."""
+    shown = rows[:MOST_SERIES]
+    places = np.arange(len(labels))
+    entries = []
     axes.axvline(0, color=GREY, linewidth=1)
     for k, row in enumerate(shown):
         style: dict[str, Any] = series(k) | {"linestyle": "none"}

@@ -1,5 +1,6 @@
 """The look that all plots share. A narrow figure with large type stays legible on a phone."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -25,6 +26,7 @@ _FURTHER_FONTS = ("Noto Sans CJK SC", "WenQuanYi Zen Hei", "Arial Unicode MS", "
 
 @cache
 def settings() -> dict[str, Any]:
+    """Return the matplotlib settings that all plots share."""
     from matplotlib.font_manager import get_font_names
 
     installed = set(get_font_names())
@@ -55,6 +57,7 @@ def settings() -> dict[str, Any]:
 
 
 def series(index: int) -> dict[str, Any]:
+    """Return the colour, line style and marker of a plot's series, as matplotlib's keywords."""
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "linestyle": _LINES[index % len(_LINES)],
@@ -63,8 +66,12 @@ def series(index: int) -> dict[str, Any]:
 
 
 def wrapped(text: str, width: int, lines: Literal[1, 2] = 2) -> str:
-    """On one line or two. What is too long loses its middle, since labels differ at their ends."""
-    text, room = printable(text).strip(), width * lines
+    """Return the text on one line or two, of about `width` characters.
+
+    Text that is too long loses its middle, since labels differ at their ends.
+    """
+    text = printable(text).strip()
+    room = width * lines
     if len(text) > room:
         text = f"{text[: room // 2 - 1]}…{text[-(room // 2 - 1) :]}"
     if len(text) <= width:
@@ -78,24 +85,27 @@ def wrapped(text: str, width: int, lines: Literal[1, 2] = 2) -> str:
 
 
 def label_axes(axes: "Axes", x: str, y: str) -> None:
-    """Call it before fixing any ticks."""
+    """Label both axes. It resets their ticks, so call it before fixing any."""
     axes.set_xlabel(wrapped(x, 44))
     axes.set_ylabel(wrapped(y, 36))
     axes.locator_params(nbins=6, min_n_ticks=3)
 
 
 def label_categories(axes: "Axes", labels: Sequence[str]) -> None:
-    """At 0, 1, 2 and so on along the horizontal axis; of very many, only some."""
-    step = -(-len(labels) // 20)
+    """Label the horizontal axis at 0, 1, 2 and so on. At most 20 labels are shown."""
+    step = math.ceil(len(labels) / 20)
     upright = len(labels) > 6
     shown = [wrapped(x, 16, 1) if upright else wrapped(x, 42 // len(labels)) for x in labels]
-    axes.set_xticks(range(0, len(labels), step), shown[::step], rotation=90 * upright)
+    axes.set_xticks(range(0, len(labels), step), shown[::step], rotation=90 if upright else 0)
     axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.grid(False, axis="x")
 
 
 def add_legend(axes: "Axes", entries: Sequence[tuple[Any, str]], title: str = "") -> None:
-    """Below the plot. Entries are passed by hand, or one that starts with `_` would be dropped."""
+    """Add a legend below the plot, from pairs of a matplotlib artist and its label.
+
+    The labels are set afterwards, since matplotlib would drop one that starts with `_`.
+    """
     labels = [wrapped(label, 48) for _, label in entries]
     columns = max(1, min(len(labels), 54 // (max(map(len, labels)) + 7)))
     figure: Any = axes.figure
@@ -109,5 +119,7 @@ def add_legend(axes: "Axes", entries: Sequence[tuple[Any, str]], title: str = ""
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
-    rows = -(-len(labels) // columns) * (1 + max(label.count("\n") for label in labels))
-    figure.set_figheight(figure.get_figheight() + 0.22 * (rows + bool(title)))
+    rows = math.ceil(len(labels) / columns) * (1 + max(label.count("\n") for label in labels))
+    if title:
+        rows += 1
+    figure.set_figheight(figure.get_figheight() + 0.22 * rows)
