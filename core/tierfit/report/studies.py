@@ -43,13 +43,15 @@ def studies_tables(result: StudyResult) -> list[Table]:
 
 def power_tables(result: PowerResult) -> list[Table]:
     """Return the figures, and then the trial that they are for."""
-    target, needed = f"power {result.request.power:g}", result.groups_needed
+    target = f"power {result.request.power:g}"
+    needed = result.groups_needed
     rows = [
         ["Standard error of the effect size", significant(result.se)],
         ["Degrees of freedom", f"{result.df:,}"],
         [f"Minimum detectable effect size, for {target}", significant(result.mdes)],
     ]
-    if (effect := result.request.effect_size) is not None:
+    effect = result.request.effect_size
+    if effect is not None:
         rows.append([f"Power for an effect size of {effect:g}", decimals(result.power, 3)])
         rows.append([f"Groups needed for {target}", f"{needed:,}" if needed else UNDEFINED])
     return [Table("Power of the trial", ["Figure", "Value"], rows), trial_table(result.request)]
@@ -57,39 +59,31 @@ def power_tables(result: PowerResult) -> list[Table]:
 
 def _pooled(pooled: Sequence[Pooled]) -> Table:
     header = ["True", "Mean", "Relative bias", "SE bias", "Coverage", "Type I error", "Power"]
-    rows = [
-        [
-            *(p.estimator, parameter_name(p), significant(p.true), number(p.mean)),
-            *map(percent, (p.relative_bias, p.se_bias, p.coverage, p.type_i_error, p.power)),
-        ]
-        for p in pooled
-    ]
-    notes = [_AVERAGED] if any(p.n is None for p in pooled) else []
+    rows = []
+    for row in pooled:
+        rates = (row.relative_bias, row.se_bias, row.coverage, row.type_i_error, row.power)
+        labels = [row.estimator, parameter_name(row)]
+        rows.append([*labels, significant(row.true), number(row.mean), *map(percent, rates)])
+    notes = [_AVERAGED] if any(row.n is None for row in pooled) else []
     return Table("Pooled over the conditions", _LABELS[1:] + header, rows, 2, notes)
 
 
 def _estimates(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
     header = ["True", "Mean", "SD", "Bias", "MSE", "Relative bias"]
-    rows = [
-        [
-            *(*labels, significant(p.true)),
-            *(*map(number, (p.mean, p.sd, p.bias, p.mse)), percent(p.relative_bias)),
-        ]
-        for labels, p in labelled
-    ]
+    rows = []
+    for labels, row in labelled:
+        moments = map(number, (row.mean, row.sd, row.bias, row.mse))
+        rows.append([*labels, significant(row.true), *moments, percent(row.relative_bias)])
     return Table("Estimates (Monte Carlo errors in brackets)", _LABELS + header, rows, n_labels=3)
 
 
 def _tests(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Table:
     header = ["SE bias", "Coverage", "Type I error", "Power", "Power of all", "Nominal power"]
-    rows = [
-        [
-            *(*labels, *map(percent, (p.se_bias, p.coverage, p.type_i_error, p.power))),
-            UNDEFINED if p.power_of_all == p.power else percent(p.power_of_all),
-            share(p.nominal_power),
-        ]
-        for labels, p in labelled
-    ]
+    rows = []
+    for labels, row in labelled:
+        rates = map(percent, (row.se_bias, row.coverage, row.type_i_error, row.power))
+        of_all = UNDEFINED if row.power_of_all == row.power else percent(row.power_of_all)
+        rows.append([*labels, *rates, of_all, share(row.nominal_power)])
     return Table("Standard errors, intervals and tests", _LABELS + header, rows, n_labels=3)
 
 
@@ -103,27 +97,24 @@ def _other_powers(labelled: Sequence[tuple[list[str], ParameterSummary]]) -> Tab
 
 
 def _curves(curves: Sequence[PowerCurve]) -> Table:
-    rows = [
-        [condition_text(c.held), c.estimator, c.term, f"{c.over} = {at}", percent(power)]
-        for c in curves
-        for at, power in zip(c.at, c.power, strict=True)
-    ]
+    rows = []
+    for curve in curves:
+        labels = [condition_text(curve.held), curve.estimator, curve.term]
+        for at, power in zip(curve.at, curve.power, strict=True):
+            rows.append([*labels, f"{curve.over} = {at}", percent(power)])
     return Table("Power curves", [*_LABELS, "At", "Power"], rows, n_labels=4)
 
 
 def _fits(result: StudyResult) -> list[Table]:
-    runs = [
-        (condition_text(cell.condition), run) for cell in result.cells for run in cell.estimators
-    ]
-    counts = [
-        [label, run.name, *(f"{n:,}" for n in (run.n_replicates, run.n_singular, run.n_failed))]
-        for label, run in runs
-    ]
-    causes = [
-        [label, run.name, cause, f"{count:,}"]
-        for label, run in runs
-        for cause, count in run.failures.items()
-    ]
+    counts = []
+    causes = []
+    for cell in result.cells:
+        for run in cell.estimators:
+            labels = [condition_text(cell.condition), run.name]
+            numbers = (run.n_replicates, run.n_singular, run.n_failed)
+            counts.append(labels + [f"{count:,}" for count in numbers])
+            for cause, count in run.failures.items():
+                causes.append([*labels, cause, f"{count:,}"])
     return [
         Table("Fits", [*_LABELS[:2], "Data sets", "Singular", "Failed"], counts, n_labels=2),
         Table("Failed fits", [*_LABELS[:2], "Cause", "Fits"], causes, n_labels=3),

@@ -37,9 +37,10 @@ _BASSIRI_TERMS = {
 def generator_facts(
     generator: Generator, source: SourceDesign | None, cell: Cell | None, groups: str | None = None
 ) -> Iterator[Fact]:
-    """Describe a generator. One that draws on a fit has its true values only in a finished `cell`.
+    """Yield a generator's settings, as pairs of a label and a value.
 
-    `groups` stands in for the number of top-level groups, where a search chooses that.
+    One that draws on a fit has its true values only in a finished `cell`. `groups` stands in for
+    the number of top-level groups, where a search chooses that.
     """
     if isinstance(generator, FittedGenerator):
         yield from _fitted(generator, source, groups)
@@ -155,7 +156,8 @@ def _stated_truth(model: FormulaGenerator, truth: Sequence[Parameter]) -> Iterat
 
 def _as_a_trial(model: FormulaGenerator) -> Iterator[Fact]:
     """Give a two-level trial's ICC and rates, the terms in which it was planned."""
-    formula, link = read_formula(model.formula), model.spec.chosen_link
+    formula = read_formula(model.formula)
+    link = model.spec.chosen_link
     arms = [name for name, p in model.predictors.items() if p.kind == "arms" and p.arms == 2]
     if len(arms) != 1 or model.coefficients.keys() - {INTERCEPT} != {arms[0]}:
         return
@@ -164,7 +166,9 @@ def _as_a_trial(model: FormulaGenerator) -> Iterator[Fact]:
         return
     if len(formula.random) > 1 or formula.offsets:
         return
-    (arm,), (part,), (given,) = arms, formula.random, model.variances.values()
+    (arm,) = arms
+    (part,) = formula.random
+    (given,) = model.variances.values()
     label, between = next(_stated_variances(part, given))
     if label == f"True var({INTERCEPT} | {part.name})":
         within = math.pi**2 / 3 if link == "logit" else model.residual_variance or 1.0
@@ -179,7 +183,8 @@ def _as_a_trial(model: FormulaGenerator) -> Iterator[Fact]:
 def _stated_variances(part: RandomPart, given: float | Sequence) -> Iterator[Fact]:
     terms = []
     for side, _ in part.effects:
-        terms += [INTERCEPT] if side.intercept else []
+        if side.intercept:
+            terms.append(INTERCEPT)
         terms += [":".join(node.label for node in term) for term in side.terms]
     rows: Sequence[Any] = given if isinstance(given, Sequence) else [given] * len(terms)
     if len(rows) != len(terms):  # categories give a term several effects
@@ -236,7 +241,7 @@ def _source(source: SourceDesign) -> Iterator[Fact]:
 
 
 def _recorded_truth(cell: Cell | None) -> Sequence[Parameter]:
-    """A stored study without the truth has it beside its estimators' figures."""
+    """Return a cell's true values. An older study has them beside its estimators' figures."""
     if cell is None:
         return []
     return cell.truth or [parameter for run in cell.estimators for parameter in run.parameters]

@@ -65,8 +65,11 @@ def terms_of_interest(result: StudyResult) -> list[str]:
         for parameter in cell.truth or cell.estimators[0].parameters
         if parameter.kind == "coefficient"
     ]
-    generators = [generator_at(request, cell.condition) for cell in result.cells]
-    chosen = {t for g in generators if isinstance(g, FittedGenerator) for t in g.coefficients}
+    chosen: set[str] = set()
+    for cell in result.cells:
+        generator = generator_at(request, cell.condition)
+        if isinstance(generator, FittedGenerator):
+            chosen.update(generator.coefficients)
     terms = list(dict.fromkeys(parameter.term for parameter in coefficients))
     after_thresholds = dropwhile(lambda term: "|" in term, terms)
     slopes = [term for term in after_thresholds if not term.endswith(INTERCEPT)]
@@ -81,7 +84,8 @@ def terms_of_interest(result: StudyResult) -> list[str]:
 
 def power_table(result: StudyResult) -> Table:
     """Return a row for each term of interest, estimator and condition."""
-    request, terms = result.request, terms_of_interest(result)
+    request = result.request
+    terms = terms_of_interest(result)
     rows = []
     for term in terms:
         for position, estimator in enumerate(request.estimators):
@@ -144,7 +148,8 @@ def _designs(result: StudyResult, term: str, estimator: int) -> list[_Design]:
 
 
 def _figures(design: _Design, target: float) -> list[str]:
-    figures, power = design.figures, design.power
+    figures = design.figures
+    power = design.power
     if figures is None or power is None:
         return [UNDEFINED, UNDEFINED, UNDEFINED, "No usable fit", UNDEFINED]
     if figures.true == 0:
@@ -153,15 +158,17 @@ def _figures(design: _Design, target: float) -> list[str]:
         reaches = "Yes" if power.lower >= target else "Probably"
     else:
         reaches = "No" if power.upper < target else "Probably not"
-    true, type_i_error = significant(figures.true), percent(figures.type_i_error)
-    return [true, percent(power), _interval(power), reaches, type_i_error]
+    type_i_error = percent(figures.type_i_error)
+    return [significant(figures.true), percent(power), _interval(power), reaches, type_i_error]
 
 
 def _verdict(term: str, designs: Sequence[_Design], target: float) -> str:
     fitted = [(design, design.power) for design in designs if design.power]
     if not fitted:
         return f"No simulated data set gave an estimate of {term}, so its power is not known."
-    with_effect = [pair for pair in fitted if pair[0].figures and pair[0].figures.true != 0]
+    with_effect = [
+        (design, power) for design, power in fitted if design.figures and design.figures.true != 0
+    ]
     if not with_effect:
         return f"The true effect of {term} is 0, so its power is only the rate of false positives."
     goal = f"the target of {_target(target)}"
@@ -189,7 +196,8 @@ def _verdict(term: str, designs: Sequence[_Design], target: float) -> str:
 
 def _search_verdict(search: SearchResult) -> str:
     goal = f"{_target(search.target)} power for {search.term}"
-    if not (best := search.cheapest) or not best.power:
+    best = search.cheapest
+    if not best or not best.power:
         return f"No design that was tried reaches {goal}."
     return (
         f"The cheapest design with {goal} is {best.groups:,} groups of {best.size:,}. "

@@ -13,7 +13,7 @@ _MOST_LISTED = 8
 def setup_table(
     request: StudyRequest, source: SourceDesign | None, cells: Sequence[Cell] = ()
 ) -> Table:
-    """Describe a study, before it has run or with its `cells`.
+    """Return the table that describes a study, before it has run or with its `cells`.
 
     A setting that differs between the conditions is given with all its values.
     """

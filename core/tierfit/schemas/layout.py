@@ -67,7 +67,8 @@ def layout_of(formula: Formula, predictors: Collection[str]) -> Layout:
                     "Only one kind of group can be simulated within another, as in "
                     f"(1 | school/class), so the grouping {part.name} is one too many."
                 )
-            inner, outer = added[0], above[0]
+            inner = added[0]
+            outer = above[0]
         else:
             tops += added
         is_plain = added and not any(name in predictors for name in part.columns)

@@ -57,6 +57,7 @@ class PredictionsRequest(_Request):
         return self
 
     def check_against(self, spec: Spec) -> None:
+        """Raise `InputError` if the model cannot give the interval that is asked for."""
         correlating = [entry.phrase for entry in spec.structures if entry.correlates_rows]
         if correlating and (self.interval, self.groups) == ("prediction", "own"):
             raise InputError(

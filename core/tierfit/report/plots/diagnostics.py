@@ -46,7 +46,8 @@ def _whose(pattern: Pattern) -> str:
 
 
 def _summary(pattern: Pattern) -> str:
-    low, high = pattern.normal.y[0], pattern.normal.y[-1]
+    low = pattern.normal.y[0]
+    high = pattern.normal.y[-1]
     return f"{pattern.n:,} standardised residuals, from {low:z.1f} to {high:z.1f},"
 
 

@@ -56,7 +56,8 @@ def _draw_caterpillar(axes: "Axes", grouping: GroupingEffects, term: TermByGroup
         draw_intervals(axes, rows[::-1], axis)
         return
     ranks = np.linspace(0, n - 1, min(n, _MOST_INTERVALS)).round().astype(np.intp)
-    mode, margin = mode[ranks], margin[ranks]
+    mode = mode[ranks]
+    margin = margin[ranks]
     colours = np.where(np.abs(mode) > margin, BLUE, "#b9b9b9").tolist()
     axes.axhline(0, color=GREY, linewidth=1)
     width = min(2.0, 170 / ranks.size)

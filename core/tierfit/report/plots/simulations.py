@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 
 _OVER = {"groups": "Number of groups", "subgroups": "Subgroups in a group", "size": "Group size"}
 # Conditions: the longest label that fits under an axis, and the most that get a row each.
-_SHORT_LABEL, _MOST_ROWS = 14, 20
+_SHORT_LABEL = 14
+_MOST_ROWS = 20
 
 
 def bootstrap(result: BootstrapResult) -> Iterator[Drawing]:
@@ -58,7 +59,8 @@ def bootstrap(result: BootstrapResult) -> Iterator[Drawing]:
 def _draw_replicates(axes: "Axes", draws: Values, figure: BootstrapEstimate, level: str) -> None:
     values = floats(draws)
     values = values[np.isfinite(values)]
-    low, high = values.min(), values.max()
+    low = values.min()
+    high = values.max()
     # Replicates that differ only by rounding get one narrow bar.
     pad = 0.0 if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 0.05
     counts, edges = np.histogram(

@@ -11,7 +11,8 @@ from tierfit.wording import printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WIDTH, HEIGHT = 5.6, 4.2
+WIDTH = 5.6
+HEIGHT = 4.2
 
 # Okabe and Ito's colours without the yellow. Series differ in line and marker as well.
 BLUE, ORANGE, INK, GREY = "#0072B2", "#D55E00", "#222222", "#767676"

@@ -64,7 +64,8 @@ def coefficient_figures(
     seed: int,
 ) -> Iterator[tuple[Key, Figures]]:
     """Yield each coefficient's key with (estimate, standard error, df, lower, upper limit)."""
-    values, errors = estimates.coefficients, estimates.errors
+    values = estimates.coefficients
+    errors = estimates.errors
     if request := estimator.bootstrap:
         # No interval of a variance is used, so they get a kind that needs no further fits.
         settings = {"seed": seed, "level": 1 - alpha, "component_interval": "percentile"}
@@ -95,7 +96,8 @@ def component_figures(
     sampler: Sampler, design: Design, estimates: Estimates, alpha: float
 ) -> Iterator[tuple[Key, Figures]]:
     """Yield the same as `coefficient_figures`, for variances, covariances and 1 / dispersion."""
-    model, truth = sampler.model, sampler.truth
+    model = sampler.model
+    truth = sampler.truth
     true: dict[tuple[str | None, str | None, str | None], float | None] = {
         (None, None, None): truth.residual_variance
     }

@@ -49,7 +49,8 @@ class ConditionError(InputError):
 
     def __init__(self, condition: Condition, cause: str) -> None:
         super().__init__(condition, cause)
-        self.condition, self.cause = condition, cause
+        self.condition = condition
+        self.cause = cause
 
     def __str__(self) -> str:
         settings = ", ".join(f"{key} = {value}" for key, value in self.condition.items())

@@ -28,7 +28,8 @@ from tierfit.simulation.studies.rows import draw_rows, outcome_columns
 from tierfit.simulation.studies.truth import Truth, fixed_terms, stated_truth
 
 # The inner streams that are no replicate's own.
-_KEPT_ROWS, _POPULATION = 1, 2
+_KEPT_ROWS = 1
+_POPULATION = 2
 
 
 class Sampler(NamedTuple):
@@ -122,7 +123,8 @@ def _population(plan: StudyPlan, generator: SubsampleGenerator, model: FormulaGe
 
 
 def _fitted_truth(fitted: Fitted, changes: Mapping[str, float]) -> Truth:
-    design, estimates = fitted.design, fitted.estimates
+    design = fitted.design
+    estimates = fitted.estimates
     if not estimates.converged or estimates.unbounded:
         raise InputError("The fit did not converge, so it gives no true values.")
     names = coefficient_names(design, estimates.kept)
