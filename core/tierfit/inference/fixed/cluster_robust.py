@@ -34,15 +34,16 @@ _FEW_DF = 4.0
 
 
 def cluster_robust(fitted: Fitted, request: ClusterRobustRequest) -> ClusterRobustResult:
+    """Return each coefficient's test with a CR2 standard error and Satterthwaite df."""
     clusters = find_clusters(fitted, request.cluster)
     names = coefficient_names(fitted.design, fitted.estimates.kept)
-    each = np.eye(len(names))
-    uncertainty = robust_uncertainty(fitted, clusters, each, [])
+    identity = np.eye(len(names))
+    uncertainty = robust_uncertainty(fitted, clusters, identity, [])
     return ClusterRobustResult(
         cluster=clusters.name,
         n_clusters=clusters.n_codes,
         correction="cr2" if fitted.design.family.is_linear else "cr2_scores",
-        coefficients=single_tests(fitted, names, each, uncertainty),
+        coefficients=single_tests(fitted, names, identity, uncertainty),
         notes=_notes(names, uncertainty.df),
     )
 
@@ -67,67 +68,81 @@ def _notes(names: Sequence[str], df: Floats) -> list[Note]:
 def robust_uncertainty(
     fitted: Fitted, clusters: Grouping, rows: Floats, hypotheses: Sequence[Floats]
 ) -> Uncertainty:
+    """Return the CR2 covariance, the df of each of `rows`, and each hypothesis's F reference.
+
+    `rows` has shape (n_combinations, p), and each hypothesis (q, p), for p coefficients.
+    """
     require_maximum(fitted, "Cluster-robust errors")
     p = fitted.estimates.coefficients.size
-    if p * p * (len(rows) + sum(len(each) ** 2 for each in hypotheses)) > MAX_MOMENT_CELLS:
+    n_moments = len(rows) + sum(len(hypothesis) ** 2 for hypothesis in hypotheses)
+    if p * p * n_moments > MAX_MOMENT_CELLS:
         raise InputError(
             f"With {p:,} coefficients, these tests are too large for cluster-robust df. "
             "Test a few contrasts at a time."
         )
     with serial_blas:
-        linear = fitted.design.family.is_linear
-        source = (CorrectedResiduals if linear else CorrectedScores)(fitted, clusters)
-        stacks = [rows[:, None], *(each[None] for each in hypotheses)]
+        correction = CorrectedResiduals if fitted.design.family.is_linear else CorrectedScores
+        source = correction(fitted, clusters)
+        # The first stack holds a hypothesis for each of `rows`, and the others one joint one each.
+        stacks = [rows[:, None], *(hypothesis[None] for hypothesis in hypotheses)]
         axes = [np.linalg.qr((stack @ source.root).mT)[0] for stack in stacks]
 
         def lane(parts: Sequence[Any]) -> list[Floats]:
+            """Sum the sandwich's meat, and each stack's three moment sums, over some clusters."""
             totals: list[Floats] = []
             for part in parts:
-                for found in source.contributions(part):
-                    sums = [found.influence.T @ found.influence]
-                    sums += [each for stack in axes for each in _moment_sums(found, stack)]
+                for contributions in source.contributions(part):
+                    sums = [contributions.influence.T @ contributions.influence]
+                    for stack in axes:
+                        sums.extend(_moment_sums(contributions, stack))
                     totals = [a + b for a, b in zip(totals, sums, strict=True)] if totals else sums
             return totals
 
         lanes = [source.parts[k::_LANES] for k in range(min(_LANES, len(source.parts)))]
-        meat, *sums = (add_up(each) for each in zip(*in_parallel(lane, lanes), strict=True))
-    df, *joint = (_wishart_df(*sums[k : k + 3]) for k in range(0, len(sums), 3))
-    return Uncertainty(
-        source.root @ meat @ source.root.T,
-        df,
-        [_hotelling(float(one[0]), len(each)) for one, each in zip(joint, hypotheses, strict=True)],
-    )
+        meat, *sums = (add_up(by_lane) for by_lane in zip(*in_parallel(lane, lanes), strict=True))
+    df, *joint_dfs = (_wishart_df(*sums[k : k + 3]) for k in range(0, len(sums), 3))
+    references = [
+        _hotelling(float(joint_df[0]), len(hypothesis))
+        for joint_df, hypothesis in zip(joint_dfs, hypotheses, strict=True)
+    ]
+    return Uncertainty(source.root @ meat @ source.root.T, df, references)
 
 
-def _moment_sums(found: Contributions, axes: Floats) -> tuple[Floats, Floats, Floats]:
-    """For h hypotheses of q orthonormal combinations, given as (h, p, q).
+def _moment_sums(contributions: Contributions, axes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the sums over clusters that give the sandwich's first two moments.
 
-    Between clusters i and j the influences have covariance δᵢⱼOⱼ - Cᵢ′Cⱼ. Returns the expected
-    trace of the sandwich, the part of its variance with O in it, and Σ Cⱼ ⊗ Cⱼ for the rest.
+    `axes` has shape (h, p, q), for h hypotheses of q orthonormal combinations. Between clusters
+    i and j the influences have covariance δᵢⱼOⱼ - Cᵢ′Cⱼ, where O is `variance` and C is `cross`.
+    The sums are the expected trace of the sandwich (h,), the part of its variance with O in it
+    (h,), and Σ Cⱼ ⊗ Cⱼ for the rest (h, q, p, q, p).
     """
-    (h, p, q), count = axes.shape, len(found.own)
+    h, p, q = axes.shape
+    count = len(contributions.variance)
     flat = axes.transpose(0, 2, 1).reshape(h * q, p)
 
     def applied(matrices: Floats) -> Floats:
         return (flat @ matrices.reshape(-1, p).T).reshape(h, q, count, p)
 
-    cross = applied(found.cross)
-    own = np.einsum("hsjp,hpt->hjst", applied(found.own), axes)
+    cross = applied(contributions.cross)
+    variance = np.einsum("hsjp,hpt->hjst", applied(contributions.variance), axes)
     fitted = np.einsum("hsjp,htjp->hjst", cross, cross)
-    traces, fitted_traces = np.einsum("hjss->hj", own), np.einsum("hjss->hj", fitted)
-    near = np.einsum("hj,hj->h", traces, traces - 2.0 * fitted_traces)
-    near += np.einsum("hjst,hjst->h", own, own - 2.0 * fitted)
+    traces = np.einsum("hjss->hj", variance)
+    fitted_traces = np.einsum("hjss->hj", fitted)
+    within = np.einsum("hj,hj->h", traces, traces - 2.0 * fitted_traces)
+    within += np.einsum("hjst,hjst->h", variance, variance - 2.0 * fitted)
     wide = cross.swapaxes(1, 2).reshape(h, count, q * p)
-    return (traces - fitted_traces).sum(axis=1), near, (wide.mT @ wide).reshape(h, q, p, q, p)
+    between = (wide.mT @ wide).reshape(h, q, p, q, p)
+    return (traces - fitted_traces).sum(axis=1), within, between
 
 
-def _wishart_df(expected: Floats, near: Floats, far: Floats) -> Floats:
-    """The df of the Wishart matrix whose entries have the sandwich's total variance."""
-    q = far.shape[1]
-    variance = near + np.einsum("hsatb,hsatb->h", far, far + far.swapaxes(1, 3))
+def _wishart_df(expected: Floats, within: Floats, between: Floats) -> Floats:
+    """Return the df of the Wishart matrix whose entries have the sandwich's total variance."""
+    q = between.shape[1]
+    variance = within + np.einsum("hsatb,hsatb->h", between, between + between.swapaxes(1, 3))
     usable = expected > q - 1 + _LEAST_SHARE
     return (q + 1) / q * expected**2 / np.where(usable, variance, np.nan)
 
 
 def _hotelling(df: float, q: int) -> tuple[float, float]:
+    """Return the factor and denominator df that turn a Wald F into Hotelling's."""
     return ((df - q + 1) / df, df - q + 1) if df > q - 1 else (math.nan, math.nan)

@@ -20,30 +20,34 @@ FULL_LEVERAGE = 1e-6
 
 
 class Contributions(NamedTuple):
-    """Of some clusters, to coefficients scaled so that the working information is I.
+    """What some clusters add to a sandwich, in units where the working information is I.
 
     A cluster's corrected influence on the estimates is g′e, for its residuals e.
 
     influence  (n_clusters, p)     g′e
-    own        (n_clusters, p, p)  g′Vg
+    variance    (n_clusters, p, p)  g′Vg
     cross      (n_clusters, p, p)  X′g
     """
 
     influence: Floats
-    own: Floats
+    variance: Floats
     cross: Floats
 
 
 def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
-    """The named column or grouping, or else the top level. Every group lies within a cluster."""
+    """Return the clusters: the named column or grouping, or else the top level.
+
+    Clusters that do not hold whole groups are refused.
+    """
     design = fitted.design
     if name is None and not design.groupings:
         raise InputError("A single-level model has no groups: name the column of the clusters.")
     if name is None and not design.nested:
         name = design.groupings[0].name
-    named = [g for g in design.groupings if name in (None, g.name)]
+    named = [grouping for grouping in design.groupings if name in (None, grouping.name)]
     if named:
-        name, factor = named[0].name, _with_ungrouped_rows(design, named[0])
+        name = named[0].name
+        factor = _with_ungrouped_rows(design, named[0])
     else:
         assert name is not None
         factor = _read_clusters(fitted, name)
@@ -63,15 +67,21 @@ def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
 
 
 def as_grouping(name: str, factor: Factor) -> Grouping:
+    """Return a factor as a grouping without random effects."""
     return Grouping(name, factor, factor.size, Columns([], []), [])
 
 
 def _with_ungrouped_rows(design: Design, top: Grouping) -> Factor:
-    """A row that needs no group, such as a control, is in its highest other group, or alone."""
+    """Return the top level's groups, extended to the rows that have none, such as controls.
+
+    Such a row is in the highest other group that it has, or else in a cluster of its own.
+    """
     if not top.has_fillers:
         return top.as_factor()
-    keys, span = np.arange(design.n_obs), design.n_obs
-    for grouping in [*(g for g in design.groupings[::-1] if g is not top), top]:
+    keys = np.arange(design.n_obs)
+    span = design.n_obs
+    lower = [grouping for grouping in reversed(design.groupings) if grouping is not top]
+    for grouping in [*lower, top]:
         real = grouping.grouped_rows()
         keys[real] = grouping.group_of_each_row()[real].astype(np.int64) + span
         span += grouping.n_groups
@@ -80,7 +90,8 @@ def _with_ungrouped_rows(design: Design, top: Grouping) -> Factor:
 
 
 def _read_clusters(fitted: Fitted, name: str) -> Factor:
-    rows, table = fitted.design.rows, fitted.table
+    rows = fitted.design.rows
+    table = fitted.table
     source = read_source(table, locate(table, [name])[0], name, ())
     source = source if rows is None else source.take(rows)
     frame = Frame({name: source}, {}, rows)

@@ -32,23 +32,27 @@ def contrasts(fitted: AnyFitted, request: ContrastsRequest) -> ContrastsResult:
     asked = request.contrasts or [Contrast(weights={terms[k]: 1.0}) for k in slopes]
     if not asked:
         raise InputError("The model has no predictor. Give the weights of a contrast.")
-    names = [each.name or _written_out(each) for each in asked]
-    weights = np.array([_weights(named, terms, each) for each in asked])
-    values = np.array([each.value for each in asked])
-    free = _independent(weights * np.nan_to_num(fitted.estimates.errors, nan=1.0), values)
+    names = [contrast.name or _written_out(contrast) for contrast in asked]
+    weights = np.array([_weights(named, terms, contrast) for contrast in asked])
+    values = np.array([contrast.value for contrast in asked])
+    independent = _independent(weights * np.nan_to_num(fitted.estimates.errors, nan=1.0), values)
 
-    fitted, uncertainty, notes = chosen_uncertainty(fitted, request, weights, [weights[free]])
+    fitted, uncertainty, notes = chosen_uncertainty(
+        fitted, request, weights, [weights[independent]]
+    )
     tests = single_tests(fitted, names, weights, uncertainty, values)
     adjusted = adjust([test.p_value for test in tests], request.adjustment).tolist()
     joint = joint_test(
         fitted,
         "All contrasts",
-        weights[free],
+        weights[independent],
         uncertainty.joint_covariance,
         uncertainty.joint[0],
-        values[free],
+        values[independent],
     )
     untested = [test.term for test in tests if test.p_value is None]
+    if joint.p_value is None:
+        untested.append(joint.term)
     return ContrastsResult(
         errors=request.errors,
         adjustment=request.adjustment,
@@ -57,16 +61,17 @@ def contrasts(fitted: AnyFitted, request: ContrastsRequest) -> ContrastsResult:
             for test, p in zip(tests, adjusted, strict=True)
         ],
         joint=joint,
-        notes=notes + untested_notes(untested + [joint.term] * (joint.p_value is None)),
+        notes=notes + untested_notes(untested),
     )
 
 
 def _written_out(contrast: Contrast) -> str:
-    pieces = [
-        f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} × '}{term}"
-        for term, weight in contrast.weights.items()
-        if weight
-    ]
+    pieces = []
+    for term, weight in contrast.weights.items():
+        if weight:
+            sign = "-" if weight < 0 else "+"
+            multiple = "" if abs(weight) == 1 else f"{abs(weight):g} × "
+            pieces.append(f"{sign} {multiple}{term}")
     if value := contrast.value:
         pieces.append(f"{'+' if value < 0 else '-'} {abs(value):g}")
     return " ".join(pieces).removeprefix("+ ")
@@ -82,11 +87,11 @@ def _weights(fitted: Fitted, terms: Sequence[str], contrast: Contrast) -> Floats
 
 
 def position_of(fitted: Fitted, terms: Sequence[str], term: str) -> int:
-    """Where a named coefficient stands among `terms`, the fit's own."""
+    """Return a coefficient's position among the fit's `terms`, or raise `InputError`."""
     if term in terms:
         return terms.index(term)
-    fixed, kept = fitted.design.fixed, fitted.estimates.kept
-    aliased = [name for k, name in enumerate(fixed.names) if k not in kept]
+    kept = fitted.estimates.kept
+    aliased = [name for k, name in enumerate(fitted.design.fixed.names) if k not in kept]
     if term in by_category(fitted.design, aliased):
         raise InputError(f"{quoted(term)} follows from other terms, so it has no coefficient.")
     nearest = get_close_matches(term[:100], terms, n=1)
@@ -95,9 +100,10 @@ def position_of(fitted: Fitted, terms: Sequence[str], term: str) -> int:
 
 
 def _independent(weights: Floats, values: Floats) -> Ints:
-    """The contrasts that do not follow from earlier ones."""
+    """Return the positions of the contrasts that do not follow from earlier ones."""
     largest = np.abs(weights).max(axis=1)
-    weights, values = weights / largest[:, None], values / largest
+    weights = weights / largest[:, None]
+    values = values / largest
     free = np.flatnonzero(orthonormalise(weights @ weights.T, 1e-13)[1])
     implied = weights @ np.linalg.lstsq(weights[free], values[free])[0]
     if np.abs(implied - values).max() > 1e-6 * np.abs(values).max():

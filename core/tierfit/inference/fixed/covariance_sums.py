@@ -1,6 +1,6 @@
 """The traces and products that Kenward and Roger's adjustment needs, without forming V.
 
-V is linear in the free entries of the groups' covariance matrices, with slopes Gᵢ = Z Eᵢ Z′.
+V is linear in the free entries of the groups' covariance matrices, with derivatives Gᵢ = Z Eᵢ Z′.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ MAX_CROSSED_CELLS = 25_000_000
 
 
 class Sums(NamedTuple):
-    """For k parameters and some columns W. While groups remain, a first axis runs over them.
+    """The sums for k parameters and w columns W. A further first axis may run over groups.
 
     first   (k, w, w)     W′V⁻¹GᵢV⁻¹W
     second  (k, k, w, w)  W′V⁻¹GᵢV⁻¹GⱼV⁻¹W
@@ -35,7 +35,7 @@ class Sums(NamedTuple):
 
 
 def covariance_sums(model: WhitenedModel) -> Sums:
-    """The sums for W = X."""
+    """Return the sums for W = X, over all the rows."""
     directions = [
         _directions(q, free) for q, free in zip(model.random.sizes, model.random.free, strict=True)
     ]
@@ -43,18 +43,18 @@ def covariance_sums(model: WhitenedModel) -> Sums:
         return _crossed_sums(model, directions)
     blocks = model.layout.blocks(model.n_blocks(model.layout.groupings[0].n_codes))
     parts = in_parallel(lambda block: _nested_sums(model, directions, block), blocks)
-    return Sums(*(add_up(each) for each in zip(*parts, strict=True)))
+    return Sums(*(add_up(by_block) for by_block in zip(*parts, strict=True)))
 
 
 def _directions(q: int, free: Ints) -> Floats:
-    """One level's Eᵢ, (k, q, q)."""
+    """Return one level's Eᵢ, the derivatives of its covariance matrix, with shape (k, q, q)."""
     lower = np.eye(q * q)[free].reshape(-1, q, q)
     return np.maximum(lower, lower.mT)
 
 
-def _absorbed(own: Floats, factor: Floats) -> Floats:
-    """The A of (V + ZΛΛ′Z′)⁻¹ = V⁻¹ - V⁻¹ZAZ′V⁻¹, from each group's Z′V⁻¹Z."""
-    return factor @ np.linalg.inv(np.eye(len(factor)) + factor.T @ own @ factor) @ factor.T
+def _absorbed(z_products: Floats, factor: Floats) -> Floats:
+    """Return the A of Woodbury's (V + ZΛΛ′Z′)⁻¹ = V⁻¹ - V⁻¹ZAZ′V⁻¹, from each group's Z′V⁻¹Z."""
+    return factor @ np.linalg.inv(np.eye(len(factor)) + factor.T @ z_products @ factor) @ factor.T
 
 
 def _nested_sums(model: WhitenedModel, directions: list[Floats], block: Block) -> Sums:
@@ -68,41 +68,54 @@ def _nested_sums(model: WhitenedModel, directions: list[Floats], block: Block) -
         checkpoint()
         edges = np.searchsorted(bounds, upper)
         products, sums = _add_level(products, sums, model.factors[level], directions[level], edges)
-    return Sums(*(each[0] for each in sums))
+    return Sums(*(total[0] for total in sums))
 
 
 def _add_level(
     products: Floats, lower: Sums, factor: Floats, directions: Floats, edges: Ints
 ) -> tuple[Floats, Sums]:
-    """W′V⁻¹W and the sums with one more level in V, added up in the groups between `edges`."""
-    q, (count, width) = len(factor), products.shape[:2]
+    """Return W′V⁻¹W and the sums with one more level in V, by the groups of the level above.
+
+    Those groups lie between `edges`. The level's q columns of Z come first in `products`, and are
+    not in what is returned.
+    """
+    q = len(factor)
+    count, width = products.shape[:2]
     absorbed = _absorbed(products[:, :q, :q], factor)
     regression = absorbed @ products[:, :q]
     products = products - products[:, :, :q] @ regression
-    own, beside = products[:, :q, :q], products[:, :q, q:]
+    z_products = products[:, :q, :q]
+    cross_products = products[:, :q, q:]
 
     def by_parent(values: Floats) -> Floats:
         return np.add.reduceat(values, edges[:-1])
 
-    k, old, rest, parents = len(directions), lower.traces.shape[1], width - q, edges.size - 1
-    total = old + k
+    k = len(directions)
+    n_lower = lower.traces.shape[1]
+    rest = width - q
+    parents = edges.size - 1
+    total = n_lower + k
     shapes = ((total, rest, rest), (total, total, rest, rest), (total,), (total, total))
     sums = Sums(*(np.empty((parents, *shape)) for shape in shapes))
-    turned = np.einsum("iab,jbr->jair", directions, beside, optimize=True).reshape(count, q, -1)
-    weighted = own @ turned
+    e_cross = np.einsum("iab,jbr->jair", directions, cross_products, optimize=True).reshape(
+        count, q, -1
+    )
+    z_e_cross = z_products @ e_cross
     for parent in range(parents):
         # One product over a parent's groups, so that no group has k² matrices of its own.
-        plain, left, right = (
-            each[edges[parent] : edges[parent + 1]].reshape(-1, each.shape[2])
-            for each in (beside, turned, weighted)
+        members = slice(edges[parent], edges[parent + 1])
+        plain = cross_products[members].reshape(-1, rest)
+        left = e_cross[members].reshape(-1, k * rest)
+        right = z_e_cross[members].reshape(-1, k * rest)
+        sums.first[parent, n_lower:] = (left.T @ plain).reshape(k, rest, rest)
+        sums.second[parent, n_lower:, n_lower:] = (
+            (left.T @ right).reshape(k, rest, k, rest).swapaxes(1, 2)
         )
-        sums.first[parent, old:] = (left.T @ plain).reshape(k, rest, rest)
-        sums.second[parent, old:, old:] = (left.T @ right).reshape(k, rest, k, rest).swapaxes(1, 2)
-    spread = own[:, None] @ directions
-    sums.traces[:, old:] = by_parent(np.einsum("jiaa->ji", spread))
-    sums.pairs[:, old:, old:] = by_parent(_pair_traces(spread))
+    z_e = z_products[:, None] @ directions
+    sums.traces[:, n_lower:] = by_parent(np.einsum("jiaa->ji", z_e))
+    sums.pairs[:, n_lower:, n_lower:] = by_parent(_pair_traces(z_e))
 
-    if old:
+    if n_lower:
         # The new V⁻¹W is the old one times this matrix.
         change = np.tile(np.eye(width), (count, 1, 1))
         change[:, :q] -= regression
@@ -110,32 +123,39 @@ def _add_level(
         reach = absorbed[:, None] @ lower.first[:, :, :q]
         second = lower.second - lower.first[:, :, None, :, :q] @ reach[:, None]
         kept = change[:, None, None, :, q:]
-        sums.first[:, :old] = by_parent(first[:, :, q:, q:])
-        sums.second[:, :old, :old] = by_parent(kept.mT @ second @ kept)
-        across = by_parent(first[:, :, q:, :q] @ turned[:, None])
-        across = across.reshape(parents, old, rest, k, rest).swapaxes(2, 3)
-        sums.second[:, :old, old:], sums.second[:, old:, :old] = across, across.swapaxes(1, 2).mT
-        sums.traces[:, :old] = by_parent(lower.traces - np.einsum("jiaa->ji", reach[..., :q]))
+        sums.first[:, :n_lower] = by_parent(first[:, :, q:, q:])
+        sums.second[:, :n_lower, :n_lower] = by_parent(kept.mT @ second @ kept)
+        across = by_parent(first[:, :, q:, :q] @ e_cross[:, None])
+        across = across.reshape(parents, n_lower, rest, k, rest).swapaxes(2, 3)
+        sums.second[:, :n_lower, n_lower:] = across
+        sums.second[:, n_lower:, :n_lower] = across.swapaxes(1, 2).mT
+        sums.traces[:, :n_lower] = by_parent(lower.traces - np.einsum("jiaa->ji", reach[..., :q]))
         shared = np.einsum("jab,jikba->jik", absorbed, lower.second[..., :q, :q])
-        sums.pairs[:, :old, :old] = by_parent(
+        sums.pairs[:, :n_lower, :n_lower] = by_parent(
             lower.pairs - 2.0 * shared + _pair_traces(reach[..., :q])
         )
         mixed = by_parent(np.einsum("jiab,kab->jik", first[:, :, :q, :q], directions))
-        sums.pairs[:, :old, old:], sums.pairs[:, old:, :old] = mixed, mixed.mT
+        sums.pairs[:, :n_lower, n_lower:] = mixed
+        sums.pairs[:, n_lower:, :n_lower] = mixed.mT
     return by_parent(products[:, q:, q:]), sums
 
 
 def _pair_traces(matrices: Floats) -> Floats:
-    """tr AᵢAⱼ for matrices of shape (n_groups, k, q, q)."""
+    """Return tr AᵢAⱼ as (n_groups, k, k), for matrices of shape (n_groups, k, q, q)."""
     shape = (*matrices.shape[:2], -1)
     return matrices.reshape(shape) @ matrices.mT.reshape(shape).mT
 
 
 def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
-    """With the largest factor in V alone, [Z X]′V⁻¹[Z X] is a sparse S; with all it is S - FF′."""
+    """Return the sums for crossed groups.
+
+    With only the largest factor in V, [Z X]′V⁻¹[Z X] is a sparse matrix S. With all the factors it
+    is S - FF′, where F is `low_rank`.
+    """
     counts = [grouping.n_codes for grouping in model.layout.groupings]
     ends = np.cumsum(np.multiply(counts, model.random.sizes))
-    largest, n_effects = int(ends[0]), int(ends[-1])
+    largest = int(ends[0])
+    n_effects = int(ends[-1])
     if n_effects * (n_effects - largest) > MAX_CROSSED_CELLS:
         raise InputError(
             f"These crossed factors are too large for Kenward–Roger: their {n_effects:,} effects, "
@@ -143,16 +163,19 @@ def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
             f"{MAX_CROSSED_CELLS:,}. With so many groups, use the fit's own Satterthwaite df."
         )
     products = _sparse_products(model)
-    own = sparse.bsr_array(products[:largest, :largest], blocksize=model.factors[0].shape)
-    own.data = _absorbed(own.data, model.factors[0])
-    products = products - products[:, :largest] @ (own.tocsr() @ products[:largest])
+    absorbed = sparse.bsr_array(products[:largest, :largest], blocksize=model.factors[0].shape)
+    absorbed.data = _absorbed(absorbed.data, model.factors[0])
+    products = products - products[:, :largest] @ (absorbed.tocsr() @ products[:largest])
     others = zip(counts[1:], model.factors[1:], strict=True)
     factor = sparse.block_diag([sparse.kron(sparse.eye_array(n), f) for n, f in others], "csr")
-    tall = (products[:, largest:n_effects] @ factor).toarray()
-    root = np.linalg.cholesky(np.eye(tall.shape[1]) + factor.T @ tall[largest:n_effects])
-    tall = linalg.solve_triangular(root, tall.T, lower=True).T
-    beside = products[:n_effects, n_effects:].toarray() - tall[:n_effects] @ tall[n_effects:].T
-    products, tall = products[:n_effects, :n_effects], tall[:n_effects]
+    low_rank = (products[:, largest:n_effects] @ factor).toarray()
+    root = np.linalg.cholesky(np.eye(low_rank.shape[1]) + factor.T @ low_rank[largest:n_effects])
+    low_rank = linalg.solve_triangular(root, low_rank.T, lower=True).T
+    cross_products = (
+        products[:n_effects, n_effects:].toarray() - low_rank[:n_effects] @ low_rank[n_effects:].T
+    )
+    products = products[:n_effects, :n_effects]
+    low_rank = low_rank[:n_effects]
 
     def widen(level: int, direction: Floats) -> sparse.csr_array:
         blocks = [
@@ -163,29 +186,36 @@ def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
         matrix.eliminate_zeros()
         return matrix
 
-    slopes = [widen(level, one) for level, each in enumerate(directions) for one in each]
-    turned = np.array([slope @ beside for slope in slopes])
-    weighted = np.array([products @ each - tall @ (tall.T @ each) for each in turned])
-    near = [slope @ products for slope in slopes]
-    far, pairs = [], np.empty((len(slopes), len(slopes)))
-    for j, slope in enumerate(slopes):
+    derivatives = []
+    for level, level_directions in enumerate(directions):
+        derivatives += [widen(level, direction) for direction in level_directions]
+    e_cross = np.array([derivative @ cross_products for derivative in derivatives])
+    z_e_cross = np.array([products @ part - low_rank @ (low_rank.T @ part) for part in e_cross])
+    # tr Eᵢ(S - FF′)Eⱼ(S - FF′) = tr EᵢSEⱼS - 2 tr F′EᵢSEⱼF + tr (F′EᵢF)(F′EⱼF)
+    sparse_parts = [derivative @ products for derivative in derivatives]
+    dense_parts = []
+    pairs = np.empty((len(derivatives), len(derivatives)))
+    for j, derivative in enumerate(derivatives):
         checkpoint()
-        far.append(tall.T @ (slope @ tall))
-        through = near[j].T @ tall
+        dense_parts.append(low_rank.T @ (derivative @ low_rank))
+        mixed = sparse_parts[j].T @ low_rank
         for i in range(j + 1):
             pairs[i, j] = pairs[j, i] = (
-                near[i].multiply(near[j].T).sum()
-                - 2.0 * np.vdot(slopes[i] @ tall, through)
-                + np.vdot(far[i], far[j])
+                sparse_parts[i].multiply(sparse_parts[j].T).sum()
+                - 2.0 * np.vdot(derivatives[i] @ low_rank, mixed)
+                + np.vdot(dense_parts[i], dense_parts[j])
             )
-    traces = np.array([a.trace() - b.trace() for a, b in zip(near, far, strict=True)])
-    return Sums(beside.T @ turned, turned.mT[:, None] @ weighted, traces, pairs)
+    traces = np.array(
+        [a.trace() - b.trace() for a, b in zip(sparse_parts, dense_parts, strict=True)]
+    )
+    return Sums(cross_products.T @ e_cross, e_cross.mT[:, None] @ z_e_cross, traces, pairs)
 
 
 def _sparse_products(model: WhitenedModel) -> sparse.csr_array:
-    """[Z X]′[Z X], with a column of Z for each effect of each group."""
+    """Return [Z X]′[Z X], with a column of Z for each effect of each group."""
     n_rows = model.layout.n_rows
-    places, start = [], 0
+    places = []
+    start = 0
     for grouping, q in zip(model.layout.groupings, model.random.sizes, strict=True):
         places += [start + q * grouping.group_of_each_row().astype(np.int64) + c for c in range(q)]
         start += q * grouping.n_codes

@@ -32,36 +32,45 @@ _PRECISION = 1e-10
 
 
 class CorrectedResiduals:
-    """A cluster is made of cells, each with one group of every factor."""
+    """The clusters' contributions to a linear model's CR2 sandwich.
+
+    A cluster is made of cells, each with one group of every factor. `parts` are blocks of whole
+    clusters, and `root` turns the scaled coefficients into the reported ones.
+    """
 
     def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
         self._model = model = WhitenedModel(fitted, fold_factors=True)
-        self.root, self._name = model.root, clusters.name
+        self.root = model.root
+        self._name = clusters.name
         cells = clusters.as_factor()
         for grouping in model.random.groupings:
             codes = grouping.group_of_each_row()
             if codes is not cells.codes and not constant_within(codes, cells.codes, cells.size):
                 cells = combine(cells, grouping.as_factor())
-        levels = [clusters] + [as_grouping("", cells)] * (cells.size > clusters.n_codes)
+        levels = [clusters]
+        if cells.size > clusters.n_codes:
+            levels.append(as_grouping("", cells))
         self._layout = Layout(replace(fitted.design, groupings=levels, nested=True))
         self._cell_rows = one_row_each(cells.codes, cells.size)
         self.parts = self._layout.blocks(model.n_blocks(cells.size))
 
     def contributions(self, block: Block) -> Iterator[Contributions]:
+        """Yield the contributions of a block's clusters, in batches with equally many effects."""
         edges = np.searchsorted(block.bounds[0], block.bounds[-1])
         cluster = np.repeat(np.arange(edges.size - 1), np.diff(edges))
         places, n_effects = self._places(block, cluster)
-        if (most := n_effects.max()) > MAX_CLUSTER_EFFECTS:
+        most = n_effects.max()
+        if most > MAX_CLUSTER_EFFECTS:
             raise InputError(
                 f"A cluster of {quoted(self._name)} holds {most:,} random effects. "
                 f"The limit for cluster-robust errors is {MAX_CLUSTER_EFFECTS:,}."
             )
         cells = self._model.products(self._layout.order, block)
         for count in np.unique(n_effects).tolist():
-            alike, width = np.flatnonzero(n_effects == count), count + self._model.n_fixed + 1
-            for chosen in np.array_split(
-                alike, min(alike.size, 1 + alike.size * width**2 // _VALUES_AT_ONCE)
-            ):
+            alike = np.flatnonzero(n_effects == count)
+            width = count + self._model.n_fixed + 1
+            n_batches = min(alike.size, 1 + alike.size * width**2 // _VALUES_AT_ONCE)
+            for chosen in np.array_split(alike, n_batches):
                 checkpoint()
                 if cluster.size == n_effects.size:
                     products = cells[chosen]
@@ -75,13 +84,18 @@ class CorrectedResiduals:
                 yield _contributions(*_coordinates(products.reshape(-1, width, width), count))
 
     def _places(self, block: Block, cluster: Ints) -> tuple[Ints, Ints]:
-        """Where each cell's columns stand among its cluster's; and each cluster's effects."""
-        rows, random = self._cell_rows[block.groups[0]], self._model.random
-        places, taken = [], np.zeros(cluster[-1] + 1, np.int64)
+        """Return where each cell's columns stand among its cluster's, and each cluster's effects.
+
+        The shapes are (n_cells, n_columns) and (n_clusters,).
+        """
+        rows = self._cell_rows[block.groups[0]]
+        random = self._model.random
+        places = []
+        taken = np.zeros(cluster[-1] + 1, np.int64)
         for grouping, q in zip(random.groupings, random.sizes, strict=True):
             keys = cluster * grouping.n_codes + grouping.group_of_each_row()[rows]
-            found, index = np.unique(keys, return_inverse=True)
-            counts = np.bincount(found // grouping.n_codes)
+            distinct, index = np.unique(keys, return_inverse=True)
+            counts = np.bincount(distinct // grouping.n_codes)
             first = (taken - q * (counts.cumsum() - counts))[cluster] + q * index
             places += [first + c for c in range(q)]
             taken += q * counts
@@ -90,13 +104,13 @@ class CorrectedResiduals:
 
 
 def _coordinates(products: Floats, n_effects: int) -> tuple[Floats, Floats]:
-    """D, and [X e] in the orthonormal basis, from each cluster's products of [ZΛ X e]."""
+    """Return D, and [X e] in the orthonormal basis, from each cluster's products of [ZΛ X e]."""
     count, width = products.shape[:2]
-    lengths, axes = np.linalg.eigh(products[:, :n_effects, :n_effects])
-    lengths[lengths < 1e-10 + 1e-13 * lengths[:, -1:]] = 0.0
+    eigenvalues, eigenvectors = np.linalg.eigh(products[:, :n_effects, :n_effects])
+    eigenvalues[eigenvalues < 1e-10 + 1e-13 * eigenvalues[:, -1:]] = 0.0
     columns = np.zeros((count, width - 1, width - n_effects))
-    columns[:, :n_effects] = axes.mT @ products[:, :n_effects, n_effects:]
-    columns[:, :n_effects] *= _inverse_root(lengths, lengths > 0.0)[:, :, None]
+    columns[:, :n_effects] = eigenvectors.mT @ products[:, :n_effects, n_effects:]
+    columns[:, :n_effects] *= _inverse_root(eigenvalues, eigenvalues > 0.0)[:, :, None]
     for k, row in enumerate(range(n_effects, width - 1)):
         # A Cholesky step. A column that is constant in the cluster leaves nothing.
         known = columns[:, :row]
@@ -104,7 +118,7 @@ def _coordinates(products: Floats, n_effects: int) -> tuple[Floats, Floats]:
         scale = _inverse_root(left[:, 0], left[:, 0] > 1e-12 * products[:, row, row])
         columns[:, row, k:] = left * scale[:, None]
     variances = np.ones((count, width - 1))
-    variances[:, :n_effects] += lengths
+    variances[:, :n_effects] += eigenvalues
     return variances, columns
 
 
@@ -114,10 +128,12 @@ def _inverse_root(values: Floats, usable: np.ndarray) -> Floats:
 
 def _contributions(variances: Floats, columns: Floats) -> Contributions:
     deviations = np.sqrt(variances)[:, :, None]
-    x, residuals = columns[:, :, :-1], columns[:, :, -1:]
+    x = columns[:, :, :-1]
+    residuals = columns[:, :, -1:]
     standard = x / deviations
     leverages = np.einsum("jrp,jrp->j", standard, standard)
-    g, low = np.empty_like(standard), leverages < _LOW_LEVERAGE
+    g = np.empty_like(standard)
+    low = leverages < _LOW_LEVERAGE
     if low.any():
         g[low] = _by_series(variances[low], standard[low], float(leverages[low].max()))
     if not low.all():
@@ -127,10 +143,14 @@ def _contributions(variances: Floats, columns: Floats) -> Contributions:
 
 
 def _by_series(variances: Floats, standard: Floats, leverage: float) -> Floats:
-    """(D² - DSS′D)^-½ S. The root is D - Y with DY + YD = DSS′D + Y², and Y is small."""
+    """Return (D² - DSS′D)^-½ S by iteration, for clusters of low leverage.
+
+    The root is D - Y with DY + YD = DSS′D + Y², and Y is small.
+    """
     rounds = math.ceil(math.log(_PRECISION) / math.log(max(leverage / 2, _PRECISION))) - 1
     diagonal = variances[:, :, None]
-    sums, raised = diagonal + variances[:, None], standard * diagonal
+    sums = diagonal + variances[:, None]
+    raised = standard * diagonal
     change = start = raised @ raised.mT.copy() / sums
     for _ in range(rounds - 1):
         change = start + change @ change / sums
@@ -142,7 +162,7 @@ def _by_series(variances: Floats, standard: Floats, leverage: float) -> Floats:
 
 
 def _by_decomposition(variances: Floats, standard: Floats) -> Floats:
-    """The same for any leverage, as a pseudo-inverse where that is 1.
+    """Return what `_by_series` does for any leverage, with a pseudo-inverse where that is 1.
 
     It decomposes D(I - SS′)^½ and not its square, which would lose twice the digits.
     """

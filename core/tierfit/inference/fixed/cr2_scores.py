@@ -12,9 +12,7 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.objective import (
-    MarginalObjective,
-)
+from tierfit.estimation.objective import MarginalObjective
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions
 from tierfit.model.grouping import Grouping
@@ -28,18 +26,23 @@ _VALUES_AT_ONCE = 2**16
 
 
 class CorrectedScores:
-    """Ordinal models are taken in their thresholds, in which the log-likelihood is concave."""
+    """The clusters' contributions to the sandwich, with the interface of `CorrectedResiduals`.
+
+    Ordinal models are taken in their thresholds, in which the log-likelihood is concave.
+    """
 
     def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
         optimum = fitted.estimates.restart()
         self._likelihood = MarginalObjective(fitted.design, fitted.estimates).likelihood
         self._clusters = clusters
         self._coefficients = fitted.estimates.parameters.coefficients
-        x, p, count = optimum.point.x, len(self._coefficients.matrix), clusters.n_codes
+        x = optimum.point.x
+        p = len(self._coefficients.matrix)
+        count = clusters.n_codes
         _check(fitted, clusters, p)
-        slopes = self._coefficients.scaled(x)[1]
+        jacobian = self._coefficients.scaled(x)[1]
         steps = np.zeros((p, x.size))
-        steps[:, :p] = np.linalg.inv(slopes).T * _STEP
+        steps[:, :p] = np.linalg.inv(jacobian).T * _STEP
         self._information = np.empty((count, p, p))
         for k, step in enumerate(steps):
             change = self._scores(x - step) - self._scores(x + step)
@@ -50,15 +53,17 @@ class CorrectedScores:
         self.root = self._coefficients.matrix @ self._whiten.T
 
         self._at_optimum = self._scores(x)
-        self._bread = self._lower.T @ slopes @ optimum.covariance[:p]
-        self._bread[:, :p] = self._bread[:, :p] @ slopes.T @ self._lower
+        self._bread = self._lower.T @ jacobian @ optimum.covariance[:p]
+        self._bread[:, :p] = self._bread[:, :p] @ jacobian.T @ self._lower
         self._bread[:, p:] *= math.sqrt(count / (count - 1))
         size = max(1, _VALUES_AT_ONCE // p**2)
         self.parts = [slice(start, start + size) for start in range(0, count, size)]
 
     def contributions(self, part: slice) -> Iterator[Contributions]:
+        """Yield the contributions of the clusters in `part`."""
         checkpoint()
-        p, scores = len(self.root), self._at_optimum[part]
+        p = len(self.root)
+        scores = self._at_optimum[part]
         leverage = self._whiten @ self._information[part] @ self._whiten.T
         shares, axes = np.linalg.eigh((leverage + leverage.mT) / 2)
         # Rounding, or the approximation of an integral, may step just outside the range.
@@ -72,9 +77,13 @@ class CorrectedScores:
         )
 
     def _scores(self, x: Floats) -> Floats:
-        """Each cluster's slopes, (n_clusters, x.size), in the thresholds and not their gaps."""
+        """Return each cluster's score at x, with shape (n_clusters, x.size).
+
+        The derivatives are in an ordinal model's thresholds, and not in their gaps.
+        """
         checkpoint()
-        likelihood, clusters = self._likelihood, self._clusters
+        likelihood = self._likelihood
+        clusters = self._clusters
         likelihood.evaluate(x)
         scores = np.zeros((x.size, clusters.n_codes))
         for share in likelihood.by_block:
@@ -82,8 +91,8 @@ class CorrectedScores:
             codes = codes[share.block.bounds[-1][:-1]] if share.block.bounds else codes
             for total, units in zip(scores, share.unit_scores(), strict=True):
                 total += np.bincount(codes, units, clusters.n_codes)
-        slopes = self._coefficients.scaled(x)[1]
-        scores[: len(slopes)] = np.linalg.solve(slopes.T, scores[: len(slopes)])
+        jacobian = self._coefficients.scaled(x)[1]
+        scores[: len(jacobian)] = np.linalg.solve(jacobian.T, scores[: len(jacobian)])
         return scores.T
 
 
@@ -93,7 +102,8 @@ def _check(fitted: Fitted, clusters: Grouping, p: int) -> None:
         raise InputError(
             "With crossed groups, cluster-robust errors are given only for linear models."
         )
-    if design.groupings and not (top := design.groupings[0]).lies_within(clusters):
+    if design.groupings and not design.groupings[0].lies_within(clusters):
+        top = design.groupings[0]
         raise InputError(
             f"Some rows have no group in {quoted(top.name)}. Cluster-robust errors for such a "
             "design are given only for linear models; or give each of those rows its own label."

@@ -52,11 +52,12 @@ def _of_single_fit(
 
 
 def failure_notes(fitted: AnyFitted) -> list[Note]:
-    """What the fit says against its own estimates."""
+    """Return the fit's notes on separation and on failure to converge."""
     return [note for note in fitted.result.notes if note.code in _FAILURES]
 
 
 def untested_notes(names: Sequence[str]) -> list[Note]:
+    """Return a note that these terms have no test, or no note if there are none."""
     message = (
         f"There is no test of {listed([quoted(name) for name in names])}: there are too few "
         "groups or clusters for it, or a coefficient in it has no finite estimate."

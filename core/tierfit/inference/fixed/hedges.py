@@ -26,7 +26,9 @@ from tierfit.wording import listed, quoted
 
 
 def hedges_g(fitted: Fitted, request: HedgesRequest) -> HedgesResult:
-    design, kept = fitted.design, fitted.estimates.kept
+    """Return Hedges' g for each difference between arms, with its error and 95% interval."""
+    design = fitted.design
+    kept = fitted.estimates.kept
     if design.fixed.values[0] is not None:
         raise InputError("Without an intercept, a coefficient is not a difference between arms.")
     require_maximum(fitted, "Effect sizes")
@@ -39,11 +41,14 @@ def hedges_g(fitted: Fitted, request: HedgesRequest) -> HedgesResult:
             f"Hedges' g compares two arms, but {listed(wrong)} is not the main effect of a "
             "category or of a 0/1 column."
         )
-    if not (chosen := chosen or [k for k, column in enumerate(kept) if column in arms]):
+    if not chosen:
+        chosen = [k for k, column in enumerate(kept) if column in arms]
+    if not chosen:
         raise InputError("Hedges' g needs a categorical or 0/1 predictor, and the model has none.")
 
     totals: dict[str, tuple[float, float]] = {}
-    effects, conditional = [], []
+    effects = []
+    conditional = []
     for k in chosen:
         arm = arms[kept[k]]
         if arm.name not in totals:
@@ -70,7 +75,7 @@ def _is_arm(fitted: Fitted, term: TermColumns) -> bool:
 
 
 def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
-    """The same rows by REML, with only the arms and the random intercepts."""
+    """Return a REML fit to the same rows, with only the arms and the random intercepts."""
 
     def intercept_only(grouping: Grouping) -> Grouping:
         at = [k for k, values in enumerate(grouping.columns.values) if values is None]
@@ -90,9 +95,10 @@ def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
 
 
 def _total_variance(fitted: Fitted) -> tuple[float, float]:
-    """σ² plus the mean of z′Gz over the rows; and its Satterthwaite df."""
+    """Return σ² plus the mean of z′Gz over the rows, and that total's Satterthwaite df."""
     estimates = fitted.estimates
-    parameters, residual = estimates.parameters, estimates.residual_variance
+    parameters = estimates.parameters
+    residual = estimates.residual_variance
     assert residual
     total = residual + sum(group.mean_variance for group in estimates.random)
     # The total is σ² (1 + Σ tr Λ′MΛ), where M is a grouping's Z′Z / n.

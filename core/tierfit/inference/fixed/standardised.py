@@ -32,11 +32,16 @@ _NO_OUTCOME_SD = Note(
 
 
 def standardised_coefficients(fitted: Fitted, request: StandardisedRequest) -> StandardisedResult:
-    design, estimates = fitted.design, fitted.estimates
-    if not (positions := slope_positions(design, estimates)):
+    """Return each coefficient but the intercepts in standard units, with its 95% interval."""
+    design = fitted.design
+    estimates = fitted.estimates
+    positions = slope_positions(design, estimates)
+    if not positions:
         raise InputError("The model has no predictor to standardise.")
-    effects, n_columns = TermEffects(fitted, request.moderators), len(design.fixed.names)
-    centred, sizes = np.zeros((n_columns, n_columns)), np.ones(n_columns)
+    effects = TermEffects(fitted, request.moderators)
+    n_columns = len(design.fixed.names)
+    centred = np.zeros((n_columns, n_columns))
+    sizes = np.ones(n_columns)
     for term in effects.terms:
         centred[term.positions] = effects.at_reference(term)
         sizes[term.positions] = _predictor_sd(design, term)
@@ -55,7 +60,9 @@ def standardised_coefficients(fitted: Fitted, request: StandardisedRequest) -> S
         )
         for test, size in zip(tests, cycle(sizes[columns].tolist()))
     ]
-    notes = failure_notes(fitted) + [_NO_OUTCOME_SD] * (request.outcome and sd is None)
+    notes = failure_notes(fitted)
+    if request.outcome and sd is None:
+        notes.append(_NO_OUTCOME_SD)
     notes += untested_notes([row.term for row in rows if row.lower is None])
     return StandardisedResult(
         outcome_scale=scale,
@@ -74,7 +81,8 @@ def _predictor_sd(design: Design, term: TermColumns) -> float:
 
 
 def _outcome_sd(fitted: Fitted) -> tuple[Literal["observed", "latent", "link"], float | None]:
-    design, estimates = fitted.design, fitted.estimates
+    design = fitted.design
+    estimates = fitted.estimates
     if design.family.is_linear:
         return "observed", standard_deviation(design.outcome.values, design.population)
     fixed = estimates.fixed_variance

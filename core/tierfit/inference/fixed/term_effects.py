@@ -33,14 +33,17 @@ class TermEffects:
         formula = read_formula(design.spec.formula)
         self.written = formula.fixed.terms
         self.terms = term_columns(design.fixed, self.written)
-        self._with_intercept = [_INTERCEPT] * (design.fixed.values[0] is None) + self.terms
+        has_intercept = design.fixed.values[0] is None
+        self._with_intercept = [_INTERCEPT, *self.terms] if has_intercept else self.terms
         self._counts = _category_counts(design, self.terms)
         moderators = _numeric_moderators(self.terms)
         self._places = {
             name: _mean(fitted, self.terms, name) if place == "mean" else 0.0 for name in moderators
         }
         self.held = {
-            n.label: self._places[n.text] for n in formula.predictors if n.text in moderators
+            node.label: self._places[node.text]
+            for node in formula.predictors
+            if node.text in moderators
         }
 
     def averaged(self, term: TermColumns) -> Floats:
@@ -88,7 +91,8 @@ class TermEffects:
         signs = np.ones((len(term.positions), len(other.positions)))
         for factor in term.categories[0]:
             if factor in other.categories[0]:
-                ours, theirs = _keys(term, factor), _keys(other, factor)
+                ours = _keys(term, factor)
+                theirs = _keys(other, factor)
                 # A category that has no column in the term is its reference.
                 signs *= np.where(np.isin(theirs, ours), ours[:, None] == theirs, -1.0)
             else:
@@ -102,7 +106,8 @@ class TermEffects:
 
     def _n_levels(self, factor: str) -> int:
         counts = self._counts[factor]
-        return len(counts) + (sum(counts.values()) < self._design.n_obs)
+        reference_has_no_column = sum(counts.values()) < self._design.n_obs
+        return len(counts) + 1 if reference_has_no_column else len(counts)
 
 
 def _mean(fitted: AnyFitted, terms: list[TermColumns], name: str) -> float:
@@ -122,7 +127,8 @@ def _category_counts(design: Design, terms: list[TermColumns]) -> dict[str, dict
     for term in terms:
         for position, categories in zip(term.positions, term.categories, strict=True):
             for factor, key in categories.items():
-                if key not in (counts := by_factor.setdefault(factor, {})):
+                counts = by_factor.setdefault(factor, {})
+                if key not in counts:
                     counts[key] = int(design.fixed.parts[position][key].sum())
     return by_factor
 

@@ -42,7 +42,8 @@ def type3_tests(fitted: AnyFitted, request: Type3Request) -> Type3Result:
     for term in effects.terms:
         weights = _hypothesis(effects, term, kept, constants)
         by_name.setdefault(names.get(term.name, term.name), []).append(weights)
-    hypotheses, reduced = {}, []
+    hypotheses = {}
+    reduced = []
     for name, parts in by_name.items():
         whole = np.vstack(parts)
         estimable = _combinations_without(whole, whole @ aliases)
@@ -52,10 +53,12 @@ def type3_tests(fitted: AnyFitted, request: Type3Request) -> Type3Result:
             hypotheses[name] = coefficient_weights(designs[0], estimable[:, kept])
 
     nothing = np.empty((0, fitted.estimates.coefficients.size))
-    fitted, found, notes = chosen_uncertainty(fitted, request, nothing, list(hypotheses.values()))
+    fitted, uncertainty, notes = chosen_uncertainty(
+        fitted, request, nothing, list(hypotheses.values())
+    )
     by_term = {name: JointTest(term=name, df_num=0) for name in by_name}
-    for (name, weights), reference in zip(hypotheses.items(), found.joint, strict=True):
-        by_term[name] = joint_test(fitted, name, weights, found.joint_covariance, reference)
+    for (name, weights), reference in zip(hypotheses.items(), uncertainty.joint, strict=True):
+        by_term[name] = joint_test(fitted, name, weights, uncertainty.joint_covariance, reference)
     tests = list(by_term.values())
     if reduced:
         message = (
@@ -102,32 +105,35 @@ def _constant(design: Design, kept: list[int]) -> Floats:
 
 
 def _aliases(design: Design, kept: list[int]) -> Floats:
-    """A column for each aliased one, with weights that add the design's columns up to zero."""
-    values, n_rows = design.fixed.values, design.n_obs
+    """Return a column for each aliased one, with weights that add the design's up to zero."""
+    values = design.fixed.values
+    n_rows = design.n_obs
     aliased = [k for k in range(len(values)) if k not in kept]
     if not aliased:
         return np.empty((len(values), 0))
     basis = find_basis([values[k] for k in kept], n_rows)
-    p, reader = len(kept), ColumnReader([values[k] for k in kept + aliased])
+    p = len(kept)
+    reader = ColumnReader([values[k] for k in kept + aliased])
     transform = np.eye(len(values))
     transform[:p, :p] = basis.transform
     centres = np.append(basis.centres, np.zeros(len(aliased)))
     parts = (reader.read(centres, transform, IN_ORDER, c) for c in chunks(range(n_rows), p))
     gram = add_up(rows @ rows.T for rows in parts)
     convert = basis.to_original()
-    found = convert @ np.linalg.solve(gram[:p, :p], gram[:p, p:])
+    regression = convert @ np.linalg.solve(gram[:p, :p], gram[:p, p:])
     # What a weight could be at most, given the lengths of the columns.
     reach = np.outer(np.linalg.norm(convert, axis=1), np.sqrt(gram.diagonal()[p:] / n_rows))
     aliases = np.zeros((len(values), len(aliased)))
-    aliases[kept] = np.where(np.abs(found) > _ROUNDING * reach, -found, 0.0)
+    aliases[kept] = np.where(np.abs(regression) > _ROUNDING * reach, -regression, 0.0)
     aliases[aliased, range(len(aliased))] = 1.0
     return aliases
 
 
 def _combinations_without(rows: Floats, faults: Floats) -> Floats:
-    """The combinations of `rows` in which the matching rows of `faults` cancel."""
+    """Return the combinations of `rows` in which the matching rows of `faults` cancel."""
     sizes = np.abs(faults).max(axis=0, initial=0.0)
-    if not (seen := sizes > 1e-11).any():
+    seen = sizes > 1e-11
+    if not seen.any():
         return rows
     axes, lengths, _ = np.linalg.svd(faults[:, seen] / sizes[seen])
     combined = axes[:, np.count_nonzero(lengths > _ROUNDING) :].T @ rows

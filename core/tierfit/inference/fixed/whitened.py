@@ -29,24 +29,30 @@ class WhitenedModel:
 
     def __init__(self, fitted: Fitted, *, fold_factors: bool = False) -> None:
         """With `fold_factors`, the columns hold ZΛ in place of Z."""
-        design, estimates = fitted.design, fitted.estimates
+        design = fitted.design
+        estimates = fitted.estimates
         likelihood = LinearObjective(design, estimates).likelihood
         assert estimates.residual_variance
-        self.random, self.layout = likelihood.random, likelihood.layout
+        self.random = likelihood.random
+        self.layout = likelihood.layout
         self.n_fixed = p = likelihood.n_fixed
         self.factors = self.random.settled(estimates.parameters[FACTORS])
         # The fit's last step is taken on trust; a leverage of 1 shows only if all is exact.
         flat = self.random.flat(self.random.parameters(self.factors))
-        border = add_up(system.eliminate(flat)[1] for system in likelihood.products.systems)
-        inverse = np.linalg.inv(np.linalg.cholesky(border[:p, :p]))
-        sigma, convert = math.sqrt(estimates.residual_variance), likelihood.scaling.to_coefficients
+        # [X y]′V⁻¹[X y], the Schur complement that eliminating the random effects leaves.
+        schur = add_up(system.eliminate(flat)[1] for system in likelihood.products.systems)
+        inverse = np.linalg.inv(np.linalg.cholesky(schur[:p, :p]))
+        sigma = math.sqrt(estimates.residual_variance)
+        convert = likelihood.scaling.to_coefficients
         self.root = convert @ inverse.T * (sigma / likelihood.scaling.unit)
         coefficients = likelihood.scaling.least_squares + convert @ (
-            inverse.T @ (inverse @ border[:p, p])
+            inverse.T @ (inverse @ schur[:p, p])
         )
 
         fixed = np.zeros((p + 1, p + 1))
-        fixed[:p, :p], fixed[:p, p], fixed[p, p] = self.root, -coefficients, 1.0
+        fixed[:p, :p] = self.root
+        fixed[:p, p] = -coefficients
+        fixed[p, p] = 1.0
         random = [
             self.random.to_original(level) @ (factor if fold_factors else np.eye(len(factor)))
             for level, factor in enumerate(self.factors)
@@ -63,18 +69,20 @@ class WhitenedModel:
         )
 
     def rows(self, order: Codes, rows: range) -> Floats:
-        """Shape (width, len(rows))."""
+        """Return the columns' values in these rows, with shape (width, len(rows))."""
         return self._reader.read(np.zeros(self.width), self._transform, order, rows)
 
     def products(self, order: Codes, block: Block) -> Floats:
-        """The cross-products in each of a block's lowest groups, (n_groups, width, width)."""
-        bounds, width = block.bounds[0], self.width
-        out, nothing = np.zeros((width, width, bounds.size - 1)), np.empty((width, 0, 0))
+        """Return the cross-products in a block's lowest groups, as (n_groups, width, width)."""
+        bounds = block.bounds[0]
+        width = self.width
+        out = np.zeros((width, width, bounds.size - 1))
+        nothing = np.empty((width, 0, 0))
         for chunk in chunks(block.rows, width):
             start = chunk.start - block.rows.start
             add_products(self.rows(order, chunk)[None], 0, bounds, start, 1.0, out, nothing)
         return np.ascontiguousarray(out.transpose(2, 0, 1))
 
     def n_blocks(self, n_groups: int) -> int:
-        """Enough blocks for the `products` of each to stay small."""
+        """Return how many blocks are needed for the `products` of each to stay small."""
         return max(self.layout.n_rows // _BLOCK_ROWS, n_groups * self.width**2 // _BLOCK_VALUES)
