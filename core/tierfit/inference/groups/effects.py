@@ -1,5 +1,6 @@
 """Each group's modes, its coefficients with and without shrinkage, and their reliabilities."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -29,6 +30,11 @@ _NO_RELIABILITY = Note(
 
 
 def groups(fitted: Fitted, request: GroupsRequest = _USUAL) -> GroupsResult:
+    """Return each group's conditional modes, its coefficients, and their reliabilities.
+
+    The coefficients are empirical Bayes and, for a linear model, least squares. The reliability is
+    τ / (τ + sampling variance), as in Bassiri (1988).
+    """
     design = fitted.design
     if not fitted.result.converged:
         raise InputError("The fit did not converge, so its groups' effects would mean nothing.")
@@ -36,26 +42,28 @@ def groups(fitted: Fitted, request: GroupsRequest = _USUAL) -> GroupsResult:
     with serial_blas:
         effects = group_effects(design, fitted.estimates)
         eta = linear_predictor(design, fitted.estimates, effects)
-        found = [_describe(fitted, effects, eta, level) for level in levels]
+        groupings = [_describe(fitted, effects, eta, level) for level in levels]
     notes = [] if design.family.is_linear else [_NO_OLS]
     if design.family.has_predictor_per_category:
         notes.append(_NO_RELIABILITY)
-    for each in found:
-        if count := (each.terms[0].reliability or []).count(None):
+    for grouping in groupings:
+        if count := (grouping.terms[0].reliability or []).count(None):
             message = (
-                f"In {count:,} of the groups of '{each.group}' the rows are too few or too alike "
-                "to give coefficients of their own. These have no least-squares estimate or "
+                f"In {count:,} of the groups of '{grouping.group}' the rows are too few or too "
+                "alike to give coefficients of their own. These have no least-squares estimate or "
                 "reliability, and the mean reliability leaves them out."
             )
             notes.append(Note(code="groups_without_own_fit", message=message))
-    return GroupsResult(groupings=found, notes=notes + effect_notes(design))
+    return GroupsResult(groupings=groupings, notes=notes + effect_notes(design))
 
 
 def _describe(
     fitted: Fitted, effects: Sequence[GroupEffects], eta: Floats, level: int
 ) -> GroupingEffects:
-    design, variances = fitted.design, fitted.estimates.random
-    grouping, (modes, covariances) = design.groupings[level], effects[level]
+    design = fitted.design
+    variances = fitted.estimates.random
+    grouping = design.groupings[level]
+    modes, covariances = effects[level]
     equations = Equations(grouping)
     shrunken = modes + sum(_expected_parts(fitted, effects, level, equations))
     chain = range(level, len(effects) if design.nested else level + 1)
@@ -67,25 +75,29 @@ def _describe(
         scaled = [ScaledColumns(design.groupings[k], noise, design.weights) for k in chain]
         lower = [variances[k].covariance for k in chain[1:]]
         sampling = sampling_variances(scaled, lower, row_information(fitted, eta[0]))
-        true = variances[level].covariance.diagonal()[:, None]
-        reliability = true / (true + sampling)
+        tau = variances[level].covariance.diagonal()[:, None]
+        reliability = tau / (tau + sampling)
         errors = np.fmax(np.sqrt(sampling), sds)
     if design.family.is_linear:
         # The effects of the groups within this one are part of what its rows show.
         kept = [
-            each._replace(modes=0.0 * each.modes) if holds(design, level, k) else each
-            for k, each in enumerate(effects)
+            effect._replace(modes=0.0 * effect.modes) if holds(design, level, k) else effect
+            for k, effect in enumerate(effects)
         ]
         residuals = design.outcome.values - linear_predictor(design, fitted.estimates, kept)[0]
         ols = without_noise(shrunken + scaled[0].least_squares(residuals), errors)
-    modes, shrunken = without_noise(modes, sds), without_noise(shrunken, errors)
+    modes = without_noise(modes, sds)
+    shrunken = without_noise(shrunken, errors)
 
     labels = grouping.labels()
     order = np.array(sorted_order(labels))
     counts = design.weights.groups[grouping.name][order] if design.weights else np.ones(order.size)
     terms = []
     for k, term in enumerate(fitted.result.random[level].terms):
-        reliabilities = None if reliability is None else _listed(reliability[k, order])
+        reliabilities = mean_reliability = None
+        if reliability is not None:
+            reliabilities = _listed(reliability[k, order])
+            mean_reliability = _mean(reliability[k, order], counts)
         terms.append(
             TermByGroup(
                 term=term,
@@ -94,9 +106,7 @@ def _describe(
                 empirical_bayes=shrunken[k, order].tolist(),
                 ols=None if ols is None else _listed(ols[k, order]),
                 reliability=reliabilities,
-                mean_reliability=None
-                if reliability is None
-                else _mean(reliability[k, order], counts),
+                mean_reliability=mean_reliability,
             )
         )
     return GroupingEffects(
@@ -110,12 +120,18 @@ def _describe(
 def _expected_parts(
     fitted: Fitted, effects: Sequence[GroupEffects], level: int, equations: Equations
 ) -> Iterator[Floats]:
-    """What each fixed column, and each effect of a level above, adds to a group's coefficients."""
-    design, estimates = fitted.design, fitted.estimates
-    count, kept = estimates.random_part.n_predictors, estimates.kept
+    """Yield what each fixed column, and each effect of a level above, adds to the coefficients.
+
+    Each array has shape (n_effects, n_groups).
+    """
+    design = fitted.design
+    estimates = fitted.estimates
+    count = estimates.random_part.n_predictors
+    kept = estimates.kept
     values = estimates.coefficients
     if design.family.has_thresholds:
-        kept, values = kept[1:], values[len(fitted.result.thresholds) :]
+        kept = kept[1:]
+        values = values[len(fitted.result.thresholds) :]
     sources = [([design.fixed.parts[k] for k in kept], values.reshape(count, -1, 1))]
     for k, above in enumerate(design.groupings):
         if holds(design, k, level):
@@ -124,7 +140,8 @@ def _expected_parts(
     for columns, coefficients in sources:
         for k, parts in enumerate(columns):
             checkpoint()
-            if (weights := equations.weights(parts)) is not None:
+            weights = equations.weights(parts)
+            if weights is not None:
                 yield (coefficients[:, k, None] * weights).reshape(-1, weights.shape[1])
 
 
@@ -134,4 +151,4 @@ def _mean(values: Floats, counts: Floats) -> float | None:
 
 
 def _listed(values: Floats) -> list[float | None]:
-    return [value if value == value else None for value in values.tolist()]
+    return [None if math.isnan(value) else value for value in values.tolist()]

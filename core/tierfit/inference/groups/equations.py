@@ -34,7 +34,10 @@ class Equations:
         self._inverse = scale[:, None] * np.linalg.pinv(gram * scale * scale[:, None]) * scale
 
     def weights(self, parts: Mapping[str, Floats]) -> Floats | None:
-        """(q, n_codes), for the product of `parts`; None if it is no such combination."""
+        """Return the coefficients on Z that give the product of `parts` in each group.
+
+        The shape is (q, n_codes). It is None if the product is no such combination.
+        """
         between = {
             key
             for key, values in parts.items()
@@ -48,15 +51,15 @@ class Equations:
 
     def _combination(self, column: Floats | None) -> Floats | None:
         weights = np.zeros((len(self._columns), self.rows.size))
-        for k, own in enumerate(self._columns):
-            if same_column(column, own):
+        for k, random_column in enumerate(self._columns):
+            if same_column(column, random_column):
                 weights[k] = 1.0
                 return weights
         # Such as center(x) for x, or the intercept for a full set of indicators.
-        means, rest = self._split(np.ones(self._grouping.n_rows) if column is None else column)
-        slopes = self._inverse @ (self._z @ rest)
-        left = rest - slopes @ self._z
-        if left @ left > _NOTHING_LEFT * (rest @ rest):
+        means, centred = self._split(np.ones(self._grouping.n_rows) if column is None else column)
+        slopes = self._inverse @ (self._z @ centred)
+        residuals = centred - slopes @ self._z
+        if residuals @ residuals > _NOTHING_LEFT * (centred @ centred):
             return None
         weights[int(self._has_intercept) :] = slopes[:, None]
         if self._has_intercept:
@@ -64,7 +67,7 @@ class Equations:
         return weights
 
     def _split(self, column: Floats) -> tuple[Floats, Floats]:
-        """The groups' means, which only a random intercept can take up, and the rest."""
+        """Return the groups' means, which only a random intercept can take up, and the rest."""
         if not self._has_intercept:
             return np.zeros(self.rows.size), column
         means = self._grouping.means(column)

@@ -25,20 +25,21 @@ _MOST_SLOPES = 4
 
 
 def group_lines(fitted: Fitted, request: GroupLinesRequest) -> GroupLinesResult:
+    """Return the fitted lines of a sample of groups, for each grouping and predictor."""
     surface = Surface(fitted, request.scale, "typical")
     check_names(surface.coding, [] if request.predictor is None else [request.predictor])
-    sets = [
-        found
-        for level in fitted.design.levels_named(request.group)
-        for name in ([request.predictor] if request.predictor else _usual(surface.coding, level))
-        for found in _line_sets(surface, level, name, request)
-    ]
+    sets: list[LineSet] = []
+    for level in fitted.design.levels_named(request.group):
+        names = [request.predictor] if request.predictor else _usual(surface.coding, level)
+        for name in names:
+            sets.extend(_line_sets(surface, level, name, request))
     if not sets:
         raise InputError("No predictor varies within the groups, so they have no lines.")
     return GroupLinesResult(sets=sets, notes=surface.notes("Some points"))
 
 
 def _usual(coding: Coding, level: int) -> list[str]:
+    """Return the predictors with random slopes, or else one that varies within the groups."""
     grouping = coding.design.groupings[level]
     varying = [
         name
@@ -46,34 +47,41 @@ def _usual(coding: Coding, level: int) -> list[str]:
         if name in input_names(*coding.formula.predictors)
         and not grouping.has_one_each(coding.inputs[name])
     ]
-    effects = coding.parts[level].effects
-    slopes = input_names(*(node for side, _ in effects for term in side.terms for node in term))
+    slopes: set[str] = set()
+    for side, _ in coding.parts[level].effects:
+        for term in side.terms:
+            slopes.update(input_names(*term))
     return [name for name in varying if name in slopes][:_MOST_SLOPES] or varying[:1]
 
 
 def _line_sets(
     surface: Surface, level: int, name: str, request: GroupLinesRequest
 ) -> Iterator[LineSet]:
-    """One, or for a multinomial outcome one for each category but the reference."""
-    fitted, design, parameters = surface.fitted, surface.fitted.design, surface.parameters
-    grouping, random = design.groupings[level], np.random.default_rng(request.seed)
+    """Yield one set of lines or, for a multinomial outcome, one for each log odds."""
+    fitted = surface.fitted
+    design = fitted.design
+    parameters = surface.parameters
+    grouping = design.groupings[level]
+    random = np.random.default_rng(request.seed)
     chosen = np.sort(random.permutation(grouping.n_groups)[: request.lines])
     above = [k for k in range(len(design.groupings)) if k == level or holds(design, k, level)]
     effects = [
-        each if k in above else each._replace(modes=0.0 * each.modes)
-        for k, each in enumerate(parameters.effects)
+        effect if k in above else effect._replace(modes=0.0 * effect.modes)
+        for k, effect in enumerate(parameters.effects)
     ]
-    eta, labels = linear_predictor(design, fitted.estimates, effects), grouping.labels()
+    eta = linear_predictor(design, fitted.estimates, effects)
+    labels = grouping.labels()
     members = grouping.rows_in(chosen).nonzero()[0]
-    codes, lines = grouping.group_of_each_row()[members], []
+    codes = grouping.group_of_each_row()[members]
+    lines = []
     for code in chosen.tolist():
         rows = members[codes == code]
         modes = {
             k: effects[k].modes[:, design.groupings[k].group_of_each_row()[rows[0]]] for k in above
         }
         lines.append((labels[code], *_line(surface, name, rows, eta, modes)))
-    fixed, everyone = linear_predictor(design, fitted.estimates), np.arange(design.n_obs)
-    lines.append(("Typical group", *_line(surface, name, everyone, fixed, {})))
+    fixed = linear_predictor(design, fitted.estimates)
+    lines.append(("Typical group", *_line(surface, name, np.arange(design.n_obs), fixed, {})))
 
     result = fitted.result
     quantities = [f"Latent {result.outcome} ({result.link} scale)"]
@@ -84,14 +92,14 @@ def _line_sets(
         quantities = [expected_quantity(surface)]
         lines = [(label, x, _expected(surface, y)) for label, x, y in lines]
     for k, quantity in enumerate(quantities):
-        *own, typical = (Line(label=n, x=x.tolist(), y=as_column(y[k])) for n, x, y in lines)
+        *of_groups, typical = (Line(label=n, x=x.tolist(), y=as_column(y[k])) for n, x, y in lines)
         yield LineSet(
             group=grouping.name,
             n_groups=grouping.n_groups,
             predictor=name,
             categories=surface.coding.categories.get(name),
             quantity=quantity,
-            lines=own,
+            lines=of_groups,
             typical=typical,
         )
 
@@ -107,8 +115,12 @@ def _expected(surface: Surface, eta: Floats) -> Floats:
 def _line(
     surface: Surface, name: str, rows: Ints, eta: Floats, modes: Mapping[int, Floats]
 ) -> tuple[Floats, Floats]:
-    """The rows' mean η, of shape (M, points), as the predictor runs over their own range."""
-    coding, observed = surface.coding, surface.coding.inputs[name][rows]
+    """Return points over the predictor's range in these rows, and the rows' mean η at each.
+
+    Their shapes are (n_points,) and (n_linear_predictors, n_points).
+    """
+    coding = surface.coding
+    observed = coding.inputs[name][rows]
     along = np.unique(observed if name in coding.categories else evenly_spaced(observed, _POINTS))
     population = coding.design.population
     weights = np.ones(rows.size) if population is None else population[rows]

@@ -25,13 +25,15 @@ class ScaledColumns:
     """
 
     def __init__(self, grouping: Grouping, noise: RowNoise | None, weights: Weights | None) -> None:
-        values, n_rows = grouping.columns.values, grouping.n_rows
+        values = grouping.columns.values
+        n_rows = grouping.n_rows
         basis = find_basis(values, n_rows)
         if len(basis.kept) < len(values):  # possible across uncorrelated terms
             basis = basis._replace(centres=np.zeros(len(values)), transform=np.eye(len(values)))
         z = np.array([np.ones(n_rows) if column is None else column for column in values])
         self.z = basis.transform.T @ (z - basis.centres[:, None])
-        self.convert, self.grouping = basis.to_original(), grouping
+        self.convert = basis.to_original()
+        self.grouping = grouping
         self.counts = weights.groups[grouping.name] if weights else np.ones(grouping.n_codes)
         self.row_weights = weights.rows if weights else 1.0
         self._noise = noise
@@ -39,7 +41,10 @@ class ScaledColumns:
             self.z = noise.whiten(self.z)
 
     def least_squares(self, response: Floats) -> Floats:
-        """Of shape (q, n_codes); NaN where a group's rows do not determine them."""
+        """Return each group's least-squares coefficients, with shape (q, n_codes).
+
+        They are NaN where a group's rows do not determine them.
+        """
         response = (self._noise.whiten(response) if self._noise else response) * self.row_weights
         sums = self.grouping.collect(self.z * response)
         inverses = _inverses(_products(self.z, self.row_weights, self.grouping))
@@ -47,13 +52,18 @@ class ScaledColumns:
 
 
 def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
-    """−∂²l/∂η² of each row, for a family with one linear predictor."""
-    design, estimates = fitted.design, fitted.estimates
+    """Return each row's weight −∂²l/∂η², or one number if all rows share it.
+
+    The family must have one linear predictor.
+    """
+    design = fitted.design
+    estimates = fitted.estimates
     if design.residuals:
         return 1.0  # of the whitened rows
     if estimates.residual_variance:
         return 1.0 / estimates.residual_variance
-    outcome, shape = design.outcome, Parameters(fitted).shape
+    outcome = design.outcome
+    shape = Parameters(fitted).shape
     fields = kernel_of(design).fields_at(outcome.values, outcome.trials, eta[None], shape)
     return fields.weight[0, 0, 0]
 
@@ -61,23 +71,30 @@ def row_information(fitted: Fitted, eta: Floats) -> Floats | float:
 def sampling_variances(
     chain: Sequence[ScaledColumns], covariances: Sequence[Floats], weights: Floats | float
 ) -> Floats:
-    """The diagonal of (Z′V⁻¹Z)⁻¹ in each group of the first of these nested levels, (q, n_codes).
+    """Return the diagonal of (Z′V⁻¹Z)⁻¹ in each group of the first level, as (q, n_codes).
 
-    V holds the rows' own variance and that of the lower levels, whose G are `covariances`.
+    `chain` holds nested levels, from the top down. V holds the rows' own variance and that of the
+    lower levels, whose covariance matrices G are `covariances`.
     """
-    columns, lowest = np.concatenate([each.z for each in chain]), chain[-1]
+    columns = np.concatenate([level.z for level in chain])
+    lowest = chain[-1]
     products = _products(columns, weights * lowest.row_weights, lowest.grouping)
+    # Each lower level joins V in turn, by Woodbury's identity.
     for k in range(len(chain) - 1, 0, -1):
-        inner, outer, q = chain[k].grouping, chain[k - 1].grouping, len(chain[k].z)
-        undo = np.linalg.inv(chain[k].convert)
-        g = undo @ covariances[k - 1] @ undo.T
+        inner = chain[k].grouping
+        outer = chain[k - 1].grouping
+        q = len(chain[k].z)
+        to_scaled = np.linalg.inv(chain[k].convert)
+        g = to_scaled @ covariances[k - 1] @ to_scaled.T
         # Weights include those of the levels above, which a group's own rows know nothing of.
         counts = chain[k].counts[:, None, None]
         products /= counts
-        cross, own = products[:, :-q, -q:], products[:, -q:, -q:]
-        taken = cross @ np.linalg.solve(np.eye(q) + g @ own, g @ cross.swapaxes(1, 2))
-        left, products = products[:, :-q, :-q] - taken, np.zeros((outer.n_codes, *taken.shape[1:]))
-        np.add.at(products, inner.parents_in(outer), left * counts)
+        cross = products[:, :-q, -q:]
+        z_products = products[:, -q:, -q:]
+        explained = cross @ np.linalg.solve(np.eye(q) + g @ z_products, g @ cross.swapaxes(1, 2))
+        schur_complement = products[:, :-q, :-q] - explained
+        products = np.zeros((outer.n_codes, *explained.shape[1:]))
+        np.add.at(products, inner.parents_in(outer), schur_complement * counts)
     convert = chain[0].convert
     return np.einsum("ia,jab,ib->ij", convert, _inverses(products), convert) * chain[0].counts
 

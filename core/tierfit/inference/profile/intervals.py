@@ -7,14 +7,12 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.estimation.objective import (
-    objective_of,
-)
+from tierfit.estimation.objective import objective_of
 from tierfit.estimation.parameters import DISPERSION, FACTORS, ParameterVector
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.full_likelihood import refit, require_maximum
 from tierfit.inference.profile.parameters import parameters
-from tierfit.inference.profile.search import HigherMaximumError, Summit, find_limit
+from tierfit.inference.profile.search import HigherMaximumError, Maximum, find_limit
 from tierfit.inference.rounding import without_noise
 from tierfit.result import Note
 from tierfit.runtime import serial_blas
@@ -29,6 +27,7 @@ _BY_ML = Note(
 
 
 def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
+    """Return a profile-likelihood interval for each parameter. A REML fit is refitted by ML."""
     notes = [_BY_ML] if fitted.design.family.is_linear and fitted.result.reml else []
     fitted = refit(fitted, "ml") if notes else fitted
     require_maximum(fitted, "Profile intervals")
@@ -40,10 +39,16 @@ def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
                 "The profile found a higher likelihood than the fit's, so the likelihood has "
                 "several maxima and no interval can be trusted. Try fewer random effects."
             ) from None
-    if open_ended := [quoted(i.parameter) for i in intervals if None in (i.lower, i.upper)]:
+    if open_ended := [
+        quoted(interval.parameter)
+        for interval in intervals
+        if None in (interval.lower, interval.upper)
+    ]:
         message = f"A limit of {listed(open_ended)} was not found: the likelihood is too flat."
         notes.append(Note(code="no_profile_limit", message=message))
-    if undefined := [quoted(i.parameter) for i in intervals if i.estimate is None]:
+    if undefined := [
+        quoted(interval.parameter) for interval in intervals if interval.estimate is None
+    ]:
         message = f"There is no estimate of {listed(undefined)}, because a variance is zero."
         notes.append(Note(code="no_correlation", message=message))
     return ProfileResult(level=request.level, intervals=intervals, notes=notes)
@@ -52,8 +57,8 @@ def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
 def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]:
     objective = objective_of(fitted.design, fitted.estimates)
     point, vector = objective.maximum()
-    summit = Summit(objective, point, vector.covariance.copy(), _least_start(fitted, vector))
-    root = float(special.ndtri(0.5 + request.level / 2))
+    maximum = Maximum(objective, point, vector.covariance.copy(), _least_start(fitted, vector))
+    critical = float(special.ndtri(0.5 + request.level / 2))
     known = {parameter.name: parameter for parameter in parameters(fitted, vector)}
     if unknown := [quoted(name) for name in request.parameters if name not in known]:
         raise InputError(f"The fit has no parameter {listed(unknown)}. It has: {', '.join(known)}.")
@@ -61,14 +66,16 @@ def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]
     @cache
     def limit(name: str, side: int) -> float | None:
         parameter = known[name]
-        found: float | None = parameter.bounds[side]
+        value: float | None = parameter.bounds[side]
         # Where an SD may be zero, every correlation fits as well as any other.
         if all(limit(sd.name, 0) != 0.0 for sd in parameter.sds):
-            found = find_limit(summit, parameter.function, parameter.bounds[side], root)
-        return None if found is None else parameter.report(found)
+            value = find_limit(maximum, parameter.function, parameter.bounds[side], critical)
+        return None if value is None else parameter.report(value)
 
     def estimate(name: str) -> float | None:
-        value, lower, upper = known[name].estimate, limit(name, 0), limit(name, 1)
+        value = known[name].estimate
+        lower = limit(name, 0)
+        upper = limit(name, 1)
         if value is None or lower is None or upper is None:
             return value
         return float(without_noise(value, upper - lower))
@@ -86,7 +93,10 @@ def _intervals(fitted: Fitted, request: ProfileRequest) -> list[ProfileInterval]
 
 
 def _least_start(fitted: Fitted, vector: ParameterVector) -> Floats:
-    """How far from zero a search must start in each parameter, since roots are stationary there."""
+    """Return how far from zero a search must start in each parameter.
+
+    The likelihood is stationary at zero in a parameter that is the square root of a variance.
+    """
     random = vector.factors.random_part
     is_root = np.zeros(vector.values.size)
     is_root[vector.blocks[FACTORS]] = random.parameters([np.eye(q) for q in random.sizes])

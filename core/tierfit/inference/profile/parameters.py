@@ -17,8 +17,9 @@ from tierfit.schemas.likelihood_inference import ParameterKind
 
 
 class Parameter(NamedTuple):
-    """`report` turns the function's value into the parameter, and rises with it.
+    """A reported parameter, which is `report(function(x))` for the likelihood's parameters x.
 
+    report  is increasing
     bounds  of the function's value
     sds     for a correlation, its two SDs
     """
@@ -40,38 +41,45 @@ class _Effect(NamedTuple):
     positions: slice
 
     def loadings(self, x: Floats) -> Floats:
-        q, entries = self.weights.size, x[self.positions]
+        """Return a′Λ at the parameters x, with shape (q,)."""
+        q = self.weights.size
+        entries = x[self.positions]
         factor = np.zeros((q, q))
         factor.put(self.free, entries)
         return self.weights @ factor
 
-    def pull_back(self, x: Floats, slopes: Floats) -> Floats:
-        """From slopes in the loadings to slopes in x."""
+    def pull_back(self, x: Floats, loadings_gradient: Floats) -> Floats:
+        """Return the gradient in x, given the gradient in the loadings."""
         gradient = np.zeros(x.size)
-        entries = np.outer(self.weights, slopes).take(self.free)
+        entries = np.outer(self.weights, loadings_gradient).take(self.free)
         gradient[self.positions] = entries
         return gradient
 
 
 def parameters(fitted: Fitted, vector: ParameterVector) -> Iterator[Parameter]:
     """Yield the coefficients, each grouping's SDs and correlations, and σ."""
-    design, estimates = fitted.design, fitted.estimates
-    coefficients, factors = vector.coefficients, vector.factors
+    design = fitted.design
+    estimates = fitted.estimates
+    coefficients = vector.coefficients
+    factors = vector.factors
     random = factors.random_part
     for k, name in enumerate(coefficient_names(design, estimates.kept)):
         function = partial(_coefficient, coefficients, k)
         yield Parameter(name, "coefficient", estimates.coefficients[k], function)
 
     for grouping, (matrix, *_) in zip(design.groupings, estimates.random, strict=True):
-        level, terms = factors.level_of(grouping.name), by_category(design, grouping.columns.names)
+        level = factors.level_of(grouping.name)
+        terms = by_category(design, grouping.columns.names)
         effects = [
             _Effect(factors.unit * weights, random.free[level], factors.positions_of(level))
             for weights in random.to_original(level)
         ]
         deviations = np.sqrt(matrix.diagonal())
         sds = [
-            Parameter(f"sd({term} | {grouping.name})", "sd", sd, partial(_sd, e), (0.0, math.inf))
-            for term, sd, e in zip(terms, deviations, effects, strict=True)
+            Parameter(
+                f"sd({term} | {grouping.name})", "sd", sd, partial(_sd, effect), (0.0, math.inf)
+            )
+            for term, sd, effect in zip(terms, deviations, effects, strict=True)
         ]
         yield from sds
         for i, j in correlated_pairs(grouping, random.n_predictors):
@@ -111,10 +119,17 @@ def _sd(effect: _Effect, x: Floats) -> tuple[float, Floats]:
 
 
 def _minus_angle(one: _Effect, other: _Effect, x: Floats) -> tuple[float, Floats]:
-    """The correlation is the cosine of the angle between the loadings, which keeps its digits."""
-    u, v = one.loadings(x), other.loadings(x)
-    u_length, v_length = np.linalg.norm(u), np.linalg.norm(v)
-    u, v = u / u_length, v / v_length
+    """Return minus the angle between two effects' loadings, and its gradient in x.
+
+    Their correlation is the angle's cosine, but the angle keeps its digits near ±1. For unit
+    vectors u and v, ∂cos/∂u = (v − u cos) / |loadings|, and d(−angle) = d(cos) / sin.
+    """
+    u = one.loadings(x)
+    v = other.loadings(x)
+    u_length = np.linalg.norm(u)
+    v_length = np.linalg.norm(v)
+    u = u / u_length
+    v = v / v_length
     cosine = u @ v
     sine = np.linalg.norm(v - cosine * u)
     gradient = one.pull_back(x, (v - cosine * u) / u_length)

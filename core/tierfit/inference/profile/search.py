@@ -1,7 +1,7 @@
 """Where the profile likelihood of a smooth function ψ of the parameters falls to a given height.
 
 The maximum of l(x) - (ψ(x) - t)² / 2s² lies exactly on ψ's profile, whatever t and s are, and the
-penalty's slope there is the profile's (Neale and Miller 1997). So no parameter has to be held
+penalty's derivative there is the profile's (Neale and Miller 1997). So no parameter has to be held
 fixed: t is moved until the height is right.
 """
 
@@ -19,7 +19,8 @@ from tierfit.estimation.optimiser import Objective, Point, climb
 Function = Callable[[Floats], tuple[float, Floats]]
 
 # s in standard errors of ψ: at first, and at its tightest, next to a bound.
-_LOOSE, _TIGHT = 0.1, 1e-3
+_LOOSE = 0.1
+_TIGHT = 1e-3
 _DECREMENT = 1e-8
 # Near enough to the wanted root of the deviance to take the last Newton step on trust.
 _NEAR = 2e-3
@@ -31,7 +32,7 @@ class HigherMaximumError(Exception):
     """The profile has met a higher likelihood than the fit's."""
 
 
-class Summit(NamedTuple):
+class Maximum(NamedTuple):
     """A likelihood's maximum.
 
     least  for each parameter that is stationary at zero, how far from zero a search must start
@@ -43,6 +44,7 @@ class Summit(NamedTuple):
     least: Floats
 
     def lifted(self, x: Floats) -> Floats:
+        """Return x with each entry moved at least `least` away from zero."""
         return np.copysign(np.maximum(np.abs(x), self.least), x)
 
 
@@ -54,13 +56,14 @@ class _Penalised(Objective):
     width: float
 
     def evaluate(self, x: Floats) -> Point:
-        """`derived` holds the log-likelihood itself and ψ."""
-        point, (value, slopes) = self.likelihood.evaluate(x), self.function(x)
+        """Return the penalised likelihood at x. Its `derived` holds the log-likelihood and ψ."""
+        point = self.likelihood.evaluate(x)
+        value, gradient = self.function(x)
         gap = (value - self.target) / self.width
         return Point(
             x,
             point.value - gap * gap / 2,
-            point.gradient - slopes * (gap / self.width),
+            point.gradient - gradient * (gap / self.width),
             np.array([point.value, value]),
         )
 
@@ -68,51 +71,65 @@ class _Penalised(Objective):
         return self.likelihood.difference_steps(x)
 
 
-def find_limit(summit: Summit, function: Function, bound: float, root: float) -> float | None:
-    """The ψ on the side of `bound` at which the deviance has risen by root².
+def find_limit(maximum: Maximum, function: Function, bound: float, critical: float) -> float | None:
+    """Return the ψ, on the side of `bound`, at which the deviance has risen by `critical`².
 
     It is the bound itself if the deviance rises less on the way there, and None if none is found.
     """
-    x, best = summit.point.x, function(summit.point.x)[0]
-    side, room = math.copysign(1.0, bound - best), abs(bound - best)
-    slopes = function(summit.lifted(x))[1]
-    error = math.sqrt(slopes @ summit.covariance @ slopes)
+    x = maximum.point.x
+    estimate = function(x)[0]
+    side = math.copysign(1.0, bound - estimate)
+    room = abs(bound - estimate)
+    gradient = function(maximum.lifted(x))[1]
+    error = math.sqrt(gradient @ maximum.covariance @ gradient)
     if not error > 0.0:
         return None
     if room < _TIGHT * error:
         return bound
     error = min(error, room) if room > _LOOSE * error else error
-    penalised = _Penalised(summit.objective, function, best, _LOOSE * error)
-    covariance = initial = _narrowed(summit.covariance, slopes, penalised.width)
-    inside, outside, distance, loose = 0.0, math.inf, min(root * error, room), True
+    penalised = _Penalised(maximum.objective, function, estimate, _LOOSE * error)
+    covariance = initial = _narrowed(maximum.covariance, gradient, penalised.width)
+    # The target t lies at `distance` from the estimate. `inside` and `outside` bracket the limit.
+    inside = 0.0
+    outside = math.inf
+    distance = min(critical * error, room)
+    loose = True
     for _ in range(_ROUNDS):
-        penalised.target = best + side * distance
+        penalised.target = estimate + side * distance
         # Under a tight penalty a lifted start would be thrown far off.
-        point = penalised.evaluate(summit.lifted(x) if loose else x)
-        point, learnt = climb(penalised, point, covariance, _DECREMENT)
-        height, value = point.derived.tolist()
+        point = penalised.evaluate(maximum.lifted(x) if loose else x)
+        point, updated_covariance = climb(penalised, point, covariance, _DECREMENT)
+        log_likelihood, value = point.derived.tolist()
         if not math.isfinite(point.value):
-            outside, distance = distance, (inside + distance) / 2
+            outside = distance
+            distance = (inside + distance) / 2
             continue
-        if height > summit.point.value + 0.01:
+        if log_likelihood > maximum.point.value + 0.01:
             raise HigherMaximumError
-        reached = math.sqrt(max(2.0 * (summit.point.value - height), 0.0))
+        root_deviance = math.sqrt(max(2.0 * (maximum.point.value - log_likelihood), 0.0))
         # An overshoot may end in another valley, such as that of a zero variance.
-        if reached < root + 10.0 * _NEAR:
-            x, covariance = point.x, learnt
+        if root_deviance < critical + 10.0 * _NEAR:
+            x = point.x
+            covariance = updated_covariance
+        # The rate at which the profile falls in ψ, which gives a Newton step in the root deviance.
         fall = side * (penalised.target - value) / penalised.width**2
-        step = (root - reached) * reached / fall if fall > 0.0 and reached > 0.0 else math.nan
-        if abs(reached - root) < _NEAR:
-            if loose and (other := _other_ridge(summit, penalised, point, initial)):
-                x, covariance, outside = other.x, initial, math.inf
+        step = math.nan
+        if fall > 0.0 and root_deviance > 0.0:
+            step = (critical - root_deviance) * root_deviance / fall
+        if abs(root_deviance - critical) < _NEAR:
+            other = _other_ridge(maximum, penalised, point, initial) if loose else None
+            if other:
+                x = other.x
+                covariance = initial
+                outside = math.inf
                 continue
             step = step if abs(step) < _LOOSE * max(distance, error) else 0.0
-            return best + side * min(side * (value - best) + step, room)
-        if reached > root:
+            return estimate + side * min(side * (value - estimate) + step, room)
+        if root_deviance > critical:
             outside = distance
         elif distance < room:
             inside = distance
-        elif reached**2 + 8.0 * fall * abs(bound - value) < root**2 or (
+        elif root_deviance**2 + 8.0 * fall * abs(bound - value) < critical**2 or (
             penalised.width < 2.0 * _TIGHT * error
         ):
             return bound
@@ -120,11 +137,12 @@ def find_limit(summit: Summit, function: Function, bound: float, root: float) ->
             # ψ lags behind t, and the limit may lie in the gap.
             penalised.width *= _LOOSE
             covariance = _narrowed(covariance, function(x)[1], penalised.width)
-            inside, loose = 0.0, False
+            inside = 0.0
+            loose = False
             continue
-        if reached < root and outside - inside < _LOOSE * penalised.width:
+        if root_deviance < critical and outside - inside < _LOOSE * penalised.width:
             outside = math.inf  # the search from further off had missed the ridge
-        proposal = distance + step * distance / max(side * (value - best), distance / 2)
+        proposal = distance + step * distance / max(side * (value - estimate), distance / 2)
         if not inside < proposal < outside:
             proposal = (inside + outside) / 2
         distance = min(proposal, 3.0 * distance, room)
@@ -134,11 +152,14 @@ def find_limit(summit: Summit, function: Function, bound: float, root: float) ->
 
 
 def _other_ridge(
-    summit: Summit, penalised: _Penalised, point: Point, covariance: Floats
+    maximum: Maximum, penalised: _Penalised, point: Point, covariance: Floats
 ) -> Point | None:
-    """A higher maximum than `point`. A variance that is poorly known can have a second one."""
-    errors = np.sqrt(summit.covariance.diagonal())
-    weak = (summit.least > 0.0) & (np.abs(point.x) < 2.0 * errors)
+    """Return a higher maximum than `point`, if one is found.
+
+    A variance that is poorly known can have a second one.
+    """
+    errors = np.sqrt(maximum.covariance.diagonal())
+    weak = (maximum.least > 0.0) & (np.abs(point.x) < 2.0 * errors)
     if not weak.any():
         return None
     start = point.x + weak * np.copysign(np.minimum(4.0 * errors, 1.0), point.x)
@@ -146,7 +167,7 @@ def _other_ridge(
     return other if other.value > point.value + 1e-3 else None
 
 
-def _narrowed(covariance: Floats, slopes: Floats, width: float) -> Floats:
-    """The covariance with the penalty's curvature added."""
-    image = covariance @ slopes
-    return covariance - np.outer(image, image) / (width**2 + slopes @ image)
+def _narrowed(covariance: Floats, gradient: Floats, width: float) -> Floats:
+    """Return the covariance with the penalty's curvature added, by Sherman and Morrison."""
+    image = covariance @ gradient
+    return covariance - np.outer(image, image) / (width**2 + gradient @ image)

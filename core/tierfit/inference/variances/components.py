@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 from scipy import special
@@ -41,25 +42,26 @@ _BOUNDARY = Note(
 def variance_components(
     fitted: Fitted, request: VarianceComponentsRequest = _USUAL
 ) -> VarianceComponentsResult:
-    """The variances and correlations of a fit. No row is read and nothing is refitted."""
+    """Return a fit's variances and correlations with Wald intervals. Nothing is refitted."""
     return describe_components(fitted.design, fitted.estimates, request.level)
 
 
 def describe_components(
     design: Design, estimates: Estimates, level: float = 0.95
 ) -> VarianceComponentsResult:
-    """The same, before there is a `Fitted`."""
+    """Return what `variance_components` does, from a design and its estimates."""
     z = float(special.ndtri(0.5 + level / 2))
     parameters = estimates.parameters
     factors = parameters.factors
-    spread = parameters.covariance
+    covariance = parameters.covariance
     if not estimates.converged:
-        spread = spread * np.nan
-    variances, correlations = [], []
+        covariance = covariance * np.nan
+    variances = []
+    correlations = []
     for grouping, (matrix, *_) in zip(design.groupings, estimates.random, strict=True):
         terms = by_category(design, grouping.columns.names)
-        slopes = factors.reported(parameters.values, factors.level_of(grouping.name))[1]
-        errors = np.sqrt(np.abs(np.add.reduce(slopes @ spread * slopes, axis=2)))
+        jacobian = factors.reported(parameters.values, factors.level_of(grouping.name))[1]
+        errors = np.sqrt(np.abs(np.add.reduce(jacobian @ covariance * jacobian, axis=2)))
         variances += [
             variance_figures(grouping.name, term, float(matrix[k, k]), float(errors[k, k]), z)
             for k, term in enumerate(terms)
@@ -71,13 +73,13 @@ def describe_components(
                     terms=(terms[i], terms[j]),
                     covariance=matrix[i, j],
                     covariance_se=errors[i, j] if errors[i, j] > 0.0 else None,
-                    **_correlation(matrix, slopes, spread, i, j, z),
+                    **_correlation(matrix, jacobian, covariance, i, j, z),
                 )
             )
     if residual := estimates.residual_variance:
-        error = residual * math.sqrt(spread.diagonal()[parameters.blocks[LOG_VARIANCE]].item())
+        error = residual * math.sqrt(covariance.diagonal()[parameters.blocks[LOG_VARIANCE]].item())
         variances.append(variance_figures(None, None, residual, error, z))
-    limits = [each.lower for each in variances] + [each.lower for each in correlations]
+    limits = [row.lower for row in variances] + [row.lower for row in correlations]
     notes = [_BOUNDARY if estimates.converged else _NO_MAXIMUM] if None in limits else []
     return VarianceComponentsResult(
         level=level, variances=variances, correlations=correlations, notes=notes
@@ -85,16 +87,19 @@ def describe_components(
 
 
 def correlated_pairs(grouping: Grouping, n_predictors: int) -> Iterator[tuple[int, int]]:
-    """The positions i < j in the reported covariance matrix that are free."""
-    blocks = [k for k, size in enumerate(grouping.blocks) for _ in range(size)] * n_predictors
-    for i, block in enumerate(blocks):
-        yield from ((i, j) for j in range(i + 1, len(blocks)) if blocks[j] == block)
+    """Yield the positions i < j of the reported covariance matrix that are estimated."""
+    block_of = np.tile(np.repeat(np.arange(len(grouping.blocks)), grouping.blocks), n_predictors)
+    for i, j in combinations(range(block_of.size), 2):
+        if block_of[i] == block_of[j]:
+            yield i, j
 
 
 def variance_figures(
     group: str | None, term: str | None, value: float, se: float, z: float
 ) -> Variance:
-    sd, has_error = math.sqrt(value), value > 0.0 and se > 0.0
+    """Return a variance and its SD, with intervals of ± z errors on the log scale."""
+    sd = math.sqrt(value)
+    has_error = value > 0.0 and se > 0.0
     ratio = math.exp(z * se / value / 2) if has_error and z * se < _WIDEST * value else None
     return Variance(
         group=group,
@@ -111,23 +116,27 @@ def variance_figures(
 
 
 def _correlation(
-    matrix: Floats, slopes: Floats, spread: Floats, i: int, j: int, z: float
+    matrix: Floats, jacobian: Floats, covariance: Floats, i: int, j: int, z: float
 ) -> dict[str, float]:
-    """The figures of a `Correlation` that are defined."""
+    """Return the fields of a `Correlation` that are defined.
+
+    For r = Gᵢⱼ / √(GᵢᵢGⱼⱼ), dr = dGᵢⱼ / √(GᵢᵢGⱼⱼ) − (r / 2)(dGᵢᵢ / Gᵢᵢ + dGⱼⱼ / Gⱼⱼ).
+    """
     scale = math.sqrt(matrix[i, i]) * math.sqrt(matrix[j, j])
     if not scale:
         return {}
     r = min(max(float(matrix[i, j]) / scale, -1.0), 1.0)
-    slope = slopes[i, j] / scale - (slopes[i, i] / matrix[i, i] + slopes[j, j] / matrix[j, j]) * (
-        r / 2
-    )
-    return correlation_figures(r, math.sqrt(abs(slope @ spread @ slope)), z)
+    log_variances_gradient = jacobian[i, i] / matrix[i, i] + jacobian[j, j] / matrix[j, j]
+    gradient = jacobian[i, j] / scale - log_variances_gradient * (r / 2)
+    return correlation_figures(r, math.sqrt(abs(gradient @ covariance @ gradient)), z)
 
 
 def correlation_figures(r: float, se: float, z: float) -> dict[str, float]:
+    """Return the fields of a `Correlation`, with the interval and test by Fisher's z."""
     if 1.0 - r * r < _PERFECT or not se > 0.0:
         return {"correlation": r}
-    centre, error = math.atanh(r), se / (1.0 - r * r)
+    centre = math.atanh(r)
+    error = se / (1.0 - r * r)
     return {
         "correlation": r,
         "se": se,

@@ -24,17 +24,21 @@ _ROUNDING = 1e-6
 
 
 def random_term_tests(fitted: Fitted, request: RandomTestsRequest) -> RandomTestsResult:
-    design, result = fitted.design, fitted.result
+    """Return likelihood-ratio tests of each random term, and of each grouping's correlations."""
+    design = fitted.design
+    result = fitted.result
     require_maximum(fitted, "Likelihood-ratio tests")
     assert result.log_likelihood is not None
-    tests, notes = [], []
+    tests = []
+    notes = []
     for grouping in design.groupings:
         if request.groups and grouping.name not in request.groups:
             continue
         for dropped, term, simpler in _reductions(design, grouping):
             checkpoint()
             reduced = fit_design(fitted.table, _with_grouping(fitted, grouping, simpler))
-            test, figures = likelihood_ratio(reduced, fitted), {}
+            test = likelihood_ratio(reduced, fitted)
+            figures = {}
             if isinstance(test, str):
                 what = quoted(term) if term else f"the {dropped}"
                 message = f"There is no test of {what} in {quoted(grouping.name)}: {test}."
@@ -60,7 +64,11 @@ def random_term_tests(fitted: Fitted, request: RandomTestsRequest) -> RandomTest
 
 
 def _reductions(design: Design, grouping: Grouping) -> Iterator[_Reduction]:
-    """An intercept is tested only where no slope is correlated with it: else 0 would matter."""
+    """Yield what is dropped, the term's name, and the grouping that is left, for each test.
+
+    An intercept is tested only where no slope is correlated with it, since the test would otherwise
+    depend on the predictor's origin.
+    """
     part = next(p for p in read_formula(design.spec.formula).random if p.name == grouping.name)
     written = [term for side, _ in part.effects for term in side.terms]
     terms = [(term.name, term.positions) for term in term_columns(grouping.columns, written)]
@@ -70,7 +78,8 @@ def _reductions(design: Design, grouping: Grouping) -> Iterator[_Reduction]:
             terms.insert(0, (INTERCEPT, [k]))
 
     def without(positions: Sequence[int]) -> Grouping | None:
-        if not (left := [k for k in range(block_of.size) if k not in positions]):
+        left = [k for k in range(block_of.size) if k not in positions]
+        if not left:
             return None
         blocks = [size for size in np.bincount(block_of[left]).tolist() if size]
         return replace(grouping, columns=grouping.columns.only(left), blocks=blocks)
@@ -85,7 +94,12 @@ def _reductions(design: Design, grouping: Grouping) -> Iterator[_Reduction]:
 
 def _with_grouping(fitted: Fitted, old: Grouping, new: Grouping | None) -> Design:
     design = fitted.design
-    groupings = [kept for g in design.groupings if (kept := new if g is old else g)]
+    groupings = []
+    for grouping in design.groupings:
+        if grouping is not old:
+            groupings.append(grouping)
+        elif new is not None:
+            groupings.append(new)
     # Likelihoods compare only under the same approximation, and EM only nears REML.
     method = {"laplace": "laplace", "em": "reml"}.get(fitted.estimates.method, design.spec.method)
     return replace(
