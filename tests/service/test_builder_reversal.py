@@ -7,7 +7,8 @@ import pytest
 from builder_models import Page, generated_draft
 
 from tierfit.families import FAMILIES
-from tierfit.model.formula import read_formula, read_right_side
+from tierfit.model.formula import read_formula
+from tierfit.model.formula.expansion import read_right_side
 from tierfit.model.formula.syntax import parse_right_side
 from tierfit_backend.builder.edits import EDITS, Edit
 
