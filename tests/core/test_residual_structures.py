@@ -130,6 +130,11 @@ def test_negative_autocorrelation_by_ml_in_blocks(monkeypatch):
     check_against_the_dense_likelihood(waves(1, rho=-0.4), "ml")
 
 
+def test_the_one_start_of_a_large_table_reaches_the_maximum(monkeypatch):
+    monkeypatch.setattr("tierfit.estimation.residual_structure._CLEAR_ROWS", 0)
+    check_against_the_dense_likelihood(waves(), "reml")
+
+
 def test_each_part_is_tested_against_the_model_without_it():
     table, formula = waves(), "y ~ t + (1 | p)"
     both, unequal, correlated, plain = (

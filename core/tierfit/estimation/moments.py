@@ -14,37 +14,46 @@ _FLOOR = 0.1
 
 
 @kernel
-def between_groups(own: Floats, sums: Floats) -> Floats:
-    """Three q × q sums over groups, S, N and W, with E[S] ≈ σ²N + G ∘ W for the covariance G.
+def between_groups(z_products: Floats, sums: Floats) -> Floats:
+    """Return the sums over groups S, N and W, of shape (3, q, q), with E[S] ≈ σ²N + G ∘ W.
 
-    A  own   (q, q, n_groups)  Z′Z
-    r  sums  (q, n_groups)     Z′e, for residuals e from the fixed part
+    A  z_products  (q, q, n_groups)  Z′Z
+    r  sums        (q, n_groups)     Z′e, for residuals e from the fixed part
 
-    They add up r r′, A and a a′, each divided by √(a a′), where a is the diagonal of A.
+    For the effects' covariance G, E[rr′] = σ²A + AGA. In the last term, A is taken for its diagonal
+    a, which gives G ∘ aa′. So S, N and W add up rr′, A and aa′, each divided by √(aa′).
     """
     q, n_groups = sums.shape
     out = np.zeros((3, q, q))
-    for r in range(q):
-        for c in range(q):
-            seen = noise = weight = 0.0
+    for row in range(q):
+        for column in range(q):
+            observed = noise = weight = 0.0
             for j in range(n_groups):
-                size = np.sqrt(own[r, r, j] * own[c, c, j]) + 1e-100
-                seen += sums[r, j] * sums[c, j] / size
-                noise += own[r, c, j] / size
+                size = np.sqrt(z_products[row, row, j] * z_products[column, column, j]) + 1e-100
+                observed += sums[row, j] * sums[column, j] / size
+                noise += z_products[row, column, j] / size
                 weight += size
-            out[0, r, c], out[1, r, c], out[2, r, c] = seen, noise, weight
+            out[0, row, column] = observed
+            out[1, row, column] = noise
+            out[2, row, column] = weight
     return out
 
 
 def covariance(sums: Floats, total: float) -> Floats:
-    """G from the sums of `between_groups`, where an effect's own variance is part of `total`."""
-    seen, noise, weight = sums
-    return (seen - total * noise) / np.maximum(weight - noise, 0.1 * weight)
+    """Return G, of shape (q, q), from the sums of `between_groups`.
+
+    `total` is the variance of e, which includes the effect's. With σ² = total - G, the moment
+    equation is S = total · N + G ∘ (W - N).
+    """
+    observed, noise, weight = sums
+    return (observed - total * noise) / np.maximum(weight - noise, 0.1 * weight)
 
 
 def separate_levels(covariances: list[Floats], layout: Layout) -> None:
     """Seen alone, a nested group's effect includes those of the groups around it: take them out."""
-    for level, (lower, upper) in enumerate(pairwise(layout.groupings if layout.nested else ())):
+    if not layout.nested:
+        return
+    for level, (lower, upper) in enumerate(pairwise(layout.groupings)):
         if lower.columns.names == upper.columns.names:
             covariances[level] -= covariances[level + 1]
         elif lower.columns.names[0] == upper.columns.names[0]:
@@ -52,7 +61,7 @@ def separate_levels(covariances: list[Floats], layout: Layout) -> None:
 
 
 def start_factor(ratio: Floats, free: Ints, group_size: float) -> Floats:
-    """A Λ with ΛΛ′ near `ratio`, that has only `free` entries and is clearly not singular."""
+    """Return a Λ with ΛΛ′ near `ratio`, that has only `free` entries and is far from singular."""
     q = ratio.shape[0]
     lower = np.zeros(q * q)
     lower[free] = ratio.take(free)
@@ -61,6 +70,7 @@ def start_factor(ratio: Floats, free: Ints, group_size: float) -> Floats:
 
 @kernel
 def _raised_cholesky(lower: Floats, floor: float) -> Floats:
+    """Factor a lower triangle in place, bounding its partial correlations and its pivots."""
     q = lower.shape[0]
     for r in range(q):
         variance = left = max(lower[r, r], floor)
@@ -74,27 +84,31 @@ def _raised_cholesky(lower: Floats, floor: float) -> Floats:
     return lower
 
 
-def information(own: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
-    """The expected information on one Λ's free entries, were there no other effects.
+def information(z_products: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
+    """Return the expected information on one Λ's k free entries, were there no other effects.
 
-    Also returns each entry's information with log σ².
+    The first result has the shape (k, k). The second, (k,), is the information with log σ².
     """
-    # With B = A, the half product's square is the part of A that the effects absorb.
-    half = np.empty(own.shape)
-    eliminate(own, own, factor, UNWEIGHTED, np.empty(own.shape), half)
-    return _information(own, half, factor, free)
+    # half′half = Z′ZΛH⁻¹Λ′Z′Z, the part of Z′Z that the effects absorb.
+    half = np.empty(z_products.shape)
+    eliminate(z_products, z_products, factor, UNWEIGHTED, np.empty(z_products.shape), half)
+    return _information(z_products, half, factor, free)
 
 
 @kernel
-def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
-    """For entries (a, b) and (c, d): Σ (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d].
+def _information(
+    z_products: Floats, half: Floats, factor: Floats, free: Ints
+) -> tuple[Floats, Floats]:
+    """Sum ½ tr(V⁻¹ dV V⁻¹ dV) over the groups, where dV = Z(dΛ Λ′ + Λ dΛ′)Z′.
 
-    Q is a group's Z′V⁻¹Z.
+    With a group's Q = Z′V⁻¹Z, that is (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d] for the entries
+    (a, b) and (c, d). For an entry and log σ², it is ½ tr(V⁻¹ dV) = (QΛ)[a, b].
     """
-    q, plain = factor.shape[0], own.copy()
-    add_times(plain, -1.0, half, TRANSPOSED, half, AS_IS)
-    once = shared_times(factor, TRANSPOSED, plain, AS_IS)
-    twice = shared_times(factor, TRANSPOSED, once, TRANSPOSED)
+    q = factor.shape[0]
+    precision = z_products.copy()  # Q
+    add_times(precision, -1.0, half, TRANSPOSED, half, AS_IS)
+    once = shared_times(factor, TRANSPOSED, precision, AS_IS)  # Λ′Q
+    twice = shared_times(factor, TRANSPOSED, once, TRANSPOSED)  # Λ′QΛ
     out = np.zeros((free.size + 1, free.size))
     for k in range(free.size):
         a, b = free[k] // q, free[k] % q
@@ -102,7 +116,7 @@ def _information(own: Floats, half: Floats, factor: Floats, free: Ints) -> tuple
         for m in range(free.size):
             c, d = free[m] // q, free[m] % q
             total = 0.0
-            for j in range(own.shape[2]):
-                total += once[d, a, j] * once[b, c, j] + plain[a, c, j] * twice[b, d, j]
+            for j in range(z_products.shape[2]):
+                total += once[d, a, j] * once[b, c, j] + precision[a, c, j] * twice[b, d, j]
             out[k, m] = total
     return out[: free.size], out[free.size]

@@ -50,13 +50,15 @@ def residual_likelihood(design: Design) -> ResidualLikelihood:
 
 
 def _fit(design: Design, simpler: Fits) -> Estimates:
+    """Return the best fit from any start. `simpler` has those with fewer of the structures."""
     likelihood = residual_likelihood(design)
     first, *others = _starts(likelihood, design.residuals, simpler)
     best = _search(likelihood, first)
-    for x in others if design.n_obs < _CLEAR_ROWS else ():
-        other = _search(likelihood, x)
-        if other.converged and (is_higher(other, best) or not best.converged):
-            best = other
+    if design.n_obs < _CLEAR_ROWS:
+        for start in others:
+            other = _search(likelihood, start)
+            if other.converged and (is_higher(other, best) or not best.converged):
+                best = other
     return linear_estimates(design, likelihood, best, simpler[frozenset()].method)
 
 
@@ -67,8 +69,12 @@ def _starts(
     off_zero = likelihood.random.off_zero
     choices = [structure.starts() for structure in structures]
     starts = []
-    for index, structure in enumerate(structures if len(structures) > 1 else ()):
-        alone = simpler[frozenset([structure.key])].parameters
+    for index, structure in enumerate(structures):
+        # Beside other structures, this one also starts from its fit alone.
+        fit_alone = simpler.get(frozenset([structure.key]))
+        if fit_alone is None:
+            continue
+        alone = fit_alone.parameters
         if structure.series:
             # Correlations move Λ the most, so their fit comes first, with its own Λ.
             parameters = [choice[0].parameters for choice in choices]
@@ -84,6 +90,7 @@ def _starts(
 
 
 def _search(likelihood: ResidualLikelihood, x: Floats) -> Optimum:
+    """Return the maximum that a search from x arrives at."""
     point = likelihood.evaluate(x)
     of_factors = slice(likelihood.n_residual, None)
     # Each row tells about as much of a parameter in θ as it does of a variance's logarithm.

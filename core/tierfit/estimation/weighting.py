@@ -24,7 +24,7 @@ def shrink_columns(block: Block, rows: range, sizes: Sequence[int], columns: Flo
 
 
 def z_products(block: Block, sizes: Sequence[int], z: Floats, weights: Floats) -> Floats:
-    """Σ Wᵢ z z′ of a block's columns as they were before `shrink_columns`."""
+    """Return Σ Wᵢ z z′, of shape (q, q), for the columns as they were before `shrink_columns`."""
     weighted = z * weights if weights.size else z
     _multiply(block, 0, sizes, weighted, block.counts)
     return weighted.dot(z.T)
@@ -33,7 +33,7 @@ def z_products(block: Block, sizes: Sequence[int], z: Floats, weights: Floats) -
 def as_effects(
     counts: Sequence[Floats], modes: list[Floats], covariances: list[Floats]
 ) -> tuple[list[Floats], list[Floats]]:
-    """Each level's modes and covariances of b, from what a weighted `System` gives for them."""
+    """Return each level's modes and covariances of b, given those of √Wⱼ b from a `System`."""
     if not counts:
         return modes, covariances
     return (
@@ -45,6 +45,7 @@ def as_effects(
 def _multiply(
     block: Block, start: int, sizes: Sequence[int], columns: Floats, factors: Iterable[Floats]
 ) -> None:
-    for size, bounds, own in zip(sizes, block.bounds, factors, strict=False):
-        multiply_by_group(columns[:size], bounds, start, own)
+    """Multiply each level's columns, in place, by a factor for each of its groups."""
+    for size, bounds, by_group in zip(sizes, block.bounds, factors, strict=False):
+        multiply_by_group(columns[:size], bounds, start, by_group)
         columns = columns[size:]

@@ -52,7 +52,8 @@ class ResidualCovariance:
                 self.n_lags = len(correlations.coefficients)
                 self.log_determinant += 2.0 * np.log(correlations.innovation_sds).sum()
         if self._variances:
-            self.variance_ratios = reduce(np.multiply, [v.ratios for _, v in self._variances])
+            ratios = [variances.ratios for _, variances in self._variances]
+            self.variance_ratios = reduce(np.multiply, ratios)
             self._inverse_sds = 1.0 / np.sqrt(self.variance_ratios)
             self.log_determinant += np.log(self.variance_ratios).sum()
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tierfit.model.structure_registry import STRUCTURES, Registration
 from tierfit.report.notation import Equation, Token
@@ -52,7 +52,7 @@ class StructureReport(ABC):
     has_unequal_variances  whether the result's residual variance is a mean over the rows
     """
 
-    has_unequal_variances: ClassVar[bool] = False
+    has_unequal_variances: bool = False
 
     def __init__(self, figures: Any) -> None:
         self.figures = figures

@@ -172,6 +172,11 @@ class ResidualStructure(ABC):
         """Their names among all of a model's figures."""
         return self.terms
 
+    @property
+    def quantities(self) -> Sequence[str]:
+        """The kind of each one. A structure with both variances and correlations overrides this."""
+        return [self.quantity] * len(self.terms)
+
     @abstractmethod
     def reported(self, parameters: Floats, variance: float, like: Self) -> Reported:
         """Return the reported parameters at θ and σ², defined as they are for `like`.
@@ -184,7 +189,7 @@ class ResidualStructure(ABC):
         return True
 
     def figures(self, tests: list[Coefficient], parameters: Floats, covariance: Floats) -> Any:
-        """Return the structure's field of `ResidualModel`.
+        """Return the structure's field of `ResidualModel`, which is neither None nor empty.
 
         `tests` has a z test of each reported parameter, and `covariance` is that of θ.
         """

@@ -101,8 +101,8 @@ def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
 def _structure(fitted: Fitted, values: Floats) -> Iterator[Figure]:
     columns = iter(values.T)
     for structure in fitted.design.residuals:
-        for term in structure.bootstrap_terms:
-            yield Figure(term, cast(Quantity, structure.quantity), next(columns))
+        for term, quantity in zip(structure.bootstrap_terms, structure.quantities, strict=True):
+            yield Figure(term, cast(Quantity, quantity), next(columns))
 
 
 def _overdispersion(refits: Refits) -> Floats:
