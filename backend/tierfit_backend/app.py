@@ -1,7 +1,7 @@
 """Puts the features together as one application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
@@ -44,8 +44,6 @@ from tierfit_worker.runners.base import Runner
 from tierfit_worker.runners.local import LocalRunner
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.database import Database
-from tierfit_worker.store.faults import StoreError
-from tierfit_worker.store.staging import erase_staged
 
 
 def create_app(settings: Settings, database: Database) -> FastAPI:
@@ -109,8 +107,6 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
-    with suppress(StoreError):  # what is stored can still be read
-        erase_staged(state.database)  # what a crash left of an upload
     state.waiters = Waiters()
     state.runner = _runner_for(state.settings)(
         state.settings, state.database, state.waiters.announce

@@ -2,4 +2,4 @@ from tierfit.tables.stored import from_stored, to_stored
 
 
 def as_stored(table):
-    return from_stored(b"".join(to_stored(table)))
+    return from_stored(to_stored(table))

@@ -3,9 +3,11 @@
 import csv
 import gzip
 import io
+import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +18,8 @@ from tierfit.tables import delimited, gzipped, limits
 from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import ReadOptions, read_table
 from tierfit.tables.row_count import least_rows
+from tierfit.tables.stored import from_stored
+from tierfit.tables.strings import as_dictionary
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None)
 ODD = ["0", "12", "300", "007", "-0", "", "NA", " 1", "0x1F", "1.10", "1e2", "9" * 10, "\ufeff1"]
@@ -89,7 +93,7 @@ ODD_NUMBERS += ["100", "-0", "inf", "x", " 2.5", '"2.5"', "1" * 16, "-99", "1 23
     ),
     size=st.sampled_from([60, 250]),
 )
-def test_converting_numbers_piece_by_piece_changes_nothing(styles, odd, names, options, size):
+def test_numbers_read_in_pieces_keep_their_values_and_spelling(styles, odd, names, options, size):
     rows = [[s.format(i=i + 1, last=i % 9 + 1, tenth=i % 10) for s in styles] for i in range(40)]
     for first, length, column, cell in odd:
         for row in rows[first : first + length]:
@@ -130,6 +134,29 @@ def alike_in_pieces(lines):
     return outcome
 
 
+@seeded
+@given(
+    cells=st.lists(st.sampled_from(["", "0", "1", "9", " ", "x", "10", "é"]), min_size=1),
+    start=st.integers(0, 2),
+)
+def test_a_dictionary_holds_cells_of_one_byte_as_it_holds_longer_ones(cells, start):
+    for chosen in (cells, [cell for cell in cells if len(cell.encode()) < 2]):
+        encoded = as_dictionary(pa.array(["ab"] * start + chosen, pa.string())[start:])
+        assert encoded.to_pylist() == chosen
+        assert sorted(encoded.dictionary.to_pylist()) == sorted(set(chosen))
+
+
+def test_only_a_column_that_repeats_its_spellings_is_parsed_to_a_dictionary(monkeypatch):
+    text = "\n".join(["id,answer", *(f"{i},{i % 5}" for i in range(3000))]).encode()
+    whole = delimited.read_delimited(text, ReadOptions(), []).columns
+    monkeypatch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
+    monkeypatch.setattr(delimited, "_PIECE", 4000)
+    ids, answers = delimited.read_delimited(text, ReadOptions(), []).columns
+    assert [cells.num_chunks for cells in whole] == [1, 1] and ids.num_chunks > 1
+    assert ids.type == pa.string() and pa.types.is_dictionary(answers.type)
+    assert [ids, answers.cast(pa.string())] == whole
+
+
 def test_a_blank_row_leaves_whole_numbers_whole():
     lines = ["id,answer", *(f"{i},{i % 3}" for i in range(3000))]
     lines.insert(2000, ",")
@@ -155,13 +182,12 @@ def test_both_decimal_marks_are_found_wherever_they_stand():
     assert "Set the option decimal" in alike_in_pieces(lines)
 
 
-def test_plain_numbers_are_converted_in_their_pieces_and_others_are_not(monkeypatch):
+def test_one_odd_spelling_in_a_late_piece_keeps_its_column_as_labels(monkeypatch):
     monkeypatch.setattr(delimited, "_PIECE_PER_COLUMN", 1)
     monkeypatch.setattr(delimited, "_PIECE", 4000)
     rows = [[i, i / 8, f"{i / 4:.2f}", "NA" if i > 500 else i, i, i / 8] for i in range(2000)]
     rows[1500][4:] = "007", "1.50"
     text = "\n".join(["a,b,c,d,e,f", *(",".join(map(str, row)) for row in rows)]).encode()
-    assert set(delimited.read_delimited(text, ReadOptions(), []).converted) == {0, 1, 2, 3}
     table = read_table(text).table
     assert table.d.count() == 501 and table.iloc[1500, 4:].tolist() == ["007", "1.50"]
     table.loc[0, "b"] = 7  # The table is the caller's to change.
@@ -193,10 +219,20 @@ def test_pieces_with_few_values_each_may_have_very_many_in_all(monkeypatch, run)
     assert (table.a == ids).all() and table.b.tolist() == [f"s{i}" for i in ids]
 
 
+def test_measurements_that_an_earlier_release_stored_with_a_scale_come_back_exactly():
+    scaled = pa.array(np.array([1234, -5, np.nan], np.float32))
+    metadata = {b"tierfit": json.dumps({"attrs": {}, "scales": {"x": 100, "n": None}})}
+    batch = pa.record_batch({"x": scaled, "n": [1, 2, 3]}, metadata=metadata)
+    content = io.BytesIO()
+    with pa.ipc.new_stream(content, batch.schema) as writer:
+        writer.write(batch)
+    expected = pd.DataFrame({"x": [12.34, -0.05, np.nan], "n": [1, 2, 3]})
+    pd.testing.assert_frame_equal(from_stored(content.getvalue()), expected, check_exact=True)
+
+
 @seeded
 @given(st.lists(st.floats() | st.decimals(-20_000, 20_000, places=3).map(float), min_size=1))
 def test_storing_keeps_every_bit_of_a_number(values):
-    values = [0.5] * 999 + values
     stored = as_stored(pd.DataFrame({"x": values}))
     assert list(map(repr, stored.x.tolist())) == list(map(repr, values))
 

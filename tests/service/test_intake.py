@@ -1,5 +1,6 @@
 """Large uploads wait for their turn before they take memory."""
 
+import gzip
 import io
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -25,3 +26,13 @@ def test_a_third_large_file_is_not_read_until_one_is_done(tmp_path):
             assert not wait([waiting], 0.3).done
             assert third.tell() < len(LARGE) / 2
         assert waiting.result(30) == len(LARGE)
+
+
+def test_a_small_gzip_file_waits_if_it_holds_a_large_table():
+    packed = gzip.compress(LARGE, compresslevel=1)
+    with ThreadPoolExecutor() as pool:
+        with admitted(io.BytesIO(LARGE)), admitted(io.BytesIO(LARGE)):
+            waiting = pool.submit(length_of, io.BytesIO(packed))
+            assert pool.submit(length_of, io.BytesIO(gzip.compress(b"a\n1\n"))).result(30)
+            assert not wait([waiting], 1).done
+        assert waiting.result(30) == len(packed) < len(LARGE) / 100

@@ -1,18 +1,17 @@
-"""A large upload, which is stored while it is read."""
+"""A large upload, which is stored in several chunks."""
 
 import hashlib
 import io
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 import servers
 from tierfit_worker.settings import Settings
 from tierfit_worker.store.backup import back_up
-from tierfit_worker.store.files import load_file
+from tierfit_worker.store.files import load_file, save_dataset
 from tierfit_worker.store.migrations import open_current, open_migrated
-from tierfit_worker.store.staging import NewDataset, erase_staged
 from tierfit_worker.store.tables import FIRST_USER, Chunk, Dataset
 
 CONTENT = b"y,note\n" + b"1,confidential\n3,confidential\n" * 200_000
@@ -27,9 +26,9 @@ def counts(database):
         return [session.scalar(select(func.count()).select_from(each)) for each in (Dataset, Chunk)]
 
 
-def blank_row():
+def blank_row(**flags):
     blank = {"name": "a", "n_rows": 1, "columns": [], "notes": [], "read_options": {}}
-    return Dataset(project_id=FIRST_USER, **blank)
+    return Dataset(project_id=FIRST_USER, **blank, **flags)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -51,7 +50,7 @@ def test_a_large_upload_is_stored_whole_and_erased_whole(tmp_path, compiled_core
 def test_a_refused_or_repeated_upload_leaves_nothing(settings, compiled_core):
     with servers.local_service(**settings, workers=1) as service:
         database = open_current(Settings(**settings))
-        # The first is refused at once, and the second only after it has been stored.
+        # The first is refused at once, and the second only at its last line.
         for content in (b"%PDF-" + CONTENT, CONTENT + b"1,2,3\n"):
             assert service.api.post("/datasets", files={"file": ("a", content)}).status_code == 422
             assert counts(database) == [0, 0] and not is_on_disk(settings["data_dir"])
@@ -74,41 +73,23 @@ def test_uploads_at_once_are_each_stored_whole(settings, compiled_core):
         database.engine.dispose()
 
 
-def test_what_goes_ahead_is_not_listed_and_a_restart_erases_it(settings, compiled_core):
+def test_an_upload_that_an_earlier_release_left_half_stored_is_erased(settings, compiled_core):
+    database = open_migrated(Settings(**settings))
+    with database.writing() as session:
+        save_dataset(database, session, blank_row(is_staged=True), {"original": CONTENT})
+        session.execute(text("UPDATE alembic_version SET version_num = '0011'"))
     with servers.local_service(**settings, workers=1) as service:
-        database = open_current(Settings(**settings))
-        with NewDataset(database, blank_row()) as new:
-            new.add_file("original", [memoryview(CONTENT)])
-            servers.eventually(lambda: counts(database)[0])
-            assert service.api.get("/datasets").json()["total"] == 0
-            service.server.kill()
-            service.start_server()
-            assert counts(database) == [0, 0] and not is_on_disk(settings["data_dir"])
-        database.engine.dispose()
-
-
-def test_what_goes_ahead_is_in_no_backup(settings):
-    database, backup = open_migrated(Settings(**settings)), io.BytesIO()
-    with NewDataset(database, blank_row()) as new:
-        new.add_file("original", [memoryview(CONTENT)])
-        servers.eventually(lambda: counts(database)[0])
-        back_up(Settings(**settings), backup)
-    assert backup.getvalue().count(b"confidential") == 0
+        assert service.api.get("/datasets").json()["total"] == 0
+        servers.eventually(lambda: counts(database) == [0, 0])
     database.engine.dispose()
 
 
-def test_a_file_that_was_erased_meanwhile_is_stored_again(settings):
-    database = open_migrated(Settings(**settings))
-    with NewDataset(database, blank_row()) as new:
-        new.add_file("original", [memoryview(CONTENT)])
-        servers.eventually(lambda: erase_staged(database))
-        new.add_file("table", [memoryview(b"table")])
-        with new.writing() as session:
-            new.save(session)
-    assert [load_file(database, new.row, file) for file in ("original", "table")] == [
-        CONTENT,
-        b"table",
-    ]
+def test_a_data_set_that_is_being_erased_is_in_no_backup(settings):
+    database, backup = open_migrated(Settings(**settings)), io.BytesIO()
+    with database.writing() as session:
+        save_dataset(database, session, blank_row(is_deleted=True), {"original": CONTENT})
+    back_up(Settings(**settings), backup)
+    assert backup.getvalue().count(b"confidential") == 0
     database.engine.dispose()
 
 

@@ -6,7 +6,6 @@ import sqlite3
 import subprocess
 import time
 from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,7 @@ from tierfit_worker.store import results
 from tierfit_worker.store.deletion import erase_jobs
 from tierfit_worker.store.faults import DiskFullError
 from tierfit_worker.store.migrations import open_migrated
-from tierfit_worker.store.tables import FIRST_USER, Dataset, Job, now
+from tierfit_worker.store.tables import FIRST_USER, Dataset, Job
 from troubles import filled, frozen, small_disk
 
 QUICK = {"formula": "score ~ ses + (1 | school)"}
@@ -265,7 +264,7 @@ def test_no_lease_runs_out_while_the_disk_is_full():
             eventually(lambda: status() == "queued")
 
 
-def test_the_sweep_erases_an_upload_that_could_not_be_erased_when_it_failed(tmp_path):
+def test_the_sweep_finishes_a_deletion_that_a_crash_cut_short(tmp_path):
     def names():
         with database.reading() as session:
             return session.scalars(select(Dataset.name)).all()
@@ -273,22 +272,22 @@ def test_the_sweep_erases_an_upload_that_could_not_be_erased_when_it_failed(tmp_
     database = open_migrated(
         settings := Settings(data_dir=tmp_path, lease_seconds=1, database_url=None)
     )
-    staged = {"n_rows": 0, "columns": [], "notes": [], "read_options": {}, "is_staged": True}
+    blank = {"n_rows": 0, "columns": [], "notes": [], "read_options": {}}
     add_rows(
         database,
-        Dataset(project_id=FIRST_USER, name="left", created_at=now() - timedelta(1), **staged),
-        Dataset(project_id=FIRST_USER, name="arriving", **staged),
+        Dataset(project_id=FIRST_USER, name="deleted", is_deleted=True, **blank),
+        Dataset(project_id=FIRST_USER, name="kept", **blank),
     )
     with swept(settings, database):
-        eventually(lambda: names() == ["arriving"], seconds=10)
+        eventually(lambda: names() == ["kept"], seconds=10)
 
 
 @needs_disk
 def test_an_upload_names_a_temporary_folder_that_is_full(tmp_path, compiled_core, monkeypatch):
     with small_disk(2) as disk:
         monkeypatch.setenv("TMPDIR", str(disk))
-        with local_service(tmp_path, workers=1) as service, service.unfinished_upload():
-            refused = upload(service, noise(3))  # the first upload has the place in memory
+        with local_service(tmp_path, workers=1) as service:
+            refused = upload(service, noise(3))
             assert refused.status_code == 507 and "temporary" in refused.json()["detail"]
             assert shutil.disk_usage(disk).used < MEGABYTE
 

@@ -13,7 +13,6 @@ from tierfit_backend.datasets.schemas import Derivation, DerivedCreate
 from tierfit_backend.datasets.service import get_dataset, store_dataset
 from tierfit_worker.store.files import load_table
 from tierfit_worker.store.memory import RowCache
-from tierfit_worker.store.staging import NewDataset
 from tierfit_worker.store.tables import Dataset
 
 MAX_JOINED_TABLES = 10
@@ -72,5 +71,4 @@ def store_derived(
         read_options={},
         derivation=derivation.model_dump(mode="json"),
     )
-    with NewDataset(context.database, dataset) as new:
-        return store_dataset(context, new, reading)
+    return store_dataset(context, dataset, reading)

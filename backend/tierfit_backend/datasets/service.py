@@ -1,6 +1,5 @@
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import PureWindowsPath
 from typing import BinaryIO
 
@@ -17,10 +16,8 @@ from tierfit_backend.datasets.schemas import DatasetSummary, DatasetUpload
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
 from tierfit_worker.store.deletion import erase_dataset, finish_erasing
-from tierfit_worker.store.staging import NewDataset
-from tierfit_worker.store.tables import Dataset
-
-_NOT_STAGED: ColumnElement[bool] = ~Dataset.is_staged  # made once, so that its query is cached
+from tierfit_worker.store.files import save_dataset
+from tierfit_worker.store.tables import Dataset, new_id
 
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
@@ -52,34 +49,31 @@ def create_dataset(
         name=name,
         read_options=options.model_dump(mode="json", exclude_defaults=True),
     )
-    with (
-        admitted(file) as content,
-        NewDataset(context.database, dataset) as new,
-        ThreadPoolExecutor(1) as beside,
-    ):
-        hashing = beside.submit(hashlib.sha256, content)
-        new.add_file("original", [memoryview(content)])
+    with admitted(file) as content:
         reading = read_table(content, name=name, options=options, compact=True)
-        dataset.file_hash = hashing.result().hexdigest()
-        return store_dataset(context, new, reading)
+        return store_dataset(context, dataset, reading, original=content)
 
 
-def store_dataset(context: Context, new: NewDataset, reading: Reading) -> Dataset:
-    """Complete a new row from its table, and save both."""
-    dataset, table = new.row, to_stored(reading.table)
-    new.add_file("table", table)
+def store_dataset(
+    context: Context, dataset: Dataset, reading: Reading, *, original: bytes | None = None
+) -> Dataset:
+    """Complete a new row from its table, and save both. A derived table has no `original`."""
+    dataset.id = new_id()
     dataset.columns = [column.model_dump(mode="json") for column in profile_columns(reading.table)]
     dataset.n_rows = len(reading.table)
     dataset.notes = [note.model_dump(mode="json") for note in reading.notes]
-    # A derived table has no original.
-    dataset.file_hash = dataset.file_hash or hashlib.sha256(b"".join(table)).hexdigest()
-    with new.writing() as session:
+    files = {"table": to_stored(reading.table)}
+    if original is not None:
+        files["original"] = original
+    dataset.file_hash = hashlib.sha256(original or files["table"]).hexdigest()
+    dataset.stored_bytes = sum(map(len, files.values()))
+    with context.database.writing() as session:
         sent = (dataset.project_id, dataset.name, dataset.file_hash, dataset.read_options)
         if earlier := create_once(context, session, dataset.id, *sent):
             return find_dataset(context, session, earlier)
         context.caller.project(session, dataset.project_id)  # reading may have taken a while
         require_room(context, session, dataset.project_id, dataset.stored_bytes)
-        new.save(session)
+        save_dataset(context.database, session, dataset, files)
     return dataset
 
 
@@ -87,7 +81,7 @@ def find_dataset(
     context: Context, session: Session, dataset_id: str, *, keep: bool = False
 ) -> Dataset:
     return context.caller.find(
-        session, Dataset, dataset_id, _NOT_STAGED, noun="data set", keep=keep
+        session, Dataset, dataset_id, ~Dataset.is_deleted, noun="data set", keep=keep
     )
 
 
@@ -106,7 +100,7 @@ def list_datasets(
     context: Context, *, window: Window, project_id: str | None = None
 ) -> Page[DatasetSummary]:
     with context.database.reading() as session:
-        filters = [_NOT_STAGED]
+        filters: list[ColumnElement[bool]] = [~Dataset.is_deleted]
         if project_id is not None:
             filters.append(Dataset.project_id == context.caller.project(session, project_id).id)
         return context.caller.page(session, Dataset, *filters, window=window, schema=DatasetSummary)

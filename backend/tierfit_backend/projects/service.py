@@ -70,8 +70,8 @@ def delete_project(context: Context, *, project_id: str) -> None:
         session.delete(project)
     for job_id in erased:
         context.waiters.announce(job_id)
+    context.database.note_deletion()  # of its jobs, even if it had no data set
     finish_erasing(context.database)
-    context.database.erase_deleted()
 
 
 def share(context: Context, *, project_id: str, name: str, role: SharedRole) -> ProjectRead:
@@ -118,8 +118,6 @@ def move_dataset(context: Context, *, dataset_id: str, project_id: str) -> Datas
         own = select(Job.id).where(Job.dataset_id == dataset.id)
         with_chunks = Job.id.in_(own) | Job.parent_id.in_(own)
         session.connection().execute(update(Job).where(with_chunks).values(project_id=target.id))
-        chunks = Job.parent_id.in_(select(Job.id).where(Job.dataset_id == dataset.id))
-        session.execute(update(Job).where(chunks).values(project_id=target.id))
         if _read(context, session, target).role != "owner":
             require_room(context, session, target.id, 0)
     return dataset

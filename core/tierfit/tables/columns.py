@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tierfit.arrays import Floats, blocks
+from tierfit.arrays import Floats
 from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS, USUAL_MARKS
 from tierfit.tables import numbers, strings
 from tierfit.tables.missing import DeclaredMarks, without_marks
@@ -21,22 +21,34 @@ _MOST_SPELLINGS = 2000
 
 @dataclass
 class TypedColumn:
+    """A column's values, with what the notes and its description say about how they were read.
+
+    values           one for each row or, where `rows` is given, for each distinct spelling
+    marks_found      the number of rows with each missing mark, apart from the empty cell
+    keeps_na         NA was kept as a label among two-letter codes
+    keeps_spelling   the numbers were kept as labels, because they may be ids such as 007
+    looks_rounded    they look like long ids that Excel has rounded
+    grouped_example  a number whose thousands are grouped, if there is one
+    is_category      the file declares categories, where other categoricals are only text
+    codes            the file's code for each value label
+    spelling         how its fractions are spelt, as a `Column` records it
+    odd_rows         the rows whose number is no date or duration
+    declared_found   the number of rows with each code that was declared missing
+    rows             each row's place in `values`
+    """
+
     values: np.ndarray | pd.Categorical
     marks_found: dict[str, int] = field(default_factory=dict)
-    """How often each missing mark occurs, apart from the empty cell."""
     keeps_na: bool = False
     keeps_spelling: bool = False
     looks_rounded: bool = False
     grouped_example: str | None = None
     is_category: bool = False
-    """The file says so, where other categoricals are only text."""
     codes: Mapping[str, float | str] = field(default_factory=dict)
     spelling: int | list[str] | None = None
     odd_rows: Sequence[int] = ()
-    """Those whose number is no date or duration."""
     declared_found: dict[str, int] = field(default_factory=dict)
     rows: np.ndarray | None = None
-    """Each row's place in `values`, where these hold one value for each spelling."""
 
 
 def type_column(
@@ -46,27 +58,29 @@ def type_column(
     *,
     na_is_missing: Callable[[], bool],
 ) -> TypedColumn:
-    """Numbers if every entry is one or is missing, and no id would suffer; otherwise labels.
+    """Return a column of text as numbers, or else as labels.
 
+    It is numbers if every entry is a number or is missing, and no id would change or merge.
     `na_is_missing` says whether the file shows NA to be no label, whatever the other labels are.
     """
     marks = declared.applied_to(MARKS_AMONG_NUMBERS)
-    some, _ = without_marks(strings.trimmed(numbers.probe(cells)), marks)
-    if not _mostly_numbers(some, decimal):
+    sample, _ = without_marks(strings.trimmed(numbers.probe(cells)), marks)
+    if not _mostly_numbers(sample, decimal):
         return _type_words(cells, declared, na_is_missing)
     rows = None if cells.type == pa.string() else cells.indices.to_numpy()
-    present, found = without_marks(strings.trimmed(strings.spellings(cells)), marks, rows)
-    if present.null_count == len(present) and found.keys() - declared.applied_to(USUAL_MARKS):
+    present, marks_found = without_marks(strings.trimmed(strings.spellings(cells)), marks, rows)
+    if present.null_count == len(present) and marks_found.keys() - declared.applied_to(USUAL_MARKS):
         return _type_words(cells, declared, na_is_missing)
 
-    (plain, values), grouped = numbers.plain_values(present, decimal), None
+    plain, values = numbers.plain_values(present, decimal)
+    grouped = None
     if values is None:
         if not _mostly_numbers(present if rows is None else present.take(rows), decimal):
             return _type_words(cells, declared, na_is_missing)
         plain = numbers.respelt(present, decimal)
         grouped = numbers.grouped_example(present, decimal)
         values = numbers.all_values(plain)
-    typed = partial(TypedColumn, marks_found=found, grouped_example=grouped, rows=rows)
+    typed = partial(TypedColumn, marks_found=marks_found, grouped_example=grouped, rows=rows)
     if values is None:
         return typed(_labels(plain))
 
@@ -75,7 +89,7 @@ def type_column(
     code_values = numbers.values_or_nan(pa.array(codes, pa.string())) if codes else ()
     for code, value in zip(codes, code_values, strict=True):
         if (is_code := values == value).any():
-            found[code] = found.get(code, 0) + _count(is_code, rows)
+            marks_found[code] = marks_found.get(code, 0) + _count(is_code, rows)
             values[is_code] = np.nan
             plain = strings.nulled(plain, is_code)
     spelling = numbers.spelling_of(plain, values)
@@ -86,8 +100,8 @@ def type_column(
     return typed(whole_if_possible(values), spelling=spelling, looks_rounded=looks_rounded)
 
 
-def _count(is_one: np.ndarray, rows: np.ndarray | None) -> int:
-    return int(np.count_nonzero(is_one if rows is None else is_one.take(rows)))
+def _count(is_counted: np.ndarray, rows: np.ndarray | None) -> int:
+    return int(np.count_nonzero(is_counted if rows is None else is_counted.take(rows)))
 
 
 def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
@@ -96,17 +110,16 @@ def _mostly_numbers(entries: pa.Array, decimal: DecimalMark) -> bool:
 
 
 def whole_if_possible(values: Floats) -> np.ndarray:
+    """Return the values as integers if all are whole and none is missing, or else unchanged."""
     if numbers.has_fractions(values):
         return values
     if not -numbers.LARGEST_EXACT < values.min() <= values.max() < numbers.LARGEST_EXACT:
         return values
-    whole = values.view(np.int64)
-    whole[:] = values  # In place: these are most of a survey's columns.
-    return whole
+    return values.astype(np.int64)
 
 
 def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical:
-    """Small whole numbers in the smallest type that holds them exactly."""
+    """Return small whole numbers in the smallest type that holds them exactly."""
     if values.dtype.kind not in "if" or not values.size:
         return values
     if values.dtype.kind == "f" and numbers.has_fractions(values):
@@ -119,57 +132,41 @@ def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical
     return values.astype(np.float16 if size < 2**11 else np.float32)
 
 
-def spread(values: np.ndarray | pd.Categorical, rows: np.ndarray) -> np.ndarray | pd.Categorical:
-    """`take`, without widening all the rows' small indices at once."""
-    if isinstance(values, pd.Categorical):
-        codes = spread(values.codes, rows)
-        return pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
-    taken = np.empty(len(rows), values.dtype)
-    for block in blocks(len(rows)):
-        values.take(rows[block], out=taken[block], mode="clip")
-    return taken
-
-
 def _type_words(
     cells: pa.Array, declared: DeclaredMarks, na_is_missing: Callable[[], bool]
 ) -> TypedColumn:
     encoded = cells.dictionary_encode()
-    spellings, rows = strings.trimmed(encoded.dictionary), encoded.indices.to_numpy()
+    spellings = strings.trimmed(encoded.dictionary)
+    rows = encoded.indices.to_numpy()
     marks = declared.applied_to(USUAL_MARKS)
-    present, found = without_marks(spellings, marks, rows)
+    present, marks_found = without_marks(spellings, marks, rows)
     # Among codes such as DE and ZA, NA is as likely Namibia or North America.
     keeps_na = (
-        "NA" in found
+        "NA" in marks_found
         and "NA" not in declared.missing
         and bool(strings.matches(present.drop_null(), "^[A-Z]{2}$").all())
         and not na_is_missing()
     )
     if keeps_na:
-        present, found = without_marks(spellings, marks - {"NA"}, rows)
-    return TypedColumn(_labels(present), found, keeps_na=keeps_na, rows=rows)
+        present, marks_found = without_marks(spellings, marks - {"NA"}, rows)
+    return TypedColumn(_labels(present), marks_found, keeps_na=keeps_na, rows=rows)
 
 
 def _labels(entries: pa.Array) -> pd.Categorical:
-    """Categories in order: numbers by value, then words."""
+    """Return the entries as categories in order: numbers by value, then words."""
     encoded = entries.dictionary_encode()
-    labels, merged = encoded.dictionary, None
-    if not strings.is_visible_ascii(labels):
-        # Spellings that look alike on screen are one label: é as one character or as two, and a
-        # space that does or does not break.
-        spaced = pc.replace_substring(pc.replace_substring(labels, "\0", ""), "\xa0", " ")
-        merged = pc.utf8_normalize(spaced, "NFC").dictionary_encode()
-        labels = merged.dictionary
+    # Spellings that look alike on screen are one label: é as one character or as two, and a space
+    # that does or does not break.
+    spaced = pc.replace_substring(pc.replace_substring(encoded.dictionary, "\0", ""), "\xa0", " ")
+    merged = pc.utf8_normalize(spaced, "NFC").dictionary_encode()
+    labels = merged.dictionary
     keys = pa.table(
         {"value": pa.array(numbers.values_or_nan(labels), from_pandas=True), "label": labels}
     )
     order = pc.sort_indices(keys, [("value", "ascending"), ("label", "ascending")]).to_numpy()
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
-    codes = (
-        pa.array(rank if merged is None else rank[merged.indices.to_numpy()])
-        .take(encoded.indices)
-        .fill_null(-1)
-    )
-    # The usual way would make an object of every label, to check that no two are alike.
+    codes = pa.array(rank).take(merged.indices).take(encoded.indices).fill_null(-1)
+    # The public way makes an object of every label to check for repeats: 67 MB a million labels.
     kind = pd.CategoricalDtype._from_fastpath(pd.Index(labels.take(order).to_pandas()), False)
     return pd.Categorical.from_codes(np.array(codes), dtype=kind)

@@ -53,14 +53,6 @@ def choose_decimal_marks(
     return marks
 
 
-def settled_mark(sample: pa.Array, chosen: DecimalMark | None) -> DecimalMark | None:
-    """The mark that a column of numbers will get if its other entries are like these."""
-    found = _evidence(pa.chunked_array([sample]))
-    if len(found.marks) != 1 or (chosen == "point" and chosen not in found.marks):
-        return None
-    return next(iter(found.marks))
-
-
 def _evidence(cells: pa.ChunkedArray) -> _Evidence:
     chunks = [strings.spellings(chunk) for chunk in cells.chunks]
     seen = [any(strings.may_contain(chunk, mark) for chunk in chunks) for mark in (b".", b",")]

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
@@ -12,18 +11,18 @@ import pyarrow as pa
 
 from tierfit.errors import InputError
 from tierfit.result import Note
-from tierfit.runtime import in_parallel
 from tierfit.tables import limits
 from tierfit.tables.footer import end_of_data, start_of_line
 from tierfit.tables.formats.contents import Contents
 from tierfit.tables.layout import Layout, find_layout, line_offset, split_rows
 from tierfit.tables.options import SEPARATORS, ReadOptions
-from tierfit.tables.pieces import Parsed, Piece, parse
+from tierfit.tables.pieces import parse
 from tierfit.tables.row_count import least_rows
 from tierfit.tables.strings import matches, may_contain, spellings
 from tierfit.wording import counted, quoted
 
 _BLOCK = 1 << 17
+# Each piece costs some time for each column, and several times its size in memory.
 _PIECE = 1 << 21
 _PIECE_PER_COLUMN = 1 << 15
 _END_OF_ROW = re.compile(rb"(?<=[^\r\n])[\r\n]")
@@ -36,70 +35,73 @@ def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Cont
         text.startswith(b'"') and text.find(b'"', line_offset(text, layout.data_line)) > 0
     )
     separator = next(name for name, mark in SEPARATORS.items() if mark == layout.separator)
-    columns, converted = _read_cells(text, layout, options, notes)
     return Contents(
         f"as {separator}-separated",
         layout.names,
-        columns,
-        converted=converted,
+        _read_cells(text, layout, options, notes),
         separator=layout.separator,
         header_line=layout.header_line,
         na_is_missing=cache(lambda: quotes_labels and b'"NA"' not in text),
     )
 
 
-def _read_cells(text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]) -> Parsed:
+def _read_cells(
+    text: bytes, layout: Layout, options: ReadOptions, notes: list[Note]
+) -> list[pa.ChunkedArray]:
     start = line_offset(text, layout.data_line)
     end = end_of_data(text, start, layout, options, notes)
     if start >= end:
         raise InputError("The file has no rows of data below its header.")
-    # Each piece costs some time for each column, and several times its size in memory.
-    size = max(_PIECE, _PIECE_PER_COLUMN * len(layout.names))
-    pieces = _pieces(text, start, end, max(size, min(4 * _PIECE, (end - start) // 16 + 1)))
-    lines = in_parallel(lambda piece: _count_line_ends(text, *piece), pieces)
-    lines[0] += 1  # The other pieces start with a line end.
-    n_lines = sum(lines)
-    few_lines = limits.allows(n_lines, len(layout.names))
-    if not few_lines:
+    n_columns = len(layout.names)
+    pieces = _pieces(text, start, end, max(_PIECE, _PIECE_PER_COLUMN * n_columns))
+    n_lines = 1 + sum(_count_line_ends(text, first, last) for first, last in pieces)
+    if not limits.allows(n_lines, n_columns):
+        # Some of the lines may be blank, or lie inside quotes.
         blocks = (text[i : min(i + _BLOCK, end)] for i in range(start, end, _BLOCK))
         for n_rows in least_rows(blocks, layout.separator):
-            limits.check_shape(n_rows, len(layout.names), "The file has at least")
+            limits.check_shape(n_rows, n_columns, "The file has at least")
+    elif columns := _parse_plain_rows(text, pieces, n_lines, layout):
+        return columns
+    return parse([memoryview(_even_rows(text[start:end], layout, options, notes))], layout)
 
-    # Arrow takes only even rows, and lets an unclosed quote swallow the lines after it.
-    # Whatever is not plainly one row a line is first checked and rewritten, row by row.
-    has_quotes = text.find(b'"', start, end) >= 0
-    if few_lines and layout.separator != " ":
-        with suppress(pa.ArrowInvalid, InputError):
-            for first, last in pieces if has_quotes else ():
+
+def _parse_plain_rows(
+    text: bytes, pieces: list[tuple[int, int]], n_lines: int, layout: Layout
+) -> list[pa.ChunkedArray] | None:
+    """Return the columns if the text is plainly one row a line, and None if it must be rewritten.
+
+    Arrow takes only even rows, and lets an unclosed quote swallow the lines after it.
+    """
+    if layout.separator == " ":
+        return None
+    has_quotes = text.find(b'"', pieces[0][0], pieces[-1][1]) >= 0
+    try:
+        if has_quotes:
+            for first, last in pieces:  # A quote left open in a last line swallows no other.
                 last_line = text[start_of_line(text, first, last) : last]
                 list(split_rows(last_line, layout.separator, 1, strict=True))
-            views = (memoryview(text)[first:last] for first, last in pieces)
-            parsed = parse(list(map(Piece, views, lines)), layout, options)
-            if not has_quotes or (
-                len(parsed.columns[0]) == n_lines
-                and not any(in_parallel(_has_late_quotes, parsed.columns))
-            ):
-                return parsed
-            del parsed
-    even = _even_rows(text[start:end], layout, options, notes)
-    return parse([Piece(memoryview(even), n_lines)], layout, options)
+        columns = parse([memoryview(text)[first:last] for first, last in pieces], layout)
+    except (pa.ArrowInvalid, InputError):
+        return None
+    if has_quotes and (len(columns[0]) != n_lines or any(map(_has_late_quotes, columns))):
+        return None
+    return columns
 
 
 def _pieces(text: bytes, start: int, end: int, size: int) -> list[tuple[int, int]]:
-    """Each starts with a line end, since Arrow would drop a byte-order mark at its start.
+    """Return the start and end of pieces of about `size` bytes.
 
-    The first is short, because it is also parsed ahead as a sample. The last is never a scrap.
+    Each but the first starts with a line end, since Arrow would drop a byte-order mark there.
     """
-    cuts, step = [start], size // 8 + 1 if end - start > size else size
-    while cut := _END_OF_ROW.search(text, cuts[-1] + step, max(end - size // 8, 0)):
+    cuts = [start]
+    while cut := _END_OF_ROW.search(text, cuts[-1] + size, end):
         cuts.append(cut.start())
-        step = size
     return list(pairwise([*cuts, end]))
 
 
 def _has_late_quotes(cells: pa.ChunkedArray) -> bool:
     """Arrow keeps the quotes of a field that starts with a space."""
-    chunks = () if pa.types.is_floating(cells.type) else map(spellings, cells.chunks)
+    chunks = map(spellings, cells.chunks)
     return any(may_contain(chunk, b'"') and matches(chunk, '^ +"').any() for chunk in chunks)
 
 

@@ -21,13 +21,11 @@ from tierfit.model.columns.times import (
 from tierfit.result import Note
 from tierfit.tables import numbers
 from tierfit.tables.codebook import labels_of
-from tierfit.tables.scaling import scaled, unscaled
 from tierfit.tables.strings import look_alikes, matches
 from tierfit.wording import counted, describe_look_alikes, quoted
 
 MAX_TEXT_LEVELS = 50
 MAX_NUMBER_LEVELS = 20
-_HEAD, _FEW, _MANY_ROWS = 2000, 12, 50_000
 _MAX_VALUE_LABELS = 200
 _MAX_CATEGORY_CODES = 7
 _ABOUT_TEXT = ("stray_text", "unread_times")
@@ -65,22 +63,10 @@ def describe_column(name: str, column: Column) -> dict[str, Any]:
 def _tally(column: pd.Series) -> tuple[Floats, Ints]:
     """The distinct values in order, with NaN last, and how often each occurs."""
     values = column.to_numpy(None if isinstance(column.dtype, np.dtype) else np.float64)
-    # A few answers are counted in less time than they are sorted. As bits, NaN equals itself.
-    bits = values.view(f"u{values.itemsize}")
-    few = np.unique(bits[:_HEAD])
-    counts = [np.count_nonzero(bits == each) for each in few] if len(few) <= _FEW else []
-    if sum(counts) == len(values):
-        distinct, places = np.unique(unscaled(few.view(values.dtype), 1), return_inverse=True)
-        return distinct, np.bincount(places, counts).astype(np.int64)
-    whole, scale = scaled(values) if len(values) > _MANY_ROWS else (values, None)
-    kind = np.float32 if np.can_cast(whole.dtype, np.float32) else np.float64
-    ordered = whole.astype(kind, copy=scale is None)
-    ordered.sort()
-    n_present = ordered.searchsorted(kind(np.nan))
-    present = ordered[:n_present]
-    starts = np.flatnonzero(np.append(n_present > 0, present[1:] != present[:-1]))
-    distinct = np.append(unscaled(present[starts], scale or 1), np.nan)
-    return distinct, np.diff(np.append(starts, [n_present, len(values)]))
+    # Sorting in half precision is slow, and in double precision takes twice the memory.
+    exact_type = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+    distinct, counts = np.unique(values.astype(exact_type, copy=False), return_counts=True)
+    return distinct.astype(np.float64, copy=False), counts
 
 
 def _describe_numbers(name: str, distinct: Floats, counts: Ints) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from tierfit.arrays import Floats
 from tierfit.model.columns.column import Column
 from tierfit.model.columns.labels import label_of, numbers_in
-from tierfit.tables.columns import TypedColumn, spread, type_column, whole_if_possible
+from tierfit.tables.columns import TypedColumn, type_column, whole_if_possible
 from tierfit.tables.formats.contents import Declarations
 from tierfit.tables.missing import NO_MARKS, DeclaredMarks
 
@@ -98,7 +98,7 @@ def _as_shown(places: np.ndarray, labels: list[str]) -> TypedColumn:
     """Labels that are numbers, read as a text file's would be."""
     cells = pa.array([*labels, ""], pa.string())
     shown = type_column(cells, "point", NO_MARKS, na_is_missing=lambda: True)
-    values = shown.values if shown.rows is None else spread(shown.values, shown.rows)
+    values = shown.values if shown.rows is None else shown.values[shown.rows]
     column = Column(values).take(places)
     if not isinstance(column.values, pd.Categorical):
         column.values = whole_if_possible(column.values)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,6 @@ from tierfit.tables import strings
 from tierfit.tables.options import ReadOptions
 from tierfit.wording import quoted
 
-_FEW = 20
 _SEPARATOR = re.compile(r";|(?<!\d),|,(?!\d+\s*(?:[;,\s]|$))")
 _WITH_COMMA = re.compile(r"(-?\d+),(\d+)")
 _NUMBERS = re.compile(r"-?[\d.,]+(\s+-?[\d.,]+)+")
@@ -86,35 +84,18 @@ def _at_inner_commas(mark: str, is_separated: bool, decimal_commas: bool) -> lis
 def without_marks(
     entries: pa.Array, marks: frozenset[str], rows: np.ndarray | None = None
 ) -> tuple[pa.Array, dict[str, int]]:
-    """The entries with nulls for the marks, and how often each occurs."""
-    text = strings.Bytes(entries)
-    suspects = ~strings.is_digit(text.at(text.ends - 1)) | (text.ends == text.starts)
-    listed, some_end_in_digits = _listed(marks)
-    if some_end_in_digits:
-        suspects[:] = True
-    places = np.flatnonzero(suspects)
-    if not places.size:
-        return entries, {}
-    spelt = entries.take(places).dictionary_encode()
-    is_mark = strings.flags(pc.is_in(spelt.dictionary, listed))
+    """Return the entries with nulls for the marks, and how often each mark occurs.
+
+    Where the entries are a dictionary's, `rows` holds each row's place among them.
+    """
+    is_mark = strings.flags(pc.is_in(entries, pa.array(marks, pa.string())))
     if not is_mark.any():
         return entries, {}
-    which = spelt.indices.to_numpy()
-    suspects[places] = is_mark.take(which)
-    counts = np.bincount(which, None if rows is None else _occurrences(places, rows))
-    found = zip(spelt.dictionary.filter(is_mark).to_pylist(), counts[is_mark], strict=True)
-    return strings.nulled(entries, suspects), {mark: int(n) for mark, n in found if mark}
-
-
-def _occurrences(places: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    if len(places) > _FEW:
-        return np.bincount(rows)[places]
-    return np.array([np.count_nonzero(rows == place) for place in places.tolist()])
-
-
-@lru_cache(maxsize=32)
-def _listed(marks: frozenset[str]) -> tuple[pa.Array, bool]:
-    return pa.array(marks, pa.string()), any(mark[-1:].isdigit() for mark in marks)
+    spelt = entries.filter(is_mark).dictionary_encode()
+    n_rows = None if rows is None else np.bincount(rows, minlength=len(entries))[is_mark]
+    totals = np.bincount(spelt.indices.to_numpy(), weights=n_rows)
+    counts = zip(spelt.dictionary.to_pylist(), totals, strict=True)
+    return strings.nulled(entries, is_mark), {mark: int(n) for mark, n in counts if mark}
 
 
 def _by_column(option: str, entries: list[str], names: list[str]) -> dict[str, set[str]]:

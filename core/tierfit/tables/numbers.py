@@ -4,15 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tierfit.arrays import Floats, blocks
+from tierfit.arrays import Floats
 from tierfit.tables.options import DECIMAL_MARKS, DecimalMark
-from tierfit.tables.strings import Bytes, commas_as_points, flags, is_digit, matches, may_contain
+from tierfit.tables.strings import Bytes, is_digit, matches, may_contain
 
 _GROUPING = {"point": "[, '’\u00a0\u202f]", "comma": "[. '’\u00a0\u202f]"}
 _EXPONENT = "([eE][-+]?[0-9]+)?"
 _PLAIN = rf"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}$"
 _PROBE_SIZE = 1000
-_MANY = 100_000
 # Whole numbers from here on have more digits than a float is sure to keep.
 LARGEST_EXACT = 1e15
 
@@ -51,22 +50,12 @@ def respelt(entries: pa.Array, decimal: DecimalMark) -> pa.Array:
 def all_values(entries: pa.Array) -> Floats | None:
     """The values, NaN for a null, if every entry is a plain and finite number."""
     try:
-        if len(entries) > _MANY:  # A cast is slow to fail.
-            pc.cast(probe(entries), pa.float64())
         cast = pc.cast(entries, pa.float64())
     except pa.ArrowInvalid:
         return None
-    values = floats_in(cast)
+    values = cast.to_numpy(zero_copy_only=False, writable=True)
     n_finite = np.count_nonzero(np.isfinite(values))
     return values if n_finite + cast.null_count == len(values) else None
-
-
-def floats_in(numbers: pa.Array) -> Floats:
-    """The array's own memory, with NaN written for each null."""
-    values = np.frombuffer(numbers.buffers()[1], np.float64, len(numbers), 8 * numbers.offset)
-    if numbers.null_count:
-        values[np.flatnonzero(flags(numbers.is_null()))] = np.nan
-    return values
 
 
 def plain_values(entries: pa.Array, decimal: DecimalMark) -> tuple[pa.Array, Floats | None]:
@@ -74,7 +63,7 @@ def plain_values(entries: pa.Array, decimal: DecimalMark) -> tuple[pa.Array, Flo
     if decimal == "comma":
         if may_contain(entries.drop_null(), b"."):
             return entries, None
-        entries = commas_as_points(entries)
+        entries = pc.replace_substring(entries, ",", ".")
     return entries, all_values(entries)
 
 
@@ -107,7 +96,7 @@ def may_be_ids_with_fractions(values: Floats) -> bool:
 
 
 def has_fractions(values: Floats) -> bool:
-    return any((np.floor(values[block]) < values[block]).any() for block in blocks(len(values)))
+    return bool((np.floor(values) < values).any())
 
 
 def spelling_of(entries: pa.Array, values: Floats) -> int | list[str] | None:
@@ -120,16 +109,9 @@ def spelling_of(entries: pa.Array, values: Floats) -> int | list[str] | None:
     return list(spelt.filter(matches(spelt, r"^[^eE]*0$")).unique().to_pylist())
 
 
-def style_of(entries: pa.Array, values: Floats) -> int | None:
-    """Spelling cannot matter in a column whose parts all have the same style, other than None."""
-    if _lose_digits(entries, values) or _have_codes_like_exponents(entries, values):
-        return None
-    return _padded_decimals(entries, values)
-
-
 def _lose_digits(entries: pa.Array, values: Floats) -> bool:
     text = Bytes(entries)
-    lengths = text.ends - text.starts
+    lengths = text.lengths
     zero_first = np.flatnonzero((text.at(text.starts) == ord("0")) & (lengths > 1))
     padded = zero_first[is_digit(text.at(text.starts.take(zero_first) + 1))]
     if not np.isnan(values[padded]).all():
@@ -158,7 +140,7 @@ def _padded_decimals(entries: pa.Array, values: Floats) -> int | None:
     if not ends_in_zero.any():
         return 0
     decimals = len(entries[int(ends_in_zero.argmax())].as_py().partition(".")[2])
-    alike = (text.at(text.ends - decimals - 1) == ord(".")) & (text.ends - text.starts > decimals)
+    alike = (text.at(text.ends - decimals - 1) == ord(".")) & (text.lengths > decimals)
     return None if (fractions & ~alike).any() else decimals
 
 

@@ -18,24 +18,20 @@ from tierfit.tables.codebook import table_of
 from tierfit.tables.columns import (
     TypedColumn,
     narrowed,
-    spread,
     type_column,
-    whole_if_possible,
 )
 from tierfit.tables.dates import with_written_times, without_times
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
-from tierfit.tables.formats.contents import Contents, Converted, Declarations, plain_name
+from tierfit.tables.formats.contents import Contents, Declarations, plain_name
 from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
-from tierfit.tables.numbers import floats_in, may_be_ids_with_fractions
 from tierfit.tables.options import ReadOptions
 from tierfit.tables.reading_notes import describe_columns, describe_reading
 from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import spellings, trimmed, without_unused
 from tierfit.wording import listed, quoted
 
-_MANY_ROWS = 50_000
 _SINGLE_PRECISION_LIMIT = 2**24
 
 
@@ -69,32 +65,23 @@ def read_table(
         column: contents.declarations.get(position, Declarations())
         for column, position in positions.items()
     }
-    converted = {
-        name: contents.converted[j] for name, j in positions.items() if j in contents.converted
+    text_columns = {
+        column: cells
+        for column, cells in columns.items()
+        if _is_text(cells, in_file[column]) and not in_file[column].holds_numbers
     }
-    decimals = choose_decimal_marks(
-        {
-            column: pa.chunked_array([converted[column].sample]) if column in converted else cells
-            for column, cells in columns.items()
-            if (column in converted or _is_text(cells, in_file[column]))
-            and not in_file[column].holds_numbers
-        },
-        contents.separator,
-        options.decimal,
-    )
+    decimals = choose_decimal_marks(text_columns, contents.separator, options.decimal)
+    del text_columns
     decimal_commas = "comma" in (options.decimal, *decimals.values())
     marks = declared_marks(options, list(columns), decimal_commas=decimal_commas)
 
     def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
         cells, file = _in_one_piece(columns.pop(column)), in_file[column]
-        if len(cells) > _MANY_ROWS and cells.type == pa.string():
-            pa.default_memory_pool().release_unused()
+        pa.default_memory_pool().release_unused()  # or Arrow would keep the earlier columns' text
         if file.is_category:
             return labelled.type_categories(cells, marks[column])
-        if column in converted:
-            found = _from_converted(cells, converted[column])
-        elif _is_text(cells, file):
+        if _is_text(cells, file):
             cells, codes = labelled.with_labels(cells, file)
             decimal = decimals.get(column, "point")
             found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
@@ -102,9 +89,10 @@ def read_table(
         else:
             found = labelled.type_numbers(cells, file, marks[column])
         values = narrowed(found.values) if compact else found.values
-        return replace(found, values=values if found.rows is None else spread(values, found.rows))
+        return replace(found, values=values if found.rows is None else values[found.rows])
 
     typed = dict(zip(marks, in_parallel(convert, list(marks)), strict=True))
+    pa.default_memory_pool().release_unused()
     described = {name: _described(typed[name], in_file[name], marks[name]) for name in typed}
     described = with_written_times(described, options.date_order)
     for name, column in described.items():
@@ -144,14 +132,6 @@ def _read_contents(
     if kind in (None, WORKBOOK):
         contents.columns = _without_blank_rows(contents.columns)
     return contents
-
-
-def _from_converted(cells: pa.Array, converted: Converted) -> TypedColumn:
-    values = floats_in(cells)
-    typed = TypedColumn(whole_if_possible(values), converted.marks_found)
-    if typed.values.dtype.kind == "f" and may_be_ids_with_fractions(values):
-        typed.spelling = converted.decimals or []
-    return typed
 
 
 def _described(typed: TypedColumn, in_file: Declarations, marks: DeclaredMarks) -> Column:

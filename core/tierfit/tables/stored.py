@@ -1,8 +1,7 @@
-"""A table as bytes, for storage: an Arrow stream, which takes no time to encode or decode."""
+"""A table as bytes, for storage: an Arrow stream, which is quick to encode and decode."""
 
 import io
 import json
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,42 +9,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tierfit.model.columns.column import Column
-from tierfit.runtime import in_parallel
 from tierfit.tables.codebook import columns_of
-from tierfit.tables.scaling import scaled, unscaled
 
 _KEY = b"tierfit"
 
 
-class _Pieces(io.RawIOBase):
-    def __init__(self) -> None:
-        self.pieces: list[memoryview] = []
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, piece: Any) -> int:
-        self.pieces.append(memoryview(piece))
-        return len(piece)
-
-
-def to_stored(table: pd.DataFrame) -> list[memoryview]:
-    """A table of numbers, times and categoricals, with its `attrs`, which must suit JSON.
-
-    The bytes come in pieces that share the table's memory.
-    """
-    columns = columns_of(table)
-    arrays, scales = zip(*in_parallel(_encoded, list(columns.values())), strict=True)
-    metadata = {"attrs": table.attrs, "scales": dict(zip(columns, scales, strict=True))}
-    batch = pa.record_batch(list(arrays), list(columns), metadata={_KEY: json.dumps(metadata)})
-    sink = _Pieces()
-    with pa.ipc.new_stream(sink, batch.schema) as writer:
+def to_stored(table: pd.DataFrame) -> bytes:
+    """Return a table of numbers, times and categoricals, with its `attrs`, which must suit JSON."""
+    arrays = {name: _encoded(column) for name, column in columns_of(table).items()}
+    batch = pa.record_batch(arrays, metadata={_KEY: json.dumps({"attrs": table.attrs})})
+    content = io.BytesIO()
+    with pa.ipc.new_stream(content, batch.schema) as writer:
         writer.write(batch)
-    return sink.pieces
+    return content.getvalue()
 
 
 def from_stored(content: bytes) -> pd.DataFrame:
-    """The table from the joined pieces. Lists in its `attrs` come back as tuples."""
+    """Return the table that `to_stored` was given. Lists in its `attrs` come back as tuples."""
     # Earlier stores hold Parquet, with the categories in its metadata.
     if content.startswith(b"PAR1"):
         stored = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
@@ -62,19 +42,19 @@ def from_stored(content: bytes) -> pd.DataFrame:
     return table
 
 
-def _encoded(column: Column) -> tuple[pa.Array, int | None]:
+def _encoded(column: Column) -> pa.Array:
     if isinstance(column.values, pd.Categorical):
-        return pa.array(column.values), None
-    values, scale = scaled(np.asarray(column.values))
-    return pa.array(values), scale
+        return pa.array(column.values)
+    return pa.array(np.asarray(column.values))
 
 
 def _decoded(cells: pa.ChunkedArray, name: str, metadata: dict) -> np.ndarray | pd.Categorical:
     if pa.types.is_dictionary(cells.type):
         return pd.Categorical(cells.to_pandas())
     values = cells.to_numpy()
+    # Earlier stores hold measurements such as 12.34 as 1234, with a scale of 100.
     if scale := metadata.get("scales", {}).get(name):
-        return unscaled(values, scale)
+        return np.divide(values, scale, dtype=np.float64)
     if name in metadata.get("categories", ()):
         labels, ordered = metadata["categories"][name]
         return pd.Categorical.from_codes(values.copy(), labels, ordered=ordered)

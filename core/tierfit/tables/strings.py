@@ -1,12 +1,10 @@
-"""Quick looks at the bytes of an Arrow array of strings.
-
-Arrow's string kernels cost 10 to 60 ns an entry. These cost one or two, and mostly show that a
-kernel has nothing to do.
-"""
+"""Operations on an Arrow array of strings, some of them on its bytes."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from tierfit.arrays import Bools
 
 _BLOCK = 1 << 16
 _EMPTY = 0xFF  # No character of UTF-8 has this byte.
@@ -21,34 +19,46 @@ class Bytes:
         self.starts, self.ends = bounds[:-1], bounds[1:]
         self.data = np.frombuffer(data if data and data.size else b"\0", np.uint8)
 
+    @property
+    def lengths(self) -> np.ndarray:
+        """The number of bytes in each entry."""
+        return self.ends - self.starts
+
     def at(self, positions: np.ndarray) -> np.ndarray:
         """The byte at each position, which means nothing where it lies outside its entry."""
         return self.data.take(positions, mode="clip")
 
 
 def as_dictionary(cells: pa.Array) -> pa.DictionaryArray:
-    """`dictionary_encode` for cells without nulls, with indices of the smallest type."""
-    text = Bytes(cells)
-    lengths = text.ends - text.starts
-    if lengths.max(initial=0) == 1:  # Most of a survey. A byte needs no hash table.
-        letters = text.data[text.starts[0] : text.ends[-1]]
-        codes = letters.tobytes()
-        if len(letters) < len(cells):
-            codes = (text.at(text.starts) | (lengths == 0) * np.uint8(_EMPTY)).tobytes()
-        possible = (*range(letters.min(), letters.max() + 1), _EMPTY)
-        seen = bytes(code for code in possible if code in codes)
-        places = codes.translate(bytes.maketrans(seen, bytes(range(len(seen)))))
-        indices = np.frombuffer(places, np.uint8)
-        dictionary = pa.array(["" if code == _EMPTY else chr(code) for code in seen])
+    """Return `dictionary_encode` of cells without nulls, with indices of the smallest type."""
+    if Bytes(cells).lengths.max(initial=0) == 1:
+        indices, dictionary = _encode_single_bytes(cells)
     else:
         encoded = cells.dictionary_encode()
         indices, dictionary = encoded.indices.to_numpy(), encoded.dictionary
-    indices = indices.astype(np.min_scalar_type(-1 - len(dictionary)))
-    return pa.DictionaryArray.from_arrays(indices, dictionary, safe=False)
+    smallest_type = np.min_scalar_type(-1 - len(dictionary))
+    return pa.DictionaryArray.from_arrays(indices.astype(smallest_type), dictionary, safe=False)
+
+
+def _encode_single_bytes(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """Return indices and a dictionary for cells of at most one byte, as most of a survey's are.
+
+    The byte can stand for its cell, so no hash table is needed.
+    """
+    text = Bytes(cells)
+    letters = text.data[text.starts[0] : text.ends[-1]]
+    codes = letters.tobytes()
+    if len(letters) < len(cells):
+        codes = np.where(text.lengths == 0, np.uint8(_EMPTY), text.at(text.starts)).tobytes()
+    possible = (*range(letters.min(), letters.max() + 1), _EMPTY)
+    in_use = bytes(code for code in possible if code in codes)
+    indices = codes.translate(bytes.maketrans(in_use, bytes(range(len(in_use)))))
+    dictionary = pa.array(["" if code == _EMPTY else chr(code) for code in in_use])
+    return np.frombuffer(indices, np.uint8), dictionary
 
 
 def without_unused(cells: pa.DictionaryArray) -> pa.DictionaryArray:
-    """The same cells, without nulls, in a dictionary of only the entries that they use."""
+    """Return the same cells, which have no nulls, with only the dictionary's entries in use."""
     indices = cells.indices.to_numpy()
     is_used = np.zeros(len(cells.dictionary), bool)
     is_used[indices] = True
@@ -57,11 +67,12 @@ def without_unused(cells: pa.DictionaryArray) -> pa.DictionaryArray:
 
 
 def spellings(cells: pa.Array) -> pa.Array:
-    """The cells or, if they come as a dictionary, its entries."""
+    """Return the cells or, if they come as a dictionary, its entries."""
     return cells if cells.type == pa.string() else cells.dictionary
 
 
 def is_digit(codes: np.ndarray) -> np.ndarray:
+    """Return for each byte whether it is a digit."""
     return (codes >= ord("0")) & (codes <= ord("9"))
 
 
@@ -72,45 +83,28 @@ def may_contain(entries: pa.Array, characters: bytes) -> bool:
     return any(character in block for block in blocks for character in characters)
 
 
-def is_visible_ascii(entries: pa.Array) -> bool:
-    data = Bytes(entries).data
-    return bool(data.min() > ord(" ") and data.max() < 128)
-
-
 def trimmed(entries: pa.Array) -> pa.Array:
-    return entries if is_visible_ascii(entries) else pc.utf8_trim_whitespace(entries)
+    """Return the entries without white space at either end."""
+    return pc.utf8_trim_whitespace(entries)
 
 
-def flags(answers: pa.Array) -> np.ndarray:
-    answers = answers.fill_null(False) if answers.null_count else answers
-    # Arrow is slow to unpack its bits.
-    unpacked = np.unpackbits(
-        np.frombuffer(answers.buffers()[1] or b"", np.uint8), bitorder="little"
-    )
-    return unpacked[answers.offset : answers.offset + len(answers)].view(bool)
+def flags(answers: pa.Array) -> Bools:
+    """Return Arrow's booleans as NumPy's, with False for a null."""
+    return answers.fill_null(False).to_numpy(zero_copy_only=False, writable=True)
 
 
 def matches(entries: pa.Array, pattern: str) -> np.ndarray:
+    """Return for each entry whether it holds the regular expression, with False for a null."""
     return flags(pc.match_substring_regex(entries, pattern))
 
 
-def nulled(entries: pa.Array, is_null: np.ndarray) -> pa.Array:
-    """The entries with nulls where asked, sharing their memory."""
-    valid = ~is_null & flags(entries.is_valid()) if entries.null_count else ~is_null
-    bitmap = np.packbits(np.append(np.zeros(entries.offset, bool), valid), bitorder="little")
-    buffers = [pa.py_buffer(bitmap), *entries.buffers()[1:]]
-    return pa.Array.from_buffers(entries.type, len(entries), buffers, offset=entries.offset)
-
-
-def commas_as_points(entries: pa.Array) -> pa.Array:
-    data = Bytes(entries).data
-    data = data + (data == ord(",")) * np.uint8(ord(".") - ord(","))
-    buffers = [*entries.buffers()[:2], pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.string(), len(entries), buffers, offset=entries.offset)
+def nulled(entries: pa.Array, is_null: Bools) -> pa.Array:
+    """Return the entries with nulls where asked."""
+    return pc.if_else(is_null, None, entries)
 
 
 def look_alikes(labels: pa.Array) -> list[str]:
-    """The first labels that differ only by case, spaces or a final point, if any do."""
+    """Return the first labels that differ only by case, spaces or a final point, if any do."""
     folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKC"))
     keys = pc.replace_substring_regex(folded, r"[\s\p{Z}\p{Cc}\p{Cf}]+|\.$", "").dictionary_encode()
     key_of = keys.indices.to_numpy()

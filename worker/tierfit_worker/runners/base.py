@@ -3,7 +3,6 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from datetime import timedelta
 from threading import Event, Thread
 
 from sqlalchemy import select
@@ -14,13 +13,8 @@ from tierfit_worker.store.database import Database
 from tierfit_worker.store.deletion import finish_erasing
 from tierfit_worker.store.disk import is_full
 from tierfit_worker.store.faults import StoreError
-from tierfit_worker.store.staging import erase_staged
-from tierfit_worker.store.tables import Dataset, now
 
 logger = logging.getLogger(__name__)
-
-# An upload that is still being read by then stores its files again.
-_ABANDONED_AFTER = timedelta(minutes=15)
 
 
 class Runner(ABC):
@@ -78,7 +72,6 @@ class Runner(ABC):
                 if not is_full(self._database):  # a sweep that changes no row succeeds even then
                     with self._database.reading() as session:
                         last_ended = session.execute(select(self._database.clock)).scalar_one()
-                erase_staged(self._database, Dataset.created_at < now() - _ABANDONED_AFTER)
                 finish_erasing(self._database, seconds=0.05)
             except StoreError as error:
                 logger.warning("The sweep must wait: %s", error)

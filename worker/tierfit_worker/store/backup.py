@@ -40,7 +40,7 @@ def back_up(settings: Settings, target: BinaryIO) -> None:
             _copy(source, session.connection())
             # Restoring must not revive a session or link that has been ended since.
             session.execute(delete(Credential).where(Credential.kind != "token"))
-            session.execute(delete(Dataset).where(Dataset.is_staged))  # it may yet be refused
+            session.execute(delete(Dataset).where(Dataset.is_deleted))
         with _in_scratch(), closing(sqlite3.connect(path)) as connection:
             connection.execute("PRAGMA journal_mode=DELETE")  # one self-contained file
             connection.execute(f"PRAGMA application_id={_MARK}")

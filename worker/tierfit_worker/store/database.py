@@ -1,13 +1,12 @@
 """Connections and transactions, alike on SQLite and Postgres."""
 
-import selectors
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -23,7 +22,6 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.orm import Session, sessionmaker
 
 from tierfit_worker.resources import shipped_folder
@@ -31,17 +29,18 @@ from tierfit_worker.settings import Settings
 from tierfit_worker.store.driver_errors import named_faults
 from tierfit_worker.store.faults import DiskFullError, OutdatedError, StoreError
 
-# SQLite's log is copied into the main file at about this size, and then cut back to it.
-_LOG_PAGES, _PAGE_BYTES = 256, 16384
+# Larger pages than SQLite's usual 4 KB save a quarter of an upload. Only a new store takes them.
+_PAGE_BYTES = 16384
+# SQLite's log is copied into the main file at so many pages, and then cut back to that size.
+_LOG_PAGES = 256
 _SQLITE_WAIT_SECONDS = 60
 _CONNECTIONS = 15
-# `select` fails past 1,024 open files, but Windows has no `poll`.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _OPTIONS: dict[str, dict[str, Any]] = {
     "sqlite": {"connect_args": {"timeout": _SQLITE_WAIT_SECONDS}},
     # Each statement sees its own snapshot anyway, so a reader's transaction would add only trips.
     "postgresql": {
         "isolation_level": "AUTOCOMMIT",
+        "pool_pre_ping": True,
         "connect_args": {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000},
     },
 }
@@ -101,7 +100,6 @@ class Database:
             writer = self.engine.execution_options(writes=True)
         else:
             event.listen(self.engine, "connect", self._configure_postgres)
-            event.listen(self.engine, "checkout", _refuse_if_closed)
             event.listen(self.engine, "before_cursor_execute", _choose_format, named=True)
             writer = self.engine.execution_options(isolation_level="READ COMMITTED")
         # Seconds since 1970. Leases use it, because the workers' own clocks may disagree.
@@ -114,12 +112,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
+        """Yield a session that commits nothing. A fault of the store raises a `StoreError`."""
         with named_faults(), self._readers() as session:
             yield session
 
     @contextmanager
     def writing(self, *, migrating: bool = False) -> Iterator[Session]:
-        """A transaction, which is refused if the tables are no longer this release's."""
+        """Yield a session in a transaction, unless the tables are no longer this release's."""
         try:
             with named_faults(), self._writers.begin() as session:
                 if not migrating:
@@ -129,34 +128,14 @@ class Database:
             self.erase_deleted(seconds=0.05)  # the log keeps the room of what was rolled back
             raise
 
-    @contextmanager
-    def writing_files(self) -> Iterator[Session]:
-        """`writing`, without the wait while SQLite copies its log into the main file.
-
-        What is committed is already safe in the log. Call `checkpoint_soon` after the last.
-        """
-        if not self.is_sqlite:
-            with self.writing() as session:
-                yield session
-            return
-        with named_faults(), self.engine.connect().execution_options(writes=True) as connection:
-            raw = connection.connection.cursor()
-            raw.execute("PRAGMA wal_autocheckpoint=0").fetchall()
-            try:
-                with self._writers(bind=connection) as session, session.begin():
-                    require_this_release(session)
-                    yield session
-            finally:
-                raw.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}").fetchall()
-
-    def checkpoint_soon(self) -> None:
-        if self.is_sqlite:
-            Thread(target=self._checkpoint, args=["PASSIVE", 0]).start()
-
     def lock(self, session: Session, name: str) -> None:
         """Let one writing transaction at a time pass under this name, as SQLite always does."""
         if not self.is_sqlite:
             session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+    def note_deletion(self) -> None:
+        """Record that SQLite's log holds copies of deleted rows, until `erase_deleted`."""
+        self.log_holds_deleted = self.is_sqlite
 
     def erase_deleted(self, *, seconds: float = 1) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted rows.
@@ -166,10 +145,10 @@ class Database:
         """
         if self.is_sqlite:
             self.log_holds_deleted = False
-            if not self._checkpoint("TRUNCATE", seconds):
+            if not self._empty_log(seconds):
                 self.log_holds_deleted = True
 
-    def _checkpoint(self, mode: str, seconds: float) -> bool:
+    def _empty_log(self, seconds: float) -> bool:
         """Return whether the whole log was copied into the main file."""
         with (
             suppress(StoreError),
@@ -177,14 +156,14 @@ class Database:
             self._checkpointing,
             closing(sqlite3.connect(self.file or "", timeout=seconds)) as connection,
         ):
-            is_blocked, *_ = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+            is_blocked, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             return not is_blocked
         return False
 
     def _configure_postgres(self, connection: Any, _: Any) -> None:
         connection.execute(_POSTGRES_TIMEOUTS)
-        if self.folder is None and (found := connection.execute(_POSTGRES_FOLDER).fetchone()):
-            self.folder = found[0] and Path(found[0])
+        if self.folder is None and (row := connection.execute(_POSTGRES_FOLDER).fetchone()):
+            self.folder = row[0] and Path(row[0])
 
 
 @cache
@@ -195,11 +174,13 @@ def this_revision() -> str:
 
 
 def require_this_release(session: Session) -> None:
+    """Raise `OutdatedError` if another release has migrated the tables."""
     if session.scalar(text("SELECT version_num FROM alembic_version")) != this_revision():
         raise OutdatedError
 
 
 def database_url(settings: Settings) -> URL:
+    """Return the URL of the settings' database, or of the SQLite file in their data folder."""
     if not settings.database_url:
         return URL.create("sqlite", database=str(settings.data_dir / "tierfit.sqlite"))
     url = make_url(settings.database_url)
@@ -223,14 +204,6 @@ def _make_private(path: Path) -> None:
             Path(f"{path}{ending}").chmod(0o600)
 
 
-def _refuse_if_closed(connection: Any, *_: Any) -> None:
-    """An idle connection has something to read only if Postgres has ended it. Saves a ping."""
-    with _Selector() as selector:
-        selector.register(connection.fileno(), selectors.EVENT_READ)
-        if selector.select(timeout=0):
-            raise DisconnectionError  # the pool opens another
-
-
 def _choose_format(*, cursor: Any, context: Any, **_: Any) -> None:
     """Postgres sends bytes as hexadecimal text, unless a statement has the option `binary`."""
     if context and context.execution_options.get("binary"):
@@ -241,7 +214,6 @@ def _choose_format(*, cursor: Any, context: Any, **_: Any) -> None:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `_begin_sqlite` starts the transactions
-    # Larger pages halve the time to store a file. Only a new store takes the size.
     for pragma in (
         f"page_size={_PAGE_BYTES}",
         "journal_mode=WAL",

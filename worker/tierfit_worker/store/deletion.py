@@ -26,7 +26,7 @@ def erase_dataset(session: Session, dataset_id: str) -> list[str]:
 
 def mark_deleted(session: Session, which: ColumnElement[bool]) -> None:
     """The rows go to a project that always exists, so that their own can be deleted at once."""
-    hidden = {"is_staged": True, "is_deleted": True, "project_id": FIRST_USER, "stored_bytes": 0}
+    hidden = {"is_deleted": True, "project_id": FIRST_USER, "stored_bytes": 0}
     session.connection().execute(update(Dataset).where(which).values(hidden))
 
 
@@ -54,7 +54,7 @@ def _erase_pieces(database: Database, dataset_id: str) -> None:
             session.connection().execute(delete(Chunk).filter_by(dataset_id=dataset_id, **piece))
     with database.writing() as session:
         session.connection().execute(delete(Dataset).filter_by(id=dataset_id))
-    database.log_holds_deleted = database.is_sqlite
+    database.note_deletion()
 
 
 def erase_jobs(session: Session, which: ColumnElement[bool]) -> list[str]:

@@ -1,6 +1,6 @@
 """A data set's bytes. They live in the database, so that workers need no shared disk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 
 import pandas as pd
 from sqlalchemy import insert, select
@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 from tierfit.errors import InputError
 from tierfit.tables.stored import from_stored
 from tierfit_worker.store.database import Database
+from tierfit_worker.store.disk import require_disk_room
 from tierfit_worker.store.memory import RowCache
 from tierfit_worker.store.tables import Chunk, Dataset
 
 _CHUNK_BYTES = 4 << 20
-_LONG_PIECE = 1 << 19
 _CACHE_BYTES = 512 << 20
 
 _tables: RowCache[pd.DataFrame] = RowCache(
@@ -21,28 +21,18 @@ _tables: RowCache[pd.DataFrame] = RowCache(
 )
 
 
-def save_chunks(
-    session: Session, dataset_id: str, file: str, chunks: Iterable[bytearray | memoryview]
+def save_dataset(
+    database: Database, session: Session, dataset: Dataset, files: Mapping[str, bytes]
 ) -> None:
-    for position, content in enumerate(chunks):
-        row = {"dataset_id": dataset_id, "file": file, "position": position, "content": content}
-        session.execute(insert(Chunk), row)
-
-
-def chunks_of(pieces: Iterable[memoryview]) -> Iterator[bytearray | memoryview]:
-    """Short pieces are joined. Long ones are cut, without a copy."""
-    short = bytearray()
-    for piece in pieces:
-        is_long = len(piece) >= _LONG_PIECE
-        if not is_long:
-            short += piece
-        if short and (is_long or len(short) >= _CHUNK_BYTES):
-            yield short
-            short = bytearray()
-        if is_long:
-            yield from (piece[i : i + _CHUNK_BYTES] for i in range(0, len(piece), _CHUNK_BYTES))
-    if short:
-        yield short
+    """Add a data set's row and its `files`, which are named as for `load_file`."""
+    require_disk_room(database, session, sum(map(len, files.values())))
+    session.add(dataset)
+    session.flush()
+    for file, content in files.items():
+        for position, start in enumerate(range(0, len(content), _CHUNK_BYTES)):
+            chunk = memoryview(content)[start : start + _CHUNK_BYTES]
+            row = {"dataset_id": dataset.id, "file": file, "position": position, "content": chunk}
+            session.execute(insert(Chunk), row)
 
 
 def load_file(database: Database, dataset: Dataset, file: str) -> bytes:

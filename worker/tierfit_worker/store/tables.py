@@ -148,8 +148,8 @@ class Owned(Base):
 class Dataset(Owned):
     """An uploaded table. It never changes.
 
-    is_staged   it is hidden, because its bytes are still being stored or erased
-    is_deleted  it is the latter
+    is_deleted  it is hidden, and its bytes are still being erased
+    is_staged   is no longer used; SQLite before 3.35 cannot drop a column
     """
 
     __tablename__ = "datasets"

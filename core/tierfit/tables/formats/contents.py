@@ -35,23 +35,12 @@ class Declarations:
     description: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Converted:
-    """What is left of a column's text that became numbers: null if blank, NaN for a mark."""
-
-    sample: pa.Array
-    marks_found: dict[str, int]
-    decimals: int | None
-    """Of every fraction, or 0 if none ends in a zero."""
-
-
 @dataclass
 class Contents:
     """`columns` hold strings without nulls, numbers, or dictionaries of strings.
 
     form           completes "Read 5 rows and 2 columns ..."
     declarations   by the column's position
-    converted      likewise
     na_is_missing  whether the file shows that NA is no label, whatever the other labels are
     """
 
@@ -59,7 +48,6 @@ class Contents:
     names: list[str]
     columns: list[pa.ChunkedArray]
     declarations: Mapping[int, Declarations] = field(default_factory=dict)
-    converted: Mapping[int, Converted] = field(default_factory=dict)
     separator: str | None = None
     header_line: int = 0
     na_is_missing: Callable[[], bool] = lambda: False
