@@ -1,5 +1,6 @@
 """The result of a fit, shared by the library, REST, storage and the pages."""
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,6 +18,22 @@ class Record(BaseModel):
     """Read-only, and free of NaN and infinity: an undefined figure is None."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Printable(Record):
+    """A result that shows itself as tables, in a terminal and in a notebook.
+
+    The report is named and not imported, because it depends on the results.
+    """
+
+    def __str__(self) -> str:
+        return str(resolve_name("tierfit.report.printing:as_text")(self))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("tierfit.report.printing:as_html")(self))
 
 
 class Note(Record):

@@ -10,8 +10,6 @@ from tierfit.analyses.analysis import Analysis, NotPooled
 from tierfit.errors import InputError
 from tierfit.model.spec import Extension, Spec, describe_faults
 from tierfit.model.structure_registry import STRUCTURES
-from tierfit.report.printing import print_as_tables
-from tierfit.report.studies import power_tables, studies_tables
 from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
 from tierfit.schemas.power import PowerRequest, PowerResult
@@ -101,8 +99,3 @@ def power(**keys: Any) -> PowerResult:
     except ValidationError as error:
         raise InputError(describe_faults(error.errors())) from None
     return trial_power(request)
-
-
-print_as_tables(BootstrapResult, BOOTSTRAP.tables)
-print_as_tables(StudyResult, studies_tables)
-print_as_tables(PowerResult, power_tables)

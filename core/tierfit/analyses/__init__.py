@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from tierfit.analyses.analysis import Analysis
 from tierfit.analyses.catalogue import CATALOGUE
 from tierfit.errors import InputError
-from tierfit.report.printing import print_as_tables
 from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.comparisons import ComparisonResult
 
@@ -35,7 +34,3 @@ def run_comparison(fits: Sequence["AnyFitted"]) -> ComparisonResult:
 
     with repeatable_arithmetic():
         return compare(fits)
-
-
-for _analysis in CATALOGUE:
-    print_as_tables(_analysis.result, _analysis.tables)

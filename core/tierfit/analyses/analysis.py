@@ -12,7 +12,7 @@ from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.spec import EXTENSIONS, Extension, FamilyName, Spec, describe_faults
 from tierfit.report.tables import Table
-from tierfit.result import Record
+from tierfit.result import Printable, Record
 from tierfit.runtime import checkpoint, repeatable_arithmetic
 from tierfit.schemas.likelihood_inference import RandomTestsRequest
 from tierfit.schemas.predictions import PredictionsRequest
@@ -63,7 +63,7 @@ class Analysis:
     title: str
     help: str
     request: type[BaseModel]
-    result: type[Record]
+    result: type[Printable]
     home: str
     display: str
     pooling: Pool | NotPooled = field(kw_only=True)

@@ -1,22 +1,17 @@
-"""How a result shows itself in a terminal and in a notebook."""
+"""How a `Printable` result shows itself in a terminal and in a notebook."""
 
-from collections.abc import Callable
 from typing import Any
 
+from tierfit.report.exports.document import tables_of
 from tierfit.report.html import tables_as_html
-from tierfit.report.tables import Table
 from tierfit.report.text import tables_as_text
-from tierfit.result import Record
 
 
-def print_as_tables(kind: type[Record], tables: Callable[[Any], list[Table]]) -> None:
-    """Set from here, so that the schemas need know nothing of their display."""
+def as_text(result: Any) -> str:
+    """Return the result's tables and notes as plain text."""
+    return tables_as_text(tables_of(result), result.notes)
 
-    def text(result: Any) -> str:
-        return tables_as_text(tables(result), result.notes)
 
-    def html(result: Any) -> str:
-        return tables_as_html(tables(result), result.notes)
-
-    for name, method in (("__str__", text), ("__repr__", text), ("_repr_html_", html)):
-        setattr(kind, name, method)
+def as_html(result: Any) -> str:
+    """Return the result's tables and notes as a fragment of HTML."""
+    return tables_as_html(tables_of(result), result.notes)

@@ -9,7 +9,7 @@ from tierfit.families import FAMILIES, Family
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.spec import FamilyName, Spec
-from tierfit.result import Note, RandomEffects, Ratio, Record
+from tierfit.result import Note, Printable, RandomEffects, Ratio, Record
 from tierfit.schemas.request import Request
 
 Kind = Literal["residual", "wang", "parametric", "case", "wild"]
@@ -195,7 +195,7 @@ class BootstrappedModel(Record):
     n_groups: dict[str, int]
 
 
-class BootstrapResult(Record):
+class BootstrapResult(Printable):
     """Singular replicates are kept. Failed ones are counted and left out."""
 
     model: BootstrappedModel | None = Field(None, description="Null from an earlier release.")

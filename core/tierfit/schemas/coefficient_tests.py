@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tierfit.result import Coefficient, Note, Record
+from tierfit.result import Coefficient, Note, Printable, Record
 from tierfit.schemas.request import Request
 
 Adjustment = Literal["holm", "benjamini_hochberg", "none"]
@@ -25,7 +25,7 @@ class KenwardRogerRequest(Request):
     """Kenward and Roger's errors and df for every coefficient of a linear model."""
 
 
-class KenwardRogerResult(Record):
+class KenwardRogerResult(Printable):
     """The REML coefficients with adjusted errors and df."""
 
     coefficients: list[Coefficient]
@@ -40,7 +40,7 @@ class ClusterRobustRequest(Request):
     )
 
 
-class ClusterRobustResult(Record):
+class ClusterRobustResult(Printable):
     """The fit's coefficients with robust errors and df."""
 
     cluster: str
@@ -77,7 +77,7 @@ class Type3Request(ErrorChoice):
     moderators: Moderators = "mean"
 
 
-class Type3Result(Record):
+class Type3Result(Printable):
     """One test a term."""
 
     errors: ErrorKind
@@ -114,7 +114,7 @@ class ContrastTest(Coefficient):
     p_adjusted: float | None
 
 
-class ContrastsResult(Record):
+class ContrastsResult(Printable):
     """Each contrast's test, and the test that all of them hold."""
 
     errors: ErrorKind

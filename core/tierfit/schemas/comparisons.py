@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import ChiSquareTest, FitResult, FTest, Note, Record
+from tierfit.result import ChiSquareTest, FitResult, FTest, Note, Printable, Record
 from tierfit.schemas.request import Request
 
 MAX_MODELS = 20
@@ -42,7 +42,7 @@ class NestedWaldTest(FTest):
     larger: int
 
 
-class ComparisonResult(Record):
+class ComparisonResult(Printable):
     """The models in the order given. Each is tested against the largest one nested in it."""
 
     n_obs: int

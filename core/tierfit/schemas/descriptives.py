@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.request import Request
 
 Matrix = list[list[float | None]]
@@ -46,7 +46,7 @@ class WithinAndBetween(Record):
     correlations_within: Matrix
 
 
-class DescriptivesResult(Record):
+class DescriptivesResult(Printable):
     """Of the rows that the model used, unless a name says otherwise."""
 
     n_obs: int

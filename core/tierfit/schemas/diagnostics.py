@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.request import Request
 
 Column = list[float | None]
@@ -30,7 +30,7 @@ class LevelResiduals(Record):
     effects: list[GroupResiduals]
 
 
-class ResidualsResult(Record):
+class ResidualsResult(Printable):
     """Columns have an entry for each row of the table, null where it was not fitted."""
 
     seed: int
@@ -57,7 +57,7 @@ class Changes(Record):
     change: Column = Field(description="The estimate without each group, less that with it.")
 
 
-class InfluenceResult(Record):
+class InfluenceResult(Printable):
     """Columns have an entry for each label."""
 
     group: str
@@ -80,7 +80,7 @@ class Inflation(Record):
     se_factor: float | None = Field(description="GVIF^(1/(2 df)): how much wider intervals are.")
 
 
-class CollinearityResult(Record):
+class CollinearityResult(Printable):
     terms: list[Inflation]
     notes: list[Note]
 
@@ -89,7 +89,7 @@ class OverdispersionRequest(Request):
     pass
 
 
-class OverdispersionResult(Record):
+class OverdispersionResult(Printable):
     pearson: float = Field(description="The sum of squared Pearson residuals.")
     df: float = Field(description="The rows, less the effective number of effects fitted.")
     ratio: float | None = Field(description="Near 1 without overdispersion.")
@@ -110,7 +110,7 @@ class ScoreTest(Record):
     p_value: float | None
 
 
-class ProportionalOddsResult(Record):
+class ProportionalOddsResult(Printable):
     method: Literal["cluster_robust", "model_based"]
     overall: ScoreTest
     terms: list[ScoreTest]

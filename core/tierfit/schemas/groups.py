@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.request import Request
 
 
@@ -35,7 +35,7 @@ class GroupingEffects(Record):
     terms: list[TermByGroup]
 
 
-class GroupsResult(Record):
+class GroupsResult(Printable):
     """From the factor with the fewest groups to that with the most."""
 
     groupings: list[GroupingEffects]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.coefficient_tests import Name
 from tierfit.schemas.request import Request
 
@@ -33,7 +33,7 @@ class ProfileInterval(Record):
     upper: float | None
 
 
-class ProfileResult(Record):
+class ProfileResult(Printable):
     """One interval a parameter."""
 
     level: float
@@ -62,7 +62,7 @@ class RandomTest(Record):
     chi_bar: bool = Field(description="The p-value is from ½χ²(df − 1) + ½χ²(df).")
 
 
-class RandomTestsResult(Record):
+class RandomTestsResult(Printable):
     """The tests, with the log-likelihood of the fit itself."""
 
     reml: bool

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.diagnostics import Column
 from tierfit.schemas.predictions import ABOUT_SCALE, Groups, Scale, Setting
 from tierfit.schemas.request import Request
@@ -43,7 +43,7 @@ class CurveSet(Record):
     averaged_over: list[str] = Field(description="Factors whose categories count equally.")
 
 
-class CurvesResult(Record):
+class CurvesResult(Printable):
     quantity: str = Field(description="What the curves show, such as `Expected score`.")
     groups: Groups
     sets: list[CurveSet]
@@ -80,7 +80,7 @@ class LineSet(Record):
     typical: Line = Field(description="With every random effect at zero.")
 
 
-class GroupLinesResult(Record):
+class GroupLinesResult(Printable):
     sets: list[LineSet]
     notes: list[Note]
 
@@ -113,6 +113,6 @@ class Pattern(Record):
     outliers: list[Outlier] = Field(description="The largest few, if beyond ±2.5.")
 
 
-class ResidualPatternsResult(Record):
+class ResidualPatternsResult(Printable):
     patterns: list[Pattern]
     notes: list[Note]

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable
 from tierfit.schemas.generators import Groups
 from tierfit.schemas.request import Request
 
@@ -65,7 +65,7 @@ class PowerRequest(Request):
         return self
 
 
-class PowerResult(Record):
+class PowerResult(Printable):
     request: PowerRequest
     se: float = Field(description="Of the standardised effect.")
     df: int

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.coefficient_tests import Adjustment
 from tierfit.schemas.request import Request
 
@@ -93,7 +93,7 @@ class OutcomeScale(Record):
     )
 
 
-class ScaledResult(Record):
+class ScaledResult(Printable):
     """What predictions, marginal means, simple slopes and marginal effects have in common."""
 
     confidence: float

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from tierfit.families.description import MethodName
 from tierfit.model.spec import MAX_QUADRATURE_POINTS, Spec
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.bootstrap import BootstrapRequest
 from tierfit.schemas.generators import Count, Generator, Groups
 from tierfit.schemas.request import Request
@@ -305,7 +305,7 @@ class SearchResult(Record):
     candidates: list[Candidate]
 
 
-class StudyResult(Record):
+class StudyResult(Printable):
     """`request` holds the seed, so that running it again gives the same numbers."""
 
     request: StudyRequest

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import Note, Record
+from tierfit.result import Note, Printable, Record
 from tierfit.schemas.request import Request
 
 
@@ -42,7 +42,7 @@ class Correlation(Record):
     p_value: float | None = None
 
 
-class VarianceComponentsResult(Record):
+class VarianceComponentsResult(Printable):
     """Every variance, the residual last, and every correlation that was estimated."""
 
     level: float
