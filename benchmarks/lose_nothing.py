@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import mixed_load
+from tierfit.warmup import compile_core
 
 
 def main() -> None:
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the faults' order and moments")
     parser.add_argument("--runner", choices=["default", "celery"], help="left out: both")
     options, passed = parser.parse_args(), True
+    compile_core()  # or the faults would strike workers that are still compiling
     for runner in [options.runner] if options.runner else ["default", "celery"]:
         started = time.monotonic()
         start = mixed_load.celery_runner if runner == "celery" else mixed_load.default_runner
