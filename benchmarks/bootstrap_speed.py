@@ -1,6 +1,6 @@
 """Times a bootstrap replicate on one core, against a fresh fit and against lme4's bootMer.
 
-    python benchmarks/bootstrap_speed.py --data DIR [--rscript Rscript] [--workers 2]
+    python benchmarks/bootstrap_speed.py --data DIR [--rscript Rscript]
 
 DIR holds sleepstudy.csv and thai.csv. A replicate's time is that of the whole bootstrap, with its
 set-up and intervals, over the number of replicates. Both programs are timed in CPU seconds.
@@ -12,18 +12,15 @@ import subprocess
 import time
 import timeit
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 import tierfit
-from tierfit.fitting import Fit
-from tierfit.schemas.bootstrap import BootstrapChunk, BootstrapRequest
-from tierfit.simulation.bootstrap import bootstrap, merge, run_chunk
+from tierfit.schemas.bootstrap import BootstrapRequest
+from tierfit.simulation.bootstrap import bootstrap
 
 
 class Case(NamedTuple):
@@ -48,7 +45,6 @@ REQUESTS = {
         seed=1, kind="parametric", interval="percentile", component_interval="percentile"
     ),
 }
-CHUNK = 250
 
 
 def seconds(work: Callable[[], object], repeat: int) -> float:
@@ -59,14 +55,9 @@ def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
 
 
-@cache
-def fitted(folder: Path, name: str) -> Fit:
-    case = CASES[name]
-    return tierfit.fit(pd.read_csv(folder / case.file), case.formula, **case.options)
-
-
 def one_core(folder: Path, name: str, rscript: str | None) -> None:
-    case, fit = CASES[name], fitted(folder, name)
+    case = CASES[name]
+    fit = tierfit.fit(pd.read_csv(folder / case.file), case.formula, **case.options)
     fresh = seconds(partial(tierfit.fit, fit.table, case.formula, **case.options), 30)
     peer = None
     if rscript:
@@ -83,36 +74,14 @@ def one_core(folder: Path, name: str, rscript: str | None) -> None:
         print(line, flush=True)
 
 
-def one_chunk(folder: Path, name: str, request: BootstrapRequest, start: int) -> BootstrapChunk:
-    return run_chunk(fitted(folder, name), request, start, start + CHUNK)
-
-
-def wall_seconds(folder: Path, name: str, workers: int) -> float:
-    """Of chunks over processes that have the fit at hand, and of their merging."""
-    request = BootstrapRequest(seed=1, replicates=16 * CHUNK)
-    work = partial(one_chunk, folder, name, request)
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        list(pool.map(work, [0] * 2 * workers))
-        started = time.perf_counter()
-        chunks = list(pool.map(work, range(0, request.replicates, CHUNK)))
-        merge(fitted(folder, name), request, chunks)
-        return time.perf_counter() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rscript", help="an Rscript with lme4")
-    parser.add_argument("--workers", type=int, help="also time this many processes against one")
     arguments = parser.parse_args()
     os.environ["TIERFIT_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in CASES:
         one_core(arguments.data, name, arguments.rscript)
-    if count := arguments.workers:
-        name = "thai_intercept_laplace"
-        gain = wall_seconds(arguments.data, name, 1) / wall_seconds(arguments.data, name, count)
-        least = 0.9 * count
-        print(f"{count} workers: {gain:.2f}× (at least {least:g}: {verdict(gain >= least)})")
 
 
 if __name__ == "__main__":

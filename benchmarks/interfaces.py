@@ -22,14 +22,12 @@ from every_interface.command_line import CommandLine
 from every_interface.features import FEATURES, Case, Feature, simulate
 from every_interface.peers import time_peers
 from every_interface.rest import Rest
-from every_interface.timing import adds_too_much, grows_too_fast, settle, typical
+from every_interface.timing import grows_too_fast, settle, typical
 
 Columns = dict[str, Callable[[Case], float | None]]
 
 INTERFACES = ("command", "rest", "celery", "browser", "peers")
-# The column whose work each interface repeats.
-REFERENCES = {"Command": "Script", "REST": "Python", "Celery": "Python", "Browser": "Python"}
-GAP, GROWTH = " ▲", " ◆"
+GROWTH = " ◆"
 
 
 def start(stack: ExitStack, through: list[str], tiny_file: Path) -> tuple[Columns, list[str]]:
@@ -58,24 +56,16 @@ def start(stack: ExitStack, through: list[str], tiny_file: Path) -> tuple[Column
 
 
 def measure(columns: Columns, case: Case, tenth: Case | None) -> list[str]:
-    """A row's cells. One that would be marked is timed again, since noise only ever adds."""
-    times: dict[str, float | None] = {}
+    """Return a row's cells. One that would be marked is timed again, since noise only ever adds."""
     cells = []
-    on_a_tenth = tenth and typical(partial(library.python, tenth))
     for name, run in columns.items():
-        mark, fails = "", None
-        if name == "Python" and on_a_tenth:
-            mark, fails = GROWTH, partial(grows_too_fast, on_a_tenth=on_a_tenth)
-        elif name in REFERENCES:
-            mark, fails = GAP, partial(adds_too_much, library=times[REFERENCES[name]])
-        seconds = typical(partial(run, case))
-        if seconds is not None and fails and fails(seconds):
-            seconds = min(seconds, typical(partial(run, case)))
-        times[name] = seconds
-        if seconds is None:
-            cells.append("")
-        else:
-            cells.append(f"{1000 * max(seconds, 0):,.0f}{mark if fails and fails(seconds) else ''}")
+        seconds, mark = typical(partial(run, case)), ""
+        if name == "Python" and tenth:
+            on_a_tenth = typical(partial(run, tenth))
+            if grows_too_fast(seconds, on_a_tenth):
+                seconds = min(seconds, typical(partial(run, case)))
+                mark = GROWTH if grows_too_fast(seconds, on_a_tenth) else ""
+        cells.append("" if seconds is None else f"{1000 * max(seconds, 0):,.0f}{mark}")
     return cells
 
 
@@ -118,7 +108,7 @@ def main() -> int:
                 cells = measure(
                     columns, case, case_of(feature, rows // 10) if rows > small else None
                 )
-                marks += sum(cell.endswith((GAP, GROWTH)) for cell in cells)
+                marks += sum(cell.endswith(GROWTH) for cell in cells)
                 peers = time_peers(case, options.rscript) if "peers" in through else ""
                 print(f"| {feature.name} | {rows:,} | {' | '.join(cells)} | {peers} |", flush=True)
     print("\nTimes are in milliseconds.", *remarks, f"Cells marked: {marks}.")

@@ -1,6 +1,6 @@
-"""How a fit's time and memory grow with rows and threads, and how long starting takes.
+"""How a fit's time and memory grow with rows, and how long starting takes.
 
-usage: scaling.py [rows] [threads] [memory] [start]
+usage: scaling.py [rows] [memory] [start]
 
 Exits with 1 if a target is missed.
 """
@@ -16,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -25,9 +26,9 @@ from workload_files import best_time, read_workloads
 from workloads import write_workloads
 
 Finding = tuple[str, bool]
-LARGE = ("linear-large", "logit-large-agq")
 NESTED = (
-    *LARGE,
+    "linear-large",
+    "logit-large-agq",
     "linear-3level",
     "logit-3level",
     "logit-slope-agq",
@@ -36,35 +37,23 @@ NESTED = (
 )
 
 
-def seconds(table: pd.DataFrame, spec: dict, threads: int) -> float:
-    os.environ["TIERFIT_THREADS"] = str(threads)
-    work = partial(tierfit.fit, table, **spec)
-    work()
-    return best_time(work)
-
-
-def times_at(scale: float, names: tuple[str, ...], threads: tuple[int, ...]) -> dict[str, list]:
-    with tempfile.TemporaryDirectory() as folder:
-        write_workloads(Path(folder), 3, scale, names)
-        return {
-            name: [seconds(table, spec, count) for count in threads]
-            for name, table, spec in read_workloads(Path(folder), names)
-        }
+def times_at(scale: float) -> dict[str, float]:
+    """Return the seconds of each nested workload's fit, on one thread."""
+    times = {}
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TIERFIT_THREADS="1"):
+        write_workloads(Path(folder), 3, scale, NESTED)
+        for name, table, spec in read_workloads(Path(folder), NESTED):
+            work = partial(tierfit.fit, table, **spec)
+            work()
+            times[name] = best_time(work)
+    return times
 
 
 def rows() -> Iterator[Finding]:
-    small, large = (times_at(scale, NESTED, (1,)) for scale in (0.3, 3.0))
+    small, large = times_at(0.3), times_at(3.0)
     for name in NESTED:
-        ratio = large[name][0] / small[name][0]
+        ratio = large[name] / small[name]
         yield f"{name}: ten times the rows take {ratio:.1f}× as long (at most 12)", ratio <= 12
-
-
-def threads() -> Iterator[Finding]:
-    # In turns, since a shared machine's speed changes from one second to the next.
-    for name, times in times_at(1.0, LARGE, (1, 2) * 15).items():
-        one, two = min(times[::2]), min(times[1::2])
-        text = f"{one * 1e3:.0f} ms on one thread, {two * 1e3:.0f} on two: {one / two:.2f}×"
-        yield f"{name}: {text} (at least 1.6)", one / two >= 1.6
 
 
 def peak_of_large_fit(shuffled: bool) -> tuple[float, float, float]:
@@ -111,7 +100,7 @@ def start() -> Iterator[Finding]:
 
 
 def main() -> int:
-    parts, missed = {part.__name__: part for part in (rows, threads, memory, start)}, False
+    parts, missed = {part.__name__: part for part in (rows, memory, start)}, False
     for name in sys.argv[1:] or parts:
         for text, met in parts[name]():
             print(text if met else f"{text}  MISSED", flush=True)

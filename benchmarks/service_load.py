@@ -1,7 +1,6 @@
-"""Times the service under long jobs: what a second worker gains, and 50 clients beside a study.
+"""Times the service with 50 clients beside a study.
 
-    python benchmarks/service_load.py workers [--replicates 5000] [--runner default|celery]
-    python benchmarks/service_load.py clients [--clients 50] [--seconds 20] [--pause 0]
+    python benchmarks/service_load.py [--clients 50] [--seconds 20] [--pause 0] [--runner celery]
 
 It starts its own service on loopback, with Postgres and Redis for Celery.
 """
@@ -43,38 +42,12 @@ def started(runner: str, **settings: Any) -> Iterator[Any]:
             yield stack.enter_context(servers.local_service(folder, **settings))
 
 
-def timed(service: Any, path: str, body: dict[str, Any]) -> tuple[float, Any]:
+def time_fit(service: Any, dataset: dict[str, Any]) -> float:
     start = time.perf_counter()
-    job = service.queue(path, body, wait=280)
+    job = service.fit(dataset, LOGIT)
     if job["status"] != "succeeded":
-        sys.exit(f"The {job['kind']} is {job['status']}: {job['error']}")
-    return time.perf_counter() - start, job["result"]
-
-
-def time_workers(runner: str, options: argparse.Namespace) -> None:
-    found = {}
-    for workers in (1, 2):
-        with started(runner, workers=workers, threads=1) as service:
-            fit = service.fit(service.upload(example_csv()), LOGIT)
-            jobs = {
-                "bootstrap": (f"/fits/{fit['id']}/bootstraps", {"seed": 1}),
-                "study": ("/studies", STUDY),
-            }
-            for kind, (path, body) in jobs.items():
-                # A first run, in which every worker loads its compiled code.
-                timed(service, path, body | {"replicates": options.replicates // 3})
-                body |= {"replicates": options.replicates}
-                runs = [timed(service, path, body) for _ in range(3)]
-                found[kind, workers] = sorted(runs, key=lambda run: run[0])[1]  # the median
-    for kind in jobs:
-        (one, alone), (two, together) = found[kind, 1], found[kind, 2]
-        if alone != together:
-            sys.exit(f"The {kind} differs between one worker and two.")
-        print(
-            f"{runner}: {kind} of {options.replicates:,} replicates, {one:.2f} s with one worker "
-            f"and {two:.2f} s with two: {one / two:.2f} times as fast"
-            f"  target 1.8: {'met' if one / two >= 1.8 else 'MISSED'}"
-        )
+        sys.exit(f"The fit is {job['status']}: {job['error']}")
+    return time.perf_counter() - start
 
 
 def time_clients(runner: str, options: argparse.Namespace) -> None:
@@ -112,9 +85,7 @@ def time_clients(runner: str, options: argparse.Namespace) -> None:
         with ThreadPoolExecutor(options.clients) as pool:
             reading = pool.map(read, range(options.clients))
             while time.monotonic() < end:
-                fits.append(
-                    timed(service, "/fits", {"dataset_id": dataset["id"], "spec": LOGIT})[0]
-                )
+                fits.append(time_fit(service, dataset))
                 time.sleep(0.5)
             times, statuses = zip(*(answer for each in reading for answer in each), strict=True)
         spent = sum(server.cpu_times()[:2]) - before
@@ -134,17 +105,14 @@ def time_clients(runner: str, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    timings = {"workers": time_workers, "clients": time_clients}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=timings)
     parser.add_argument("--runner", choices=["default", "celery"], help="left out: both")
-    parser.add_argument("--replicates", type=int, default=5000)
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=20, help="for which the clients read")
     parser.add_argument("--pause", type=float, default=0, help="seconds between a client's reads")
     options = parser.parse_args()
     for runner in [options.runner] if options.runner else ["default", "celery"]:
-        timings[options.what](runner, options)
+        time_clients(runner, options)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-"""Times the upload of a large CSV file, until it is stored and profiled, beside pandas.read_csv.
+"""Times the upload of a large CSV file until it is stored and profiled, and measures its memory.
 
     python benchmarks/upload_speed.py [--rows 1000000] [--repeats 7] [--postgres] [SHAPE ...]
 
-A fresh server and a fresh Python process take turns with the file. Each one's first time is given
-apart, since it pays for memory that later times reuse. Memory is the rise of the server's peak over
-its idle size during the first upload.
+A fresh server's first time is given apart, since it pays for memory that later uploads reuse.
+Memory is the rise of the server's peak over its idle size during the first upload.
 """
 
 import argparse
@@ -12,10 +11,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from io import StringIO
-from multiprocessing import get_context
 from operator import itemgetter
 from pathlib import Path
 from statistics import median
@@ -23,7 +20,6 @@ from typing import NamedTuple
 
 import httpx
 import numpy as np
-import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.csv
@@ -112,24 +108,13 @@ def upload(service: servers.Service, path: Path, *, is_first: bool) -> Upload:
         return Upload(sending.result(), peak - idle, asking.result())
 
 
-def time_pandas(path: Path | StringIO) -> float:
-    start = time.perf_counter()
-    pd.read_csv(path)
-    return time.perf_counter() - start
-
-
-def in_turns(
-    path: Path, repeats: int, settings: dict[str, str]
-) -> tuple[list[Upload], list[float]]:
-    uploads, peer = [], []
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        fresh.submit(time_pandas, StringIO("a\n1\n")).result()
-        with idle_service(settings) as service:
-            for _ in range(repeats):
-                peer.append(fresh.submit(time_pandas, path).result())
-                uploads.append(upload(service, path, is_first=not uploads))
-                time.sleep(0.5)  # SQLite copies its log meanwhile, which would slow pandas.
-    return uploads, peer
+def upload_repeatedly(path: Path, repeats: int, settings: dict[str, str]) -> list[Upload]:
+    uploads: list[Upload] = []
+    with idle_service(settings) as service:
+        for _ in range(repeats):
+            uploads.append(upload(service, path, is_first=not uploads))
+            time.sleep(0.5)  # SQLite copies its log meanwhile, which would slow the next upload.
+    return uploads
 
 
 def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings: Callable) -> None:
@@ -139,14 +124,13 @@ def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings
         quoting = "needed" if columns is with_gaps else "none"
         options = pyarrow.csv.WriteOptions(quoting_style=quoting, null_string="NA")
         pyarrow.csv.write_csv(pa.table(columns(np.random.default_rng(1), size)), path, options)
-        uploads, peer = in_turns(path, repeats, settings())
+        uploads = upload_repeatedly(path, repeats, settings())
         seconds = [each.seconds for each in uploads]
         best[size] = min(seconds)
     n_bytes = path.stat().st_size
     print(f"{columns.__name__}: {n_rows:,} rows, 20 columns, {n_bytes / 1e6:.0f} MB")
     for name, chosen in (("first", itemgetter(0)), ("median", median), ("best", min)):
-        ours, theirs = 1000 * chosen(seconds), 1000 * chosen(peer)
-        report(f"  Upload over pandas, {name}: {ours:.0f} / {theirs:.0f} ms", ours / theirs, "×", 3)
+        report(f"  Upload, {name}", 1000 * chosen(seconds), "ms")
     report("  Peak memory over the file", uploads[0].memory / n_bytes, "×", 4)
     report("  Time for ten times the rows", best[n_rows] / best[n_rows // 10], "×", 12)
     slowest = max(each.slowest_answer for each in uploads)

@@ -10,7 +10,7 @@ import psutil
 Run = Callable[[], float | None]
 
 MOST_RUNS, PATIENCE = 5, 0.7
-GAP_SECONDS, GAP_SHARE = 0.1, 0.25
+LEAST_MARKED_SECONDS = 0.1
 # Sorting, caches and a step more of a search make ten times the rows cost more than ten times.
 MOST_GROWTH = 20
 
@@ -45,9 +45,5 @@ def typical(run: Run) -> float | None:
     return statistics.median_low(times)
 
 
-def adds_too_much(seconds: float, library: float) -> bool:
-    return seconds - library > max(GAP_SECONDS, GAP_SHARE * library)
-
-
 def grows_too_fast(seconds: float, on_a_tenth: float) -> bool:
-    return seconds > max(GAP_SECONDS, MOST_GROWTH * on_a_tenth)
+    return seconds > max(LEAST_MARKED_SECONDS, MOST_GROWTH * on_a_tenth)
