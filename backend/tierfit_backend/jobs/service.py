@@ -3,7 +3,6 @@ import json
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 from anyio import to_thread
@@ -122,7 +121,10 @@ def get_job(context: Context, *, job_id: str, kind: Kind = ANY, with_result: boo
 
 
 def job_as_json(context: Context, *, job_id: str, kind: Kind, summary: type[JobSummary]) -> bytes:
-    """The summary and the `result` as it was stored, which may hold millions of numbers."""
+    """Return the job's summary as JSON, with its `result` spliced in as it was stored.
+
+    A result may hold millions of numbers, and parsing them would take longer than all the rest.
+    """
     with context.database.reading() as session:
         job = context.caller.find(
             session, Job, job_id, _is_of(kind), noun=kind.noun, options=_WITH_TEXT
@@ -202,9 +204,7 @@ def find_job(
     )
 
 
-@lru_cache
 def _is_of(kind: Kind) -> ColumnElement[bool]:
-    """The same object each time, so that `access` can keep its statement."""
     if kind == ANY:
         return Job.parent_id.is_(None)
     return or_(false(), *(Job.kind == name for name in kind.names))
