@@ -16,18 +16,17 @@ import sys
 import time
 import traceback
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
+from typing import Any, assert_never
 
 import numpy as np
 import pandas as pd
 
 import tierfit
-from tierfit.estimation.objective import (
-    objective_of,
-)
+from tierfit.estimation.objective import objective_of
 from tierfit.estimation.optimiser import examine, maximise
+from tierfit.families import FAMILIES, Family, Support
 
-FAMILIES = ("gaussian", "binomial", "ordinal", "multinomial", "poisson", "negative_binomial")
 STRUCTURES = {
     "(1 | g)": 0.4,
     "(1 + x | g)": 0.25,
@@ -39,9 +38,34 @@ RESTARTS = 3
 BETTER = 1e-4
 
 
+def draw_outcome(
+    family: Family, predictor: Callable[[], np.ndarray], rng: np.random.Generator
+) -> np.ndarray:
+    """Return an outcome with the family's support. Each call of `predictor` draws new effects."""
+    eta = predictor()
+    match family.support:
+        case Support.REAL:
+            return eta + rng.normal(size=eta.size)
+        case Support.POSITIVE:
+            shape = rng.choice([0.3, 2.0, 50.0])
+            return rng.gamma(shape, np.exp(eta) / shape)
+        case Support.COUNTS:
+            shape = rng.choice([0.5, 3.0, 1e6]) if "dispersion" in family.parameters else 1e6
+            return rng.poisson(np.exp(eta + 1) * rng.gamma(shape, 1 / shape, eta.size))
+        case Support.SUCCESSES:
+            return np.digitize(eta + rng.logistic(size=eta.size), [0])
+        case Support.ORDERED_CATEGORIES:
+            return np.digitize(eta + rng.logistic(size=eta.size), [-1, 0, 1.5])
+        case Support.UNORDERED_CATEGORIES:
+            utilities = np.array([0 * eta, eta, predictor()]) + rng.gumbel(size=(3, eta.size))
+            return utilities.argmax(axis=0)
+    assert_never(family.support)
+
+
 def simulate(number: int) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Return a data set and the keys of its specification. The families take turns."""
     rng = np.random.default_rng([2027, number])
-    family = FAMILIES[number % len(FAMILIES)]
+    family = list(FAMILIES.values())[number % len(FAMILIES)]
     structure = rng.choice(list(STRUCTURES), p=list(STRUCTURES.values()))
     n_groups = rng.integers(5, 21)
     g = np.repeat(np.arange(n_groups), 1 + rng.poisson(rng.choice([3, 8, 20]), n_groups))
@@ -56,21 +80,15 @@ def simulate(number: int) -> tuple[pd.DataFrame, dict[str, Any]]:
         eta += 0.5 * effect(g) * x if "x" in structure else 0.0
         return eta + (effect(3 * g + h) if "/" in structure else effect(c) * ("c)" in structure))
 
-    eta, spec = predictor(), {"formula": f"y ~ x + w + {structure}", "family": family}
-    if family == "gaussian":
-        y = eta + rng.normal(size=n)
-        spec["method"] = rng.choice(["reml", "ml"])
-    elif family in ("binomial", "ordinal"):
-        y = np.digitize(eta + rng.logistic(size=n), [0] if family == "binomial" else [-1, 0, 1.5])
-        spec["link"] = rng.choice(["logit", "logit", "probit", "cloglog"])
-    elif family == "multinomial":
-        y = (np.array([0 * eta, eta, predictor()]) + rng.gumbel(size=(3, n))).argmax(axis=0)
-    else:
-        spread = rng.choice([0.5, 3.0, 1e6]) if family == "negative_binomial" else 1e6
-        y = rng.poisson(np.exp(eta + 1) * rng.gamma(spread, 1 / spread, n))
+    y = draw_outcome(family, predictor, rng)
+    spec = {"formula": f"y ~ x + w + {structure}", "family": family.name}
+    if len(family.links) > 1:
+        spec["link"] = rng.choice([family.links[0], *family.links])  # the usual one twice as often
     # Quadrature in four dimensions would take most of the whole run's time.
-    heavy = family == "multinomial" and structure != "(1 | g)"
-    if family != "gaussian" and (heavy or rng.random() < 0.5):
+    heavy = family.support is Support.UNORDERED_CATEGORIES and structure != "(1 | g)"
+    if family.is_linear:
+        spec["method"] = rng.choice(["reml", "ml"])
+    elif heavy or rng.random() < 0.5:
         spec["method"] = "laplace"
     return pd.DataFrame({"y": y, "x": x, "w": w, "g": g, "h": h, "c": c}), spec
 

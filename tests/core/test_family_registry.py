@@ -16,6 +16,7 @@ import pytest
 from copied_family import COPY, ORIGINAL
 
 from analysed_models import SPECS
+from references import SIMULATED_CASES
 from tierfit.analyses import ANALYSES
 from tierfit.families import FAMILIES, Family
 from tierfit.families.kernels import FamilyKernel
@@ -37,6 +38,10 @@ def test_few_files_name_a_family():
     ]
     found = [path for path in sources if naming.search(path.read_text(encoding="utf-8"))]
     assert 0 < len(found) <= 8, found
+
+
+def test_every_family_has_simulated_reference_cases():
+    assert {case["spec"]["family"] for case in SIMULATED_CASES} == set(FAMILIES)
 
 
 def test_a_description_must_give_every_field():

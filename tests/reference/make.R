@@ -46,6 +46,8 @@ simulate_pupils <- function() {
     pupil_weight = runif(n, 0.5, 2),
     school_weight = runif(24, 1, 3)[school]
   )
+  # A new column is drawn last, so that the others keep their values.
+  pupils$cost <- rgamma(n, shape = 3, scale = exp(eta / 2 + 2) / 3)
   rapply(pupils, round, "numeric", how = "replace", digits = 3)
 }
 
@@ -58,7 +60,7 @@ for (group in c("school", "room", "rater")) pupils[[group]] <- factor(pupils[[gr
 TOLERANCE <- list(log_likelihood = 1e-4, estimate = 0.002, se = 0.005, covariance = 0.005, df = 0.01)
 USUAL_LINKS <- c(
   gaussian = "identity", binomial = "logit", ordinal = "logit", multinomial = "logit",
-  poisson = "log", negative_binomial = "log"
+  poisson = "log", negative_binomial = "log", gamma = "log"
 )
 
 # `program` returns the figures for a specification, and `...` are that specification's other keys.
@@ -146,7 +148,12 @@ cases <- list(
   case("negative_binomial_uncorrelated", by_glmmtmb, model("visits", UNCORRELATED),
        "negative_binomial", "laplace"),
   case("negative_binomial_crossed", by_glmmtmb, model("visits", CROSSED), "negative_binomial",
-       "laplace")
+       "laplace"),
+
+  case("gamma_single_level", by_glmmtmb, "cost ~ x + f", "gamma", "ml"),
+  case("gamma_slope", by_glmmtmb, model("cost", SLOPE), "gamma", "laplace"),
+  case("gamma_three_levels", by_glmmtmb, model("cost", NESTED), "gamma", "laplace"),
+  case("gamma_crossed", by_glmmtmb, model("cost", CROSSED), "gamma", "laplace")
 )
 
 # A case on each line, so that a new one changes no other.

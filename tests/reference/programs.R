@@ -120,13 +120,16 @@ by_glmer <- function(spec) {
 }
 
 by_glmmtmb <- function(spec) {
-  has_dispersion <- spec$family == "negative_binomial"
-  family <- if (has_dispersion) glmmTMB::nbinom2 else match.fun(spec$family)
+  family <- switch(spec$family,
+    negative_binomial = glmmTMB::nbinom2, gamma = Gamma, match.fun(spec$family)
+  )
   fit <- glmmTMB::glmmTMB(as.formula(spec$formula), pupils, family(spec$link))
   found_by(
     "glmmTMB", fit,
     fixed = coefficient_rows(glmmTMB::fixef(fit)$cond, sqrt(diag(vcov(fit)$cond))),
-    random = random_blocks(glmmTMB::VarCorr(fit)$cond), dispersion = if (has_dispersion) sigma(fit)
+    random = random_blocks(glmmTMB::VarCorr(fit)$cond),
+    # For the gamma family, `sigma` is the coefficient of variation, and tierfit gives the shape.
+    dispersion = switch(spec$family, negative_binomial = sigma(fit), gamma = 1 / sigma(fit)^2)
   )
 }
 
