@@ -6,6 +6,7 @@ from designs import pupils
 from assessment_tables import assessment
 from tierfit import InputError, describe_table
 from tierfit.schemas.overview import OverviewRequest
+from tierfit.tables import hierarchy
 
 
 def groupings(table, **keys):
@@ -64,3 +65,13 @@ def test_preview_and_distributions():
     assert (few.labels, few.counts) == (["1", "2.5"], [50, 25])
     assert whole.counts == wide.counts == [5] * 20 and whole.edges[:2] == [-0.5, 4.5]
     assert (sum(text.counts), text.n_other, empty.counts) == (80, 20, [])
+
+
+@pytest.mark.parametrize("odd_row", [None, 1, hierarchy._FIRST_ROWS + 501])
+def test_one_odd_row_among_the_first_or_after_them_changes_a_columns_level(odd_row):
+    school = np.arange(2 * hierarchy._FIRST_ROWS) // 32
+    table = pd.DataFrame({"school": school, "budget": school + 0.5})
+    if odd_row:
+        table.loc[odd_row, "budget"] = 0.25
+    budget = describe_table(table).columns[1]
+    assert budget.level == (None if odd_row else "school")
