@@ -1,1 +1,14 @@
-"""Files to typed tables, and what is in their columns."""
+"""Tables: reading a data file, describing it, and making a new table from it.
+
+`read.read_table` takes a file through these stages:
+
+1. `source` and `gzipped` give its bytes, its format and, for text, UTF-8.
+2. `delimited`, or a reader in `formats/`, gives its `Contents`: the names and the raw cells. For
+   text, `layout` finds the separator and header, `footer` the last row, and `pieces` parses.
+3. `decimal_marks` and `missing` settle what the cells' spellings mean.
+4. `columns`, `labelled` and `dates` turn each column into numbers, labels or times.
+5. `codebook` joins them to a DataFrame, and `reading_notes` says what was decided.
+
+`profile` and `overview` describe a table, `prepare` applies the `steps/`, and `stored` is the form
+in which the service keeps it.
+"""

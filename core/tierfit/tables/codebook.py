@@ -30,6 +30,7 @@ def table_of(columns: Mapping[str, Column]) -> pd.DataFrame:
 
 
 def labels_of(values: pd.Categorical) -> pa.Array:
+    """Return the categories as an Arrow array of strings, in their order."""
     return pa.table({"": values.categories.astype(str)})[0].cast(pa.string()).combine_chunks()
 
 

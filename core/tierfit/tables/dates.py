@@ -74,15 +74,15 @@ def with_written_times(
 
 def without_times(column: Column, marks: Collection[str]) -> tuple[Column, dict[str, int]]:
     """Return dates or durations without those that the marks spell, and each mark's rows."""
-    found: dict[str, int] = {}
+    n_rows: dict[str, int] = {}
     for mark in sorted(marks) if kind_of_time(column.values) else ():
         time = read_times([mark], "day_first")
         is_mark = in_days(column.values) == in_days(time)[0]
         if kind_of_time(time) == kind_of_time(column.values) and is_mark.any():
-            found[mark] = int(is_mark.sum())
+            n_rows[mark] = int(is_mark.sum())
             column = column.take(np.where(is_mark, -1, np.arange(is_mark.size)))
             column.missing_codes = (*column.missing_codes, mark)
-    return column, found
+    return column, n_rows
 
 
 def _written(column: Column) -> pd.Categorical | None:

@@ -29,6 +29,7 @@ _END_OF_ROW = re.compile(rb"(?<=[^\r\n])[\r\n]")
 
 
 def read_delimited(text: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
+    """Return the names and cells of UTF-8 text, and add to `notes` what was left out or filled."""
     layout = find_layout(text, options)
     # R quotes its names and labels, and leaves only a missing NA bare.
     quotes_labels = (
@@ -114,7 +115,7 @@ def _count_line_ends(text: bytes, start: int, end: int) -> int:
 
 
 def _even_rows(rows: bytes, layout: Layout, options: ReadOptions, notes: list[Note]) -> bytes:
-    """The rows rewritten with one field for each column, or the line that cannot be."""
+    """Return the rows with one field for each column, or refuse the first that cannot have it."""
     width = len(layout.names)
     n_named = max((j + 1 for j, name in enumerate(layout.names) if name), default=width)
     even = io.BytesIO()

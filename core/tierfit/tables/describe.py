@@ -33,7 +33,7 @@ _WITH_UNIT = r"^[-+(]?[$€£¥]? ?[-+]?[0-9][0-9., ]*(%|[$€£¥]|\)|-)?$"
 
 
 def describe_column(name: str, column: Column) -> dict[str, Any]:
-    """The fields of a `ColumnProfile`."""
+    """Return the fields of the column's `ColumnProfile`."""
     values = pd.Series(column.values, copy=False)
     if pd.api.types.is_numeric_dtype(values):
         details = _describe_numbers(name, *_tally(values))
@@ -61,7 +61,7 @@ def describe_column(name: str, column: Column) -> dict[str, Any]:
 
 
 def _tally(column: pd.Series) -> tuple[Floats, Ints]:
-    """The distinct values in order, with NaN last, and how often each occurs."""
+    """Return the distinct values in order, with NaN last, and how often each occurs."""
     values = column.to_numpy(None if isinstance(column.dtype, np.dtype) else np.float64)
     # Sorting in half precision is slow, and in double precision takes twice the memory.
     exact_type = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64

@@ -12,6 +12,7 @@ Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 def as_frame(table: Table) -> pd.DataFrame:
+    """Return the DataFrame itself, or the table in the file."""
     if isinstance(table, str | PathLike):
         from tierfit.tables.read import read_table  # its libraries are slow to import
 

@@ -21,7 +21,7 @@ _DAMAGED = "The gzip file is damaged or incomplete"
 
 
 def unpacked(content: bytes, options: ReadOptions) -> bytes:
-    """Content that is not gzipped is given back as it is."""
+    """Return the content of a gzip file, or any other content as it is."""
     if not _is_gzipped(content):
         return content
     blocks = _blocks(content)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,14 +47,16 @@ class _Groups:
         return ":".join(self.columns)
 
     def has_one_value(self, values: Floats) -> bool:
-        """Whether no group has two values. Most columns that vary show it in their first rows."""
+        """Whether some group has a value, and none has two."""
+        # Most columns that vary show it in their first rows, which spares a pass over all.
         for rows in (slice(_FIRST_ROWS), slice(None)):
             codes, some = self.codes[rows], values[rows]
-            if not (known := (codes >= 0) & ~np.isnan(some)).all():
-                codes, some = codes[known], some[known]
-            one_each = np.empty(self.size)
-            one_each[codes] = some
-            if (one_each[codes] != some).any():
+            is_known = (codes >= 0) & ~np.isnan(some)
+            if not is_known.all():
+                codes, some = codes[is_known], some[is_known]
+            last_value = np.empty(self.size)
+            last_value[codes] = some
+            if (last_value[codes] != some).any():
                 return False
         return bool(codes.size)
 
@@ -66,11 +69,20 @@ class _Groups:
 
 @dataclass(frozen=True)
 class Grouping(_Groups):
+    """Groups with the description that an overview shows."""
+
     summary: LikelyGrouping
 
 
+class _Likeness(NamedTuple):
+    """How strongly a column looks like groups, from 0 for not at all, and how many it has."""
+
+    score: int
+    n_groups: int
+
+
 def plain_values(column: pd.Series) -> Floats:
-    """Numbers that are equal where the column's values are, and NaN where it has none."""
+    """Return numbers that are equal where the column's values are, and NaN where it has none."""
     if column.dtype.kind == "f":
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind in "iu" and not column.hasnans:
@@ -83,20 +95,22 @@ def plain_values(column: pd.Series) -> Floats:
 
 
 def find_groupings(table: Mapping[str, pd.Series], chosen: list[str] | None) -> list[Grouping]:
-    """The groups in the chosen columns, or else the likely ones, from the fewest to the most."""
+    """Return the groups in the chosen columns, or else the likely ones, the fewest first."""
     if chosen is None:
-        found = _likely(table)
+        candidates = _likely(table)
     else:
         names = list(dict.fromkeys(chosen))
         places_of(names, list(table))
         coded = (_coded((name,), plain_values(table[name])) for name in names)
-        found = [groups for groups in coded if groups.size]
-    found = sorted(_with_reused_labels(found), key=lambda groups: groups.size)
-    inside = {(a.name, b.name) for a in found for b in found if a is not b and a.lies_in(b)}
+        candidates = [groups for groups in coded if groups.size]
+    candidates = sorted(_with_reused_labels(candidates), key=lambda groups: groups.size)
+    inside = {
+        (a.name, b.name) for a in candidates for b in candidates if a is not b and a.lies_in(b)
+    }
     groupings = []
-    for groups in found:
+    for groups in candidates:
         sizes = np.bincount(groups.codes + 1)[1:]
-        others = [other.name for other in found if other is not groups]
+        others = [other.name for other in candidates if other is not groups]
         summary = LikelyGrouping(
             name=groups.name,
             columns=list(groups.columns),
@@ -118,8 +132,8 @@ def _coded(columns: tuple[str, ...], values: Floats) -> _Groups:
     codes, known = np.full(values.size, -1, np.intp), np.isfinite(values)
     if not known.any():
         return _Groups(columns, codes, 0)
-    codes[known], found, _ = distinct(values[known])
-    return _Groups(columns, codes, found.size)
+    codes[known], labels, _ = distinct(values[known])
+    return _Groups(columns, codes, labels.size)
 
 
 def _is_named_as_a_unit(name: str) -> bool:
@@ -128,73 +142,81 @@ def _is_named_as_a_unit(name: str) -> bool:
 
 def _likely(table: Mapping[str, pd.Series]) -> list[_Groups]:
     """A column needs a unit's name, many labels, or rows that lie together by its values."""
-    items = list(table.items())
-    ranked = sorted(
-        (each for each in in_parallel(lambda item: _weigh(*item), items) if each[0]),
-        key=lambda each: (-each[0], -each[1]),
-    )
+    weighed = in_parallel(lambda name: _weigh(name, table[name]), list(table))
+    likeness = dict(zip(table, weighed, strict=True))
+    ranked = [name for name in table if likeness[name].score]
+    ranked.sort(key=likeness.__getitem__, reverse=True)
     kept: list[_Groups] = []
     labels: list[_Groups] = []
-    for _, _, name in ranked[:_MOST_COMPARED]:
+    for name in ranked[:_MOST_COMPARED]:
         groups = _coded((name,), plain_values(table[name]))
         is_label = _is_named_as_a_unit(name) or table[name].dtype.kind not in "iuf"
         if not _adds_nothing(groups, kept, is_label=is_label):
             kept.append(groups)
-            labels += [groups] * is_label
+            if is_label:
+                labels.append(groups)
         if len(kept) == _MOST_GROUPINGS:
             break
     if not 1 < len(labels) < len(kept):
         return kept
     # Where each country numbers its schools from 1, only both columns show what a size describes.
-    whole, names = _with_reused_labels(labels), {each.name for each in labels}
-    return [g for g in kept if g.name in names or not _adds_nothing(g, whole, is_label=False)]
+    whole = _with_reused_labels(labels)
+    names = {groups.name for groups in labels}
+    return [
+        groups
+        for groups in kept
+        if groups.name in names or not _adds_nothing(groups, whole, is_label=False)
+    ]
 
 
 def _adds_nothing(groups: _Groups, others: list[_Groups], *, is_label: bool) -> bool:
-    """As a second name for the same groups, or a number that describes them, such as their size.
+    """Whether a column only renames other groups, or describes them as their size does.
 
-    The districts' numbers differ in lying in runs.
+    Numbers that stand for larger groups, such as districts, differ from those in lying in runs.
     """
     in_runs = groups.size >= 2 * _FEWEST_GROUPS and _lie_together(groups)
-    return any(
-        other.lies_in(groups)
-        and not (other.size > groups.size if is_label else in_runs and other.size > 2 * groups.size)
-        for other in others
-    )
+
+    def is_a_level_above(other: _Groups) -> bool:
+        if is_label:
+            return other.size > groups.size
+        return in_runs and other.size > 2 * groups.size
+
+    return any(other.lies_in(groups) and not is_a_level_above(other) for other in others)
 
 
 def _lie_together(groups: _Groups) -> bool:
     return bool(1 + np.count_nonzero(groups.codes[1:] != groups.codes[:-1]) <= 1.1 * groups.size)
 
 
-def _weigh(name: str, column: pd.Series) -> tuple[int, int, str]:
-    """How strongly a column looks like groups (0 for not at all), and how many it has."""
-    values, named = plain_values(column), _is_named_as_a_unit(name)
+def _weigh(name: str, column: pd.Series) -> _Likeness:
+    """A unit's name outweighs rows that lie together, and those outweigh many labels."""
+    values = plain_values(column)
+    named = _is_named_as_a_unit(name)
     head = values[:_FIRST_ROWS]
     if not named and (np.floor(head) < head).any():
-        return 0, 0, name
+        return _Likeness(0, 0)
     groups = _coded((name,), values)
     n_rows = np.count_nonzero(groups.codes >= 0)
     if groups.size < 2 or 1.1 * groups.size > n_rows:
-        return 0, 0, name
+        return _Likeness(0, 0)
     repeats = groups.size >= _FEWEST_GROUPS and 1.5 * groups.size <= n_rows
     together = repeats and _lie_together(groups)
     many_labels = repeats and column.dtype.kind not in "iuf" and groups.size >= 2 * _FEWEST_GROUPS
     # Two or three values called `group` are more often the arms of a study.
     is_numbered = column.dtype.kind in "iuf" or all(len(str(v)) < 3 for v in column[:100].dropna())
     named &= groups.size >= _FEWEST_GROUPS or (is_numbered and bool(_SMALL_UNIT.search(name)))
-    return int(4 * named + 2 * together + many_labels), groups.size, name
+    return _Likeness(int(4 * named + 2 * together + many_labels), groups.size)
 
 
-def _with_reused_labels(found: list[_Groups]) -> list[_Groups]:
+def _with_reused_labels(candidates: list[_Groups]) -> list[_Groups]:
     """Classes numbered 1, 2, 3 in every school become school:class.
 
     The sign is that the rows of each combination lie together, or that there are too few labels
     for a factor of their own. Items that every subject answers once show neither.
     """
-    found = list(found)
-    for at, inner in enumerate(found):
-        for outer in sorted(found, key=lambda groups: -groups.size):
+    candidates = list(candidates)
+    for at, inner in enumerate(candidates):
+        for outer in sorted(candidates, key=lambda groups: -groups.size):
             if outer is inner or len(inner.columns) > 1 or inner.columns[0] in outer.columns:
                 continue
             if inner.lies_in(outer) or outer.lies_in(inner):
@@ -206,9 +228,8 @@ def _with_reused_labels(found: list[_Groups]) -> list[_Groups]:
             n_rows = np.count_nonzero(both.codes >= 0)
             if not both.size or (5 * both.size < outer.size * inner.size and not in_blocks):
                 continue
-            if (
-                in_blocks or inner.size < _FEWEST_GROUPS <= outer.size
-            ) and 1.5 * both.size <= n_rows:
-                found[at] = both
+            has_few_labels = inner.size < _FEWEST_GROUPS <= outer.size
+            if (in_blocks or has_few_labels) and 1.5 * both.size <= n_rows:
+                candidates[at] = both
                 break
-    return found
+    return candidates

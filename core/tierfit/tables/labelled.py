@@ -26,21 +26,21 @@ def type_numbers(cells: pa.Array, file: Declarations, marks: DeclaredMarks) -> T
     }
     ranges = [(float(low), float(high)) for low, high in file.missing]
     ranges += [(code, code) for code in _codes_meant(marks, labels) if file.takes_codes]
-    found: dict[str, int] = {}
+    n_missing: dict[str, int] = {}
     for low, high in ranges:
         if (is_code := (values >= low) & (values <= high)).any():
-            found[_spelt(low, high)] = int(is_code.sum())
+            n_missing[_spelt(low, high)] = int(is_code.sum())
             values[is_code] = np.nan
     if file.time:
         times = file.time.times(values)
         odd_rows = np.flatnonzero(np.isnat(times) & ~np.isnan(values))
-        return TypedColumn(times, declared_found=found, odd_rows=odd_rows.tolist())
+        return TypedColumn(times, declared_found=n_missing, odd_rows=odd_rows.tolist())
     labels = {
         code: labels[code].strip() or label_of(code)
         for code in sorted(filter(np.isfinite, labels))
         if not any(low <= code <= high for low, high in ranges)
     }
-    return replace(_by_labels(values, labels), declared_found=found)
+    return replace(_by_labels(values, labels), declared_found=n_missing)
 
 
 def numbers_behind(column: Column) -> Column:
@@ -106,6 +106,7 @@ def _as_shown(places: np.ndarray, labels: list[str]) -> TypedColumn:
 
 
 def type_categories(cells: pa.DictionaryArray, marks: DeclaredMarks) -> TypedColumn:
+    """Return a file's declared categories in their order, without those that are missing marks."""
     labels = pd.Index(cells.dictionary.to_pylist())
     kept = labels[labels.notna() & ~labels.isin([*marks.missing, ""])].unique()
     codes = np.append(kept.get_indexer(labels), -1)[cells.indices.fill_null(-1).to_numpy()]
@@ -134,6 +135,7 @@ def with_labels(cells: pa.Array, file: Declarations) -> tuple[pa.Array, dict[str
 
 
 def declared_missing(file: Declarations) -> list[str]:
+    """Return the missing codes and ranges that the file declares, as text."""
     return [_spelt(low, high) for low, high in file.missing]
 
 

@@ -26,17 +26,22 @@ _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
 class Row(NamedTuple):
+    """A row's cells, and the lines of the file that it spans."""
+
     first_line: int
     last_line: int
     cells: list[str]
 
     @property
     def n_filled(self) -> int:
+        """The number of cells that are not empty."""
         return sum(map(bool, self.cells))
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The separator, the columns' names, and the lines of the header and of the first row."""
+
     separator: str
     names: list[str]
     header_line: int
@@ -45,6 +50,7 @@ class Layout:
 
 
 def find_layout(text: bytes, options: ReadOptions) -> Layout:
+    """Return the layout that the first rows show, or refuse one that is in doubt."""
     hint = _EXCEL_HINT.match(text)
     top = options.header_row or (2 if hint else 1)
     if options.header_row == 0:
@@ -85,7 +91,7 @@ def find_layout(text: bytes, options: ReadOptions) -> Layout:
 
 
 def split_rows(text: bytes, separator: str, first_line: int, *, strict: bool) -> Iterator[Row]:
-    """The rows that are not blank, with their lines in the file."""
+    """Yield the rows that are not blank, with their lines in the file."""
     lines = _lines(text, first_line)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = first_line
@@ -114,7 +120,7 @@ def _lines(text: bytes, number: int) -> Iterator[str]:
 
 
 def line_offset(text: bytes, line: int) -> int:
-    """Where a line starts, counting from 1."""
+    """Return the offset at which a line starts. Lines count from 1."""
     if line == 1:
         return 0
     end = next(islice(_LINE_END.finditer(text), min(line - 2, len(text)), None), None)
@@ -244,10 +250,16 @@ def _check_is_split(rows: list[Row], separator: str, *, is_chosen: bool) -> None
             raise InputError(
                 f"The fields seem to be separated by {name}s. Set the option separator to {name}."
             )
-    words = [line.split() for line in lines]
-    has_numbers = any(len(own) > 1 and any(map(_NUMBER.fullmatch, own)) for own in words[1:])
+    split_lines = [line.split() for line in lines]
+    has_numbers = any(
+        len(fields) > 1 and any(map(_NUMBER.fullmatch, fields)) for fields in split_lines[1:]
+    )
     is_one_column = is_chosen and separator == ","
-    if has_numbers and hold_for_most(len(own) > 1 for own in words) and not is_one_column:
+    if (
+        has_numbers
+        and hold_for_most(len(fields) > 1 for fields in split_lines)
+        and not is_one_column
+    ):
         raise InputError(
             "The fields seem to be separated by spaces. Set the option separator to space, "
             "or to comma if the file has one column."

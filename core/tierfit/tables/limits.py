@@ -11,6 +11,7 @@ MAX_SHEET_CELLS = 25_000_000
 
 
 def check_size(n_bytes: int) -> None:
+    """Refuse a file of more than `MAX_BYTES`, unpacked."""
     if n_bytes > MAX_BYTES:
         raise InputError(
             f"The file holds more than the limit of {MAX_BYTES >> 20:,} MB, unpacked. "
@@ -19,6 +20,7 @@ def check_size(n_bytes: int) -> None:
 
 
 def check_sheet(n_rows: int, n_columns: int) -> None:
+    """Refuse a sheet whose rectangle has more than `MAX_SHEET_CELLS`."""
     if n_rows * n_columns > MAX_SHEET_CELLS:
         raise InputError(
             f"A sheet reaches to row {n_rows:,} and column {n_columns:,}; the limit for a workbook "
@@ -27,10 +29,12 @@ def check_sheet(n_rows: int, n_columns: int) -> None:
 
 
 def allows(n_rows: int, n_columns: int) -> bool:
+    """Whether a table is within the limits on rows and cells."""
     return n_rows <= MAX_ROWS and n_rows * n_columns <= MAX_CELLS
 
 
 def check_shape(n_rows: int, n_columns: int, what: str = "The file has") -> None:
+    """Refuse too many columns, rows or cells, in a message that begins with `what`."""
     for count, limit, unit in (
         (n_columns, MAX_COLUMNS, "columns"),
         (n_rows, MAX_ROWS, "rows"),

@@ -25,6 +25,7 @@ class DeclaredMarks:
     kept: frozenset[str]
 
     def applied_to(self, usual: frozenset[str]) -> frozenset[str]:
+        """Return the usual marks with those that are declared, and without those that are kept."""
         return (usual | self.missing) - self.kept
 
 

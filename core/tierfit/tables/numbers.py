@@ -17,38 +17,38 @@ LARGEST_EXACT = 1e15
 
 
 def is_number(entries: pa.Array, decimal: DecimalMark) -> np.ndarray:
-    """Which entries are numbers with this decimal mark, their thousands grouped or not."""
+    """Return for each entry whether it is a number with this decimal mark, grouped or not."""
     mark = f"[{DECIMAL_MARKS[decimal]}]"
     whole = f"([0-9]+|[1-9][0-9]{{0,2}}({_GROUPING[decimal]}[0-9]{{3}})+)"
     return matches(entries, f"^[-+−]?({whole}({mark}[0-9]*)?|{mark}[0-9]+){_EXPONENT}$")
 
 
 def probe(*chunks: pa.Array) -> pa.Array:
-    """A few of a column's entries as strings, evenly spread, wherever its chunks end."""
-    step, start, parts = max(1, sum(map(len, chunks)) // _PROBE_SIZE), 0, []
+    """Return about a thousand of a column's entries as strings, evenly spread over its chunks."""
+    step = max(1, sum(map(len, chunks)) // _PROBE_SIZE)
+    start, parts = 0, []
     for chunk in chunks:  # Arrow's own `take` would first join them.
-        some = chunk if step == 1 else chunk.take(np.arange(-start % step, len(chunk), step))
-        parts.append(some if some.type == pa.string() else some.cast(pa.string()))
+        parts.append(chunk.take(np.arange(-start % step, len(chunk), step)).cast(pa.string()))
         start += len(chunk)
-    return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+    return pa.concat_arrays(parts)
 
 
 def grouped_example(entries: pa.Array, decimal: DecimalMark) -> str | None:
-    """A number whose thousands are grouped, if there is one."""
+    """Return a number whose thousands are grouped, if there is one."""
     grouped = entries.filter(matches(entries, _GROUPING[decimal]))
     grouped = grouped.filter(is_number(grouped, decimal))
     return grouped[0].as_py() if len(grouped) else None
 
 
 def respelt(entries: pa.Array, decimal: DecimalMark) -> pa.Array:
-    """The numbers among the entries with a decimal point, a plain minus and no grouping."""
+    """Return the entries, the numbers with a decimal point, a plain minus and no grouping."""
     plain = pc.replace_substring_regex(entries, _GROUPING[decimal], "")
     plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
     return pc.if_else(is_number(entries, decimal), plain, entries)
 
 
 def all_values(entries: pa.Array) -> Floats | None:
-    """The values, NaN for a null, if every entry is a plain and finite number."""
+    """Return the values, with NaN for a null, or None unless all are plain and finite numbers."""
     try:
         cast = pc.cast(entries, pa.float64())
     except pa.ArrowInvalid:
@@ -59,7 +59,7 @@ def all_values(entries: pa.Array) -> Floats | None:
 
 
 def plain_values(entries: pa.Array, decimal: DecimalMark) -> tuple[pa.Array, Floats | None]:
-    """`all_values` for this decimal mark, beside the entries with a point in its place."""
+    """Return the entries with a point for this decimal mark, and their `all_values`."""
     if decimal == "comma":
         if may_contain(entries.drop_null(), b"."):
             return entries, None
@@ -68,7 +68,7 @@ def plain_values(entries: pa.Array, decimal: DecimalMark) -> tuple[pa.Array, Flo
 
 
 def values_or_nan(entries: pa.Array) -> Floats:
-    """The values, NaN for whatever is not a plain and finite number."""
+    """Return the values, with NaN for whatever is not a plain and finite number."""
     numbers = pc.if_else(matches(entries, _PLAIN), entries, None)
     values = pc.cast(numbers, pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
@@ -96,11 +96,12 @@ def may_be_ids_with_fractions(values: Floats) -> bool:
 
 
 def has_fractions(values: Floats) -> bool:
+    """Whether any value is not whole. NaN does not count."""
     return bool((np.floor(values) < values).any())
 
 
 def spelling_of(entries: pa.Array, values: Floats) -> int | list[str] | None:
-    """How the fractions are spelt, as a `Column` records it. None if they cannot be ids."""
+    """Return how the fractions are spelt, as a `Column` records it. None if they are no ids."""
     if not may_be_ids_with_fractions(values):
         return None
     if (decimals := _padded_decimals(entries, values)) is not None:
@@ -145,7 +146,7 @@ def _padded_decimals(entries: pa.Array, values: Floats) -> int | None:
 
 
 def look_like_rounded_ids(entries: pa.Array) -> bool:
-    """Excel saves a number of twelve digits or more as it shows it, such as 1.23457E+11."""
+    """Whether most entries are like 1.23457E+11, as Excel saves twelve digits or more."""
     some = probe(entries).drop_null()
     return bool(2 * matches(some, r"^[1-9](\.[0-9]{1,5})?E\+(1[1-9]|2[0-9])$").sum() > len(some))
 

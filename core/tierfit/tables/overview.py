@@ -15,7 +15,7 @@ _BARS = 20
 
 
 def describe_table(table: Table, request: OverviewRequest | None = None) -> TableOverview:
-    """The first rows, each column's distribution and level, and the likely groups."""
+    """Return the first rows, each column's distribution and level, and the likely groups."""
     table = as_frame(table)
     request = request or OverviewRequest()
     described = columns_of(table)
@@ -25,7 +25,7 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
     def describe(item: tuple[str, pd.Series]) -> ColumnOverview:
         name, column = item
         values = plain_values(column)
-        within = [each.summary.name for each in groupings if each.has_one_value(values)]
+        within = [groups.summary.name for groups in groupings if groups.has_one_value(values)]
         return ColumnOverview(
             name=name,
             distribution=_distribution(column),
@@ -39,7 +39,7 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
         n_rows=len(table),
         preview=[list(row) for row in zip(*shown, strict=True)],
         columns=in_parallel(describe, columns),
-        groupings=[each.summary for each in groupings],
+        groupings=[groups.summary for groups in groupings],
     )
 
 

@@ -24,7 +24,7 @@ def prepare(
     steps: Sequence[Step | Mapping[str, Any]],
     tables: Mapping[str, Table] | None = None,
 ) -> Reading:
-    """A new table, with notes on what each step did. `tables` holds those that a join names."""
+    """Return a new table, with notes on what each step did. `tables` are those that joins name."""
     try:
         request = PreparationRequest.model_validate({"steps": steps})
     except ValidationError as error:

@@ -15,11 +15,7 @@ from tierfit.result import Note
 from tierfit.runtime import in_parallel
 from tierfit.tables import labelled
 from tierfit.tables.codebook import table_of
-from tierfit.tables.columns import (
-    TypedColumn,
-    narrowed,
-    type_column,
-)
+from tierfit.tables.columns import TypedColumn, narrowed, type_column
 from tierfit.tables.dates import with_written_times, without_times
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
@@ -37,6 +33,8 @@ _SINGLE_PRECISION_LIMIT = 2**24
 
 @dataclass(frozen=True)
 class Reading:
+    """A table, and the notes on how it came about."""
+
     table: pd.DataFrame
     """Numbers, dates, durations and categoricals, as a `Column` describes them."""
     notes: list[Note]
@@ -50,8 +48,9 @@ def read_table(
     options: ReadOptions | None = None,
     compact: bool = False,
 ) -> Reading:
-    """Read a path, or the content of a file called `name`; an `InputError` says why not.
+    """Return the table at a path, or in the content of a file called `name`, with its notes.
 
+    A file that cannot be read without a guess raises an `InputError` that names the option to set.
     `compact` keeps small whole numbers in small types. That suits storing, but not arithmetic,
     in which they would overflow unnoticed.
     """
@@ -77,27 +76,27 @@ def read_table(
 
     def convert(column: str) -> TypedColumn:
         # Each column's text is let go as its values are made, which bounds the peak memory.
-        cells, file = _in_one_piece(columns.pop(column)), in_file[column]
+        cells = _in_one_piece(columns.pop(column))
         pa.default_memory_pool().release_unused()  # or Arrow would keep the earlier columns' text
-        if file.is_category:
+        if in_file[column].is_category:
             return labelled.type_categories(cells, marks[column])
-        if _is_text(cells, file):
-            cells, codes = labelled.with_labels(cells, file)
+        if _is_text(cells, in_file[column]):
+            cells, codes = labelled.with_labels(cells, in_file[column])
             decimal = decimals.get(column, "point")
-            found = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
-            found.codes = codes if isinstance(found.values, pd.Categorical) else {}
+            typed = type_column(cells, decimal, marks[column], na_is_missing=contents.na_is_missing)
+            typed.codes = codes if isinstance(typed.values, pd.Categorical) else {}
         else:
-            found = labelled.type_numbers(cells, file, marks[column])
-        values = narrowed(found.values) if compact else found.values
-        return replace(found, values=values if found.rows is None else values[found.rows])
+            typed = labelled.type_numbers(cells, in_file[column], marks[column])
+        values = narrowed(typed.values) if compact else typed.values
+        return replace(typed, values=values if typed.rows is None else values[typed.rows])
 
     typed = dict(zip(marks, in_parallel(convert, list(marks)), strict=True))
     pa.default_memory_pool().release_unused()
     described = {name: _described(typed[name], in_file[name], marks[name]) for name in typed}
     described = with_written_times(described, options.date_order)
     for name, column in described.items():
-        described[name], found = without_times(column, marks[name].missing)
-        typed[name].declared_found |= found
+        described[name], n_missing = without_times(column, marks[name].missing)
+        typed[name].declared_found |= n_missing
     table = table_of(described)
     summary = describe_reading(table, contents, decimals)
     return Reading(table, [*summary, *notes, *describe_columns(typed)])
@@ -135,7 +134,7 @@ def _read_contents(
 
 
 def _described(typed: TypedColumn, in_file: Declarations, marks: DeclaredMarks) -> Column:
-    found = marks.missing & {*typed.marks_found, *typed.declared_found}
+    codes_in_use = marks.missing & {*typed.marks_found, *typed.declared_found}
     is_rounded = (
         in_file.is_single_precision
         and typed.values.dtype.kind in "if"
@@ -150,7 +149,7 @@ def _described(typed: TypedColumn, in_file: Declarations, marks: DeclaredMarks) 
         exact_below=_SINGLE_PRECISION_LIMIT if is_rounded else None,
     )
     column = replace(column, **in_file.description)
-    missing = [*column.missing_codes, *labelled.declared_missing(in_file), *sorted(found)]
+    missing = [*column.missing_codes, *labelled.declared_missing(in_file), *sorted(codes_in_use)]
     return replace(
         column,
         missing_codes=tuple(dict.fromkeys(missing)),
@@ -198,7 +197,7 @@ def _without_blank_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]
 def _name_columns(
     names: list[str], columns: list[pa.ChunkedArray], notes: list[Note]
 ) -> dict[str, int]:
-    """Each column's position by a name of its own, but not those without a name or a value."""
+    """Return each column's position by a unique name. One without name or values is left out."""
     names = list(map(plain_name, names))
     taken = set(names)
     first: dict[str, pa.ChunkedArray] = {}

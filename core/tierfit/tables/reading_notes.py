@@ -12,6 +12,7 @@ from tierfit.wording import counted, listed, quoted
 def describe_reading(
     table: pd.DataFrame, contents: Contents, decimals: dict[str, DecimalMark]
 ) -> list[Note]:
+    """Return the notes on the file as a whole: its size, format, decimal marks and header."""
     message = f"Read {counted(len(table), 'row')} and {counted(table.shape[1], 'column')} "
     message += contents.form
     if with_comma := [quoted(name) for name, mark in decimals.items() if mark == "comma"]:
@@ -31,6 +32,7 @@ def describe_reading(
 
 
 def describe_columns(typed: dict[str, TypedColumn]) -> list[Note]:
+    """Return one note for each kind of finding, with the columns that it concerns."""
     marks = [
         f"{quoted(mark)} in {quoted(name)} ({counted(count, 'row')})"
         # Among labels a mark is likeliest to be a label itself, so those come first.

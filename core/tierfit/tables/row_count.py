@@ -8,7 +8,7 @@ _QUOTE = ord('"')
 
 
 def least_rows(blocks: Iterable[bytes], separator: str, *, blank: bytes = b"") -> Iterator[int]:
-    """After each block of a text, a number of rows that the text has at least.
+    """Yield, after each block of a text, a number of rows that the text has at least.
 
     A line does not count if it is empty, starts inside quotes, or starts with one of `blank`.
     The count ends at a quotation mark in the middle of a field, which only a parser can judge.
@@ -19,7 +19,8 @@ def least_rows(blocks: Iterable[bytes], separator: str, *, blank: bytes = b"") -
     n_rows, n_quotes, previous = 0, 0, b"\n"
     for block in blocks:
         text = previous + block
-        before, codes = np.frombuffer(text, np.uint8)[:-1], np.frombuffer(block, np.uint8)
+        codes = np.frombuffer(block, np.uint8)
+        before = np.frombuffer(text, np.uint8)[:-1]  # the byte before each of those
         previous = text[-1:]
         ends_line = before == ord("\n")
         if b"\r" in text:

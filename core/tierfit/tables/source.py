@@ -40,6 +40,7 @@ _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
 
 def load(source: Path | str | bytes) -> bytes:
+    """Return the file's bytes, unless they are more than the limit."""
     if not isinstance(source, bytes):
         return _read_file(Path(source))
     limits.check_size(len(source))
@@ -47,7 +48,7 @@ def load(source: Path | str | bytes) -> bytes:
 
 
 def format_of(content: bytes, name: str) -> str | None:
-    """The kind of file, as messages call it, or None for text."""
+    """Return the kind of file, as messages call it, or None for text."""
     for kind, signatures in _FORMATS.items():
         if content.startswith(signatures):
             return kind
@@ -59,13 +60,13 @@ def format_of(content: bytes, name: str) -> str | None:
 
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8 without a byte-order mark, and the encoding that it had."""
+    """Return the text as UTF-8 without a byte-order mark, and the encoding that it had."""
     is_ascii = content.isascii()
     if not encoding:
         # The start of a file tells, unless its first accent comes later.
         enough = len(content) if content[:_BLOCK].isascii() and not is_ascii else _BLOCK
-        found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=enough)
-        encoding = found["encoding"]
+        guess = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=enough)
+        encoding = guess["encoding"]
     if encoding is None:
         raise InputError(
             f"The file is binary, or text with NUL or other control characters. {_SAVE_AS_CSV} "

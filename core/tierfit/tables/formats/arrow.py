@@ -25,6 +25,7 @@ _INTERVAL_DAYS = np.array([365.25 / 12, 1, 1 / (1000 * SECONDS_A_DAY)])
 
 
 def read_parquet(content: bytes, notes: list[Note]) -> Contents:
+    """Return the file's columns with their declarations. Those of lists or records are left out."""
     with refusing_damage("a Parquet file"):
         file = pq.ParquetFile(pa.BufferReader(content))
         meta, schema = file.metadata, file.schema_arrow
@@ -39,13 +40,13 @@ def read_parquet(content: bytes, notes: list[Note]) -> Contents:
         # pandas stores its unnamed row numbers as a column.
         fields = [f for f in schema if f.name not in nested and f.name != "__index_level_0__"]
         # As a dictionary, a long text that many rows share is measured before it is repeated.
-        texts = {each.name: each.type for each in fields if each.type in _TEXT}
+        texts = {field.name: field.type for field in fields if field.type in _TEXT}
         table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(texts)).read(
-            list(dict.fromkeys(each.name for each in fields))
+            list(dict.fromkeys(field.name for field in fields))
         )
         table.validate(full=True)
         limits.check_size(sum(map(_text_size, table.columns)))
-        intervals = {each.path for each in file.schema if each.converted_type == "INTERVAL"}
+        intervals = {leaf.path for leaf in file.schema if leaf.converted_type == "INTERVAL"}
         columns, declarations = [], {}
         for position, (field, cells) in enumerate(zip(table.schema, table.columns, strict=True)):
             time = _time_scale(cells.type)
@@ -67,7 +68,7 @@ def read_parquet(content: bytes, notes: list[Note]) -> Contents:
 
 
 def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers, counts of time, categories, or else the text that a CSV file would hold."""
+    """Return numbers, counts of time, categories, or else the text that a CSV file would hold."""
     kind = column.type
     if pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string()):
         return column.cast(pa.dictionary(pa.int32(), pa.string(), kind.ordered))
@@ -111,7 +112,7 @@ def _time_scale(kind: pa.DataType) -> TimeScale | None:
 
 def _interval_days(column: pa.ChunkedArray) -> pa.ChunkedArray:
     intervals = column.to_pylist()
-    parts = np.frombuffer(b"".join(each or bytes(12) for each in intervals), "<u4")
+    parts = np.frombuffer(b"".join(interval or bytes(12) for interval in intervals), "<u4")
     days = parts.reshape(-1, 3) @ _INTERVAL_DAYS
     return pa.chunked_array([pa.array(days, mask=column.is_null().to_numpy())])
 
@@ -132,4 +133,4 @@ def _text_size(column: pa.ChunkedArray) -> int:
     if not pa.types.is_dictionary(column.type) or column.type.value_type not in _TEXT:
         return 0
     lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
-    return sum(pc.sum(each).as_py() or 0 for each in lengths)
+    return sum(pc.sum(in_chunk).as_py() or 0 for in_chunk in lengths)

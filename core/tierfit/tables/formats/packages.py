@@ -54,7 +54,10 @@ def read_package_file(
         position: Declarations(
             label=meta.column_names_to_labels.get(name),
             value_labels=meta.variable_value_labels.get(name, {}),
-            missing=[(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())],
+            missing=[
+                (column_name["lo"], column_name["hi"])
+                for column_name in meta.missing_ranges.get(name, ())
+            ],
             time=time_formats.scale_of_format(displays.get(name), _PACKAGES[kind].time_formats),
             is_single_precision=meta.readstat_variable_types[name] == "float",
         )
@@ -106,7 +109,8 @@ def _read_columns(
     check_limits(stated_rows)
     limits.check_size(long_text_size(content, stated_rows, len(names)))
     # The library makes an object of every cell, and some files do not state their rows.
-    step, n_rows = max(1, _CELLS_AT_ONCE // max(len(names), row_size // 8, 1)), 0
+    step = max(1, _CELLS_AT_ONCE // max(len(names), row_size // 8, 1))
+    n_rows = 0
     pieces: list[list[pa.Array]] = [[] for _ in names]
     while names and n_rows % step == 0:
         block, _ = _read(content, kind, encoding, row_offset=n_rows, row_limit=step)

@@ -12,7 +12,7 @@ _KEYS = {b"117": (4, 4, 4), b"118": (2, 6, 8), b"119": (3, 5, 8)}
 
 
 def long_text_size(content: bytes, n_rows: int, n_columns: int) -> int:
-    """Their bytes once every row has its own copy, which is how the library gives them."""
+    """Return the long texts' bytes once every row has its own copy, as the library gives them."""
     if not content.startswith(b"<stata_dta>") or b"<strls>GSO" not in content:
         return 0
     order: Literal["little", "big"] = "little" if content[52:55] == b"LSF" else "big"
@@ -31,10 +31,12 @@ def long_text_size(content: bytes, n_rows: int, n_columns: int) -> int:
         lengths[key] = number(at + 8 + head_row, 4)
         at += 12 + head_row + lengths[key]
     types = [number(at, 2) for at in range(section(2), section(2) + 2 * n_columns, 2)]
-    *starts, row_size = accumulate((_WIDTHS.get(each, each) for each in types), initial=0)
+    # The type of a short text is its width.
+    *starts, row_size = accumulate((_WIDTHS.get(kind, kind) for kind in types), initial=0)
     size = 0
-    for start in (start for start, each in zip(starts, types, strict=True) if each == _LONG_TEXT):
-        keys = np.ndarray(n_rows, np.uint64, content, section(9) + start, (row_size,))
-        for each, count in zip(*np.unique(keys, return_counts=True), strict=True):
-            size += lengths.get(each.tobytes(), 0) * int(count)
+    for start, kind in zip(starts, types, strict=True):
+        if kind == _LONG_TEXT:
+            keys = np.ndarray(n_rows, np.uint64, content, section(9) + start, (row_size,))
+            for used_key, count in zip(*np.unique(keys, return_counts=True), strict=True):
+                size += lengths.get(used_key.tobytes(), 0) * int(count)
     return size

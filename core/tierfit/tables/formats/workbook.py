@@ -26,6 +26,7 @@ _LONGEST_TAG = 500
 
 
 def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Contents:
+    """Return the names and cells of the chosen sheet, or of the first that holds a table."""
     with refusing_damage("an Excel workbook"):
         if content.startswith(b"PK"):
             content = _unpacked(content)
@@ -54,10 +55,10 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[Note]) -> Co
 
 
 def sheet_names(content: bytes) -> list[str]:
-    """Of a workbook that has been read before."""
+    """Return the names of the worksheets, in a workbook that has been read before."""
     content = _unpacked(content) if content.startswith(b"PK") else content
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    return [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    return [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
 
 
 def _fill_merged_cells(rows: list[list], ranges: list, notes: list[Note]) -> None:
@@ -78,11 +79,11 @@ def _fill_merged_cells(rows: list[list], ranges: list, notes: list[Note]) -> Non
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note]) -> Any:
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    names = [each.name for each in sheets]
+    sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+    names = [about.name for about in sheets]
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     if wanted is None:
-        choices = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        choices = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
     elif wanted in names or wanted in by_number:
         choices = [wanted if wanted in names else by_number[wanted]]
     else:
@@ -91,11 +92,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None, notes: list[Note])
         )
     loaded = (book.get_sheet_by_name(name, load_merged_cells=True) for name in choices)
     sheet = None
-    for each in loaded:
-        if each.height > 2 and each.width > 1:  # more than a cover
-            sheet = each
+    for candidate in loaded:
+        if candidate.height > 2 and candidate.width > 1:  # more than a cover
+            sheet = candidate
             break
-        sheet = sheet or (each if each.height else None)
+        sheet = sheet or (candidate if candidate.height else None)
     if sheet is None:
         raise InputError(f"The {f'sheet {quoted(wanted)}' if wanted else 'workbook'} is empty.")
     if others := [quoted(name) for name in names if name != sheet.name]:

@@ -14,9 +14,11 @@ from tierfit.tables.steps.draft import Draft, number_column
 
 
 def cut(draft: Draft, step: Cut) -> list[Note]:
+    """Add ordered categories from a column's thresholds, and return the note that says so."""
     if any(low >= high for low, high in pairwise(step.thresholds)):
         raise InputError("The thresholds must rise.")
-    upper, marks = step.at_threshold == "upper", [label_of(value) for value in step.thresholds]
+    upper = step.at_threshold == "upper"
+    marks = [label_of(value) for value in step.thresholds]
     labels = step.labels or [
         f"{'<' if upper else '<='} {marks[0]}",
         *(f"{a} to < {b}" if upper else f"> {a} to {b}" for a, b in pairwise(marks)),
@@ -32,10 +34,12 @@ def cut(draft: Draft, step: Cut) -> list[Note]:
 
 
 def average(draft: Draft, step: Average) -> list[Note]:
+    """Add each row's mean of the items that it answered, and return the note that says so."""
     needed = step.min_answered or len(step.columns)
     if len(set(step.columns)) < len(step.columns) or needed > len(step.columns):
         raise InputError("List each item once, and at least as many as min_answered.")
-    total, answered = np.zeros(draft.n_rows), np.zeros(draft.n_rows)
+    total = np.zeros(draft.n_rows)
+    answered = np.zeros(draft.n_rows)
     for name in step.columns:
         draft.refuse_codes(name)
         values = draft.numbers(name)

@@ -31,17 +31,17 @@ class Categories(NamedTuple):
     kind: TimeKind | None = None
 
     def find(self, values: Sequence[str]) -> Ints:
-        """Each label's position among a user's values, which may be labels or codes, or -1."""
+        """Return each label's position, or -1, among a user's labels or codes."""
         spelt = respelt(values, self.kind) if self.kind else list(values)
-        found = places_in(self.labels, spelt, self.by_value)
+        by_label = places_in(self.labels, spelt, self.by_value)
         if self.numbers is None:
-            return found
-        unused = [("" if at in found else value) for at, value in enumerate(values)]
+            return by_label
+        unused = [("" if at in by_label else value) for at, value in enumerate(values)]
         by_code = places_in([label_of(code) for code in self.numbers], unused, by_value=True)
-        return np.where(found < 0, by_code, found)
+        return np.where(by_label < 0, by_code, by_label)
 
     def recoded(self, new_places: Ints, labels: list[str], ordered: bool = False) -> pd.Categorical:
-        """With each label's rows moved to its new place; -1 makes them missing."""
+        """Return the column with each label's rows at its new place; -1 makes them missing."""
         codes = np.append(new_places, -1).astype(np.intp)[self.places]
         return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"), ordered=ordered)
 
@@ -77,18 +77,22 @@ class Draft:
 
     @staticmethod
     def check_room(n_rows: int, n_columns: int) -> None:
+        """Refuse a new table that would be past the limits."""
         limits.check_shape(n_rows, n_columns, "The new table would have")
 
     def source(self, name: str) -> Source:
+        """Return a column as a model would read it."""
         source = source_of(name, self[name], ())
         if source.kind in ("category", "ordered"):
             source.kind = "text"  # A step may ask for the numbers that labels spell.
         return source
 
     def frame(self, names: Sequence[str]) -> Frame:
+        """Return these columns for an expression: all rows, with NaN for a missing value."""
         return _FrameWithGaps({name: self.source(name) for name in names}, {}, None)
 
     def numbers(self, name: str) -> Floats:
+        """Return a number for each row, or NaN. Labelled values give their codes."""
         return self.frame([name]).numbers(name)
 
     def refuse_codes(self, name: str, rows: Bools | None = None) -> None:
@@ -102,14 +106,17 @@ class Draft:
         return source.kind == "number" or source.codes is not None
 
     def categories(self, name: str) -> Categories:
-        source, values = self.source(name), self[name].values
+        """Return any column as categories, in their order."""
+        source = self.source(name)
+        values = self[name].values
         if kind := kind_of_time(values):
             places, days = pd.factorize(in_days(values), sort=True)
             return Categories(places, time_labels(days, kind), kind=kind)
         if isinstance(values, pd.Categorical):
             labels = [label_of(label) for label in values.categories.tolist()]
             return Categories(values.codes.astype(np.int64), labels, source.codes)
-        frame, places = Frame({name: source}, {}, None), np.full(self.n_rows, -1)
+        frame = Frame({name: source}, {}, None)
+        places = np.full(self.n_rows, -1)
         if not (present := ~frame.lacks([name])).any():
             return Categories(places, [])
         factor = frame.only([name], present).categories(name)
@@ -119,6 +126,7 @@ class Draft:
 
 
 def number_column(values: Floats) -> Column:
+    """Return a copy of the values as a column, of integers if all are whole."""
     return Column(whole_if_possible(np.array(values, np.float64)))
 
 

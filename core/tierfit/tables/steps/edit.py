@@ -17,6 +17,7 @@ from tierfit.wording import counted, quoted
 
 
 def edit_column(draft: Draft, step: EditColumn) -> list[Note]:
+    """Change a column's missing codes, type, order or name, and return the notes on that."""
     name = step.column
     if step.date_order and kind_of_time(draft[name].values):
         raise InputError(f"{quoted(name)} is not text, so date_order cannot change it.")
@@ -94,16 +95,19 @@ def _make_times(draft: Draft, step: EditColumn) -> None:
 
 def _make_categories(draft: Draft, step: EditColumn) -> None:
     name, column = step.column, draft[step.column]
-    old, codes = draft.categories(name), column.codes
+    old = draft.categories(name)
+    codes = column.codes
     if old.by_value and codes:
         # Numbers take the labels that the file has for them.
-        numbers, known = numbers_in(old.labels), {code: label for label, code in codes.items()}
+        numbers = numbers_in(old.labels)
+        known = {code: label for label, code in codes.items()}
         labels = [known.get(n, text) for n, text in zip(numbers.tolist(), old.labels, strict=True)]
         if len(codes := dict(zip(labels, numbers.tolist(), strict=True))) == len(labels):
             old = Categories(old.places, labels, numbers)
         else:
             codes = {}
-    order, ordered = list(range(len(old.labels))), getattr(column.values, "ordered", False)
+    order = list(range(len(old.labels)))
+    ordered = getattr(column.values, "ordered", False)
     if step.order is not None:
         order, ordered = _order(name, old, step.order), True
     if step.reference is not None:

@@ -23,7 +23,8 @@ def refuse_codes_that_count(draft: Draft, root: Node, result: Callable[[Draft], 
     suspects = {name: _untested_suspects(draft, name, root) for name in names}
     if not any(suspects.values()):
         return
-    as_given, every_row = result(draft), np.arange(draft.n_rows)
+    as_given = result(draft)
+    every_row = np.arange(draft.n_rows)
     without_codes = copy(draft)
     without_codes.columns = dict(draft.columns)
     # The codes go column by column, since two in one row could otherwise cover for each other.
@@ -45,9 +46,8 @@ def _untested_suspects(draft: Draft, name: str, root: Node) -> list[tuple[Suspec
     tests = list(_tests_of(name, root))
     values = [_tested_value(test, name) for test in tests]
     tested = {*values, *map(label_of, numbers_in(values))}
-    as_categories = sum(label_test(test) is not None for test in tests) == root.columns().count(
-        name
-    )
+    n_label_tests = sum(label_test(test) is not None for test in tests)
+    as_categories = n_label_tests == root.columns().count(name)
     return [
         (suspect, rows)
         for suspect, rows in find_suspects(draft[name], as_categories=as_categories)

@@ -20,9 +20,11 @@ _SHOWN = 5
 
 
 def join(draft: Draft, step: Join, tables: Mapping[str, pd.DataFrame]) -> list[Note]:
+    """Add the other table's columns by id, and return the notes on what did not match."""
     if step.table not in tables:
         raise InputError(f"No table called {quoted(step.table)} was given to join.")
-    other, other_on = Draft(tables[step.table]), step.other_on or step.on
+    other = Draft(tables[step.table])
+    other_on = step.other_on or step.on
     if len(other_on) != len(step.on):
         raise InputError("on and other_on must list equally many columns.")
     try:
@@ -53,7 +55,8 @@ def join(draft: Draft, step: Join, tables: Mapping[str, pd.DataFrame]) -> list[N
 
 
 class _Match(NamedTuple):
-    """
+    """Which rows of two tables share an id.
+
     ours, theirs  the columns of ids in this table and the other
     here, there   their rows' `_keys`
     rows, first   for each row here and there, the other table's first with its id, or -1

@@ -17,8 +17,12 @@ from tierfit.wording import quoted
 
 
 def recode(draft: Draft, step: Recode) -> list[Note]:
-    source, old, keys = draft[step.column], draft.categories(step.column), list(step.values)
-    places, new = old.find(keys), [value or None for value in step.values.values()]
+    """Add or replace a column with some values exchanged, and return the notes on that."""
+    source = draft[step.column]
+    old = draft.categories(step.column)
+    keys = list(step.values)
+    places = old.find(keys)
+    new = [value or None for value in step.values.values()]
     if not (places >= 0).any():
         raise InputError(
             f"{quoted(step.column)} has none of the values {some_of(keys)}. "
@@ -30,9 +34,9 @@ def recode(draft: Draft, step: Recode) -> list[Note]:
         kept = [label_of(code) for code in old.numbers]  # as in reversing an item's codes
     elif old.by_value and are_numbers(given):
         kept = [label_of(number) for number in numbers_in(old.labels)]
+    others = kept if step.others == "keep" else [None] * len(kept)
     mapped = [
-        new[at] if at >= 0 else label if step.others == "keep" else None
-        for at, label in zip(places.tolist(), kept, strict=True)
+        new[at] if at >= 0 else other for at, other in zip(places.tolist(), others, strict=True)
     ]
     stays_labelled = old.numbers is not None and kept is old.labels
     if not stays_labelled and are_numbers([label for label in mapped if label is not None]):

@@ -31,7 +31,8 @@ def wide_to_long(draft: Draft, step: WideToLong) -> list[Note]:
     draft.check_room(n_wide * count, len(names))
     _check_placing(step, measures)
 
-    rows, places = np.arange(n_wide).repeat(count), np.tile(np.arange(count), n_wide)
+    rows = np.arange(n_wide).repeat(count)
+    places = np.tile(np.arange(count), n_wide)
     long = {step.id: Column(rows + 1)} if step.id else {}
     long |= {name: draft[name].take(rows) for name in repeated}
     if np.isfinite(numbers := numbers_in(occasions)).all() and len(set(numbers)) == count:
@@ -86,8 +87,8 @@ def _refuse_codes_that_would_hide(draft: Draft, names: list[str | None], stacked
     if not any(suspects.values()):
         return
     still_seen = {suspect.code for suspect, _ in find_suspects(stacked)}
-    for name, own in suspects.items():
-        hidden = [(suspect, rows) for suspect, rows in own if suspect.code not in still_seen]
+    for name, in_wave in suspects.items():
+        hidden = [(suspect, rows) for suspect, rows in in_wave if suspect.code not in still_seen]
         refuse_suspects(name, hidden, np.ones(draft.n_rows, np.bool_))
 
 

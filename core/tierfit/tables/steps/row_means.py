@@ -12,7 +12,7 @@ from tierfit.tables.steps.draft import Draft
 
 
 def possible_row_means(draft: Draft, root: Node) -> list[Node]:
-    """The calls `mean(x, g)` in an expression whose `g` could be a measurement like `x`."""
+    """Return the calls `mean(x, g)` in an expression whose `g` could be a measurement like `x`."""
     return [call for call in _two_column_means(root) if _could_be_a_row_mean(draft, call)]
 
 
@@ -27,7 +27,7 @@ def group_mean_notes(draft: Draft, root: Node) -> list[Note]:
 
 
 def as_row_means(expression: str, calls: list[Node]) -> str:
-    """The expression with these of its calls of `mean` turned into calls of `row_mean`."""
+    """Return the expression with these of its calls of `mean` turned into `row_mean`."""
     for start in sorted((call.position - 1 for call in calls), reverse=True):
         expression = f"{expression[:start]}row_{expression[start:]}"
     return expression

@@ -13,6 +13,7 @@ from tierfit.wording import counted
 
 
 def filter_rows(draft: Draft, step: FilterRows) -> list[Note]:
+    """Keep the rows that meet the condition, and return the note that counts them."""
     with in_an_expression():
         node = parse_expression(step.condition)
         frame, (values,) = evaluated(draft, [node], node)

@@ -56,7 +56,7 @@ def _stacked_categories(
 ) -> Column:
     categories = {name: draft.categories(name) for name in names if name}
     columns = [draft[name] for name in categories]
-    orders = [found.labels for found in categories.values()]
+    orders = [in_wave.labels for in_wave in categories.values()]
     labels = list(dict.fromkeys(label for order in orders for label in order))
     codes = codes if codes.keys() >= set(labels) else {}
     declared = _declared_order(columns, orders, codes)
@@ -83,7 +83,7 @@ def _declared_order(
     for candidate in (max(orders, key=len), by_code):
         place = {label: at for at, label in enumerate(candidate)}
         if place.keys() == labels and all(
-            own == sorted(own, key=place.__getitem__) for own in orders
+            in_wave == sorted(in_wave, key=place.__getitem__) for in_wave in orders
         ):
             return candidate
     return None

@@ -103,30 +103,32 @@ _PATTERNS = [
 
 
 def splits_of(name: str) -> list[Split]:
-    """Every way to read a name as a measure and a wave, the likeliest first."""
+    """Return every way to read a name as a measure and a wave, the likeliest first."""
     splits = [split for split in _marks_in(name) if _leaves_a_measure(split)]
     return sorted(splits, key=lambda split: split.rank, reverse=True)
 
 
 def wave_called(label: str) -> Wave:
-    """The wave that a whole text stands for, such as `t2`, `2019` or `left`."""
+    """Return the wave that a whole text stands for, such as `t2`, `2019` or `left`."""
     whole = (mark.wave for mark in _marks_in(label) if not mark.before and not mark.after)
     return next(whole, Wave(label.casefold(), None, label))
 
 
 def waves_of(names: Sequence[str]) -> list[Wave] | None:
-    """The wave of each of one measure's columns, or None if their names do not tell."""
+    """Return the wave of each of one measure's columns, or None if their names do not tell."""
     splits = [splits_of(name) for name in names]
     if len(names) == 1:
         return [split.wave for split in splits[0][:1]] or None
-    by_stem = [{split.stem: split.wave for split in reversed(own)} for own in splits]
+    by_stem = [{split.stem: split.wave for split in reversed(of_name)} for of_name in splits]
     candidates = [
         [waves[split.stem] for waves in by_stem]
         for split in splits[0]
         if all(split.stem in waves for waves in by_stem)
     ]
-    if all(own and own[0].is_explicit for own in splits):  # as in bmi_t1 and bodymass_t2
-        candidates.append([own[0].wave for own in splits])
+    if all(
+        of_name and of_name[0].is_explicit for of_name in splits
+    ):  # as in bmi_t1 and bodymass_t2
+        candidates.append([of_name[0].wave for of_name in splits])
     parts = differences(names)
     if parts == list(names):  # as in scoreleft and scoreright
         parts = _differing([list(name) for name in names])
@@ -135,7 +137,7 @@ def waves_of(names: Sequence[str]) -> list[Wave] | None:
 
 
 def differences(names: Sequence[str]) -> list[str]:
-    """The words or numbers in which names differ: 1 and 12 for score1 and score12."""
+    """Return the words or numbers in which names differ: 1 and 12 for score1 and score12."""
     return _differing([_PIECES.findall(name) for name in names])
 
 
