@@ -25,6 +25,6 @@ def _describe(error: BaseException) -> str:
         chain.insert(0, link)
         link = link.__cause__ or link.__context__
     return "\n".join(
-        f"Traceback:\n{''.join(traceback.format_tb(each.__traceback__))}{type(each).__name__}"
-        for each in chain
+        f"Traceback:\n{''.join(traceback.format_tb(raised.__traceback__))}{type(raised).__name__}"
+        for raised in chain
     )

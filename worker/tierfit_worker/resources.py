@@ -5,5 +5,6 @@ from pathlib import Path
 
 
 def shipped_folder(package: str, name: str) -> Path:
+    """Return the folder `name`: inside the installed package, or at the top of the checkout."""
     home = Path(str(files(package)))
     return home / name if (home / name).is_dir() else home.parents[1] / name

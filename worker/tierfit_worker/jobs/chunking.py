@@ -38,11 +38,13 @@ class Part(NamedTuple):
 
 
 def parent_of(database: Database, job: Job) -> Job | None:
+    """Return the long job that a chunk or merge belongs to, or None if it has been deleted."""
     with database.reading() as session:
         return session.get(Job, job.parent_id)
 
 
 def finished_chunks(database: Database, parent: Job) -> list[Any]:
+    """Return the results of the job's finished chunks, as JSON values in no fixed order."""
     results = select(Job.result).filter_by(parent_id=parent.id, status="succeeded")
     with database.reading() as session:
         return list(session.scalars(results))
@@ -98,6 +100,7 @@ def finish_chunk(
 
 
 def finish_whole(database: Database, merge: Job, result: Encoded) -> None:
+    """End a long job with its result, and delete its chunks, if the merge is still held."""
     with database.writing() as session:
         parent = _lock_parent(session, merge)
         if parent and session.scalar(select(Job.id).where(held(merge)).with_for_update()):

@@ -16,7 +16,8 @@ def _fit(database: Database, job: Job) -> BaseModel:
 
 
 def _analysis(database: Database, job: Job) -> BaseModel:
-    analysis, order = ANALYSES[job.kind], AnalysisOrder(**job.request)
+    analysis = ANALYSES[job.kind]
+    order = AnalysisOrder(**job.request)
     more = {"table": table_of(database, order.new_dataset_id)} if order.new_dataset_id else {}
     return analysis.run(recall_fit(database, order.fit_id), analysis.parse(order.options), **more)
 

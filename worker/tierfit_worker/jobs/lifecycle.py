@@ -98,11 +98,13 @@ def in_vain(database: Database, attempts: set[tuple[str, int]]) -> set[tuple[str
 
 
 def succeed(database: Database, job: Job, result: Encoded) -> None:
+    """Store the result, unless the job is no longer this attempt's."""
     with database.writing() as session:
         store_result(database, session, held(job), result)
 
 
 def fail(database: Database, job: Job, error: str) -> None:
+    """End the job with a message for its owner. A chunk takes the whole job with it."""
     _change(database, held(job), failed(error))
     if job.parent_id:
         _fail_parents(database)
@@ -139,6 +141,7 @@ def sweep(database: Database, *, before: float | None = None) -> int:
 
 
 def held(job: Job) -> ColumnElement[bool]:
+    """Return the condition that the job still runs under this attempt."""
     return (Job.id == job.id) & (Job.attempt == job.attempt) & (Job.status == "running")
 
 
@@ -152,10 +155,12 @@ def store_result(
 
 
 def failed(error: str | None) -> dict[str, Any]:
+    """Return the values of a job's columns once it has failed."""
     return _ended("failed") | {"error": error}
 
 
 def change(session: Session, which: ColumnElement[bool], values: dict[str, Any]) -> int:
+    """Update the jobs that meet a condition, and return their number."""
     return session.connection().execute(update(Job).where(which).values(values)).rowcount
 
 
@@ -166,6 +171,7 @@ def end_whole(session: Session, job_id: str, values: dict[str, Any]) -> None:
 
 
 def delete_chunks(session: Session, job_id: str) -> None:
+    """Delete a long job's chunks and merge. Those that run stop at their next heartbeat."""
     session.connection().execute(delete(Job).where(Job.parent_id == job_id))
 
 
@@ -186,8 +192,8 @@ def _fail_parents(database: Database) -> None:
         Job.status == "failed", Job.parent_id.is_not(None)
     )
     with database.reading() as session:
-        found = session.execute(chunks).all()
-    for parent_id, error in found:
+        failures = session.execute(chunks).all()
+    for parent_id, error in failures:
         with database.writing() as session:
             end_whole(session, str(parent_id), failed(error))
 

@@ -16,10 +16,12 @@ _RESERVED_MB = 1024 + 64 * (os.cpu_count() or 1)
 
 
 def memory_limit_mb(settings: Settings) -> int:
+    """Return one job's limit: the setting, or half the machine's memory."""
     return settings.job_memory_mb or psutil.virtual_memory().total // 2 // MEGABYTE
 
 
 def out_of_memory(settings: Settings) -> str:
+    """Return the message for a job that went past the memory limit."""
     return (
         f"The job was stopped at the memory limit of {memory_limit_mb(settings):,} MB. "
         "Try a smaller model or data set, or raise TIERFIT_JOB_MEMORY_MB."
@@ -54,17 +56,20 @@ def memory_ceiling(settings: Settings) -> Iterator[None]:
 
 
 class Allowance:
-    """Counts from its making. A job's memory is what its process has grown by since."""
+    """A job's time and memory from now on. Its memory is what its process grows by."""
 
     def __init__(self, settings: Settings) -> None:
-        self._seconds, self._started = settings.job_seconds, time.monotonic()
-        self._settings, self._megabytes = settings, memory_limit_mb(settings)
+        self._settings = settings
+        self._seconds = settings.job_seconds
+        self._megabytes = memory_limit_mb(settings)
+        self._started = time.monotonic()
         self._process = psutil.Process()
         self._before = self._seen = self._resident()
 
     def overrun(self, *, shared: bool) -> str | None:
-        """Why the job must stop, if it must. Growth is excused while the process is `shared`."""
-        earlier, self._seen = self._seen, self._resident()
+        """Return why the job must stop, or None. Growth is excused while a fit runs beside it."""
+        earlier = self._seen
+        self._seen = self._resident()
         if shared:
             self._before += self._seen - earlier
         if self._seen - self._before > self._megabytes * MEGABYTE:

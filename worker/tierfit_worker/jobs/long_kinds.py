@@ -27,10 +27,13 @@ _SHORTEST = 16
 
 
 class LongJob(Protocol):
-    def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
-        """The work that follows these chunks' results; or, if none does, the job's result."""
+    """A kind of long job. Each chunk and merge makes it anew from the job's row."""
 
-    def run_chunk(self, work: dict[str, Any]) -> BaseModel: ...
+    def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
+        """Return the work that follows these chunks' results, or the job's result if none does."""
+
+    def run_chunk(self, work: dict[str, Any]) -> BaseModel:
+        """Return the result of one part's `work`."""
 
 
 class _Bootstrap:
@@ -40,8 +43,9 @@ class _Bootstrap:
         self.request = order.options
 
     def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
-        done = [BootstrapChunk(**each) for each in finished]
-        start, total = max((chunk.stop for chunk in done), default=0), self.request.replicates
+        done = [BootstrapChunk(**result) for result in finished]
+        start = max((chunk.stop for chunk in done), default=0)
+        total = self.request.replicates
         with repeatable_arithmetic():
             if start == total:
                 return bootstrap.merge(self.fit, self.request, done)
@@ -57,10 +61,12 @@ class _Bootstrap:
 
 class _Study:
     def __init__(self, database: Database, job: Job) -> None:
-        self.database, self.job, self.plan = database, job, StudyOrder(**job.request).plan
+        self.database = database
+        self.job = job
+        self.plan = StudyOrder(**job.request).plan
 
     def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
-        done = [ChunkResult(**each) for each in finished]
+        done = [ChunkResult(**result) for result in finished]
         if not (left := plan.next_chunks(self.plan, done)):
             return merge.merge(self.plan, done)
         if self.plan.request.search:  # its number of chunks is not known beforehand
@@ -91,12 +97,14 @@ class _Batch:
 
     def advance(self, finished: Sequence[Any]) -> list[Part] | BaseModel:
         if finished:
-            return batches.merge(self.plan, [BatchChunk(**each) for each in finished])
+            return batches.merge(self.plan, [BatchChunk(**result) for result in finished])
         plan = self.plan
         is_linear = FAMILIES[plan.request.spec.family].is_linear
-        least = self._LINEAR_ROWS if is_linear else self._OTHER_ROWS
-        each = len(plan.table) // max(len(plan.subgroups), 1) + self._ROWS_A_FIT
-        return _in_spans(0, plan.size, max(ceil(plan.size / self._MOST_CHUNKS), least // each))
+        least_rows = self._LINEAR_ROWS if is_linear else self._OTHER_ROWS
+        rows_a_fit = len(plan.table) // max(len(plan.subgroups), 1) + self._ROWS_A_FIT
+        return _in_spans(
+            0, plan.size, max(ceil(plan.size / self._MOST_CHUNKS), least_rows // rows_a_fit)
+        )
 
     def run_chunk(self, work: dict[str, Any]) -> BaseModel:
         return batches.run_chunk(self.plan, **work)
@@ -107,7 +115,9 @@ def _pieces(chunk: Chunk, place: int, count: int) -> list[Chunk]:
     # The plan knows a chunk by its first replicate, so its pieces must all be given out at once.
     if not 1 < count < MOST_AT_ONCE // 2:
         return [chunk]
-    size, stop = ceil(chunk.count / 2 ** max(place - count + 4, 0)), chunk.first + chunk.count
+    n_later = count - 1 - place
+    size = ceil(chunk.count / 2 ** max(3 - n_later, 0))  # halves, quarters, eighths
+    stop = chunk.first + chunk.count
     return [
         Chunk(cell=chunk.cell, first=first, count=min(size, stop - first))
         for first in range(chunk.first, stop, size)
@@ -115,12 +125,12 @@ def _pieces(chunk: Chunk, place: int, count: int) -> list[Chunk]:
 
 
 def _in_spans(start: int, total: int, size: int) -> list[Part]:
-    """Of `size`, but shorter towards the end, so that no worker waits long for another's last."""
+    """Return spans of `size`, but shorter towards the end, so that the workers end together."""
     if start == 0 and size >= total:  # too short to be worth sharing
         return [Part({"start": 0, "stop": total}, 1.0)]
     parts = []
     while start < total:
-        length = min(size, max((total - start) // 3, -(-size // _SHORTEST)))
+        length = min(size, max((total - start) // 3, ceil(size / _SHORTEST)))
         stop = min(start + length, total)
         parts.append(Part({"start": start, "stop": stop}, (stop - start) / total))
         start = stop

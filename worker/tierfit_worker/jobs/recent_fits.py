@@ -27,6 +27,7 @@ _recent: RowCache[AnyFit] = RowCache(Job, _PLACES, _places)
 
 
 def recall_fit(database: Database, fit_id: str) -> AnyFit:
+    """Return a finished job's fit, from memory or else by fitting it again."""
     if (fit := _recent.get(fit_id)) is not None:
         return fit
     with database.reading() as session:
@@ -37,14 +38,17 @@ def recall_fit(database: Database, fit_id: str) -> AnyFit:
 
 
 def recall_own_fit(database: Database, job: Job, spec: Spec) -> AnyFit:
-    """A fit to the job's data set that only this job's chunks use."""
+    """Return a fit to the job's data set that only this job's chunks use."""
     if (fit := _recent.get(job.id)) is None:
-        _recent.put(database, job.id, fit := fit_spec(table_of(database, job.dataset_id), spec))
+        fit = fit_spec(table_of(database, job.dataset_id), spec)
+        _recent.put(database, job.id, fit)
     return fit
 
 
 def make_fit(database: Database, job: Job) -> AnyFit:
-    table, spec = table_of(database, job.dataset_id), parse_spec(**job.request)
+    """Fit the job's model, remember it, and return it."""
+    table = table_of(database, job.dataset_id)
+    spec = parse_spec(**job.request)
     # The null models take longer than the fit, and all that they add is in its stored result.
     if job.result:
         fit = as_stored(fit_spec(table, spec), FitResult.model_validate(job.result))
@@ -55,6 +59,7 @@ def make_fit(database: Database, job: Job) -> AnyFit:
 
 
 def table_of(database: Database, dataset_id: str | None) -> pd.DataFrame:
+    """Return a data set's table, which callers share and must not change."""
     with database.reading() as session:
         dataset = session.get(Dataset, dataset_id)
     if dataset is None:

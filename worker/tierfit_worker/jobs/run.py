@@ -77,7 +77,8 @@ class Worker:
 
     def _attend(self, job: Job) -> None:
         """Do a claimed job's work and store how it ended."""
-        over, shared = Event(), Event()
+        over = Event()  # the job has ended, or is no longer this worker's
+        shared = Event()  # a fit runs beside it
 
         def check() -> None:
             if over.is_set():
@@ -109,7 +110,10 @@ class Worker:
         self._insist(partial(lifecycle.fail, self.database, job, reason))
 
     def _insist(self, action: Callable[[], Value]) -> Value:
-        """Wait out a fault of the store and show it to health. A job's end or limit stops that."""
+        """Return what the action gives, trying it again for as long as the store is at fault.
+
+        Health shows the fault meanwhile. The job's end or its time limit stops the waiting.
+        """
         try:
             while True:
                 try:
@@ -124,7 +128,7 @@ class Worker:
             self.signs.report(None)
 
     def _work(self, job: Job) -> None:
-        """A result is insisted on by itself, so that it need not be computed again."""
+        """Compute and store. Storing is tried again by itself, so no result is computed twice."""
         self.signs.report(None)  # a fault that made it begin again must not fail health for long
         database = self.database
         if job.kind in LONG_KINDS:
@@ -132,12 +136,16 @@ class Worker:
         elif job.parent_id is None:
             self._succeed(job, KINDS[job.kind](database, job))
         elif parent := chunking.parent_of(database, job):
-            (self._advance if job.kind == chunking.MERGE else self._run_chunk)(job, parent)
+            if job.kind == chunking.MERGE:
+                self._advance(job, parent)
+            else:
+                self._run_chunk(job, parent)
 
     def _succeed(self, job: Job, result: BaseModel) -> None:
         self._insist(partial(lifecycle.succeed, self.database, job, _with_view(result)))
 
     def _advance(self, job: Job, whole: Job) -> None:
+        """Queue a long job's next chunks, or end it. `job` is the `whole` itself, or its merge."""
         finished = chunking.finished_chunks(self.database, whole)
         work = LONG_KINDS[whole.kind](self.database, whole)
         following = work.advance(finished)
@@ -175,7 +183,8 @@ class Worker:
     def _keep_lease(self, job: Job, over: Event, shared: Event) -> None:
         """Renew the lease until the job is over, lost or past a limit."""
         database, seconds = self.database, self.settings.lease_seconds
-        allowance, reported = Allowance(self.settings), None
+        allowance = Allowance(self.settings)
+        reported = None
         while not over.wait(_HEARTBEAT_SECONDS):
             compiling = not is_compiled() and is_writable()  # or else it would be so for good
             try:

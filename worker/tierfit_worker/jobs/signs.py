@@ -21,6 +21,7 @@ _FILE_BYTES = 1024
 
 
 def worker_name(pid: int) -> str:
+    """Return the name under which a process of this machine holds jobs."""
     return f"{socket.gethostname()}:{pid}"
 
 
@@ -45,6 +46,7 @@ class Signs:
 
     @contextmanager
     def computing(self, job: Job) -> Iterator[None]:
+        """Show that this process computes the job, for as long as the block lasts."""
         with self._changing() as state:
             state.attempts[job.id] = job.attempt
         try:
@@ -54,6 +56,7 @@ class Signs:
                 state.attempts.pop(job.id, None)
 
     def report(self, trouble: str | None) -> None:
+        """Show why this process cannot work, or with None that it can."""
         with self._changing() as state:
             state.trouble = trouble
 

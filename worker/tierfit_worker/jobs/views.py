@@ -65,6 +65,7 @@ _STORED = TypeAdapter(View)
 
 
 def view_of(result: Record) -> View:
+    """Return the tables, notes, plots and exports that a result's page offers."""
     document = document_of(result)
     plots = [PlotRead.model_validate(plot) for plot in plots_of(result)]
     exports = [export.name for export in exports_of(document)]
@@ -77,7 +78,7 @@ def view_of(result: Record) -> View:
 
 
 def view_to_store(result: BaseModel) -> dict[str, Any] | None:
-    """None for a fit, whose result is small and is read by each of its pages anyway."""
+    """Return the view as JSON values. A fit has none: its pages read its small result anyway."""
     if isinstance(result, FitResult) or not isinstance(result, Record):
         return None
     try:
@@ -88,6 +89,7 @@ def view_to_store(result: BaseModel) -> dict[str, Any] | None:
 
 
 def read_view(stored: dict[str, Any]) -> View:
+    """Return the view from what `view_to_store` gave."""
     return _STORED.validate_python(stored)
 
 

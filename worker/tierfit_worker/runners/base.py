@@ -35,9 +35,11 @@ class Runner(ABC):
         self._threads: list[Thread] = []
 
     def start(self) -> None:
+        """Begin to sweep in the background."""
         self._in_thread(self._sweep)
 
     def stop(self) -> None:
+        """End the runner's threads, and wait for them."""
         self._stopping.set()
         for thread in self._threads:
             thread.join()

@@ -32,6 +32,7 @@ _one_job_at_a_time = Lock()
 
 @worker_process_init.connect
 def prepare(**_: object) -> None:
+    """Set up a new process of the pool, before it takes its first message."""
     give_way()
     _drop_inherited_connections()
     exit_with_parent()
@@ -42,6 +43,7 @@ def prepare(**_: object) -> None:
 
 @shared_task(name=WAKE_TASK)
 def wake() -> None:
+    """Run jobs until none waits. The message says nothing of which ones."""
     _run_waiting_jobs()
 
 
@@ -65,7 +67,8 @@ def _run_waiting_jobs() -> None:
 @cache
 def _this_worker() -> Worker:
     settings = load_settings()
-    sender, redis = sending_app(settings), redis_client(settings)
+    sender = sending_app(settings)
+    redis = redis_client(settings)
 
     def wake_another() -> None:
         with suppress(KombuError, RedisError):  # the sweep sends again

@@ -81,14 +81,16 @@ class LocalRunner(Runner):
         with self._replacing:
             self._stopping.set()
         self._supervisor.stop()
-        for process in filter(None, [self._compiler, *(each.process for each in self._workers)]):
-            process.kill()
+        if self._compiler:
+            self._compiler.kill()
+        for worker in self._workers:
+            worker.process.kill()
         super().stop()
 
     def wake(self) -> None:
         # One idle worker is enough. The last to have worked most likely has the job's table and
         # fit in memory, which any other would have to load and fit again.
-        for worker in sorted(self._workers, key=lambda each: -each.last_job_ended):
+        for worker in sorted(self._workers, key=lambda worker: -worker.last_job_ended):
             if worker.wake():
                 return
 

@@ -19,6 +19,7 @@ spawning = multiprocessing.get_context("spawn")
 
 
 def spawn(work: Callable[..., None], *arguments: Any) -> BaseProcess:
+    """Start `work(*arguments)` in a child process that ends with this one, and return that."""
     process = spawning.Process(target=_as_child, args=(work, *arguments), daemon=True)
     process.start()
     atexit.register(process.kill)  # or Python would send it SIGTERM, and wait for good

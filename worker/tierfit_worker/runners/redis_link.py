@@ -36,16 +36,19 @@ def broker_address(settings: Settings) -> tuple[str, dict[str, Any]]:
 
 
 def timeouts(seconds: float = 2) -> dict[str, Any]:
+    """Return the client's options that limit connecting and each answer to so many seconds."""
     return {"socket_connect_timeout": seconds, "socket_timeout": seconds}
 
 
 def redis_client(settings: Settings, *, seconds: float = 2) -> Redis:
+    """Return a client that gives up after one try."""
     url, tls = broker_address(settings)
     once = Retry(NoBackoff(), 0)
     return Redis.from_url(url, decode_responses=True, retry=once, **timeouts(seconds), **tls)
 
 
 def broker_trouble(client: Redis) -> str | None:
+    """Return why Redis cannot be used, or None if it answers."""
     try:
         client.ping()
     except RedisError as error:

@@ -34,7 +34,7 @@ _MOST_PULSE_SECONDS = 5
 
 
 class Supervisor:
-    """The workers show their `Signs` in its `folder`."""
+    """Watches the workers of one parent process, which show their `Signs` in its `folder`."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._database = database
@@ -50,6 +50,7 @@ class Supervisor:
         self._pulsed_at, self._pulsed_trouble = time.time(), ""
 
     def start(self) -> None:
+        """Begin to watch in the background."""
         with suppress(StoreError):  # it covers the time that the workers take to start
             self._pulse(None)
         # The first never touches the database, which a frozen worker may have locked.
@@ -78,7 +79,8 @@ class Supervisor:
                 logger.exception("The workers could not be checked")
 
     def _end_frozen_workers(self) -> None:
-        earlier, states = self._states, read_signs(self.folder)
+        earlier = self._states
+        states = read_signs(self.folder)
         for pid in [pid for pid in states if not _child(pid)]:
             del states[pid]
             (self.folder / str(pid)).unlink(missing_ok=True)
@@ -95,7 +97,7 @@ class Supervisor:
         states = read_signs(self.folder)
         running = {attempt: pid for pid in states for attempt in states[pid].attempts.items()}
         unwanted = lifecycle.in_vain(self._database, set(running)) if running else set()
-        self._unwanted_looks = Counter({each: self._unwanted_looks[each] + 1 for each in unwanted})
+        self._unwanted_looks = Counter({key: self._unwanted_looks[key] + 1 for key in unwanted})
         for attempt, looks in self._unwanted_looks.items():
             if looks == _LOOKS_TO_STOP:
                 pid = running[attempt]

@@ -79,8 +79,8 @@ def _copy(source: Database, target: Connection) -> None:
             # Rows that refer to others of their own table come after those.
             links = [key.parent for key in table.foreign_keys if key.references(table)]
             rows = select(table).order_by(*(link.is_not(None) for link in links))
-            found = reader.execute(rows.execution_options(yield_per=_ROWS_AT_ONCE))
-            for batch in found.mappings().partitions():
+            result = reader.execute(rows.execution_options(yield_per=_ROWS_AT_ONCE))
+            for batch in result.mappings().partitions():
                 target.execute(insert(table), [dict(row) for row in batch])
 
 

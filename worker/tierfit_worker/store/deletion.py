@@ -16,7 +16,7 @@ _IDS_A_STATEMENT = 500  # databases limit the parameters of one
 
 
 def erase_dataset(session: Session, dataset_id: str) -> list[str]:
-    """Hide it until `finish_erasing` removes it. Returns the ids of the jobs that went with it."""
+    """Hide a data set until `finish_erasing`, and return the ids of the jobs deleted with it."""
     session.execute(select(Dataset.id).where(Dataset.id == dataset_id).with_for_update())
     readers = select(Input.job_id).where(Input.dataset_id == dataset_id)
     erased = erase_jobs(session, (Job.dataset_id == dataset_id) | Job.id.in_(readers))
@@ -25,7 +25,7 @@ def erase_dataset(session: Session, dataset_id: str) -> list[str]:
 
 
 def mark_deleted(session: Session, which: ColumnElement[bool]) -> None:
-    """The rows go to a project that always exists, so that their own can be deleted at once."""
+    """Hide data sets. They move to a project that always exists, so theirs can go at once."""
     hidden = {"is_deleted": True, "project_id": FIRST_USER, "stored_bytes": 0}
     session.connection().execute(update(Dataset).where(which).values(hidden))
 
@@ -58,11 +58,11 @@ def _erase_pieces(database: Database, dataset_id: str) -> None:
 
 
 def erase_jobs(session: Session, which: ColumnElement[bool]) -> list[str]:
-    """Returns their ids, and those of their dependants."""
-    found = session.scalars(select(Job.id).where(which).order_by(Job.id).with_for_update()).all()
-    erased = list(found)
-    for start in range(0, len(found), _IDS_A_STATEMENT):
-        ids = found[start : start + _IDS_A_STATEMENT]
+    """Delete these jobs and all that were computed from them, and return the ids of both."""
+    chosen = session.scalars(select(Job.id).where(which).order_by(Job.id).with_for_update()).all()
+    erased = list(chosen)
+    for start in range(0, len(chosen), _IDS_A_STATEMENT):
+        ids = chosen[start : start + _IDS_A_STATEMENT]
         dependants = select(Input.job_id).where(Input.source_job_id.in_(ids))
         erased += erase_jobs(session, Job.id.in_(dependants))
         session.connection().execute(delete(Job).where(Job.parent_id.in_(ids)))

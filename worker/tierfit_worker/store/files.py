@@ -36,7 +36,7 @@ def save_dataset(
 
 
 def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
-    """The "original" as uploaded, or the "table" as `to_stored` gave it. Empty if gone."""
+    """Return the "original" as uploaded, or the "table" as stored. Empty if it is deleted."""
     with database.reading() as session:
         pieces = session.scalars(
             select(Chunk.content)
@@ -51,7 +51,7 @@ def load_file(database: Database, dataset: Dataset, file: str) -> bytes:
 
 
 def load_table(database: Database, dataset: Dataset) -> pd.DataFrame:
-    """The data set's table. Callers share it, and must not change it."""
+    """Return the data set's table. Callers share it, and must not change it."""
     if (table := _tables.get(dataset.id)) is not None:
         return table
     content = load_file(database, dataset, "table")

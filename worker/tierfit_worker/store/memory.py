@@ -36,10 +36,12 @@ class RowCache(Generic[Value]):
         self._watching = False
 
     def get(self, row_id: str) -> Value | None:
+        """Return the row's value, or None if it is not held."""
         with self._lock:
             return self._values.get(row_id)
 
     def put(self, database: Database, row_id: str, value: Value) -> None:
+        """Hold a value until its row is deleted, or newer ones need its room."""
         with self._lock, suppress(ValueError):  # larger than the whole cache
             self._values[row_id] = value
             if not self._watching:

@@ -16,6 +16,7 @@ from tierfit_worker.store.faults import AwayError, DamagedError
 
 
 def open_migrated(settings: Settings) -> Database:
+    """Open the store, after creating its tables or bringing them up to this release's."""
     with _explained():
         database = Database(settings)
         with database.reading() as session:

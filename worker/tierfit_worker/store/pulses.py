@@ -10,7 +10,7 @@ NO_WORKER = "No worker is able to take jobs, so they wait until one runs again."
 
 
 def record_pulse(database: Database, name: str, seconds: float, trouble: str | None) -> None:
-    """The pulse counts for so many `seconds`."""
+    """Record that these workers are alive for so many `seconds`, and drop expired pulses."""
     with database.writing() as session:
         replaced = select(Pulse.name).where(
             (Pulse.name == name) | (Pulse.alive_until < database.clock)
@@ -23,6 +23,7 @@ def record_pulse(database: Database, name: str, seconds: float, trouble: str | N
 
 
 def end_pulse(database: Database, name: str) -> None:
+    """Record that these workers have been stopped."""
     with database.writing() as session:
         session.execute(delete(Pulse).where(Pulse.name == name))
 

@@ -27,7 +27,7 @@ class Encoded(NamedTuple):
 
 
 def encode(result: Result | None, view: dict[str, Any] | None = None) -> Encoded:
-    """Raise an `InputError` if they are too large to store."""
+    """Return the result and its view as JSON, or raise an `InputError` if they are too large."""
     encoded = Encoded(*(None if part is None else Json(to_json(part)) for part in (result, view)))
     if encoded.n_bytes > MAX_RESULT_MB * MEGABYTE:
         raise InputError(

@@ -45,10 +45,12 @@ class Moment(TypeDecorator[datetime]):
 
 
 def now() -> datetime:
+    """Return the time in UTC."""
     return datetime.now(UTC)
 
 
 def new_id() -> str:
+    """Return a random id of 20 hexadecimal digits."""
     return secrets.token_hex(10)
 
 
