@@ -20,7 +20,10 @@ CASES = [*SIMULATED_CASES, *PUBLISHED_CASES]
 
 
 def data_path(case):
-    return (SIMULATED if case in SIMULATED_CASES else PUBLISHED_DATA) / case["data"]
+    if case in SIMULATED_CASES:
+        return SIMULATED / case["data"]
+    further = PUBLISHED / "further" / "data" / case["data"]
+    return further if further.exists() and case not in CASES else PUBLISHED_DATA / case["data"]
 
 
 def case_id(case):
@@ -54,10 +57,13 @@ def assert_matches(result, case):
         for key in ("aic", "bic"):
             close = pytest.approx(expect["extras"][key], abs=2 * tolerance["log_likelihood"], rel=0)
             assert result[key] == close
-    for key in ("fixed", "thresholds"):
-        found = {term_key(row["term"]): row for row in result[key]}
-        assert set(found) == {term_key(row["term"]) for row in expect.get(key, [])}
-        for row in expect.get(key, []):
+    assert result["parts"].keys() == expect.get("parts", {}).keys()
+    tables = [(result[key], expect.get(key, [])) for key in ("fixed", "thresholds")]
+    tables += [(result["parts"][name], rows) for name, rows in expect.get("parts", {}).items()]
+    for our_rows, their_rows in tables:
+        found = {term_key(row["term"]): row for row in our_rows}
+        assert set(found) == {term_key(row["term"]) for row in their_rows}
+        for row in their_rows:
             ours = found[term_key(row["term"])]
             assert abs(ours["estimate"] - row["estimate"]) <= tolerance["estimate"] * row["se"], row
             assert ours["se"] == pytest.approx(row["se"], rel=tolerance["se"]), row

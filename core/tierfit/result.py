@@ -281,7 +281,14 @@ class FitResult(Record):
         description="With a variance formula, its mean over the rows."
     )
     residual_model: ResidualModel | None = None
-    dispersion: float | None
+    dispersion: float | None = Field(
+        description="Null where it is infinite, has a formula, or the family has none."
+    )
+    parts: dict[str, list[Coefficient]] = Field(
+        default_factory=dict,
+        description="The coefficients of each formula beside the mean's, on its link's scale: "
+        "under `dispersion`, those of the dispersion's logarithm.",
+    )
     measures: Measures
     pooling: Pooling | None = None
     singular: bool = Field(description="A variance is zero or a correlation is ±1.")

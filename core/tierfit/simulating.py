@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from tierfit.analyses.analysis import Analysis, NotPooled
 from tierfit.errors import InputError
-from tierfit.model.spec import Extension, Spec, describe_faults
+from tierfit.model.spec import PART_FORMULAS, Extension, Spec, describe_faults
 from tierfit.model.structure_registry import STRUCTURES
 from tierfit.runtime import repeatable_arithmetic
 from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
@@ -37,7 +37,7 @@ class Bootstrapping(Analysis):
     pooling: NotPooled = field(
         default=NotPooled("Resampling would have to impute each sample anew."), kw_only=True
     )
-    extensions: tuple[Extension, ...] = ("sampling_weights", *STRUCTURES)
+    extensions: tuple[Extension, ...] = ("sampling_weights", *STRUCTURES, *PART_FORMULAS)
 
     def check(self, spec: Spec, request: Any) -> None:
         self.check_extensions(spec)

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 from builder_steps import box, build, choose, open_builder, settle, tick, upload
 from page_steps import as_file, assert_table_shows, assert_usable, fit
@@ -100,6 +101,26 @@ def test_unequal_variances_and_autocorrelation(page, local):
     row = next(row for row in exported_rows(page) if row[:2] == ["person", "wave"])
     assert float(row[3]) == pytest.approx(model["ar1"]["estimate"], abs=5e-4)
     assert_usable(page)
+
+
+def test_unequal_dispersion(page, local):
+    table = repeated_measures()
+    start(page, table.assign(cost=np.exp(table.score / table.score.std())))
+    build(page, "cost", groups=["person"], predictors=["wave"])
+    expect(page.get_by_text("Unequal dispersion")).to_have_count(0)
+    build(page, family="Positive and skewed (gamma)")
+    unfold(page, "Unequal dispersion")
+    choose(page, "Another predictor of the dispersion", HOSTILE)
+    click(page, "button", "Add to the dispersion")
+    page.reload()
+    expect(box(page.locator("#dispersion"), quote(HOSTILE))).to_be_checked()
+    assert_usable(page)
+    page.screenshot(path="/tmp/d1.png", full_page=True)
+
+    parts = fit(page, local)["result"]["parts"]
+    assert_table_shows(page, "Dispersion (log scale)", parts["dispersion"])
+    assert_usable(page)
+    page.screenshot(path="/tmp/d2.png", full_page=True)
 
 
 def test_a_batch_with_its_forest_plot(page, local):

@@ -119,6 +119,8 @@ def generated_draft(random):
     elif family == "gaussian" and draft.method != "em":
         draft.variance = random.choice([None, "sex*ses", "~ sector"])
         draft.ar1 = random.choice([None, "wave"])
+    if FAMILIES[family].has_dispersion:
+        draft.dispersion = random.choice([None, "sex*ses", "~ sector"])
     if outcome in ("score", "hits") and random.random() < 0.3:
         draft.outcomes = ["misses", "draw1"] if outcome == "score" else ["misses"]
     return draft

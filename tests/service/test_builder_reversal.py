@@ -13,8 +13,9 @@ from tierfit.model.formula.syntax import parse_right_side
 from tierfit_backend.builder.edits import EDITS, Edit
 
 MODELS, STEPS = 60, 7
+ONE_SIDED = ("variance", "dispersion")
 BY_FAMILY = {"link", "method", "quadrature_points", "reml", "exposure", "trials", "levels"}
-BY_FAMILY |= {"variance", "ar1"}
+BY_FAMILY |= {"variance", "ar1", "dispersion"}
 OF_WEIGHTS = {"weight_kind", "weight_scaling"}
 # What an edit may take beside the parts that hold its own column. No other takes anything.
 MAY_TAKE = {
@@ -37,7 +38,7 @@ WORDS = {
     "uncorrelated": "uncorrelated",
     "slope": "random slope",
     "group": "grouping",
-    **{kind: kind for kind in ("link", "method", "exposure", "trials", "weight", "variance")},
+    **{kind: kind for kind in ("link", "method", "exposure", "trials", "weight", *ONE_SIDED)},
 }
 
 
@@ -70,8 +71,9 @@ def facts(draft):
             add_terms("slope", side, group)
             if side.terms and not correlated:
                 known.add(("uncorrelated", frozenset(group), group))
-    if variance := keys.pop("variance"):
-        add_terms("variance", read_right_side(parse_right_side(variance.lstrip("~"))).fixed)
+    for key in ONE_SIDED:
+        if one_sided := keys.pop(key):
+            add_terms(key, read_right_side(parse_right_side(one_sided.lstrip("~"))).fixed)
     for level, column in keys.pop("sampling_weights").items():
         known.add(("weight", frozenset([column, *level.split(":")]), (level, column)))
     known |= {
@@ -90,7 +92,7 @@ def facts(draft):
 
 def is_named(fact, edit):
     kind, columns, value = fact
-    if edit.op in ("term", "variable", "slope", "variance") and kind in ("term", edit.op):
+    if edit.op in ("term", "variable", "slope", *ONE_SIDED) and kind in ("term", edit.op):
         spelt = {x if x in edit.term else re.sub(r"\[\d+\]$", "", x) for x in value[1]}
         is_the_term = spelt == edit.control.term
         return is_the_term and kind == edit.op.replace("variable", "term")
@@ -156,7 +158,7 @@ def pick(random, page, ops=EDITS):
 def reversal(edit, earlier):
     if earlier and edit.op == "coding":
         return earlier.model_copy(update={"term": (edit.value,)})
-    is_added = edit.op in ("group", "variance") or (edit.op == "term" and len(edit.term) > 1)
+    is_added = edit.op in ("group", *ONE_SIDED) or (edit.op == "term" and len(edit.term) > 1)
     if earlier is None and is_added:
         return edit.model_copy(update={"on": False})
     return earlier

@@ -8,14 +8,14 @@ from tierfit.batches.plan import Plan, check_batch, plan_batch
 from tierfit.errors import InputError
 from tierfit.model.design import Design
 from tierfit.model.validation import checked_design
-from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.form import ONE_SIDED, Draft
 
 # By field, what a draft is without it. Those that split the table go last, since the others may
 # work only within its parts.
 _WITHOUT: dict[str, dict[str, Any]] = {
     "plausible": {"plausible_values": {}},
     "ar1": {"ar1": None},
-    "variance": {"variance": None},
+    **{key: {key: None} for key in ONE_SIDED},
     "weights": {"sampling_weights": {}},
     "each": {"by": None, "outcomes": []},
     "imputation": {"imputation": None},

@@ -13,14 +13,14 @@ from tierfit.model.formula import read_formula
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import FamilyName
 from tierfit_backend.builder.data import Data
-from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.form import ONE_SIDED, Draft
 from tierfit_backend.builder.sketch import (
     Group,
     Side,
     Sketch,
+    read_side,
     recentred,
-    spell_variance,
-    variance_side,
+    spell_side,
     without,
 )
 
@@ -30,8 +30,9 @@ class Choices:
     """An edit changes one of these and deletes nothing. `conflicts.model_of` makes them a model.
 
     start               the draft as it was opened or typed
-    keys                the present value of each key but the two formulas
-    sketch, variance    the two formulas, with their unticked terms and groups
+    keys                the present value of each key but the formulas
+    sketch              the model's formula, with its unticked terms and groups
+    one_sided           by key, the formulas of the variance and the dispersion, likewise
     orders              columns' orders from lowest to highest, which a reference does not give
     as_numbers          columns that have stopped being categories
     earlier_outcomes    by name, the spelling and the family that each had
@@ -43,7 +44,7 @@ class Choices:
     stored: Data
     keys: Draft
     sketch: Sketch
-    variance: Side
+    one_sided: dict[str, Side]
     unticked_columns: set[str] = field(default_factory=set)
     unticked_variables: set[str] = field(default_factory=set)
     removed_sets: set[str] = field(default_factory=set)
@@ -64,7 +65,7 @@ class Choices:
             stored,
             start.model_copy(deep=True),
             sketch,
-            variance_side(start.variance),
+            {key: read_side(getattr(start, key)) for key in ONE_SIDED},
             orders={name: order for name, order in start.levels.items() if name in outcomes},
             family_is_chosen=bool(sketch.outcome),
         )
@@ -105,7 +106,8 @@ class Choices:
         for bar in self.sketch.bars:
             bar.columns = regroup(bar.columns)
         self.respell(lambda variable: recentred(variable, regroup))
-        self.variance.respell(lambda variable: recentred(variable, regroup))
+        for side in self.one_sided.values():
+            side.respell(lambda variable: recentred(variable, regroup))
 
     def shown_group(self, group: Group) -> Group:
         """Return a group as the page shows it, without the columns that split the table."""
@@ -118,21 +120,28 @@ class Choices:
             return shown
         return next((group for group in groups if self.shown_group(group) == shown), shown)
 
+    @property
+    def variables(self) -> list[str]:
+        """The variables of all the formulas, whether they are ticked or not."""
+        terms = [term for side in self.one_sided.values() for term in side.terms]
+        return [*self.sketch.variables, *(variable for term in terms for variable in term)]
+
     def chosen_variable(self, shown: str) -> str:
         """Return the variable that the page shows in this way."""
-        chosen = [*self.sketch.variables, *(x for term in self.variance.terms for x in term)]
+        chosen = self.variables
         if shown in chosen:
             return shown
         matches = (x for x in chosen if recentred(x, self.shown_group) == shown)
         return next(matches, None) or recentred(shown, self.chosen_group)
 
     def as_draft(self) -> Draft:
-        """Return the keys with the two formulas. An unchanged one keeps its spelling."""
+        """Return the keys with the formulas. An unchanged one keeps its spelling."""
         draft = self.keys.model_copy(deep=True)
         if self.sketch.outcome and self.sketch != Sketch.of(self.start.formula):
             draft.formula = self.sketch.write()
-        if self.variance != variance_side(self.start.variance):
-            draft.variance = spell_variance(self.variance)
+        for key, side in self.one_sided.items():
+            if side != read_side(getattr(self.start, key)):
+                setattr(draft, key, spell_side(side))
         return with_likely_sets(draft, self.data)
 
 

@@ -33,7 +33,7 @@ def model_of(choices: Choices) -> Draft:
 
 def _leave_out_unticked(model: Choices, start: Choices) -> None:
     sketch = model.sketch
-    for side in (*sketch.sides, model.variance):
+    for side in (*sketch.sides, *model.one_sided.values()):
         side.drop_unticked()
     sketch.remove_variables(model.unticked_variables.__contains__)
     sketch.remove_variables(lambda x: not model.unticked_columns.isdisjoint(columns_measured(x)))
@@ -54,7 +54,10 @@ def _suit_the_family(model: Choices, start: Choices) -> None:
     if not model.takes_offsets:
         sketch.offsets = []
     if not family.is_linear and not is_same_family:
-        model.variance, keys.ar1 = Side(), None
+        model.one_sided["variance"] = Side()
+        keys.ar1 = None
+    if not family.has_dispersion and not is_same_family:
+        model.one_sided["dispersion"] = Side()
 
 
 def _suit_the_method(model: Choices, start: Choices) -> None:
@@ -87,7 +90,7 @@ def _keep_groups_out_of_the_predictors(model: Choices, start: Choices) -> None:
 def _columns_explaining(model: Choices) -> set[str]:
     """Return the columns that the model reads for anything but its outcome and its subgroups."""
     sketch, keys = model.sketch, model.keys
-    variables = [*sketch.variables, *sketch.offsets, *(x for t in model.variance.terms for x in t)]
+    variables = [*model.variables, *sketch.offsets]
     columns = {name for variable in variables for name in node_of(variable).columns()}
     columns.update(*sketch.groups, keys.sampling_weights.values(), [keys.ar1] if keys.ar1 else [])
     return columns
@@ -110,7 +113,8 @@ def _remove_columns(model: Choices, columns: set[str]) -> None:
 
     sketch, keys = model.sketch, model.keys
     sketch.remove_variables(reads_one)
-    model.variance.remove_variables(reads_one)
+    for side in model.one_sided.values():
+        side.remove_variables(reads_one)
     sketch.offsets = [offset for offset in sketch.offsets if not reads_one(offset)]
     sketch.bars = [bar for bar in sketch.bars if columns.isdisjoint(bar.columns)]
     weights = keys.sampling_weights.items()

@@ -18,13 +18,13 @@ from tierfit_backend.builder.sketch import (
     Sketch,
     Term,
     node_of,
+    read_side,
     recentred,
     spell_exposure,
     spell_groups,
     spell_square,
     spell_successes,
     successes_of,
-    variance_side,
 )
 
 _CURVES = {
@@ -199,10 +199,10 @@ class Controls:
         terms = self._terms([self.choices.sketch.fixed], [self.sketch.fixed], self._is_ticked)
         return {term: is_ticked for term, is_ticked in terms.items() if len(term) > 1}
 
-    def variance_terms(self) -> dict[Term, bool]:
-        """Return the terms that the variance has or had, and whether it has each."""
-        shown = variance_side(self._draft.variance)
-        return self._terms([self.choices.variance], [shown], self._is_free)
+    def one_sided_terms(self, key: str) -> dict[Term, bool]:
+        """Return the terms that a one-sided formula has or had, and whether it has each."""
+        shown = read_side(getattr(self._draft, key))
+        return self._terms([self.choices.one_sided[key]], [shown], self._is_free)
 
     def _terms(
         self, chosen: list[Side], shown: list[Side], may_return: Callable[[str], bool]

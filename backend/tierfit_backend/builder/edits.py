@@ -13,7 +13,7 @@ from tierfit.schemas.batches import MAX_FITS
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.conflicts import model_of
 from tierfit_backend.builder.data import is_numeric
-from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.form import ONE_SIDED, Draft
 from tierfit_backend.builder.plausible import name_for
 from tierfit_backend.builder.sketch import (
     Bar,
@@ -70,7 +70,7 @@ class Edit(BaseModel):
     def control(self) -> Control:
         if self.op == "outcome":
             return Control(self.op)
-        if self.op == "variance":
+        if self.op in ONE_SIDED:
             return Control(self.op, term=frozenset(self.term or [quote(self.column)]))
         is_of_a_group = self.op in ("slope", "correlated")
         column = ":".join(self.columns) if is_of_a_group else self.column
@@ -294,9 +294,9 @@ def _choose_weight(choices: Choices, edit: Edit) -> None:
         choices.keys.sampling_weights.pop(level, None)
 
 
-def _tick_variance(choices: Choices, edit: Edit) -> None:
+def _tick_one_sided(choices: Choices, edit: Edit) -> None:
     term = _term(choices, edit) if edit.term else (quote(choices.data.column(edit.column).name),)
-    choices.variance.tick(term, edit.on)
+    choices.one_sided[edit.op].tick(term, edit.on)
 
 
 def _tick_member(choices: Choices, edit: Edit) -> None:
@@ -350,7 +350,7 @@ EDITS: dict[str, Callable[[Choices, Edit], None]] = {
     "pick": _tick_member,
     "set": _make_or_remove_set,
     "imputation": _choose_key,
-    "variance": _tick_variance,
+    **dict.fromkeys(ONE_SIDED, _tick_one_sided),
     "ar1": _choose_key,
     "by": _choose_subgroups,
     "outcomes": _tick_outcome,
@@ -361,5 +361,6 @@ EDITS: dict[str, Callable[[Choices, Edit], None]] = {
 # After one of these, a new outcome no longer brings its suggested family.
 _RESTING_ON_THE_FAMILY = (
     *("family", "link", "trials", "exposure", "order"),
-    *("variance", "ar1", "outcomes", "method"),
+    *ONE_SIDED,
+    *("ar1", "outcomes", "method"),
 )

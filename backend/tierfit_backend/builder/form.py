@@ -9,17 +9,20 @@ from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
-from tierfit.model.formula.residual_inputs import residual_inputs
+from tierfit.model.formula.further_inputs import further_inputs
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import (
     MAX_IMPUTATIONS,
     MAX_QUADRATURE_POINTS,
+    PART_FORMULAS,
     Spec,
     parse_spec,
 )
 from tierfit.schemas.batches import MAX_FITS, BatchRequest
 from tierfit_backend.web.wording import METHOD_LABELS
 
+# The keys whose formulas are built by ticking terms.
+ONE_SIDED = ("variance", *PART_FORMULAS)
 FAMILY_LABELS = {name: family.label for name, family in FAMILIES.items()}
 CHOICES = {
     "families": FAMILIES,
@@ -91,8 +94,8 @@ class Draft(_SpecKeys):
         with suppress(InputError):
             formula = read_formula(self.formula)
             used.update(formula.columns)
-            spec = Spec(formula="", variance=self.variance)
-            used.update(residual_inputs(formula, spec).columns)
+            spec = Spec.model_construct(**self.model_dump(include=set(ONE_SIDED)))
+            used.update(further_inputs(formula, spec).columns)
         return used
 
     def weights_have_a_kind(self, formula: Formula) -> bool:

@@ -81,16 +81,17 @@ class Further:
         first = column.levels or self._data.table[column.name].iloc[:_FIRST_ROWS].tolist()
         return not column.categorical and are_mostly_times(first)
 
-    def variance_terms(self) -> dict[Term, bool]:
-        """The model's own predictors and the variance's, and whether the variance has each."""
+    def one_sided_terms(self, key: str) -> dict[Term, bool]:
+        """Return the model's predictors and a one-sided formula's, and whether that has each."""
         own = (each.name for each in self._controls.candidates())
         terms: dict[Term, bool] = {
             (quote(name),): False for name in own if name in self._controls.predictors
         }
-        return terms | self._controls.variance_terms()
+        return terms | self._controls.one_sided_terms(key)
 
-    def other_variance_columns(self) -> list[str]:
-        listed = self.variance_terms()
+    def other_columns(self, key: str) -> list[str]:
+        """Return the columns that a one-sided formula could take beside its listed terms."""
+        listed = self.one_sided_terms(key)
         names = (each.name for each in self._controls.candidates())
         return [name for name in names if (quote(name),) not in listed]
 

@@ -8,8 +8,8 @@ from tierfit.model.formula.syntax import quote
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import Spec
 from tierfit_backend.builder.edits import Control
-from tierfit_backend.builder.form import FAMILY_LABELS, Draft
-from tierfit_backend.builder.sketch import Group, Sketch, columns_measured, variance_side
+from tierfit_backend.builder.form import FAMILY_LABELS, ONE_SIDED, Draft
+from tierfit_backend.builder.sketch import Group, Sketch, columns_measured, read_side
 from tierfit_backend.web.wording import METHOD_LABELS, label_of
 
 _KEY_NAMES = {
@@ -54,7 +54,8 @@ def parts_of(draft: Draft) -> dict[Place, Part]:
     sketch, keys = Sketch.of(draft.formula), draft.keys_in_use()
     keys["by"] = draft.by
     parts = [*_outcome_parts(sketch, draft), *_fixed_parts(sketch), *_random_parts(sketch)]
-    parts += _variance_parts(keys.pop("variance"))
+    for key in ONE_SIDED:
+        parts += _one_sided_parts(key, keys.pop(key))
     parts += _level_parts(keys.pop("levels"), draft, sketch)
     parts += _weight_parts(keys.pop("sampling_weights"), sketch)
     # A set of plausible values comes and goes with its name.
@@ -113,11 +114,11 @@ def _random_parts(sketch: Sketch) -> Iterator[Part]:
             yield Part(Place("uncorrelated", group), choice, "", [Control("correlated", name)])
 
 
-def _variance_parts(variance: str | None) -> Iterator[Part]:
-    for term in variance_side(variance).terms:
-        place = Place("variance", term=frozenset(term))
-        controls = [Control("variance", term=place.term)]
-        yield Part(place, "the variance's predictor", " × ".join(term), controls)
+def _one_sided_parts(key: str, formula: str | None) -> Iterator[Part]:
+    for term in read_side(formula).terms:
+        place = Place(key, term=frozenset(term))
+        controls = [Control(key, term=place.term)]
+        yield Part(place, f"the {key}'s predictor", " × ".join(term), controls)
 
 
 def _level_parts(levels: Mapping[str, list[str]], draft: Draft, sketch: Sketch) -> Iterator[Part]:

@@ -17,7 +17,7 @@ Group = tuple[str, ...]
 
 @dataclass
 class Side:
-    """The fixed part, what stands before a random term's bar, or a variance formula.
+    """The fixed part, what stands before a random term's bar, or a one-sided formula.
 
     An `unticked` term stays among the `terms`, so that ticking it again puts it in its old place.
     """
@@ -189,13 +189,14 @@ def _with_whole_curve(terms: list[Term], curve: Node) -> list[Term]:
     return list(joined.values())
 
 
-def variance_side(variance: str | None) -> Side:
-    """Return the predictors of a variance formula, or none if it cannot be read."""
-    terms = "1" if variance is None else variance.strip().removeprefix("~")
-    return Sketch.of(f"`the variance` ~ {terms}").fixed
+def read_side(one_sided: str | None) -> Side:
+    """Return the predictors of a one-sided formula, or none if it cannot be read."""
+    terms = "1" if one_sided is None else one_sided.strip().removeprefix("~")
+    return Sketch.of(f"`the left side` ~ {terms}").fixed
 
 
-def spell_variance(side: Side) -> str | None:
+def spell_side(side: Side) -> str | None:
+    """Return these predictors as a one-sided formula, or None if there are none."""
     return f"~ {' + '.join(side.summands()[1:])}" if side.terms else None
 
 

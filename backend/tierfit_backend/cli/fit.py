@@ -63,6 +63,9 @@ def fit(
     ar1: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The time of autocorrelated residuals.")
     ] = None,
+    dispersion: Annotated[
+        str | None, typer.Option(help='Predictors of the dispersion, such as "~ arm".')
+    ] = None,
     plausible_values: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=A,B", help="The columns that a name in the formula stands for."),
@@ -126,6 +129,7 @@ def fit(
         sampling_weights=named_values("--sampling-weights", sampling_weights),
         variance=variance,
         ar1=ar1,
+        dispersion=dispersion,
         plausible_values=named_lists("--plausible-values", plausible_values),
         imputation=imputation,
         **given_only(weight_kind=weight_kind, weight_scaling=weight_scaling),

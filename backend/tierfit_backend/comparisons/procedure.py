@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tierfit.errors import InputError
 from tierfit.inference.comparisons.comparable import check_comparable
+from tierfit.model.spec import PART_FORMULAS
 from tierfit.model.structure_registry import STRUCTURES
 from tierfit.report.heading import short_method
 from tierfit.schemas.comparisons import MAX_MODELS
@@ -32,7 +33,7 @@ class ComparisonProcedure(Procedure):
     title = "Side by side"
     help = "This model beside others of the same outcome, with likelihood-ratio tests."
     action = "Compare models"
-    extensions = ("sampling_weights", *STRUCTURES)
+    extensions = ("sampling_weights", *STRUCTURES, *PART_FORMULAS)
 
     def options_of(self, run: Run) -> dict[str, Any]:
         return run.request

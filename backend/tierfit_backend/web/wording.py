@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tierfit.model.formula.one_sided import right_side
 from tierfit.model.spec import Spec
 from tierfit.report.residuals import report_class
 
@@ -91,6 +92,8 @@ def spec_traits(spec: Spec) -> list[str]:
         traits.append(f"weighted by {'; '.join(remarks)}")
     for entry in spec.structures:
         traits.append(report_class(entry).trait(getattr(spec, entry.key)))
+    for name, formula in spec.part_formulas.items():
+        traits.append(f"{name} by {right_side(formula).strip()}")
     for name, columns in spec.plausible_values.items():
         traits.append(f"{len(columns)} plausible values of {name}")
     if spec.imputation is not None:

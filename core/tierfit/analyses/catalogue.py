@@ -2,7 +2,7 @@
 
 from tierfit.analyses.analysis import Analysis, NotPooled, Pool
 from tierfit.families import family_names
-from tierfit.model.spec import Extension
+from tierfit.model.spec import PART_FORMULAS, Extension
 from tierfit.model.structure_registry import STRUCTURES
 from tierfit.schemas import (
     coefficient_tests,
@@ -19,7 +19,7 @@ from tierfit.schemas import (
 
 _LINEAR = family_names(lambda family: family.is_linear)
 _STRUCTURES: tuple[Extension, ...] = tuple(STRUCTURES)
-_EVERY: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES)
+_EVERY: tuple[Extension, ...] = ("sampling_weights", *_STRUCTURES, *PART_FORMULAS)
 
 _OWN_SDS = NotPooled(
     "Each imputation has its own SDs. Use marginal_effects, which are in the outcome's units."
@@ -63,6 +63,7 @@ _CLUSTER_ROBUST = Analysis(
     "fixed.cluster_robust",
     "tests_and_intervals:cluster_robust_tables",
     pooling=Pool.RESULTS,
+    extensions=PART_FORMULAS,
     instead=_advice(
         "Use the fit's own errors: they are cluster-robust already.",
         "Use the bootstrap of the kind 'case', or CR2 errors of the model without it.",
@@ -145,7 +146,7 @@ CATALOGUE = (
         "tests_and_intervals:random_term_tests_tables",
         pooling=_OWN_LIKELIHOODS,
         needs_groups=True,
-        extensions=_STRUCTURES,
+        extensions=(*_STRUCTURES, *PART_FORMULAS),
         instead=_advice(
             "A pseudo-likelihood gives no likelihood-ratio test. "
             "Use the Wald intervals of variance_components, or the bootstrap.",
@@ -160,6 +161,7 @@ CATALOGUE = (
         "profile.intervals",
         "tests_and_intervals:profile_intervals_tables",
         pooling=_OWN_LIKELIHOODS,
+        extensions=PART_FORMULAS,
         instead=_advice(
             "A pseudo-likelihood has no valid profile. Use variance_components, or the bootstrap.",
             "Use variance_components, or the bootstrap.",
@@ -289,6 +291,7 @@ CATALOGUE = (
         "diagnostics:overdispersion_tables",
         pooling=_DIAGNOSTIC,
         families=family_names(lambda family: family.is_count or family.takes_trials),
+        extensions=PART_FORMULAS,
         instead=_advice(
             "The fit's errors allow for overdispersion already. To measure it in counts, "
             "fit the family negative_binomial.",

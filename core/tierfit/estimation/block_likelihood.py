@@ -13,7 +13,7 @@ from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.weighting import shrink_columns
 from tierfit.families.kernels import kernel_of
 from tierfit.families.kernels.thresholds import gap_scores, thresholds_around, thresholds_from_gaps
-from tierfit.model.design import ONLY_INTERCEPT, Design
+from tierfit.model.design import Design
 
 
 class BlockLikelihood:
@@ -47,7 +47,7 @@ class BlockLikelihood:
                 row += layout.arrange(predictor.offset, block.rows)
         # A shape that all rows share is worked out for one of them.
         shapes = design.predictors[self._family.n_predictors :]
-        shared = all(shape.columns is ONLY_INTERCEPT and shape.offset is None for shape in shapes)
+        shared = all(shape.is_constant for shape in shapes)
         self._shape_rows = slice(1 if shared else None)
 
         values = layout.arrange(design.outcome.values, block.rows)

@@ -13,6 +13,9 @@ from tierfit.estimation.random_part import GroupVariance, RandomPart
 from tierfit.families.description import MethodName
 from tierfit.result import Note
 
+# Beyond this a dispersion is as good as zero or infinite, yet it and its inverse stay finite.
+MAX_LOG_DISPERSION = 60.0
+
 
 class CovarianceSensitivity(NamedTuple):
     """How sure the covariance of a linear model's coefficients is itself.
@@ -43,6 +46,19 @@ class PartEstimates(NamedTuple):
     def errors(self) -> Floats:
         """The coefficients' standard errors."""
         return np.sqrt(self.covariance.diagonal())
+
+    def linear_predictor(self, columns: Sequence[Floats | None], n_rows: int) -> Floats:
+        """Return Xβ, of shape (n_rows,), for all the part's columns. None is the intercept."""
+        eta = np.zeros(n_rows)
+        for position, coefficient in zip(self.kept, self.coefficients, strict=True):
+            column = columns[position]
+            eta += coefficient if column is None else coefficient * column
+        return eta
+
+
+def inverse_dispersions(part: PartEstimates, columns: Sequence[Floats | None], n: int) -> Floats:
+    """Return 1 / dispersion in each of n rows, for the columns of a dispersion formula."""
+    return np.exp(-part.linear_predictor(columns, n).clip(-MAX_LOG_DISPERSION, MAX_LOG_DISPERSION))
 
 
 class StatedDf(NamedTuple):
@@ -91,6 +107,8 @@ class Estimates(Immutable):
     unbounded       positions of coefficients that separation leaves without a finite estimate
     parts           by name, the other predictors' coefficients. A dispersion without a formula is
                     not among them, and stands in `dispersion`; that is None where it is infinite
+    mean_inverse_dispersion
+                    1 / dispersion, which is finite; under a formula, its mean over the rows
     random          by grouping, in the design's order
     fixed_variance  of Xβ over the rows, with divisor n; None where the estimator has no scale on
                     which to compare variances
@@ -125,6 +143,7 @@ class Estimates(Immutable):
     quadrature_points: int | None = None
     residual_variance: float | None = None
     dispersion: float | None = None
+    mean_inverse_dispersion: float | None = None
     sensitivity: CovarianceSensitivity | None = None
     unbounded: Sequence[int] = ()
     notes: Sequence[Note] = ()

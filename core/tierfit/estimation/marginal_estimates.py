@@ -5,9 +5,9 @@ from scipy.linalg import block_diag
 
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.block_likelihood import BlockLikelihood
-from tierfit.estimation.estimates import Estimates, PartEstimates
+from tierfit.estimation.estimates import Estimates, PartEstimates, inverse_dispersions
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
-from tierfit.estimation.optimiser import Optimum, has_run_away
+from tierfit.estimation.optimiser import Optimum, has_run_away, is_stationary
 from tierfit.estimation.parameters import (
     COEFFICIENTS,
     DISPERSION,
@@ -44,9 +44,19 @@ def marginal_estimates(
     design, x = likelihood.design, optimum.point.x
     parameters = _parameter_vector(likelihood, optimum)
     parts = _part_estimates(likelihood, parameters)
-    dispersion = None
-    if DISPERSION in parameters.blocks and DISPERSION not in parts:
+    # Towards a part's limit the likelihood rises for ever, by less and less, so no search ends.
+    has_limit = any(part.unbounded for part in parts.values())
+    if has_limit and is_stationary(optimum) and not has_run_away(likelihood, optimum.point):
+        is_only_local = any(note.code == _RUNAWAY.code for note in notes)
+        optimum = optimum._replace(converged=not is_only_local)
+    dispersion, mean_inverse_dispersion = None, None
+    if DISPERSION in parts:
+        columns = design.predictor(DISPERSION).columns.values
+        by_row = inverse_dispersions(parts[DISPERSION], columns, design.n_obs)
+        mean_inverse_dispersion = float(np.average(by_row, weights=design.population))
+    elif DISPERSION in parameters.blocks:
         dispersion = likelihood.family.dispersion(parameters[DISPERSION].item())
+        mean_inverse_dispersion = 0.0 if dispersion is None else 1.0 / dispersion
         if dispersion is None and design.family.nests:
             notes.append(_no_overdispersion(design.family.nests))
 
@@ -81,6 +91,7 @@ def marginal_estimates(
         random=likelihood.random.estimates(parameters[FACTORS], design, z_products),
         fixed_variance=likelihood.fixed_variance(x),
         dispersion=dispersion,
+        mean_inverse_dispersion=mean_inverse_dispersion,
         log_likelihood=likelihood.layout.in_own_weights(optimum.point.value),
         n_parameters=x.size,
         converged=optimum.converged and not unbounded,

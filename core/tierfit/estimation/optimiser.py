@@ -184,6 +184,12 @@ def _climb(
 _climb_compiled = kernel(_climb)
 
 
+def is_stationary(optimum: Optimum) -> bool:
+    """Whether a Newton step would move no estimate by more than 0.01 standard errors."""
+    gradient = optimum.point.gradient
+    return bool(gradient @ optimum.covariance @ gradient < _CONVERGED)
+
+
 def has_run_away(objective: Objective, point: Point) -> bool:
     return _largest(point.x[point.x.size - objective.n_bounded :]) > RUNAWAY
 

@@ -54,6 +54,7 @@ class Refits:
     """What `Estimates` holds, with a first axis of replicates; NaN where there is no figure.
 
     `covariances` has an array for each grouping, and `mean_variances` a column.
+    `part_coefficients` has those of each part in turn.
     """
 
     coefficients: Floats
@@ -62,7 +63,8 @@ class Refits:
     mean_variances: Floats
     singular: Bools
     residual_variance: Floats
-    dispersion: Floats
+    mean_inverse_dispersion: Floats
+    part_coefficients: Floats
     fixed_variance: Floats
     log_likelihood: Floats
     converged: Bools
@@ -103,12 +105,16 @@ def collect(estimates: Iterable[Estimates | None], like: Estimates) -> Refits:
     rows = []
     failed = np.full(_figures(like).size, np.nan)
     for found in estimates:
-        same = found and found.kept == like.kept and found.n_parameters == like.n_parameters
+        same = (
+            found and _has_the_same_terms(found, like) and found.n_parameters == like.n_parameters
+        )
         rows.append(_figures(found) if found and same and found.converged else failed)
     table = np.reshape(rows, (len(rows), failed.size))
     size, shapes = like.coefficients.size, [group.covariance.shape for group in like.random]
-    ends = np.cumsum([5, len(shapes), size, size, *map(math.prod, shapes)])
-    scalars, mean_variances, coefficients, variances, *matrices = np.split(table, ends[:-1], axis=1)
+    in_parts = sum(part.coefficients.size for part in like.parts.values())
+    ends = np.cumsum([5, len(shapes), size, size, in_parts, *map(math.prod, shapes)])
+    pieces = np.split(table, ends[:-1], axis=1)
+    scalars, mean_variances, coefficients, variances, part_coefficients, *matrices = pieces
     return Refits(
         coefficients=coefficients,
         errors=np.sqrt(variances),
@@ -116,23 +122,32 @@ def collect(estimates: Iterable[Estimates | None], like: Estimates) -> Refits:
         mean_variances=mean_variances,
         singular=scalars[:, 0] == 1.0,
         residual_variance=scalars[:, 1],
-        dispersion=scalars[:, 2],
+        mean_inverse_dispersion=scalars[:, 2],
+        part_coefficients=part_coefficients,
         fixed_variance=scalars[:, 3],
         log_likelihood=scalars[:, 4],
         converged=~np.isnan(scalars[:, 0]),
     )
 
 
+def _has_the_same_terms(one: Estimates, other: Estimates) -> bool:
+    def kept(estimates: Estimates) -> list[list[int]]:
+        return [list(estimates.kept), *(list(part.kept) for part in estimates.parts.values())]
+
+    return kept(one) == kept(other)
+
+
 def _figures(found: Estimates) -> Floats:
     scalars = [
         any(group.singular for group in found.random),
         found.residual_variance,
-        found.dispersion,
+        found.mean_inverse_dispersion,
         found.fixed_variance,
         found.log_likelihood,
         *[group.mean_variance for group in found.random],
     ]
     parts = [np.array(scalars, np.float64), found.coefficients, found.covariance.diagonal()]
+    parts += [part.coefficients for part in found.parts.values()]
     return np.concatenate([*parts, *[group.covariance.ravel() for group in found.random]])
 
 
@@ -160,7 +175,7 @@ def fit_like(design: Design, parent: Estimates) -> Estimates | None:
         found = estimate(replace(design, spec=spec))
     except InputError:
         return None
-    return found if found.converged and list(found.kept) == list(parent.kept) else None
+    return found if found.converged and _has_the_same_terms(found, parent) else None
 
 
 def _afresh(design: Design, parent: Estimates, values: Floats) -> Estimates | None:
@@ -218,7 +233,8 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
         mean_variances=np.reshape([group[2] for group in groups], (len(groups), count)).T,
         singular=converged & np.any([group[1] for group in groups], axis=0),
         residual_variance=variances,
-        dispersion=np.full(count, np.nan),
+        mean_inverse_dispersion=np.full(count, np.nan),
+        part_coefficients=np.empty((count, 0)),
         fixed_variance=likelihood.products.fixed_variance(coefficients),
         log_likelihood=values,
         converged=converged,

@@ -20,7 +20,7 @@ from tierfit.model.design import Design, Grouping
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.matrices.groupings import arrange, build_grouping
-from tierfit.model.matrices.predictors import fixed_columns
+from tierfit.model.matrices.predictors import fixed_columns, part_predictors
 from tierfit.model.matrices.residuals import build_residuals
 from tierfit.model.matrices.weights import build_weights
 from tierfit.model.rows.selection import Selection, choose_rows
@@ -82,6 +82,7 @@ def _build_matrices(terms: CodedTerms, formula: Formula, spec: Spec) -> Design:
         notes=frame.notes,
         labels={name: label for name in formula.columns if (label := sources[name].column.label)},
         weights=weights,
+        parts=part_predictors(formula, spec, terms.coder),
         residuals=residuals,
     )
 

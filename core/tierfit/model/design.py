@@ -37,6 +37,12 @@ class Predictor(NamedTuple):
     offset: Floats | None = None
     random: Mapping[str, Sequence[str]] = {}
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether it has nothing but an intercept."""
+        has_columns = any(column is not None for column in self.columns.values)
+        return not has_columns and self.offset is None and not self.random
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -116,15 +122,16 @@ class Design:
         return any(structure.has_unequal_variances for structure in self.residuals)
 
     @property
-    def residual_columns(self) -> list[Columns]:
-        """The coded predictors of each residual structure that has any."""
-        return [structure.columns for structure in self.residuals if structure.columns]
+    def further_columns(self) -> list[Columns]:
+        """The columns of each one-sided formula: the parts', then the residual structures'."""
+        of_structures = [structure.columns for structure in self.residuals if structure.columns]
+        return [*(part.columns for part in self.parts), *of_structures]
 
     @property
     def all_columns(self) -> list[Columns]:
-        """Those of the fixed part, of the residual structures and of each grouping."""
+        """Those of the fixed part, of the one-sided formulas and of each grouping."""
         random = [grouping.columns for grouping in self.groupings]
-        return [self.fixed, *self.residual_columns, *random]
+        return [self.fixed, *self.further_columns, *random]
 
     @property
     def n_obs(self) -> int:
@@ -155,6 +162,10 @@ class Design:
             names = self.outcome.categories[1:]
         link = self.spec.chosen_link
         return [*(Predictor(name, link, self.fixed, self.offset, random) for name in names), *parts]
+
+    def predictor(self, name: str) -> Predictor:
+        """Return the predictor beside the mean that has this name."""
+        return next(part for part in self.predictors[self.n_mean_predictors :] if part.name == name)
 
     @property
     def dispersion_is_root(self) -> bool:

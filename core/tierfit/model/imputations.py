@@ -264,8 +264,8 @@ def _outline(found: Imputations, k: int) -> dict[str, list[str]]:
     groupings = design.groupings
     return outline | {
         "coefficients": list(design.fixed.names),
-        "variance's coefficients": [
-            name for columns in design.residual_columns for name in columns.names
+        "coefficients of the variance or dispersion": [
+            name for columns in design.further_columns for name in columns.names
         ],
         "groups": [f"{g.n_groups:,} groups of {g.name}" for g in groupings],
         "random effects": [f"{term} | {g.name}" for g in groupings for term in g.columns.names],

@@ -16,11 +16,15 @@ else:
     # So that schemas, forms and the command line list the families, and refuse other names.
     FamilyName = Literal[tuple(FAMILIES)]
 
+# The keys that hold a one-sided formula for a predictor beside the mean, which has the same name.
+PART_FORMULAS = ("dispersion",)
+
 # The keys that take a model beyond the plain one, each with how a message speaks of it.
 Extension = str
 EXTENSIONS: dict[Extension, str] = {
     "sampling_weights": "sampling weights",
     **{key: entry.phrase for key, entry in STRUCTURES.items()},
+    **{key: f"a {key} formula" for key in PART_FORMULAS},
     "plausible_values": "plausible values",
     "imputation": "multiple imputations",
 }
@@ -67,6 +71,11 @@ class Spec(BaseModel):
         description="The rows' weights sum to their group's size, to its effective size, or "
         "stay as they are.",
     )
+    dispersion: str | None = Field(
+        None,
+        description="Predictors of the logarithm of the dispersion, such as `~ arm`, in a family "
+        "that has one.",
+    )
     plausible_values: dict[str, list[str]] = Field(
         default_factory=dict,
         description="The columns that a name in the formula stands for. The model is fitted to the "
@@ -86,6 +95,11 @@ class Spec(BaseModel):
     def structures(self) -> list[Registration]:
         """The residual structures that the model has, in the registry's order."""
         return [entry for key, entry in STRUCTURES.items() if getattr(self, key) is not None]
+
+    @property
+    def part_formulas(self) -> dict[str, str]:
+        """By name, the formula of each predictor beside the mean that has one."""
+        return {key: getattr(self, key) for key in PART_FORMULAS if getattr(self, key) is not None}
 
     @property
     def pooled(self) -> bool:
@@ -163,6 +177,19 @@ class Spec(BaseModel):
                 f"Sampling weights need maximum likelihood, not the method '{self.method}'. "
                 "Choose the method 'auto'."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _family_has_the_parts(self) -> Self:
+        for name in self.part_formulas:
+            suited = [family.name for family in FAMILIES.values() if name in family.part_links(())]
+            if self.family not in suited:
+                advice = " For unequal variances in a linear model, use `variance`."
+                raise ValueError(
+                    f"The {self.family} family has no {name} for a formula to predict. "
+                    f"These have one: {', '.join(suited)}."
+                    f"{advice if FAMILIES[self.family].is_linear else ''}"
+                )
         return self
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.parts import labelled_coefficients
 from tierfit.report.residuals import structure_reports
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Coefficient, FitResult
@@ -59,6 +60,8 @@ def _estimates(result: BatchResult) -> Table:
         fmi, mark = fmi_cells(own), "" if own.converged else " (not converged)"
         for each in (*own.fixed, *own.thresholds):
             rows.append([*labels, each.term + mark, *_figures(each), fmi.get(each.term, UNDEFINED)])
+        for label, coefficient in labelled_coefficients(own).items():
+            rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])
         for report in structure_reports(own):
             for label, coefficient in report.batch_coefficients().items():
                 rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])

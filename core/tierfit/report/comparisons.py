@@ -12,6 +12,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.parts import labelled_coefficients
 from tierfit.report.residuals import WithError, structure_reports
 from tierfit.report.tables import Table
 from tierfit.result import FitResult
@@ -79,9 +80,10 @@ def _with_error(each: WithError) -> str:
 
 
 def _coefficients(model: ComparedModel) -> dict[str, str]:
-    return {
-        each.term: _with_error(each) for each in (*model.result.thresholds, *model.result.fixed)
-    }
+    result = model.result
+    coefficients = {row.term: row for row in (*result.thresholds, *result.fixed)}
+    coefficients |= labelled_coefficients(result)
+    return {label: _with_error(row) for label, row in coefficients.items()}
 
 
 def _residual_model(model: ComparedModel) -> dict[str, str]:

@@ -8,7 +8,7 @@ from tierfit.arrays import Floats
 from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import read_formula
-from tierfit.model.formula.residual_inputs import all_predictors
+from tierfit.model.formula.further_inputs import all_predictors
 from tierfit.model.grouping import Grouping
 from tierfit.report.latex import escaped
 from tierfit.report.notation import Equation, Token, equation
@@ -224,20 +224,29 @@ class _Writer:
             return [equation(link, "(", "P", "(", y, " = ", categories[-1], ")) = ", right)], []
         mean = Token("symbol", "p" if family.takes_trials else "μ", rows)
         arguments = [Token("symbol", "n", rows), mean] if family.takes_trials else [mean]
-        arguments += [Token("symbol", symbol) for symbol in family.parameters.values()]
+        equations = [equation(link, "(", mean, ") = ", right)]
+        parts = {part.name: part for part in design.parts}
+        for name, symbol in family.parameters.items():
+            parameter = Token("symbol", symbol, rows if name in parts else "")
+            arguments.append(parameter)
+            if name in parts:
+                versions = [version.predictor(name).columns for version in self._designs]
+                part = self._one_sided(versions)
+                equations.append(equation(parts[name].link, "(", parameter, ") = ", part))
         law = equation(family.notation, "(", _joined(", ", [[each] for each in arguments]), ")")
-        return [equation(link, "(", mean, ") = ", right)], [equation(y, " ∼ ", law.tokens)]
+        return equations, [equation(y, " ∼ ", law.tokens)]
 
     def _residual_structure(self, error: Token, variance: Token) -> Iterator[Equation]:
         rows = error.subscript, f"h{self._indices(1)}"
         pair = equation("Corr", "(", error, ", ", Token("symbol", "e", rows[1]), ")")
         for imputations in zip(*(design.residuals for design in self._designs), strict=True):
             structure = imputations[0]
-            predictor = self._variance_predictor([s.columns for s in imputations if s.columns])
+            predictor = self._one_sided([s.columns for s in imputations if s.columns])
             notation = ResidualNotation(variance, rows, pair.tokens, predictor)
             yield from report_class(structure.registration).equations(structure, notation)
 
-    def _variance_predictor(self, versions: Sequence[Columns]) -> list[Token]:
+    def _one_sided(self, versions: Sequence[Columns]) -> list[Token]:
+        """Return the linear predictor of a variance or dispersion, given each design's columns."""
         if not versions:
             return []
         letter = "α" if len(self._tiers) < _COEFFICIENTS.index("α") else "ν"

@@ -14,6 +14,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
+from tierfit.report.parts import part_title
 from tierfit.report.residuals import structure_reports
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import Coefficient, Component, FitResult, Ratio
@@ -28,6 +29,10 @@ def result_tables(result: FitResult) -> list[Table]:
         _variances(result),
         _correlations(result),
         *_residual_model(result),
+        *(
+            coefficient_table(part_title(result, name), "Term", rows)
+            for name, rows in result.parts.items()
+        ),
         *measure_tables(result),
         Table("Variables", ["Name", "Label"], list(result.variable_labels.items()), n_labels=2),
     ]

@@ -7,6 +7,7 @@ from tierfit.families import FAMILIES
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.spec import FamilyName
+from tierfit.report.parts import part_facts
 from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Pooling
 
@@ -62,6 +63,7 @@ def heading(result: FitResult) -> Heading:
         facts.append(("Weights", columns + f" ({'; '.join(remarks)})" * bool(remarks)))
     if structure := residual_structure(result):
         facts.append(("Residuals", structure))
+    facts += part_facts(result)
     facts += outcome_coding(result)
     facts.append(("Rows", rows_used(result.n_obs, result.n_dropped)))
     if result.n_groups:

@@ -22,6 +22,7 @@ Quantity = Literal[
     "correlation",
     "overdispersion",
     "log_variance",
+    "part_coefficient",
     "measure",
 ]
 Column = list[float | None]

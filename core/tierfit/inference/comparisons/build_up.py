@@ -57,19 +57,21 @@ def build_up(fitted: Fitted, request: BuildUpRequest = _USUAL) -> ComparisonResu
 
 
 def _specs(design: Design, request: BuildUpRequest) -> dict[str, Spec]:
-    """The formula is built up first, with plain residuals, and then their structure."""
+    """Return each step's model: the mean is built up first, then the parts and the residuals."""
     full, formulas = design.spec, _steps(design, request)
     if design.weights and design.groupings:
         # Without the groups there would be nothing to carry their weights or to cluster by.
         del formulas["Single-level"]
-    left_out = {entry.key: None for entry in full.structures}
+    titles = {key: f"{key.capitalize()} formula" for key in full.part_formulas}
+    titles |= {entry.key: entry.title for entry in full.structures}
+    left_out = dict.fromkeys(titles)
     specs = {
         name: full.model_copy(update={"formula": formula, **left_out})
         for name, formula in formulas.items()
     }
-    for entry in full.structures:
-        del left_out[entry.key]
-        specs[entry.title] = full.model_copy(update=left_out)
+    for key, title in titles.items():
+        del left_out[key]
+        specs[title] = full.model_copy(update=left_out)
     return specs
 
 

@@ -34,6 +34,9 @@ def likelihood_ratio(small: Fitted, large: Fitted) -> ChiSquareTest | str:
     df = large.result.n_parameters - small.result.n_parameters
     if df < 0 or not is_nested(small.design, large.design):
         return NOT_NESTED
+    if small.design.family is not large.design.family and large.design.parts:
+        # Its slopes are not identified under the null hypothesis (Davies 1977).
+        return "without overdispersion a dispersion formula has no meaning, so no χ² holds"
     if not df:
         return "the two are the same model"
     if low is None or high is None or not (small.result.converged and large.result.converged):
@@ -69,6 +72,9 @@ def is_nested(small: Design, large: Design) -> bool:
         return False
     for structure in small.residuals:
         if not any(_is_special_case(structure, other, large.n_obs) for other in large.residuals):
+            return False
+    for part in small.parts:
+        if not spans(large.predictor(part.name).columns.values, part.columns.values, large.n_obs):
             return False
     needed = list(small.fixed.values)
     if not same_column(small.offset, large.offset):

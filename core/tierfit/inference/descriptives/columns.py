@@ -10,7 +10,7 @@ from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import read_formula
-from tierfit.model.formula.residual_inputs import residual_inputs
+from tierfit.model.formula.further_inputs import further_inputs
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor
 from tierfit.model.rows.frame import Frame
@@ -47,7 +47,7 @@ class Described:
 def described_columns(fitted: Fitted, notes: list[Note]) -> list[Described]:
     design, formula = fitted.design, read_formula(fitted.design.spec.formula)
     nodes = [formula.outcome, *formula.predictors, *formula.offsets]
-    nodes += residual_inputs(formula, design.spec).predictors
+    nodes += further_inputs(formula, design.spec).predictors
     categorical = {n.operands[0].text for n in nodes if n.calls("factor")}
     if design.outcome.categories:
         categorical.add(formula.outcome.text)

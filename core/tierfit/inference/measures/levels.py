@@ -21,7 +21,7 @@ def level_one_variance(design: Design, estimates: Estimates) -> float | None:
     mean = float(np.average(design.outcome.values, weights=design.population))
     spread = estimates.residual_variance
     if spread is None:
-        spread = 1.0 / (estimates.dispersion or math.inf)
+        spread = estimates.mean_inverse_dispersion or 0.0
     return level_one.formula(design.spec.chosen_link, mean, spread)
 
 

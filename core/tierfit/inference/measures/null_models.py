@@ -138,7 +138,7 @@ def _simpler_designs(design: Design) -> dict[str, Design]:
     if not design.nested and not design.family.is_linear:
         design = replace(design, spec=design.spec.model_copy(update={"method": "laplace"}))
     single_level = replace(design, groupings=(), nested=True)
-    plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "residuals": ()}
+    plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "parts": (), "residuals": ()}
     designs = {"fixed_intercept_only": replace(single_level, **plain)}
     if groupings := _intercepts_only(design):
         nested = design.nested or all(b.lies_within(a) for a, b in pairwise(groupings))

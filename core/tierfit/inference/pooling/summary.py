@@ -140,6 +140,7 @@ _RESULT = RecordRule(
     residual_variance=mean,
     residual_model=recomputed,
     dispersion=mean,
+    parts=by_key(coefficients),
     measures=_MEASURES,
     pooling=recomputed,
     singular=any,

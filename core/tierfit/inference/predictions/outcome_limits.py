@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tierfit.arrays import Floats, Ints
-from tierfit.inference.predictions.parameters import Parameters
+from tierfit.families.kernels import Distribution
 from tierfit.inference.predictions.population import normal_nodes
 from tierfit.runtime import checkpoint
 
@@ -15,11 +15,20 @@ _LARGEST_COUNT = 2.0**52
 _LOG_RANGE, _PRECISION = 500.0, 1e-6
 
 
+def shape_at(shape: Floats, rows: np.ndarray | slice) -> Floats:
+    """Return a `Distribution`'s shape for some rows. It is the same if all rows share it."""
+    return shape if shape.ndim == 1 else shape[:, rows]
+
+
 def count_quantiles(
-    parameters: Parameters, eta: Floats, sd: Floats, trials: Floats | None, share: float
+    distribution: Distribution,
+    shape: Floats,
+    eta: Floats,
+    sd: Floats,
+    trials: Floats | None,
+    share: float,
 ) -> Floats:
     """The least y with P(count ≤ y) ≥ share, where the linear predictor is N(eta, sd²)."""
-    distribution, shape = parameters.distribution, parameters.shape
 
     def size(rows: np.ndarray | slice) -> Floats:
         return np.ones(1) if trials is None else trials[rows]
@@ -36,7 +45,10 @@ def count_quantiles(
             checkpoint()
             counts = np.minimum(guess[live], high[live] - 1.0)
             below = distribution.cdf(
-                counts[:, None], points[None, live], shape, size(rows[live])[:, None]
+                counts[:, None],
+                points[None, live],
+                shape_at(shape, rows[live, None]),
+                size(rows[live])[:, None],
             )
             enough = below @ weights >= share
             high[live[enough]], low[live[~enough]] = counts[enough], counts[~enough]
@@ -45,9 +57,10 @@ def count_quantiles(
     return found
 
 
-def positive_quantiles(parameters: Parameters, eta: Floats, sd: Floats, share: float) -> Floats:
+def positive_quantiles(
+    distribution: Distribution, shape: Floats, eta: Floats, sd: Floats, share: float
+) -> Floats:
     """The y with P(amount ≤ y) = share, where the logarithm of the mean is N(eta, sd²)."""
-    distribution, shape = parameters.distribution, parameters.shape
     # On the log scale, the distribution is about as wide as its coefficient of variation.
     mean = distribution.mean(eta[None], shape)[0]
     width = np.sqrt(distribution.variance(eta[None], shape)[0]) / mean
@@ -61,7 +74,9 @@ def positive_quantiles(parameters: Parameters, eta: Floats, sd: Floats, share: f
             checkpoint()
             middle = (low + high) / 2
             amounts = np.exp(eta[rows] + spread * np.sinh(middle))
-            below = distribution.cdf(amounts[:, None], points[None], shape, None)
+            below = distribution.cdf(
+                amounts[:, None], points[None], shape_at(shape, rows[:, None]), None
+            )
             enough = below @ weights >= share
             low, high = np.where(enough, low, middle), np.where(enough, middle, high)
         found[rows] = np.exp(eta[rows] + spread * np.sinh((low + high) / 2))

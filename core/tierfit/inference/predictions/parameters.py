@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from tierfit.arrays import Floats
-from tierfit.estimation.estimates import GroupEffects
+from tierfit.estimation.estimates import GroupEffects, inverse_dispersions
 from tierfit.estimation.objective import group_effects
-from tierfit.estimation.parameters import FACTORS
+from tierfit.estimation.parameters import DISPERSION, FACTORS
 from tierfit.families.kernels import distribution_of
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.row_noise import RowNoise, row_noise
@@ -18,7 +18,7 @@ class Parameters:
     """The coefficients are `n_thresholds` thresholds and then `slopes`, of shape (M, p).
 
     columns  the positions in `design.fixed` that `slopes` belong to
-    shape    as a `Distribution` takes it
+    shape    as a `Distribution` takes it, for the fitted rows
     entries  the free entries of every Λ
     """
 
@@ -30,8 +30,11 @@ class Parameters:
         self.shape = np.empty(0)
         if design.family.has_thresholds:
             self.columns, self.shape = self.columns[1:], estimates.coefficients[: self.n_thresholds]
+        elif part := estimates.parts.get(DISPERSION):
+            columns = design.predictor(DISPERSION).columns.values
+            self.shape = inverse_dispersions(part, columns, design.n_obs)[None]
         elif design.family.has_dispersion:
-            self.shape = np.array([1.0 / (estimates.dispersion or np.inf)])
+            self.shape = np.array([estimates.mean_inverse_dispersion])
         elif estimates.residual_variance is not None:
             self.shape = np.array([estimates.residual_variance])
         self.slopes = estimates.coefficients[self.n_thresholds :].reshape(self.n_predictors, -1)

@@ -21,7 +21,7 @@ from tierfit.estimation.layout import Layout
 from tierfit.families.kernels import FamilyKernel
 from tierfit.inference.predictions.estimability import dense
 from tierfit.inference.predictions.parameters import Parameters
-from tierfit.model.design import Design, Outcome
+from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
 from tierfit.runtime import checkpoint
 
@@ -193,7 +193,8 @@ def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:
         groupings.append(grouping.recoded(joined, grouping.n_codes + fillers.size))
         above = codes if design.nested else above
     nested = design.nested and all(inner.lies_within(outer) for outer, inner in pairwise(groupings))
-    outcome, weights = Outcome("", np.empty(groupings[0].n_rows)), design.weights
+    outcome = replace(design.outcome, values=np.empty(groupings[0].n_rows), trials=None)
+    weights = design.weights
     if weights:
         if not nested:
             raise InputError(

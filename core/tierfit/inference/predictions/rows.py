@@ -11,10 +11,14 @@ from tierfit.errors import InputError
 from tierfit.families import Support
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.predictions.figures import WITH_LIMITS, as_column, in_outcome_units
-from tierfit.inference.predictions.outcome_limits import count_quantiles, positive_quantiles
+from tierfit.inference.predictions.outcome_limits import (
+    count_quantiles,
+    positive_quantiles,
+    shape_at,
+)
 from tierfit.inference.predictions.posterior import Posterior, in_rows
 from tierfit.inference.predictions.raised_variances import raised_entries
-from tierfit.inference.predictions.row_variances import new_row_variances
+from tierfit.inference.predictions.row_spreads import new_row_inverse_dispersions, new_row_variances
 from tierfit.inference.predictions.surface import Estimated, Surface, critical_values
 from tierfit.inference.weighted import effect_notes
 from tierfit.model.derived.new_rows import BLANK, NEW, Rows, fitted_rows, read_new_rows
@@ -84,6 +88,10 @@ class _Predictor:
         self._noise = self._row_variances(table) if request.interval == "prediction" else None
         if self._noise is not None:
             self._blank |= ~np.isfinite(self._noise)
+        self._shape = surface.parameters.shape
+        if request.interval == "prediction" and table is not None and self._shape.ndim > 1:
+            self._shape = new_row_inverse_dispersions(surface.fitted, table)[None, rows.positions]
+            self._blank |= np.isnan(self._shape[0])
         self._raised: Floats | None = None
         if not self._own:
             return
@@ -192,17 +200,21 @@ class _Predictor:
             trials = np.full(eta.size, float(request.trials))
         elif trials is not None:
             trials = trials[run]
-        parameters = self._surface.parameters
+        distribution = self._surface.parameters.distribution
         tail = (1.0 - request.confidence) / 2
         # A normal η with the same limits as the t interval.
-        sd, usable = margins / -special.ndtri(tail), np.isfinite(margins + eta)
+        sd = margins / -special.ndtri(tail)
+        usable = np.isfinite(margins + eta) & ~self._blank[run]
+        shape = shape_at(shape_at(self._shape, run), usable)
         limits = np.full((2, eta.size, 1), np.nan)
         for out, share in zip(limits, (tail, 1.0 - tail), strict=True):
             if self._design.family.support is Support.POSITIVE:
-                out[usable, 0] = positive_quantiles(parameters, eta[usable], sd[usable], share)
+                out[usable, 0] = positive_quantiles(
+                    distribution, shape, eta[usable], sd[usable], share
+                )
                 continue
             sizes = None if trials is None else trials[usable]
-            counts = count_quantiles(parameters, eta[usable], sd[usable], sizes, share)
+            counts = count_quantiles(distribution, shape, eta[usable], sd[usable], sizes, share)
             out[usable, 0] = counts if sizes is None else counts / sizes
         return limits
 

@@ -13,6 +13,7 @@ from tierfit.inference.coefficients import RATIO_LINKS, ratios, slope_positions,
 from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.measures.basic import basic_measures
 from tierfit.inference.summary.notes import fit_notes
+from tierfit.inference.summary.parts import part_notes, part_tests
 from tierfit.inference.summary.residual_model import residual_model, residual_notes
 from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.model.design import Design
@@ -68,11 +69,13 @@ def summarise(
         residual_variance=estimates.residual_variance,
         residual_model=residuals,
         dispersion=estimates.dispersion,
+        parts=part_tests(design, estimates),
         measures=measures,
         singular=any(variance.singular for variance in estimates.random),
         converged=estimates.converged,
         notes=[
             *fit_notes(design, estimates, tests, measures),
+            *part_notes(design, estimates),
             *residual_notes(design, residuals, estimates.converged),
         ],
     )

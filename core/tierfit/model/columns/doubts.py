@@ -15,7 +15,7 @@ from tierfit.model.columns.source import Source, gaps_in, locate, source_of
 from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
-from tierfit.model.formula.residual_inputs import all_predictors, residual_inputs
+from tierfit.model.formula.further_inputs import all_predictors, further_inputs
 from tierfit.model.formula.syntax import Node, quote
 from tierfit.model.spec import Spec
 from tierfit.wording import quoted
@@ -97,5 +97,5 @@ def _is_quantity(name: str, column: Column, formula: Formula, spec: Spec) -> boo
     quantities = {
         name for node in (*predictors, *formula.offsets) for name in columns_as_numbers(node)
     }
-    quantities.update(residual_inputs(formula, spec).numbers, spec.sampling_weights.values())
+    quantities.update(further_inputs(formula, spec).numbers, spec.sampling_weights.values())
     return name in quantities

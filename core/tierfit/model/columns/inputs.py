@@ -8,7 +8,7 @@ from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
-from tierfit.model.formula.residual_inputs import all_predictors, residual_inputs
+from tierfit.model.formula.further_inputs import all_predictors, further_inputs
 from tierfit.model.spec import Spec
 from tierfit.model.threads import for_each
 
@@ -43,7 +43,7 @@ def read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str,
 
 def other_columns(formula: Formula, spec: Spec) -> list[str]:
     """Return the columns that the specification names outside the formula."""
-    return [*spec.sampling_weights.values(), *residual_inputs(formula, spec).columns]
+    return [*spec.sampling_weights.values(), *further_inputs(formula, spec).columns]
 
 
 def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
@@ -57,7 +57,7 @@ def declared_orders(table: pd.DataFrame, spec: Spec) -> dict[str, list[str]]:
         computed.append(formula.outcome)
     computed += [node for node in variables if node.kind != "name"]
     as_numbers = {name for node in computed for name in columns_as_numbers(node)}
-    as_numbers.update(spec.sampling_weights.values(), residual_inputs(formula, spec).numbers)
+    as_numbers.update(spec.sampling_weights.values(), further_inputs(formula, spec).numbers)
     orders = {}
     for name in (name for node in variables for name in node.columns()):
         (position,) = locate(table, spec.plausible_values.get(name, [name])[:1])

@@ -20,3 +20,9 @@ def by_category(design: Design, names: Sequence[str]) -> list[str]:
     if not design.family.has_predictor_per_category:
         return list(names)
     return [f"{c}/{name}" for c in (design.outcome.categories or ())[1:] for name in names]
+
+
+def part_names(design: Design, part: str, kept: Sequence[int]) -> list[str]:
+    """Return the names of the kept coefficients of a predictor beside the mean."""
+    names = design.predictor(part).columns.names
+    return [names[position] for position in kept]

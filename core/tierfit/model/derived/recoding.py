@@ -15,7 +15,7 @@ from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
 from tierfit.model.formula.expressions import label_test
-from tierfit.model.formula.residual_inputs import residual_inputs
+from tierfit.model.formula.further_inputs import further_inputs
 from tierfit.model.formula.syntax import COMPARISONS, Node
 from tierfit.model.partitions import Factor, one_row_each
 from tierfit.model.rows.frame import Frame, frame_of
@@ -207,7 +207,7 @@ def predictor_categories(table: pd.DataFrame, design: Design) -> dict[str, list[
         return {}
     coding = Coding(table, design)
     categories = dict(coding.categories)
-    for node in residual_inputs(coding.formula, design.spec).predictors:
+    for node in further_inputs(coding.formula, design.spec).predictors:
         if isinstance(value := evaluate(node, coding.frame), Factor):
             categories[input_name(node)] = list(value.labels())
     return categories

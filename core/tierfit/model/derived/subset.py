@@ -36,6 +36,10 @@ def _of_rows(design: Design, rows: Ints, regroup: Regroup, origin: Ints | None) 
         groupings=groupings,
         rows=origin,
         weights=design.weights and _take_weights(design, design.weights, rows, groupings),
+        parts=[
+            part._replace(columns=part.columns.take(rows), offset=_take(part.offset, rows))
+            for part in design.parts
+        ],
         residuals=[_take_structure(structure, rows, regroup) for structure in design.residuals],
     )
 

@@ -7,6 +7,8 @@ from tierfit.errors import InputError
 from tierfit.model.formula.expansion import Formula, Terms, read_right_side
 from tierfit.model.formula.syntax import Node, parse_right_side
 
+MAX_ONE_SIDED_COEFFICIENTS = 100
+
 
 class OneSided(NamedTuple):
     """A one-sided formula's terms, which include the intercept, and their variables."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from tierfit.errors import InputError
 from tierfit.model.formula import Formula
-from tierfit.model.formula.one_sided import read_one_sided
+from tierfit.model.formula.one_sided import MAX_ONE_SIDED_COEFFICIENTS, read_one_sided
 from tierfit.model.grouping import Grouping
 from tierfit.model.residuals.series import Series
 from tierfit.model.residuals.structure import ResidualStructure, structure_class
@@ -15,7 +15,6 @@ from tierfit.model.spec import Spec
 from tierfit.model.terms.coding import Coder
 from tierfit.wording import quoted
 
-_MAX_COEFFICIENTS = 100
 # Times that differ by this share of the longest gap differ by rounding alone.
 _SAME_TIME = 1e-11
 
@@ -40,7 +39,7 @@ def build_residuals(
         if inputs.formula is not None:
             terms = read_one_sided(inputs.formula, inputs.predicted, formula).terms
             columns = coder.columns(
-                terms, _MAX_COEFFICIENTS, f"coefficients of the {inputs.predicted}"
+                terms, MAX_ONE_SIDED_COEFFICIENTS, f"coefficients of the {inputs.predicted}"
             )
         if inputs.time is not None:
             if inputs.time in formula.outcome.columns():

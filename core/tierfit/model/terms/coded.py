@@ -8,7 +8,7 @@ from tierfit.families import FAMILIES
 from tierfit.model.columns.labels import label_of
 from tierfit.model.design import Outcome
 from tierfit.model.formula import MAX_COEFFICIENTS, Formula
-from tierfit.model.formula.residual_inputs import all_predictors
+from tierfit.model.formula.further_inputs import all_predictors
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor, is_constant
 from tierfit.model.rows.selection import Selection

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 from tierfit.report.heading import heading, pooled_over, weight_scaling
+from tierfit.report.parts import part_sentences
 from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Record
 from tierfit.schemas.bootstrap import BootstrapResult
@@ -22,7 +23,7 @@ _ROWS_WITHOUT_INFORMATION = ("zero_weight", "zero_trials")
 
 
 def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
-    parts = (_model, _residuals, _data, _weights, _pooling, _inference)
+    parts = (_model, part_sentences, _residuals, _data, _weights, _pooling, _inference)
     sentences = [sentence for part in parts for sentence in part(result)]
     for each in further:
         if isinstance(each, BootstrapResult):

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.estimation.parameters import DISPERSION
 from tierfit.estimation.refit import Refits, collect
 from tierfit.inference.coefficients import slope_positions
 from tierfit.inference.fitted import Fitted
@@ -13,7 +14,7 @@ from tierfit.inference.measures.levels import holds
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.summary.residual_model import structure_values
 from tierfit.inference.variances.components import correlated_pairs
-from tierfit.model.derived.coefficient_names import by_category, coefficient_names
+from tierfit.model.derived.coefficient_names import by_category, coefficient_names, part_names
 from tierfit.schemas.bootstrap import Quantity
 
 RANGES: dict[Quantity, tuple[float, float]] = {
@@ -24,6 +25,7 @@ RANGES: dict[Quantity, tuple[float, float]] = {
     "correlation": (-1.0, 1.0),
     "overdispersion": (0.0, np.inf),
     "log_variance": (-np.inf, np.inf),
+    "part_coefficient": (-np.inf, np.inf),
     "measure": (0.0, 1.0),
 }
 
@@ -76,6 +78,7 @@ def _figures(fitted: Fitted, batch: Batch) -> list[Figure]:
     ]
     with np.errstate(all="ignore"):
         components = [*_components(fitted, batch.refits), *_structure(fitted, batch.structure)]
+        components += _parts(fitted, batch.refits)
         return [*coefficients, *components, *_measures(fitted, batch)]
 
 
@@ -94,8 +97,20 @@ def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
             yield Figure(f"cor({pair})", "correlation", correlations, levels=[level])
     if design.family.is_linear:
         yield Figure("var(Residual)", "variance", refits.residual_variance)
-    if design.family.has_dispersion:
-        yield Figure("1 / dispersion", "overdispersion", _overdispersion(refits))
+    if design.family.has_dispersion and DISPERSION not in fitted.estimates.parts:
+        # Unlike the dispersion, it is finite for counts that vary no more than Poisson counts.
+        yield Figure("1 / dispersion", "overdispersion", refits.mean_inverse_dispersion)
+
+
+def _parts(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
+    columns = iter(refits.part_coefficients.T)
+    for name, part in fitted.estimates.parts.items():
+        link = fitted.design.predictor(name).link
+        for position, term in enumerate(part_names(fitted.design, name, part.kept)):
+            values = next(columns)
+            if position in part.unbounded:
+                values = np.full(values.size, np.nan)
+            yield Figure(f"{link} {name}: {term}", "part_coefficient", values)
 
 
 def _structure(fitted: Fitted, values: Floats) -> Iterator[Figure]:
@@ -105,17 +120,16 @@ def _structure(fitted: Fitted, values: Floats) -> Iterator[Figure]:
             yield Figure(term, cast(Quantity, quantity), next(columns))
 
 
-def _overdispersion(refits: Refits) -> Floats:
-    """Unlike the dispersion, it is finite for counts that vary no more than Poisson counts."""
-    return np.nan_to_num(1.0 / refits.dispersion)
-
-
 def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
     design, refits = fitted.design, batch.refits
     level_one, link = design.family.level_one, design.spec.chosen_link
     if level_one is None or fitted.result.measures.r2_marginal is None:
         return
-    spreads = refits.residual_variance if design.family.is_linear else _overdispersion(refits)
+    spreads = (
+        refits.residual_variance
+        if design.family.is_linear
+        else np.nan_to_num(refits.mean_inverse_dispersion)
+    )
     replicates = zip(batch.outcome_means, spreads, strict=True)
     within = np.array([level_one.formula(link, mean, spread) for mean, spread in replicates])
     levels = list(refits.mean_variances.T)

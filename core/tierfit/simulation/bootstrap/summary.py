@@ -75,7 +75,14 @@ def summarise(
         thresholds=of("threshold"),
         ratios=ratios([figure for figure in of("coefficient") if figure.term in with_ratios]),
         random=list(_matrices(fitted, figures, found)),
-        components=of("variance", "covariance", "correlation", "overdispersion", "log_variance"),
+        components=of(
+            "variance",
+            "covariance",
+            "correlation",
+            "overdispersion",
+            "log_variance",
+            "part_coefficient",
+        ),
         measures=of("measure"),
         likelihood_ratio=test,
         draws=Replicates(

@@ -125,8 +125,8 @@ def component_figures(
     if design.family.has_dispersion:
         # Its inverse, unlike the dispersion, is finite where counts vary as Poisson counts do.
         value = 1 / (truth.dispersion or math.inf)
-        inverse = 1 / (estimates.dispersion or math.inf)
-        yield ("dispersion", None, "1/dispersion", value), (inverse, None, None, None, None)
+        estimated = estimates.mean_inverse_dispersion, None, None, None, None
+        yield ("dispersion", None, "1/dispersion", value), estimated
 
 
 def _wald(values: Floats, errors: Floats, df: Floats, alpha: float) -> list:

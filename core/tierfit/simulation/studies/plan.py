@@ -13,7 +13,7 @@ from tierfit.model.build import build_design
 from tierfit.model.checks.quadrature import asked_points
 from tierfit.model.columns.doubts import refuse_doubtful_columns
 from tierfit.model.design import Design
-from tierfit.model.spec import EXTENSIONS, Spec
+from tierfit.model.spec import EXTENSIONS, PART_FORMULAS, Spec
 from tierfit.model.structure_registry import STRUCTURES
 from tierfit.schemas.conditions import generator_at, grid_conditions, own_model, refusal
 from tierfit.schemas.generators import (
@@ -218,7 +218,7 @@ def _estimator_designs(request: StudyRequest, table: pd.DataFrame, base: Design)
 
 def _check_plain(spec: Spec | None) -> None:
     for key in spec.extensions if spec else ():
-        if key in ("sampling_weights", *STRUCTURES):
+        if key in ("sampling_weights", *STRUCTURES, *PART_FORMULAS):
             raise InputError(
                 f"A study cannot draw on a model with {EXTENSIONS[key]}. Use the model without "
                 f"`{key}` or, for this model's own errors and intervals, the bootstrap."

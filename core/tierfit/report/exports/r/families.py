@@ -97,6 +97,8 @@ def _with_whole_likelihood(code: ModelCode, terms: ModelTerms) -> ModelCode:
 
 
 def _in_glmmtmb(terms: ModelTerms, options: Options) -> ModelCode:
+    if "dispersion" in terms.result.parts:
+        options = [*options, f"dispformula = ~ {terms.part('dispersion')}"]
     return ModelCode(
         [_call(terms, "glmmTMB::glmmTMB", options)],
         coefficients="coef(summary(model))$cond",

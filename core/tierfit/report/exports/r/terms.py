@@ -12,7 +12,8 @@ from typing import NamedTuple
 from tierfit.model.design import INTERCEPT
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart, Terms, read_formula
-from tierfit.model.formula.residual_inputs import all_predictors
+from tierfit.model.formula.further_inputs import all_predictors
+from tierfit.model.formula.one_sided import read_one_sided
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor
 from tierfit.model.terms.coding import Coder, Makeup
@@ -84,6 +85,11 @@ class ModelTerms:
             prefix = f"{self.result.categories[1]}/"
         kept = [name for name in self.design.fixed.names if prefix + name in reported]
         return self._side(side, kept, by_column)
+
+    def part(self, name: str) -> Side:
+        """Return the formula of a predictor beside the mean, without its aliased columns."""
+        side = read_one_sided(self.design.spec.part_formulas[name], name, self.formula).terms
+        return self._side(side, [row.term for row in self.result.parts[name]], by_column=False)
 
     def levels(self, *, by_column: bool = False) -> list[Level]:
         """Return the grouping factors, from the fewest groups to the most."""

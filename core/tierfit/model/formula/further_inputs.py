@@ -1,4 +1,4 @@
-"""What a specification's residual structures read from the table."""
+"""What a specification reads from the table for its residual structures and its parts."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from tierfit.model.residuals.structure import structure_class
 from tierfit.model.spec import Spec
 
 
-class ResidualInputs(NamedTuple):
-    """The inputs of all a model's structures together.
+class FurtherInputs(NamedTuple):
+    """The inputs of all a model's structures and parts together.
 
     predictors  variables that are evaluated and coded like those of the formula
     numbers     columns that are taken as numbers, as they are
@@ -25,8 +25,8 @@ class ResidualInputs(NamedTuple):
         return [*(name for node in self.predictors for name in node.columns()), *self.numbers]
 
 
-def residual_inputs(formula: Formula, spec: Spec) -> ResidualInputs:
-    """Return what the model's structures read, or refuse a formula of theirs that is faulty."""
+def further_inputs(formula: Formula, spec: Spec) -> FurtherInputs:
+    """Return what the structures and parts read, or refuse a formula of theirs that is faulty."""
     predictors: list[Node] = []
     numbers = []
     for entry in spec.structures:
@@ -35,9 +35,11 @@ def residual_inputs(formula: Formula, spec: Spec) -> ResidualInputs:
             predictors += read_one_sided(inputs.formula, inputs.predicted, formula).predictors
         if inputs.time is not None:
             numbers.append(inputs.time)
-    return ResidualInputs(predictors, numbers)
+    for name, text in spec.part_formulas.items():
+        predictors += read_one_sided(text, name, formula).predictors
+    return FurtherInputs(predictors, numbers)
 
 
 def all_predictors(formula: Formula, spec: Spec) -> tuple[Node, ...]:
-    """Return the variables of the fixed and random terms, then those of the structures."""
-    return (*formula.predictors, *residual_inputs(formula, spec).predictors)
+    """Return the variables of the fixed and random terms, then the further ones."""
+    return (*formula.predictors, *further_inputs(formula, spec).predictors)

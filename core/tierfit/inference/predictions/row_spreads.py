@@ -1,4 +1,4 @@
-"""The level-1 variance that a model's residual structures give the rows of another table."""
+"""The level-1 variance or the dispersion that a model gives the rows of another table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +8,8 @@ import pandas as pd
 
 from tierfit.arrays import Floats, Ints
 from tierfit.estimation.basis import chunks
+from tierfit.estimation.estimates import inverse_dispersions
+from tierfit.estimation.parameters import DISPERSION
 from tierfit.inference.fitted import Fitted
 from tierfit.model.derived.new_rows import read_new_rows
 from tierfit.model.derived.recoding import Coding
@@ -34,6 +36,19 @@ def new_row_variances(fitted: Fitted, table: pd.DataFrame) -> Floats:
             by_structure = structure.new_row_variances(figures, np.empty((0, len(table))))
         variances *= by_structure / variance
     return variances
+
+
+def new_row_inverse_dispersions(fitted: Fitted, table: pd.DataFrame) -> Floats:
+    """Return 1 / dispersion by its formula for each row, and NaN where a row lacks a predictor."""
+    design, part = fitted.design, fitted.estimates.parts[DISPERSION]
+    formula, fitted_columns = (
+        design.spec.part_formulas[DISPERSION],
+        design.predictor(DISPERSION).columns,
+    )
+    values = np.full(len(table), np.nan)
+    for positions, columns in one_sided_columns(fitted, formula, fitted_columns, table):
+        values[positions] = inverse_dispersions(part, list(columns), positions.size)
+    return values
 
 
 def one_sided_columns(

@@ -1,0 +1,48 @@
+"""How the predictors beside the mean, such as a dispersion formula, appear in tables and text."""
+
+from collections.abc import Iterator
+
+from tierfit.families import FAMILIES
+from tierfit.result import Coefficient, FitResult
+from tierfit.wording import joined_with_and
+
+
+def part_title(result: FitResult, name: str) -> str:
+    """Return the title of a part's table, such as "Dispersion (log scale)"."""
+    return f"{name.capitalize()} ({_link(result, name)} scale)"
+
+
+def part_facts(result: FitResult) -> list[tuple[str, str]]:
+    """Return a label and a few words for each part, for the heading of a fit."""
+    return [
+        (name.capitalize(), f"by {', '.join(_slope_terms(coefficients))}")
+        for name, coefficients in result.parts.items()
+    ]
+
+
+def part_sentences(result: FitResult) -> Iterator[str]:
+    """Yield a sentence about each part, for the methods section of a paper."""
+    for name, coefficients in result.parts.items():
+        terms = joined_with_and(_slope_terms(coefficients))
+        yield f"On the {_link(result, name)} scale, the {name} was a linear function of {terms}."
+        if name == "dispersion":
+            yield "A larger dispersion means less variation around the mean."
+        if all(coefficient.df is None for coefficient in coefficients):
+            yield f"The coefficients of the {name} had Wald z tests."
+
+
+def labelled_coefficients(result: FitResult) -> dict[str, Coefficient]:
+    """Return all parts' coefficients, by labels that tell them from the mean's in one table."""
+    return {
+        f"{_link(result, name)} {name}: {coefficient.term}": coefficient
+        for name, coefficients in result.parts.items()
+        for coefficient in coefficients
+    }
+
+
+def _link(result: FitResult, name: str) -> str:
+    return FAMILIES[result.family].part_links(result.parts)[name]
+
+
+def _slope_terms(coefficients: list[Coefficient]) -> list[str]:
+    return [coefficient.term for coefficient in coefficients[1:]] or ["nothing"]
