@@ -42,14 +42,9 @@ def term_key(term):
 def assert_matches(result, case):
     """`result` is a fit's result as JSON."""
     expect, tolerance = case["expect"], case["tolerance"]
-    assert result["converged"]
-    for key in ("n_obs", "n_groups", "singular"):
+    assert_same_estimates(result, case)
+    for key in ("n_groups", "singular"):
         assert result[key] == expect[key], key
-    if expect["log_likelihood"] is None:
-        assert result["log_likelihood"] is None
-    else:
-        close = pytest.approx(expect["log_likelihood"], abs=tolerance["log_likelihood"], rel=0)
-        assert result["log_likelihood"] == close
     if "sampling_weights" in case["spec"]:
         assert result["aic"] is None and result["bic"] is None
     elif expect["log_likelihood"] is not None:
@@ -57,6 +52,17 @@ def assert_matches(result, case):
         for key in ("aic", "bic"):
             close = pytest.approx(expect["extras"][key], abs=2 * tolerance["log_likelihood"], rel=0)
             assert result[key] == close
+
+
+def assert_same_estimates(result, case):
+    """The likelihood, the coefficients with their errors, and the variances."""
+    expect, tolerance = case["expect"], case["tolerance"]
+    assert result["converged"] and result["n_obs"] == expect["n_obs"]
+    if expect["log_likelihood"] is None:
+        assert result["log_likelihood"] is None
+    else:
+        close = pytest.approx(expect["log_likelihood"], abs=tolerance["log_likelihood"], rel=0)
+        assert result["log_likelihood"] == close
     assert result["parts"].keys() == expect.get("parts", {}).keys()
     tables = [(result[key], expect.get(key, [])) for key in ("fixed", "thresholds")]
     tables += [(result["parts"][name], rows) for name, rows in expect.get("parts", {}).items()]

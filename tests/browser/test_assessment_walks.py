@@ -115,12 +115,10 @@ def test_unequal_dispersion(page, local):
     page.reload()
     expect(box(page.locator("#dispersion"), quote(HOSTILE))).to_be_checked()
     assert_usable(page)
-    page.screenshot(path="/tmp/d1.png", full_page=True)
 
     parts = fit(page, local)["result"]["parts"]
     assert_table_shows(page, "Dispersion (log scale)", parts["dispersion"])
     assert_usable(page)
-    page.screenshot(path="/tmp/d2.png", full_page=True)
 
 
 def test_a_batch_with_its_forest_plot(page, local):

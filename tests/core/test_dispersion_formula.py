@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 
 import tierfit
 from r_scripts import assert_same_fit, run_in_r
-from references import PUBLISHED, assert_matches, data_path
+from references import PUBLISHED, assert_same_estimates, data_path
 from tierfit import InputError
 from tierfit.analyses import ANALYSES
 from tierfit.families import FAMILIES, family_names
@@ -74,7 +74,7 @@ def test_the_fit_is_glmmtmbs():
         (PUBLISHED / "further/cases/families_salamanders_dispersion.json").read_text()
     )
     result = tierfit.fit(data_path(case), **case["spec"]).result
-    assert_matches(result.model_dump(), case)
+    assert_same_estimates(result.model_dump(), case)
     assert result.dispersion is None
 
 
@@ -260,7 +260,7 @@ def test_every_analysis_of_the_family_is_offered(family):
     fit = pickle.loads(pickle.dumps(fitted(family)))
     for name, analysis in ANALYSES.items():
         if family in analysis.families:
-            assert str(getattr(fit, name)(**options.get(name, {}))), name
+            assert str(analysis.run(fit, analysis.parse(options.get(name, {})))), name
 
 
 @EVERY_FAMILY

@@ -9,7 +9,7 @@ from prediction_models import model, numbers, survey
 from scipy import stats
 
 import tierfit
-from references import PUBLISHED, data_path
+from references import PUBLISHED, assert_same_estimates, data_path
 from tierfit import InputError
 
 FORMULA = "cost ~ x + (1 | school)"
@@ -25,16 +25,7 @@ def amounts(shape, slope=0.5, sd=0.5, n_groups=40, size=25):
 @pytest.mark.published_data
 def test_the_fit_is_glmmtmbs():
     case = json.loads((PUBLISHED / "further/cases/families_sleepstudy_gamma.json").read_text())
-    expect, tolerance = case["expect"], case["tolerance"]
-    result = tierfit.fit(data_path(case), **case["spec"]).result
-    assert abs(result.log_likelihood - expect["log_likelihood"]) <= tolerance["log_likelihood"]
-    for ours, theirs in zip(result.fixed, expect["fixed"], strict=True):
-        assert abs(ours.estimate - theirs["estimate"]) <= tolerance["estimate"] * theirs["se"]
-        assert ours.se == pytest.approx(theirs["se"], rel=tolerance["se"])
-    assert result.dispersion == pytest.approx(expect["dispersion"], rel=tolerance["covariance"])
-    covariance = np.array(expect["random"][0]["covariance"])
-    gap = np.abs(result.random[0].covariance - covariance).max()
-    assert gap <= tolerance["covariance"] * covariance.max()
+    assert_same_estimates(tierfit.fit(data_path(case), **case["spec"]).result.model_dump(), case)
 
 
 @pytest.mark.parametrize("shape", [0.05, 3.0, 90.0, 110.0, 1e5])
