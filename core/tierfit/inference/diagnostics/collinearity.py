@@ -17,8 +17,14 @@ _NO_INTERCEPT = Note(
 
 
 def collinearity(fitted: Fitted, request: CollinearityRequest) -> CollinearityResult:
-    """|R₁₁| |R₂₂| / |R| = |R₁₁| |(R⁻¹)₁₁|, for the correlations R of the coefficients."""
-    design, estimates, parameters = fitted.design, fitted.estimates, Parameters(fitted)
+    """Return each term's generalised variance inflation factor.
+
+    It is |R₁₁| |R₂₂| / |R| = |R₁₁| |(R⁻¹)₁₁|, where R holds the coefficients' correlations and the
+    first block is the term's.
+    """
+    design = fitted.design
+    estimates = fitted.estimates
+    parameters = Parameters(fitted)
     terms = Coding(fitted.table, design).terms
     if not terms:
         raise InputError("The model has no predictors, so none can be collinear.")
@@ -31,17 +37,21 @@ def collinearity(fitted: Fitted, request: CollinearityRequest) -> CollinearityRe
     whole = estimates.usual.covariance if estimates.model_based is None else estimates.model_based
     errors = np.sqrt(whole.diagonal()[at])
     correlation = whole[np.ix_(at, at)] / errors / errors[:, None]
-    inverse, found = np.linalg.inv(correlation), []
+    inverse = np.linalg.inv(correlation)
+    inflations = []
     for term, columns in terms.items():
-        own = np.isin(owners[slopes], columns).nonzero()[0]
+        positions = np.isin(owners[slopes], columns).nonzero()[0]
         gvif = factor = None
-        if own.size == len(columns) * parameters.n_predictors:
-            block = np.ix_(own, own)
+        if positions.size == len(columns) * parameters.n_predictors:
+            block = np.ix_(positions, positions)
             logarithm = sum(np.linalg.slogdet(m[block])[1] for m in (correlation, inverse))
-            gvif, factor = np.exp(min(logarithm, 700.0)), np.exp(logarithm / (2 * own.size))
-        found.append(Inflation(term=term, df=own.size, gvif=gvif, se_factor=factor))
-    notes = [_NO_INTERCEPT] * (design.fixed.values[0] is not None)
-    if aliased := [each.term for each in found if each.gvif is None]:
+            gvif = np.exp(min(logarithm, 700.0))
+            factor = np.exp(logarithm / (2 * positions.size))
+        inflations.append(Inflation(term=term, df=positions.size, gvif=gvif, se_factor=factor))
+    notes = []
+    if design.fixed.values[0] is not None:
+        notes.append(_NO_INTERCEPT)
+    if aliased := [inflation.term for inflation in inflations if inflation.gvif is None]:
         message = f"The inflation of {some_of(aliased)} is infinite: a column follows from others."
         notes.append(Note(code="aliased", message=message))
-    return CollinearityResult(terms=found, notes=notes)
+    return CollinearityResult(terms=inflations, notes=notes)

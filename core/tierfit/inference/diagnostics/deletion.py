@@ -25,19 +25,23 @@ _MAX_CELLS = 50_000_000
 
 
 def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
-    """-(A - A_j)⁻¹ s_j for each group j, whose share of the information A is A_j and score s_j.
+    """Return the coefficients' change without each group, with shape (n_groups, M · n_columns).
 
-    NaN where A - A_j is singular.
+    It is -(A - A_j)⁻¹ s_j for the group j, whose score is s_j and whose share of the information A
+    is A_j. It is NaN where A - A_j is singular.
     """
-    design, m = parameters.fitted.design, parameters.n_predictors
+    design = parameters.fitted.design
+    m = parameters.n_predictors
     fixed = design.fixed.only(parameters.fitted.estimates.kept)
-    p, count = m * len(fixed.names), grouping.n_codes
+    p = m * len(fixed.names)
+    count = grouping.n_codes
     if count * p**2 > _MAX_CELLS:
         raise InputError(
             f"The influence of {count:,} groups on {p:,} coefficients needs too much memory: "
             f"groups × coefficients² may be at most {_MAX_CELLS:,}."
         )
-    posterior, basis = Posterior(parameters), find_basis(fixed.values, design.n_obs)
+    posterior = Posterior(parameters)
+    basis = find_basis(fixed.values, design.n_obs)
     x = basis.transform.T @ (dense(fixed, range(design.n_obs)) - basis.centres[:, None])
     x = posterior.whiten(x)
     stays = [not other.lies_within(grouping) for other in design.groupings]
@@ -45,7 +49,7 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
         g for g, other in enumerate(design.groupings) if stays[g] and grouping.lies_within(other)
     ]
     columns = np.concatenate(
-        [_by_predictor(each, m) for each in (x, *(posterior.z[g] for g in above[-1:]))]
+        [_by_predictor(matrix, m) for matrix in (x, *(posterior.z[g] for g in above[-1:]))]
     )
 
     information = np.empty((p, p))
@@ -70,11 +74,13 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
 
     def by_group(values: Floats) -> Floats:
         checkpoint()
-        return np.array([grouping.collect(np.einsum("mi,mi->i", c, values)) for c in columns])
+        return np.array(
+            [grouping.collect(np.einsum("mi,mi->i", column, values)) for column in columns]
+        )
 
     posterior.hold(stays)
-    left_by_own = (column - sum(_explained(design, posterior, column)) for column in columns)
-    shares = np.array([by_group(_weighted(posterior, column)) for column in left_by_own]).T
+    unexplained = (column - sum(_explained(design, posterior, column)) for column in columns)
+    shares = np.array([by_group(_weighted(posterior, column)) for column in unexplained]).T
     shares = roots @ shares @ roots.swapaxes(1, 2)
     scores = np.einsum("jab,bj->ja", roots, by_group(posterior.scores))
     # Only in a linear model do the scores at the modes sum to exactly zero.
@@ -86,7 +92,7 @@ def one_step_changes(parameters: Parameters, grouping: Grouping) -> Floats:
 
 
 def _by_predictor(columns: Floats, m: int) -> Floats:
-    """η's slope in each coefficient of these columns, of shape (M · n_columns, M, n_rows)."""
+    """Return η's derivative in each coefficient of the columns, (M · n_columns, M, n_rows)."""
     return np.einsum("km,ci->kcmi", np.eye(m), columns).reshape(-1, m, columns.shape[1])
 
 
@@ -95,7 +101,7 @@ def _weighted(posterior: Posterior, column: Floats) -> Floats:
 
 
 def _explained(design: Design, posterior: Posterior, column: Floats) -> Sequence[Floats]:
-    """How much of a change of η each grouping's effects take up."""
+    """Return how much of a change of η each grouping's effects take up, each as (M, n_obs)."""
     parts = zip(
         posterior.moves(_weighted(posterior, column)), posterior.z, design.groupings, strict=True
     )

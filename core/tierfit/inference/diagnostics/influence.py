@@ -25,8 +25,12 @@ MAX_REFITS = 2000
 
 
 def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
-    design, estimates, parameters = fitted.design, fitted.estimates, Parameters(fitted)
-    grouping, first = design.groupings[design.levels_named(request.group)[0]], design.n_thresholds
+    """Return each group's Cook's distance, and the coefficients' changes without it."""
+    design = fitted.design
+    estimates = fitted.estimates
+    parameters = Parameters(fitted)
+    grouping = design.groupings[design.levels_named(request.group)[0]]
+    first = design.n_thresholds
     if not estimates.converged:
         raise InputError("The fit did not converge, so there are no estimates to be influenced.")
     if not parameters.slopes.size:
@@ -44,13 +48,16 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
         if request.method == "refit":
             changes = _refitted(fitted, grouping)[:, first:]
         else:
-            changes = one_step_changes(parameters, grouping)[:, bool(first) :]
+            changes = one_step_changes(parameters, grouping)
+            if first:  # the thresholds moved together, as one intercept
+                changes = changes[:, 1:]
         errors = estimates.usual.errors[first:]
         correlation = estimates.usual.covariance[first:, first:] / errors / errors[:, None]
         changes = without_noise(changes, errors)
         scaled = changes / errors
         distances = (scaled @ np.linalg.inv(correlation) * scaled).mean(axis=1)
-    labels, notes = list(grouping.labels()), []
+    labels = list(grouping.labels())
+    notes = []
     if lost := [labels[code] for code in np.isnan(distances).nonzero()[0].tolist()]:
         message = (
             f"Without any one of these groups the model cannot be estimated: {some_of(lost)}. "
@@ -73,7 +80,9 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
 
 
 def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
-    design, estimates = fitted.design, fitted.estimates
+    """Return the coefficients' change from refitting without each group, NaN where that fails."""
+    design = fitted.design
+    estimates = fitted.estimates
     if grouping.n_groups > MAX_REFITS:
         raise InputError(
             f"'{grouping.name}' has {grouping.n_groups:,} groups, and the limit is "
@@ -88,9 +97,8 @@ def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
         checkpoint()
         rest = keep_rows(design, ~grouping.rows_in([code]))
         needed = len(design.outcome.categories or ()) or 2
-        if np.unique(rest.outcome.values).size < needed or any(
-            g.n_groups < 2 for g in rest.groupings
-        ):
+        lacks_values = np.unique(rest.outcome.values).size < needed
+        if lacks_values or any(other.n_groups < 2 for other in rest.groupings):
             continue
         try:
             refit = estimate(rest)

@@ -27,14 +27,19 @@ from tierfit.schemas.diagnostics import OverdispersionRequest, OverdispersionRes
 
 
 def overdispersion(fitted: Fitted, request: OverdispersionRequest) -> OverdispersionResult:
-    """Pearson's ratio describes it. Its χ² test fails for small counts, so the test is another."""
+    """Return Pearson's ratio, and a likelihood-ratio test against a wider model.
+
+    Pearson's own χ² test is not used, since it fails for small counts.
+    """
     design = fitted.design
     if is_single_response(design):
         raise InputError(
             "Overdispersion needs counts or successes out of trials: "
             "the variance of a single categorical response follows from its probabilities."
         )
-    notes, alternative, statistic = convergence_notes(fitted), None, None
+    notes = convergence_notes(fitted)
+    alternative = None
+    statistic = None
     with serial_blas, np.errstate(all="ignore"):
         parameters = Parameters(fitted)
         posterior = Posterior(parameters)
@@ -60,19 +65,22 @@ def overdispersion(fitted: Fitted, request: OverdispersionRequest) -> Overdisper
 
 
 def _coefficients_used(parameters: Parameters, posterior: Posterior) -> float:
-    """Σ W d′ Cov(β) d, where d is a row's slope in β once the modes have followed."""
+    """Return Σ W d′ Cov(β) d, where d is the gradient of a row's η in β as the modes follow."""
     design = parameters.fitted.design
-    slopes = dense(design.fixed.only(parameters.columns), range(design.n_obs)).T
+    gradients = dense(design.fixed.only(parameters.columns), range(design.n_obs)).T
     for grouping, z, moves in zip(
-        design.groupings, posterior.z, posterior.mode_slopes(), strict=True
+        design.groupings, posterior.z, posterior.mode_jacobians(), strict=True
     ):
-        slopes += in_fitted_rows(moves, z, grouping)[:, 0]
+        gradients += in_fitted_rows(moves, z, grouping)[:, 0]
     covariance = parameters.fitted.estimates.usual.finite_covariance
-    return float(posterior.weights[0, 0] @ row_variances(slopes, covariance))
+    return float(posterior.weights[0, 0] @ row_variances(gradients, covariance))
 
 
 def _likelihood_ratio(design: Design) -> tuple[str, float]:
-    """Both models are fitted by the Laplace approximation, whose errors then largely cancel."""
+    """Return the wider model's name, and the likelihood-ratio statistic against it.
+
+    Both models are fitted by the Laplace approximation, whose errors then largely cancel.
+    """
     if design.family.has_dispersion:
         raise InputError(f"The {design.family.title} family estimates its overdispersion already.")
     keys = {"method": "laplace", "quadrature_points": None, "reml": False}
@@ -81,14 +89,17 @@ def _likelihood_ratio(design: Design) -> tuple[str, float]:
         name = f"the {family.title} family"
         wider = replace(design, spec=design.spec.model_copy(update={"family": family.name}))
     else:
-        name, n = "a random effect for each row", design.n_obs
+        name = "a random effect for each row"
+        n = design.n_obs
         if any(grouping.n_codes == n for grouping in design.groupings):
             raise InputError(f"The model has {name} already.")
         # No column has an empty name, so no grouping has.
-        codes, intercept = np.arange(n, dtype=np.uint32), Columns([INTERCEPT], [None])
+        codes = np.arange(n, dtype=np.uint32)
+        intercept = Columns([INTERCEPT], [None])
         rows = Grouping("", Factor(codes, n, list), n, intercept, [1])
         wider = replace(design, groupings=[*design.groupings, rows])
-    narrow, wide = estimate(design), estimate(wider)
+    narrow = estimate(design)
+    wide = estimate(wider)
     if not (narrow.converged and wide.converged):
         raise InputError(f"The fit with or without {name} did not converge.")
     gain = wide.optimum.point.value - narrow.optimum.point.value

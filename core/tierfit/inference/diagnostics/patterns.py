@@ -35,36 +35,46 @@ _NO_VARIANCE = Note(
 
 
 def residual_patterns(fitted: Fitted, request: ResidualPatternsRequest) -> ResidualPatternsResult:
-    design, parameters = fitted.design, Parameters(fitted)
+    """Return the points of the residual plots, for the rows and for each random effect."""
+    design = fitted.design
+    parameters = Parameters(fitted)
     eta = linear_predictor(design, fitted.estimates, parameters.effects)
-    against, fixed = "Fitted value", "Mean fixed prediction"
+    against = "Fitted value"
+    fixed = "Mean fixed prediction"
     if not design.family.is_linear:
-        against, fixed = (f"{text} ({fitted.result.link} scale)" for text in (against, fixed))
+        against += f" ({fitted.result.link} scale)"
+        fixed += f" ({fitted.result.link} scale)"
 
     def row_label(index: int) -> str:
         return f"row {(index if design.rows is None else design.rows[index]) + 1}"
 
     residuals = quantile_residuals(parameters, eta, request.seed)
-    weights, seed = design.population, request.seed
+    weights = design.population
+    seed = request.seed
     values = without_noise(eta.mean(axis=0), parameters.unit)
     patterns = [_pattern(None, None, against, values, residuals, weights, row_label, seed)]
     predicted = linear_predictor(design, fitted.estimates).mean(axis=0)
     for level, grouping in enumerate(design.groupings):
-        real, labels = slice(grouping.n_groups), grouping.labels()
-        x, axis = grouping.means(predicted, weights)[real], fixed
+        real = slice(grouping.n_groups)
+        labels = grouping.labels()
+        x = grouping.means(predicted, weights)[real]
+        axis = fixed
         x = without_noise(x, parameters.unit)
         counts = design.weights.groups[grouping.name] if design.weights else None
         if np.ptp(x) <= 1e-9 * np.abs(x).max():
-            x, axis = np.arange(1.0, x.size + 1), "Group number"
+            x = np.arange(1.0, x.size + 1)
+            axis = "Group number"
         terms = by_category(design, grouping.columns.names)
         modes = standardised_modes(fitted, level, parameters.effects[level])
         patterns += [
             _pattern(grouping.name, term, axis, x, y[real], counts, labels.__getitem__, seed)
             for term, y in zip(terms, modes, strict=True)
         ]
-    found = [pattern for pattern in patterns if pattern]
-    notes = convergence_notes(fitted) + [_NO_VARIANCE] * (len(found) < len(patterns))
-    return ResidualPatternsResult(patterns=found, notes=notes + effect_notes(design))
+    shown = [pattern for pattern in patterns if pattern]
+    notes = convergence_notes(fitted)
+    if len(shown) < len(patterns):
+        notes.append(_NO_VARIANCE)
+    return ResidualPatternsResult(patterns=shown, notes=notes + effect_notes(design))
 
 
 def _pattern(
@@ -78,10 +88,13 @@ def _pattern(
     seed: int,
 ) -> Pattern | None:
     known = (np.isfinite(x) & np.isfinite(y)).nonzero()[0]
-    if not (n := known.size):
+    n = known.size
+    if not n:
         return None
-    x, y = x[known], without_noise(y[known], 1.0)
-    order, weights = y.argsort(), np.ones(n) if weights is None else weights[known]
+    x = x[known]
+    y = without_noise(y[known], 1.0)
+    order = y.argsort()
+    weights = np.ones(n) if weights is None else weights[known]
     positions = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
     tails = np.unique(np.r_[: min(n, _EXTREMES), max(0, n - _EXTREMES) : n])
     sample = np.random.default_rng(seed).choice(n, min(n, _SCATTERED), replace=False)

@@ -6,10 +6,7 @@ import numpy as np
 
 from tierfit.arrays import Floats, add_up, blocks
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.objective import (
-    FittedObjective,
-    objective_of,
-)
+from tierfit.estimation.objective import FittedObjective, objective_of
 from tierfit.families import Family, wider_family
 from tierfit.families.kernels import Distribution, distribution_of
 from tierfit.model.design import Design
@@ -24,17 +21,18 @@ _NO_SHAPE = np.empty(0)
 def moments(
     distribution: Distribution, eta: Floats, shape: Floats, trials: Floats | None
 ) -> tuple[Floats, Floats]:
-    """Each row's mean and variance. The variance is above zero, so that it can divide."""
+    """Return each row's mean and variance. The variance is above zero, so that it can divide."""
     mean = distribution.mean(eta, shape)[0]
     # Every Poisson fit comes here, and a second exponential would show in its time.
     variance = mean if distribution.is_equidispersed else distribution.variance(eta, shape)[0]
     if trials is not None:
-        mean, variance = trials * mean, trials * variance
+        mean = trials * mean
+        variance = trials * variance
     return mean, np.maximum(variance, 1e-300)
 
 
 def is_single_response(design: Design) -> bool:
-    """One trial a row cannot be overdispersed."""
+    """Say whether the outcome has one trial a row, and so cannot be overdispersed."""
     trials = design.outcome.trials
     return design.family.takes_trials and (trials is None or trials.max() == 1)
 
@@ -89,14 +87,15 @@ def _remedy(family: Family) -> str:
 
 
 def _clear_ratio(design: Design, eta: Floats, n_coefficients: int) -> float | None:
-    """Σe² / (n - p) of the Pearson residuals e, if it is clearly above 1.
+    """Return Σe² / (n - p) of the Pearson residuals e, if it is clearly above 1.
 
     The random effects use up rows too, so this is a lower bound of the analysis's ratio.
     A count where next to none was expected can make Σe² huge by chance. The verdict therefore
     weights each row by u = v / (1 + v), for its variance v. Then u(e² - 1) has mean 0 and a
     variance of at most u(1 + u).
     """
-    distribution, outcome = distribution_of(design), design.outcome
+    distribution = distribution_of(design)
+    outcome = design.outcome
     if design.offset is not None:
         eta = eta + design.offset
 

@@ -37,15 +37,19 @@ _UNDEFINED = Note(
 
 
 def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> ProportionalOddsResult:
-    design, estimates = fitted.design, fitted.estimates
-    n_free, columns = design.n_thresholds - 1, estimates.kept[1:]
+    """Return the score test of proportional odds, for all terms together and for each."""
+    design = fitted.design
+    estimates = fitted.estimates
+    n_free = design.n_thresholds - 1
+    columns = estimates.kept[1:]
     if n_free < 1:
         raise InputError("Proportional odds concern an ordinal model of three or more categories.")
     if not columns:
         raise InputError("The model has no predictor whose effect could differ by threshold.")
     if not estimates.converged:
         raise InputError("The fit did not converge, so its assumptions cannot be tested.")
-    if (size := n_free * len(columns)) > MAX_DF:
+    size = n_free * len(columns)
+    if size > MAX_DF:
         raise InputError(f"The test would have {size:,} degrees of freedom; the limit is {MAX_DF}.")
     n_units = design.groupings[0].n_codes if design.groupings and design.nested else 0
     robust = n_units > 0
@@ -54,10 +58,10 @@ def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> Propo
 
     def test(term: str, chosen: list[int]) -> ScoreTest:
         at = np.isin(np.tile(columns, n_free), chosen).nonzero()[0]
-        lengths, axes = np.linalg.eigh(np.nan_to_num(variance[np.ix_(at, at)]))
-        if lengths[0] <= 1e-9 * abs(lengths[-1]) or 0 < n_units <= at.size:
+        eigenvalues, eigenvectors = np.linalg.eigh(np.nan_to_num(variance[np.ix_(at, at)]))
+        if eigenvalues[0] <= 1e-9 * abs(eigenvalues[-1]) or 0 < n_units <= at.size:
             return ScoreTest(term=term, statistic=None, df=at.size, p_value=None)
-        statistic = float(((score[at] @ axes) ** 2 / lengths).sum())
+        statistic = float(((score[at] @ eigenvectors) ** 2 / eigenvalues).sum())
         if robust:
             # Hotelling's T² in its uncentred form: statistic / J follows a beta distribution.
             p_value = special.betaincc(
@@ -69,35 +73,42 @@ def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> Propo
 
     terms = Coding(fitted.table, design).terms
     overall = test("All terms", list(columns))
-    each = [test(term, own) for term, own in terms.items() if set(own) & set(columns)]
-    notes = [_MODEL_BASED] * (bool(design.groupings) and not robust)
-    notes += [_UNDEFINED] * any(found.p_value is None for found in (overall, *each))
+    by_term = [test(term, chosen) for term, chosen in terms.items() if set(chosen) & set(columns)]
+    notes = []
+    if design.groupings and not robust:
+        notes.append(_MODEL_BASED)
+    if any(result.p_value is None for result in (overall, *by_term)):
+        notes.append(_UNDEFINED)
     method: Literal["cluster_robust", "model_based"] = "cluster_robust" if robust else "model_based"
-    return ProportionalOddsResult(method=method, overall=overall, terms=each, notes=notes)
+    return ProportionalOddsResult(method=method, overall=overall, terms=by_term, notes=notes)
 
 
 def _efficient_score(fitted: Fitted, robust: bool) -> tuple[Floats, Floats]:
-    """The score in γ and its variance, once the model's own parameters have been estimated."""
-    wider, optimum = _WiderModel(fitted), fitted.estimates.restart()
-    x, zero = optimum.point.x, np.zeros(wider.size)
+    """Return the score in γ and its covariance, allowing for the model's estimated parameters."""
+    wider = _WiderModel(fitted)
+    optimum = fitted.estimates.restart()
+    x = optimum.point.x
+    zero = np.zeros(wider.size)
 
     def information(step: Floats, shift: Floats) -> Floats:
-        lower, upper = (wider.scores(x + sign * step, sign * shift).sum(axis=1) for sign in (-1, 1))
+        lower = wider.scores(x - step, -shift).sum(axis=1)
+        upper = wider.scores(x + step, shift).sum(axis=1)
         return (lower - upper) / (2 * _STEP)
 
     cross = np.array([information(step, zero) for step in _STEP * np.eye(x.size)]).T
     regression = cross @ optimum.covariance
     scores = wider.scores(x, zero, by_unit=robust)
     if robust:
-        scores -= regression @ wider.own_scores(x)
+        scores -= regression @ wider.fitted_scores(x)
         return scores.sum(axis=1), scores @ scores.T
-    own = np.array([information(0.0 * x, shift) for shift in _STEP * np.eye(wider.size)])
-    return scores.sum(axis=1), (own + own.T) / 2 - regression @ cross.T
+    in_gamma = np.array([information(0.0 * x, shift) for shift in _STEP * np.eye(wider.size)])
+    return scores.sum(axis=1), (in_gamma + in_gamma.T) / 2 - regression @ cross.T
 
 
 class _WiderModel:
     def __init__(self, fitted: Fitted) -> None:
-        design, columns = fitted.design, fitted.estimates.kept[1:]
+        design = fitted.design
+        columns = fitted.estimates.kept[1:]
         # Its own likelihood, because the rows' thresholds are written over.
         self._likelihood = likelihood = MarginalLikelihood(design)
         likelihood.points = fitted.estimates.quadrature_points or 1
@@ -107,10 +118,10 @@ class _WiderModel:
         x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
         order = np.arange(design.n_obs)
         rows = [likelihood.layout.arrange(order, share.block.rows) for share in likelihood.by_block]
-        self._rows = [(x[:, own], design.outcome.values[own].astype(np.intp)) for own in rows]
+        self._rows = [(x[:, run], design.outcome.values[run].astype(np.intp)) for run in rows]
 
     def scores(self, x: Floats, shifts: Floats, *, by_unit: bool = False) -> Floats:
-        """Slopes in γ, with a column for each block of rows or for each top-level group."""
+        """Return the scores in γ, with a column for each block of rows or each top-level group."""
         pairs = zip(self._likelihood.by_block, self._rows, strict=True)
         return np.hstack([self._scores(share, *rows, x, shifts, by_unit) for share, rows in pairs])
 
@@ -134,9 +145,9 @@ class _WiderModel:
         _, lower, upper = share.integral.model.scores
         starts = share.block.bounds[-1][:-1] if by_unit else [0]
         in_edges = (lower * (y == k) + upper * (y == k - 1) for k in range(2, 2 + self._n_free))
-        return np.vstack([np.add.reduceat(columns * slopes, starts, axis=1) for slopes in in_edges])
+        return np.vstack([np.add.reduceat(columns * score, starts, axis=1) for score in in_edges])
 
-    def own_scores(self, x: Floats) -> Floats:
-        """Slopes in the fitted model's parameters, by top-level group."""
+    def fitted_scores(self, x: Floats) -> Floats:
+        """Return the scores in the fitted model's parameters, with a column a top-level group."""
         self._likelihood.evaluate(x)
         return np.hstack([share.unit_scores() for share in self._likelihood.by_block])

@@ -38,8 +38,11 @@ _NO_VARIANCE = Note(
 
 
 def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
-    design, parameters = fitted.design, Parameters(fitted)
-    outcome, notes = design.outcome, convergence_notes(fitted) + effect_notes(design)
+    """Return the rows' raw, Pearson and quantile residuals, and the groups' standardised modes."""
+    design = fitted.design
+    parameters = Parameters(fitted)
+    outcome = design.outcome
+    notes = convergence_notes(fitted) + effect_notes(design)
 
     def placed(values: Floats) -> Column:
         column = np.full(len(fitted.table), np.nan)
@@ -60,7 +63,7 @@ def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
                 "pearson": placed(pearson),
             }
         quantile = quantile_residuals(parameters, eta, request.seed)
-        levels = [_level(fitted, level, found) for level, found in enumerate(effects)]
+        levels = [_level(fitted, level, effects[level]) for level in range(len(effects))]
     if any(None in effect.standardised for level in levels for effect in level.effects):
         notes.append(_NO_VARIANCE)
     return ResidualsResult(
@@ -69,7 +72,7 @@ def residuals(fitted: Fitted, request: ResidualsRequest) -> ResidualsResult:
 
 
 def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats]:
-    """The rows' means, and their residuals in standard deviations."""
+    """Return the rows' means and their Pearson residuals, each of shape (n_obs,)."""
     outcome = parameters.fitted.design.outcome
     mean, variance = moments(parameters.distribution, eta, parameters.shape, outcome.trials)
     if parameters.noise:
@@ -80,12 +83,16 @@ def pearson_residuals(parameters: Parameters, eta: Floats) -> tuple[Floats, Floa
 
 
 def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats:
-    """Φ⁻¹ of a uniform draw between P(Y < y) and P(Y ≤ y) (Dunn and Smyth 1996)."""
+    """Return the rows' randomised quantile residuals (Dunn and Smyth 1996), (n_obs,).
+
+    Each is Φ⁻¹ of a uniform draw between P(Y < y) and P(Y ≤ y).
+    """
     if parameters.noise:
         return parameters.noise.whiten(parameters.fitted.design.outcome.values - eta[0])
     if parameters.fitted.design.family.is_linear:
         return pearson_residuals(parameters, eta)[1]
-    outcome, cdf = parameters.fitted.design.outcome, parameters.distribution.cdf
+    outcome = parameters.fitted.design.outcome
+    cdf = parameters.distribution.cdf
     shares = cdf(outcome.values, eta, parameters.shape, outcome.trials)
     if not parameters.fitted.design.family.is_continuous:
         below = cdf(outcome.values - 1, eta, parameters.shape, outcome.trials)
@@ -94,10 +101,14 @@ def quantile_residuals(parameters: Parameters, eta: Floats, seed: int) -> Floats
 
 
 def standardised_modes(fitted: Fitted, level: int, effects: GroupEffects) -> Floats:
-    """Over repeated samples a mode varies by G less its conditional variance."""
-    modes, prior = effects.modes, fitted.estimates.random[level].covariance.diagonal()[:, None]
-    spread = prior - np.einsum("aaj->aj", effects.covariances)
-    return without_noise(modes / np.sqrt(np.where(spread > 1e-12 * prior, spread, np.nan)), 1.0)
+    """Return the modes over their sampling SDs, with shape (M·q, n_codes).
+
+    Over repeated samples, a mode's variance is G less its conditional variance.
+    """
+    modes = effects.modes
+    prior = fitted.estimates.random[level].covariance.diagonal()[:, None]
+    variance = prior - np.einsum("aaj->aj", effects.covariances)
+    return without_noise(modes / np.sqrt(np.where(variance > 1e-12 * prior, variance, np.nan)), 1.0)
 
 
 def _level(fitted: Fitted, level: int, effects: GroupEffects) -> LevelResiduals:

@@ -15,9 +15,10 @@ _STEP = 1e-4
 
 
 class Change(NamedTuple):
-    """From one of `ends` to the other, or else a derivative by central differences.
+    """A change in one predictor: from one of `ends` to the other, or else an infinitesimal one.
 
-    `positive` keeps the steps above zero, where a logarithm or a root may be taken.
+    The derivative is taken by central differences. `positive` keeps their steps above zero, where a
+    logarithm or a root may be taken.
     """
 
     name: str
@@ -29,35 +30,44 @@ class Change(NamedTuple):
     def effect(
         self, surface: Surface, code: Callable[[Settings], Floats], rows: Settings
     ) -> Estimated:
-        """In each of the rows, which must set a numeric predictor."""
+        """Return the change in the expected outcome in each of the rows.
+
+        `code` turns settings into coded rows. For a derivative, `rows` must set the predictor.
+        """
         divisor: Floats | float = 1.0
         inputs = dict(rows.inputs)
         if self.ends:
-            low, high = (np.full(rows.size, end) for end in self.ends)
+            low = np.full(rows.size, self.ends[0])
+            high = np.full(rows.size, self.ends[1])
         else:
             now = inputs[UNMOVED + self.name] = inputs[self.name]
             step = _STEP * np.where(self.positive & (now > 0), np.minimum(now, self.sd), self.sd)
-            low, high = now - step, now + step
+            low = now - step
+            high = now + step
             divisor = high - low
-        before, after = (
-            code(Settings({**inputs, self.name: end}, rows.size)) for end in (low, high)
-        )
+        before = code(Settings({**inputs, self.name: low}, rows.size))
+        after = code(Settings({**inputs, self.name: high}, rows.size))
         # On the link scale a difference may be estimable though neither of its ends is.
         is_straight = surface.linear and surface.transformation.is_linear
         start = surface.turn_back(surface.at(before, checked=not is_straight))
         effect = surface.turn_back(surface.at(after, checked=False)).minus(start, divisor)
-        x_after, x_before = (surface.coding.split(matrix)[0] for matrix in (after, before))
+        x_after = surface.coding.split(after)[0]
+        x_before = surface.coding.split(before)[0]
         estimable = surface.estimability.check(x_after, x_before, 1.0 if self.ends else _STEP)
         effect.values[~estimable] = np.nan
         return effect
 
 
 def changes_of(coding: Coding, name: str) -> list[Change]:
-    """Each category against the first, 1 against 0 for an indicator, or else the derivative."""
+    """Return the changes whose effects describe a predictor.
+
+    They are each category against the first, 1 against 0 for an indicator, or else the derivative.
+    """
     if labels := coding.categories.get(name):
         pairs = enumerate(labels[1:], 1)
         return [Change(name, f"{name}[{label} − {labels[0]}]", (0, code)) for code, label in pairs]
-    if (ends := two_values(coding, name)) is not None and ends.tolist() == [0.0, 1.0]:
+    ends = two_values(coding, name)
+    if ends is not None and ends.tolist() == [0.0, 1.0]:
         return [Change(name, f"{name}[1 − 0]", (0.0, 1.0))]
     values = coding.inputs[name]
     return [Change(name, name, None, values.std() or 1.0, values.min() > 0.0)]

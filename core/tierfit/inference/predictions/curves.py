@@ -31,8 +31,10 @@ Pair = tuple[str, str | None]
 
 
 def prediction_curves(fitted: Fitted, request: CurvesRequest) -> CurvesResult:
+    """Return the expected outcome with 95% intervals along predictors, and by moderators."""
     surface = Surface(fitted, request.scale, request.groups)
-    grid, pairs = Grid(surface.coding), _pairs(surface.coding, request)
+    grid = Grid(surface.coding)
+    pairs = _pairs(surface.coding, request)
     cut = []
     if len(pairs) > _MOST_SETS:
         cut.append(f"Of {len(pairs):,} sets of curves, the first {_MOST_SETS} are given.")
@@ -52,7 +54,8 @@ def prediction_curves(fitted: Fitted, request: CurvesRequest) -> CurvesResult:
 
 def expected_quantity(surface: Surface) -> str:
     """Return what the surface's figures are, as the label of an axis."""
-    result, outcome = surface.fitted.result, surface.outcome.scale
+    result = surface.fitted.result
+    outcome = surface.outcome.scale
     if surface.transformation.steps:
         start = "Expected" if outcome.average == "mean" else f"{outcome.average.capitalize()} of"
         return f"{start} {outcome.response}"
@@ -66,17 +69,23 @@ def expected_quantity(surface: Surface) -> str:
 
 
 def is_continuous(coding: Coding, name: str) -> bool:
+    """Say whether a predictor is numeric with more than two values."""
     return name not in coding.categories and two_values(coding, name) is None
 
 
 def _pairs(coding: Coding, request: CurvesRequest) -> list[Pair]:
-    """Interactions first, each with a continuous predictor along the axis if it has one."""
-    predictor, moderator = request.predictor, request.moderator
+    """Return the (predictor, moderator) pairs to draw.
+
+    Interactions come first, each with a continuous predictor along the axis if it has one.
+    """
+    predictor = request.predictor
+    moderator = request.moderator
     check_names(coding, (name for name in (predictor, moderator) if name is not None))
     if predictor is not None and predictor == moderator:
         raise InputError(f"'{predictor}' cannot be both the predictor and its moderator.")
     names = fixed_inputs(coding) if predictor is None else [predictor]
-    if not (names := [name for name in names if name != moderator]):
+    names = [name for name in names if name != moderator]
+    if not names:
         raise InputError("The model has no predictor to draw a curve along.")
     if moderator is not None:
         return [(name, moderator) for name in names]
@@ -92,7 +101,8 @@ def _pairs(coding: Coding, request: CurvesRequest) -> list[Pair]:
 
 
 def _curve_set(surface: Surface, grid: Grid, predictor: str, moderator: str | None) -> CurveSet:
-    coding, at = surface.coding, None
+    coding = surface.coding
+    at = None
     if is_continuous(coding, predictor):
         along = evenly_spaced(coding.inputs[predictor], _POINTS)
         at = along.tolist()

@@ -11,17 +11,25 @@ from tierfit.result import Note
 
 
 def dense(columns: Columns, rows: range) -> Floats:
-    """Some rows of the columns, of shape (n_columns, len(rows))."""
+    """Return some rows of the columns as an array of shape (n_columns, len(rows))."""
     run = slice(rows.start, rows.stop)
-    return np.array([np.ones(len(rows)) if c is None else c[run] for c in columns.values])
+    return np.array(
+        [np.ones(len(rows)) if column is None else column[run] for column in columns.values]
+    )
 
 
 class Estimability:
-    """Where x is estimable, its aliased entries follow from the others as in the fitted rows."""
+    """Checks whether a combination x′β is estimable.
+
+    It is if its aliased entries follow from the others as they do in the fitted rows, and if it has
+    no weight on a coefficient that separation leaves infinite.
+    """
 
     def __init__(self, fitted: Fitted) -> None:
-        design, estimates = fitted.design, fitted.estimates
-        self._names, self._kept = design.fixed.names, list(estimates.kept)
+        design = fitted.design
+        estimates = fitted.estimates
+        self._names = design.fixed.names
+        self._kept = list(estimates.kept)
         self._aliased = sorted(set(range(len(self._names))) - set(self._kept))
         extra = estimates.coefficients.size - len(self._kept)
         if design.family.has_thresholds:
@@ -43,7 +51,10 @@ class Estimability:
         self._spread = np.array([[1.0 if c is None else c.std()] for c in aliased])
 
     def check(self, x: Floats, less: Floats | None = None, reach: float = 1.0) -> Bools:
-        """Of each column of x, or of x - less, a change of about `reach` standard deviations."""
+        """Return whether each column of x, or of x − `less`, is estimable, with shape (n,).
+
+        x has shape (n_fixed_columns, n). A difference is about `reach` standard deviations large.
+        """
         change = x if less is None else x - less
         faults = change[self._separated] != 0
         if self._aliased:
@@ -55,7 +66,7 @@ class Estimability:
         return ~faults.any(axis=0)
 
     def notes(self, what: str) -> list[Note]:
-        """Why `check` has failed so far."""
+        """Return a note on the terms for which `check` has failed so far, if it has."""
         if not self._blamed:
             return []
         terms = some_of(self._names[column] for column in sorted(self._blamed))

@@ -20,6 +20,7 @@ WITH_LIMITS = ("estimate", "se", "lower", "upper")
 
 
 def as_column(values: Floats) -> list[float | None]:
+    """Return the values as a list, with None for any that is not finite."""
     column = values.tolist()
     for index in (~np.isfinite(values)).nonzero()[0].tolist():
         column[index] = None
@@ -36,7 +37,8 @@ def figures_of(
 ) -> Iterator[dict[str, Any]]:
     """Yield the fields of a `Figure` or an `Effect` for each row and category."""
     values = estimated.values
-    se, df = np.sqrt(surface.variances(estimated.gradient)), surface.df(estimated.gradient)
+    se = np.sqrt(surface.variances(estimated.gradient))
+    df = surface.df(estimated.gradient)
     se[np.isnan(values)] = df[np.isnan(values)] = np.nan
     margins = critical_values(df, confidence) * se
     if kind == "level":
@@ -74,10 +76,10 @@ def tested_columns(
     values = without_noise(values, se)
     statistic = np.where(se > 0.0, values, np.nan) / se
     figures = np.array([values, se, values - margins, values + margins])
+    if as_ratios:
+        figures = TO_RATIO.turn_back(figures)
     return {
-        **dict(
-            zip(WITH_LIMITS, TO_RATIO.turn_back(figures) if as_ratios else figures, strict=True)
-        ),
+        **dict(zip(WITH_LIMITS, figures, strict=True)),
         "df": df,
         "statistic": statistic,
         "p_value": 2.0 * special.stdtr(df, -np.abs(statistic)),
@@ -88,14 +90,15 @@ def ratios_of(
     surface: Surface, differences: Estimated, labels: Sequence[dict[str, Any]], confidence: float
 ) -> list[dict[str, Any]]:
     """Return differences of logarithms as ratios; nothing for an outcome that is no logarithm."""
-    if (unit := surface.outcome.log_unit) is None:
+    unit = surface.outcome.log_unit
+    if unit is None:
         return []
     logarithms = Estimated(unit * differences.values, unit * differences.gradient)
     return list(figures_of(surface, logarithms, labels, confidence, kind="ratio"))
 
 
 def figure_notes(surface: Surface, figures: Sequence[Any]) -> list[Note]:
-    """Why some of these `Figure`s have gaps."""
+    """Return notes that say why some of these `Figure`s have gaps."""
     notes = surface.notes("Some figures")
     if any(figure.se is not None and figure.lower is figure.upper is None for figure in figures):
         message = "There are too few groups for some tests: no degrees of freedom are left."

@@ -34,16 +34,17 @@ class Settings(NamedTuple):
 
     @classmethod
     def crossing(cls, choices: Inputs, limit: int = MAX_SETTINGS) -> "Settings":
-        """Every combination, with the last input changing fastest."""
+        """Return every combination of the choices, with the last input changing fastest."""
         size = prod(values.size for values in choices.values())
         if size > limit:
             raise InputError(
                 f"{some_of(choices)} have {size:,} combinations; the limit is {limit:,}."
             )
         grids = np.meshgrid(*choices.values(), indexing="ij") if choices else ()
-        return cls({name: g.ravel() for name, g in zip(choices, grids, strict=True)}, size)
+        return cls({name: grid.ravel() for name, grid in zip(choices, grids, strict=True)}, size)
 
     def describe(self, coding: Coding) -> list[Setting]:
+        """Return each row's settings as a result shows them."""
         return [
             {name: shown(coding, name, values[row]) for name, values in self.inputs.items()}
             for row in range(self.size)
@@ -58,6 +59,7 @@ def shown(coding: Coding, name: str, value: Any) -> str | float:
 
 
 def check_names(coding: Coding, names: Iterable[str]) -> None:
+    """Raise `InputError` if any of the names is not a predictor of the model."""
     for name in names:
         if name not in coding.inputs:
             raise InputError(
@@ -67,18 +69,22 @@ def check_names(coding: Coding, names: Iterable[str]) -> None:
 
 
 def fixed_inputs(coding: Coding) -> list[str]:
+    """Return the names of the columns that the fixed terms read."""
     return input_names(*(node for term in coding.formula.fixed.terms for node in term))
 
 
 def inputs_by_term(coding: Coding) -> list[set[str]]:
     """Return the inputs that each fixed or random term reads, and those of the offsets."""
     formula = coding.formula
-    sides = [formula.fixed, *(terms for part in coding.parts for terms, _ in part.effects)]
-    terms = [*(term for side in sides for term in side.terms), formula.offsets]
-    return [set(input_names(*term)) for term in terms]
+    terms = list(formula.fixed.terms)
+    for part in coding.parts:
+        for side, _ in part.effects:
+            terms.extend(side.terms)
+    return [set(input_names(*nodes)) for nodes in [*terms, formula.offsets]]
 
 
 def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str, np.ndarray]:
+    """Return a request's `at` by predictor, as arrays of numbers or of category codes."""
     check_names(coding, at)
     choices: dict[str, np.ndarray] = {}
     for name, values in at.items():
@@ -86,10 +92,12 @@ def read_choices(coding: Coding, at: Mapping[str, Sequence[Value]]) -> dict[str,
         if labels is None:
             kind = coding.kind_of_time(name)
             choices[name] = _as_numbers(values, kind)
-            faulty, needed = ~np.isfinite(choices[name]), _NEEDED[kind]
+            faulty = ~np.isfinite(choices[name])
+            needed = _NEEDED[kind]
         else:
             choices[name] = places_in([label_of(value) for value in values], labels, by_value=False)
-            faulty, needed = choices[name] < 0, f"one of its fitted categories ({some_of(labels)})"
+            faulty = choices[name] < 0
+            needed = f"one of its fitted categories ({some_of(labels)})"
         if faulty.any():
             value = quoted(label_of(values[faulty.argmax()]))
             raise InputError(f"'{name}' cannot be set to {value}, which is not {needed}.")
@@ -107,48 +115,61 @@ def _as_numbers(values: Sequence[Value], kind: TimeKind | None) -> Floats:
 
 
 def two_values(coding: Coding, name: str) -> Floats | None:
-    """The values of a numeric input that has only two."""
+    """Return the least and the greatest value of a numeric input, or None if it has others."""
     values = coding.inputs[name]
     ends = np.array([values.min(), values.max()])
     return ends if ((values == ends[0]) | (values == ends[1])).all() else None
 
 
 def usual_values(coding: Coding, name: str) -> np.ndarray:
-    """Its categories, its only two values, or its mean and one SD either side within its range."""
+    """Return the values at which a predictor is shown by default.
+
+    They are its categories' codes, its only two values, or else its mean and one SD either side,
+    kept within its range.
+    """
     if name in coding.categories:
         return np.arange(len(coding.categories[name]))
-    if (ends := two_values(coding, name)) is not None:
+    ends = two_values(coding, name)
+    if ends is not None:
         return np.unique(ends)
-    values, weights = coding.inputs[name], coding.design.population
+    values = coding.inputs[name]
+    weights = coding.design.population
     sd = standard_deviation(values, weights)
     usual = without_noise(column_mean(values, weights) + sd * np.array([-1.0, 0.0, 1.0]), sd)
     return usual.clip(values.min(), values.max())
 
 
 class Grid:
-    """Holds numbers at their means, and weights each factor's categories equally.
+    """The reference grid: numbers at their means, and each factor's categories weighted equally.
 
-    The `reference` instead has each factor's first category, and zero for a number that is a
+    With `reference` it has instead each factor's first category, and zero for a number that is a
     term by itself. Other numbers stay at their means, where `center(x)` and `scale(x)` are zero.
     """
 
     def __init__(self, coding: Coding, *, reference: bool = False) -> None:
-        self.coding, formula = coding, coding.formula
+        self.coding = coding
+        formula = coding.formula
         zeros = {node.label for node in formula.predictors} if reference else set()
         mean = partial(column_mean, weights=coding.design.population)
-        self.base = {
-            name: 0 if name in coding.categories else 0.0 if name in zeros else mean(values)
-            for name, values in coding.inputs.items()
-        }
+        self.base: dict[str, float] = {}
+        for name, values in coding.inputs.items():
+            if name in coding.categories:
+                self.base[name] = 0  # an integer, since it is a category's code
+            elif name in zeros:
+                self.base[name] = 0.0
+            else:
+                self.base[name] = mean(values)
         self._averaged = set() if reference else set(coding.categories)
         self._together = inputs_by_term(coding)
 
     def code(self, settings: Settings) -> Floats:
-        """As `Coding.code`. Factors that share no term are averaged apart, not crossed."""
+        """Return the coded rows for the settings, with the shape that `Coding.code` gives.
+
+        Factors that share no term are averaged over separately, and not crossed.
+        """
         n = settings.size
-        inputs = {name: np.full(n, value) for name, value in self.base.items()} | {
-            **settings.inputs
-        }
+        inputs = {name: np.full(n, value) for name, value in self.base.items()}
+        inputs.update(settings.inputs)
         first = self.coding.code(inputs, n)
         matrix = first.copy()
         for names in self._linked(self._averaged - set(settings.inputs)):
@@ -161,14 +182,17 @@ class Grid:
         return matrix
 
     def _linked(self, names: set[str]) -> list[set[str]]:
+        """Divide the factors into sets, so that those which share a term are in the same set."""
         sets = [{name} for name in sorted(names)]
         for term in self._together:
-            if len(joined := [found for found in sets if found & term]) > 1:
-                sets = [found for found in sets if not found & term] + [set().union(*joined)]
+            joined = [linked for linked in sets if linked & term]
+            if len(joined) > 1:
+                sets = [linked for linked in sets if not linked & term]
+                sets.append(set().union(*joined))
         return sets
 
     def describe(self, chosen: Collection[str]) -> dict[str, Any]:
-        """A result's `held` and `averaged_over`, for inputs other than those always `chosen`."""
+        """Return a result's `held` and `averaged_over`, for the inputs that are not `chosen`."""
         others = [name for name in self.base if name not in chosen]
         held = [name for name in others if name not in self._averaged]
         return {

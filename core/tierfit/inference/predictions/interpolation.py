@@ -14,24 +14,28 @@ _ROWS_AT_ONCE = 1024
 
 
 def interpolated(function: Callable[[Floats], Floats], rows: Floats, n_exact: int) -> Floats | None:
-    """`function(rows)`, or None where that would save little or lose digits.
+    """Return `function(rows)` by interpolation, or None if that would save little or lose digits.
 
-    The first `n_exact` columns of the answer must keep their relative precision. The others are
-    their slopes, which are as smooth but cross zero.
+    `function` maps shape (n, k) to (n, m). The first `n_exact` of its m columns must keep their
+    relative precision. The others are their derivatives, which are as smooth but cross zero.
     """
-    low, high = rows.min(axis=0), rows.max(axis=0)
+    low = rows.min(axis=0)
+    high = rows.max(axis=0)
     varying = np.flatnonzero(high > low)
     if not (varying.size and np.isfinite([low, high]).all()):
         return None
-    middle, half = (high + low)[varying] / 2, (high - low)[varying] / 2
+    middle = (high + low)[varying] / 2
+    half = (high - low)[varying] / 2
     for size in _SIZES:
         if 3 * size**varying.size > len(rows):
             break
-        nodes, shape = chebpts1(size), (size,) * varying.size
+        nodes = chebpts1(size)
+        shape = (size,) * varying.size
         points = np.tile(low, (size**varying.size, 1))
         points[:, varying] = middle + half * nodes[np.indices(shape).reshape(varying.size, -1).T]
         values = function(points)
-        series, to_series = values.reshape(*shape, -1), np.linalg.inv(chebvander(nodes, size - 1))
+        series = values.reshape(*shape, -1)
+        to_series = np.linalg.inv(chebvander(nodes, size - 1))
         for axis in range(varying.size):
             series = np.moveaxis(np.tensordot(to_series, series, (1, axis)), 0, axis)
         last = np.indices(shape).max(axis=0) >= size - 2

@@ -1,7 +1,7 @@
 """Monotone functions v = g(u) with their inverses: the steps that transform an outcome.
 
 `inverse(v)` gives u and du/dv. Where g never reaches v, u is the nearest end of its domain, which
-may be infinite, and the slope is zero or not finite.
+may be infinite, and the derivative is zero or not finite.
 """
 
 from collections.abc import Callable
@@ -24,9 +24,11 @@ _ENDLESS = 1e9
 class Step(Protocol):
     """A monotone function and its inverse."""
 
-    def forward(self, u: Floats, /) -> Floats: ...
+    def forward(self, u: Floats, /) -> Floats:
+        """Return v = g(u)."""
 
-    def inverse(self, v: Floats, /) -> tuple[Floats, Floats]: ...
+    def inverse(self, v: Floats, /) -> tuple[Floats, Floats]:
+        """Return u and du/dv, each with the shape of v."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ class Searched:
         grid = np.linspace(observed.min(), observed.max(), _GRID_POINTS)
         values = function(grid)
         if values[0] > values[-1]:
-            grid, values = grid[::-1], values[::-1]
+            grid = grid[::-1]
+            values = values[::-1]
         if not (np.diff(values) > 0.0).all():
             return None
         span = grid[-1] - grid[0]
@@ -110,17 +113,20 @@ class Searched:
     def _root(self, v: Floats) -> Floats:
         known = self.function(self.points)
         place = known.searchsorted(v).clip(1, known.size - 1)
-        low, high = self.points[place - 1], self.points[place]
+        low = self.points[place - 1]
+        high = self.points[place]
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2.0
             is_below = self.function(middle) < v
-            low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+            low = np.where(is_below, middle, low)
+            high = np.where(is_below, high, middle)
         return np.select([v < known[0], v > known[-1], np.isnan(v)], [*self.ends, np.nan], high)
 
 
 def _walk(function: Callable[[Floats], Floats], start: float, stride: float) -> Floats:
     """Return points beyond `start`, for as far as the function stays defined and keeps rising."""
-    points, height = [start], function(np.array([start]))[0]
+    points = [start]
+    height = function(np.array([start]))[0]
     for _ in range(_STRIDES):
         # The second point shows whether the function still rises there, or has turned.
         there, further = function(points[-1] + stride * np.array([1.0, 1.001]))

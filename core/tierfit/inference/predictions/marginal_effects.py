@@ -30,16 +30,21 @@ Measure = Callable[[Code, Settings], Estimated]
 
 
 def marginal_effects(fitted: Fitted, request: MarginalEffectsRequest) -> MarginalEffectsResult:
+    """Return each predictor's effect on the expected outcome, with delta-method errors.
+
+    The effect is averaged over the fitted rows, or taken at the reference grid.
+    """
     observed = request.others == "observed"
     groups = request.groups or ("population" if observed else "typical")
     with serial_blas, np.errstate(all="ignore"):
         surface = Surface(fitted, request.scale, groups)
-        coding, grid = surface.coding, Grid(surface.coding, reference=request.others == "reference")
+        coding = surface.coding
+        grid = Grid(surface.coding, reference=request.others == "reference")
         check_names(coding, request.predictors)
         settings = Settings.crossing(read_choices(coding, request.at))
         places = settings.describe(coding)
-        held = {name: np.full(settings.size, v) for name, v in grid.base.items()}
-        numbers = {name: v for name, v in held.items() if name not in coding.categories}
+        held = {name: np.full(settings.size, values) for name, values in grid.base.items()}
+        numbers = {name: values for name, values in held.items() if name not in coding.categories}
 
         def estimate(measure: Measure) -> Estimated:
             if observed:
@@ -53,7 +58,8 @@ def marginal_effects(fitted: Fitted, request: MarginalEffectsRequest) -> Margina
             start = estimate(lambda code, rows: surface.at(code(rows)))
         labels = [{"at": at} for at in places]
         figures = figures_of(surface, start, labels, request.confidence, kind="level")
-        baseline, effects = [Figure(**figure) for figure in figures], []
+        baseline = [Figure(**figure) for figure in figures]
+        effects = []
         for name in dict.fromkeys(request.predictors or fixed_inputs(coding)):
             for change in changes_of(coding, name):
                 estimated = estimate(partial(change.effect, surface))
@@ -73,8 +79,9 @@ def marginal_effects(fitted: Fitted, request: MarginalEffectsRequest) -> Margina
 
 
 def _over_rows(surface: Surface, measure: Measure, settings: Settings) -> Estimated:
-    """For each setting, the mean over the fitted rows, by their trials and sampling weights."""
-    coding, design = surface.coding, surface.fitted.design
+    """Return each setting's mean over the fitted rows, weighted by trials and sampling weights."""
+    coding = surface.coding
+    design = surface.fitted.design
     trials = np.ones(design.n_obs) if design.outcome.trials is None else design.outcome.trials
     weights = trials if design.population is None else trials * design.population
     weights = weights / weights.sum()

@@ -8,6 +8,7 @@ import numpy as np
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.linear_tests import adjust
+from tierfit.inference.predictions.curves import is_continuous
 from tierfit.inference.predictions.figures import as_column, figure_notes, figures_of, ratios_of
 from tierfit.inference.predictions.grid import (
     Grid,
@@ -15,7 +16,6 @@ from tierfit.inference.predictions.grid import (
     check_names,
     fixed_inputs,
     read_choices,
-    two_values,
     usual_values,
 )
 from tierfit.inference.predictions.surface import Estimated, Surface
@@ -35,22 +35,25 @@ Pairs = list[tuple[int, int]]
 
 
 def marginal_means(fitted: Fitted, request: MarginalMeansRequest) -> MarginalMeansResult:
+    """Return the estimated marginal means of each factor's categories, and their contrasts."""
     with serial_blas, np.errstate(all="ignore"):
         surface = Surface(fitted, request.scale, request.groups)
-        coding, grid = surface.coding, Grid(surface.coding)
+        coding = surface.coding
+        grid = Grid(surface.coding)
         check_names(coding, request.factors + request.by)
         if shared := set(request.factors) & set(request.by):
             raise InputError(f"'{min(shared)}' cannot be in both `factors` and `by`.")
         choices = {name: usual_values(coding, name) for name in request.by}
         choices |= read_choices(coding, request.at)
-        each = [
-            [name]
-            for name in fixed_inputs(coding)
-            if name not in choices
-            and (name in coding.categories or two_values(coding, name) is not None)
-        ]
-        tables = [list(dict.fromkeys(request.factors))] if request.factors else each or [[]]
-        means, contrasts, ratios = [], [], []
+        if request.factors:
+            tables = [list(dict.fromkeys(request.factors))]
+        else:
+            names = [name for name in fixed_inputs(coding) if name not in choices]
+            # Without any factor there is one table, of the grand mean.
+            tables = [[name] for name in names if not is_continuous(coding, name)] or [[]]
+        means = []
+        contrasts = []
+        ratios = []
         for factors in tables:
             compared = {name: choices.get(name, usual_values(coding, name)) for name in factors}
             within = {name: values for name, values in choices.items() if name not in factors}
@@ -85,7 +88,8 @@ def _pairs(request: MarginalMeansRequest, means: Estimated, labels: Labels, size
     if request.contrasts == "none" or size == 1:
         return []
     pairwise = request.contrasts == "pairwise"
-    if pairwise and (count := means.values.size * (size - 1) // 2) > MAX_CONTRASTS:
+    count = means.values.size * (size - 1) // 2
+    if pairwise and count > MAX_CONTRASTS:
         raise InputError(
             f"'{labels[0]['factor']}' has {count:,} pairwise contrasts; the limit is "
             f"{MAX_CONTRASTS:,}. Set `contrasts` to 'reference' or 'none'."
@@ -108,7 +112,8 @@ def _ratios(
 ) -> list[Contrast]:
     if request.scale == "link":
         return []
-    differences, names = _later_less_earlier(means, pairs), _named(labels, pairs, "/")
+    differences = _later_less_earlier(means, pairs)
+    names = _named(labels, pairs, "/")
     return _adjusted(ratios_of(surface, differences, names, request.confidence), request)
 
 
@@ -130,4 +135,7 @@ def _named(labels: Labels, pairs: Pairs, sign: str) -> Labels:
 
 def _adjusted(figures: list[dict[str, Any]], request: MarginalMeansRequest) -> list[Contrast]:
     p_values = adjust([figure["p_value"] for figure in figures], request.adjustment)
-    return [Contrast(**f, p_adjusted=p) for f, p in zip(figures, as_column(p_values), strict=True)]
+    return [
+        Contrast(**figure, p_adjusted=p)
+        for figure, p in zip(figures, as_column(p_values), strict=True)
+    ]

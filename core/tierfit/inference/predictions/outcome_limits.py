@@ -12,7 +12,8 @@ from tierfit.runtime import checkpoint
 _ROWS_AT_ONCE = 2048
 _LARGEST_COUNT = 2.0**52
 # An amount's logarithm is sought within this distance of η, and to this share of its spread.
-_LOG_RANGE, _PRECISION = 500.0, 1e-6
+_LOG_RANGE = 500.0
+_PRECISION = 1e-6
 
 
 def shape_at(shape: Floats, rows: np.ndarray | slice) -> Floats:
@@ -28,7 +29,7 @@ def count_quantiles(
     trials: Floats | None,
     share: float,
 ) -> Floats:
-    """The least y with P(count ≤ y) ≥ share, where the linear predictor is N(eta, sd²)."""
+    """Return each row's least y with P(count ≤ y) ≥ share, where η is N(eta, sd²)."""
 
     def size(rows: np.ndarray | slice) -> Floats:
         return np.ones(1) if trials is None else trials[rows]
@@ -36,12 +37,14 @@ def count_quantiles(
     # The count's distribution function turns from 1 to 0 over about `width` units of η.
     top = (eta + 2.0 * sd)[None]
     width = 1.0 / np.sqrt(1.0 + size(slice(None)) * distribution.mean(top, shape)[0])
-    found = np.empty(eta.size)
+    quantiles = np.empty(eta.size)
     for rows, points, weights in _quadrature_rules(eta, sd, width):
         # The answer lies in (low, high]. Until one count has been high enough, guesses double.
-        low, high = np.full(rows.size, -1.0), np.full(rows.size, _LARGEST_COUNT)
+        low = np.full(rows.size, -1.0)
+        high = np.full(rows.size, _LARGEST_COUNT)
         guess = np.floor(size(rows) * distribution.mean(eta[None, rows], shape)[0])
-        while (live := (high - low > 1.0).nonzero()[0]).size:
+        while (high - low > 1.0).any():
+            live = (high - low > 1.0).nonzero()[0]
             checkpoint()
             counts = np.minimum(guess[live], high[live] - 1.0)
             below = distribution.cdf(
@@ -51,20 +54,21 @@ def count_quantiles(
                 size(rows[live])[:, None],
             )
             enough = below @ weights >= share
-            high[live[enough]], low[live[~enough]] = counts[enough], counts[~enough]
+            high[live[enough]] = counts[enough]
+            low[live[~enough]] = counts[~enough]
             guess = np.where(high < _LARGEST_COUNT, np.floor((low + high) / 2), 2.0 * low + 1.0)
-        found[rows] = high
-    return found
+        quantiles[rows] = high
+    return quantiles
 
 
 def positive_quantiles(
     distribution: Distribution, shape: Floats, eta: Floats, sd: Floats, share: float
 ) -> Floats:
-    """The y with P(amount ≤ y) = share, where the logarithm of the mean is N(eta, sd²)."""
+    """Return each row's y with P(amount ≤ y) = share, where the log of the mean is N(eta, sd²)."""
     # On the log scale, the distribution is about as wide as its coefficient of variation.
     mean = distribution.mean(eta[None], shape)[0]
     width = np.sqrt(distribution.variance(eta[None], shape)[0]) / mean
-    found = np.empty(eta.size)
+    quantiles = np.empty(eta.size)
     for rows, points, weights in _quadrature_rules(eta, sd, np.minimum(width, 1.0)):
         # Bisection in asinh((log y - η) / spread), so that far tails cost few more steps.
         spread = np.hypot(width[rows], sd[rows])
@@ -78,9 +82,10 @@ def positive_quantiles(
                 amounts[:, None], points[None], shape_at(shape, rows[:, None]), None
             )
             enough = below @ weights >= share
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-        found[rows] = np.exp(eta[rows] + spread * np.sinh((low + high) / 2))
-    return found
+            low = np.where(enough, low, middle)
+            high = np.where(enough, middle, high)
+        quantiles[rows] = np.exp(eta[rows] + spread * np.sinh((low + high) / 2))
+    return quantiles
 
 
 def _quadrature_rules(

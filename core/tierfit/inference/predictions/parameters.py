@@ -23,13 +23,18 @@ class Parameters:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted, design, estimates = fitted, fitted.design, fitted.estimates
-        self.distribution, self.random = distribution_of(design), estimates.random_part
-        self.n_predictors, self.n_thresholds = design.n_mean_predictors, design.n_thresholds
+        self.fitted = fitted
+        design = fitted.design
+        estimates = fitted.estimates
+        self.distribution = distribution_of(design)
+        self.random = estimates.random_part
+        self.n_predictors = design.n_mean_predictors
+        self.n_thresholds = design.n_thresholds
         self.columns = list(estimates.kept)
         self.shape = np.empty(0)
         if design.family.has_thresholds:
-            self.columns, self.shape = self.columns[1:], estimates.coefficients[: self.n_thresholds]
+            self.columns = self.columns[1:]
+            self.shape = estimates.coefficients[: self.n_thresholds]
         elif part := estimates.parts.get(DISPERSION):
             columns = design.predictor(DISPERSION).columns.values
             self.shape = inverse_dispersions(part, columns, design.n_obs)[None]
@@ -48,13 +53,16 @@ class Parameters:
         return float(np.sqrt(self.fitted.estimates.residual_variance or 1.0))
 
     def factors(self, entries: Floats | None = None) -> list[Floats]:
-        """Each Λ for the scaled columns, in the outcome's units and the design's order."""
+        """Return each grouping's Λ for the scaled columns, (M·q, M·q), in the outcome's units.
+
+        `entries` stand in for the estimated ones. The list follows the design's groupings.
+        """
         random = self.random
         factors = random.settled(self.entries) if entries is None else random.factors(entries)
         return [self.unit * factors[level] for level in self.levels]
 
     def group_covariance(self, z: Sequence[Floats], entries: Floats | None = None) -> Floats:
-        """Σ z′Gz over the groupings, of shape (n_rows, M, M)."""
+        """Return Σ z′Gz over the groupings, with shape (n_rows, M, M)."""
         m = self.n_predictors
         total = np.zeros((z[0].shape[1], m, m))
         for level, factor, columns in zip(self.levels, self.factors(entries), z, strict=True):
@@ -70,12 +78,15 @@ class Parameters:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Of the coefficients. Those without a finite estimate are never used."""
+        """The coefficients' covariance matrix. Those without a finite estimate are never used."""
         return self.fitted.estimates.finite_covariance
 
     @cached_property
     def joint_covariance(self) -> Floats:
-        """Of the coefficients and `entries`. Quasi-likelihood takes the two as independent."""
+        """The covariance matrix of the coefficients followed by `entries`.
+
+        Quasi-likelihood takes the two as independent.
+        """
         vector = self.fitted.estimates.parameters
         jacobian = vector.coefficients.reported(vector.values)[1]
         at = vector.coefficients.positions
@@ -84,4 +95,5 @@ class Parameters:
 
     @cached_property
     def noise(self) -> RowNoise | None:
+        """The rows' variances and correlations, or None without a residual structure."""
         return row_noise(self.fitted.design, self.fitted.estimates)

@@ -11,14 +11,15 @@ _MOST_NODES = 2048
 
 
 def normal_nodes(step: float, reach: float) -> tuple[Floats, Floats]:
-    """The trapezoid rule for a standard normal variable, out to ±reach."""
-    nodes: Floats = step * np.arange(-(count := int(reach / step)), count + 1.0)
+    """Return the trapezoid rule's nodes and weights for a standard normal, out to ±reach."""
+    count = int(reach / step)
+    nodes: Floats = step * np.arange(-count, count + 1.0)
     weights = np.exp(-0.5 * nodes**2)
     return nodes, weights / weights.sum()
 
 
 def population_nodes(covariances: Floats) -> tuple[Floats, Floats]:
-    """Standard normal nodes, (M, n_nodes), and weights that suit covariances of shape (n, M, M).
+    """Return standard normal nodes, (M, n_nodes), and weights that suit covariances (n, M, M).
 
     The links are smooth over about one unit of η, so steps of 0.6 units err by under 1e-7.
     Gauss–Hermite rules would need far more nodes for a large variance.
@@ -39,7 +40,7 @@ def population_nodes(covariances: Floats) -> tuple[Floats, Floats]:
 
 @cache
 def _scattered(dimensions: int) -> Floats:
-    """Fixed Sobol points, in opposite pairs and with exactly the identity as covariance."""
+    """Return fixed Sobol points, in opposite pairs and with exactly the identity as covariance."""
     from scipy.stats import qmc  # slow to import
 
     half = special.ndtri(qmc.Sobol(dimensions, seed=1).random(_MOST_NODES // 2)).T
@@ -48,7 +49,10 @@ def _scattered(dimensions: int) -> Floats:
 
 
 def square_roots(covariances: Floats) -> Floats:
-    """Symmetric roots, which exist for singular matrices too and change continuously."""
+    """Return the symmetric square roots of matrices of shape (n, M, M).
+
+    Unlike Cholesky factors, they exist for singular matrices too and change continuously.
+    """
     if covariances.shape[1] == 1:
         return np.sqrt(covariances)
     if len(covariances) > 1 and (covariances == covariances[0]).all():  # random intercepts

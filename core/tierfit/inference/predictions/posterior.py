@@ -27,9 +27,10 @@ from tierfit.runtime import checkpoint
 
 
 class Posterior:
-    """Effects have shape (M·q, n_codes), in the user's units; lists follow the design's groupings.
+    """The random effects' conditional distribution, with lists in the order of the groupings.
 
-    eta, scores  (M, n_obs)     at the modes, and the log-density's slopes there
+    modes        (M·q, n_codes) for each grouping, in the user's units
+    eta, scores  (M, n_obs)     η at the modes, and the log-density's derivatives in η there
     weights      (M, M, n_obs)  W
     z            each grouping's columns in the fitted rows, whitened
 
@@ -39,16 +40,20 @@ class Posterior:
     def __init__(
         self, parameters: Parameters, new_z: Sequence[Floats] = (), new_codes: Sequence[Ints] = ()
     ) -> None:
-        self._parameters, estimates = parameters, parameters.fitted.estimates
+        self._parameters = parameters
+        estimates = parameters.fitted.estimates
         self._design = design = parameters.fitted.design
-        self.modes = [found.modes for found in parameters.effects]
+        self.modes = [effects.modes for effects in parameters.effects]
         self.eta = linear_predictor(design, estimates, parameters.effects)
         self.scores, self.weights, self._in_shapes = _derivatives(parameters, self.eta)
         if design.weights:
-            self.scores, self.weights, self._in_shapes = (
-                each * design.weights.rows for each in (self.scores, self.weights, self._in_shapes)
-            )
-        self.z = [self.whiten(dense(g.columns, range(design.n_obs))) for g in design.groupings]
+            self.scores = self.scores * design.weights.rows
+            self.weights = self.weights * design.weights.rows
+            self._in_shapes = self._in_shapes * design.weights.rows
+        self.z = [
+            self.whiten(dense(grouping.columns, range(design.n_obs)))
+            for grouping in design.groupings
+        ]
         if not design.groupings:
             return
         z = self.z
@@ -59,12 +64,15 @@ class Posterior:
         self._factorise(design, z)
 
     def whiten(self, columns: Floats) -> Floats:
+        """Return the columns whitened by the residual structure, or as they are without one."""
         noise = self._parameters.noise
         return noise.whiten(columns) if noise else columns
 
     def _factorise(self, design: Design, z: Sequence[Floats]) -> None:
-        parameters, m = self._parameters, self._parameters.n_predictors
-        layout, names = Layout(design), [grouping.name for grouping in design.groupings]
+        parameters = self._parameters
+        m = self._parameters.n_predictors
+        layout = Layout(design)
+        names = [grouping.name for grouping in design.groupings]
         (self._block,) = layout.blocks(1)
         self._order = layout.arrange(np.arange(design.n_obs), self._block.rows)
         self._places = [names.index(grouping.name) for grouping in layout.groupings]
@@ -86,13 +94,17 @@ class Posterior:
     def hold(self, held: Sequence[bool]) -> None:
         """From now on, the effects of these groupings are known and do not move."""
         self._factors = [
-            f * (not held[g]) for f, g in zip(self._factors, self._places, strict=True)
+            np.zeros_like(factor) if held[g] else factor
+            for factor, g in zip(self._factors, self._places, strict=True)
         ]
         self._flat = np.concatenate([factor.ravel() for factor in self._factors])
         self._system.eliminate(self._flat)
 
     def assume(self, entries: Floats) -> list[Floats]:
-        """From now on, every Λ has these entries. Returns the modes' moves, by one Newton step."""
+        """Set every Λ to these entries from now on, and return how far the modes move.
+
+        The moves come from one Newton step, and have the shapes of `modes`.
+        """
         factors = self._parameters.factors(entries)
         self._factors = [factors[g] for g in self._places]
         self.hold([False] * len(factors))
@@ -107,24 +119,28 @@ class Posterior:
         return padded.take(self._order, axis=-1)
 
     def variances(self) -> Floats:
-        """Of Zb in the fitted rows and then the new ones, given the parameters: (n, M, M)."""
+        """Return the conditional covariance of Zb in the fitted, then the new rows: (n, M, M)."""
         m = self._parameters.n_predictors
         if not self.z:
             return np.zeros((self._design.n_obs, m, m))
-        # The slope of -½ log |H| in a row's W is -½ z′ΛH⁻¹Λ′z.
-        slopes = np.zeros((m, m, self._order.size))
+        # The derivative of -½ log |H| in a row's W is -½ z′ΛH⁻¹Λ′z.
+        gradient = np.zeros((m, m, self._order.size))
         self._system.factor_gradient(self._flat, np.empty((0, 0)), np.empty((0, 0, 0)))
-        self._system.add_weight_gradient(self._groups, slopes)
+        self._system.add_weight_gradient(self._groups, gradient)
         variances = np.empty((self._order.size, m, m))
-        variances[self._order] = -(slopes + slopes.swapaxes(0, 1)).T
+        variances[self._order] = -(gradient + gradient.swapaxes(0, 1)).T
         return variances
 
     def moves(self, change: Floats) -> list[Floats]:
-        """How far the modes move when the scores change by this much: ΛH⁻¹Λ′Z′ change."""
+        """Return ΛH⁻¹Λ′Z′ change: how far the modes move when the scores change by this much.
+
+        `change` has shape (M, n_obs), and the moves have the shapes of `modes`.
+        """
         checkpoint()
         if not self.z:
             return []
-        shapes, found = self._groups.shapes, {}
+        shapes = self._groups.shapes
+        by_grouping = {}
         solved = scaled(shapes, self._flat, collect(self._groups, 0, self._sorted(change)), True)
         self._system.solve(self._flat, solved)
         for k in range(len(self._places)):
@@ -133,12 +149,13 @@ class Posterior:
                 solution = solution / self._root_counts[k]
             effects = np.empty(solution.shape)
             effects[:, self._block.groups[k]] = self._converts[k] @ self._factors[k] @ solution
-            found[self._places[k]] = effects
-        return [found[g][:, : modes.shape[1]] for g, modes in enumerate(self.modes)]
+            by_grouping[self._places[k]] = effects
+        return [by_grouping[g][:, : modes.shape[1]] for g, modes in enumerate(self.modes)]
 
-    def mode_slopes(self) -> list[Floats]:
-        """The modes' slopes in the coefficients, each of shape (M·q, n_codes, n_coefficients)."""
-        parameters, outcome = self._parameters, self._design.outcome.values
+    def mode_jacobians(self) -> list[Floats]:
+        """Return the modes' Jacobians in the coefficients, each (M·q, n_codes, n_coefficients)."""
+        parameters = self._parameters
+        outcome = self._design.outcome.values
         moves = []
         for k in range(parameters.n_thresholds):
             lower, upper = self._in_shapes
@@ -157,18 +174,18 @@ def in_fitted_rows(effects: Floats, z: Floats, grouping: Grouping) -> Floats:
 
 
 def in_rows(effects: Floats, z: Floats, codes: np.ndarray) -> Floats:
-    """As `in_fitted_rows`, for any rows with these codes. A negative code gives 0."""
-    own = effects.take(np.maximum(codes, 0), axis=1)
-    return np.einsum("mqn...,qn->nm...", own.reshape(-1, len(z), *own.shape[1:]), z * (codes >= 0))
+    """Return Zb as `in_fitted_rows` does, for rows with these codes. A negative code gives 0."""
+    by_row = effects.take(np.maximum(codes, 0), axis=1)
+    return np.einsum(
+        "mqn...,qn->nm...", by_row.reshape(-1, len(z), *by_row.shape[1:]), z * (codes >= 0)
+    )
 
 
 def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, Floats]:
-    """∂l/∂η, W, and ∂²l/∂η∂s for the rows' own shapes s."""
-    family, shape, outcome = (
-        parameters.distribution,
-        parameters.shape,
-        parameters.fitted.design.outcome,
-    )
+    """Return ∂l/∂η, W, and ∂²l/∂η∂s for the thresholds s on either side of each row."""
+    family = parameters.distribution
+    shape = parameters.shape
+    outcome = parameters.fitted.design.outcome
     m, n = eta.shape
     if parameters.noise:
         return parameters.noise.whiten(outcome.values - eta), np.ones((1, 1, n)), np.empty((0, n))
@@ -183,8 +200,12 @@ def _derivatives(parameters: Parameters, eta: Floats) -> tuple[Floats, Floats, F
 
 
 def _with_rows(design: Design, new_codes: Sequence[Ints]) -> Design:
-    """The groupings with further rows. Those without a group get fillers that keep the nesting."""
-    groupings, above = [], np.zeros(new_codes[0].size, np.int64)
+    """Return the design with further rows in its groupings.
+
+    Those without a group get fillers that keep the nesting.
+    """
+    groupings = []
+    above = np.zeros(new_codes[0].size, np.int64)
     for grouping, known in zip(design.groupings, new_codes, strict=True):
         fillers, places = np.unique(above[known < 0], return_inverse=True)
         codes = known.copy()

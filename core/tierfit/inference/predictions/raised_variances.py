@@ -22,15 +22,18 @@ _NEGLIGIBLE = 0.01
 
 
 def raised_entries(parameters: Parameters, z: Sequence[Floats], weights: Floats) -> Floats | None:
-    """The free entries of every raised Λ; None if all are about as fitted.
+    """Return the free entries of every raised Λ, or None if all are about as fitted.
 
     `z` and `weights` are those of a `Posterior`.
     """
-    fitted, raised, matters = parameters.fitted, {}, False
+    fitted = parameters.fitted
+    raised = {}
+    matters = False
     for g, factor in enumerate(parameters.factors()):
         unit = _power(_sampling_covariance(parameters, g, z[g], weights), 0.5)
         axes, sds, _ = np.linalg.svd(np.linalg.solve(unit, factor))
-        t, count = sds**2, fitted.design.groupings[g].n_groups
+        t = sds**2
+        count = fitted.design.groupings[g].n_groups
         tau = t / 2 + np.sqrt(t**2 / 4 + 2.0 * (t + 1.0) ** 2 / count)
         matters |= bool((tau > (1.0 + _NEGLIGIBLE) * t).any())
         raised[parameters.levels[g]] = np.linalg.qr((unit @ axes * np.sqrt(tau)).T).R.T
@@ -39,9 +42,16 @@ def raised_entries(parameters: Parameters, z: Sequence[Floats], weights: Floats)
 
 
 def _sampling_covariance(parameters: Parameters, g: int, z: Floats, weights: Floats) -> Floats:
-    """Of an average group's effects as estimated from its own rows, for the scaled columns."""
-    design, random, level = parameters.fitted.design, parameters.random, parameters.levels[g]
-    grouping, convert, m = design.groupings[g], random.to_original(level), len(weights)
+    """Return the sampling covariance of an average group's effects, from its own rows alone.
+
+    It is for the scaled columns of the grouping `g`.
+    """
+    design = parameters.fitted.design
+    random = parameters.random
+    level = parameters.levels[g]
+    grouping = design.groupings[g]
+    convert = random.to_original(level)
+    m = len(weights)
     columns = convert[: len(z), ::m].T @ z
     sums = np.array([[(columns * w) @ columns.T for w in row] for row in weights])
     information = sums.transpose(2, 0, 3, 1).reshape(convert.shape) / grouping.n_groups
@@ -62,7 +72,10 @@ def _sampling_covariance(parameters: Parameters, g: int, z: Floats, weights: Flo
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:
-    """Of a symmetric matrix. Separation can leave an axis with no information but rounding."""
+    """Return a power of a symmetric matrix, with its eigenvalues kept above zero.
+
+    Separation can leave an axis with no information but rounding.
+    """
     values, axes = np.linalg.eigh(matrix)
     power: Floats = (axes * np.maximum(values, 1e-12 * values[-1]) ** exponent) @ axes.T
     return power

@@ -40,11 +40,10 @@ def new_row_variances(fitted: Fitted, table: pd.DataFrame) -> Floats:
 
 def new_row_inverse_dispersions(fitted: Fitted, table: pd.DataFrame) -> Floats:
     """Return 1 / dispersion by its formula for each row, and NaN where a row lacks a predictor."""
-    design, part = fitted.design, fitted.estimates.parts[DISPERSION]
-    formula, fitted_columns = (
-        design.spec.part_formulas[DISPERSION],
-        design.predictor(DISPERSION).columns,
-    )
+    design = fitted.design
+    part = fitted.estimates.parts[DISPERSION]
+    formula = design.spec.part_formulas[DISPERSION]
+    fitted_columns = design.predictor(DISPERSION).columns
     values = np.full(len(table), np.nan)
     for positions, columns in one_sided_columns(fitted, formula, fitted_columns, table):
         values[positions] = inverse_dispersions(part, list(columns), positions.size)

@@ -30,7 +30,10 @@ from tierfit.schemas.predictions import Predicted, PredictionsRequest, Predictio
 def predictions(
     fitted: Fitted, request: PredictionsRequest, table: pd.DataFrame | None = None
 ) -> PredictionsResult:
-    """For `table` or the request's rows; without either, for the rows that were fitted."""
+    """Return each row's expected outcome, with its standard error and interval.
+
+    The rows are those of `table` or of the request, or else those of the fitted table.
+    """
     if request.rows is not None:
         if table is not None:
             raise InputError("Give the new rows once: as a table, or in the request.")
@@ -54,16 +57,19 @@ def predictions(
         predicted=[
             Predicted(
                 category=category,
-                **dict(zip(WITH_LIMITS, map(as_column, own), strict=True)),
+                **dict(zip(WITH_LIMITS, map(as_column, columns), strict=True)),
             )
-            for category, own in zip(surface.categories, figures.transpose(2, 0, 1), strict=True)
+            for category, columns in zip(
+                surface.categories, figures.transpose(2, 0, 1), strict=True
+            )
         ],
         notes=predictor.notes(figures),
     )
 
 
 def _check_interval(fitted: Fitted, request: PredictionsRequest, *, new: bool) -> None:
-    family, outcome = fitted.design.family, fitted.design.outcome
+    family = fitted.design.family
+    outcome = fitted.design.outcome
     if request.interval != "prediction":
         return
     if request.trials and not family.takes_trials:
@@ -77,10 +83,14 @@ def _check_interval(fitted: Fitted, request: PredictionsRequest, *, new: bool) -
 
 
 class _Predictor:
+    """Predicts the rows run by run, and remembers why some have no prediction."""
+
     def __init__(
         self, surface: Surface, request: PredictionsRequest, rows: Rows, table: pd.DataFrame | None
     ) -> None:
-        self._surface, self._request, self._rows = surface, request, rows
+        self._surface = surface
+        self._request = request
+        self._rows = rows
         self._design = design = surface.fitted.design
         self._own = request.groups == "own" and bool(design.groupings and rows.positions.size)
         self._blank, self._not_estimable = np.zeros((2, rows.positions.size), np.bool_)
@@ -97,12 +107,15 @@ class _Predictor:
             return
         # Whitened rows are not those that are predicted, so the fitted rows join as new ones.
         if table is not None or surface.parameters.noise:
-            pieces = [[z.copy() for z in surface.coding.split(m)[1]] for _, m in self.coded()]
+            pieces = []
+            for _, matrix in self.coded():
+                pieces.append([z.copy() for z in surface.coding.split(matrix)[1]])
             new_z = [np.hstack(level) for level in zip(*pieces, strict=True)]
             posterior = Posterior(surface.parameters, new_z, rows.groups)
         else:
             posterior = Posterior(surface.parameters)
-        self._modes, self._mode_slopes = posterior.modes, posterior.mode_slopes()
+        self._modes = posterior.modes
+        self._mode_jacobians = posterior.mode_jacobians()
         self._variances = posterior.variances()[-rows.positions.size :]
         self._raised = raised_entries(surface.parameters, posterior.z, posterior.weights)
         if self._raised is not None:
@@ -110,27 +123,33 @@ class _Predictor:
             self._raised_variances = posterior.variances()[-rows.positions.size :]
 
     def _row_variances(self, table: pd.DataFrame | None) -> Floats | None:
-        """Of a linear model's level-1 residuals."""
-        fitted, positions = self._surface.fitted, self._rows.positions
-        if (variance := fitted.estimates.residual_variance) is None:
+        """Return each row's level-1 residual variance, or None if the model is not linear."""
+        fitted = self._surface.fitted
+        positions = self._rows.positions
+        variance = fitted.estimates.residual_variance
+        if variance is None:
             return None
-        if not (self._design.has_unequal_variances and (noise := self._surface.parameters.noise)):
+        noise = self._surface.parameters.noise if self._design.has_unequal_variances else None
+        if not noise:
             return np.full(positions.size, variance)
         if table is None:
             return noise.variances
         return new_row_variances(fitted, table)[positions]
 
     def coded(self) -> Iterator[tuple[slice, Floats]]:
+        """Yield runs of rows, each with its matrix from `Coding.code`."""
         rows = self._rows
         for run in self._surface.runs(rows.positions.size):
             inputs = {name: values[run] for name, values in rows.inputs.items()}
             yield run, self._surface.coding.code(inputs, run.stop - run.start, rows.positions[run])
 
     def figures(self, run: slice, matrix: Floats) -> Floats:
-        """Estimates, standard errors and both limits, of shape (4, n, R)."""
-        surface, request = self._surface, self._request
+        """Return estimates, standard errors and both limits, with shape (4, n, R)."""
+        surface = self._surface
+        request = self._request
         x, z, _ = surface.coding.split(matrix)
-        link, further = surface.link(matrix), request.interval == "prediction"
+        link = surface.link(matrix)
+        further = request.interval == "prediction"
         n, m = link.values.shape
         df = surface.df(link.gradient).min(axis=1, keepdims=True)
         if surface.parameters.n_thresholds and not surface.linear:
@@ -139,7 +158,8 @@ class _Predictor:
         unseen = [np.full(n, further and request.groups == "population")] * len(z)
         if self._own:
             self._add_groups(link, z, run)
-            known, unseen = self._variances[run], [codes[run] == NEW for codes in self._rows.groups]
+            known = self._variances[run]
+            unseen = [codes[run] == NEW for codes in self._rows.groups]
         new_z = []
         if any(flags.any() for flags in unseen):
             new_z = [columns * flags for columns, flags in zip(z, unseen, strict=True)]
@@ -147,13 +167,15 @@ class _Predictor:
             for grouping, flags in zip(self._design.groupings, unseen, strict=True):
                 df[flags] = np.minimum(df[flags], grouping.n_groups - 1)
 
-        estimated, slopes = surface.respond(link, z)
-        values, between = estimated.values, surface.variances(estimated.gradient)
-        se = np.sqrt(between + (_along(slopes, known + unknown) if self._own else 0.0))
+        estimated, jacobian = surface.respond(link, z)
+        values = estimated.values
+        between = surface.variances(estimated.gradient)
+        se = np.sqrt(between + (_along(jacobian, known + unknown) if self._own else 0.0))
         if self._raised is not None:
             known = self._raised_errors(z, run)
             unknown = surface.parameters.group_covariance(new_z, self._raised) if new_z else unknown
-        within, beyond = _along(slopes, known), _along(slopes, unknown)
+        within = _along(jacobian, known)
+        beyond = _along(jacobian, unknown)
         if not further:
             lower, upper = surface.limits(values, self._margins(between + beyond, within, df))
         elif self._noise is not None:
@@ -176,26 +198,31 @@ class _Predictor:
             codes = self._rows.groups[g][run]
             link.values[:] += in_rows(self._modes[g], columns, codes)
             # The modes make up for much of an error in the coefficients.
-            link.gradient[:] += in_rows(self._mode_slopes[g], columns, codes)
+            link.gradient[:] += in_rows(self._mode_jacobians[g], columns, codes)
             self._blank[run] |= (codes == BLANK) & columns.any(axis=0)
 
     def _raised_errors(self, z: list[Floats], run: slice) -> Floats:
-        """The mean squared error of the fitted Zb, if the raised variances are the true ones."""
+        """Return the fitted Zb's mean squared error, if the raised variances are the true ones."""
         levels = zip(self._mode_moves, z, self._rows.groups, strict=True)
         bias = np.sum([in_rows(moves, columns, codes[run]) for moves, columns, codes in levels], 0)
         errors: Floats = self._raised_variances[run] + bias[:, :, None] * bias[:, None]
         return errors
 
     def _margins(self, between: Floats, within: Floats, df: Floats) -> Floats:
-        """Half an interval. A variance with `df` and one known from the rows pool their df."""
-        sensitivity, total = self._surface.fitted.estimates.sensitivity, between + within
+        """Return the intervals' half widths, with Satterthwaite's df for the sum of two variances.
+
+        `between` has `df` degrees of freedom, and `within` has the residual ones.
+        """
+        sensitivity = self._surface.fitted.estimates.sensitivity
+        total = between + within
         share = np.where(total > 0.0, between / total, 0.0)
         rest = (1.0 - share) ** 2 / sensitivity.residual_df if sensitivity else 0.0
         pooled = 1.0 / (share**2 / df + rest)
         return critical_values(pooled, self._request.confidence) * np.sqrt(total)
 
     def _outcome_limits(self, eta: Floats, margins: Floats, run: slice) -> Floats:
-        request, trials = self._request, self._design.outcome.trials
+        request = self._request
+        trials = self._design.outcome.trials
         if request.trials:
             trials = np.full(eta.size, float(request.trials))
         elif trials is not None:
@@ -219,11 +246,14 @@ class _Predictor:
         return limits
 
     def notes(self, figures: Floats) -> list[Note]:
-        rows, n_table = self._rows, figures.shape[1]
+        rows = self._rows
+        n_table = figures.shape[1]
         notes = [*rows.notes, *self._surface.notes(_which(rows.positions[self._not_estimable]))]
-        notes += effect_notes(self._design) * self._own
+        if self._own:
+            notes += effect_notes(self._design)
         for grouping, codes in zip(self._design.groupings, rows.groups, strict=False):
-            if (new := rows.positions[codes == NEW]).size:
+            new = rows.positions[codes == NEW]
+            if new.size:
                 message = (
                     f"{_which(new)} have a '{grouping.name}' that was not fitted. Its effect is "
                     "taken as zero, and the variance between groups is in the interval."
@@ -242,13 +272,15 @@ class _Predictor:
         return notes
 
 
-def _along(slopes: Floats, covariances: Floats) -> Floats:
-    """The variances, (n, R), of figures with these slopes in η."""
-    variances: Floats = np.einsum("nra,nab,nrb->nr", slopes, covariances, slopes)
+def _along(jacobian: Floats, covariances: Floats) -> Floats:
+    """Return the variances, (n, R), of figures with this Jacobian in η, (n, R, M)."""
+    variances: Floats = np.einsum("nra,nab,nrb->nr", jacobian, covariances, jacobian)
     return variances
 
 
 def _which(positions: Ints) -> str:
-    """Rows as the user counts them, for the start of a sentence."""
+    """Name some rows as the user counts them, for the start of a sentence."""
     shown = ", ".join(str(position + 1) for position in positions[:5].tolist())
-    return f"Some rows ({shown}{f', … {positions.size:,} in all' if positions.size > 5 else ''})"
+    if positions.size > 5:
+        shown += f", … {positions.size:,} in all"
+    return f"Some rows ({shown})"

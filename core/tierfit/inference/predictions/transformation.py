@@ -50,12 +50,12 @@ class Transformation:
         return values
 
     def inverse(self, values: Floats) -> tuple[Floats, Floats]:
-        """Return values of the model's scale in the outcome's units, and the slopes of that."""
-        slopes = np.ones_like(values)
+        """Return values of the model's scale in the outcome's units, and that map's derivatives."""
+        derivatives = np.ones_like(values)
         for step in self.steps:
             values, factors = step.inverse(values)
-            slopes = slopes * factors
-        return values, slopes
+            derivatives = derivatives * factors
+        return values, derivatives
 
     def turn_back(self, figures: Floats) -> Floats:
         """Return estimates, errors, lower and upper limits, stacked so, in the outcome's units.
@@ -64,8 +64,8 @@ class Transformation:
         """
         if not self.steps:
             return figures
-        estimates, slopes = self.inverse(figures[0])
-        errors = np.where(slopes == 0.0, np.nan, figures[1] * np.abs(slopes))
+        estimates, derivatives = self.inverse(figures[0])
+        errors = np.where(derivatives == 0.0, np.nan, figures[1] * np.abs(derivatives))
         limits = self.inverse(figures[2:])[0]
         return np.array([estimates, errors, limits.min(axis=0), limits.max(axis=0)])
 
@@ -96,8 +96,13 @@ def read_outcome(coding: Coding) -> OutcomeReading:
     if node.kind == "name" or not coding.design.family.is_linear:
         return OutcomeReading(OutcomeScale(modelled=label, response=label, is_expression=False))
     steps: list[Step] = []
-    response, ratios_of, log_unit = label, None, None
-    while node.kind != "name" and (layer := _outer_layer(node, coding.frame)):
+    response = label
+    ratios_of = None
+    log_unit = None
+    while node.kind != "name":
+        layer = _outer_layer(node, coding.frame)
+        if not layer:
+            break
         node, more = layer
         if Logarithm() in more and Transformation(steps).is_linear:
             ratios_of = node.label
