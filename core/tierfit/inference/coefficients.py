@@ -21,8 +21,9 @@ _LARGEST_EXPONENT = 700.0
 
 
 def slope_positions(design: Design, estimates: "Estimates") -> Sequence[int]:
-    """Where the coefficients stand that are neither intercepts nor thresholds."""
-    count, width = estimates.coefficients.size, len(estimates.kept)
+    """Return the positions of the coefficients that are neither intercepts nor thresholds."""
+    count = estimates.coefficients.size
+    width = len(estimates.kept)
     if design.fixed.values[0] is not None:
         return range(count)
     if design.family.has_predictor_per_category:
@@ -50,7 +51,10 @@ def for_each_predictor(design: Design, matrix: Floats) -> Floats:
 def t_tests(
     names: Sequence[str], estimates: Floats, errors: Floats, df: Floats, *, least_df: float = 0.0
 ) -> list[Coefficient]:
-    """Two-sided, with 95% intervals. There is no test below `least_df`, and none for NaN."""
+    """Return each estimate's two-sided t test and 95% interval. Infinite df give a z test.
+
+    There is no test below `least_df`, and none for NaN.
+    """
     usable = np.where(df >= least_df, df, np.nan)
     estimates = without_noise(estimates, errors)
     statistics = estimates / errors
@@ -60,25 +64,28 @@ def t_tests(
         [estimates, errors, df, statistics, p_values, estimates - margins, estimates + margins]
     )
     keys = ("estimate", "se", "df", "statistic", "p_value", "lower", "upper")
-    return [
-        Coefficient(
-            term=name,
-            **{k: v if math.isfinite(v) else None for k, v in zip(keys, row, strict=True)},
-        )
-        for name, row in zip(names, table.T.tolist(), strict=True)
-    ]
+    tests = []
+    for name, row in zip(names, table.T.tolist(), strict=True):
+        figures = [value if math.isfinite(value) else None for value in row]
+        tests.append(Coefficient(term=name, **dict(zip(keys, figures, strict=True))))
+    return tests
 
 
 def ratios(coefficients: Sequence["Coefficient | BootstrapEstimate"]) -> list[Ratio]:
     """Return coefficients of a logit or log link as odds or rate ratios."""
     return [
-        Ratio(term=c.term, estimate=ratio(c.estimate), lower=ratio(c.lower), upper=ratio(c.upper))
-        for c in coefficients
+        Ratio(
+            term=row.term,
+            estimate=ratio(row.estimate),
+            lower=ratio(row.lower),
+            upper=ratio(row.upper),
+        )
+        for row in coefficients
     ]
 
 
 def ratio(logarithm: float | None) -> float | None:
-    """None where it is too far from 1 to be held."""
+    """Return exp(logarithm), or None where that would overflow or underflow."""
     if logarithm is None or abs(logarithm) > _LARGEST_EXPONENT:
         return None
     return math.exp(logarithm)

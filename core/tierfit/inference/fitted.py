@@ -19,7 +19,10 @@ from tierfit.runtime import serial_blas
 
 @dataclass(frozen=True, repr=False)
 class Fitted:
-    """`table` holds all the user's rows; `design.rows` says which were used."""
+    """One model fitted to one table.
+
+    `table` holds all the user's rows, and `design.rows` says which were used.
+    """
 
     table: pd.DataFrame
     design: Design

@@ -27,7 +27,8 @@ def remembered(
 
     @wraps(work)
     def recall(design: Design, kept: Sequence[int]) -> Fact:
-        facts, groupings = design.fixed.facts, design.groupings
+        facts = design.fixed.facts
+        groupings = design.groupings
         key = work.__qualname__, len(groupings), *kept
         if not (key in facts and all(map(is_, facts[key][0], groupings))):
             facts[key] = groupings, work(design, kept)

@@ -45,8 +45,13 @@ def combination_df(fitted: Fitted, weights: Floats) -> Floats:
 
 
 def model_based(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> Uncertainty:
-    """The fit's own errors and df. A hypothesis has independent rows."""
-    joint = [hotelling(fitted.design, len(each), _joint_df(fitted, each)) for each in hypotheses]
+    """Return the fit's own covariance, the df of each of `rows`, and each F test's reference.
+
+    `rows` has shape (n_combinations, p). Each hypothesis has shape (q, p), and independent rows.
+    """
+    joint = [
+        hotelling(fitted.design, len(weights), _joint_df(fitted, weights)) for weights in hypotheses
+    ]
     return Uncertainty(fitted.estimates.covariance, combination_df(fitted, rows), joint)
 
 
@@ -64,7 +69,7 @@ def single_tests(
     uncertainty: Uncertainty,
     values: Floats | float = 0.0,
 ) -> list[Coefficient]:
-    """Each row's Lβ - value with its t test and 95% interval."""
+    """Return Lβ − value for each row L of `weights`, with its t test and 95% interval."""
     # A sandwich's errors can be rounding noise too, where the groups' scores all vanish.
     sizes = np.sqrt(np.abs(row_variances(weights, fitted.estimates.covariance)))
     estimates = without_noise(_combine(fitted, weights) - values, sizes)
@@ -86,18 +91,19 @@ def joint_test(
     reference: tuple[float, float],
     values: Floats | float = 0.0,
 ) -> JointTest:
-    """The Wald F of Lβ = values, given an entry of `Uncertainty.joint`."""
-    (factor, df), count = reference, len(weights)
-    spread = weights @ covariance @ weights.T
+    """Return the Wald F test of Lβ = values. `reference` is an entry of `Uncertainty.joint`."""
+    (factor, df) = reference
+    count = len(weights)
+    contrast_covariance = weights @ covariance @ weights.T
     with np.errstate(all="ignore"):
-        errors = np.sqrt(spread.diagonal())
+        errors = np.sqrt(contrast_covariance.diagonal())
         z = without_noise((_combine(fitted, weights) - values) / errors, 1.0)
     if not (np.isfinite(z).all() and factor > 0.0):
         return JointTest(term=name, df_num=count)
-    lengths, axes = np.linalg.eigh(spread / errors / errors[:, None])
-    if lengths[0] < 1e-14:
+    eigenvalues, eigenvectors = np.linalg.eigh(contrast_covariance / errors / errors[:, None])
+    if eigenvalues[0] < 1e-14:
         return JointTest(term=name, df_num=count)
-    f = factor * float(np.mean((z @ axes) ** 2 / lengths))
+    f = factor * float(np.mean((z @ eigenvectors) ** 2 / eigenvalues))
     if not df > 0.0:
         return JointTest(term=name, df_num=count, f=f)
     if math.isinf(df):
@@ -106,18 +112,19 @@ def joint_test(
 
 
 def _combine(fitted: AnyFitted, weights: Floats) -> Floats:
-    """Lβ; NaN in a row that uses a coefficient without a finite estimate."""
+    """Return Lβ, with NaN in a row that uses a coefficient without a finite estimate."""
     unbounded = weights[:, list(fitted.estimates.unbounded)].any(axis=1)
     return np.where(unbounded, np.nan, weights @ fitted.estimates.coefficients)
 
 
 def adjust(p_values: Floats | Sequence[float | None], method: Adjustment) -> Floats:
-    """p-values adjusted for their number. A missing one stays NaN and is not counted."""
+    """Return the p-values adjusted for multiplicity. A missing one is NaN and is not counted."""
     adjusted = np.array(p_values, np.float64)
     if method == "none":
         return adjusted
     count = np.count_nonzero(~np.isnan(adjusted))
-    order, ranks = np.argsort(adjusted)[:count], np.arange(count)
+    order = np.argsort(adjusted)[:count]
+    ranks = np.arange(count)
     if method == "holm":
         raised = np.maximum.accumulate(adjusted[order] * (count - ranks))
     elif method == "benjamini_hochberg":

@@ -37,5 +37,6 @@ def column_mean(values: Floats, weights: Floats | None = None) -> float:
 
 def evenly_spaced(values: Floats, count: int) -> Floats:
     """Return points from the least of the values to the greatest, with an exact zero if any."""
-    low, high = values.min(), values.max()
+    low = values.min()
+    high = values.max()
     return without_noise(np.linspace(low, high, count), high - low)

@@ -21,10 +21,12 @@ def slopes_hypothesis(design: Design, estimates: Estimates) -> Floats:
     rows = np.eye(len(estimates.kept))
     if design.fixed.values[0] is None:
         rows = rows[1:]
-    elif (constant := constant_weights(design, estimates.kept)) is not None:
-        first = np.flatnonzero(constant)[0]
-        rows[:, first] -= constant / constant[first]
-        rows = np.delete(rows, first, axis=0)
+    else:
+        constant = constant_weights(design, estimates.kept)
+        if constant is not None:
+            first = np.flatnonzero(constant)[0]
+            rows[:, first] -= constant / constant[first]
+            rows = np.delete(rows, first, axis=0)
     return coefficient_weights(design, rows)
 
 

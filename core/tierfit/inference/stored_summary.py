@@ -31,7 +31,8 @@ def as_stored(refit: AnyFit, stored: FitResult) -> AnyFit:
     """Return the refit with the stored result, and with that result's errors and df."""
     rows = _rows(stored)
     _refuse_another_model(refit.result, stored)
-    errors, df = figures([rows], "se")[0], _stated_df(rows)
+    errors = figures([rows], "se")[0]
+    df = _stated_df(rows)
     if not isinstance(refit, PooledFitted):
         (fit,) = _with_tests(refit.single_fits, errors, df)
         return replace(refit, estimates=fit.estimates, result=stored)
@@ -48,7 +49,8 @@ def _rows(result: FitResult) -> list[Coefficient]:
 
 
 def _refuse_another_model(today: FitResult, stored: FitResult) -> None:
-    new, old = _rows(today), _rows(stored)
+    new = _rows(today)
+    old = _rows(stored)
     if [row.term for row in new] == [row.term for row in old]:
         shifts = np.diff(figures([old, new], "estimate"), axis=0) / figures([old], "se")
         # Where a search ends without a maximum is arbitrary.
@@ -67,26 +69,29 @@ def _stated_df(rows: Sequence[Coefficient]) -> Floats:
 
 def _with_tests(fits: Sequence[Fitted], errors: Floats, df: Floats) -> list[Fitted]:
     """Give one fit these errors and df, or a pooled fit's imputations these on average."""
-    each = [fit.estimates for fit in fits]
-    usual = [estimates.usual for estimates in each]
-    if _differ(_mean_errors(each), errors).any():
-        if _differ(_mean_errors(usual), errors).any():
-            each = [_rescaled(estimates, errors / _mean_errors(each)) for estimates in each]
+    singles = [fit.estimates for fit in fits]
+    uncorrected = [estimates.usual for estimates in singles]
+    if _differ(_mean_errors(singles), errors).any():
+        if _differ(_mean_errors(uncorrected), errors).any():
+            factors = errors / _mean_errors(singles)
+            singles = [_rescaled(estimates, factors) for estimates in singles]
         else:
-            each = usual
-    todays_df = np.mean([*map(degrees_of_freedom, (fit.design for fit in fits), each)], axis=0)
-    if (differs := _differ(todays_df, df)).any():
+            singles = uncorrected
+    designs = [fit.design for fit in fits]
+    todays_df = np.mean(list(map(degrees_of_freedom, designs, singles)), axis=0)
+    differs = _differ(todays_df, df)
+    if differs.any():
         stated = StatedDf(np.where(differs, df, todays_df), differs)
-        each = [replace(estimates, stated_df=stated) for estimates in each]
-    return [replace(fit, estimates=new) for fit, new in zip(fits, each, strict=True)]
+        singles = [replace(estimates, stated_df=stated) for estimates in singles]
+    return [replace(fit, estimates=new) for fit, new in zip(fits, singles, strict=True)]
 
 
-def _mean_errors(each: Sequence[Estimates]) -> Floats:
-    return np.sqrt(np.mean([estimates.covariance.diagonal() for estimates in each], axis=0))
+def _mean_errors(singles: Sequence[Estimates]) -> Floats:
+    return np.sqrt(np.mean([estimates.covariance.diagonal() for estimates in singles], axis=0))
 
 
 def _differ(today: Floats, stored: Floats) -> Bools:
-    """What was not stored cannot differ."""
+    """Return where the two differ. A figure that was not stored does not differ."""
     return ~np.isclose(today, stored, _SAME, 0.0) & ~np.isnan(stored)
 
 

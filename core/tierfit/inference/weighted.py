@@ -16,26 +16,27 @@ _AS_COPIES = Note(
 
 
 def standard_deviation(values: Floats, weights: Floats | None) -> float:
-    """As `scale(x)` takes it: the weighted mean square times n / (n - 1)."""
+    """Return the SD as `scale(x)` takes it, from the weighted mean square times n / (n - 1)."""
     squares = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
     return math.sqrt(squares * values.size / (values.size - 1))
 
 
 def hotelling(design: Design, restrictions: int, df: float) -> tuple[float, float]:
-    """The factor on a Wald F and its denominator df, which are `df` without a sandwich.
+    """Return the factor on a Wald F and its denominator df, which are `df` without a sandwich.
 
     A sandwich is a covariance of J groups' scores, so its Wald statistic is Hotelling's T².
     """
     if not (design.weights and design.groupings):
         return 1.0, df
     count = design.groupings[0].n_groups
-    if (left := count - restrictions) < 1 or not df >= 1.0:
+    left = count - restrictions
+    if left < 1 or not df >= 1.0:
         return math.nan, math.nan
     return left / (count - 1), min(df, float(left))
 
 
 def effect_notes(design: Design) -> list[Note]:
-    """For figures that rest on the conditional variances of the groups' effects."""
+    """Return the note, if one applies, for figures that rest on weighted conditional variances."""
     if not (design.weights and design.groupings):
         return []
     top = design.groupings[0]

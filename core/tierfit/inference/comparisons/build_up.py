@@ -20,8 +20,12 @@ _USUAL = BuildUpRequest()
 
 
 def build_up(fitted: Fitted, request: BuildUpRequest = _USUAL) -> ComparisonResult:
-    """The fit is the last step. Steps that add nothing to the one before are left out."""
-    full, notes = fitted.design, []
+    """Return the comparison of ever larger models, of which the fit is the last.
+
+    Steps that add nothing to the one before are left out.
+    """
+    full = fitted.design
+    notes = []
     *steps, (last, _) = _specs(full, request).items()
     if not steps:
         groups = "its sampling weights need its groups" if full.groupings else "no groups"
@@ -43,9 +47,9 @@ def build_up(fitted: Fitted, request: BuildUpRequest = _USUAL) -> ComparisonResu
             leave_out(name, error)
     (*specs, spec), reason = common_estimator([*designs.values(), full])
     fits = {}
-    for (name, design), own in zip(designs.items(), specs, strict=True):
+    for (name, design), step_spec in zip(designs.items(), specs, strict=True):
         try:
-            fits[name] = fit_design(table, replace(design, spec=own))
+            fits[name] = fit_design(table, replace(design, spec=step_spec))
         except InputError as error:
             leave_out(name, error)
     refit = spec != full.spec
@@ -58,7 +62,8 @@ def build_up(fitted: Fitted, request: BuildUpRequest = _USUAL) -> ComparisonResu
 
 def _specs(design: Design, request: BuildUpRequest) -> dict[str, Spec]:
     """Return each step's model: the mean is built up first, then the parts and the residuals."""
-    full, formulas = design.spec, _steps(design, request)
+    full = design.spec
+    formulas = _steps(design, request)
     if design.weights and design.groupings:
         # Without the groups there would be nothing to carry their weights or to cluster by.
         del formulas["Single-level"]
@@ -76,11 +81,14 @@ def _specs(design: Design, request: BuildUpRequest) -> dict[str, Spec]:
 
 
 def _steps(design: Design, request: BuildUpRequest) -> dict[str, str]:
+    """Return each step's formula, by the step's name."""
     formula = read_formula(design.spec.formula)
     levels = _levels(design, formula)
-    plain = [term for term in formula.fixed.terms if len({levels[n.text] for n in term}) == 1]
+    # Terms whose variables all lie at one level, so not cross-level interactions.
+    plain = [term for term in formula.fixed.terms if len({levels[node.text] for node in term}) == 1]
     of_rows = [term for term in plain if not levels[term[0].text]]
-    intercepts, slopes = list(_random_terms(formula, False)), list(_random_terms(formula, True))
+    intercepts = list(_random_terms(formula, False))
+    slopes = list(_random_terms(formula, True))
     candidates: dict[str, tuple[Sequence[Term], list[str]]] = {
         "Single-level": ([], []),
         "Null": ([], intercepts),
@@ -98,20 +106,21 @@ def _steps(design: Design, request: BuildUpRequest) -> dict[str, str]:
 
 
 def _levels(design: Design, formula: Formula) -> dict[str, frozenset[str]]:
-    """For each fixed variable, the groupings within which it is constant."""
-    parts = {(key, id(v)): v for column in design.fixed.parts for key, v in column.items()}
-    return {
-        node.text: frozenset(
+    """Return, for each fixed variable, the groupings within which it is constant."""
+    # Several columns can share one array of values, which then needs only one check.
+    parts = {}
+    for column in design.fixed.parts:
+        for key, values in column.items():
+            parts[key, id(values)] = values
+    levels = {}
+    for node in formula.predictors:
+        arrays = [values for (key, _), values in parts.items() if is_part_of(key, node)]
+        levels[node.text] = frozenset(
             grouping.name
             for grouping in design.groupings
-            if all(
-                grouping.has_one_each(values)
-                for (key, _), values in parts.items()
-                if is_part_of(key, node)
-            )
+            if all(map(grouping.has_one_each, arrays))
         )
-        for node in formula.predictors
-    }
+    return levels
 
 
 def _random_terms(formula: Formula, with_slopes: bool) -> Iterator[str]:

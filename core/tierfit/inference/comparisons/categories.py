@@ -21,7 +21,8 @@ def common_categories(
 
     An order is changed only where that gives the same model. Other differences are refused.
     """
-    aligned, notes = [], []
+    aligned = []
+    notes = []
     for name, design in zip(names, designs, strict=True):
         leader_name, leader = _leader(design, names, designs)
         order = leader.outcome.categories

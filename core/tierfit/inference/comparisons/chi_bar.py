@@ -4,7 +4,7 @@ from scipy import special
 
 
 def chi_bar_p_value(statistic: float, df: int) -> float:
-    """P(T ≥ statistic) under ½χ²(df − 1) + ½χ²(df), where `df` counts all parameters dropped.
+    """Return P(T ≥ statistic) under ½χ²(df − 1) + ½χ²(df), for `df` dropped parameters.
 
     That is the limit when one of them is a variance, dropped with its covariances and with any
     coefficients. When several are variances it is the largest p-value that any chi-bar-square

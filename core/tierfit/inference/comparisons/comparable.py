@@ -9,6 +9,7 @@ from tierfit.schemas.comparisons import MAX_MODELS
 
 
 def check_comparable(specs: Sequence[Spec]) -> None:
+    """Raise `InputError` if the specifications alone show that the models cannot be compared."""
     if not 2 <= len(specs) <= MAX_MODELS:
         raise InputError(f"A comparison takes from 2 to {MAX_MODELS} models, not {len(specs)}.")
     if any(spec.pooled for spec in specs):

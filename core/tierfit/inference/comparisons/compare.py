@@ -32,11 +32,14 @@ _WEIGHTED = Note(
 
 
 def compare(models: Sequence[AnyFitted]) -> ComparisonResult:
-    """Likelihood-ratio tests and fit measures. Models are refitted where they must be."""
+    """Return the models' fit measures and likelihood-ratio tests, refitting them where needed."""
     check_comparable([model.spec for model in models])
     fits = [require_single(model) for model in models]
-    names, rows = [f"Model {k + 1}" for k in range(len(fits))], common_rows(fits)
-    tables, designs, cut = [], [], []
+    names = [f"Model {k + 1}" for k in range(len(fits))]
+    rows = common_rows(fits)
+    tables = []
+    designs = []
+    cut = []
     for name, fit, chosen in zip(names, fits, rows, strict=True):
         if chosen.size < fit.design.n_obs:
             cut.append(name)
@@ -52,17 +55,20 @@ def compare(models: Sequence[AnyFitted]) -> ComparisonResult:
 
     designs, reordered = common_categories(names, designs)
     specs, reason = common_estimator(designs)
-    final = [
-        fit
-        if design is fit.design and spec == design.spec
-        else fit_design(table, replace(design, spec=spec))
-        for fit, table, design, spec in zip(fits, tables, designs, specs, strict=True)
-    ]
+    final = []
+    for fit, table, design, spec in zip(fits, tables, designs, specs, strict=True):
+        if design is fit.design and spec == design.spec:
+            final.append(fit)
+        else:
+            final.append(fit_design(table, replace(design, spec=spec)))
     notes = []
     if cut:
         message = f"Refitted on the {rows[0].size:,} rows that all models use: {listed(cut)}."
         notes.append(Note(code="refitted_rows", message=message))
-    if changed := [n for n, f, s in zip(names, fits, specs, strict=True) if s != f.design.spec]:
+    changed = [
+        name for name, fit, spec in zip(names, fits, specs, strict=True) if spec != fit.design.spec
+    ]
+    if changed:
         message = f"Refitted {reason}: {listed(changed)}."
         notes.append(Note(code="refitted_method", message=message))
     refitted = [new is not old for new, old in zip(final, fits, strict=True)]
@@ -72,20 +78,25 @@ def compare(models: Sequence[AnyFitted]) -> ComparisonResult:
 def side_by_side(
     names: Sequence[str], fits: Sequence[Fitted], refitted: Sequence[bool], notes: Sequence[Note]
 ) -> ComparisonResult:
-    """For fits whose likelihoods compare as they are."""
-    found = [*[_WEIGHTED] * bool(fits[0].design.weights), *_tests(names, fits)]
+    """Return the comparison of fits whose likelihoods compare as they are."""
+    findings = list(_tests(names, fits))
+    if fits[0].design.weights:
+        findings.insert(0, _WEIGHTED)
     results = [with_null_models(fit).result for fit in fits]
     failed = [name for name, result in zip(names, results, strict=True) if not result.converged]
     if failed:
         message = f"Did not converge, so neither tested nor ranked: {listed(failed)}."
-        found.append(Note(code="not_converged", message=message))
+        findings.append(Note(code="not_converged", message=message))
 
     def above_best(values: list[float | None]) -> list[float | None]:
-        usable = [x if r.converged else None for x, r in zip(values, results, strict=True)]
+        usable = [
+            x if result.converged else None for x, result in zip(values, results, strict=True)
+        ]
         best = min((x for x in usable if x is not None), default=0.0)
         return [None if x is None else x - best for x in usable]
 
-    aic, bic = above_best([r.aic for r in results]), above_best([r.bic for r in results])
+    aic = above_best([result.aic for result in results])
+    bic = above_best([result.bic for result in results])
     return ComparisonResult(
         n_obs=results[0].n_obs,
         models=[
@@ -98,15 +109,19 @@ def side_by_side(
             )
             for k, name in enumerate(names)
         ],
-        tests=[each for each in found if isinstance(each, NestedTest)],
-        wald_tests=[each for each in found if isinstance(each, NestedWaldTest)],
-        notes=[*notes, *dict.fromkeys(each for each in found if isinstance(each, Note))],
+        tests=[finding for finding in findings if isinstance(finding, NestedTest)],
+        wald_tests=[finding for finding in findings if isinstance(finding, NestedWaldTest)],
+        notes=[
+            *notes,
+            *dict.fromkeys(finding for finding in findings if isinstance(finding, Note)),
+        ],
     )
 
 
 def _tests(
     names: Sequence[str], fits: Sequence[Fitted]
 ) -> Iterator[NestedTest | NestedWaldTest | Note]:
+    """Yield each model's test against the largest one nested in it, and notes on the others."""
     weighted = bool(fits[0].design.weights)
     usable = [k for k, fit in enumerate(fits) if fit.result.converged]
     order = sorted(usable, key=lambda k: fits[k].result.n_parameters)
@@ -131,8 +146,10 @@ def _tests(
                     yield _CONSERVATIVE
                 break
         if unrelated:
-            yield Note(
-                code="not_nested",
-                message=f"Not nested in '{names[larger]}', so not tested against it: "
-                f"{listed(unrelated[::-1])}.{' AIC and BIC still compare them.' * (not weighted)}",
+            message = (
+                f"Not nested in '{names[larger]}', so not tested against it: "
+                f"{listed(unrelated[::-1])}."
             )
+            if not weighted:
+                message += " AIC and BIC still compare them."
+            yield Note(code="not_nested", message=message)

@@ -8,7 +8,7 @@ from tierfit.model.spec import Spec
 
 
 def common_estimator(designs: Sequence[Design]) -> tuple[list[Spec], str]:
-    """Each design's specification, changed only where it must be, and the reason for a change."""
+    """Return each design's specification, changed only where it must be, and the reason why."""
     if designs[0].weights:  # no likelihoods are compared
         return [design.spec for design in designs], ""
     others = [design for design in designs if not design.family.is_linear]
@@ -31,9 +31,13 @@ def _integrated(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     if len(integrals) < 2 and not any(map(_is_quasi, designs)):
         return [design.spec for design in designs], ""
     if not all(design.nested for design in designs):
-        method, points, reason = "laplace", 1, "by the Laplace approximation"
+        method = "laplace"
+        points = 1
+        reason = "by the Laplace approximation"
     else:
-        method, points, reason = "auto", None, "by adaptive quadrature"
+        method = "auto"
+        points = None
+        reason = "by adaptive quadrature"
     changes = {"method": method, "quadrature_points": None, "reml": False}
     specs = [
         design.spec.model_copy(update=changes)
@@ -58,8 +62,9 @@ def _linear(designs: Sequence[Design]) -> tuple[list[Spec], str]:
 
 
 def _same_fixed_part(one: Design, other: Design) -> bool:
-    """Even a column's units change a REML likelihood."""
-    ours, theirs = one.fixed.values, other.fixed.values
+    """Say whether the fixed columns are identical. Even their units change a REML likelihood."""
+    ours = one.fixed.values
+    theirs = other.fixed.values
     return (
         len(ours) == len(theirs)
         and same_column(one.offset, other.offset)

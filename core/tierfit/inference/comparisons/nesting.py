@@ -27,8 +27,12 @@ _SHORTFALL = 0.02
 
 
 def likelihood_ratio(small: Fitted, large: Fitted) -> ChiSquareTest | str:
-    """The test, or the reason why there is none. Both were fitted alike to the same rows."""
-    low, high = small.result.log_likelihood, large.result.log_likelihood
+    """Return the likelihood-ratio test, or the reason why there is none.
+
+    Both models must have been fitted to the same rows by the same estimator.
+    """
+    low = small.result.log_likelihood
+    high = large.result.log_likelihood
     if large.design.weights or small.design.weights:
         return "sampling weights give no likelihood to compare"
     df = large.result.n_parameters - small.result.n_parameters
@@ -51,19 +55,19 @@ def likelihood_ratio(small: Fitted, large: Fitted) -> ChiSquareTest | str:
 
 
 def count_variances(fitted: Fitted) -> int:
-    """The parameters that cannot be negative.
+    """Return the number of parameters that cannot be negative.
 
     A negative binomial's overdispersion is one, and so is an autocorrelation over irregular times.
     """
     design = fitted.design
     effects = sum(len(grouping.columns.names) for grouping in design.groupings)
-    dispersed = design.family.nests is not None
+    dispersed = 0 if design.family.nests is None else 1
     of_residuals = sum(structure.n_on_boundary for structure in design.residuals)
     return design.n_mean_predictors * effects + dispersed + of_residuals
 
 
 def is_nested(small: Design, large: Design) -> bool:
-    """For two designs of the same outcome on the same rows."""
+    """Say whether `small` is a special case of `large`. They must share outcome and rows."""
     if small.family not in (large.family, large.family.nests):
         return False
     if small.spec.chosen_link != large.spec.chosen_link:
@@ -78,14 +82,17 @@ def is_nested(small: Design, large: Design) -> bool:
             return False
     needed = list(small.fixed.values)
     if not same_column(small.offset, large.offset):
-        ours, theirs = (np.zeros(d.n_obs) if d.offset is None else d.offset for d in (small, large))
+        ours = np.zeros(small.n_obs) if small.offset is None else small.offset
+        theirs = np.zeros(large.n_obs) if large.offset is None else large.offset
         needed.append(ours - theirs)
-    return all(
-        any(_is_within(inner, outer) for outer in large.groupings) for inner in small.groupings
-    ) and spans(large.fixed.values, needed, large.n_obs)
+    for inner in small.groupings:
+        if not any(_is_within(inner, outer) for outer in large.groupings):
+            return False
+    return spans(large.fixed.values, needed, large.n_obs)
 
 
 def same_column(one: Column, other: Column) -> bool:
+    """Say whether two columns have the same values. None equals only None."""
     if one is None or other is None:
         return one is other
     return one is other or (one[0] == other[0] and np.array_equal(one, other))

@@ -12,7 +12,7 @@ from tierfit.model.design import Outcome
 
 
 def common_rows(fits: Sequence[Fitted]) -> list[Ints]:
-    """For each fit, the positions in its table of the rows that all use, in one order.
+    """Return, for each fit, the positions in its table of the rows that all use, in one order.
 
     Different tables are matched by their index, and the outcomes must agree row by row.
     """
@@ -36,8 +36,10 @@ def _used_rows(fit: Fitted) -> Ints:
 
 
 def _places_in_design(fit: Fitted, first: Fitted) -> Ints:
-    """Where each row that `first` uses stands among those that `fit` uses, or -1."""
-    wanted, ours, theirs = _used_rows(first), fit.table.index, first.table.index
+    """Return where each row that `first` uses stands among those that `fit` uses, or -1."""
+    wanted = _used_rows(first)
+    ours = fit.table.index
+    theirs = first.table.index
     if not ours.equals(theirs):
         if not (ours.is_unique and theirs.is_unique):
             raise InputError(

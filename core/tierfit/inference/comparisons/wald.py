@@ -18,7 +18,7 @@ _ROUNDING = 1e-7
 
 
 def wald_test(small: Fitted, large: Fitted) -> FTest | str:
-    """The test, or the reason why there is none. Both were fitted to the same rows."""
+    """Return the Wald F test, or the reason why there is none. The fits must share their rows."""
     if not is_nested(small.design, large.design):
         return NOT_NESTED
     if not _weighted_alike(small.design, large.design):
@@ -27,9 +27,9 @@ def wald_test(small: Fitted, large: Fitted) -> FTest | str:
         return NO_COEFFICIENTS
     restrictions, values = _restrictions(small, large)
     weights = coefficient_weights(large.design, restrictions)
-    found = model_based(large, weights[:0], [weights])
+    uncertainty = model_based(large, weights[:0], [weights])
     targets = np.resize(values, len(weights))
-    test = joint_test(large, "", weights, found.covariance, found.joint[0], targets)
+    test = joint_test(large, "", weights, uncertainty.covariance, uncertainty.joint[0], targets)
     if test.p_value is None:
         return "there are too few groups for so many coefficients"
     return FTest(**test.model_dump(exclude={"term"}))
@@ -37,19 +37,22 @@ def wald_test(small: Fitted, large: Fitted) -> FTest | str:
 
 def _weighted_alike(small: Design, large: Design) -> bool:
     assert small.weights and large.weights
-    ours, theirs = small.weights.population, large.weights.population
+    ours = small.weights.population
+    theirs = large.weights.population
     same_scaling = small.spec.weight_scaling == large.spec.weight_scaling
     return same_scaling and np.allclose(ours / ours.mean(), theirs / theirs.mean(), 1e-9, 0.0)
 
 
 def _restrictions(small: Fitted, large: Fitted) -> tuple[Floats, Floats]:
-    """L and c such that Lβ = c makes the larger model's fixed part one of the smaller's."""
-    n, fits = large.design.n_obs, (large, small)
+    """Return L and c such that Lβ = c makes the larger model's fixed part one of the smaller's."""
+    n = large.design.n_obs
+    fits = (large, small)
     columns = [fit.design.fixed.only(fit.estimates.kept).values for fit in fits]
     bases = [find_basis(values, n) for values in columns]
     readers = [ColumnReader(values) for values in columns]
-    theirs, ours = (np.zeros(n) if f.design.offset is None else f.design.offset for f in fits)
-    p, shift = len(columns[0]), ours - theirs
+    theirs, ours = (np.zeros(n) if fit.design.offset is None else fit.design.offset for fit in fits)
+    p = len(columns[0])
+    shift = ours - theirs
 
     def products(chunk: range) -> Floats:
         scaled = [

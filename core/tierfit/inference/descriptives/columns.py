@@ -29,6 +29,7 @@ class Column:
     category: int | None = None
 
     def read(self, rows: slice = slice(None)) -> Floats:
+        """Return the values in these rows, as numbers or as zeros and ones."""
         if isinstance(self.source, Factor):
             return (self.source.codes[rows] == self.category).astype(np.float64)
         return self.source[rows]
@@ -45,41 +46,49 @@ class Described:
 
 
 def described_columns(fitted: Fitted, notes: list[Note]) -> list[Described]:
-    design, formula = fitted.design, read_formula(fitted.design.spec.formula)
+    """Return an entry for each numeric column and each category that the model reads.
+
+    Notes on what cannot be described are added to `notes`.
+    """
+    design = fitted.design
+    formula = read_formula(fitted.design.spec.formula)
     nodes = [formula.outcome, *formula.predictors, *formula.offsets]
     nodes += further_inputs(formula, design.spec).predictors
-    categorical = {n.operands[0].text for n in nodes if n.calls("factor")}
+    categorical = {node.operands[0].text for node in nodes if node.calls("factor")}
     if design.outcome.categories:
         categorical.add(formula.outcome.text)
-    names = {n.label: n.text in categorical for node in nodes for n in _measured(node)}
+    names = {}  # whether each is categorical
+    for node in nodes:
+        for column in _measured(node):
+            names[column.label] = column.text in categorical
     left_out = np.full(len(fitted.table), design.rows is not None)
     if design.rows is not None:
         left_out[design.rows] = False
 
-    found: list[Described] = []
+    described: list[Described] = []
     too_many = []
     for position, name in zip(locate(fitted.table, list(names)), names, strict=True):
         source = read_source(fitted.table, position, name, design.spec.levels.get(name, ()))
         frame = _frame(fitted, source, design.rows)
         kept = frame.categories(name) if names[name] else frame.variable(name)
         width = kept.size if isinstance(kept, Factor) else 1
-        if width > MAX_CATEGORIES or len(found) + width > MAX_VARIABLES:
+        if width > MAX_CATEGORIES or len(described) + width > MAX_VARIABLES:
             too_many.append(quoted(name))
             continue
         dropped = _dropped(fitted, source, left_out, isinstance(kept, Factor), notes)
         n_missing = 0 if source.missing is None else int(source.missing.sum())
-        found += _spread(name, n_missing, kept, dropped)
+        described += _spread(name, n_missing, kept, dropped)
     if too_many:
         message = (
             f"Not described: {listed(too_many)}. The limits are {MAX_CATEGORIES} categories in "
             f"a column and {MAX_VARIABLES} variables in all."
         )
         notes.append(Note(code="not_described", message=message))
-    return found
+    return described
 
 
 def _measured(node: Node) -> Iterator[Node]:
-    """The columns in an expression, but not those that only name its groups."""
+    """Yield the columns in an expression, but not those that only name its groups."""
     if node.kind == "name":
         yield node
     for operand in node.operands[:1] if node.calls("center", "mean") else node.operands:
@@ -114,6 +123,7 @@ def _spread(
         return
     codes = {x: k for k, x in enumerate(dropped.labels())} if isinstance(dropped, Factor) else {}
     # Of two categories, the first says nothing that the second does not.
-    for code, label in list(enumerate(kept.labels()))[kept.size == 2 :]:
+    first = 1 if kept.size == 2 else 0
+    for code, label in list(enumerate(kept.labels()))[first:]:
         other = None if dropped is None else Column(dropped, codes.get(label, len(codes)))
         yield Described(f"{name}[{label}]", n_missing, Column(kept, code), other)

@@ -1,5 +1,6 @@
 """Means, standard deviations and correlations: in all, within groups and between them."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -37,35 +38,46 @@ _WEIGHTED = Note(
 
 
 def descriptives(fitted: Fitted, request: DescriptivesRequest = _USUAL) -> DescriptivesResult:
-    design, notes = fitted.design, list[Note]()
+    """Return the variables' means, SDs and correlations: overall, within and between groups."""
+    design = fitted.design
+    notes: list[Note] = []
     levels = design.levels_named(request.group)
     described = described_columns(fitted, notes)
     weights = design.population
-    variables, columns = [_variable(d, weights) for d in described], [d.kept for d in described]
-    means, sds = np.array([v.mean for v in variables]), np.array([v.sd for v in variables])
+    variables = [_variable(column, weights) for column in described]
+    columns = [column.kept for column in described]
+    means = np.array([variable.mean for variable in variables])
+    sds = np.array([variable.sd for variable in variables])
     with serial_blas:
         total = _correlations(_products(columns, design, lambda v, _: v - means[:, None]))
         groupings = [_by_group(columns, sds, design, design.groupings[level]) for level in levels]
-    matrices = [m for g in groupings for m in (g.correlations_between, g.correlations_within)]
-    if any(None in row for matrix in (total, *matrices) for row in matrix):
+    matrices = [total]
+    for grouping in groupings:
+        matrices += [grouping.correlations_between, grouping.correlations_within]
+    if any(None in row for matrix in matrices for row in matrix):
         notes.append(_NO_VARIATION)
+    if design.weights:
+        notes.append(_WEIGHTED)
     return DescriptivesResult(
         n_obs=design.n_obs,
         n_left_out=len(fitted.table) - design.n_obs,
         variables=variables,
         correlations=total,
         groupings=groupings,
-        notes=notes + [_WEIGHTED] * bool(design.weights),
+        notes=notes,
     )
 
 
 def _variable(described: Described, weights: Floats | None) -> Variable:
     checkpoint()
     kept = described.kept.read()
-    low, high = float(kept.min()), float(kept.max())
-    mean, sd = low, 0.0
+    low = float(kept.min())
+    high = float(kept.max())
+    mean = low
+    sd = 0.0
     if low < high:
-        mean, sd = column_mean(kept, weights), standard_deviation(kept, weights)
+        mean = column_mean(kept, weights)
+        sd = standard_deviation(kept, weights)
     dropped = described.dropped.read() if described.dropped else np.empty(0)
     other = column_mean(dropped) if dropped.size and weights is None else None
     return Variable(
@@ -85,8 +97,10 @@ def _variable(described: Described, weights: Floats | None) -> Variable:
 def _by_group(
     columns: Sequence[Column], sds: Floats, design: Design, grouping: Grouping
 ) -> WithinAndBetween:
-    """Rows that belong to no group take no part."""
-    codes, count, sizes = grouping.group_of_each_row(), grouping.n_groups, grouping.sizes()
+    """Return the moments within and between one factor's groups, without rows that have none."""
+    codes = grouping.group_of_each_row()
+    count = grouping.n_groups
+    sizes = grouping.sizes()
     means = np.empty((len(columns), grouping.n_codes))
     for mean, column in zip(means, columns, strict=True):
         checkpoint()
@@ -95,7 +109,8 @@ def _by_group(
     def deviations(values: Floats, rows: slice) -> Floats:
         return (values - means[:, codes[rows]]) * (codes[rows] < count)
 
-    within, df = _products(columns, design, deviations), int(sizes[:count].sum()) - count
+    within = _products(columns, design, deviations)
+    df = int(sizes[:count].sum()) - count
     counts = design.weights.groups[grouping.name] if design.weights else np.ones(count)
     centre = np.average(means[:, :count], 1, counts)
     between = means[:, :count] - centre[:, None]
@@ -118,8 +133,9 @@ def _by_group(
 def _products(
     columns: Sequence[Column], design: Design, centred: Callable[[Floats, slice], Floats]
 ) -> Floats:
-    """Sums over the rows, with sampling weights that have the mean 1."""
-    total, weights = np.zeros((len(columns), len(columns))), design.population
+    """Return the centred columns' cross-products, with sampling weights scaled to the mean 1."""
+    total = np.zeros((len(columns), len(columns)))
+    weights = design.population
     for chunk in chunks(range(design.n_obs), len(columns)) if columns else ():
         rows = slice(chunk.start, chunk.stop)
         values = centred(np.array([column.read(rows) for column in columns]), rows)
@@ -130,4 +146,4 @@ def _products(
 def _correlations(products: Floats) -> Matrix:
     lengths = np.sqrt(np.where(products.diagonal() > 0.0, products.diagonal(), np.nan))
     matrix = without_noise(np.clip(products / lengths / lengths[:, None], -1.0, 1.0), 1.0)
-    return [[r if r == r else None for r in row] for row in matrix.tolist()]
+    return [[None if math.isnan(r) else r for r in row] for row in matrix.tolist()]

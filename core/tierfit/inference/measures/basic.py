@@ -7,9 +7,7 @@ from scipy import special
 from scipy.linalg import lapack
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.objective import (
-    FittedObjective,
-)
+from tierfit.estimation.objective import FittedObjective
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
 from tierfit.inference.rounding import without_noise
@@ -19,30 +17,33 @@ from tierfit.result import Measures, WaldTest
 
 
 def basic_measures(design: Design, estimates: Estimates, objective: FittedObjective) -> Measures:
-    """Among them Nakagawa and Schielzeth's R², in Johnson's form for random slopes."""
+    """Return the Wald test of all slopes, the variance partition, the ICC and R².
+
+    Marginal and conditional R² are Nakagawa and Schielzeth's, in Johnson's form for random slopes.
+    """
     if estimates.unbounded:
         return Measures()
     wald = _wald(design, estimates)
-    found: dict[str, Any] = {"wald": wald}
+    measures: dict[str, Any] = {"wald": wald}
     within = level_one_variance(design, estimates)
     if within is None or estimates.fixed_variance is None:
-        return Measures(**found)
+        return Measures(**measures)
     fixed = max(estimates.fixed_variance, 0.0) * design.n_obs / (design.n_obs - 1)
     if wald and wald.statistic == 0.0:
         fixed = 0.0  # and not what rounding leaves of it
     between = sum([group.mean_variance for group in estimates.random])
     total = fixed + between + within
     if design.family.has_latent_response:
-        found["r2_mckelvey_zavoina"] = mckelvey_zavoina(objective, within)
+        measures["r2_mckelvey_zavoina"] = mckelvey_zavoina(objective, within)
     if design.groupings:
-        found["levels"] = level_shares(design, estimates, within)
+        measures["levels"] = level_shares(design, estimates, within)
     if design.groupings and not (design.weights or design.series):
-        found["design_effect"] = design_effect(design, found["levels"])
+        measures["design_effect"] = design_effect(design, measures["levels"])
     return Measures(
         r2_marginal=fixed / total,
         r2_conditional=(fixed + between) / total,
         icc_adjusted=between / (between + within),
-        **found,
+        **measures,
     )
 
 

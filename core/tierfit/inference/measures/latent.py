@@ -6,15 +6,14 @@ import numpy as np
 
 from tierfit.arrays import Floats
 from tierfit.estimation.effects import linear_predictor
-from tierfit.estimation.objective import (
-    FittedObjective,
-)
+from tierfit.estimation.objective import FittedObjective
 from tierfit.result import ByPrediction
 
 
 def mckelvey_zavoina(objective: FittedObjective, within: float) -> ByPrediction | None:
     """Return v / (v + `within`), for the variance v of Xβ and of Xβ + Zb over rows or trials."""
-    design, estimates = objective.design, objective.estimates
+    design = objective.design
+    estimates = objective.estimates
     weights = design.outcome.trials
     if design.weights:
         weights = design.weights.rows if weights is None else design.weights.rows * weights

@@ -15,8 +15,9 @@ _UPPER_QUARTILE = 0.6744897501960817
 
 
 def level_one_variance(design: Design, estimates: Estimates) -> float | None:
-    """On the scale of η, by the family's formula. None if it has none."""
-    if (level_one := design.family.level_one) is None:
+    """Return the level-1 variance on the scale of η, or None if the family has no formula."""
+    level_one = design.family.level_one
+    if level_one is None:
         return None
     mean = float(np.average(design.outcome.values, weights=design.population))
     spread = estimates.residual_variance
@@ -32,9 +33,10 @@ def holds(design: Design, outer: int, inner: int) -> bool:
 
 
 def level_shares(design: Design, estimates: Estimates, within: float) -> list[LevelShare]:
-    """Each grouping in turn, and then the rows."""
+    """Return each grouping's variance, VPC and ICC, followed by the rows' share."""
     variances = [group.mean_variance for group in estimates.random]
-    total, has_ratio = sum(variances) + within, design.spec.chosen_link in RATIO_LINKS
+    total = sum(variances) + within
+    has_ratio = design.spec.chosen_link in RATIO_LINKS
     shares = []
     for level, (grouping, variance) in enumerate(zip(design.groupings, variances, strict=True)):
         above = sum([variances[k] for k in range(level) if holds(design, k, level)])
@@ -52,8 +54,9 @@ def level_shares(design: Design, estimates: Estimates, within: float) -> list[Le
 
 
 def design_effect(design: Design, shares: Sequence[LevelShare]) -> float:
-    """1 + Σ (m − 1) · VPC over the levels, where m is the mean size of a level's groups."""
-    effect, trials = 1.0, design.outcome.trials
+    """Return 1 + Σ (m − 1) · VPC over the levels, where m is the mean size of a level's groups."""
+    effect = 1.0
+    trials = design.outcome.trials
     for grouping, share in zip(design.groupings, shares, strict=False):
         size = float(design.n_obs if trials is None else trials.sum())
         if grouping.has_fillers:
@@ -65,7 +68,7 @@ def design_effect(design: Design, shares: Sequence[LevelShare]) -> float:
 def explained_shares(
     design: Design, levels: Sequence[LevelShare], null_levels: Sequence[LevelShare], fixed: float
 ) -> list[NullLevelShare]:
-    """The null model's levels, with the share of each variance that is gone in the model.
+    """Return the null model's levels, with the share of each variance that the model explains.
 
     A latent outcome's scale grows with its predictors, whose variance is `fixed`, so the two
     models are first brought to the same total variance.
@@ -77,12 +80,10 @@ def explained_shares(
     left = {level.group: level.variance * scale for level in levels}
     if design.family.is_count:
         del left[None]  # mostly the chance in a count, which no predictor explains
-    return [
-        NullLevelShare(
-            **dict(null),
-            explained=float(without_noise(1.0 - left[null.group] / null.variance, 1.0))
-            if null.variance and null.group in left
-            else None,
-        )
-        for null in null_levels
-    ]
+    shares = []
+    for null in null_levels:
+        explained = None
+        if null.variance and null.group in left:
+            explained = float(without_noise(1.0 - left[null.group] / null.variance, 1.0))
+        shares.append(NullLevelShare(**dict(null), explained=explained))
+    return shares

@@ -36,7 +36,7 @@ _NAMES = {
 
 
 def with_null_models(fitted: Fitted) -> Fitted:
-    """The same fit with all its measures. Those whose null model fails get a note instead."""
+    """Return the fit with all its measures. Those whose null model fails get a note instead."""
     result = fitted.result
     if result.measures.null_log_likelihood is not None or result.components:
         return fitted
@@ -44,16 +44,16 @@ def with_null_models(fitted: Fitted) -> Fitted:
     with serial_blas, np.errstate(all="ignore"):
         if fitted.design.weights:
             null = random_intercept_null(fitted.design)
-            found = without_likelihoods(fitted, _attempt(fitted, null) if null else None)
+            measures = without_likelihoods(fitted, _attempt(fitted, null) if null else None)
         elif result.log_likelihood is None:
-            found = without_likelihoods(fitted, None)
+            measures = without_likelihoods(fitted, None)
             reason = "quasi-likelihood has no log-likelihood"
             notes.append(_no_measures("the null models", reason))
         else:
-            found = without_likelihoods(fitted, None) | _from_null_models(fitted, notes)
+            measures = without_likelihoods(fitted, None) | _from_null_models(fitted, notes)
     described = variance_components(fitted)
     changes = {
-        "measures": result.measures.model_copy(update=found),
+        "measures": result.measures.model_copy(update=measures),
         "components": list(as_components(described)),
         "notes": [*result.notes, *(described.notes if result.random else ()), *notes],
     }
@@ -61,41 +61,53 @@ def with_null_models(fitted: Fitted) -> Fitted:
 
 
 def as_components(described: VarianceComponentsResult) -> Iterator[Component]:
+    """Yield a row for each variance, each SD and each correlation, as a fit's result holds them."""
+
     def component(*figures: Any) -> Component:
         return Component(**dict(zip(Component.model_fields, figures, strict=True)))
 
-    for v in described.variances:
-        terms = [] if v.term is None else [v.term]
-        yield component("variance", v.group, terms, v.variance, v.se, v.lower, v.upper)
-        yield component("sd", v.group, terms, v.sd, v.sd_se, v.sd_lower, v.sd_upper)
-    for c in described.correlations:
-        yield component("correlation", c.group, c.terms, c.correlation, c.se, c.lower, c.upper)
+    for row in described.variances:
+        terms = [] if row.term is None else [row.term]
+        yield component("variance", row.group, terms, row.variance, row.se, row.lower, row.upper)
+        yield component("sd", row.group, terms, row.sd, row.sd_se, row.sd_lower, row.sd_upper)
+    for pair in described.correlations:
+        figures = pair.correlation, pair.se, pair.lower, pair.upper
+        yield component("correlation", pair.group, pair.terms, *figures)
 
 
 def _from_own_rows(fitted: Fitted) -> dict[str, Any]:
-    design, estimates, result = fitted.design, fitted.estimates, fitted.result
-    found: dict[str, Any] = {}
+    design = fitted.design
+    estimates = fitted.estimates
+    result = fitted.result
+    measures: dict[str, Any] = {}
     # These curves take the level-1 variance as the same everywhere.
-    if (levels := result.measures.levels) and not design.has_unequal_variances:
-        found["vpc_curves"] = list(vpc_curves(fitted, levels[-1].variance))
+    levels = result.measures.levels
+    if levels and not design.has_unequal_variances:
+        measures["vpc_curves"] = list(vpc_curves(fitted, levels[-1].variance))
     if design.family.takes_trials:
-        found["r2_efron"] = efron(design, estimates)
+        measures["r2_efron"] = efron(design, estimates)
     if design.family.has_thresholds and result.categories:
         thresholds = estimates.coefficients[: len(result.thresholds)]
-        chances = reference_probabilities(thresholds, result.link)
-        found["reference_probabilities"] = dict(zip(result.categories, chances, strict=True))
-    return found
+        probabilities = reference_probabilities(thresholds, result.link)
+        measures["reference_probabilities"] = dict(
+            zip(result.categories, probabilities, strict=True)
+        )
+    return measures
 
 
 def without_likelihoods(fitted: Fitted, null: Fitted | None) -> dict[str, Any]:
-    """The measures that compare only variances, given the fit of `random_intercept_null`."""
+    """Return the measures that need no likelihood, by their names in `Measures`.
+
+    `null` is the fit of `random_intercept_null`, if there is one.
+    """
     if not fitted.result.converged:
         return {}
-    found = _from_own_rows(fitted)
-    return found | _explained(fitted, null) if null and null.result.converged else found
+    measures = _from_own_rows(fitted)
+    return measures | _explained(fitted, null) if null and null.result.converged else measures
 
 
 def random_intercept_null(design: Design) -> Design | None:
+    """Return the design with only intercepts, or None if no grouping has a random intercept."""
     return _simpler_designs(design).get("random_intercept_only")
 
 
@@ -122,19 +134,27 @@ def _from_null_models(fitted: Fitted, notes: list[Note]) -> dict[str, Any]:
             else:
                 tests[key] = outcome
 
-    nulls = {key: (null := simpler[key]) and null.result.log_likelihood for key in _NULLS}
-    found: dict[str, Any] = {"null_log_likelihood": ByNullModel.model_validate(nulls)}
-    if model and (value := model.result.log_likelihood) is not None:
-        found |= {"ml_log_likelihood": value, "likelihood_ratio": LikelihoodRatios(**tests)}
+    nulls = {}
+    for key in _NULLS:
+        null = simpler[key]
+        nulls[key] = null.result.log_likelihood if null else None
+    measures: dict[str, Any] = {"null_log_likelihood": ByNullModel.model_validate(nulls)}
+    value = model.result.log_likelihood if model else None
+    if value is not None:
+        measures |= {"ml_log_likelihood": value, "likelihood_ratio": LikelihoodRatios(**tests)}
         if not design.family.is_continuous:
-            found |= _pseudo_r2(design, value, nulls)
-    if (null := simpler["random_intercept_only"]) and model:
-        found |= _against_null_levels(fitted, null)
-    return found
+            measures |= _pseudo_r2(design, value, nulls)
+    null = simpler["random_intercept_only"]
+    if null and model:
+        measures |= _against_null_levels(fitted, null)
+    return measures
 
 
 def _simpler_designs(design: Design) -> dict[str, Design]:
-    """The offset and the weights stay in each, and the way in which effects are integrated."""
+    """Return the null models' designs by key.
+
+    Each keeps the offset, the weights and the way in which effects are integrated.
+    """
     if not design.nested and not design.family.is_linear:
         design = replace(design, spec=design.spec.model_copy(update={"method": "laplace"}))
     single_level = replace(design, groupings=(), nested=True)
@@ -196,9 +216,11 @@ def _against_null_levels(fitted: Fitted, ml_null: Fitted) -> dict[str, Any]:
 
 
 def _explained(fitted: Fitted, null: Fitted) -> dict[str, Any]:
-    if not (levels := fitted.result.measures.levels):
+    levels = fitted.result.measures.levels
+    if not levels:
         return {}
-    measures, fixed = null.result.measures, fitted.estimates.fixed_variance or 0.0
+    measures = null.result.measures
+    fixed = fitted.estimates.fixed_variance or 0.0
     shares = explained_shares(fitted.design, levels, measures.levels, fixed)
     return {"icc_null": measures.icc_adjusted, "null_levels": shares}
 

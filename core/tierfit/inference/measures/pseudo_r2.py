@@ -16,9 +16,10 @@ from tierfit.result import ByPrediction
 
 
 def likelihood_r2(model: float, null: float, n: float) -> dict[str, float]:
-    """From two log-likelihoods of n responses, under the names that they have in `Measures`."""
+    """Return the pseudo-R²s from two log-likelihoods of n responses, by name in `Measures`."""
     gain = 2.0 * (model - null)
-    cox_snell, aldrich_nelson = -math.expm1(-gain / n), gain / (gain + n)
+    cox_snell = -math.expm1(-gain / n)
+    aldrich_nelson = gain / (gain + n)
     return {
         "r2_mcfadden": 1.0 - model / null,
         "r2_cox_snell": cox_snell,
@@ -29,8 +30,12 @@ def likelihood_r2(model: float, null: float, n: float) -> dict[str, float]:
 
 
 def as_single_responses(outcome: Outcome) -> tuple[float, float]:
-    """How many responses there are, and what counting successes adds to their log-likelihood."""
-    successes, trials = outcome.values, outcome.trials
+    """Return the number of single responses, and the sum of the log binomial coefficients.
+
+    The latter is what counting successes adds to the single responses' log-likelihood.
+    """
+    successes = outcome.values
+    trials = outcome.trials
     if trials is None:
         return successes.size, 0.0
     orders = -np.log1p(trials) - special.betaln(successes + 1, trials - successes + 1)
@@ -38,11 +43,13 @@ def as_single_responses(outcome: Outcome) -> tuple[float, float]:
 
 
 def efron(design: Design, estimates: Estimates) -> ByPrediction:
-    """1 − Σ(y − p)² / Σ(y − ȳ)² over the single responses of a binomial outcome."""
-    successes, trials = design.outcome.values, design.outcome.trials
+    """Return Efron's R², 1 − Σ(y − p)² / Σ(y − ȳ)², over a binomial outcome's single responses."""
+    successes = design.outcome.values
+    trials = design.outcome.trials
     failures = (1.0 if trials is None else trials) - successes
     if design.weights:
-        successes, failures = successes * design.weights.rows, failures * design.weights.rows
+        successes = successes * design.weights.rows
+        failures = failures * design.weights.rows
     total = 1.0 / (1.0 / successes.sum() + 1.0 / failures.sum())
 
     def share(eta: Floats) -> float:
@@ -57,5 +64,5 @@ def efron(design: Design, estimates: Estimates) -> ByPrediction:
 
 
 def reference_probabilities(thresholds: Sequence[float] | Floats, link: str) -> list[float]:
-    """Of each category, where the linear predictor is 0."""
+    """Return each category's probability where the linear predictor is 0."""
     return np.diff(CDFS[link](np.asarray(thresholds)), prepend=0.0, append=1.0).tolist()

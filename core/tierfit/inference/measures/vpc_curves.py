@@ -1,7 +1,7 @@
 """With random slopes, a level's share of the variance depends on the predictors."""
 
 from collections.abc import Iterator
-from math import prod
+from itertools import chain
 
 import numpy as np
 
@@ -20,9 +20,15 @@ _POINTS = 21
 
 
 def vpc_curves(fitted: Fitted, within: float) -> Iterator[VpcCurve]:
-    """One predictor moves over values that occur; the others keep their spread over the rows."""
+    """Yield each grouping's variance partition coefficient along each random slope's predictor.
+
+    That predictor moves over values that occur, while the others keep their spread over the rows.
+    """
     design = fitted.design
-    parts = {k: v for g in design.groupings for part in g.columns.parts for k, v in part.items()}
+    parts: dict[str, Floats] = {}
+    for grouping in design.groupings:
+        for column_parts in grouping.columns.parts:
+            parts.update(column_parts)
     for nodes in _moving_together(fitted):
         moving = {key for key in parts if any(is_part_of(key, node) for node in nodes)}
         axis = {key: parts[key] for key in parts if is_part_of(key, nodes[0])}
@@ -38,10 +44,11 @@ def vpc_curves(fitted: Fitted, within: float) -> Iterator[VpcCurve]:
 
 
 def _moving_together(fitted: Fitted) -> list[list[Node]]:
-    """The random terms' variables, with those made from one column, as x and I(x^2), together."""
+    """Return the random terms' variables in sets that come from one column, as x and I(x^2)."""
     sets: dict[str, dict[str, Node]] = {}
     for part in read_formula(fitted.design.spec.formula).random:
-        for node in (n for terms, _ in part.effects for term in terms.terms for n in term):
+        terms = [term for side, _ in part.effects for term in side.terms]
+        for node in chain.from_iterable(terms):
             columns = set(node.columns())
             key = columns.pop() if len(columns) == 1 else node.text
             sets.setdefault(key, {})[node.text] = node
@@ -51,18 +58,19 @@ def _moving_together(fitted: Fitted) -> list[list[Node]]:
 def _points(
     fitted: Fitted, node: Node, axis: dict[str, Floats]
 ) -> tuple[Ints, list[float] | list[str]]:
-    """Rows that span a predictor's range, or one of each of its categories, and their values."""
+    """Return rows that span a predictor's range or its categories, and their values or labels."""
     prefix = f"{node.label}["
     if not all(key.startswith(prefix) for key in axis):
         values = next(iter(axis.values()))
         grid = np.linspace(values.min(), values.max(), _POINTS)
         rows = np.array(list(dict.fromkeys(np.abs(values - x).argmin() for x in grid)))
         return rows, values[rows].tolist()
-    found = {key[len(prefix) : -1]: int(values.argmax()) for key, values in axis.items()}
+    row_of = {key[len(prefix) : -1]: int(values.argmax()) for key, values in axis.items()}
     others = sum(axis.values(), np.zeros(fitted.design.n_obs))
-    if not others[row := int(others.argmin())]:
-        found = {_reference_label(fitted, node, row): row} | found
-    return np.array(list(found.values())), list(found)
+    row = int(others.argmin())
+    if not others[row]:
+        row_of = {_reference_label(fitted, node, row): row} | row_of
+    return np.array(list(row_of.values())), list(row_of)
 
 
 def _reference_label(fitted: Fitted, node: Node, row: int) -> str:
@@ -77,17 +85,15 @@ def _reference_label(fitted: Fitted, node: Node, row: int) -> str:
 def _variance_at(
     columns: Columns, covariance: Floats, moving: set[str], rows: Ints, design: Design
 ) -> Floats:
-    """The mean of z′Gz over all rows, with the moving parts of z as in each of `rows` in turn."""
-    parts, n_obs = columns.parts, design.n_obs
-    shares = design.weights.rows / design.weights.rows.sum() if design.weights else 1.0 / n_obs
-    rest = np.array(
-        [prod((v for k, v in p.items() if k not in moving), start=np.ones(n_obs)) for p in parts]
-    )
-    moved = np.array(
-        [
-            prod((v[rows] for k, v in p.items() if k in moving), start=np.ones(rows.size))
-            for p in parts
-        ]
-    )
+    """Return the mean of z′Gz over all rows, with z's moving parts as in each of `rows` in turn."""
+    shares = design.weights.rows / design.weights.rows.sum() if design.weights else 1 / design.n_obs
+    rest = np.ones((len(columns.parts), design.n_obs))
+    moved = np.ones((len(columns.parts), rows.size))
+    for k, parts in enumerate(columns.parts):
+        for key, values in parts.items():
+            if key in moving:
+                moved[k] *= values[rows]
+            else:
+                rest[k] *= values
     form = covariance * (rest * shares @ rest.T)
     return np.maximum((moved * (form @ moved)).sum(axis=0), 0.0)

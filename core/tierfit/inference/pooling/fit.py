@@ -48,7 +48,8 @@ def _fit_each(
 
     The fits lack their tables, which the pooled result does not need.
     """
-    fits, pearson_ratios = [], []
+    fits = []
+    pearson_ratios = []
     searches = zip(imputations.designs, _estimate_each(imputations), strict=True)
     for design, (uncorrected, objective) in searches:
         estimates = allow_for_few_groups(design, uncorrected)
@@ -78,7 +79,8 @@ def _estimate_each(imputations: Imputations) -> Iterator[tuple[Estimates, Fitted
 
 def _check_same_columns(imputations: Imputations, all_estimates: Sequence[Estimates]) -> None:
     """Refuse a column that is aliased in only some imputations."""
-    names, columns = imputations.names, imputations.designs[0].fixed.names
+    names = imputations.names
+    columns = imputations.designs[0].fixed.names
     for name, estimates in zip(names, all_estimates, strict=True):
         if odd := sorted(set(estimates.kept) ^ set(all_estimates[0].kept)):
             raise InputError(

@@ -14,7 +14,8 @@ from tierfit.result import FTest, ResidualModel
 
 def pool_residual_models(fits: Sequence[Fitted]) -> tuple[ResidualModel | None, dict[str, FTest]]:
     """Return the pooled figures, and the D1 tests that are defined, by their names in `Pooling`."""
-    figures, tests = {}, {}
+    figures = {}
+    tests = {}
     for imputations in zip(*(fit.design.residuals for fit in fits), strict=True):
         structure = imputations[0]
         terms = same([list(imputed.terms) for imputed in imputations])

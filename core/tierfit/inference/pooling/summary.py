@@ -209,7 +209,9 @@ def _if_finite(value: float) -> float | None:
 
 def _slopes_test(fits: Sequence[Fitted]) -> FTest | None:
     """Return the D1 test that no predictor matters, if every imputation has that test."""
-    slopes, covariances, references = [], [], []
+    slopes = []
+    covariances = []
+    references = []
     for fit in fits:
         hypothesis = slopes_hypothesis(fit.design, fit.estimates)
         if not len(hypothesis) or fit.estimates.unbounded:

@@ -20,6 +20,7 @@ _FEW_CLUSTERS = 30
 def fit_notes(
     design: Design, estimates: Estimates, tests: Sequence[Coefficient], measures: Measures
 ) -> Iterator[Note]:
+    """Yield the notes on a fit: what was left out, what failed, and what was corrected."""
     yield from design.notes
     if len(estimates.kept) < len(design.fixed.names):
         aliased = [name for k, name in enumerate(design.fixed.names) if k not in estimates.kept]
@@ -55,7 +56,10 @@ def fit_notes(
             message=f"Standard errors are widened for {names}: with so few groups the usual ones "
             f"are too small. Naming the method '{estimates.method}' leaves them uncorrected.",
         )
-    if untested := [t.term for t in tests if t.df is not None and t.se and t.p_value is None]:
+    untested = [
+        test.term for test in tests if test.df is not None and test.se and test.p_value is None
+    ]
+    if untested:
         cause = "there are no more groups than coefficients at that level."
         if design.weights:
             cause = (
@@ -102,7 +106,8 @@ def _weighted(design: Design) -> Iterator[Note]:
 
 
 def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> str:
-    group, names = quoted(grouping.name), by_category(design, grouping.columns.names)
+    group = quoted(grouping.name)
+    names = by_category(design, grouping.columns.names)
     zero = [names[k] for k in np.flatnonzero(variance.covariance.diagonal() == 0.0)]
     if len(zero) == len(names):
         return (
@@ -114,9 +119,9 @@ def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> st
             f"The variance of {_names(zero)} between the groups of {group} is estimated as zero. "
             "The model without that random effect fits as well."
         )
-    found = "have a correlation of ±1" if len(names) == 2 else "depend exactly on one another"
+    fault = "have a correlation of ±1" if len(names) == 2 else "depend exactly on one another"
     return (
-        f"The random effects of {group} ({listed(names)}) {found}: the data cannot tell them "
+        f"The random effects of {group} ({listed(names)}) {fault}: the data cannot tell them "
         f"apart.{_simpler_random_part(design, grouping)}"
     )
 
@@ -125,7 +130,8 @@ def _simpler_random_part(design: Design, grouping: Grouping) -> str:
     """Return advice that leads to the same model whatever the reference category or the origin."""
     part = next(p for p in read_formula(design.spec.formula).random if p.name == grouping.name)
     written = [term for terms, _ in part.effects for term in terms.terms]
-    if not (terms := term_columns(grouping.columns, written)):
+    terms = term_columns(grouping.columns, written)
+    if not terms:
         return ""
     last = names_as_written(written).get(terms[-1].name, terms[-1].name)
     factors = [factor for term in terms for factor in term.categories[0]]

@@ -25,7 +25,8 @@ def residual_model(design: Design, estimates: Estimates) -> ResidualModel | None
         return None
     fields: dict[str, Any] = {}
     for structure in design.residuals:
-        key, parameters = structure.key, estimates.parameters
+        key = structure.key
+        parameters = estimates.parameters
         values, covariance = reported_estimates(structure, estimates)
         errors = np.sqrt(covariance.diagonal())
         tests = t_tests(structure.terms, values, errors, np.full(values.size, np.inf))
@@ -39,7 +40,8 @@ def reported_estimates(structure: ResidualStructure, estimates: Estimates) -> tu
 
     The covariance, of shape (m, m), is NaN if it is unknown.
     """
-    parameters, key = estimates.parameters, structure.key
+    parameters = estimates.parameters
+    key = structure.key
     values, jacobian = _reported(structure, estimates, structure)
     positions = np.r_[parameters.blocks[LOG_VARIANCE], parameters.blocks[key]]
     covariance = jacobian @ parameters.covariance[np.ix_(positions, positions)] @ jacobian.T
@@ -68,7 +70,8 @@ def _reported(
 
 def _likelihood_ratio(structure: ResidualStructure, estimates: Estimates) -> ChiSquareTest | None:
     """Return the test against the model without this structure, which keeps the others."""
-    simpler, value = estimates.without.get(structure.key), estimates.log_likelihood
+    simpler = estimates.without.get(structure.key)
+    value = estimates.log_likelihood
     df = structure.n_parameters
     if simpler is None or value is None or not (df and estimates.converged):
         return None

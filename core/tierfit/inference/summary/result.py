@@ -5,10 +5,7 @@ import math
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.objective import (
-    FittedObjective,
-    objective_of,
-)
+from tierfit.estimation.objective import FittedObjective, objective_of
 from tierfit.inference.coefficients import RATIO_LINKS, ratios, slope_positions, t_tests
 from tierfit.inference.df.choice import degrees_of_freedom
 from tierfit.inference.measures.basic import basic_measures
@@ -27,11 +24,14 @@ def summarise(
 
     A fit that is just being made passes its `objective`, so that none has to be built.
     """
-    spec, categories = design.spec, design.outcome.categories
+    spec = design.spec
+    categories = design.outcome.categories
     tests = coefficient_tests(design, estimates)
     measures = basic_measures(design, estimates, objective or objective_of(design, estimates))
-    count, residuals = estimates.n_parameters, residual_model(design, estimates)
+    count = estimates.n_parameters
+    residuals = residual_model(design, estimates)
     value = None if design.weights else estimates.log_likelihood
+    slopes = [tests[k] for k in slope_positions(design, estimates)]
     return FitResult(
         formula=spec.formula,
         family=spec.family,
@@ -55,9 +55,7 @@ def summarise(
         bic=None if value is None else count * math.log(design.n_obs) - 2 * value,
         fixed=tests[design.n_thresholds :],
         thresholds=tests[: design.n_thresholds],
-        ratios=ratios([tests[k] for k in slope_positions(design, estimates)])
-        if spec.chosen_link in RATIO_LINKS
-        else [],
+        ratios=ratios(slopes) if spec.chosen_link in RATIO_LINKS else [],
         random=[
             RandomEffects(
                 group=grouping.name,
@@ -83,7 +81,8 @@ def summarise(
 
 def coefficient_tests(design: Design, estimates: Estimates) -> list[Coefficient]:
     """Return the t test of each threshold and coefficient."""
-    values, errors = estimates.coefficients, estimates.errors
+    values = estimates.coefficients
+    errors = estimates.errors
     if estimates.unbounded:
         values = values.copy()
         values[estimates.unbounded] = errors[estimates.unbounded] = np.nan
