@@ -43,10 +43,12 @@ Refitter = Callable[[Floats], Estimates | None]
 _CLEAR_OF_ZERO = 0.03
 # The Hessian's own step covers the last 0.02 standard errors well enough for a replicate. With more
 # than ten groups the curvature changes more slowly, and it may cover up to 0.1.
-_NEAR_WITH_HESSIAN, _NEAR_A_GROUP, _NEAR_WITH_MANY = 4e-4, 4e-5, 1e-2
+_NEAR_WITH_HESSIAN = 4e-4
+_NEAR_A_GROUP = 4e-5
+_NEAR_WITH_MANY = 1e-2
 # Of any η in the last round of quasi-likelihood. That leaves coefficients within about 1e-4.
 _REPLICATE_CHANGE = 1e-2
-_NO_SLOPES = np.empty((0, 0))
+_NO_DERIVATIVES = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,11 @@ class Refits:
 def refit(
     design: Design, estimates: Estimates, outcomes: Iterable[Floats], *, errors: bool
 ) -> Refits:
-    """By the same method and points. No replicate depends on those before it."""
+    """Return the fits of the design to each outcome, by the method and points of `estimates`.
 
+    Each outcome has shape (n_obs,). Standard errors are given only with `errors`. No replicate
+    depends on those before it.
+    """
     with serial_blas, np.errstate(all="ignore"):
         if estimates.method == "em" or design.spec.extensions:
             refits = _one_by_one(design, estimates, outcomes, partial(_afresh, design, estimates))
@@ -101,16 +106,25 @@ def _one_by_one(
 
 
 def collect(estimates: Iterable[Estimates | None], like: Estimates) -> Refits:
-    """A fit counts as failed if it is None, has not converged, or has other terms than `like`."""
+    """Return the fits' figures as arrays, with a row for each fit.
+
+    A fit counts as failed if it is None, has not converged, or has other terms than `like`.
+    """
     rows = []
     failed = np.full(_figures(like).size, np.nan)
-    for found in estimates:
-        same = (
-            found and _has_the_same_terms(found, like) and found.n_parameters == like.n_parameters
-        )
-        rows.append(_figures(found) if found and same and found.converged else failed)
+    for fit in estimates:
+        if (
+            fit is not None
+            and fit.converged
+            and _has_the_same_terms(fit, like)
+            and fit.n_parameters == like.n_parameters
+        ):
+            rows.append(_figures(fit))
+        else:
+            rows.append(failed)
     table = np.reshape(rows, (len(rows), failed.size))
-    size, shapes = like.coefficients.size, [group.covariance.shape for group in like.random]
+    size = like.coefficients.size
+    shapes = [group.covariance.shape for group in like.random]
     in_parts = sum(part.coefficients.size for part in like.parts.values())
     ends = np.cumsum([5, len(shapes), size, size, in_parts, *map(math.prod, shapes)])
     pieces = np.split(table, ends[:-1], axis=1)
@@ -137,22 +151,23 @@ def _has_the_same_terms(one: Estimates, other: Estimates) -> bool:
     return kept(one) == kept(other)
 
 
-def _figures(found: Estimates) -> Floats:
+def _figures(estimates: Estimates) -> Floats:
+    """Return a fit's figures in one row, in the order in which `collect` splits them."""
     scalars = [
-        any(group.singular for group in found.random),
-        found.residual_variance,
-        found.mean_inverse_dispersion,
-        found.fixed_variance,
-        found.log_likelihood,
-        *[group.mean_variance for group in found.random],
+        any(group.singular for group in estimates.random),
+        estimates.residual_variance,
+        estimates.mean_inverse_dispersion,
+        estimates.fixed_variance,
+        estimates.log_likelihood,
+        *[group.mean_variance for group in estimates.random],
     ]
-    parts = [np.array(scalars, np.float64), found.coefficients, found.covariance.diagonal()]
-    parts += [part.coefficients for part in found.parts.values()]
-    return np.concatenate([*parts, *[group.covariance.ravel() for group in found.random]])
+    parts = [np.array(scalars, np.float64), estimates.coefficients, estimates.covariance.diagonal()]
+    parts += [part.coefficients for part in estimates.parts.values()]
+    return np.concatenate([*parts, *[group.covariance.ravel() for group in estimates.random]])
 
 
 def _can_be_fitted(design: Design, values: Floats) -> bool:
-    """False for an outcome that has lost a category, or has no events or nothing else."""
+    """Say whether an outcome still has every category, or both events and non-events."""
     outcome = design.outcome
     if outcome.categories:
         return bool(np.bincount(values.astype(np.intp), minlength=len(outcome.categories)).all())
@@ -162,20 +177,26 @@ def _can_be_fitted(design: Design, values: Floats) -> bool:
 
 
 def fit_like(design: Design, parent: Estimates) -> Estimates | None:
-    """By the parent's method and points. None if its coefficients cannot all be estimated."""
+    """Return a fresh fit by the parent's method and points.
+
+    It is None if the fit fails, or if the parent's coefficients cannot all be estimated.
+    """
     checkpoint()
-    outcome, spec = design.outcome, design.spec
+    outcome = design.outcome
+    spec = design.spec
     if is_constant(outcome.values if outcome.trials is None else outcome.values / outcome.trials):
         return None
-    if not _can_be_fitted(design, outcome.values) or any(g.n_groups < 2 for g in design.groupings):
+    if not _can_be_fitted(design, outcome.values) or any(
+        grouping.n_groups < 2 for grouping in design.groupings
+    ):
         return None
     if spec.quadrature_points != parent.quadrature_points:
         spec = spec.model_copy(update={"quadrature_points": parent.quadrature_points})
     try:
-        found = estimate(replace(design, spec=spec))
+        estimates = estimate(replace(design, spec=spec))
     except InputError:
         return None
-    return found if found.converged and _has_the_same_terms(found, parent) else None
+    return estimates if estimates.converged and _has_the_same_terms(estimates, parent) else None
 
 
 def _afresh(design: Design, parent: Estimates, values: Floats) -> Estimates | None:
@@ -185,14 +206,17 @@ def _afresh(design: Design, parent: Estimates, values: Floats) -> Estimates | No
 def _search(
     objective: Any, x: Floats, covariance: Floats, tolerance: float, *, hessian: bool
 ) -> Optimum:
-    """Without `hessian`, that is taken only where the search may have ended at a saddle."""
+    """Return the maximum from a start near it.
+
+    Without `hessian`, the Hessian is taken only where the search may have ended at a saddle.
+    """
     point, rough = climb(objective, objective.evaluate(x), covariance, tolerance)
     roots = [abs(point.x[k]) for k in objective.roots]
     clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
     arrived = point.gradient.dot(rough).dot(point.gradient) <= tolerance
     if clear and arrived and not has_run_away(objective, point):
         if not hessian:
-            return Optimum(point, rough, _NO_SLOPES, True)
+            return Optimum(point, rough, _NO_DERIVATIVES, True)
         optimum, upward = examine(objective, point)
         step = optimum.covariance.dot(point.gradient)
         if upward is None and step.dot(point.gradient) <= 2 * tolerance:
@@ -201,31 +225,40 @@ def _search(
 
 
 def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Refits:
-    """Converted all at once, since that would cost as much as a small model's search."""
+    """Return a linear model's refits.
+
+    They are turned into the user's units all at once, since doing so for each would cost as much as
+    a small model's search.
+    """
     rows = rows_of(design)
     products = reduce_rows(rows)
     likelihood = LinearLikelihood(products, reml=is_reml(design))
-    random, p = likelihood.random, likelihood.n_fixed
+    random = likelihood.random
+    p = likelihood.n_fixed
     x = random.off_zero(parent.optimum.point.x)
     covariance = first_linear_covariance(likelihood, random.factors(x))
     failed = Point(x * np.nan, math.nan, x, np.full(1 + p + p * p, np.nan))
-    points, layout = [], likelihood.layout
+    points = []
+    layout = likelihood.layout
     unequal = for_typical_groups(random, layout, np.zeros(x.size)) is not None
     for values in outcomes:
         rows.set_response(less_offset(design, values))
         fill_systems(rows, products.blocks, products.systems)
         optimum = _search(likelihood, x, covariance, NEAR, hessian=False)
-        if unequal and (larger := for_typical_groups(random, layout, optimum.point.x)) is not None:
+        larger = for_typical_groups(random, layout, optimum.point.x) if unequal else None
+        if larger is not None:
             other = maximise_linear(likelihood, random.factors(larger))
             optimum = other if other.converged and is_higher(other, optimum) else optimum
         points.append(optimum.point if optimum.converged else failed)
 
-    count, values = len(points), np.array([point.value for point in points])
+    count = len(points)
+    values = np.array([point.value for point in points])
     derived = np.reshape([point.derived for point in points], (count, failed.derived.size))
     variances, coefficients, covariances = likelihood.in_own_units(derived)
     entries = np.reshape([point.x for point in points], (count, x.size))
-    found = random.variances(entries, likelihood.products.mean_z_products(), variances)
-    groups, converged = [found[g.name] for g in design.groupings], ~np.isnan(values)
+    by_name = random.variances(entries, likelihood.products.mean_z_products(), variances)
+    groups = [by_name[grouping.name] for grouping in design.groupings]
+    converged = ~np.isnan(values)
     return Refits(
         coefficients=coefficients,
         errors=np.sqrt(covariances.diagonal(0, 1, 2)),
@@ -244,9 +277,11 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
 def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood = MarginalLikelihood(design)
     likelihood.points = parent.quadrature_points or 1
-    optimum, random = parent.restart(), likelihood.random
+    optimum = parent.restart()
+    random = likelihood.random
     x = optimum.point.x
-    factors, dispersion = likelihood.blocks[FACTORS], likelihood.blocks[DISPERSION]
+    factors = likelihood.blocks[FACTORS]
+    dispersion = likelihood.blocks[DISPERSION]
     x[factors] = random.off_zero(x[factors])
     if design.dispersion_is_root:
         x[dispersion] = np.maximum(np.abs(x[dispersion]), 0.1)  # zero is stationary too

@@ -22,28 +22,35 @@ class Units:
     """
 
     def __init__(self, design: Design) -> None:
-        self.design, n_rows = design, design.n_obs
+        self.design = design
+        n_rows = design.n_obs
         keys = len(design.groupings) * n_rows + np.arange(n_rows)
         for level, grouping in reversed(list(enumerate(design.groupings))):
-            own = grouping.group_of_each_row().astype(np.int64)
-            keys = np.where(own < grouping.n_groups, level * n_rows + own, keys)
-        codes, found = renumber(keys, (len(design.groupings) + 1) * n_rows)
-        self.codes, self.count = codes.astype(np.intp), found.size
-        self.strata = np.flatnonzero(np.diff(found // n_rows, prepend=-1, append=-1))
+            group = grouping.group_of_each_row().astype(np.int64)
+            keys = np.where(group < grouping.n_groups, level * n_rows + group, keys)
+        codes, distinct = renumber(keys, (len(design.groupings) + 1) * n_rows)
+        self.codes = codes.astype(np.intp)
+        self.count = distinct.size
+        self.strata = np.flatnonzero(np.diff(distinct // n_rows, prepend=-1, append=-1))
         self._members = Members(self.codes)
 
     def resample(self, generator: Generator) -> Design:
-        """As many units of each stratum as there were. One that is drawn twice is two."""
+        """Return a design of units drawn with replacement, as many of each stratum as there were.
+
+        A unit that is drawn twice counts as two.
+        """
         counts = np.diff(self.strata)
-        low, high = self.strata[:-1].repeat(counts), self.strata[1:].repeat(counts)
+        low = self.strata[:-1].repeat(counts)
+        high = self.strata[1:].repeat(counts)
         return self._design_of(generator.integers(low, high))
 
     def jackknife(self) -> Iterator[Design]:
-        """Without each unit in turn or, if they are many, without every so-manyth."""
-        blocks, units = min(self.count, _JACKKNIFE_BLOCKS), np.arange(self.count)
+        """Yield the design without each unit in turn or, if they are many, without each block."""
+        blocks = min(self.count, _JACKKNIFE_BLOCKS)
+        units = np.arange(self.count)
         return (self._design_of(units[units % blocks != block]) for block in range(blocks))
 
     def _design_of(self, chosen: Ints) -> Design:
         rows, copies = self._members.select(chosen)
         # A crossed factor's groups span the units, and must stay whole.
-        return copy_rows(self.design, rows, copies * self.design.nested)
+        return copy_rows(self.design, rows, copies if self.design.nested else np.zeros_like(copies))

@@ -13,15 +13,18 @@ class FewGroups:
     """Knows on how many degrees of freedom each of a fit's variances rests."""
 
     def __init__(self, fitted: Fitted) -> None:
-        design, kept = fitted.design, list(fitted.estimates.kept)
+        design = fitted.design
+        kept = list(fitted.estimates.kept)
         self.variances = [group.mean_variance for group in fitted.estimates.random]
         counts = [grouping.n_groups for grouping in design.groupings]
         self.row_df = max(design.n_obs - max(counts, default=0) - len(kept) + bool(counts), 1)
         self.df = [[max(df, 1) for df in level] for level in variance_df(design, kept)]
 
     def interval(self, figure: Figure, ordered: Floats, tails: Floats) -> Floats:
-        """`ordered` holds the figure's replicates in rising order."""
-        estimate, df, share = figure.values[0], self.row_df, 1.0
+        """Return a figure's lower and upper limit, from its replicates in rising order."""
+        estimate = figure.values[0]
+        df = self.row_df
+        share = 1.0
         if figure.entry:
             level, i, j = figure.entry
             # A multinomial model has the columns once for each category.

@@ -56,15 +56,19 @@ class Batch(NamedTuple):
 
 
 def own_figures(fitted: Fitted) -> list[Figure]:
-    """Those of the fit itself, the coefficients first."""
-    design, refits = fitted.design, collect([fitted.estimates], fitted.estimates)
+    """Return the figures of the fit itself, each with one value, and the coefficients first."""
+    design = fitted.design
+    refits = collect([fitted.estimates], fitted.estimates)
     mean = np.average(design.outcome.values, weights=design.population, keepdims=True)
     structure = structure_values(design, fitted.estimates, design)[None]
     return _figures(fitted, Batch(refits, mean, design.n_obs, structure))
 
 
 def figure_values(fitted: Fitted, batch: Batch) -> Floats:
-    """Of shape (n_figures, n_refits). NaN where a refit failed or a figure is undefined."""
+    """Return the refits' figures, with shape (n_figures, n_refits).
+
+    They are NaN where a refit failed or a figure is undefined.
+    """
     values = np.array([figure.values for figure in _figures(fitted, batch)])
     return np.where(batch.refits.converged & np.isfinite(values), values, np.nan)
 
@@ -83,14 +87,16 @@ def _figures(fitted: Fitted, batch: Batch) -> list[Figure]:
 
 
 def _components(fitted: Fitted, refits: Refits) -> Iterator[Figure]:
-    design, n_predictors = fitted.design, fitted.estimates.random_part.n_predictors
+    design = fitted.design
+    n_predictors = fitted.estimates.random_part.n_predictors
     for level, (grouping, g) in enumerate(zip(design.groupings, refits.covariances, strict=True)):
         terms = by_category(design, grouping.columns.names)
         for k, term in enumerate(terms):
             name = f"var({term} | {grouping.name})"
             yield Figure(name, "variance", g[:, k, k], (level, k, k), [level])
         for i, j in correlated_pairs(grouping, n_predictors):
-            pair, scale = f"{terms[i]}, {terms[j]} | {grouping.name}", g[:, i, i] * g[:, j, j]
+            pair = f"{terms[i]}, {terms[j]} | {grouping.name}"
+            scale = g[:, i, i] * g[:, j, j]
             yield Figure(f"cov({pair})", "covariance", g[:, i, j], (level, i, j), [level])
             # Rounded, so that every correlation on the boundary is exactly ±1.
             correlations = (g[:, i, j] / np.sqrt(scale)).round(12)
@@ -121,8 +127,10 @@ def _structure(fitted: Fitted, values: Floats) -> Iterator[Figure]:
 
 
 def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
-    design, refits = fitted.design, batch.refits
-    level_one, link = design.family.level_one, design.spec.chosen_link
+    design = fitted.design
+    refits = batch.refits
+    level_one = design.family.level_one
+    link = design.spec.chosen_link
     if level_one is None or fitted.result.measures.r2_marginal is None:
         return
     spreads = (
@@ -133,15 +141,18 @@ def _measures(fitted: Fitted, batch: Batch) -> Iterator[Figure]:
     replicates = zip(batch.outcome_means, spreads, strict=True)
     within = np.array([level_one.formula(link, mean, spread) for mean, spread in replicates])
     levels = list(refits.mean_variances.T)
-    between, every = sum(levels), range(len(levels))
+    between = sum(levels)
+    every = range(len(levels))
     fixed = refits.fixed_variance.clip(0.0) * batch.n_obs / (batch.n_obs - 1)
     fixed = np.where(without_noise(np.sqrt(fixed), np.sqrt(within)) == 0.0, 0.0, fixed)
     if levels:
         yield Figure("icc_adjusted", "measure", between / (between + within), levels=every)
     for level, grouping in enumerate(design.groupings if len(levels) > 1 else ()):
-        own = [k for k in every if k == level or holds(design, k, level)]
-        shared = sum(levels[k] for k in own)
-        yield Figure(f"icc({grouping.name})", "measure", shared / (between + within), levels=own)
+        sharing = [k for k in every if k == level or holds(design, k, level)]
+        shared = sum(levels[k] for k in sharing)
+        yield Figure(
+            f"icc({grouping.name})", "measure", shared / (between + within), levels=sharing
+        )
     if not slope_positions(design, fitted.estimates):
         return
     total = fixed + between + within

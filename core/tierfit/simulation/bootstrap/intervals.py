@@ -11,7 +11,10 @@ _UNDEFINED = np.full(2, np.nan)
 
 
 def plain_intervals(estimate: float, ordered: Floats, tails: Floats) -> dict[IntervalName, Floats]:
-    """Those that need only the replicates, in rising order. `tails` is α/2 and 1 − α/2."""
+    """Return the normal, percentile and basic intervals, each as (lower, upper).
+
+    `ordered` holds the replicates in rising order, and `tails` is α/2 and 1 − α/2.
+    """
     if ordered.size < 2:
         return {"normal": _UNDEFINED, "percentile": _UNDEFINED, "basic": _UNDEFINED}
     ends = _quantiles(ordered, tails)
@@ -23,34 +26,39 @@ def plain_intervals(estimate: float, ordered: Floats, tails: Floats) -> dict[Int
 
 
 def studentised(estimate: float, se: float, draws: Floats, errors: Floats, tails: Floats) -> Floats:
-    """estimate − se · t, at the opposite quantiles of the pivots t = (θ* − estimate) / se*."""
+    """Return the bootstrap-t interval, estimate − se · t, as (lower, upper).
+
+    t is taken at the opposite quantiles of the pivots (θ* − estimate) / se*.
+    """
     usable = np.isfinite(draws) & (errors > 0.0)
     pivots = np.sort((draws[usable] - estimate) / errors[usable])
     return estimate - se * _quantiles(pivots, tails)[::-1]
 
 
-def guarded(pivotal: Floats, own: Coefficient, se: float, tails: Floats) -> Floats:
-    """The studentised interval `pivotal`, reaching at least as far as the summary's t interval
-    does with the larger of its own standard error and the bootstrap's, `se`.
+def guarded(pivotal: Floats, test: Coefficient, se: float, tails: Floats) -> Floats:
+    """Return the studentised interval `pivotal`, widened to cover the summary's t interval.
+
+    That t interval is taken with the larger of its own standard error and the bootstrap's, `se`.
 
     A variance that came out too low is the replicates' truth. Many of them then put it at zero,
     where their standard errors can fall no further, so that their t has too light tails.
     """
-    if own.estimate is None or own.se is None or own.lower is None:
+    if test.estimate is None or test.se is None or test.lower is None:
         return pivotal
-    lower, upper = own.estimate + max(own.se, se) * special.stdtrit(own.df or np.inf, tails)
+    lower, upper = test.estimate + max(test.se, se) * special.stdtrit(test.df or np.inf, tails)
     return np.array([np.minimum(pivotal[0], lower), np.maximum(pivotal[1], upper)])
 
 
 def chi_square(estimate: float, ordered: Floats, df: float, share: float, tails: Floats) -> Floats:
-    """For a variance v whose estimate is distributed as (v + c) χ² / df − c, cut off at zero.
+    """Return (lower, upper) for a variance v whose estimate is (v + c) χ² / df − c, or else 0.
 
-    c stands for the noise in each group's effect, so the replicates' spread tells v + c. `share`
-    is the part of the figure that rests on so few df, and so the least that v + c can be.
+    c stands for the noise in each group's effect, so the replicates' spread tells v + c. `share` is
+    the part of the figure that rests on so few df, and so the least that v + c can be.
     """
     if ordered.size < 2 or not np.isfinite(ordered[-1] + estimate):
         return _UNDEFINED
-    mean, (low, high) = ordered.mean(), _quantiles(ordered, np.array([2.0 * tails[0], 0.95]))
+    mean = ordered.mean()
+    (low, high) = _quantiles(ordered, np.array([2.0 * tails[0], 0.95]))
     # Zeros narrow the standard deviation, but leave the upper tail as it is.
     by_tail = (high - estimate) / max(special.chdtri(df, 0.05) / df - 1.0, 1e-9)
     scale = max(ordered.std(ddof=1) * (df / 2.0) ** 0.5, by_tail)
@@ -64,14 +72,18 @@ def chi_square(estimate: float, ordered: Floats, df: float, share: float, tails:
 
 
 def expanded(ordered: Floats, df: float, tails: Floats) -> Floats:
-    """The percentiles that would give Student's interval for the mean of df + 1 normal values."""
+    """Return the expanded percentile interval, as (lower, upper).
+
+    Its percentiles would give Student's interval for the mean of df + 1 normal values.
+    """
     return _quantiles(ordered, special.ndtr(special.stdtrit(df, tails) * (1.0 + 1.0 / df) ** 0.5))
 
 
 def bca(estimate: float, ordered: Floats, jackknife: Floats, tails: Floats) -> Floats:
-    """Percentiles at Φ(z₀ + (z₀ + z) / (1 − a(z₀ + z))), for the normal quantiles z of `tails`.
+    """Return the bias-corrected and accelerated (BCa) interval, as (lower, upper).
 
-    z₀ is the normal score of the estimate's rank, and a a sixth of the jackknife's skewness.
+    Its percentiles are Φ(z₀ + (z₀ + z) / (1 − a(z₀ + z))), for the normal quantiles z of `tails`.
+    z₀ is the normal score of the estimate's rank, and a is a sixth of the jackknife's skewness.
     """
     if ordered.size < 2 or not ordered[0] <= estimate <= ordered[-1]:
         return _UNDEFINED
@@ -87,14 +99,15 @@ def bca(estimate: float, ordered: Floats, jackknife: Floats, tails: Floats) -> F
 
 def _acceleration(jackknife: Floats) -> float:
     values = jackknife[np.isfinite(jackknife)]
-    if values.size < 3 or not (span := np.ptp(values)):
+    span = np.ptp(values) if values.size >= 3 else 0.0
+    if not span:
         return 0.0
     influence = (values.mean() - values) / span
     return float((influence**3).sum() / (6.0 * influence.dot(influence) ** 1.5))
 
 
 def _quantiles(ordered: Floats, shares: Floats) -> Floats:
-    """The (R + 1)·p-th of R values, at which a pivot's interval is exact."""
+    """Return the (R + 1)·p-th of R values, at which a pivot's interval is exact."""
     if ordered.size < 2:
         return _UNDEFINED
     return np.interp(shares * (ordered.size + 1) - 1.0, np.arange(ordered.size), ordered)

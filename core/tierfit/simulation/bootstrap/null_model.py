@@ -23,7 +23,7 @@ _TIE = 1e-6
 
 
 class NullTest:
-    """Raises `InputError` unless the formula is a special case of the fit's."""
+    """The test against a null formula, which must be a special case of the fit's."""
 
     def __init__(self, fitted: Fitted, formula: str) -> None:
         designs = [_null_design(fitted, formula), fitted.design]
@@ -35,10 +35,14 @@ class NullTest:
         observed = likelihood_ratio(self.small, self.large)
         if isinstance(observed, str):
             raise InputError(f"There is no test against '{formula}': {observed}.")
-        self.observed, self.sampler = observed, OutcomeSampler(self.small, "parametric")
+        self.observed = observed
+        self.sampler = OutcomeSampler(self.small, "parametric")
 
     def statistics(self, generators: Callable[[], Sequence[Generator]]) -> Floats:
-        """NaN where either fit fails. Outcomes are drawn again for each model, and never stored."""
+        """Return the likelihood-ratio statistic for each generator, or NaN where either fit fails.
+
+        The outcomes are drawn again for each model, so that they never have to be stored.
+        """
         small, large = (
             refit(fit.design, fit.estimates, self.sampler.draw(generators()), errors=False)
             for fit in (self.small, self.large)
@@ -47,7 +51,9 @@ class NullTest:
         return np.where(small.converged & large.converged, gains, np.nan)
 
     def result(self, statistics: Floats) -> BootstrapTest:
-        usable, observed = statistics[np.isfinite(statistics)], self.observed
+        """Return the test. Its p-value is (1 + r) / (1 + R), if r of R statistics are as large."""
+        usable = statistics[np.isfinite(statistics)]
+        observed = self.observed
         share = (1 + np.count_nonzero(usable >= observed.statistic - _TIE)) / (1 + usable.size)
         return BootstrapTest(
             null_formula=self.small.design.spec.formula,
@@ -61,14 +67,17 @@ class NullTest:
 
 
 def _null_design(fitted: Fitted, formula: str) -> Design:
-    """On the fit's own rows, though the smaller model may have fewer missing values."""
-    own = fitted.design
-    table = fitted.table if own.rows is None else fitted.table.iloc[own.rows]
-    design = build_design(table, own.spec.model_copy(update={"formula": formula}))
-    pairs = (design.outcome.values, own.outcome.values), (design.outcome.trials, own.outcome.trials)
+    """Return the null model's design on the fit's own rows, though it could use more."""
+    full = fitted.design
+    table = fitted.table if full.rows is None else fitted.table.iloc[full.rows]
+    design = build_design(table, full.spec.model_copy(update={"formula": formula}))
+    pairs = (
+        (design.outcome.values, full.outcome.values),
+        (design.outcome.trials, full.outcome.trials),
+    )
     if not all(np.array_equal(np.asarray(a), np.asarray(b)) for a, b in pairs):
         raise InputError(
             f"The null formula '{formula}' must have the model's own outcome, "
-            f"'{own.outcome.name}', and no missing value in the rows that the model uses."
+            f"'{full.outcome.name}', and no missing value in the rows that the model uses."
         )
     return design

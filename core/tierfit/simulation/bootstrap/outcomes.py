@@ -18,15 +18,22 @@ from tierfit.simulation.bootstrap.cases import Units
 _BLOCK = 2**15
 # Mammen's two-point distribution, whose first three moments are 0, 1 and 1.
 _ROOT_5 = 5.0**0.5
-_WILD_LOW, _WILD_HIGH, _WILD_CHANCE = (1 - _ROOT_5) / 2, (1 + _ROOT_5) / 2, (5 + _ROOT_5) / 10
+_WILD_LOW = (1 - _ROOT_5) / 2
+_WILD_HIGH = (1 + _ROOT_5) / 2
+_WILD_CHANCE = (5 + _ROOT_5) / 10
 _NEGLIGIBLE = 1e-10
 
 
 class OutcomeSampler:
-    """Arithmetic across replicates is elementwise only, so that a block's size never shows."""
+    """Draws outcomes for any kind of bootstrap but `case`.
+
+    Arithmetic across replicates is elementwise only, so that a block's size never shows.
+    """
 
     def __init__(self, fitted: Fitted, kind: Kind) -> None:
-        self.design, self.estimates, self.kind = fitted.design, fitted.estimates, kind
+        self.design = fitted.design
+        self.estimates = fitted.estimates
+        self.kind = kind
         self.parameters = parameters = Parameters(fitted)
         self.fixed_part = linear_predictor(self.design, self.estimates)
         self.converts = [parameters.random.to_original(level) for level in parameters.levels]
@@ -38,14 +45,15 @@ class OutcomeSampler:
         self.pools = [self._reflated(k) for k in range(len(self.factors)) if resamples_groups]
 
     def draw(self, generators: Sequence[Generator]) -> Iterator[Floats]:
-        """One outcome from each generator, coded as the design's own."""
+        """Yield an outcome of shape (n_obs,) from each generator, coded as the design's own."""
         step = max(1, _BLOCK // self.fixed_part.size)
         block = self._wild if self.kind == "wild" else self._from_the_model
         for start in range(0, len(generators), step):
             yield from block(generators[start : start + step])
 
     def _from_the_model(self, generators: Sequence[Generator]) -> Floats | list[Floats]:
-        design, parameters = self.design, self.parameters
+        design = self.design
+        parameters = self.parameters
         eta = np.repeat(self.fixed_part[None], len(generators), axis=0)
         for level, grouping in enumerate(design.groupings):
             effects = self._effects(level, generators)
@@ -62,7 +70,8 @@ class OutcomeSampler:
         return [self._from_the_family(e, g) for e, g in zip(eta, generators, strict=True)]
 
     def _from_the_family(self, eta: Floats, generator: Generator) -> Floats:
-        parameters, trials = self.parameters, self.design.outcome.trials
+        parameters = self.parameters
+        trials = self.design.outcome.trials
         try:
             return parameters.distribution.draw(eta, parameters.shape, trials, generator)
         except ValueError:
@@ -71,7 +80,7 @@ class OutcomeSampler:
             return np.zeros(self.design.n_obs)
 
     def _effects(self, level: int, generators: Sequence[Generator]) -> Floats:
-        """Of shape (n_replicates, q, n_codes)."""
+        """Draw a grouping's random effects, with shape (n_replicates, q, n_codes)."""
         count = self.design.groupings[level].n_codes
         if self.pools:
             pool = self.pools[level]
@@ -80,18 +89,20 @@ class OutcomeSampler:
         return np.array([root.dot(g.standard_normal((len(root), count))) for g in generators])
 
     def _reflated(self, level: int) -> Floats:
-        """The groups' modes, centred and stretched so that their covariance is the fitted G.
+        """Return the groups' modes, centred and stretched so that their covariance is the fitted G.
 
         They are whitened as spherical effects, by the symmetric root. That moves them least, does
         not depend on the order or units of the terms, and leaves a zero variance at zero.
         """
-        grouping, convert = self.design.groupings[level], self.converts[level]
+        grouping = self.design.groupings[level]
+        convert = self.converts[level]
         modes = self.parameters.effects[level].modes[:, : grouping.n_groups]
         axes, sds, _ = np.linalg.svd(self.factors[level])
         varies = sds > _NEGLIGIBLE * sds[0]
         if not varies.any():
             return np.zeros(modes.shape)
-        axes, sds = axes[:, varies], sds[varies]
+        axes = axes[:, varies]
+        sds = sds[varies]
         spherical = axes.T @ np.linalg.solve(convert, modes) / sds[:, None]
         spherical -= spherical.mean(axis=1, keepdims=True)
         left, spreads, right = np.linalg.svd(spherical, full_matrices=False)
@@ -104,8 +115,9 @@ class OutcomeSampler:
 
     @cached_property
     def row_pool(self) -> Floats:
-        """Observed less expected, for one trial, centred and stretched to the fitted variance."""
-        parameters, outcome = self.parameters, self.design.outcome
+        """The residuals for one trial, (n_obs,), centred and stretched to the fitted variance."""
+        parameters = self.parameters
+        outcome = self.design.outcome
         eta = linear_predictor(self.design, self.estimates, parameters.effects)
         trials = 1.0 if outcome.trials is None else outcome.trials
         residuals = outcome.values / trials - parameters.distribution.mean(eta, parameters.shape)[0]
@@ -115,6 +127,7 @@ class OutcomeSampler:
 
     @cached_property
     def units(self) -> Units:
+        """The independent units, each of which gets one weight in the wild bootstrap."""
         return Units(self.design)
 
     def _wild(self, generators: Sequence[Generator]) -> Floats:
@@ -125,5 +138,8 @@ class OutcomeSampler:
 
 
 def _picks(generators: Sequence[Generator], count: int, size: int) -> Ints:
-    """`count` positions below `size` from each. A call of `integers` costs several times more."""
+    """Draw `count` positions below `size` from each generator, as (n_generators, count).
+
+    A call of `integers` would cost several times more.
+    """
     return (np.array([g.random(count) for g in generators]) * size).astype(np.int64)

@@ -21,20 +21,24 @@ from tierfit.simulation.bootstrap_checks import check_independence, require_conv
 
 
 class Resampler:
-    """Raises `InputError` if the kind, from `kind_for`, does not suit the fit."""
+    """Draws and refits replicates. A kind that does not suit the fit raises `InputError`."""
 
     def __init__(self, fitted: Fitted, kind: Kind) -> None:
         require_convergence(fitted.estimates.converged)
         check_independence(fitted.design, kind)
-        self.fitted, self.kind = fitted, kind
+        self.fitted = fitted
+        self.kind = kind
         self.source = Units(fitted.design) if kind == "case" else OutcomeSampler(fitted, kind)
 
     def refit(self, generators: Sequence[Generator], *, errors: bool) -> Batch:
-        """A replicate from each generator. `errors` asks for its coefficients' standard errors."""
-        design, estimates, source = self.fitted.design, self.fitted.estimates, self.source
+        """Return the refits of one replicate from each generator, with standard errors if asked."""
+        design = self.fitted.design
+        estimates = self.fitted.estimates
+        source = self.source
         if isinstance(source, Units):
             return fit_each(map(source.resample, generators), self.fitted)
-        outcomes, means = source.draw(generators), np.full(len(generators), np.nan)
+        outcomes = source.draw(generators)
+        means = np.full(len(generators), np.nan)
         if source.parameters.noise:
             return fit_each((_with_outcome(design, values) for values in outcomes), self.fitted)
         if design.spec.chosen_link == "log":
@@ -42,13 +46,17 @@ class Resampler:
         return Batch(refit(design, estimates, outcomes, errors=errors), means, design.n_obs)
 
     def inner_errors(self, outer: Generator, inner: Sequence[Generator]) -> Floats | None:
-        """The standard errors of one replicate's figures, from a bootstrap of that replicate."""
+        """Return the standard errors of one replicate's figures, from a bootstrap of it.
+
+        The shape is (n_figures,). It is None if the replicate cannot be fitted or resampled.
+        """
         design = self.fitted.design
         if isinstance(self.source, Units):
             design = self.source.resample(outer)
         else:
             design = _with_outcome(design, next(self.source.draw([outer])))
-        if not (estimates := fit_like(design, self.fitted.estimates)):
+        estimates = fit_like(design, self.fitted.estimates)
+        if not estimates:
             return None
         replicate = replace(self.fitted, design=design, estimates=estimates)
         try:
@@ -59,8 +67,10 @@ class Resampler:
 
 
 def fit_each(designs: Iterable[Design], fitted: Fitted) -> Batch:
-    """Fresh fits, for designs with other rows than the parent, or with a residual structure."""
-    means, sizes, structure = [], [], []
+    """Return fresh fits, for designs with other rows than the fit's or a residual structure."""
+    means = []
+    sizes = []
+    structure = []
     parent = fitted.estimates
     unknown = structure_values(fitted.design, parent, fitted.design) * np.nan
 
@@ -68,9 +78,11 @@ def fit_each(designs: Iterable[Design], fitted: Fitted) -> Batch:
         for design in designs:
             means.append(np.average(design.outcome.values, weights=design.population))
             sizes.append(design.n_obs)
-            found = fit_like(design, parent)
-            structure.append(structure_values(design, found, fitted.design) if found else unknown)
-            yield found
+            estimates = fit_like(design, parent)
+            structure.append(
+                structure_values(design, estimates, fitted.design) if estimates else unknown
+            )
+            yield estimates
 
     return Batch(collect(fits(), parent), np.array(means), np.array(sizes), np.array(structure))
 

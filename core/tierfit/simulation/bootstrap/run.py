@@ -27,9 +27,12 @@ from tierfit.simulation.seeds import fresh_seed, generator
 
 _USUAL = BootstrapRequest()
 # The cells of the random streams.
-_OF_THE_FIT, _OF_THE_NULL = 0, 1
+_OF_THE_FIT = 0
+_OF_THE_NULL = 1
 # Replicates that share the set-up of a refit: about this many rows in all, within these bounds.
-_BATCH_ROWS, _SMALLEST_BATCH, _LARGEST_BATCH = 2**22, 16, 250
+_BATCH_ROWS = 2**22
+_SMALLEST_BATCH = 16
+_LARGEST_BATCH = 250
 
 
 def bootstrap(
@@ -37,8 +40,12 @@ def bootstrap(
     request: BootstrapRequest = _USUAL,
     progress: Callable[[int, int], None] | None = None,
 ) -> BootstrapResult:
-    """All of it, in this process. `progress` is told the replicates done, and their total."""
-    job, chunks = _Job(fitted, _seeded(request)), []
+    """Run a whole bootstrap in this process, and return its result.
+
+    `progress` is told the replicates done, and their total.
+    """
+    job = _Job(fitted, _seeded(request))
+    chunks = []
     for chunk in job.batches(0, request.replicates):
         chunks.append(chunk)
         if progress:
@@ -47,13 +54,14 @@ def bootstrap(
 
 
 def plan(fitted: Fitted, request: BootstrapRequest) -> BootstrapRequest:
-    """The request with its seed, for `run_chunk` and `merge`; `InputError` if it cannot work."""
+    """Return the request with its seed, for `run_chunk` and `merge`, or raise `InputError`."""
     return _Job(fitted, _seeded(request)).request
 
 
 def chunk_size(fitted: Fitted, request: BootstrapRequest, seconds: float = 1.0) -> int:
-    """About as many replicates as take this long here, found by running for a hundredth of it."""
-    job, count = _Job(fitted, request), 1
+    """Return about how many replicates take this long here, by timing a few of them."""
+    job = _Job(fitted, request)
+    count = 1
     while True:
         started = time.perf_counter()
         list(job.batches(0, count))
@@ -64,7 +72,7 @@ def chunk_size(fitted: Fitted, request: BootstrapRequest, seconds: float = 1.0) 
 
 
 def run_chunk(fitted: Fitted, request: BootstrapRequest, start: int, stop: int) -> BootstrapChunk:
-    """The replicates from `start` up to, but without, `stop`, of a planned request."""
+    """Return a planned request's replicates from `start` up to, but without, `stop`."""
     if not 0 <= start < stop <= request.replicates:
         raise ValueError(f"{start} to {stop} is no part of {request.replicates} replicates.")
     return _join(list(_Job(fitted, request).batches(start, stop)))
@@ -73,7 +81,7 @@ def run_chunk(fitted: Fitted, request: BootstrapRequest, start: int, stop: int) 
 def merge(
     fitted: Fitted, request: BootstrapRequest, chunks: Sequence[BootstrapChunk]
 ) -> BootstrapResult:
-    """The chunks may come in any order, and must hold each replicate once."""
+    """Return the result from chunks in any order, which must hold each replicate once."""
     return _Job(fitted, request).merge(chunks)
 
 
@@ -85,7 +93,9 @@ class _Job:
     def __init__(self, fitted: Fitted, request: BootstrapRequest) -> None:
         if request.seed is None:
             raise ValueError("Chunks need a seed in common: use the request that `plan` returns.")
-        self.fitted, self.request, self.seed = fitted, request, request.seed
+        self.fitted = fitted
+        self.request = request
+        self.seed = request.seed
         with serial_blas:
             self.resampler = Resampler(fitted, request.kind_for(fitted.design.spec))
             count = len(own_figures(fitted))
@@ -118,7 +128,8 @@ class _Job:
         nested = self.request.component_interval == "studentised"
         studentise = nested or self.request.interval in ("studentised", "guarded")
         batch = self.resampler.refit(self._generators(_OF_THE_FIT, replicates), errors=studentise)
-        refits, values = batch.refits, figure_values(self.fitted, batch)
+        refits = batch.refits
+        values = figure_values(self.fitted, batch)
         errors = np.empty((0, len(replicates)))
         if studentise and refits.errors is not None:
             errors = refits.errors.T
@@ -146,8 +157,9 @@ class _Job:
         streams = range(self.request.inner_replicates + 1)
         for k, replicate in enumerate(replicates):
             outer, *inner = (generator(self.seed, _OF_THE_FIT, replicate, i) for i in streams)
-            if (found := self.resampler.inner_errors(outer, inner)) is not None:
-                errors[:, k] = found
+            inner_errors = self.resampler.inner_errors(outer, inner)
+            if inner_errors is not None:
+                errors[:, k] = inner_errors
         return errors
 
 

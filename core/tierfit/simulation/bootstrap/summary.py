@@ -47,9 +47,11 @@ _KIND_NOTES = {
 def summarise(
     fitted: Fitted, request: BootstrapRequest, whole: BootstrapChunk, test: BootstrapTest | None
 ) -> BootstrapResult:
+    """Return a bootstrap's result, from one chunk that holds all its replicates."""
     figures = own_figures(fitted)
-    found = list(_estimates(fitted, request, figures, whole))
-    names, columns = [figure.term for figure in figures], list(whole.values)
+    estimates = list(_estimates(fitted, request, figures, whole))
+    names = [figure.term for figure in figures]
+    columns = list(whole.values)
     names += [f"se({name})" for name in names[: len(whole.errors)]]
     columns += whole.errors
     if test:
@@ -57,7 +59,7 @@ def summarise(
         columns.append(whole.likelihood_ratios)
 
     def of(*quantities: Quantity) -> list[BootstrapEstimate]:
-        return [each for each in found if each.quantity in quantities]
+        return [estimate for estimate in estimates if estimate.quantity in quantities]
 
     n_failed = whole.converged.count(False)
     with_ratios = {ratio.term for ratio in fitted.result.ratios}
@@ -74,7 +76,7 @@ def summarise(
         fixed=of("coefficient"),
         thresholds=of("threshold"),
         ratios=ratios([figure for figure in of("coefficient") if figure.term in with_ratios]),
-        random=list(_matrices(fitted, figures, found)),
+        random=list(_matrices(fitted, figures, estimates)),
         components=of(
             "variance",
             "covariance",
@@ -88,7 +90,7 @@ def summarise(
         draws=Replicates(
             converged=whole.converged, singular=whole.singular, names=names, columns=columns
         ),
-        notes=list(_notes(fitted, request, found, n_failed)),
+        notes=list(_notes(fitted, request, estimates, n_failed)),
     )
 
 
@@ -106,8 +108,10 @@ def _estimates(
     tests = [*fitted.result.thresholds, *fitted.result.fixed]
     few_groups = FewGroups(fitted)
     for k, figure in enumerate(figures):
-        estimate, draws = float(figure.values[0]), np.array(whole.values[k], float)
-        ordered, is_coefficient = np.sort(draws[np.isfinite(draws)]), k < model_errors.size
+        estimate = float(figure.values[0])
+        draws = np.array(whole.values[k], float)
+        ordered = np.sort(draws[np.isfinite(draws)])
+        is_coefficient = k < model_errors.size
         mean, se = (ordered.mean(), ordered.std(ddof=1)) if ordered.size > 1 else (np.nan, np.nan)
         bias = float(without_noise(mean - estimate, se))
         ends = plain_intervals(estimate, ordered, tails)
@@ -116,8 +120,11 @@ def _estimates(
         if jackknife is not None:
             ends["bca"] = bca(estimate, ordered, jackknife[k], tails)
         if k < len(whole.errors):
-            own, errors = model_errors[k] if is_coefficient else se, whole.errors[k]
-            ends["studentised"] = studentised(estimate, own, draws, np.array(errors, float), tails)
+            scale = model_errors[k] if is_coefficient else se
+            errors = whole.errors[k]
+            ends["studentised"] = studentised(
+                estimate, scale, draws, np.array(errors, float), tails
+            )
             if is_coefficient:
                 ends["guarded"] = guarded(ends["studentised"], tests[k], se, tails)
         intervals = {name: _interval(pair, figure.quantity) for name, pair in ends.items()}
@@ -146,21 +153,21 @@ def _number(value: float) -> float | None:
 
 
 def _matrices(
-    fitted: Fitted, figures: Sequence[Figure], found: Sequence[BootstrapEstimate]
+    fitted: Fitted, figures: Sequence[Figure], estimates: Sequence[BootstrapEstimate]
 ) -> Iterator[BootstrapRandomEffects]:
-    entries = {figure.entry: each for figure, each in zip(figures, found, strict=True)}
+    entries = {figure.entry: estimate for figure, estimate in zip(figures, estimates, strict=True)}
     for level, effects in enumerate(fitted.result.random):
         places = range(len(effects.terms))
         rows = [[entries.get((level, min(i, j), max(i, j))) for j in places] for i in places]
         matrices: dict[str, list[Column]] = {
-            key: [[getattr(each, key, None) for each in row] for row in rows]
+            key: [[getattr(estimate, key, None) for estimate in row] for row in rows]
             for key in ("se", "lower", "upper")
         }
         yield BootstrapRandomEffects(**dict(effects), **matrices)
 
 
 def _notes(
-    fitted: Fitted, request: BootstrapRequest, found: Sequence[BootstrapEstimate], n_failed: int
+    fitted: Fitted, request: BootstrapRequest, estimates: Sequence[BootstrapEstimate], n_failed: int
 ) -> Iterator[Note]:
     if n_failed:
         yield Note(
@@ -177,7 +184,7 @@ def _notes(
             message=f"An interval at this level needs at least {needed:,} usable replicates. "
             "These end at the most extreme one, and are too short.",
         )
-    if undefined := [each.term for each in found if each.lower is None]:
+    if undefined := [estimate.term for estimate in estimates if estimate.lower is None]:
         yield Note(
             code="no_bootstrap_interval",
             message=f"No interval for {listed(undefined)}: the figure is undefined in the fit or "
