@@ -31,7 +31,7 @@ class Batch:
     result: BatchResult
 
     def plot(self, name: str = "forest") -> Plot:
-        """A forest plot. Further terms and outcomes are in `forest-2` and so on."""
+        """Return a forest plot. Further terms and outcomes are in `forest-2` and so on."""
         return find_plot(self.result, name)
 
     def export(self, path: str | PathLike[str]) -> None:

@@ -27,66 +27,79 @@ def batch_heading(result: BatchResult) -> Heading:
 
 
 def batch_title(result: BatchResult) -> str:
-    several = [f"{len(result.outcomes):,} outcomes"] * (len(result.outcomes) > 1)
-    each = [] if result.by is None else [f"each {result.by}"]
-    return f"One model for {' and '.join(each + several) or result.outcomes[0]}"
+    """Return a title such as "One model for each country and 3 outcomes"."""
+    subjects = []
+    if result.by is not None:
+        subjects.append(f"each {result.by}")
+    if len(result.outcomes) > 1:
+        subjects.append(f"{len(result.outcomes):,} outcomes")
+    return f"One model for {' and '.join(subjects) or result.outcomes[0]}"
 
 
 def _facts(result: BatchResult) -> list[tuple[str, str]]:
-    fitted = [fit.result for fit in result.fits if fit.result]
-    facts = [("Formula", result.formula), *(("Model", heading(own).title) for own in fitted)]
-    for own in fitted:
-        facts += [fact for fact in heading(own).facts if fact[0] not in _OF_ONE_FIT]
+    headings = [heading(fit.result) for fit in result.fits if fit.result]
+    facts = [("Formula", result.formula), *(("Model", head.title) for head in headings)]
+    for head in headings:
+        facts += [fact for fact in head.facts if fact[0] not in _OF_ONE_FIT]
     return list(dict.fromkeys(facts))
 
 
 def batch_tables(result: BatchResult) -> list[Table]:
-    """Every coefficient of every fit, and then one row a fit."""
+    """Return a table of every fit's coefficients, and a table with one row for each fit."""
     return [without_empty_columns(table) for table in (_estimates(result), _models(result))]
 
 
 def _labels(result: BatchResult, subgroup: str | None, outcome: str) -> list[str]:
-    shows_outcome = len(result.outcomes) > 1 or subgroup is None
-    return [outcome] * shows_outcome + ([] if subgroup is None else [subgroup])
+    if subgroup is None:
+        return [outcome]
+    return [outcome, subgroup] if len(result.outcomes) > 1 else [subgroup]
 
 
 def _estimates(result: BatchResult) -> Table:
-    header, rows = [*_labels(result, result.by, "Outcome"), "Term"], []
+    header = [*_labels(result, result.by, "Outcome"), "Term"]
+    rows = []
     for fit in result.fits:
         labels = _labels(result, fit.subgroup, fit.outcome)
-        if (own := fit.result) is None:
+        fitted = fit.result
+        if fitted is None:
             rows.append([*labels, "(not fitted)", *[UNDEFINED] * len(_FIGURES)])
             continue
-        fmi, mark = fmi_cells(own), "" if own.converged else " (not converged)"
-        for each in (*own.fixed, *own.thresholds):
-            rows.append([*labels, each.term + mark, *_figures(each), fmi.get(each.term, UNDEFINED)])
-        for label, coefficient in labelled_coefficients(own).items():
+        fmi = fmi_cells(fitted)
+        mark = "" if fitted.converged else " (not converged)"
+        for row in (*fitted.fixed, *fitted.thresholds):
+            rows.append([*labels, row.term + mark, *_figures(row), fmi.get(row.term, UNDEFINED)])
+        for label, coefficient in labelled_coefficients(fitted).items():
             rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])
-        for report in structure_reports(own):
+        for report in structure_reports(fitted):
             for label, coefficient in report.batch_coefficients().items():
                 rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])
     return Table("Estimates", [*header, *_FIGURES], rows, len(header))
 
 
-def _figures(each: Coefficient) -> list[str]:
-    estimate, *limits = (as_precise_as(x, each.se) for x in (each.estimate, each.lower, each.upper))
-    test = [degrees_of_freedom(each.df), p_value(each.p_value)]
-    return [estimate, significant(each.se), *test, *limits]
+def _figures(row: Coefficient) -> list[str]:
+    return [
+        as_precise_as(row.estimate, row.se),
+        significant(row.se),
+        degrees_of_freedom(row.df),
+        p_value(row.p_value),
+        as_precise_as(row.lower, row.se),
+        as_precise_as(row.upper, row.se),
+    ]
 
 
 def _models(result: BatchResult) -> Table:
     labels = _labels(result, result.by, "Outcome")
     cells = [_model_cells(fit.result, fit.left_out) if fit.result else {} for fit in result.fits]
-    names = list(dict.fromkeys(name for own in cells for name in own))
-    if not any(own.get("Rows left out", "0") != "0" for own in cells):
+    names = list(dict.fromkeys(name for by_name in cells for name in by_name))
+    if not any(by_name.get("Rows left out", "0") != "0" for by_name in cells):
         names = [name for name in names if not name.startswith(_LEFT_OUT)]
     rows = [
         [
             *_labels(result, fit.subgroup, fit.outcome),
-            *(own.get(name, UNDEFINED) for name in names),
+            *(by_name.get(name, UNDEFINED) for name in names),
             _remark(fit),
         ]
-        for fit, own in zip(result.fits, cells, strict=True)
+        for fit, by_name in zip(result.fits, cells, strict=True)
     ]
     return Table("Models", [*labels, *names, "Remark"], rows, len(labels))
 
@@ -116,4 +129,4 @@ def _model_cells(result: FitResult, left_out: LeftOut | None) -> dict[str, str]:
 def _remark(fit: BatchFit) -> str:
     if fit.result is None:
         return fit.error or ""
-    return heading(fit.result).warning or "Singular fit." * fit.result.singular
+    return heading(fit.result).warning or ("Singular fit." if fit.result.singular else "")

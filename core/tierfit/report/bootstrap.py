@@ -53,7 +53,8 @@ def describe_bootstrap(result: BootstrapResult) -> str:
     sentence = (
         f"From a {result.kind} bootstrap with {result.replicates:,} replicates (seed {result.seed})"
     )
-    if not (model := result.model):
+    model = result.model
+    if not model:
         return f"{sentence}."
     details = [model_name(model.family, model.link, model.method)]
     if model.event is not None:
@@ -86,7 +87,7 @@ def _ratios(result: BootstrapResult) -> list[Table]:
 
 
 def replicate_table(result: BootstrapResult) -> "pd.DataFrame":
-    """One row a replicate, numbered from 1. A failed one has no figures."""
+    """Return a row for each replicate, numbered from 1. A failed one has no figures."""
     import pandas as pd  # the other tables are drawn without it
 
     draws = result.draws
@@ -99,8 +100,13 @@ def replicate_table(result: BootstrapResult) -> "pd.DataFrame":
     return pd.concat([pd.DataFrame(status), figures], axis=1)
 
 
-def estimate_name(each: BootstrapEstimate) -> str:
-    return _MEASURES.get(each.term, each.term) if each.quantity == "measure" else each.term
+def estimate_name(estimate: BootstrapEstimate) -> str:
+    """Return the label of a bootstrapped figure in tables and plots."""
+    return (
+        _MEASURES.get(estimate.term, estimate.term)
+        if estimate.quantity == "measure"
+        else estimate.term
+    )
 
 
 def _table(
@@ -108,14 +114,14 @@ def _table(
 ) -> Table:
     rows = [
         [
-            estimate_name(each),
-            as_precise_as(each.estimate, each.se),
-            significant(each.bias, 2),
-            significant(each.se),
-            as_precise_as(each.lower, each.se),
-            as_precise_as(each.upper, each.se),
+            estimate_name(row),
+            as_precise_as(row.estimate, row.se),
+            significant(row.bias, 2),
+            significant(row.se),
+            as_precise_as(row.lower, row.se),
+            as_precise_as(row.upper, row.se),
         ]
-        for each in estimates
+        for row in estimates
     ]
     title += f" ({interval_name(interval, level)} intervals)"
     return Table(title, ["Term", "Estimate", "Bias", "SE", "Lower", "Upper"], rows)

@@ -20,6 +20,7 @@ from tierfit.schemas.comparisons import ComparedModel, ComparisonResult
 
 
 def comparison_tables(result: ComparisonResult) -> list[Table]:
+    """Return the tables of the models, the tests between them, and their figures side by side."""
     models = result.models
     tests = [
         [models[test.larger].name, models[test.smaller].name, *chi_square_cells(test)]
@@ -67,7 +68,7 @@ def _across(
     models: Sequence[ComparedModel],
     cells: Callable[[ComparedModel], dict[str, str]],
 ) -> Table:
-    """One column a model, and a row for whatever any of them has."""
+    """Return a table with a column for each model, and a row for whatever any of them has."""
     columns = [cells(model) for model in models]
     labels = dict.fromkeys(label for column in columns for label in column)
     rows = [[label, *(column.get(label, "") for column in columns)] for label in labels]
@@ -75,8 +76,8 @@ def _across(
     return Table(title, [kind, *(model.name for model in models)], shown)
 
 
-def _with_error(each: WithError) -> str:
-    return f"{as_precise_as(each.estimate, each.se)} ({significant(each.se, 3)})"
+def _with_error(figure: WithError) -> str:
+    return f"{as_precise_as(figure.estimate, figure.se)} ({significant(figure.se, 3)})"
 
 
 def _coefficients(model: ComparedModel) -> dict[str, str]:

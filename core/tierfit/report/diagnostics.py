@@ -17,13 +17,15 @@ _EXTREMES = 10
 
 
 def residuals_tables(result: ResidualsResult) -> list[Table]:
+    """Return a table of the residuals' quartiles at each level, and one of the largest."""
     unlabelled: list[str] = []
     columns = [("Rows", "quantile residual", result.quantile, unlabelled)] + [
         (level.group, f"{effect.term}, standardised", effect.standardised, level.labels)
         for level in result.levels
         for effect in level.effects
     ]
-    spreads, extremes = [], []
+    spreads = []
+    extremes = []
     for level, kind, column, labels in columns:
         values = np.array(column, float)
         if np.count_nonzero(~np.isnan(values)) > 1:
@@ -41,9 +43,10 @@ def residuals_tables(result: ResidualsResult) -> list[Table]:
 
 
 def influence_tables(result: InfluenceResult) -> list[Table]:
+    """Return the table of the groups with the largest Cook's distances."""
     rows = []
     for index in _largest(np.array(result.cooks_distance, float), _EXTREMES):
-        shifts = {each.term: (each.change[index] or 0.0) / each.se for each in result.coefficients}
+        shifts = {row.term: (row.change[index] or 0.0) / row.se for row in result.coefficients}
         term, shift = max(shifts.items(), key=lambda pair: abs(pair[1]))
         distance = significant(result.cooks_distance[index], 3)
         rows.append(
@@ -54,13 +57,16 @@ def influence_tables(result: InfluenceResult) -> list[Table]:
 
 
 def collinearity_tables(result: CollinearityResult) -> list[Table]:
+    """Return the table of variance inflation factors."""
     rows = [
-        [t.term, str(t.df), decimals(t.gvif, 2), decimals(t.se_factor, 2)] for t in result.terms
+        [row.term, str(row.df), decimals(row.gvif, 2), decimals(row.se_factor, 2)]
+        for row in result.terms
     ]
     return [Table("Collinearity", ["Term", "df", "GVIF", "Factor on the SE"], rows)]
 
 
 def overdispersion_tables(result: OverdispersionResult) -> list[Table]:
+    """Return the table of Pearson's ratio and the likelihood-ratio test."""
     rows = [
         ["Pearson χ²", decimals(result.pearson, 2)],
         ["Residual df", decimals(result.df, 1)],
@@ -75,6 +81,7 @@ def overdispersion_tables(result: OverdispersionResult) -> list[Table]:
 
 
 def proportional_odds_tables(result: ProportionalOddsResult) -> list[Table]:
+    """Return the table of score tests, with the overall one first."""
     rows = [
         [test.term, decimals(test.statistic, 2), str(test.df), p_value(test.p_value)]
         for test in (result.overall, *result.terms)
@@ -84,7 +91,7 @@ def proportional_odds_tables(result: ProportionalOddsResult) -> list[Table]:
 
 
 def _largest(values: Floats, count: int) -> list[int]:
-    """The places of those furthest from zero; of equal ones, the last first."""
+    """Return the positions of the values furthest from zero. Of equal ones, the last is first."""
     places = np.flatnonzero(~np.isnan(values))
     if places.size > count:
         sizes = np.abs(values[places])

@@ -40,11 +40,14 @@ class _Coefficient:
     term: str | None = None
 
     def reach(self, path: Iterable[Product]) -> "_Coefficient":
-        found = self
+        """Return the coefficient at the end of a path, adding any on the way that is missing."""
+        coefficient = self
         for product in path:
-            same = next((known for known in found.parts if set(known) == set(product)), product)
-            found = found.parts.setdefault(same, _Coefficient())
-        return found
+            same = next(
+                (known for known in coefficient.parts if set(known) == set(product)), product
+            )
+            coefficient = coefficient.parts.setdefault(same, _Coefficient())
+        return coefficient
 
 
 def model_equations(design: Design | Sequence[Design]) -> list[Level]:
@@ -56,11 +59,11 @@ def model_equations(design: Design | Sequence[Design]) -> list[Level]:
 
 
 def equations_as_latex(levels: Sequence[Level]) -> str:
-    """Needs amsmath. Each equation is a paragraph, so that a long one breaks."""
+    """Return LaTeX that needs amsmath. Each equation is a paragraph, so that a long one breaks."""
     lines = []
     for level in levels:
         lines.append(rf"\noindent\textbf{{{escaped(level.title)}}}\par")
-        lines += [f"${each.latex}$\\par" for each in (*level.equations, *level.distributions)]
+        lines += [f"${line.latex}$\\par" for line in (*level.equations, *level.distributions)]
     return "\n".join(lines) + "\n"
 
 
@@ -81,9 +84,11 @@ class _Writer:
         self._formula = read_formula(design.spec.formula)
         self._predictors = all_predictors(self._formula, design.spec)
         upwards = list(design.groupings)[::-1]
-        self._tiers = [[each] for each in upwards] if design.nested or not upwards else [upwards]
-        self._index = {each.name: _INDICES[k] for k, each in enumerate(upwards)}
-        self._letter = {each.name: _EFFECTS[k] for k, each in enumerate(design.groupings)}
+        self._tiers = [upwards]
+        if design.nested or not upwards:
+            self._tiers = [[grouping] for grouping in upwards]
+        self._index = {grouping.name: _INDICES[k] for k, grouping in enumerate(upwards)}
+        self._letter = {grouping.name: _EFFECTS[k] for k, grouping in enumerate(design.groupings)}
         self._per_category = "(c)" if design.family.has_predictor_per_category else ""
         self._homes: dict[str, tuple[int, str]] = {}
         self._symbols: dict[tuple[str, int], Token] = {}
@@ -103,27 +108,34 @@ class _Writer:
         levels = []
         due: list[tuple[tuple[int, ...], _Coefficient]] = [((), self._root)]
         for level in range(len(self._tiers) + 1):
-            sums = [self._sum(level, numbers, each) for numbers, each in due]
+            sums = [self._sum(level, numbers, coefficient) for numbers, coefficient in due]
             if level == 0:
                 equations, distributions = self._row_equations(sums[0])
                 title = "Level 1: rows" if self._tiers else "Rows"
             else:
                 equations = [
-                    equation(self._coefficient(level - 1, numbers, each), " = ", right)
-                    for (numbers, each), right in zip(due, sums, strict=True)
+                    equation(self._coefficient(level - 1, numbers, coefficient), " = ", right)
+                    for (numbers, coefficient), right in zip(due, sums, strict=True)
                 ]
                 tier = self._tiers[level - 1]
-                distributions = [line for each in tier for line in self._distributions(each)]
-                names = (f"{each.name} ({self._index[each.name]})" for each in tier)
+                distributions = [
+                    line for grouping in tier for line in self._distributions(grouping)
+                ]
+                names = (f"{grouping.name} ({self._index[grouping.name]})" for grouping in tier)
                 title = f"Level {level + 1}: {' × '.join(names)}"
             levels.append(Level(title, equations, distributions))
-            due = [((*n, k), part) for n, each in due for k, _, part in self._numbered(each)]
+            above = []
+            for numbers, coefficient in due:
+                above += [((*numbers, k), part) for k, _, part in self._numbered(coefficient)]
+            due = above
         return levels
 
     def _indices(self, level: int) -> str:
-        """Of what varies at a level: the rows are 0."""
-        above = self._tiers[max(level - 1, 0) :]
-        return "i" * (level == 0) + "".join(self._index[g.name] for tier in above for g in tier)
+        """Return the subscript of what varies at a level, such as "ij". The rows are level 0."""
+        indices = "i" if level == 0 else ""
+        for tier in self._tiers[max(level - 1, 0) :]:
+            indices += "".join(self._index[grouping.name] for grouping in tier)
+        return indices
 
     def _versions(self, grouping: Grouping) -> list[Grouping]:
         """Return the grouping as each of the designs has it."""
@@ -146,8 +158,9 @@ class _Writer:
             ]
 
     def _labels(self, name: str, parts: Mapping[str, Floats]) -> list[str]:
-        """A column's name cut into its parts' names, which may themselves hold colons."""
-        labels, rest = [], f"{name}:"
+        """Return a column's name cut into its parts' names, which may themselves hold colons."""
+        labels = []
+        rest = f"{name}:"
         for key in parts:
             spellings = [
                 node.label
@@ -172,9 +185,10 @@ class _Writer:
 
     @staticmethod
     def _numbered(whole: _Coefficient) -> Iterator[tuple[int, Product, _Coefficient]]:
-        """The intercept is number 0, whether or not there is one."""
+        """Yield a coefficient's parts with their numbers. Number 0 is kept for the intercept."""
         products = sorted(whole.parts, key=bool)
-        for number, product in enumerate(products, int(() not in whole.parts)):
+        first = 0 if () in whole.parts else 1
+        for number, product in enumerate(products, first):
             yield number, product, whole.parts[product]
 
     def _coefficient(self, level: int, numbers: Sequence[int], which: _Coefficient) -> Token:
@@ -193,19 +207,22 @@ class _Writer:
         ]
         for grouping, k, factors in whole.effects:
             # A slope of something constant within the groups shares its equation with an intercept.
-            own = (*numbers, k) if factors else numbers
-            subscript = _digits(own, self._subscript(grouping, level))
+            effect_numbers = (*numbers, k) if factors else numbers
+            subscript = _digits(effect_numbers, self._subscript(grouping, level))
             effect = Token("symbol", self._letter[grouping.name], subscript, self._per_category)
             self._symbols[grouping.name, k] = effect
             terms.append(self._times(effect, factors))
         return _joined(" + ", terms)
 
     def _row_equations(self, predictor: list[Token]) -> tuple[list[Equation], list[Equation]]:
-        design, rows = self._design, self._indices(0)
-        family, link = design.family, design.spec.chosen_link
+        design = self._design
+        rows = self._indices(0)
+        family = design.family
+        link = design.spec.chosen_link
         offsets = [[Token("name", node.label, rows)] for node in self._formula.offsets]
         right = _joined(" + ", [run for run in (predictor, *offsets) if run])
-        y, c = Token("name", design.outcome.name, rows), Token("symbol", "c")
+        y = Token("name", design.outcome.name, rows)
+        c = Token("symbol", "c")
         categories = [Token("name", label) for label in design.outcome.categories or ()]
         if family.is_linear:
             error = Token("symbol", "e", rows)
@@ -233,7 +250,7 @@ class _Writer:
                 versions = [version.predictor(name).columns for version in self._designs]
                 part = self._one_sided(versions)
                 equations.append(equation(parts[name].link, "(", parameter, ") = ", part))
-        law = equation(family.notation, "(", _joined(", ", [[each] for each in arguments]), ")")
+        law = equation(family.notation, "(", _joined(", ", [[token] for token in arguments]), ")")
         return equations, [equation(y, " ∼ ", law.tokens)]
 
     def _residual_structure(self, error: Token, variance: Token) -> Iterator[Equation]:

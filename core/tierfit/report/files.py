@@ -7,6 +7,7 @@ from tierfit.errors import InputError
 
 
 def write_file(path: str | PathLike[str], content: bytes) -> None:
+    """Write the bytes to a file, or raise `InputError` with the reason why not."""
     try:
         Path(path).write_bytes(content)
     except OSError as error:

@@ -21,7 +21,7 @@ from tierfit.result import Coefficient, Component, FitResult, Ratio
 
 
 def result_tables(result: FitResult) -> list[Table]:
-    """The tables of a fit in reading order, without those that have no rows."""
+    """Return the tables of a fit in reading order, without those that have no rows."""
     tables = [
         _with_fmi(coefficient_table("Fixed effects", "Term", result.fixed), result),
         _with_fmi(coefficient_table("Thresholds", "Threshold", result.thresholds), result),
@@ -40,34 +40,37 @@ def result_tables(result: FitResult) -> list[Table]:
 
 
 def coefficient_table(title: str, kind: str, coefficients: Sequence[Coefficient]) -> Table:
+    """Return a table of estimates, tests and intervals. `kind` heads its first column."""
     uses_t = any(coefficient.df is not None for coefficient in coefficients)
     test = ["df", "t"] if uses_t else ["z"]
     rows = [
         [
-            each.term,
-            as_precise_as(each.estimate, each.se),
-            significant(each.se),
-            *([degrees_of_freedom(each.df)] if uses_t else []),
-            decimals(each.statistic, 2),
-            p_value(each.p_value),
-            as_precise_as(each.lower, each.se),
-            as_precise_as(each.upper, each.se),
+            row.term,
+            as_precise_as(row.estimate, row.se),
+            significant(row.se),
+            *([degrees_of_freedom(row.df)] if uses_t else []),
+            decimals(row.statistic, 2),
+            p_value(row.p_value),
+            as_precise_as(row.lower, row.se),
+            as_precise_as(row.upper, row.se),
         ]
-        for each in coefficients
+        for row in coefficients
     ]
     return Table(title, [kind, "Estimate", "SE", *test, "p", "95% lower", "95% upper"], rows)
 
 
 def fmi_cells(result: FitResult) -> dict[str, str]:
-    """Each pooled coefficient's fraction of missing information, by its term."""
+    """Return each pooled coefficient's fraction of missing information as text, by its term."""
     shares = result.pooling.coefficients if result.pooling else ()
-    return {each.term: decimals(each.fmi, 3) for each in shares}
+    return {share.term: decimals(share.fmi, 3) for share in shares}
 
 
 def _with_fmi(table: Table, result: FitResult) -> Table:
-    if not (cells := fmi_cells(result)):
+    cells = fmi_cells(result)
+    if not cells:
         return table
-    return Table(table.title, [*table.header, "FMI"], [[*r, cells[r[0]]] for r in table.rows])
+    rows = [[*row, cells[row[0]]] for row in table.rows]
+    return Table(table.title, [*table.header, "FMI"], rows)
 
 
 def ratio_name(family: str) -> str:
@@ -88,7 +91,7 @@ def ratio_table(
 
 
 def _components(result: FitResult) -> dict[tuple[str | None, ...], Component]:
-    return {(each.kind, each.group, *each.terms): each for each in result.components}
+    return {(row.kind, row.group, *row.terms): row for row in result.components}
 
 
 def _interval(component: Component | None, digits: int) -> str:
@@ -105,16 +108,17 @@ def _variances(result: FitResult) -> Table:
     }
     if result.residual_variance is not None:
         variances[(None,)] = result.residual_variance
-    known, rows = _components(result), []
+    known = _components(result)
+    rows = []
     unequal = any(report.has_unequal_variances for report in structure_reports(result))
     for key, variance in variances.items():
-        found = known.get(("variance", *key))
+        component = known.get(("variance", *key))
         rows.append(
             [
                 key[0] or "Residual",
                 key[-1] or ("mean over the rows" if unequal else ""),
                 significant(variance),
-                significant(found.se if found else None, 3),
+                significant(component.se if component else None, 3),
                 significant(sqrt(variance)),
                 _interval(known.get(("sd", *key)), 3),
             ]
@@ -124,9 +128,11 @@ def _variances(result: FitResult) -> Table:
 
 
 def _correlations(result: FitResult) -> Table:
-    known, rows = _components(result), []
+    known = _components(result)
+    rows = []
     for effects in result.random:
-        matrix, terms = effects.covariance, effects.terms
+        matrix = effects.covariance
+        terms = effects.terms
         for i, j in combinations(range(len(terms)), 2):
             # An exact zero was not estimated: the effects are uncorrelated, or one is absent.
             if covariance := matrix[i][j]:

@@ -26,6 +26,7 @@ _PSEUDO_R2 = {
 
 
 def measure_tables(result: FitResult) -> list[Table]:
+    """Return the tables of variance shares, tests of the model and measures. Some may be empty."""
     return [
         _levels(result),
         _vpc_curves(result.measures),
@@ -37,17 +38,19 @@ def measure_tables(result: FitResult) -> list[Table]:
 
 
 def chi_square_cells(test: ChiSquareTest) -> list[str]:
-    """Under the headings χ², df and p."""
+    """Return a test's cells under the headings χ², df and p."""
     df = f"{test.df - 1} and {test.df} (50:50 mixture)" if test.chi_bar else str(test.df)
     return [decimals(test.statistic, 2), df, p_value(test.p_value)]
 
 
 def _levels(result: FitResult) -> Table:
-    measures, rows = result.measures, []
+    measures = result.measures
+    rows = []
     nulls = {null.group: null for null in measures.null_levels}
     for level in measures.levels:
         null = nulls.get(level.group)
-        shares = (level.vpc, level.icc, *((null.vpc, null.explained) if null else (None, None)))
+        shares = [level.vpc, level.icc]
+        shares += [null.vpc, null.explained] if null else [None, None]
         rows.append(
             [
                 level.group or "Within groups",
@@ -81,7 +84,8 @@ def _model_tests(result: FitResult) -> Table:
     tests: list[tuple[str, ChiSquareTest | None]] = [(f"All slopes zero ({how})", measures.wald)]
     if measures.likelihood_ratio:
         kind = "likelihood ratio, by ML" if result.reml else "likelihood ratio"
-        tests += [(f"{_SIMPLER_MODELS[k]} ({kind})", t) for k, t in measures.likelihood_ratio]
+        for key, test in measures.likelihood_ratio:
+            tests.append((f"{_SIMPLER_MODELS[key]} ({kind})", test))
     for entry in STRUCTURES.values():
         label = f"{entry.null_hypothesis} (likelihood ratio{', by REML' if result.reml else ''})"
         tests.append((label, getattr(result.residual_model, entry.test_key, None)))
@@ -109,11 +113,14 @@ def _pseudo_r2(measures: Measures) -> Table:
 
 
 def measure_cells(result: FitResult) -> dict[str, str]:
-    """The figures of overall fit by their labels, in one order for every model."""
-    measures, has_groups = result.measures, bool(result.random)
+    """Return the measures of overall fit as text, by label, in one order for every model."""
+    measures = result.measures
+    has_groups = bool(result.random)
     likelihood = "Pseudo-log-likelihood" if result.sampling_weights else "Log-likelihood"
+    if result.reml:
+        likelihood += " (REML)"
     figures = [
-        (likelihood + " (REML)" * result.reml, result.log_likelihood, 2),
+        (likelihood, result.log_likelihood, 2),
         ("AIC", result.aic, 2),
         ("BIC", result.bic, 2),
         ("Parameters", result.n_parameters, 0),

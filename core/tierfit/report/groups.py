@@ -8,6 +8,7 @@ MOST_GROUPS_SHOWN = 500
 
 
 def groups_tables(result: GroupsResult) -> list[Table]:
+    """Return the table of mean reliabilities, if there are any, and one for each random term."""
     pairs = [(grouping, term) for grouping in result.groupings for term in grouping.terms]
     rows = [
         [grouping.group, term.term, decimals(term.mean_reliability, 3)]
@@ -15,11 +16,13 @@ def groups_tables(result: GroupsResult) -> list[Table]:
         if term.mean_reliability is not None
     ]
     summary = Table("Mean reliabilities", ["Group", "Term", "Reliability"], rows, n_labels=2)
-    return [summary] * bool(rows) + [_term_table(*pair) for pair in pairs]
+    tables = [_term_table(grouping, term) for grouping, term in pairs]
+    return [summary, *tables] if rows else tables
 
 
 def _term_table(grouping: GroupingEffects, term: TermByGroup) -> Table:
-    count, title = len(grouping.labels), f"{term.term} by {grouping.group}"
+    count = len(grouping.labels)
+    title = f"{term.term} by {grouping.group}"
     if count > MOST_GROUPS_SHOWN:
         title += f" (the first {MOST_GROUPS_SHOWN} of {count:,})"
     rows = [

@@ -42,6 +42,7 @@ class Heading:
 
 
 def heading(result: FitResult) -> Heading:
+    """Return a fit's title, the facts about its model and rows, and any warning."""
     levels = "Multilevel" if result.random else "Single-level"
     link = "" if FAMILIES[result.family].is_linear else f" ({result.link} link)"
     count = result.quadrature_points
@@ -53,14 +54,7 @@ def heading(result: FitResult) -> Heading:
     facts = [("Formula", result.formula)]
     if result.sampling_weights:
         method = method.replace("maximum", "weighted pseudo-maximum")
-        columns = "; ".join(
-            f"{name} for {'the rows' if level == 'observation' else f'the groups of {level}'}"
-            for level, name in result.sampling_weights.items()
-        )
-        remarks = ["total weights"] * (result.weight_kind == "total")
-        if scaling := weight_scaling(result):
-            remarks.append(f"rows' weights {scaling}")
-        facts.append(("Weights", columns + f" ({'; '.join(remarks)})" * bool(remarks)))
+        facts.append(("Weights", _weights(result)))
     if structure := residual_structure(result):
         facts.append(("Residuals", structure))
     facts += part_facts(result)
@@ -75,6 +69,20 @@ def heading(result: FitResult) -> Heading:
         facts,
         None if result.converged else "The fit did not converge. Do not report these figures.",
     )
+
+
+def _weights(result: FitResult) -> str:
+    columns = []
+    for level, name in result.sampling_weights.items():
+        units = "the rows" if level == "observation" else f"the groups of {level}"
+        columns.append(f"{name} for {units}")
+    remarks = []
+    if result.weight_kind == "total":
+        remarks.append("total weights")
+    if scaling := weight_scaling(result):
+        remarks.append(f"rows' weights {scaling}")
+    text = "; ".join(columns)
+    return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
 def rows_used(n_obs: int, n_dropped: int) -> str:
@@ -106,22 +114,23 @@ def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
 
 
 def short_method(result: FitResult) -> str:
-    """For a list of models."""
+    """Return the estimator's short name, such as "ML (Laplace)", for a list of models."""
     return _SHORT_METHODS[result.method]
 
 
 def weight_scaling(result: FitResult) -> str | None:
-    """What was done to the rows' weights, where that matters."""
+    """Return how the rows' weights were scaled, or None where that makes no difference."""
     matters = "observation" in result.sampling_weights and result.random
     return _SCALINGS.get(result.weight_scaling or "") if matters else None
 
 
 def residual_structure(result: FitResult) -> str:
-    """In a few words; empty for plain residuals."""
+    """Return the residual structures in a few words, or "" for plain residuals."""
     return "; ".join(report.summary() for report in structure_reports(result))
 
 
 def pooled_over(pooling: Pooling) -> str:
+    """Return what a fit was pooled over, such as "5 imputations"."""
     if pooling.imputation is not None:
         return f"{pooling.count} imputations"
     return f"{pooling.count} plausible values of {' and '.join(pooling.plausible_values)}"

@@ -38,5 +38,6 @@ _TEXT = (
 
 
 def escaped(text: str) -> str:
+    """Return LaTeX that prints the text as it is."""
     text = "".join(_TEXT.get(c, c) for c in unicodedata.normalize("NFC", printable(text)))
     return re.sub(r"([-,])(?=\1)", r"\1{}", text)  # doubled, they would join into one sign

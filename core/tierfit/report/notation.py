@@ -29,16 +29,19 @@ class Equation:
 
     @property
     def text(self) -> str:
-        return "".join(
-            t.text
-            + f"_{t.subscript}" * bool(t.subscript)
-            + f"^{t.superscript}" * bool(t.superscript)
-            for t in self.tokens
-        )
+        """The equation as plain text, with `_` before a subscript and `^` before a superscript."""
+        text = ""
+        for token in self.tokens:
+            text += token.text
+            if token.subscript:
+                text += f"_{token.subscript}"
+            if token.superscript:
+                text += f"^{token.superscript}"
+        return text
 
     @property
     def latex(self) -> str:
-        """For math mode."""
+        """The equation as LaTeX, for math mode."""
         return " ".join(map(_latex, self.tokens))
 
 
@@ -47,11 +50,11 @@ def _latex(token: Token) -> str:
         text = rf"\text{{{escaped(token.text)}}}"
     else:
         text = " ".join(MATH.get(c, c) for c in token.text.strip())
-    return (
-        text
-        + f"_{{{token.subscript}}}" * bool(token.subscript)
-        + f"^{{{token.superscript}}}" * bool(token.superscript)
-    )
+    if token.subscript:
+        text += f"_{{{token.subscript}}}"
+    if token.superscript:
+        text += f"^{{{token.superscript}}}"
+    return text
 
 
 def equation(*pieces: str | Token | Sequence[Token]) -> Equation:

@@ -38,21 +38,27 @@ Cell = tuple[str, Callable[[Any], str]]
 
 
 def predictions_tables(result: PredictionsResult) -> list[Table]:
-    """One for each category, with the first rows only."""
+    """Return a table of the first rows' predictions, or one for each category of the outcome."""
     tables = []
-    for found in result.predicted:
+    for predicted in result.predicted:
         title = f"Predictions {_GROUPS[result.groups]}, with {result.interval} intervals"
         title += f" ({scale_name(result)})"
-        title += "" if found.category is None else f": {found.category}"
-        if len(found.estimate) > ROWS_SHOWN:
-            title += f" (first {ROWS_SHOWN} of {len(found.estimate):,} rows)"
-        columns = zip(found.estimate[:ROWS_SHOWN], found.se, found.lower, found.upper, strict=False)
+        title += "" if predicted.category is None else f": {predicted.category}"
+        if len(predicted.estimate) > ROWS_SHOWN:
+            title += f" (first {ROWS_SHOWN} of {len(predicted.estimate):,} rows)"
+        columns = zip(
+            predicted.estimate[:ROWS_SHOWN],
+            predicted.se,
+            predicted.lower,
+            predicted.upper,
+            strict=False,
+        )
         rows = [
             [
                 str(row),
                 as_precise_as(value, se),
                 significant(se),
-                *(as_precise_as(e, se) for e in ends),
+                *(as_precise_as(end, se) for end in ends),
             ]
             for row, (value, se, *ends) in enumerate(columns, 1)
         ]
@@ -99,6 +105,7 @@ def simple_slopes_tables(result: SimpleSlopesResult) -> list[Table]:
 
 
 def marginal_effects_tables(result: MarginalEffectsResult) -> list[Table]:
+    """Return the tables of the baseline prediction, the effects and the other predictors."""
     where = f"{_GROUPS[result.groups]} ({scale_name(result)})"
     start, effects = {
         "observed": ("Mean prediction", "Average marginal effects"),

@@ -27,7 +27,7 @@ class Table:
 
 
 def without_empty_columns(table: Table) -> Table:
-    """Without the figures that are blank or undefined in every row."""
+    """Return the table without the columns of figures that are blank or undefined throughout."""
     shown = [
         k
         for k in range(len(table.header))

@@ -28,15 +28,18 @@ _DROPPED = {"correlations": "All correlations", "group": "All effects"}
 
 
 def kenward_roger_tables(result: KenwardRogerResult) -> list[Table]:
+    """Return the table of coefficients with Kenward and Roger's errors."""
     return [coefficient_table("Coefficients (Kenward–Roger)", "Term", result.coefficients)]
 
 
 def cluster_robust_tables(result: ClusterRobustResult) -> list[Table]:
+    """Return the table of coefficients with CR2 errors."""
     title = f"Coefficients (CR2 errors, {result.n_clusters:,} clusters of {result.cluster})"
     return [coefficient_table(title, "Term", result.coefficients)]
 
 
 def type3_tests_tables(result: Type3Result) -> list[Table]:
+    """Return the table of F tests, with a note on where the moderators were held."""
     table = _joint(f"Type III tests{_ERRORS[result.errors]}", result.tests)
     return [replace(table, notes=_moderator_notes(result))]
 
@@ -50,6 +53,7 @@ def _moderator_notes(result: Type3Result | StandardisedResult) -> list[str]:
 
 
 def contrasts_tables(result: ContrastsResult) -> list[Table]:
+    """Return the table of contrasts, and that of their joint test."""
     table = coefficient_table(f"Contrasts{_ERRORS[result.errors]}", "Contrast", result.contrasts)
     if label := _ADJUSTMENTS.get(result.adjustment):
         pairs = zip(table.rows, result.contrasts, strict=True)
@@ -60,16 +64,26 @@ def contrasts_tables(result: ContrastsResult) -> list[Table]:
 
 def _joint(title: str, tests: Sequence[JointTest]) -> Table:
     rows = [
-        [t.term, decimals(t.f, 2), str(t.df_num), degrees_of_freedom(t.df_den), p_value(t.p_value)]
-        for t in tests
+        [
+            test.term,
+            decimals(test.f, 2),
+            str(test.df_num),
+            degrees_of_freedom(test.df_den),
+            p_value(test.p_value),
+        ]
+        for test in tests
     ]
     return Table(title, ["Term", "F", "df", "Denominator df", "p"], rows)
 
 
 def standardised_coefficients_tables(result: StandardisedResult) -> list[Table]:
+    """Return the table of standardised coefficients."""
     rows = [
-        [c.term, *map(significant, (c.estimate, c.se, c.lower, c.upper, c.predictor_sd))]
-        for c in result.coefficients
+        [
+            row.term,
+            *map(significant, (row.estimate, row.se, row.lower, row.upper, row.predictor_sd)),
+        ]
+        for row in result.coefficients
     ]
     header = ["Term", "Estimate", "SE", *_limits(0.95), "Predictor SD"]
     title = f"Standardised coefficients ({_SCALES[result.outcome_scale]})"
@@ -77,43 +91,45 @@ def standardised_coefficients_tables(result: StandardisedResult) -> list[Table]:
 
 
 def hedges_g_tables(result: HedgesResult) -> list[Table]:
+    """Return the table of effect sizes."""
     rows = [
         [
-            e.term,
-            *map(significant, (e.difference, e.total_sd)),
-            *(decimals(value, 3) for value in (e.g, e.se, e.lower, e.upper)),
+            effect.term,
+            *map(significant, (effect.difference, effect.total_sd)),
+            *(decimals(value, 3) for value in (effect.g, effect.se, effect.lower, effect.upper)),
         ]
-        for e in result.effects
+        for effect in result.effects
     ]
     header = ["Term", "Difference", "Total SD", "g", "SE", *_limits(0.95)]
     return [Table(f"Hedges' g ({result.variance} total SD)", header, rows)]
 
 
 def variance_components_tables(result: VarianceComponentsResult) -> list[Table]:
+    """Return the table of variances and, if there are any, that of correlations."""
     variances = [
         [
-            "Residual" if v.group is None else v.group,
-            v.term or "",
-            *map(significant, (v.variance, v.se, v.sd, v.sd_lower, v.sd_upper)),
+            "Residual" if row.group is None else row.group,
+            row.term or "",
+            *map(significant, (row.variance, row.se, row.sd, row.sd_lower, row.sd_upper)),
         ]
-        for v in result.variances
+        for row in result.variances
     ]
     correlations = [
         [
-            c.group,
-            *c.terms,
-            significant(c.covariance),
-            *(decimals(value, 3) for value in (c.correlation, c.se, c.lower, c.upper)),
-            p_value(c.p_value),
+            pair.group,
+            *pair.terms,
+            significant(pair.covariance),
+            *(decimals(value, 3) for value in (pair.correlation, pair.se, pair.lower, pair.upper)),
+            p_value(pair.p_value),
         ]
-        for c in result.correlations
+        for pair in result.correlations
     ]
     limits = _limits(result.level)
     header = ["Group", "Term", "With", "Covariance", "Correlation", "SE", *limits, "p"]
     tables = [
         Table(
             "Variance components",
-            ["Group", "Term", "Variance", "SE", "SD", *(f"SD {each}" for each in limits)],
+            ["Group", "Term", "Variance", "SE", "SD", *(f"SD {limit}" for limit in limits)],
             variances,
             n_labels=2,
         ),
@@ -123,26 +139,30 @@ def variance_components_tables(result: VarianceComponentsResult) -> list[Table]:
 
 
 def profile_intervals_tables(result: ProfileResult) -> list[Table]:
+    """Return the table of profile-likelihood intervals."""
     rows = [
-        [i.parameter, *map(significant, (i.estimate, i.lower, i.upper))] for i in result.intervals
+        [row.parameter, *map(significant, (row.estimate, row.lower, row.upper))]
+        for row in result.intervals
     ]
     return [Table("Profile intervals", ["Parameter", "Estimate", *_limits(result.level)], rows)]
 
 
 def random_term_tests_tables(result: RandomTestsResult) -> list[Table]:
+    """Return the table of likelihood-ratio tests of the random terms."""
     rows = [
         [
-            t.group,
-            t.term or _DROPPED[t.dropped],
-            decimals(t.log_likelihood, 2),
-            decimals(t.statistic, 2),
-            f"½χ²({t.df - 1}) + ½χ²({t.df})" if t.chi_bar else f"χ²({t.df})",
-            p_value(t.p_value),
+            test.group,
+            test.term or _DROPPED[test.dropped],
+            decimals(test.log_likelihood, 2),
+            decimals(test.statistic, 2),
+            f"½χ²({test.df - 1}) + ½χ²({test.df})" if test.chi_bar else f"χ²({test.df})",
+            p_value(test.p_value),
         ]
-        for t in result.tests
+        for test in result.tests
     ]
     header = ["Group", "Left out", "Log-likelihood", "Statistic", "Distribution", "p"]
-    return [Table(f"Tests of random terms{' (REML)' * result.reml}", header, rows, n_labels=2)]
+    title = "Tests of random terms (REML)" if result.reml else "Tests of random terms"
+    return [Table(title, header, rows, n_labels=2)]
 
 
 def _limits(level: float) -> list[str]:

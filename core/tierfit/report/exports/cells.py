@@ -19,7 +19,7 @@ _WIDEST_LABEL = 34
 
 
 def apa_rows(table: Table) -> Iterator[list[str]]:
-    """With true minus signs, and p-values as in `.0312` and `< .001`."""
+    """Yield the rows in APA style: true minus signs, and p-values as in `.0312` and `< .001`."""
     is_p = [bool(_P_HEADING.fullmatch(name)) for name in table.header]
     for row in table.rows:
         yield [
@@ -35,7 +35,7 @@ def _figure(cell: str, is_p: bool) -> str:
 
 
 def typed_rows(table: Table) -> Iterator[list[str | Decimal | None]]:
-    """Figures as numbers with the digits shown. A label stays text, even `007`."""
+    """Yield the rows with figures as numbers of the digits shown. A label, even `007`, is text."""
     for row in table.rows:
         yield [cell if k < table.n_labels else _typed(cell) for k, cell in enumerate(row)]
 
@@ -50,15 +50,16 @@ def _typed(cell: str) -> str | Decimal | None:
 
 
 def column_widths(table: Table) -> list[int]:
-    """In characters, with headings and long labels wrapped."""
-    return [
-        min(_WIDEST_LABEL, max([3, *map(len, name.split()), *(len(row[k]) for row in table.rows)]))
-        + 2
-        for k, name in enumerate(table.header)
-    ]
+    """Return each column's width in characters, with headings and long labels wrapped."""
+    widths = []
+    for k, name in enumerate(table.header):
+        texts = [*name.split(), *(row[k] for row in table.rows)]
+        longest = max([3, *map(len, texts)])
+        widths.append(min(longest, _WIDEST_LABEL) + 2)
+    return widths
 
 
 def opening(document: Document) -> Sequence[str]:
-    """The lines between the title and the first table."""
+    """Return the lines between the title and the first table."""
     lines = [f"Warning: {document.warning}"] if document.warning else []
     return [printable(x) for x in (*lines, *(f"{key}: {value}" for key, value in document.facts))]

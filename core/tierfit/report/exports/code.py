@@ -7,8 +7,10 @@ from tierfit.report.exports.document import Document, Recipe
 
 
 def as_python(document: Document) -> str:
+    """Return a Python script that repeats the fit."""
     recipe = document.result(Recipe)
-    imports, table = ["import tierfit"], repr(recipe.data_file)
+    imports = ["import tierfit"]
+    table = repr(recipe.data_file)
     if options := recipe.read_options.model_dump(exclude_defaults=True):
         imports = [
             "from pathlib import Path\n",
@@ -25,6 +27,7 @@ def as_python(document: Document) -> str:
 
 
 def as_curl(document: Document) -> str:
+    """Return a shell script that uploads the data and repeats the fit through the REST API."""
     recipe = document.result(Recipe)
     # Within curl's own quotes, a comma or semicolon is part of the name.
     path = recipe.data_file.replace("\\", "\\\\").replace('"', '\\"')

@@ -31,16 +31,18 @@ def tables_csv(document: Document) -> str:
 
 
 def predictions_csv(document: Document) -> str:
-    """A line for each row of the table, numbered from 1."""
-    header, columns = ["row"], []
-    for each in document.result(PredictionsResult).predicted:
+    """Return a line of predictions for each row of the table, numbered from 1."""
+    header = ["row"]
+    columns = []
+    for predicted in document.result(PredictionsResult).predicted:
         for key in ("estimate", "se", "lower", "upper"):
-            header.append(key if each.category is None else f"{key}[{each.category}]")
-            columns.append(getattr(each, key))
+            header.append(key if predicted.category is None else f"{key}[{predicted.category}]")
+            columns.append(getattr(predicted, key))
     return _csv(chain([header], zip(count(1), *columns)))
 
 
 def groups_csv(document: Document) -> str:
+    """Return a line for each group and random term."""
     keys = ("mode", "sd", "empirical_bayes", "ols", "reliability")
 
     def rows() -> Iterator[Sequence[Any]]:
@@ -55,13 +57,14 @@ def groups_csv(document: Document) -> str:
 
 
 def replicates_csv(document: Document) -> str:
+    """Return a line for each replicate of the bootstrap, numbered from 1."""
     draws = document.result(BootstrapResult).draws
     header = guarded(["replicate", "converged", "singular", *draws.names])
     return _csv(chain([header], zip(count(1), draws.converged, draws.singular, *draws.columns)))
 
 
 def guarded(row: Sequence[Any]) -> list[Any]:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    """Return the row with an apostrophe before any text that a spreadsheet would run."""
     return [f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell for cell in row]
 
 

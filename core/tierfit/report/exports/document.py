@@ -77,8 +77,8 @@ class Document:
     equations: Sequence["Level"] = ()
 
     def result(self, kind: type[Held]) -> Held:
-        """The first result of a kind, or the recipe. `Export.suits` says whether there is one."""
-        return next(each for each in (*self.results, self.recipe) if isinstance(each, kind))
+        """Return the first result of a kind, or the recipe. `Export.suits` says if there is one."""
+        return next(held for held in (*self.results, self.recipe) if isinstance(held, kind))
 
 
 def document_of(

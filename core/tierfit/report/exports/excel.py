@@ -16,6 +16,7 @@ _LINE_HEIGHT = 15
 
 
 def as_excel(document: Document) -> bytes:
+    """Return an .xlsx file with a sheet for each table, and one for the notes."""
     buffer = io.BytesIO()
     book = Workbook(buffer, {"in_memory": True})
 

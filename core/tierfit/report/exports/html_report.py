@@ -38,6 +38,7 @@ pre { background: #f5f5f5; padding: 1rem; white-space: pre-wrap; font-size: .85r
 
 
 def as_report(document: Document) -> str:
+    """Return the report as one HTML page."""
     parts = [f"<h1>{escape(document.title)}</h1>"]
     if document.warning:
         parts.append(f'<p class="warning" role="alert">{escape(document.warning)}</p>')
@@ -58,7 +59,8 @@ def as_report(document: Document) -> str:
         "Code": [f"<h3>{name}</h3><pre>{escape(write(document))}</pre>" for name, write in code],
     }
     for title, content in sections.items():
-        parts += [f"<h2>{title}</h2>", *content] if content else []
+        if content:
+            parts += [f"<h2>{title}</h2>", *content]
     head = f"<head>{_HEAD}<title>{escape(document.title)}</title></head>"
     body = "\n".join(parts)
     return f'<!doctype html>\n<html lang="en">{head}\n<body><main>\n{body}\n</main></body></html>\n'
@@ -70,17 +72,20 @@ def _table(number: int, table: Table) -> str:
 
 
 def _equation(equation: Equation) -> str:
-    pieces = (
-        (f"<i>{escape(token.text)}</i>" if token.kind == "symbol" else escape(token.text))
-        + f"<sub>{token.subscript}</sub>" * bool(token.subscript)
-        + f"<sup>{token.superscript}</sup>" * bool(token.superscript)
-        for token in equation.tokens
-    )
+    pieces = []
+    for token in equation.tokens:
+        text = escape(token.text)
+        pieces.append(f"<i>{text}</i>" if token.kind == "symbol" else text)
+        if token.subscript:
+            pieces.append(f"<sub>{token.subscript}</sub>")
+        if token.superscript:
+            pieces.append(f"<sup>{token.superscript}</sup>")
     return f'<p class="equation">{"".join(pieces)}</p>'
 
 
 def _plots(document: Document) -> list[str]:
-    images, seen = [], Counter[str]()
+    images = []
+    seen = Counter[str]()
     for result in document.results:
         for plot in plots_of(result):
             seen[plot.kind] += 1

@@ -9,7 +9,8 @@ from tierfit.report.latex import escaped
 from tierfit.report.tables import Table
 
 # How many characters fit across an upright and a sideways page, at the usual size of type.
-_UPRIGHT, _SIDEWAYS = 92, 138
+_UPRIGHT = 92
+_SIDEWAYS = 138
 _SIZES = ((1.0, ""), (1.15, r"\footnotesize"), (1.3, r"\scriptsize"))
 
 _PREAMBLE = r"""\usepackage{amsmath,array,booktabs,longtable,iftex}
@@ -34,6 +35,7 @@ _STAND_INS = r"""% pdfLaTeX prints a character that it lacks as its code. To see
 
 
 def as_latex(document: Document) -> str:
+    """Return a complete LaTeX document, which is in landscape if a table is wide."""
     wide = any(sum(column_widths(table)) > 1.15 * _UPRIGHT for table in document.tables)
     blocks = [rf"\section*{{{escaped(document.title)}}}", *map(escaped, opening(document))]
     if document.equations:
@@ -43,12 +45,16 @@ def as_latex(document: Document) -> str:
         blocks += [r"\subsection*{Notes}", *map(escaped, document.notes)]
     body = "\n\n".join(blocks)
     rare = sorted(c for c in set(body) if not c.isascii() and c not in "–×…")
+    orientation = ",landscape" if wide else ""
     lines = [
         r"\documentclass{article}",
-        rf"\usepackage[a4paper,margin=2.2cm{',landscape' * wide}]{{geometry}}",
+        rf"\usepackage[a4paper,margin=2.2cm{orientation}]{{geometry}}",
         _PREAMBLE,
-        *[_STAND_INS] * bool(rare),
-        *(rf"\standin{{{character}}}{{{ord(character):04X}}}" for character in rare),
+    ]
+    if rare:
+        lines.append(_STAND_INS)
+        lines += [rf"\standin{{{character}}}{{{ord(character):04X}}}" for character in rare]
+    lines += [
         r"\begin{document}",
         r"\raggedright",
         body,

@@ -13,6 +13,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def as_markdown(document: Document) -> str:
+    """Return the document's title, tables and notes as Markdown."""
     blocks = [f"# {_escaped(document.title)}", *map(_escaped, opening(document))]
     for number, table in enumerate(document.tables, 1):
         header = [f"*{name}*" if name in SYMBOLS else _escaped(name) for name in table.header]

@@ -23,23 +23,25 @@ _ROWS_WITHOUT_INFORMATION = ("zero_weight", "zero_trials")
 
 
 def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
+    """Return the paragraph for a fit, with a sentence on each `further` result that needs one."""
     parts = (_model, part_sentences, _residuals, _data, _weights, _pooling, _inference)
     sentences = [sentence for part in parts for sentence in part(result)]
-    for each in further:
-        if isinstance(each, BootstrapResult):
+    for record in further:
+        if isinstance(record, BootstrapResult):
             sentences.append(
-                f"A {each.kind} bootstrap with {each.replicates:,} replicates (seed {each.seed}; "
-                f"{each.n_failed:,} failed) gave {100 * each.level:g}% {each.interval} intervals "
-                "for the coefficients."
+                f"A {record.kind} bootstrap with {record.replicates:,} replicates "
+                f"(seed {record.seed}; {record.n_failed:,} failed) gave {100 * record.level:g}% "
+                f"{record.interval} intervals for the coefficients."
             )
-        elif type(each) in _FURTHER:
-            sentences.append(_FURTHER[type(each)])
+        elif type(record) in _FURTHER:
+            sentences.append(_FURTHER[type(record)])
     return " ".join(sentences)
 
 
 def _model(result: FitResult) -> Iterator[str]:
     model, _, method = heading(result).title.partition(", fitted by ")
-    method = method.replace("REML", "restricted maximum likelihood (REML)", method == "REML")
+    if method == "REML":
+        method = "restricted maximum likelihood (REML)"
     yield (
         f"We analysed {result.outcome} with a {model[0].lower()}{model[1:]}, fitted by {method} "
         f"in tierfit {version('tierfit')}."
@@ -58,15 +60,18 @@ def _model(result: FitResult) -> Iterator[str]:
             where = "its grand mean"
             if len(node.operands) == 2:
                 where = f"its mean in each {node.operands[1].label}"
-            scaled = " and divided by its standard deviation" * node.calls("scale")
+            scaled = " and divided by its standard deviation" if node.calls("scale") else ""
             yield f"The predictor {node.operands[0].label} was centred at {where}{scaled}."
     if formula.offsets:
         yield f"The offset was {' + '.join(node.label for node in formula.offsets)}."
     for part in formula.random:
         sides = [side for side, _ in part.effects]
         slopes = [" × ".join(node.label for node in term) for side in sides for term in side.terms]
-        effects = ["intercepts"] * any(side.intercept for side in sides)
-        effects += [f"slopes of {joined_with_and(slopes)}"] if slopes else []
+        effects = []
+        if any(side.intercept for side in sides):
+            effects.append("intercepts")
+        if slopes:
+            effects.append(f"slopes of {joined_with_and(slopes)}")
         how = ""
         if len(effects) + len(slopes) > 2 and not any(joint for _, joint in part.effects):
             how = ", independently of each other"
@@ -102,8 +107,10 @@ def _weights(result: FitResult) -> Iterator[str]:
 def _data(result: FitResult) -> Iterator[str]:
     groups = [f"{n:,} groups of {name}" for name, n in result.n_groups.items()]
     within = f" in {joined_with_and(groups)}" if groups else ""
-    dropped = f", after leaving out {result.n_dropped:,} with missing values"
-    yield f"The model used {result.n_obs:,} rows{within}{dropped * bool(result.n_dropped)}."
+    dropped = ""
+    if result.n_dropped:
+        dropped = f", after leaving out {result.n_dropped:,} with missing values"
+    yield f"The model used {result.n_obs:,} rows{within}{dropped}."
     yield from (note.message for note in result.notes if note.code in _ROWS_WITHOUT_INFORMATION)
 
 
@@ -123,16 +130,16 @@ def _pooling(result: FitResult) -> Iterator[str]:
 
 
 def _inference(result: FitResult) -> Iterator[str]:
-    tested = [each for each in (*result.fixed, *result.thresholds) if each.p_value is not None]
+    tested = [row for row in (*result.fixed, *result.thresholds) if row.p_value is not None]
     linear = FAMILIES[result.family].is_linear and not result.sampling_weights
     if result.pooling and not result.random and not linear:
         yield "Two-sided t tests and 95% intervals used Rubin's degrees of freedom."
-    elif any(each.df is not None for each in tested):
+    elif any(row.df is not None for row in tested):
         rule = "residual"
         if result.random:
             rule = "Satterthwaite" if linear else "between–within"
-        capped = ", at most one fewer than the clusters" * bool(result.sampling_weights)
-        pooled = ", with Barnard and Rubin's adjustment for pooling" * bool(result.pooling)
+        capped = ", at most one fewer than the clusters" if result.sampling_weights else ""
+        pooled = ", with Barnard and Rubin's adjustment for pooling" if result.pooling else ""
         yield f"Two-sided t tests and 95% intervals used {rule} degrees of freedom{capped}{pooled}."
     elif tested:
         yield "Two-sided Wald tests and 95% intervals used the normal distribution."

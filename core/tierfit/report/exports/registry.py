@@ -33,10 +33,12 @@ class Export:
     holds_data: bool = False
 
     def suits(self, document: Document) -> bool:
+        """Say whether the document holds what this export needs."""
         held = (*document.results, document.recipe)
-        return self.needs is None or any(isinstance(each, self.needs) for each in held)
+        return self.needs is None or any(isinstance(item, self.needs) for item in held)
 
     def write(self, document: Document) -> bytes:
+        """Return the file's content, or raise `InputError` if the document does not suit it."""
         if not self.suits(document):
             offered = ", ".join(export.name for export in exports_of(document))
             raise InputError(f"This result has no export '{self.name}'. It has: {offered}.")
@@ -74,17 +76,19 @@ EXPORTS = {export.name: export for export in _ALL}
 
 
 def exports_of(document: Document) -> list[Export]:
+    """Return the exports that a document offers."""
     return [export for export in _ALL if export.suits(document)]
 
 
 def find_export(name: str) -> Export:
+    """Return the export of that name, or raise `InputError` with those that there are."""
     if name not in EXPORTS:
         raise InputError(f"There is no export {name[:100]!r}. Try: {', '.join(EXPORTS)}.")
     return EXPORTS[name]
 
 
 def export_for(path: str | PathLike[str]) -> Export:
-    """The first export with the path's extension."""
+    """Return the first export with the path's extension, or raise `InputError`."""
     for export in _ALL:
         if Path(path).suffix.lower() == f".{export.extension.lower()}":
             return export

@@ -29,21 +29,26 @@ _ALIGNMENTS = {
 
 
 def as_word(document: Document) -> bytes:
+    """Return a .docx file with the document's title, tables and notes."""
     file = docx.Document()
-    about, page = file.core_properties, file.sections[0]
+    about = file.core_properties
+    page = file.sections[0]
     about.author = about.comments = ""
-    about.title, about.created = printable(document.title)[:255], datetime.now(UTC)
+    about.title = printable(document.title)[:255]
+    about.created = datetime.now(UTC)
     about.modified = about.created
     page.left_margin = page.right_margin = Inches(1)
     wide = any(sum(column_widths(table)) > _CHARACTERS_ACROSS for table in document.tables)
     if wide:
         page.orientation = WD_ORIENT.LANDSCAPE
         page.page_width, page.page_height = page.page_height, page.page_width
-    file.styles["Normal"].font.name, file.styles["Normal"].font.size = "Times New Roman", Pt(12)
+    file.styles["Normal"].font.name = "Times New Roman"
+    file.styles["Normal"].font.size = Pt(12)
     file.styles["Normal"].paragraph_format.space_after = Pt(6)
     for name, side in _ALIGNMENTS.items():
         style = file.styles.add_style(f"Table{name}", WD_STYLE_TYPE.PARAGRAPH)
-        style.base_style, style.font.size = file.styles["Normal"], Pt(10)
+        style.base_style = file.styles["Normal"]
+        style.font.size = Pt(10)
         style.paragraph_format.alignment = side
         style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(2)
 
@@ -51,7 +56,8 @@ def as_word(document: Document) -> bytes:
     for line in opening(document):
         file.add_paragraph(line)
     for number, table in enumerate(document.tables, 1):
-        label, title = file.add_paragraph(), file.add_paragraph()
+        label = file.add_paragraph()
+        title = file.add_paragraph()
         label.add_run(f"Table {number}").bold = True
         title.add_run(printable(table.title)).italic = True
         label.paragraph_format.space_before = Pt(18)
@@ -85,7 +91,11 @@ def _add_table(file: Any, table: Table, room: int) -> None:
         row = grid.add_row()
         if index == 0:
             row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeats on each page
-        sides = ["top"] * (index == 0) + ["bottom"] * (index in (0, len(table.rows)))
+        sides = []  # that have a rule
+        if index == 0:
+            sides.append("top")
+        if index in (0, len(table.rows)):
+            sides.append("bottom")
         for k, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
             paragraph = cell.paragraphs[0]
             # By its id: python-docx would search all styles for each cell.

@@ -39,6 +39,7 @@ class Sample:
 
     @cached_property
     def frame(self) -> Frame:
+        """The model's columns in those rows, from which its expressions are evaluated."""
         spec = self.design.spec
         sources = read_sources(self.table, read_formula(spec.formula), spec)
         frame = frame_of(sources, spec.levels, self.design.rows)
@@ -47,6 +48,7 @@ class Sample:
 
 
 def samples_of(table: pd.DataFrame, spec: Spec) -> list[Sample]:
+    """Return the one sample of a plain fit, or a sample for each imputation of a pooled one."""
     if not spec.pooled:
         return [Sample(table, build_design(table, spec))]
     imputations = build_imputations(table, spec)
@@ -74,21 +76,25 @@ class DataColumns:
         self._names: set[str] = set()
 
     def variable(self, column: str) -> str:
-        """A column as what it is: numbers or categories."""
+        """Return the name in R of a column as what it is: numbers or categories."""
         is_categorical = isinstance(self.frame.variable(column), Factor)
         return self.categories(column) if is_categorical else self.numbers(column)
 
     def numbers(self, column: str) -> str:
+        """Return the name in R of a column taken as numbers."""
         units = {_unit_of(sample.frame, column) for sample in self.samples}
         meaning = " or ".join(sorted(units))
         return self.stored(column, "number", meaning, lambda sample: sample.frame.numbers(column))
 
     def categories(self, column: str) -> str:
+        """Return the name in R of a column taken as categories."""
         meaning = _listing(self.frame.categories(column).labels())
-        return self.stored(column, "factor", meaning, lambda each: each.frame.categories(column))
+        return self.stored(
+            column, "factor", meaning, lambda sample: sample.frame.categories(column)
+        )
 
     def outcome(self, column: str) -> str:
-        """A categorical outcome, in the model's order."""
+        """Return the name in R of a categorical outcome, whose levels are in the model's order."""
 
         def read(sample: Sample) -> Factor:
             outcome = sample.design.outcome
@@ -98,26 +104,26 @@ class DataColumns:
         return self.stored(column, "outcome", _listing(read(self.samples[0]).labels()), read)
 
     def groups(self, columns: Sequence[str]) -> str:
-        """The combinations of some columns' ids, in rows that have them all."""
+        """Return the name in R of the combinations of some columns' ids, which no row may lack."""
         label = ":".join(quote(column) if ":" in column else column for column in columns)
         return self.stored(
             label, "group", "groups", lambda sample: _sorted(sample.frame.groups(columns))
         )
 
     def grouping(self, part: RandomPart) -> str:
-        """The groups of a random term. Rows that need none have the model's fillers."""
+        """Return the name in R of a random term's groups. Rows that need none have fillers."""
         if not any(sample.frame.lacks(part.columns).any() for sample in self.samples):
             return self.groups(part.columns)
 
         def read(sample: Sample) -> Factor:
-            grouping = next(each for each in sample.design.groupings if each.name == part.name)
+            grouping = next(other for other in sample.design.groupings if other.name == part.name)
             labels = [*grouping.labels(), *["(none)"] * (grouping.n_codes - grouping.n_groups)]
             return _sorted(Factor(grouping.group_of_each_row(), grouping.n_codes, lambda: labels))
 
         return self.stored(part.name, "filled", 'groups; "(none)" where a row needs none', read)
 
     def stored(self, label: str, view: str, meaning: str, read: Reader) -> str:
-        """A column of the file. `view` tells it from others with the same label."""
+        """Add a column to the file, and return its name. `view` tells it from its namesakes."""
         if (label, view) not in self._stored:
             name = plain_name(label)
             name = self.new_name(f"{name}_{view}" if name in self._names else name)
@@ -127,7 +133,7 @@ class DataColumns:
         return self._stored[label, view].name
 
     def computed(self, label: str, code: str) -> str:
-        """A column that the script computes from others."""
+        """Have the script compute a column from others, and return its name."""
         if (label, code) not in self._computed:
             self._computed[label, code] = name = self.new_name(label)
             self.computations.append(f"data${name} <- with(data, {code})")
@@ -150,6 +156,7 @@ class DataColumns:
             yield f"{column.name:{width}}  {column.meaning}"
 
     def data_frame(self, sample: Sample) -> DataFrame:
+        """Return the columns that have been asked for so far, in one sample's rows."""
         columns = {column.name: column.read(sample) for column in self._stored.values()}
         rows = sample.design.rows
         return DataFrame(columns, (np.arange(sample.design.n_obs) if rows is None else rows) + 1)

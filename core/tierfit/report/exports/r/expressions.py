@@ -22,7 +22,10 @@ _FACTOR_DIGITS = 15
 
 
 class Variables:
-    """`population` names the column of weights for means, if the model has sampling weights."""
+    """Spells a formula's variables in R.
+
+    `population` names the column of weights for means, if the model has sampling weights.
+    """
 
     def __init__(self, columns: DataColumns) -> None:
         self.columns = columns
@@ -40,6 +43,7 @@ class Variables:
         return self._categories(node, inner)
 
     def categorical_outcome(self, node: Node) -> str:
+        """Return the name of the factor that holds a categorical outcome."""
         inner = _without_factor(node)
         if inner.kind == "name":
             return self.columns.outcome(inner.label)
@@ -76,7 +80,10 @@ class Variables:
             return self._label_test(node, test[0].label, test[1])
         if self._is_beyond_r(node):
             return self.columns.stored(
-                node.text, "values", "numbers", lambda each: evaluate_with_gaps(node, each.frame)
+                node.text,
+                "values",
+                "numbers",
+                lambda sample: evaluate_with_gaps(node, sample.frame),
             )
         if node.calls("mean", "center", "scale"):
             return self._standardised(node)
@@ -152,7 +159,8 @@ class Variables:
 
     def indicator(self, node: Node, categories: Factor, code: int) -> str:
         """Return the name of the column that is 1 in one category of a variable."""
-        name, level = self.predictor(node), levels_of(categories)[code]
+        name = self.predictor(node)
+        level = levels_of(categories)[code]
         # R spells the levels of a factor that it computed itself in its own way.
         if _without_factor(node).kind == "name":
             test = f"{name} == {string(level)}"

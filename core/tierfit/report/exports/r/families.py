@@ -108,7 +108,9 @@ def _in_glmmtmb(terms: ModelTerms, options: Options) -> ModelCode:
 
 
 def _in_clmm(terms: ModelTerms, options: Options) -> ModelCode:
-    result, outcome, fixed = terms.result, terms.outcome(), terms.fixed()
+    result = terms.result
+    outcome = terms.outcome()
+    fixed = terms.fixed()
     levels: list[Level] = []
     differences = []
     for level in terms.levels():
@@ -119,7 +121,8 @@ def _in_clmm(terms: ModelTerms, options: Options) -> ModelCode:
             differences.append(f"clmm needs three groups, so {level.column} is a fixed effect.")
     formula = formula_code(outcome, fixed, terms.offsets(), levels)
     arguments = [formula, "data = data", *options]
-    link, setup = f'link = "{result.link}"', []
+    link = f'link = "{result.link}"'
+    setup = []
     if not levels:
         call = assignment("model", "ordinal::clm", [*arguments, link])
         return ModelCode([call], other_estimator=differences)
@@ -128,7 +131,8 @@ def _in_clmm(terms: ModelTerms, options: Options) -> ModelCode:
     if points > 1:
         arguments.append(f"nAGQ = {points}")
     if result.link == "cloglog" and has_one_intercept:
-        link, setup = "link = cloglog", [_CLOGLOG_OF_CLMM]
+        link = "link = cloglog"
+        setup = [_CLOGLOG_OF_CLMM]
     return ModelCode(
         [assignment("model", "ordinal::clmm", [*arguments, link, _CLMM_CONTROL])],
         setup,

@@ -16,12 +16,16 @@ _LOG_SD_OF_ROWS = 9
 
 
 def multinomial_code(terms: ModelTerms, options: Sequence[str]) -> ModelCode:
+    """Return the code for a multinomial model: nnet's without groups, and else glmmTMB's."""
     return _as_poisson(terms) if terms.result.random else _in_nnet(terms, options)
 
 
 def _in_nnet(terms: ModelTerms, options: Sequence[str]) -> ModelCode:
-    outcome, fixed, offsets = terms.outcome(), terms.fixed(), terms.offsets()
-    if offsets and (n_equations := terms.design.n_mean_predictors) > 1:
+    outcome = terms.outcome()
+    fixed = terms.fixed()
+    offsets = terms.offsets()
+    n_equations = terms.design.n_mean_predictors
+    if offsets and n_equations > 1:
         offsets = [f"outer({' + '.join(offsets)}, c(0, rep(1, {n_equations})))"]
     limits = "maxit = 10000, reltol = 1e-14, MaxNWts = Inf, trace = FALSE, model = TRUE"
     arguments = [formula_code(outcome, fixed, offsets, []), "data = data", *options, limits]
@@ -32,7 +36,8 @@ def _in_nnet(terms: ModelTerms, options: Sequence[str]) -> ModelCode:
 
 
 def _as_poisson(terms: ModelTerms) -> ModelCode:
-    outcome, columns = terms.outcome(), terms.columns
+    outcome = terms.outcome()
+    columns = terms.columns
     row, category, count = map(columns.new_name, ("row", "category", "chosen"))
     labels = terms.result.categories or []
     indicators = [columns.new_name(f"{outcome}_{label}") for label in labels[1:]]

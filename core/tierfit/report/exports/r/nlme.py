@@ -7,7 +7,9 @@ from tierfit.report.residuals import structure_reports
 
 
 def nlme_code(terms: ModelTerms) -> ModelCode:
-    result, remarks = terms.result, []
+    """Return the code that fits the model with `lme` or, without groups, with `gls`."""
+    result = terms.result
+    remarks = []
     arguments = [f"{terms.outcome_less_offsets()} ~ {terms.fixed()}", "data = data"]
     if levels := terms.levels():
         covariances = (f"{level.column} = {_covariance(level)}" for level in levels)

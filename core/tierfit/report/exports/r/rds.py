@@ -15,8 +15,18 @@ from tierfit.arrays import Floats, Ints
 from tierfit.model.partitions import Factor
 from tierfit.report.exports.r.spelling import storable
 
-_SYMBOL, _PAIR, _TEXT, _INTEGERS, _DOUBLES, _STRINGS, _LIST, _NULL = 1, 2, 9, 13, 14, 16, 19, 254
-_HAS_CLASS, _HAS_ATTRIBUTES, _HAS_TAG, _IS_UTF8 = 1 << 8, 1 << 9, 1 << 10, 1 << 15
+_SYMBOL = 1
+_PAIR = 2
+_TEXT = 9
+_INTEGERS = 13
+_DOUBLES = 14
+_STRINGS = 16
+_LIST = 19
+_NULL = 254
+_HAS_CLASS = 1 << 8
+_HAS_ATTRIBUTES = 1 << 9
+_HAS_TAG = 1 << 10
+_IS_UTF8 = 1 << 15
 # The format's version, then the versions of R that wrote the file and that can read it.
 _HEADER = b"X\n" + struct.pack(">3i", 2, 0x040000, 0x020300)
 

@@ -29,6 +29,7 @@ _FAR_IN_SDS = 30
 
 
 def as_script(document: Document) -> str:
+    """Return an R script that reads the exported data, repeats the fit and compares the two."""
     result = document.result(FitResult)
     columns, model = _translate(document)
     fitting = "\n".join([*columns.computations, *model.lines])
@@ -44,6 +45,7 @@ def as_script(document: Document) -> str:
 
 
 def as_data(document: Document) -> bytes:
+    """Return the .rds file that the script reads."""
     columns, _ = _translate(document)
     frames = [columns.data_frame(sample) for sample in columns.samples]
     return rds_file(frames if document.result(FitResult).pooling else frames[0])
@@ -51,7 +53,8 @@ def as_data(document: Document) -> bytes:
 
 def _translate(document: Document) -> tuple[DataColumns, ModelCode]:
     """Return the code that fits the model, and the columns that it needs."""
-    recipe, result = document.result(Recipe), document.result(FitResult)
+    recipe = document.result(Recipe)
+    result = document.result(FitResult)
     if recipe.table is None:
         raise InputError("R code is written from the fitted table, which this recipe lacks.")
     columns = DataColumns(samples_of(recipe.table(), recipe.spec))
@@ -65,12 +68,10 @@ def _differences(result: FitResult, model: ModelCode, designs: Sequence[Design])
     yield from (f"The estimates differ: {cause}" for cause in model.other_estimator)
     yield from model.remarks
     # Only in these models does R search for the coefficients along with the variances.
-    if (
-        result.random
-        and not FAMILIES[result.family].is_linear
-        and (name := _far_from_zero(designs))
-    ):
-        yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
+    if result.random and not FAMILIES[result.family].is_linear:
+        name = _far_from_zero(designs)
+        if name:
+            yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
     if any(note.code == "few_groups" for note in result.notes):
         yield _WIDENED
     if result.pooling and model.df is None:

@@ -38,6 +38,7 @@ def _literal(text: str, escape: str) -> str:
 
 
 def vector(texts: Iterable[str]) -> str:
+    """Return a character vector of the texts, as `c("a", "b")`."""
     return f"c({', '.join(map(string, texts))})"
 
 

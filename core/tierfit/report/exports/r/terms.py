@@ -40,6 +40,7 @@ class Level(NamedTuple):
     blocks: Sequence[Side]
 
     def bars(self) -> list[str]:
+        """Return a random term for each block, such as `(1 + x | school)`."""
         return [f"({block} | {self.column})" for block in self.blocks]
 
 
@@ -47,7 +48,9 @@ class ModelTerms:
     """Spells the parts of a fitted model. Each call may add columns to the script's data."""
 
     def __init__(self, variables: Variables, result: FitResult) -> None:
-        self.variables, self.columns, self.result = variables, variables.columns, result
+        self.variables = variables
+        self.columns = variables.columns
+        self.result = result
         self.design = design = self.columns.samples[0].design
         self.formula = formula = read_formula(design.spec.formula)
         predictors = all_predictors(formula, design.spec)
@@ -56,6 +59,7 @@ class ModelTerms:
         self._coder = Coder(self._values, design.n_obs)
 
     def outcome(self) -> str:
+        """Return the left side of the formula in R."""
         node = self.formula.outcome
         if self.design.outcome.categories:
             return self.variables.categorical_outcome(node)
@@ -68,7 +72,7 @@ class ModelTerms:
         return [self.variables.numbers(node) for node in self.formula.offsets]
 
     def outcome_less_offsets(self) -> str:
-        """For a linear model in a package that ignores `offset()`."""
+        """Return the name of the outcome less its offsets, for packages that ignore `offset()`."""
         outcome = self.outcome()
         if offsets := self.offsets():
             return self.columns.computed(f"{outcome}_less_offset", " - ".join([outcome, *offsets]))
@@ -76,7 +80,8 @@ class ModelTerms:
 
     def fixed(self, *, by_column: bool = False) -> Side:
         """Return the fixed part, without the columns that tierfit left out as aliased."""
-        side, reported = self.formula.fixed, {each.term for each in self.result.fixed}
+        side = self.formula.fixed
+        reported = {row.term for row in self.result.fixed}
         if self.design.family.has_thresholds:
             side = replace(side, intercept=True)
             reported.add(INTERCEPT)
@@ -94,7 +99,10 @@ class ModelTerms:
     def levels(self, *, by_column: bool = False) -> list[Level]:
         """Return the grouping factors, from the fewest groups to the most."""
         parts = {part.name: part for part in self.formula.random}
-        return [self._level(parts[each.name], each, by_column) for each in self.design.groupings]
+        return [
+            self._level(parts[grouping.name], grouping, by_column)
+            for grouping in self.design.groupings
+        ]
 
     def slope_columns(self, side: Terms, kept: Collection[str]) -> list[str]:
         """Return the name of a column of numbers for each of these slopes of a side."""
@@ -139,7 +147,8 @@ class ModelTerms:
     def _product(self, parts: Makeup) -> str:
         names = []
         for text, category in parts:
-            node, values = self._nodes[text], self._values[text]
+            node = self._nodes[text]
+            values = self._values[text]
             if isinstance(values, Factor) and category is not None:
                 names.append(self.variables.indicator(node, values, category))
             else:

@@ -15,6 +15,7 @@ _SCALINGS = {
 
 
 def weighted_code(terms: ModelTerms) -> ModelCode:
+    """Return the code for a weighted model. Where R has none, it says so and omits the weights."""
     weights = _conditional_weights(terms)
     population = terms.columns.computed("population", " * ".join(weights))
     terms.variables.population = population
@@ -31,24 +32,29 @@ def weighted_code(terms: ModelTerms) -> ModelCode:
 
 def _conditional_weights(terms: ModelTerms) -> list[str]:
     """Return the column of each level's weights given the levels above, from the top down."""
-    spec, columns = terms.design.spec, terms.columns
+    spec = terms.design.spec
+    columns = terms.columns
     given = weight_columns(spec, terms.formula)
     levels = [*(grouping.name for grouping in terms.design.groupings), OBSERVATION]
-    weights, above = [], None
+    weights = []
+    above = None
     for level in levels:
         if level not in given:
             weights.append(columns.new_name(f"weight_{level}"))
             columns.computations.append(f"data${weights[-1]} <- 1")
             continue
-        own = columns.numbers(given[level])
-        weights.append(columns.computed(f"weight_{level}", f"{own} / {above}") if above else own)
+        column = columns.numbers(given[level])
+        weights.append(
+            columns.computed(f"weight_{level}", f"{column} / {above}") if above else column
+        )
         if spec.weight_kind == "total":
-            above = own
+            above = column
     return weights
 
 
 def _beyond_wemix(terms: ModelTerms) -> str | None:
-    result, family = terms.result, terms.design.family
+    result = terms.result
+    family = terms.design.family
     if family.in_r.weighted is None:
         return f"the {family.title} family"
     if len(result.random) > 2:
@@ -87,10 +93,14 @@ def _without_groups(terms: ModelTerms, weights: str) -> ModelCode:
 
 
 def _in_wemix(terms: ModelTerms, weights: list[str]) -> ModelCode:
-    result, spec = terms.result, terms.design.spec
-    outcome, fixed, levels = terms.outcome_less_offsets(), terms.fixed(), terms.levels()
+    result = terms.result
+    spec = terms.design.spec
+    outcome = terms.outcome_less_offsets()
+    fixed = terms.fixed()
+    levels = terms.levels()
     formula = formula_code(outcome, fixed, [], levels)
-    if OBSERVATION in spec.sampling_weights and (scaling := _SCALINGS.get(spec.weight_scaling)):
+    scaling = _SCALINGS.get(spec.weight_scaling)
+    if scaling and OBSERVATION in spec.sampling_weights:
         scaled = f"ave({weights[-1]}, {levels[-1].column}, FUN = {scaling})"
         weights = [*weights[:-1], terms.columns.computed("scaled_weight", scaled)]
     arguments = [formula, "data = data", f"weights = {vector(weights[::-1])}, cWeights = TRUE"]
