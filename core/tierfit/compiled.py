@@ -1,167 +1,161 @@
-"""How kernels are compiled and cached, and how they reach one another."""
+"""How functions are compiled with Numba, and how compiled functions reach one another.
 
-import hashlib
-import re
-import sys
+    decorator           called from Python     called from a kernel
+    kernel              runs compiled          runs compiled
+    method              the same, for a method of a NamedTuple
+    python_or_compiled  runs as it stands      is compiled with that kernel
+    inlined             cannot be              becomes part of that kernel's loop
+    template            cannot be              is pasted into it, and may take a function
+    Addressed           cannot be              is compiled apart, and reached through `call_at`
+
+Compiled code does not check its indices: callers build every operand from one layout. A loop whose
+bounds come from an array converts them to `np.uint64`. Numba would otherwise test each index for
+being negative, and the loop would not vectorise.
+"""
+
 import threading
-from collections.abc import Callable
-from functools import cache, wraps
-from inspect import ismodule
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.core.ccallback import CFunc
-from numba.extending import overload, overload_method
+from numba.extending import intrinsic, overload, overload_method
 
 from tierfit import runtime
+from tierfit.arrays import Ints
+from tierfit.kernel_cache import short_hash
 from tierfit.kernel_files import KernelFiles
+from tierfit.kernel_sources import register
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+# Without the code that converts Python's objects, for functions that Python never calls.
 _INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
-# The modules that hold compiled code.
-_MODULES = {__name__}
-_FROM_IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
-_compiling = threading.RLock()
-
-
-def non_literal(value: int) -> Any:
-    """A constant for kernels. For each plain literal, Numba would compile the callee again."""
-    return np.array(value)[()]
 
 
 def kernel(function: Function) -> Function:
-    """Compile, on first use, a function that Python calls. It runs without the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _files_of(function)
-    return cast(Function, dispatcher)
-
-
-def helper(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    _MODULES.add(function.__module__)
-    return cast(Function, numba.njit(**_INTERNAL)(function))
-
-
-def inlined(function: Function) -> Function:
-    """Compile a scalar function into its callers' loops, keeping its order of operations."""
-    _MODULES.add(function.__module__)
-    options: dict[str, Any] = _INTERNAL | {"fastmath": {"contract"}, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
-
-
-def template(function: Function) -> Function:
-    """A body that is pasted into kernels, which may fill it in with a function."""
-    _MODULES.add(function.__module__)
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
-
-
-def python_or_compiled(function: Function) -> Function:
-    """A sequence of calls to kernels that runs as it stands in Python, or compiled in a kernel.
-
-    Compiled, it saves Python's overhead on small problems. In Python it takes any object with
-    the right methods, and passes checkpoints.
-    """
-    _MODULES.add(function.__module__)
-    overload(function, jit_options=_INTERNAL, strict=False)(_always(function))
-    return function
+    """Compile a function on its first use, and keep it in the cache. It runs without the GIL."""
+    return cast(Function, _cached(function, _OPTIONS | {"nogil": True}))
 
 
 def method(function: Function) -> Function:
-    """A kernel that is a method of a NamedTuple, in Python and in other kernels alike.
-
-    Its name must be unique among such methods.
-    """
+    """Make a kernel of a NamedTuple's method. Its name must be unique among such methods."""
     options: Any = {"jit_options": _INTERNAL, "strict": False}
     overload_method(types.BaseNamedTuple, function.__name__, **options)(_always(function))
     return kernel(function)
 
 
-def _always(function: Function) -> Callable[..., Function]:
-    """What an overload asks for: a choice of implementation, with the same parameters."""
-    return wraps(function)(lambda *_: function)
+def python_or_compiled(function: Function) -> Function:
+    """Let kernels call a function, and leave it as it is for Python.
 
-
-def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """A function for kernels that is given as machine instructions."""
-    return numba.extending.intrinsic(definition)
-
-
-class Addressed:
-    """A function that kernels reach through `call_at`, by its address, and that returns nothing.
-
-    So a caller is compiled once, without a copy of each function that it may be given. Nothing
-    checks the types of such a call: it must always pass those that `address` saw first.
+    So a sequence of calls to kernels is written once. Compiled, it saves Python's overhead on small
+    problems. In Python it takes any object with the right methods, and passes checkpoints.
     """
-
-    def __init__(self, function: Callable[..., None]) -> None:
-        _MODULES.add(function.__module__)
-        self.function = function
-        self._compiled: Any = None
-
-    def address(self, *arguments: Any) -> int:
-        with _compiling:
-            if self._compiled is None:
-                signature = tuple(map(numba.typeof, arguments)), types.void
-                options: Any = {key: _OPTIONS[key] for key in ("fastmath", "error_model")}
-                # As `numba.cfunc`, which compiles before it can be given another cache.
-                compiled: Any = CFunc(self.function, signature, locals={}, options=options)
-                compiled._cache = _files_of(self.function)
-                compiled.compile()
-                self._compiled = compiled
-            return self._compiled.address
+    register(function)
+    overload(function, jit_options=_INTERNAL, strict=False)(_always(function))
+    return function
 
 
-@intrinsic
-def call_at(_: Any, address: Any, arguments: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        values = [builder.extract_value(given[1], k) for k in range(len(arguments))]
-        kind = ir.FunctionType(context.get_value_type(types.void), [v.type for v in values])
-        builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
-        return context.get_dummy_value()
+def inlined(function: Function) -> Function:
+    """Compile a scalar function into its callers' loops, keeping its order of operations."""
+    register(function)
+    options: dict[str, Any] = _INTERNAL | {"fastmath": {"contract"}, "forceinline": True}
+    return cast(Function, numba.njit(**options)(function))
 
-    return types.void(types.int64, arguments), generate
+
+def template(function: Function) -> Function:
+    """Paste a function's body into its callers, which may then pass it a function, such as a link.
+
+    Numba cannot cache a kernel that passes a function in any other way.
+    """
+    register(function)
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def _cached(function: Callable[..., Any], options: Any) -> Any:
+    register(function)
+    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher._cache = KernelFiles(function)
+    return dispatcher
+
+
+def _always(function: Function) -> Callable[..., Function]:
+    """Return what an overload asks for: a choice of implementation, with the same parameters."""
+    return wraps(function)(lambda *_: function)
 
 
 # Compiled code is given only short work, between the checkpoints of its caller.
 overload(runtime.checkpoint)(lambda: lambda: None)
 
 
-def _files_of(function: Callable[..., Any]) -> KernelFiles:
-    """A kernel holds a copy of its callees, so their sources name its folder."""
-    _MODULES.add(function.__module__)
-    return KernelFiles(function, folder=_digest(function.__module__))
+class Addressed:
+    """A function that returns nothing, and that kernels reach through `call_at` by its address.
+
+    So the likelihood is compiled once, and not again for each family and link.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._name = function.__qualname__
+        self._dispatcher = _cached(function, _INTERNAL)
+        self._lock = threading.Lock()
+        # What the address points to: where the code begins, and the `_fingerprint` of its types.
+        self._entry: Ints = np.zeros(2, np.int64)
+        self._address = 0
+
+    def address(self, *examples: Any) -> int:
+        """Return the address for `call_at`. The first examples given fix the arguments' types."""
+        with self._lock:
+            if not self._address:
+                argument_types = tuple(map(numba.typeof, examples))
+                self._dispatcher.compile(argument_types)
+                compiled = self._dispatcher.overloads[argument_types]
+                if compiled.signature.return_type != types.none:
+                    raise TypeError(f"{self._name} returns a value, which `call_at` would lose.")
+                start = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+                self._entry[:] = start, _fingerprint(argument_types)
+                self._address = self._entry.ctypes.data
+            return self._address
 
 
-@cache
-def _digest(module: str) -> str:
-    """Hash the modules with compiled code that this one imports, directly or not."""
-    digest = hashlib.sha256()
-    for imported in sorted(_MODULES & _imports_of(module) - {module}):
-        digest.update(_source_of(imported).encode())
-        digest.update(_digest(imported).encode())
-    return digest.hexdigest()[:16]
+def _call_at(_: Any, address: Any, arguments: Any) -> Any:
+    """In a kernel, call an `Addressed` function with a tuple of arguments.
+
+    Raises TypeError unless it was compiled for their types, and passes on whatever it raises.
+    """
+    argument_types = [types.unliteral(argument) for argument in arguments]
+    complaint = f"The function at this address was not compiled for {argument_types}."
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        convention = context.call_conv
+        integer = context.get_value_type(types.int64)
+        entry = builder.inttoptr(given[0], integer.as_pointer())
+        fingerprint = builder.load(builder.gep(entry, [integer(1)]))
+        differs = builder.icmp_signed("!=", fingerprint, integer(_fingerprint(argument_types)))
+        with builder.if_then(differs, likely=False):
+            convention.return_user_exc(builder, TypeError, (complaint,))
+
+        function_type = convention.get_function_type(types.none, argument_types)
+        function = builder.inttoptr(builder.load(entry), function_type.as_pointer())
+        values = [builder.extract_value(given[1], k) for k in range(len(argument_types))]
+        status, _ = convention.call_function(builder, function, types.none, argument_types, values)
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, arguments), generate
 
 
-def _imports_of(module: str) -> set[str]:
-    """Return the names of the modules that this one imports, or imports anything from."""
-    # A constant is compiled in too, but only the source says where it came from.
-    names = set(_FROM_IMPORT.findall(_source_of(module)))
-    for value in vars(sys.modules[module]).values():
-        names.add(getattr(value, "__name__" if ismodule(value) else "__module__", ""))
-    return names
+call_at = cast(Callable[[int, tuple[Any, ...]], None], intrinsic(_call_at))
 
 
-@cache
-def _source_of(module: str) -> str:
-    return Path(str(sys.modules[module].__file__)).read_text("utf-8")
+def _fingerprint(argument_types: Iterable[types.Type]) -> int:
+    """Return a hash of the types that fits a signed 64-bit integer."""
+    return int(short_hash([str(argument) for argument in argument_types]), 16) >> 1

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import re
 import secrets
 import sys
 from contextlib import suppress
@@ -16,8 +15,6 @@ from platformdirs import user_cache_path
 logger = logging.getLogger(__name__)
 
 _CHECKSUM_BYTES = 32
-# A module holds compiled code if it takes Numba, or the decorators that wrap it.
-_COMPILES = re.compile(rb"^(from|import) (numba|tierfit\.compiled)\b", re.MULTILINE)
 # The cache folders in which this process has failed to keep something.
 _unwritable: set[Path] = set()
 
@@ -98,7 +95,10 @@ def toolchain() -> str:
 
 @cache
 def _marker() -> str:
+    """Return the name of the entry that says the cache is complete."""
     root = Path(__file__).parent
-    sources = (file.read_bytes() for file in sorted(root.rglob("*.py")))
-    compiled = [source for source in sources if _COMPILES.search(source)]
-    return f"complete-{short_hash(toolchain(), str(root), compiled)}"
+    # A kernel may take a constant from any module.
+    digest = hashlib.sha256()
+    for file in sorted(root.rglob("*.py")):
+        digest.update(file.read_bytes())
+    return f"complete-{short_hash(toolchain(), str(root), digest.hexdigest())}"

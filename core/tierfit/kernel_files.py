@@ -8,26 +8,30 @@ import hashlib
 import inspect
 import pickle
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
+from numba.core.sigutils import normalize_signature
 
 from tierfit.kernel_cache import read_entry, short_hash, toolchain, write_entry
+from tierfit.kernel_sources import dependencies_hash, source_of
 
 
 class KernelFiles(NullCache):
-    """The compiled forms of one function, in `folder` within the cache."""
+    """The compiled forms of one function, one for each set of argument types.
 
-    def __init__(self, function: Callable[..., Any], folder: str) -> None:
+    A file begins with a hash of the function's own module. Its folder is named after everything
+    else that went into it.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         if function.__closure__:
             raise TypeError(f"{function} is a closure, whose values the cache would not notice.")
-        self._function, self._folder = function, folder
+        self._function = function
         self._path = inspect.getfile(function)
-        self._source = _source_hash(self._path)
+        self._source = hashlib.sha256(source_of(function.__module__)).digest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
@@ -50,9 +54,6 @@ class KernelFiles(NullCache):
         function = self._function
         target = toolchain(), codegen.magic_tuple()
         key = short_hash(self._path, function.__qualname__, str(signature), target)
-        return f"{self._folder}/{function.__name__}-{key}"
-
-
-@cache
-def _source_hash(path: str) -> bytes:
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+        argument_types, _ = normalize_signature(signature)
+        folder = dependencies_hash(function.__module__, argument_types)
+        return f"{folder}/{function.__name__}-{key}"

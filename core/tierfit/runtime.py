@@ -39,7 +39,8 @@ def checkpoint() -> None:
 def compiling_less() -> Iterator[None]:
     """For a first fit on an empty cache: half the wait, and a millisecond more for the fit.
 
-    Python then calls the kernels one by one, where usually their whole sequence is compiled too.
+    Python then calls the kernels of a model that is not linear one by one. Usually their whole
+    sequence is compiled too.
     """
     token = _fuse.set(False)
     try:
@@ -49,6 +50,7 @@ def compiling_less() -> Iterator[None]:
 
 
 def may_fuse() -> bool:
+    """Return False within `compiling_less`."""
     return _fuse.get()
 
 

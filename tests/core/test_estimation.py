@@ -341,8 +341,8 @@ def test_a_hessian_from_values_equals_that_from_gradients(monkeypatch, method, t
     x = random.normal(size=9000)
     y = x + random.normal(size=9000) + sum(random.normal(0, 0.7, 700)[c] for c in codes.values())
     table, formula = pd.DataFrame({"x": x, "y": y, **codes}), f"y ~ x + (1 | a) + (1 | b){third}"
-    used, usual = [], optimiser._differences_of_values
-    monkeypatch.setattr(optimiser, "_differences_of_values", lambda *a: used.append(a) or usual(*a))
+    used, usual = [], optimiser._from_values
+    monkeypatch.setattr(optimiser, "_from_values", lambda *a: used.append(a) or usual(*a))
     quick = tierfit.fit(table, formula, method=method)
     assert len(used) == 1
     monkeypatch.setattr(optimiser, "_MOST_STRETCH", 0.0)

@@ -8,6 +8,7 @@ import pytest
 from every_figure import every_result, numbers_of
 
 import tierfit
+from tierfit.estimation.optimiser import Objective, Point, maximise
 
 FORMULA = "y ~ x * a + w + (1 + x | g)"
 UNITLESS = ("statistic", "df", "correlation", "reliability", "cooks_distance", "r2_marginal", "g")
@@ -68,6 +69,23 @@ def test_replicates_whose_counts_cannot_be_drawn_have_failed():
     fit = tierfit.fit(rows, "y ~ 1 + (1 | g)", family="poisson", method="laplace")
     result = fit.bootstrap(replicates=4, seed=1)
     assert result.n_failed == 4 and "too large to draw" in result.notes[0].message
+
+
+def test_a_search_converges_where_rounding_hides_its_last_gains():
+    start = np.array([0.05, -0.03])
+
+    class Rounded(Objective):
+        """A parabola with an exact gradient, whose value is rounded up at the start."""
+
+        def evaluate(self, x):
+            value = -x.dot(x) / 2 - 0.01 * (x != start).any()
+            return Point(x, float(value), -x, np.empty(0))
+
+        def difference_steps(self, x):
+            return np.full(x.size, 1e-5)
+
+    optimum = maximise(Rounded(), Rounded().evaluate(start), np.eye(2))
+    assert optimum.converged and optimum.point.x == pytest.approx([0.0, 0.0], abs=1e-8)
 
 
 @pytest.mark.parametrize("size", [1e9, 1e10])

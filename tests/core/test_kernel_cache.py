@@ -43,21 +43,39 @@ def answer():
     return {expression}
 """
 CALLEE = """
-from tierfit.compiled import helper
+from tierfit.compiled import kernel
 
 STEP = 1
 
-@helper
+@kernel
 def step():
     return STEP
 """
 GO_BETWEEN = """
-from tierfit.compiled import helper
+from tierfit.compiled import kernel
 from callee import step
 
-@helper
+@kernel
 def relay():
     return step()
+"""
+CONSTANTS = """
+import numpy as np
+
+STEP = {step}
+STEPS = np.array([STEP])
+PAIR = (0, STEP)
+"""
+BOX = """
+from typing import NamedTuple
+from tierfit.compiled import method
+
+class Box(NamedTuple):
+    value: int
+
+    @method
+    def step(self):
+        return self.value + {step}
 """
 # The system then takes the start of a kernel's file and refuses the rest, as on a full disk.
 NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"
@@ -178,6 +196,44 @@ def test_a_kernel_is_compiled_again_when_what_it_imports_changes(tmp_path, impor
         (tmp_path / "callee.py").write_text(CALLEE.replace("STEP = 1", f"STEP = {step}"))
         assert run(tmp_path / "cache", program, home=tmp_path) == (str(step), "")
         assert files(tmp_path / "cache")
+
+
+@pytest.mark.parametrize(
+    ("imports", "expression"),
+    [
+        ("from constants import STEP", "STEP"),
+        ("import constants", "constants.STEP"),
+        ("from constants import STEPS", "STEPS[0]"),
+        ("from constants import PAIR", "PAIR[1]"),
+        ("from callee import step", "step()"),
+    ],
+    ids=["a number", "through its module", "an array", "a tuple", "in a callee"],
+)
+def test_a_kernel_is_compiled_again_when_a_constant_of_a_plain_module_changes(
+    tmp_path, imports, expression
+):
+    (tmp_path / "caller.py").write_text(CALLER.format(imports=imports, expression=expression))
+    (tmp_path / "callee.py").write_text(CALLEE.replace("STEP = 1", "from constants import STEP"))
+    program = "from caller import answer; print(answer())"
+    for step in (1, 2):
+        (tmp_path / "constants.py").write_text(CONSTANTS.format(step=step))
+        assert run(tmp_path / "cache", program, home=tmp_path) == (str(step), "")
+    # What no kernel takes from that module may change freely.
+    kept = files(tmp_path / "cache")
+    (tmp_path / "constants.py").write_text(CONSTANTS.format(step=2) + "OTHER = 3")
+    assert run(tmp_path / "cache", program, home=tmp_path) == ("2", "")
+    assert kept and files(tmp_path / "cache") == kept
+
+
+def test_a_kernel_is_compiled_again_when_its_arguments_method_changes(tmp_path):
+    """The likelihood calls a system's methods, and never imports their module."""
+    (tmp_path / "caller.py").write_text(
+        "from tierfit.compiled import kernel\n@kernel\ndef answer(pair): return pair[0].step()"
+    )
+    program = "from caller import answer; from box import Box; print(answer((Box(0), 1.0)))"
+    for step in (1, 2):
+        (tmp_path / "box.py").write_text(BOX.format(step=step))
+        assert run(tmp_path / "cache", program, home=tmp_path) == (str(step), "")
 
 
 def test_kernels_that_check_their_bounds_are_kept_apart(home, cache):

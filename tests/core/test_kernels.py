@@ -5,7 +5,7 @@ import pytest
 
 from tierfit.algebra import stacks
 from tierfit.algebra.columns import IN_ORDER, ColumnReader
-from tierfit.algebra.products import fill_cross_products, multiply_by_group
+from tierfit.algebra.products import add_products, add_products_with_vectors, multiply_by_group
 from tierfit.model.partitions import Runs
 
 SEEDS = range(12)
@@ -39,12 +39,49 @@ def test_rows_are_read_centred_scaled_and_transformed(seed):
 def test_cross_products_add_up_over_chunks_that_split_groups(p):
     random, n = np.random.default_rng(p), 2000
     (codes, bounds), columns = groups(random, n), random.normal(size=(p + 3, n))
-    found = np.full((3, 1 + p, 2 + bounds.size - 1), np.nan)
+    found = np.zeros((3, 1 + p, bounds.size - 1))
     for start in range(0, n, 700):
-        fill_cross_products(columns[:, start : start + 700].copy(), p, bounds, start, 2, found)
+        add_products_with_vectors(columns[:, start : start + 700].copy(), bounds, start, found)
     expected = [[np.bincount(codes, v * x) for x in (*columns[:p], v)] for v in columns[p:]]
-    np.testing.assert_allclose(found[..., 2:], expected, atol=1e-10)
-    assert np.isnan(found[..., :2]).all()
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_products_add_up_over_tiles_and_chunks_that_split_groups(seed):
+    random, n = np.random.default_rng(seed), 2000
+    (codes, bounds), layers = groups(random, n), random.normal(size=(2, 6, n))
+    diagonal, off_diagonal = np.zeros((2, 2, bounds.size - 1)), np.zeros((2, 3, bounds.size - 1))
+    for start in range(0, n, 700):
+        chunk = layers[..., start : start + 700].copy()
+        add_products(chunk, 1, bounds, start, -1.0, diagonal, off_diagonal)
+    by_row = np.einsum("lci,ldi->cdi", layers[:, 1:3], layers[:, 1:])
+    expected = -by_row @ np.eye(codes[-1] + 1)[codes]
+    np.testing.assert_allclose(np.hstack([diagonal, off_diagonal]), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("column", [np.ones(4, np.float32), np.ones(8)[::2], np.ones((2, 2))])
+def test_a_column_that_cannot_be_read_by_its_address_is_refused(column):
+    with pytest.raises(TypeError, match="contiguous vector of float64"):
+        ColumnReader([None, column])
+
+
+def test_no_read_goes_beyond_the_columns():
+    column, plain = np.arange(4.0), (np.zeros(1), np.eye(1))
+    for columns, weights in (([column, np.ones(3)], np.empty(0)), ([column], np.ones(3))):
+        with pytest.raises(ValueError, match="differ in length"):
+            ColumnReader(columns, weights)
+    reader, order = ColumnReader([column]), np.array([3, 0, 4], np.uint32)
+    assert reader.read(*plain, order, range(2)).tolist() == [[3.0, 0.0]]
+    for rows in (
+        (IN_ORDER, range(5)),
+        (IN_ORDER, range(-1, 2)),
+        (order, range(3)),
+        (order[:2], range(3)),
+    ):
+        with pytest.raises(IndexError):
+            reader.read(*plain, *rows)
+    with pytest.raises(ValueError, match="a centre and a row"):
+        reader.read(np.zeros(2), np.eye(2), IN_ORDER, range(4))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -57,7 +94,7 @@ def test_a_chunks_rows_get_their_own_groups_factors(seed):
 
 
 @pytest.mark.parametrize("q", [1, 2, 3, 5])
-@pytest.mark.parametrize("count", [1, stacks.TILE, 2 * stacks.TILE + 3])
+@pytest.mark.parametrize("count", [1, 256, 515])
 def test_each_groups_effects_are_eliminated(q, count):
     random = np.random.default_rng([q, count])
     z, factor = random.normal(size=(count, 6, q)), np.tril(random.normal(size=(q, q)))

@@ -14,9 +14,6 @@ from tierfit.compiled import kernel
 from tierfit.estimation.linear import linear_likelihood
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import start
-from tierfit.estimation.objective import (
-    objective_of,
-)
 from tierfit.model.build import build_design
 from tierfit.model.spec import Spec
 from tierfit.runtime import compiling_less
@@ -185,12 +182,11 @@ def test_large_overdispersed_counts():
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-def test_a_first_fit_that_compiles_less_gives_the_same(family):
+def test_a_first_fit_that_compiles_less_gives_the_same(monkeypatch, family):
     usual = tierfit.fit(simulate(family), "y ~ x + (1 + x | g)", family=family)
+    monkeypatch.delattr("tierfit.estimation.integral._evaluate_fused")
     with compiling_less():
         first = tierfit.fit(simulate(family), "y ~ x + (1 + x | g)", family=family)
-        assert not objective_of(first.design, first.estimates).likelihood.compiled
-    assert objective_of(usual.design, usual.estimates).likelihood.compiled
     np.testing.assert_allclose(first.estimates.coefficients, usual.estimates.coefficients)
 
 

@@ -13,8 +13,6 @@ from tierfit.errors import InputError
 from tierfit.estimation.objective import (
     group_effects,
 )
-from tierfit.estimation.scaled_rows import rows_of
-from tierfit.estimation.weighted_linear import reduce_weighted_rows
 
 SHAPES = {
     "one level": ("", ["observation"], None),
@@ -244,9 +242,7 @@ def test_rows_without_a_group_are_refused():
 
 @pytest.mark.parametrize("weights", [{}, LEVELS])
 @pytest.mark.parametrize("terms", ["x + w + (x | g) + (1 | h)", "0 + x + offset(w) + (1 | g/h)"])
-@pytest.mark.parametrize("room", [0.0, 100.0])
-def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weights, terms, room):
-    monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
+def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weights, terms):
     monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", 300)
     monkeypatch.setattr("tierfit.estimation.choice._MANY_ROWS", 0)
     monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
@@ -267,14 +263,12 @@ def test_outcomes_that_share_their_passes_equal_separate_fits(monkeypatch, weigh
     "terms",
     ["1", "0 + x", "0 + x + (1 | g)", "x + w + (x | g)", "x * w + I(2 * x) + (x | g) + (1 | h)"],
 )
-def test_sums_kept_from_the_first_pass_equal_a_second_pass(monkeypatch, terms):
-    monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", 300)
-    monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", 1)
+def test_a_sandwich_from_blocks_and_chunks_equals_that_from_one_read(monkeypatch, terms):
     table, found = weighted("gaussian", n_groups=120).sample(frac=1, random_state=1), []
-    for room in (0.0, 100.0):
-        monkeypatch.setattr("tierfit.estimation.top_sums._MOST_ROOM", room)
+    for block_rows, values_at_once in ((10**9, 10**9), (600, 1)):
+        monkeypatch.setattr("tierfit.estimation.cross_products._BLOCK_ROWS", block_rows)
+        monkeypatch.setattr("tierfit.estimation.basis._VALUES_AT_ONCE", values_at_once)
         fit = tierfit.fit(table, f"y ~ {terms}", sampling_weights={"observation": "w1"})
-        assert bool(reduce_weighted_rows(rows_of(fit.design))[1]) == bool(room)
         sandwich = fit.estimates.parameters.covariance
         found.append([*figures(fit.result), *errors(fit.result), *sandwich.ravel()])
     assert found[1] == pytest.approx(found[0], rel=1e-6, abs=1e-12)

@@ -176,6 +176,16 @@ def test_the_gradient_in_the_factors(case):
     case.assert_factor_gradient(case.differentiate(), lambda moved: case.function(lambdas=moved))
 
 
+@pytest.mark.parametrize("n_extra", [1, 3])
+def test_the_gradient_in_the_factors_from_a_gradient_of_rank_one(structure, n_extra):
+    case = Case(structure, n_extra).read_rows()
+    vector = case.random.normal(size=n_extra)
+    case.schur_gradient = -np.outer(vector, vector)
+    case.system.eliminate(case.factors)
+    stack = case.system.rank_one_gradient(case.factors, vector)
+    case.assert_factor_gradient(stack, lambda moved: case.function(lambdas=moved))
+
+
 def test_the_gradient_in_each_groups_products(case):
     case.differentiate()
     for level in range(len(case.sizes)):
@@ -231,8 +241,8 @@ def test_a_clustered_system_gives_its_extra_columns_by_choice_and_by_cluster(str
     system, chosen = case.system.clustered(), np.array([0, 2])
     narrow = system.with_only(chosen).eliminate(case.factors)[1]
     assert narrow == close(case.dense()[1][np.ix_(chosen, chosen)])
-    mix, effects = case.random.normal(size=(1, 3)), case.random.normal(size=len(case.zz))
-    assert system.along_extra(mix) == close(case.zx @ mix[0])
+    mix, effects = case.random.normal(size=3), case.random.normal(size=len(case.zz))
+    assert system.along_extra(mix) == close(case.zx @ mix)
     by_cluster = np.zeros((3, case.counts[-1]))
     system.subtract_by_top(effects, by_cluster)
     clusters = np.eye(case.counts[-1])[case.codes[-1]]

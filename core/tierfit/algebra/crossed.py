@@ -1,13 +1,22 @@
 """The `System` of crossed groups: the largest factor is eliminated group by group.
 
-What remains, the remainder, is one dense matrix. In it, effect c of a factor's group g has the
-position
-first + c · n_groups + g, and the extra columns come last. An entry is a pair of a group of the
-largest factor and a position in the remainder that share a row.
+No two groups of one factor share a row. So with the largest factor's columns first, the
+cross-products of [Z X] are
+
+    ⎡ A   B ⎤     A  block diagonal, with a q × q block for each group of that factor
+    ⎣ B′  D ⎦     B  sparse;   D  dense, for the other factors' effects and the extra columns
+
+Eliminating the largest factor leaves the remainder D - B′Λ M⁻¹Λ′B, where M = I + Λ′AΛ. LAPACK
+factorises that. This is the blocked Cholesky factorisation of MixedModels.jl.
+
+position  a row or column of the remainder. Effect c of a factor's group g has the position
+          first + c · n_groups + g, and the extra columns come last
+entry     a pair of a largest-factor group and a position that share a row of the data. B is held
+          as a vector of length q for each entry, and each group's entries are adjacent
 """
 
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -15,47 +24,82 @@ from tierfit.algebra import dense, stacks
 from tierfit.algebra.groups import Groups, codes_from
 from tierfit.algebra.levels import EFFECTS, GROUPS, SIZE, STACK, effects_of, factor_of, stack_of
 from tierfit.algebra.products import add_gram, add_weight_gradient, fill_weighted_products
+from tierfit.algebra.system import NO_TOP_GRADIENT
 from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 
 
+class _Pattern(NamedTuple):
+    """Where B is not zero, and where each row of the data adds to B and D.
+
+    row_groups       (n_rows,)        each row's group of the largest factor
+    row_positions    (any, n_rows)    its position, for each column of the other factors
+    row_entries      (any, n_rows)    its entry, likewise
+    entry_bounds     (n_groups + 1,)  where each group's entries begin; the extra columns' end them
+    entry_positions  (n_entries,)
+    """
+
+    row_groups: Codes
+    row_positions: Codes
+    row_entries: Codes
+    entry_bounds: Codes
+    entry_positions: Codes
+
+
+class _Span(NamedTuple):
+    """The q · n_groups positions of one factor in the remainder, from `first` on."""
+
+    first: int
+    q: int
+    n_groups: int
+
+    @property
+    def positions(self) -> slice:
+        return slice(self.first, self.first + self.q * self.n_groups)
+
+
 class CrossedSystem:
-    """Rows are sorted by the largest factor. Work grows with the cube of the remainder."""
+    """Rows are sorted by the largest factor. Work grows with the cube of the remainder's size.
+
+    `System` describes the methods. Below, Λᵣ is the Λ of all the remainder's factors, with an
+    identity for the extra columns, and E is the remainder itself.
+    """
 
     weights = UNWEIGHTED
     is_compilable = False
-    takes_one_row = False
 
     def __init__(self, shapes: Ints, bounds: Codes, codes: Sequence[Codes], n_extra: int) -> None:
-        """`bounds` describes the largest factor's rows, and `codes` those of the others."""
-        self.shapes, self.gram = shapes, np.zeros((n_extra, n_extra))
-        self._bounds, self._codes = bounds, codes_from(bounds)
-        self._head = int(shapes[1, EFFECTS])
-        self._remainder = [
-            (level[EFFECTS] - self._head, level[SIZE], level[GROUPS])
+        """`bounds` says where the largest factor's groups begin. `codes` are the other factors'."""
+        self.shapes = shapes
+        self.gram = np.zeros((n_extra, n_extra))
+        self._bounds = bounds
+        self._n_eliminated = int(shapes[1, EFFECTS])
+        self._n_remaining = int(shapes[-1, EFFECTS]) - self._n_eliminated
+        self._spans = [
+            _Span(level[EFFECTS] - self._n_eliminated, level[SIZE], level[GROUPS])
             for level in shapes[1:-1].tolist()
         ]
-        self._n_effects = int(shapes[-1, EFFECTS]) - self._head
-        self._positions = np.array(
+        row_positions = np.array(
             [
-                factor + np.uint32(first + c * count)
-                for factor, (first, q, count) in zip(codes, self._remainder, strict=True)
-                for c in range(q)
+                row_codes + np.uint32(span.first + c * span.n_groups)
+                for row_codes, span in zip(codes, self._spans, strict=True)
+                for c in range(span.q)
             ]
         )
-        self._slots, self._entry_bounds, self._entries = _find_entries(
-            self._positions, bounds, self._n_effects, n_extra
-        )
-        q, size = shapes[0, SIZE], self._n_effects + n_extra
-        self._diagonal, self._group_root = np.zeros((2, q, q, bounds.size - 1))
-        self._none = np.empty((q, 0, bounds.size - 1))
-        self._off_diagonal = np.zeros((q, self._entries.size))
-        # Filled: the lower triangle of `_products` and `_root`; all of the other two.
-        self._products, self._scaled, self._root, self._gradient = np.zeros((4, size, size))
+        entries = _find_entries(row_positions, bounds, self._n_remaining, n_extra)
+        self._pattern = _Pattern(codes_from(bounds), row_positions, *entries)
 
-    @property
-    def n_products(self) -> int:
-        return self._off_diagonal.size + self._products.size
+        q, n_groups = shapes[0, SIZE], bounds.size - 1
+        size = self._n_remaining + n_extra
+        self._diagonal = np.zeros((q, q, n_groups))  # A
+        self._off_diagonal = np.zeros((q, self._pattern.entry_positions.size))  # B
+        self._group_roots = np.zeros((q, q, n_groups))  # R, with R′R = M⁻¹
+        self._no_columns = np.empty((q, 0, n_groups))
+        matrices = np.zeros((4, size, size))
+        self._dense = matrices[0]  # the lower triangle of D
+        self._half_scaled = matrices[1]  # EΛᵣ
+        self._cholesky = matrices[2]  # the lower factor of Λᵣ′EΛᵣ, with I added for the effects
+        self._negated_gradient = matrices[3]  # -∂F/∂E
 
     def with_weight_gradient(self) -> "CrossedSystem":
         return self
@@ -64,284 +108,341 @@ class CrossedSystem:
         raise ValueError("Crossed groups do not fall into independent clusters.")
 
     def set_rows(self, start: int, rows: Floats) -> None:
+        """The rows are kept until the last of them has come."""
+        n_columns, n_rows = len(rows), self._pattern.row_groups.size
         if start == 0:
-            self._rows = np.empty((rows.shape[0], self._codes.size))
+            self._rows = np.empty((n_columns, n_rows))
         stop = start + rows.shape[1]
         self._rows[:, start:stop] = rows
-        if stop == self._codes.size:
-            self._load(self._rows, np.zeros(rows.shape[0], np.uint32), np.ones((1, 1, stop)))
+        if stop == n_rows:
+            self._fill(self._rows, np.zeros(n_columns, np.uint32), np.ones((1, 1, n_rows)))
             self.gram.fill(0.0)
             add_gram(self._rows[None], 1.0, self.gram)
-            self._products[self._n_effects :, self._n_effects :] = np.tril(self.gram)
+            self._dense[self._n_remaining :, self._n_remaining :] = np.tril(self.gram)
             del self._rows
 
     def set_weights(self, groups: Groups, weights: Floats) -> None:
-        self._load(groups.z, groups.predictors, weights)
+        self._fill(groups.z, groups.predictors, weights)
 
-    def _load(self, z: Floats, predictors: Codes, weights: Floats) -> None:
-        fill_weighted_products(z, predictors, self._bounds, weights, self._diagonal, self._none)
+    def _fill(self, z: Floats, predictors: Codes, weights: Floats) -> None:
+        """Set A, B and D, but for the products of two extra columns."""
+        fill_weighted_products(
+            z, predictors, self._bounds, weights, self._diagonal, self._no_columns
+        )
         self._off_diagonal.fill(0.0)
-        self._products.fill(0.0)
-        _exchange(z, predictors, *self._where, weights, self._off_diagonal, self._products, False)
-
-    @property
-    def _where(self) -> tuple[Codes, Codes, Codes, Codes]:
-        return self._codes, self._positions, self._slots, self._entry_bounds
+        self._dense.fill(0.0)
+        _between_rows_and_products(
+            z, predictors, self._pattern, weights, self._off_diagonal, self._dense, False
+        )
 
     def products(self, level: int) -> tuple[Floats, Floats]:
         if level == 0:
-            extras = self._entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
-            return self._diagonal, self._off_diagonal[:, extras]
-        first, q, count = self._remainder[level - 1]
-        extra = self._products[self._n_effects :, first : first + q * count].reshape(-1, q, count)
-        return self._diagonal_blocks(self._products, level), extra.swapaxes(0, 1)
-
-    def _diagonal_blocks(self, matrix: Floats, level: int) -> Floats:
-        first, q, count = self._remainder[level - 1]
-        at = first + np.arange(q * count).reshape(q, count)
-        return np.ascontiguousarray(
-            matrix[np.maximum(at[:, None], at), np.minimum(at[:, None], at)]
-        )
+            extra_entries = self._pattern.entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
+            return self._diagonal, self._off_diagonal[:, extra_entries]
+        span = self._spans[level - 1]
+        with_extra = self._dense[self._n_remaining :, span.positions]
+        with_extra = with_extra.reshape(-1, span.q, span.n_groups).swapaxes(0, 1)
+        return _diagonal_blocks(self._dense, span), with_extra
 
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
         self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
-        factor, none, n = self._factors[0], self._none, self._n_effects
+        factor, none, n = self._factors[0], self._no_columns, self._n_remaining
         log_determinant = stacks.eliminate(
-            self._diagonal, none, factor, UNWEIGHTED, self._group_root, none
+            self._diagonal, none, factor, UNWEIGHTED, self._group_roots, none
         )
         half, self._regression = _regress(
-            self._group_root, factor, self._off_diagonal, self._entry_bounds
+            self._group_roots, factor, self._off_diagonal, self._pattern
         )
-        np.copyto(self._scaled, self._products)
-        _subtract_squares(half, self._entry_bounds, self._entries, self._scaled)
-        dense.mirror(self._scaled)
-        self._mix(self._scaled, rows=False, transposed=True)
-        np.copyto(self._root, self._scaled)
-        self._mix(self._root, rows=True, transposed=True)
-        diagonal = self._root.reshape(-1)[:: self._root.shape[0] + 1][:n]
+        np.copyto(self._half_scaled, self._dense)
+        _subtract_squares(half, self._pattern, self._half_scaled)
+        dense.mirror(self._half_scaled)
+        self._multiply_each_row(self._half_scaled, transposed=True)
+
+        np.copyto(self._cholesky, self._half_scaled)
+        self._multiply_each_column(self._cholesky, transposed=True)
+        diagonal = self._cholesky.reshape(-1)[:: len(self._cholesky) + 1][:n]
         diagonal += 1.0
-        if not dense.factorise(self._root):
+        if not dense.factorise(self._cholesky):
             return np.inf, np.eye(len(self.gram))
         log_determinant += 2.0 * np.add.reduce(np.log(diagonal))
         if not self.gram.size:
             return log_determinant, self.gram
-        corner = np.tril(self._root[n:, n:])
-        # With I in the corner, the inverse holds H⁻¹ and the regression on the extra columns.
-        self._root[n:, n:] = np.eye(len(corner))
+        # The factor's corner is a root of C. `factor_gradient` needs I in its place.
+        corner = np.tril(self._cholesky[n:, n:])
+        self._cholesky[n:, n:] = np.eye(len(corner))
         return log_determinant, corner @ corner.T
 
-    def _mix(self, matrix: Floats, *, rows: bool, transposed: bool) -> None:
-        """Multiply the remainder's Λ or Λ′ into the rows of `matrix`, or into its columns."""
-        for (first, _, count), factor in zip(self._remainder, self._factors[1:], strict=True):
-            if rows:
-                size = matrix.shape[1]
-                _mix(matrix.reshape(1, -1), first * size, count * size, factor, transposed)
-            else:
-                _mix(matrix, first, count, factor, transposed)
+    def _multiply_each_row(self, matrix: Floats, *, transposed: bool) -> None:
+        """Replace each row v of the matrix by Λᵣv, or by Λᵣ′v."""
+        for span, factor in zip(self._spans, self._factors[1:], strict=True):
+            _multiply_runs(matrix, span.first, span.n_groups, factor, transposed)
+
+    def _multiply_each_column(self, matrix: Floats, *, transposed: bool) -> None:
+        """Replace the matrix by Λᵣ or Λᵣ′ times it."""
+        flat, width = matrix.reshape(1, -1), matrix.shape[1]
+        for span, factor in zip(self._spans, self._factors[1:], strict=True):
+            _multiply_runs(flat, span.first * width, span.n_groups * width, factor, transposed)
 
     def solve(self, factors: Floats, effects: Floats) -> None:
-        largest, others = effects_of(self.shapes, 0, effects), effects[self._head :]
-        remainder = np.zeros((1, self._root.shape[0]))
-        _push(self._regression, self._entry_bounds, self._entries, largest, remainder[0], False)
-        self._mix(remainder, rows=False, transposed=True)
+        """Substitute forwards into the remainder, solve there, and substitute back."""
+        largest = effects_of(self.shapes, 0, effects)
+        others = effects[self._n_eliminated :]
+        remainder = np.zeros((1, len(self._cholesky)))
+        _substitute_forwards(self._regression, self._pattern, largest, remainder[0])
+        self._multiply_each_row(remainder, transposed=True)
         remainder[0, : others.size] += others
-        remainder[0] = dense.solve(self._root, remainder[0], others.size)
+
+        remainder[0] = dense.solve(self._cholesky, remainder[0], others.size)
         others[:] = remainder[0, : others.size]
-        self._mix(remainder, rows=False, transposed=False)
-        stacks.solve(self._group_root, largest)
-        _push(self._regression, self._entry_bounds, self._entries, largest, remainder[0], True)
+
+        self._multiply_each_row(remainder, transposed=False)
+        stacks.solve(self._group_roots, largest)
+        _substitute_back(self._regression, self._pattern, remainder[0], largest)
 
     def factor_gradient(
         self, factors: Floats, schur_gradient: Floats, top_gradient: Floats
     ) -> Floats:
-        assert not top_gradient.size
-        gradient, identity = self._gradient, np.eye(len(self.gram))
-        # Scaled so that the inverse comes out as ½ of itself; the sign is put right at the end.
-        np.multiply(self._root, 2.0**0.5, out=gradient)
-        dense.invert(gradient)
-        if identity.size:
-            schur = 2.0 * gradient[self._n_effects :]
-            schur[:, self._n_effects :] = identity
-            dense.add_congruence(gradient, schur, -schur_gradient - 0.5 * identity)
-        dense.mirror(gradient)
-        out = np.zeros(self.shapes[-1, STACK])
-        for level, (first, q, count) in enumerate(self._remainder, 1):
-            rows = slice(first, first + q * count)
-            left, right = (m[rows].reshape(q, count, -1) for m in (self._scaled, gradient))
-            stack_of(self.shapes, level, out)[:] = -2.0 * np.vecdot(left[:, None], right)
-        self._mix(gradient, rows=False, transposed=False)
-        self._mix(gradient, rows=True, transposed=False)
+        """Go back through `eliminate`: first the dense factorisation, then the largest factor.
 
-        largest, none = stack_of(self.shapes, 0, out), self._none
-        self._pulled, inner = _pull(
-            self._regression,
-            self._off_diagonal,
-            self._entry_bounds,
-            self._entries,
-            gradient,
-            largest,
+        Write K = Λᵣ′EΛᵣ + I, with the block Kᵤ for the effects and the regression Γ = Kᵤ⁻¹Kᵤₓ.
+        Since C = PKP′ for P = [-Γ′ I], and S = `schur_gradient`,
+
+            ∂F/∂K = -½ Kᵤ⁻¹ (in the effects' block) + P′SP,
+            ∂F/∂Λᵣ = 2 EΛᵣ ∂F/∂K,        ∂F/∂E = Λᵣ ∂F/∂K Λᵣ′.
+
+        With I in the Cholesky factor's corner, LAPACK's inverse is Kᵤ⁻¹ + P′P, and its last rows
+        are P. `stacks.eliminate_adjoint` describes the step from ∂F/∂E to the largest factor.
+        """
+        assert not top_gradient.size
+        negated, identity = self._negated_gradient, np.eye(len(self.gram))
+        # A factor √2 times as large gives half the inverse.
+        np.multiply(self._cholesky, 2.0**0.5, out=negated)
+        dense.invert(negated)
+        if identity.size:
+            projection = 2.0 * negated[self._n_remaining :]
+            projection[:, self._n_remaining :] = identity
+            dense.add_congruence(negated, projection, -schur_gradient - 0.5 * identity)
+        dense.mirror(negated)
+
+        gradient = np.zeros(self.shapes[-1, STACK])
+        for level, span in enumerate(self._spans, 1):
+            left = self._half_scaled[span.positions].reshape(span.q, span.n_groups, -1)
+            right = negated[span.positions].reshape(span.q, span.n_groups, -1)
+            stack_of(self.shapes, level, gradient)[:] = -2.0 * np.vecdot(left[:, None], right)
+        self._multiply_each_row(negated, transposed=False)
+        self._multiply_each_column(negated, transposed=False)
+
+        in_largest, none = stack_of(self.shapes, 0, gradient), self._no_columns
+        self._coupling_gradient, curvature_gradient = _through_entries(
+            self._regression, self._off_diagonal, self._pattern, negated, in_largest
         )
         self._diagonal_gradient = np.empty(self._diagonal.shape)
-        eliminated = self._diagonal, none, self._factors[0], self._group_root, none
-        stacks.eliminate_adjoint(*eliminated, none, -0.5, inner, largest, self._diagonal_gradient)
-        return out
+        stacks.eliminate_adjoint(
+            diagonal=self._diagonal,
+            off_diagonal=none,
+            factor=self._factors[0],
+            root=self._group_roots,
+            regression=none,
+            coupling_gradient=none,
+            log_weight=-0.5,
+            curvature_gradient=curvature_gradient,
+            factor_gradient=in_largest,
+            diagonal_gradient=self._diagonal_gradient,
+        )
+        return gradient
+
+    def rank_one_gradient(self, factors: Floats, vector: Floats) -> Floats:
+        return self.factor_gradient(factors, -vector[:, None] * vector, NO_TOP_GRADIENT)
 
     def product_gradient(self, level: int) -> Floats:
-        return -self._diagonal_blocks(self._gradient, level) if level else self._diagonal_gradient
+        if level == 0:
+            return self._diagonal_gradient
+        return -_diagonal_blocks(self._negated_gradient, self._spans[level - 1])
 
     def add_weight_gradient(self, groups: Groups, out: Floats) -> None:
-        z, predictors = groups.z, groups.predictors
-        add_weight_gradient(z, predictors, self._codes, self._diagonal_gradient, self._none, out)
-        off_diagonal = np.dot(self._factors[0], self._pulled)
-        _exchange(z, predictors, *self._where, out, off_diagonal, -self._gradient, True)
+        z, predictors, pattern = groups.z, groups.predictors, self._pattern
+        add_weight_gradient(
+            z, predictors, pattern.row_groups, self._diagonal_gradient, self._no_columns, out
+        )
+        off_diagonal_gradient = np.dot(self._factors[0], self._coupling_gradient)
+        _between_rows_and_products(
+            z, predictors, pattern, out, off_diagonal_gradient, -self._negated_gradient, True
+        )
+
+
+def _diagonal_blocks(matrix: Floats, span: _Span) -> Floats:
+    """Return each group's block, (q, q, n_groups), from a symmetric matrix's lower triangle."""
+    positions = span.first + np.arange(span.q * span.n_groups).reshape(span.q, span.n_groups)
+    rows = np.maximum(positions[:, None], positions)
+    columns = np.minimum(positions[:, None], positions)
+    return np.ascontiguousarray(matrix[rows, columns])
 
 
 @kernel
 def _find_entries(
-    positions: Codes, bounds: Codes, n_effects: int, n_extra: int
+    row_positions: Codes, bounds: Codes, n_remaining: int, n_extra: int
 ) -> tuple[Codes, Codes, Codes]:
-    """Each row's entry for each remainder column, each group's run of entries, and their
-    positions."""
+    """Return the last three fields of a `_Pattern`."""
     n_groups = bounds.size - 1
-    slots = np.empty(positions.shape, np.uint32)
+    row_entries = np.empty(row_positions.shape, np.uint32)
     entry_bounds = np.zeros(n_groups + 1, np.uint32)
-    entries = np.empty(positions.size + n_extra * n_groups, np.uint32)
-    latest = np.full(n_effects, -1)
+    entry_positions = np.empty(row_positions.size + n_extra * n_groups, np.uint32)
+    latest_entry = np.full(n_remaining, -1)
     count = 0
     for j in range(n_groups):
-        for c in range(positions.shape[0]):
+        for c in range(len(row_positions)):
             for i in range(bounds[j], bounds[j + 1]):
-                position = positions[c, i]
-                if latest[position] < entry_bounds[j]:
-                    latest[position] = count
-                    entries[count] = position
+                position = row_positions[c, i]
+                if latest_entry[position] < entry_bounds[j]:  # This group has none there yet.
+                    latest_entry[position] = count
+                    entry_positions[count] = position
                     count += 1
-                slots[c, i] = latest[position]
+                row_entries[c, i] = latest_entry[position]
         for k in range(n_extra):
-            entries[count] = n_effects + k
+            entry_positions[count] = n_remaining + k
             count += 1
         entry_bounds[j + 1] = count
-    return slots, entry_bounds, entries[:count]
+    return row_entries, entry_bounds, entry_positions[:count]
 
 
 @kernel
-def _exchange(
+def _between_rows_and_products(
     z: Floats,
     predictors: Codes,
-    codes: Codes,
-    positions: Codes,
-    slots: Codes,
-    entry_bounds: Codes,
+    pattern: _Pattern,
     weights: Floats,
     off_diagonal: Floats,
     remainder: Floats,
-    back: bool,
+    adjoint: bool,
 ) -> None:
-    """Add the rows' weighted products to entries and remainder or, `back`, their gradients to
-    weights."""
-    q, n_columns = off_diagonal.shape[0], z.shape[0]
-    first_extra = q + positions.shape[0]
+    """Add each row's weighted products to B (`off_diagonal`) and to D (`remainder`).
+
+    With `adjoint`, those two hold gradients, and the gradient in W is added to `weights`.
+    """
+    row_groups, row_positions, row_entries, entry_bounds, _ = pattern
+    q, n_columns = len(off_diagonal), len(z)
+    first_extra = q + len(row_positions)
     for c in range(first_extra):
+        products = off_diagonal if c < q else remainder
         for d in range(max(c, q), n_columns):
-            m, k, copies = predictors[c], predictors[d], 1.0 if c == d else 2.0
-            extra, target = d >= first_extra, off_diagonal if c < q else remainder
-            for i in range(codes.size):
+            m, k = predictors[c], predictors[d]
+            copies = 1.0 if c == d else 2.0
+            is_extra, from_end = d >= first_extra, n_columns - d
+            for i in range(row_groups.size):
                 if c < q:
                     a = c
-                    b = entry_bounds[codes[i] + 1] - (n_columns - d) if extra else slots[d - q, i]
+                    if is_extra:
+                        b = entry_bounds[row_groups[i] + 1] - from_end
+                    else:
+                        b = row_entries[d - q, i]
                 else:
-                    a = remainder.shape[0] - (n_columns - d) if extra else positions[d - q, i]
-                    b = positions[c - q, i]
-                if back:
-                    weights[m, k, i] += copies * target[a, b] * z[c, i] * z[d, i]
+                    a = len(remainder) - from_end if is_extra else row_positions[d - q, i]
+                    b = row_positions[c - q, i]
+                if adjoint:
+                    weights[m, k, i] += copies * products[a, b] * z[c, i] * z[d, i]
                 else:
-                    target[a, b] += weights[m, k, i] * z[c, i] * z[d, i]
+                    products[a, b] += weights[m, k, i] * z[c, i] * z[d, i]
 
 
 @kernel
 def _regress(
-    root: Floats, factor: Floats, off_diagonal: Floats, bounds: Codes
+    roots: Floats, factor: Floats, off_diagonal: Floats, pattern: _Pattern
 ) -> tuple[Floats, Floats]:
-    """RΛ′v and R′RΛ′v for each entry's vector v, with its group's R."""
-    q = len(factor)
+    """Return the half product RΛ′B and the regression T = R′RΛ′B, each of shape (q, n_entries)."""
+    q, bounds = len(factor), pattern.entry_bounds
     half, regression = np.zeros(off_diagonal.shape), np.zeros(off_diagonal.shape)
     for j in range(bounds.size - 1):
+        begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
         for r in range(q):
             for c in range(q):
-                weight = 0.0
+                root_times_factor = 0.0
                 for k in range(min(r, c) + 1):
-                    weight += root[r, k, j] * factor[c, k]
-                for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                    half[r, e] += weight * off_diagonal[c, e]
+                    root_times_factor += roots[r, k, j] * factor[c, k]
+                for e in range(begin, end):
+                    half[r, e] += root_times_factor * off_diagonal[c, e]
             for c in range(r + 1):
-                for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                    regression[c, e] += root[r, c, j] * half[r, e]
+                for e in range(begin, end):
+                    regression[c, e] += roots[r, c, j] * half[r, e]
     return half, regression
 
 
 @kernel
-def _subtract_squares(half: Floats, bounds: Codes, entries: Codes, remainder: Floats) -> None:
-    """Take each group's half′ half from the remainder's lower triangle."""
+def _subtract_squares(half: Floats, pattern: _Pattern, remainder: Floats) -> None:
+    """Subtract each group's half′ half from the remainder's lower triangle."""
+    bounds, positions = pattern.entry_bounds, pattern.entry_positions
     for j in range(bounds.size - 1):
-        begin = np.uint64(bounds[j])
-        for r in range(half.shape[0]):
-            for e in range(begin, np.uint64(bounds[j + 1])):
-                a, value = entries[e], half[r, e]
+        begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
+        for r in range(len(half)):
+            for e in range(begin, end):
+                a, value = positions[e], half[r, e]
                 for f in range(begin, e + np.uint64(1)):
-                    remainder[max(a, entries[f]), min(a, entries[f])] -= value * half[r, f]
+                    b = positions[f]
+                    remainder[max(a, b), min(a, b)] -= value * half[r, f]
 
 
 @kernel
-def _mix(matrix: Floats, first: int, count: int, factor: Floats, transposed: bool) -> None:
-    """In each row, replace the q runs of `count` values from `first` by Λ or Λ′ times them."""
-    q = factor.shape[0]
-    for row in range(matrix.shape[0]):
-        for step in range(q):
-            # In this order no run is overwritten before its last use.
-            c = step if transposed else q - 1 - step
-            out = matrix[row, first + c * count :]
-            for g in range(count):
-                out[g] *= factor[c, c]
-            for k in range(c + 1 if transposed else 0, q if transposed else c):
-                other, weight = matrix[row, first + k * count :], factor[max(c, k), min(c, k)]
-                for g in range(count):
-                    out[g] += weight * other[g]
-
-
-@kernel
-def _push(
-    regression: Floats,
-    bounds: Codes,
-    entries: Codes,
-    effects: Floats,
-    remainder: Floats,
-    back: bool,
+def _multiply_runs(
+    matrix: Floats, first: int, length: int, factor: Floats, transposed: bool
 ) -> None:
-    """remainder -= T′ effects or, `back`, effects -= T remainder."""
-    for r in range(effects.shape[0]):
-        for j in range(bounds.size - 1):
-            value = effects[r, j]
-            for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
-                if back:
-                    value -= regression[r, e] * remainder[entries[e]]
-                else:
-                    remainder[entries[e]] -= regression[r, e] * value
-            effects[r, j] = value
+    """In each row, replace the q runs of `length` values from `first` by Λ or Λ′ times them."""
+    q = len(factor)
+    for row in range(len(matrix)):
+        for step in range(q):
+            # Λ is triangular, so in this order no run is overwritten before its last use.
+            c = step if transposed else q - 1 - step
+            target = matrix[row, first + c * length :]
+            for g in range(length):
+                target[g] *= factor[c, c]
+            for k in range(c + 1, q) if transposed else range(c):
+                source = matrix[row, first + k * length :]
+                weight = factor[max(c, k), min(c, k)]
+                for g in range(length):
+                    target[g] += weight * source[g]
 
 
 @kernel
-def _pull(
+def _substitute_forwards(
+    regression: Floats, pattern: _Pattern, effects: Floats, remainder: Floats
+) -> None:
+    """Subtract T′ times the largest factor's effects, (q, n_groups), from the remainder's."""
+    bounds, positions = pattern.entry_bounds, pattern.entry_positions
+    for r in range(len(effects)):
+        for j in range(bounds.size - 1):
+            effect = effects[r, j]
+            for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                remainder[positions[e]] -= regression[r, e] * effect
+
+
+@kernel
+def _substitute_back(
+    regression: Floats, pattern: _Pattern, remainder: Floats, effects: Floats
+) -> None:
+    """Subtract T times the remainder's effects from the largest factor's, (q, n_groups)."""
+    bounds, positions = pattern.entry_bounds, pattern.entry_positions
+    for r in range(len(effects)):
+        for j in range(bounds.size - 1):
+            total = 0.0
+            for e in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                total += regression[r, e] * remainder[positions[e]]
+            effects[r, j] -= total
+
+
+@kernel
+def _through_entries(
     regression: Floats,
     off_diagonal: Floats,
-    bounds: Codes,
-    entries: Codes,
-    negated: Floats,
-    direct: Floats,
+    pattern: _Pattern,
+    negated_gradient: Floats,
+    factor_gradient: Floats,
 ) -> tuple[Floats, Floats]:
-    """For the remainder's gradient S = -negated: P = -TS by entry and -PT′ by group; direct +=
-    2BP′."""
-    q, n_groups = regression.shape[0], bounds.size - 1
-    pulled = np.zeros(regression.shape)
+    """Do what `stacks.eliminate_adjoint` does with B, for a sparse B.
+
+    Returns P = -T ∂F/∂E, of shape (q, n_entries), and each group's -PT′. Adds 2BP′ to each group's
+    `factor_gradient`.
+    """
+    bounds, positions = pattern.entry_bounds, pattern.entry_positions
+    q, n_groups = len(regression), bounds.size - 1
+    coupling_gradient = np.zeros(regression.shape)
     curvature_gradient = np.zeros((q, q, n_groups))
     for j in range(n_groups):
         begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
@@ -349,9 +450,9 @@ def _pull(
             for e in range(begin, end):
                 total = 0.0
                 for f in range(begin, end):
-                    total += regression[r, f] * negated[entries[e], entries[f]]
-                pulled[r, e] = total
+                    total += regression[r, f] * negated_gradient[positions[e], positions[f]]
+                coupling_gradient[r, e] = total
                 for c in range(q):
                     curvature_gradient[r, c, j] -= total * regression[c, e]
-                    direct[c, r, j] += 2.0 * total * off_diagonal[c, e]
-    return pulled, curvature_gradient
+                    factor_gradient[c, r, j] += 2.0 * total * off_diagonal[c, e]
+    return coupling_gradient, curvature_gradient

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.levels import COLUMN, EFFECTS, GROUPS, SIZE
+from tierfit.algebra.levels import COLUMN, EFFECTS, effects_of
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.compiled import kernel, python_or_compiled
 
+# The bounds of groups whose rows are not adjacent.
 UNSORTED = np.empty(0, np.uint32)
 
 
@@ -17,10 +18,9 @@ class Groups(NamedTuple):
     """The random effects' columns on some rows, at the levels of `shapes`.
 
     z           (n_columns, n_rows)
-    predictors  (n_columns,)        the linear predictor that a column belongs to; only a
-                                    multinomial model has more than one
+    predictors  (n_columns,)        the linear predictor that a column belongs to
     codes       (n_levels, n_rows)  each row's group
-    edges, edge_starts              see `bounds_of`
+    edges, edge_starts              all levels' bounds in one vector; see `bounds_of`
     """
 
     shapes: Ints
@@ -34,7 +34,7 @@ class Groups(NamedTuple):
 def groups_of(
     shapes: Ints, z: Floats, predictors: Codes, bounds: Sequence[Codes], codes: Sequence[Codes]
 ) -> Groups:
-    """A level's rows are given by its `bounds` or, if those are empty, by its `codes`."""
+    """Return `Groups`. A level has either `bounds` or, if those are `UNSORTED`, each row's code."""
     by_row = np.empty((len(bounds), z.shape[1]), np.uint32)
     for level, edges in enumerate(bounds):
         by_row[level] = codes_from(edges) if edges.size else codes[level]
@@ -43,49 +43,47 @@ def groups_of(
 
 
 def codes_from(bounds: Codes) -> Codes:
+    """Return each row's group, given where the groups begin."""
     return np.arange(bounds.size - 1, dtype=np.uint32).repeat(bounds[1:] - bounds[:-1])
 
 
 @python_or_compiled
 def bounds_of(groups: Groups, level: int) -> Codes:
-    """Where each group's rows begin, and the last one's end; empty if they are not adjacent."""
+    """Return where each group's rows begin, and the last one's end. Empty if they are unsorted."""
     return groups.edges[groups.edge_starts[level] : groups.edge_starts[level + 1]]
 
 
 @kernel
 def collect(groups: Groups, lowest: int, values: Floats) -> Floats:
-    """Z′v as effects, zero below the level `lowest`, for v of shape (n_predictors, n_rows)."""
-    shapes, z, _, codes, edges, starts = groups
+    """Return Z′v as effects, for v of shape (n_predictors, n_rows). Levels below `lowest` get 0."""
+    shapes, z = groups.shapes, groups.z
     out = np.zeros(shapes[-1, EFFECTS])
     for level in range(lowest, len(shapes) - 1):
-        for k in range(shapes[level, SIZE]):
-            c = np.uint64(shapes[level, COLUMN] + k)
-            m, at = (
-                groups.predictors[c],
-                np.uint64(shapes[level, EFFECTS] + k * shapes[level, GROUPS]),
-            )
-            if starts[level] == starts[level + 1]:
-                for i in range(z.shape[1]):
-                    out[at + codes[level, i]] += z[c, i] * values[m, i]
-            for j in range(starts[level], starts[level + 1] - 1):
-                total = 0.0
-                for i in range(np.uint64(edges[j]), np.uint64(edges[j + 1])):
-                    total += z[c, i] * values[m, i]
-                out[at + np.uint64(j - starts[level])] = total
+        bounds, codes = bounds_of(groups, level), groups.codes[level]
+        sums = effects_of(shapes, level, out)
+        for k in range(len(sums)):
+            c = shapes[level, COLUMN] + k
+            column, v, target = z[c], values[groups.predictors[c]], sums[k]
+            if bounds.size:
+                for j in range(target.size):
+                    total = 0.0
+                    for i in range(np.uint64(bounds[j]), np.uint64(bounds[j + 1])):
+                        total += column[i] * v[i]
+                    target[j] = total
+            else:
+                for i in range(column.size):
+                    target[codes[i]] += column[i] * v[i]
     return out
 
 
 @kernel
 def spread(groups: Groups, lowest: int, effects: Floats, out: Floats) -> None:
-    """out += Zb, from the level `lowest` up, for out of shape (n_predictors, n_rows)."""
-    shapes, z, _, codes, _, _ = groups
+    """Add Zb to out, of shape (n_predictors, n_rows), for the levels from `lowest` up."""
+    shapes, z = groups.shapes, groups.z
     for level in range(lowest, len(shapes) - 1):
-        for k in range(shapes[level, SIZE]):
-            c = np.uint64(shapes[level, COLUMN] + k)
-            m, at = (
-                groups.predictors[c],
-                np.uint64(shapes[level, EFFECTS] + k * shapes[level, GROUPS]),
-            )
-            row_codes, values, column, target = codes[level], effects[at:], z[c], out[m]
+        codes, b = groups.codes[level], effects_of(shapes, level, effects)
+        for k in range(len(b)):
+            c = shapes[level, COLUMN] + k
+            column, by_group, target = z[c], b[k], out[groups.predictors[c]]
             for i in range(column.size):
-                target[i] += column[i] * values[row_codes[i]]
+                target[i] += column[i] * by_group[codes[i]]

@@ -1,8 +1,11 @@
 """Values of several grouping factors, or levels, in one flat vector.
 
 Levels stand in the order of elimination. A row of `shapes` describes each, and a last row holds
-the totals. Flat vectors of three kinds use it: effects, (q, n_groups) a level; stacks,
-(q, q, n_groups) a level; and the factors Λ, (q, q) a level.
+the totals. With q effects in each of a level's groups, there are three kinds of flat vector:
+
+    effects  a (q, n_groups) array for each level
+    a stack  a (q, q, n_groups) array for each level: a matrix for each group
+    factors  each level's Λ, of shape (q, q)
 """
 
 from collections.abc import Sequence
@@ -18,35 +21,42 @@ SIZE, GROUPS, COLUMN, EFFECTS, STACK, FACTOR = range(6)
 
 
 def shapes_of(sizes: Sequence[int], counts: Sequence[int]) -> Ints:
-    rows, column, effects, stack, factor = [], 0, 0, 0, 0
-    for q, count in zip([*sizes, 0], [*counts, 0], strict=True):
-        rows.append((q, count, column, effects, stack, factor))
-        column, effects = column + q, effects + q * count
-        stack, factor = stack + q * q * count, factor + q * q
+    """Return the table `shapes`, for each level's q and number of groups."""
+    rows = []
+    column = effects = stack = factor = 0
+    for q, n_groups in zip([*sizes, 0], [*counts, 0], strict=True):
+        rows.append((q, n_groups, column, effects, stack, factor))
+        column += q
+        effects += q * n_groups
+        stack += q * q * n_groups
+        factor += q * q
     return np.array(rows, np.int64)
 
 
 @python_or_compiled
 def effects_of(shapes: Ints, level: int, flat: Floats) -> Floats:
+    """Return a view of one level's effects, of shape (q, n_groups)."""
     part = flat[shapes[level, EFFECTS] : shapes[level + 1, EFFECTS]]
     return part.reshape((shapes[level, SIZE], shapes[level, GROUPS]))
 
 
 @python_or_compiled
 def stack_of(shapes: Ints, level: int, flat: Floats) -> Floats:
+    """Return a view of one level's stack, of shape (q, q, n_groups)."""
     part = flat[shapes[level, STACK] : shapes[level + 1, STACK]]
     return part.reshape((shapes[level, SIZE], shapes[level, SIZE], shapes[level, GROUPS]))
 
 
 @python_or_compiled
 def factor_of(shapes: Ints, level: int, flat: Floats) -> Floats:
+    """Return a view of one level's Λ, of shape (q, q)."""
     part = flat[shapes[level, FACTOR] : shapes[level + 1, FACTOR]]
     return part.reshape((shapes[level, SIZE], shapes[level, SIZE]))
 
 
 @kernel
 def scaled(shapes: Ints, factors: Floats, effects: Floats, transposed: bool) -> Floats:
-    """Λu, or Λ′u, in every group."""
+    """Return the effects Λu, or Λ′u, of every group."""
     out = np.zeros(effects.size)
     for level in range(len(shapes) - 1):
         q, count, start = shapes[level, SIZE], shapes[level, GROUPS], shapes[level, EFFECTS]
@@ -75,7 +85,7 @@ def add_outer(shapes: Ints, out: Floats, left: Floats, right: Floats) -> None:
 
 @kernel
 def over_groups(shapes: Ints, stack: Floats) -> Floats:
-    """The sum of each level's matrices over its groups, laid out like the factors."""
+    """Return the sum of each level's matrices over its groups, laid out like the factors."""
     out = np.zeros(shapes[-1, FACTOR])
     for level in range(len(shapes) - 1):
         count = shapes[level, GROUPS]
@@ -89,7 +99,7 @@ def over_groups(shapes: Ints, stack: Floats) -> Floats:
 
 @kernel
 def factors_from(parameters: Floats, free: Ints, size: int) -> Floats:
-    """The factors, given their free entries, which end `parameters`."""
+    """Return the flat factors, whose `free` entries are the last of the parameters."""
     out = np.zeros(size)
     for k in range(free.size):
         out[free[k]] = parameters[parameters.size - free.size + k]
@@ -98,6 +108,6 @@ def factors_from(parameters: Floats, free: Ints, size: int) -> Floats:
 
 @kernel
 def put_free(factors: Floats, free: Ints, out: Floats) -> None:
-    """The reverse of `factors_from`: write the free entries to the end of `out`."""
+    """Write the `free` entries of the flat factors to the end of `out`."""
     for k in range(free.size):
         out[out.size - free.size + k] = factors[free[k]]

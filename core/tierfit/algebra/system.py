@@ -9,14 +9,19 @@ the Schur complement
 Factors, effects and stacks are the flat vectors of `levels`. Columns stand level by level, with
 the extra ones last. The calls come in this order, and each uses what the one before has kept:
 
-    set_rows or set_weights → eliminate → solve, factor_gradient
-                                          → product_gradient, add_weight_gradient
+    set_rows or set_weights → eliminate → solve, rank_one_gradient, factor_gradient
+    factor_gradient → product_gradient, add_weight_gradient
 """
 
 from typing import Protocol
 
+import numpy as np
+
 from tierfit.algebra.groups import Groups
 from tierfit.arrays import Floats, Ints
+
+# The usual `top_gradient`.
+NO_TOP_GRADIENT = np.zeros((0, 0, 0))
 
 
 class System(Protocol):
@@ -37,14 +42,6 @@ class System(Protocol):
     @property
     def is_compilable(self) -> bool:
         """Whether a kernel can take this system as an argument."""
-
-    @property
-    def n_products(self) -> int:
-        """How many cross-products of Z with later columns are held: a measure of the work."""
-
-    @property
-    def takes_one_row(self) -> bool:
-        """Whether `factor_gradient` takes a row v, of shape (1, m), for the gradient -v′v in C."""
 
     def set_rows(self, start: int, rows: Floats) -> None:
         """Take rows of [Z X], of shape (n_columns, any), from `start` on, with W = I.
@@ -71,6 +68,12 @@ class System(Protocol):
 
         F = -½ log |H| + ⟨schur_gradient, C⟩, for a symmetric `schur_gradient` of shape (m, m).
         `top_gradient` is empty, except as `ClusteredSystem.top_root` describes.
+        """
+
+    def rank_one_gradient(self, factors: Floats, vector: Floats) -> Floats:
+        """Return `factor_gradient` for the `schur_gradient` -vv′, which may take less work.
+
+        Only a system from `with_weight_gradient` keeps what the next two methods need.
         """
 
     def product_gradient(self, level: int) -> Floats:
@@ -109,17 +112,11 @@ class ClusteredSystem(System, Protocol):
     def shrink(self) -> None:
         """After `set_rows`: act as if each group's Z had been divided by the root of its weight."""
 
-    def without_gram(self) -> "ClusteredSystem":
-        """Return a view whose `set_rows` fills this system but leaves `gram` to the caller."""
-
-    def put(self, start: int, part: "ClusteredSystem") -> None:
-        """Take the groups' products from a system of whole clusters, from the row `start` on."""
-
     def with_only(self, extra: Ints) -> "ClusteredSystem":
         """Return a new system of the same products, with these of the extra columns."""
 
-    def along_extra(self, mix: Floats) -> Floats:
-        """Return Z′Xv as effects, for the row v = `mix` of shape (1, m)."""
+    def along_extra(self, combination: Floats) -> Floats:
+        """Return Z′Xv as effects, for a vector v of length m."""
 
     def subtract_by_top(self, effects: Floats, out: Floats) -> None:
-        """Take each cluster's X′Zb from the first m rows of out, of shape (any, n_clusters)."""
+        """Subtract each cluster's X′Zb from the first m rows of out, of shape (any, n_clusters)."""

@@ -4,7 +4,7 @@ The likelihood needs nothing else of the rows. Models differ in which rows they 
 
     plain, and refits       the rows as they are                       here
     quasi-likelihood        a working response with working weights    here, once a round
-    sampling weights        weighted rows, and groups that count more  `weighted_linear`
+    sampling weights        weighted rows, and groups that count more  here, and `weighted_linear`
     several outcomes        all outcomes in one pass                   `several_outcomes`
     a residual structure    whitened rows, for each of its parameters  `residual_likelihood`
 """
@@ -17,9 +17,9 @@ from scipy.linalg import lapack
 
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats, add_up
+from tierfit.estimation.basis import chunks
 from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.random_part import RandomPart
-from tierfit.estimation.row_pass import read_block
 from tierfit.estimation.scaled_rows import ScaledRows, Scaling
 from tierfit.runtime import in_parallel
 
@@ -95,11 +95,20 @@ def empty_systems(rows: ScaledRows) -> tuple[list[Block], list[System]]:
 
 def fill_systems(rows: ScaledRows, blocks: Sequence[Block], systems: Sequence[System]) -> None:
     """Read each block's rows into its system, in place of what that held."""
-    in_parallel(lambda k: read_block(rows, blocks[k].rows, systems[k]), range(len(blocks)))
+
+    def fill(index: int) -> None:
+        block, system = blocks[index], systems[index]
+        # Both the columns and their scaled copy pass through the cache.
+        for chunk in chunks(block.rows, 2 * rows.n_read):
+            system.set_rows(chunk.start - block.rows.start, rows.read(chunk))
+        if block.counts:
+            system.clustered().shrink()  # `weighting` says why.
+
+    in_parallel(fill, range(len(blocks)))
 
 
 def reduce_rows(rows: ScaledRows) -> CrossProducts:
-    """Return the cross-products of rows without sampling weights, from one pass over them."""
+    """Return the cross-products of the rows, from one pass over them."""
     blocks, systems = empty_systems(rows)
     fill_systems(rows, blocks, systems)
     return CrossProducts.of(rows, blocks, systems)

@@ -205,5 +205,5 @@ def _with_arrays(optimum: Optimum, change: Callable[[Floats], Floats]) -> Optimu
     x, value, gradient, derived = optimum.point
     point = Point(change(x), value, change(gradient), change(derived))
     return Optimum(
-        point, change(optimum.covariance), change(optimum.derived_slopes), optimum.converged
+        point, change(optimum.covariance), change(optimum.derived_jacobian), optimum.converged
     )

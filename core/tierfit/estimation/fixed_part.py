@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from tierfit.algebra.stacks import add_multiple
 from tierfit.arrays import Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.estimation.basis import Basis, find_basis
@@ -55,14 +56,8 @@ def add_fixed_parts(coefficients: Floats, columns: Floats, spans: Ints, eta: Flo
     first = 0
     for m in range(min(len(eta), len(spans))):
         x, target = columns[spans[m, 0] : spans[m, 1]], eta[m]
-        # Two columns at once halve the passes over the target.
-        for c in range(0, len(x), 2):
-            d = min(c + 1, len(x) - 1)
-            beta_c = coefficients[first + c]
-            beta_d = coefficients[first + d] if d > c else 0.0
-            x_c, x_d = x[c], x[d]
-            for i in range(target.size):
-                target[i] += beta_c * x_c[i] + beta_d * x_d[i]
+        for c in range(len(x)):
+            add_multiple(target, coefficients[first + c], x[c])
         first += len(x)
 
 

@@ -31,11 +31,11 @@ from tierfit.algebra.levels import (
 from tierfit.algebra.stacks import add_multiple, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats, Ints
-from tierfit.compiled import Addressed
+from tierfit.compiled import kernel
 from tierfit.estimation.fixed_part import add_fixed_parts, fill_fixed_gradient
 from tierfit.estimation.modes import find_mode, follow_mode, log_integrand
 from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
-from tierfit.estimation.optimiser import Compiled, Point, point_from
+from tierfit.estimation.optimiser import Point
 from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_fields
 from tierfit.runtime import checkpoint, may_fuse
 
@@ -43,6 +43,7 @@ from tierfit.runtime import checkpoint, may_fuse
 _BATCH = 2**11
 # Rows times nodes that compiled code may take on between two checkpoints.
 _SHORT_WORK = 2e7
+_NOTHING_DERIVED = np.empty(0)
 
 
 class Model(NamedTuple):
@@ -76,7 +77,7 @@ class Model(NamedTuple):
 class Integral:
     """A function of a vector that begins with β and ends with Λ's `free` entries.
 
-    `compiled` is the same function without Python, where the rule and the groups allow it.
+    `is_fused` says whether an evaluation runs as one kernel, without Python between its steps.
     """
 
     def __init__(
@@ -122,25 +123,20 @@ class Integral:
             self.model = self.model._replace(nodes=nodes)
         model = self.model
         self._below = _Below(model, points) if points > 1 and self._has_lower_levels else None
-        self.work = model.offset.size * len(nodes.nodes)
-        self.compiled = None
-        plain = model.system.is_compilable and not self._below
-        if plain and self.work < _SHORT_WORK and may_fuse():
-            address = _evaluate.address(model, model.effects, model.effects, None)
-            self.compiled = Compiled(address, model, 0)
+        is_short = model.offset.size * len(nodes.nodes) < _SHORT_WORK
+        self.is_fused = model.system.is_compilable and not self._below and is_short and may_fuse()
 
     def evaluate(self, x: Floats) -> Point:
         """Return the log-integral and its gradient. The shapes must have been set."""
-        if self.compiled:
-            return self.compiled.evaluate(x)
-        out = np.zeros(1 + x.size)
-        _evaluate.function(self.model, x, out, self._below)
-        return point_from(x, out)
+        gradient = np.zeros(x.size)
+        evaluate = _evaluate_fused if self.is_fused else _evaluate
+        # A copy is never read-only or strided, for which all would be compiled a second time.
+        value = evaluate(self.model, x.copy(), gradient, self._below)
+        return Point(x, value if math.isfinite(value) else -math.inf, gradient, _NOTHING_DERIVED)
 
 
-@Addressed
-def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> None:
-    """Fill `out` with the value and the gradient. Compiled only with nothing `below`."""
+def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> float:
+    """Return the log-integral, and write its gradient to `out`."""
     rows, groups, system, effects = model.rows, model.groups, model.system, model.effects
     scores, gradient = model.scores, model.gradient_shares
     shapes, no_columns = groups.shapes, np.zeros((0, 0))
@@ -149,13 +145,12 @@ def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> N
     add_fixed_parts(x, model.x, model.spans, base)
     mode = find_mode(rows, groups, system, base, factors, effects)
     if not mode.log_determinant < math.inf:
-        out[0] = -math.inf
-        return
+        return -math.inf
 
     n_nodes = len(model.nodes.nodes)
     if n_nodes == 1:
         # Laplace's approximation. At the mode, h itself has no gradient in û.
-        out[0] = log_integrand(mode.fields.log_density[0], effects) - mode.log_determinant / 2
+        value = log_integrand(mode.fields.log_density[0], effects) - mode.log_determinant / 2
         copy_to(scores.ravel(), mode.fields.score.ravel())
         copy_to(gradient, system.factor_gradient(factors, no_columns, np.zeros((0, 0, 0))))
         add_outer(shapes, gradient, mode.score_sums, effects)
@@ -179,15 +174,20 @@ def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> N
             if below is not None:
                 below.add(integrands[0])
         direct, mode_gradient, top_gradient = finish_sums(sums, groups, factors, root)
-        out[0] = model.values.sum()
+        value = model.values.sum()
         copy_to(gradient, system.factor_gradient(factors, no_columns, top_gradient))
         add_multiple(gradient, 1.0, direct)
         if below is not None:
             below.finish(sums.totals, gradient)
 
     follow_mode(rows, groups, system, mode, factors, effects, scores, gradient, mode_gradient)
-    fill_fixed_gradient(scores, model.x, model.spans, out[1:])
+    fill_fixed_gradient(scores, model.x, model.spans, out)
     put_free(over_groups(shapes, gradient), model.free, out)
+    return value
+
+
+# Only for a system that is compilable, and with nothing `below`.
+_evaluate_fused = kernel(_evaluate)
 
 
 class _Below:

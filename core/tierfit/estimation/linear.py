@@ -22,7 +22,7 @@ from tierfit.estimation.parameters import (
 )
 from tierfit.estimation.scaled_rows import rows_of
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher
-from tierfit.estimation.weighted_linear import reduce_weighted_rows, residual_sums, with_sandwich
+from tierfit.estimation.weighted_linear import residual_sums, with_sandwich
 from tierfit.families.description import MethodName
 from tierfit.model.design import Design
 from tierfit.result import Note
@@ -37,20 +37,18 @@ _LOST_DIGITS = Note(
 
 def fit_linear(design: Design) -> Estimates:
     """Return the estimates of a linear model with independent residuals of one variance."""
-    if not design.weights:
-        return fit_likelihood(design, linear_likelihood(design))
     rows = rows_of(design)
-    products, top_sums = reduce_weighted_rows(rows)
-    likelihood = LinearLikelihood(products, reml=is_reml(design))
+    likelihood = LinearLikelihood(reduce_rows(rows), reml=is_reml(design))
     fit = fit_likelihood(design, likelihood)
-    return with_sandwich(fit, likelihood, top_sums or residual_sums(rows, products.blocks, [fit]))
+    if not design.weights:
+        return fit
+    (sums,) = residual_sums(rows, likelihood.products.blocks, [fit])
+    return with_sandwich(fit, likelihood, sums)
 
 
 def linear_likelihood(design: Design) -> LinearLikelihood:
     """Return the likelihood of a design without residual structures, having read its rows."""
-    rows = rows_of(design)
-    products = reduce_weighted_rows(rows)[0] if design.weights else reduce_rows(rows)
-    return LinearLikelihood(products, reml=is_reml(design))
+    return LinearLikelihood(reduce_rows(rows_of(design)), reml=is_reml(design))
 
 
 def is_reml(design: Design) -> bool:
@@ -136,7 +134,7 @@ def linear_estimates(
     """Return the estimates at an optimum of the likelihood, in the user's units."""
     point, convert = optimum.point, likelihood.scaling.to_coefficients
     variance, coefficients, covariance = likelihood.in_own_units(point.derived)
-    covariance_gradient = convert @ likelihood.split(optimum.derived_slopes)[2] @ convert.T
+    covariance_gradient = convert @ likelihood.split(optimum.derived_jacobian)[2] @ convert.T
     residual_blocks = {structure.key: structure.n_parameters for structure in design.residuals}
     parameters = _parameter_vector(likelihood, optimum, float(variance), residual_blocks)
     z_products = likelihood.products.mean_z_products()
@@ -191,7 +189,7 @@ def _parameter_vector(
     values[searched] = point.x
     covariance[searched, searched] = optimum.covariance
     if LOG_VARIANCE in blocks:
-        gradient = optimum.derived_slopes[:, 0] / scaled_variance
+        gradient = optimum.derived_jacobian[:, 0] / scaled_variance
         cross = optimum.covariance.dot(gradient)
         values[scale] = math.log(variance) if variance > 0.0 else math.nan
         covariance[scale.start, searched] = covariance[searched, scale.start] = cross

@@ -28,57 +28,35 @@ where df is n for ML and n - p for REML. That leaves the profiled criterion, in 
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.levels import (
-    FACTOR,
     effects_of,
-    factors_from,
     over_groups,
     put_free,
     scaled,
     shapes_of,
 )
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED
-from tierfit.algebra.system import System
-from tierfit.arrays import Floats, Ints, add_up
-from tierfit.compiled import Addressed, kernel, python_or_compiled
+from tierfit.algebra.system import NO_TOP_GRADIENT, System
+from tierfit.arrays import Floats, add_up
+from tierfit.compiled import kernel
 from tierfit.estimation.cross_products import CrossProducts
 from tierfit.estimation.layout import Block
-from tierfit.estimation.optimiser import Compiled, Objective, Point, point_from
+from tierfit.estimation.optimiser import Objective, Point
 from tierfit.estimation.weighting import as_effects
-from tierfit.runtime import in_parallel, may_fuse
+from tierfit.runtime import in_parallel
 
-_SHORT_WORK = 2.5e6
+# With more crossed groups than this beside the largest factor's, dense algebra takes the most time.
 _LONG_REMAINDER = 300
 _EPSILON = 2.0**-52
 # Relative steps for the Hessian's differences.
 _SHORTEST_STEP, _LONGEST_STEP = 3e-5, 2e-3
 # Relative rounding of the gradient at which the Hessian, and so the df, are off by about 1%.
 _MOST_NOISE = 1e-5
-
-
-class _Criterion(NamedTuple):
-    """What an evaluation needs, in a form that a kernel can take.
-
-    free            the positions of the parameters among the entries of all factors
-    one_row         whether to give the system G as the one row v with G = -v′v
-    fixed_variance  σ², or 0 for the best σ²
-    constant        turns l of the scaled columns into l of the user's
-    """
-
-    system: "System | _IndependentSystems"
-    free: Ints
-    df: float
-    reml: bool
-    one_row: bool
-    fixed_variance: float
-    constant: float
 
 
 @kernel
@@ -119,40 +97,6 @@ def _profile(
     return value, gradient
 
 
-@python_or_compiled
-def _fill_value(criterion: _Criterion, x: Floats, out: Floats) -> tuple[Floats, Floats]:
-    """Write all of `out` but the gradient in Λ, and return the factors and G."""
-    system = criterion.system
-    factors = factors_from(x, criterion.free, system.shapes[-1, FACTOR])
-    log_determinant, products = system.eliminate(factors)
-    value, products_gradient = _profile(
-        products, criterion.df, criterion.reml, criterion.fixed_variance, out[1 + x.size :]
-    )
-    out[0] = value - log_determinant / 2 + criterion.constant
-    return factors, products_gradient
-
-
-@Addressed
-def _evaluate(criterion: _Criterion, x: Floats, out: Floats, _: None) -> None:
-    """Write l, its gradient in the free entries x of Λ, and the derived figures to `out`."""
-    system = criterion.system
-    factors, products_gradient = _fill_value(criterion, x, out)
-    if out[0] > -math.inf:
-        if criterion.one_row:
-            products_gradient = _as_one_row(products_gradient)
-        by_group = system.factor_gradient(factors, products_gradient, np.zeros((0, 0, 0)))
-        put_free(over_groups(system.shapes, by_group), criterion.free, out[: 1 + x.size])
-
-
-@kernel
-def _as_one_row(gradient: Floats) -> Floats:
-    """Return the row v, of shape (1, p + 1), with -v′v = G. Under ML, G has the rank 1."""
-    row = np.zeros((1, len(gradient)))
-    for column in range(len(gradient)):
-        row[0, column] = gradient[-1, column] / math.sqrt(-gradient[-1, -1])
-    return row
-
-
 class LinearLikelihood(Objective):
     """The profiled criterion as an `Objective` in the free entries of Λ.
 
@@ -175,6 +119,14 @@ class LinearLikelihood(Objective):
         self.df = layout.size - self.n_fixed if reml else layout.size
         self.variance = 0.0 if variance is None else variance / self.scaling.unit**2
         self.roots = self.random.diagonal
+        systems = products.systems
+        self._system = (
+            systems[0] if len(systems) == 1 else _IndependentSystems(systems, self.random.sizes)
+        )
+        # This turns l of the scaled columns into l of the user's.
+        self._constant = -self.df * math.log(self.scaling.unit)
+        if reml:
+            self._constant += self.scaling.log_determinant
         if not layout.nested and sum(g.n_codes for g in layout.groupings[1:]) > _LONG_REMAINDER:
             self.value_share = 0.4  # The gradient needs an inverse, and the value only a factor.
         # An entry of Λ begins to matter at about 1 / √(a group's rows).
@@ -183,19 +135,32 @@ class LinearLikelihood(Objective):
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
         """Return l and its gradient. With `variance`, σ² of the scaled y is held at that value."""
-        if self.compiled and variance is None:
-            return self.compiled.evaluate(x)
-        criterion = self._criterion
-        if variance is not None:
-            criterion = criterion._replace(fixed_variance=variance)
-        out = np.zeros(1 + x.size + self._n_derived)
-        _evaluate.function(criterion, x, out, None)
-        return point_from(x, out)
+        point, factors, products_gradient = self._without_gradient(x, variance)
+        if point.value == -math.inf:
+            return point
+        system = self._system
+        if self.reml:
+            by_group = system.factor_gradient(factors, products_gradient, NO_TOP_GRADIENT)
+        else:
+            # G = -vv′ for v = r / √(2σ²), whose last entry is positive.
+            last_row = products_gradient[-1]
+            by_group = system.rank_one_gradient(factors, last_row / -math.sqrt(-last_row[-1]))
+        put_free(over_groups(system.shapes, by_group), self.random.all_free, point.gradient)
+        return point
 
     def without_gradient(self, x: Floats) -> Point:
-        out = np.zeros(1 + x.size + self._n_derived)
-        _fill_value(self._criterion, x, out)
-        return point_from(x, out)
+        return self._without_gradient(x, None)[0]
+
+    def _without_gradient(self, x: Floats, variance: float | None) -> tuple[Point, Floats, Floats]:
+        """Return the point with zeros for its gradient, the flat factors, and G."""
+        factors = self.random.flat(x)
+        log_determinant, products = self._system.eliminate(factors)
+        derived = np.zeros(1 + self.n_fixed + self.n_fixed**2)
+        fixed_variance = self.variance if variance is None else variance
+        value, products_gradient = _profile(products, self.df, self.reml, fixed_variance, derived)
+        value = value - log_determinant / 2 + self._constant
+        point = Point(x, value if math.isfinite(value) else -math.inf, np.zeros(x.size), derived)
+        return point, factors, products_gradient
 
     def split(self, derived: Floats) -> tuple[Floats, Floats, Floats]:
         """Return σ², β and Cov(β) of the scaled columns, along the last axis of `derived`.
@@ -237,7 +202,7 @@ class LinearLikelihood(Objective):
             flat_modes = modes_of(system, factors, np.concatenate([np.empty(0), *sums]))
             modes = [effects_of(system.shapes, k, flat_modes) for k in levels]
             # With G = 0, the system differentiates -½ log |H| alone.
-            system.factor_gradient(factors, np.zeros(system.gram.shape), np.zeros((0, 0, 0)))
+            system.factor_gradient(factors, np.zeros(system.gram.shape), NO_TOP_GRADIENT)
             covariances = [-2.0 * variance * system.product_gradient(k) for k in levels]
             yield block, *as_effects(block.counts, modes, covariances)
 
@@ -265,46 +230,7 @@ class LinearLikelihood(Objective):
         loss = max([1.0, *(covariance.diagonal() * self.layout.size).tolist()]) / variance
         return not _EPSILON * loss > _MOST_NOISE
 
-    # What the kernels are given.
 
-    @property
-    def has_one_row_gradient(self) -> bool:
-        """Whether G has the rank 1, as under ML, and the systems can save work by that."""
-        return self.products.systems[0].takes_one_row and not self.reml and self.n_fixed > 0
-
-    @property
-    def _n_derived(self) -> int:
-        return 1 + self.n_fixed + self.n_fixed**2
-
-    @cached_property
-    def _criterion(self) -> _Criterion:
-        systems = self.products.systems
-        constant = -self.df * math.log(self.scaling.unit)
-        if self.reml:
-            constant += self.scaling.log_determinant
-        return _Criterion(
-            systems[0] if len(systems) == 1 else _IndependentSystems(systems, self.random.sizes),
-            self.random.all_free,
-            self.df,
-            self.reml,
-            self.has_one_row_gradient,
-            self.variance,
-            constant,
-        )
-
-    @cached_property
-    def compiled(self) -> Compiled | None:  # type: ignore[override]
-        first, *others = self.products.systems
-        # Larger problems gain nothing from it, and must pass checkpoints.
-        is_short = not others and first.n_products * (self.n_fixed + 1) < _SHORT_WORK
-        if not (is_short and first.is_compilable and may_fuse()):
-            return None
-        vector = self.products.means  # Only its type matters.
-        address = _evaluate.address(self._criterion, vector, vector, None)
-        return Compiled(address, self._criterion, self._n_derived)
-
-
-@python_or_compiled
 def modes_of(system: System, factors: Floats, sums: Floats) -> Floats:
     """Return the modes of b, given the `sums` Z′(y - Xβ). Leaves the system eliminated."""
     system.eliminate(factors)
@@ -328,7 +254,13 @@ class _IndependentSystems:
         return sum(part[0] for part in parts), add_up(part[1] for part in parts)
 
     def factor_gradient(self, *arguments: Floats) -> Floats:
-        def summed(system: System) -> Floats:
-            return over_groups(system.shapes, system.factor_gradient(*arguments))
+        return self._summed(lambda system: system.factor_gradient(*arguments))
 
-        return add_up(in_parallel(summed, self._systems))
+    def rank_one_gradient(self, *arguments: Floats) -> Floats:
+        return self._summed(lambda system: system.rank_one_gradient(*arguments))
+
+    def _summed(self, stack_of: Callable[[System], Floats]) -> Floats:
+        def over_block(system: System) -> Floats:
+            return over_groups(system.shapes, stack_of(system))
+
+        return add_up(in_parallel(over_block, self._systems))

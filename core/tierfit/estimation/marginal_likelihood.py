@@ -20,9 +20,8 @@ from tierfit.families.kernels import kernel_of
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.runtime import in_parallel
 
+# A block, which one thread works on, has about this many rows.
 _BLOCK_ROWS = 4000
-# Rows times nodes up to which a whole search may run between two checkpoints.
-_SHORT_SEARCH = 3e5
 
 
 class MarginalLikelihood(Objective):
@@ -49,7 +48,6 @@ class MarginalLikelihood(Objective):
             )
 
         self.by_block = in_parallel(read, self.layout.blocks(design.n_obs // _BLOCK_ROWS))
-        self._offer_compiled()
 
     def _parameter_blocks(self) -> Blocks:
         design = self.design
@@ -72,12 +70,6 @@ class MarginalLikelihood(Objective):
             self._points = points
             for share in self.by_block:
                 share.integral.use_points(points)
-            self._offer_compiled()
-
-    def _offer_compiled(self) -> None:
-        integral = self.by_block[0].integral
-        simple = len(self.by_block) == 1 and not self.family.n_shapes
-        self.compiled = integral.compiled if simple and integral.work < _SHORT_SEARCH else None
 
     def set_outcome(self, values: Floats) -> None:
         """Take another outcome, and forget the modes."""

@@ -7,7 +7,7 @@ import numpy as np
 from tierfit.algebra.groups import collect
 from tierfit.algebra.levels import effects_of
 from tierfit.arrays import Floats, Ints, add_up
-from tierfit.compiled import kernel, non_literal
+from tierfit.compiled import kernel
 from tierfit.errors import InputError
 from tierfit.estimation import moments
 from tierfit.estimation.block_likelihood import BlockLikelihood
@@ -21,7 +21,6 @@ from tierfit.model.design import INTERCEPT, Predictor
 from tierfit.runtime import in_parallel
 
 _SCORING_STEPS = 4
-_ONE_SET = non_literal(1)
 # Independent units a parameter, from which their scores describe the curvature well enough.
 _UNITS_NEEDED = 2.5
 
@@ -174,7 +173,7 @@ def _fields_of(share: BlockLikelihood, coefficients: Floats) -> Fields:
 @kernel
 def _fields(rows: Rows, x: Floats, spans: Ints, offset: Floats, coefficients: Floats) -> Fields:
     """Return one set of fields, with all random effects at zero."""
-    eta, fields = offset.copy(), new_fields(rows, _ONE_SET)
+    eta, fields = offset.copy(), new_fields(rows, 1)
     add_fixed_parts(coefficients, x, spans, eta)
     fill_fields(rows, eta.reshape((1, *eta.shape)), fields)
     return fields

@@ -15,7 +15,7 @@ from tierfit.algebra.scalars import bits_of, from_bits
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_multiple, clear, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats
-from tierfit.compiled import kernel, non_literal, python_or_compiled
+from tierfit.compiled import kernel, python_or_compiled
 from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_fields, through_weights
 from tierfit.runtime import checkpoint
 
@@ -24,7 +24,7 @@ _TOLERANCE = 1e-8
 # A step that moves no η further is taken on trust, since rounding may hide what it gains.
 _TRUSTED = 0.05
 _STEPS = 200
-_ALL_LEVELS, _ONE_SET = non_literal(0), non_literal(1)
+_ALL_LEVELS = 0
 
 
 class Mode(NamedTuple):
@@ -49,7 +49,7 @@ def find_mode(
     is halved until h is not.
     """
     shapes, (m, n) = groups.shapes, base.shape
-    eta, fields = base.copy(), new_fields(rows, _ONE_SET)
+    eta, fields = base.copy(), new_fields(rows, 1)
     scores, weights = fields.score[0, :m], fields.weight[0, :m]
     spread(groups, _ALL_LEVELS, scaled(shapes, factors, effects, AS_IS), eta)
     # The last Newton step in u and in η, its size, the share of it taken, and h before it.

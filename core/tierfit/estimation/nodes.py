@@ -20,7 +20,6 @@ from tierfit.algebra.stacks import (
     copy_to,
     shared_times,
     times,
-    zeros,
 )
 from tierfit.arrays import Floats
 from tierfit.compiled import kernel
@@ -86,7 +85,7 @@ def start_sums(
     """Return empty sums for nodes at û + R′z. The last two arguments become its arrays."""
     shapes, top = groups.shapes, len(groups.shapes) - 2
     (q, _, count), (m, n), at = root.shape, base.shape, groups.shapes[top, EFFECTS]
-    placement, directions = zeros(q + 1, q, count), zeros(q + 1, m, n)
+    placement, directions = np.zeros((q + 1, q, count)), np.zeros((q + 1, m, n))
     copy_to(directions[0].ravel(), base.ravel())
     effects = mode.copy()
     for a in range(q + 1):
@@ -95,9 +94,9 @@ def start_sums(
                 effects[at + c * count + j] = root[a - 1, c, j] * math.sqrt(counts[j])
         copy_to(placement[a].ravel(), effects[at:])
         spread(groups, top, scaled(shapes, factors, effects, AS_IS), directions[a])
-    moments, totals = zeros(q + 1, q + 1, count), np.zeros(count)
+    moments, totals = np.zeros((q + 1, q + 1, count)), np.zeros(count)
     clear(scores.ravel())
-    return Sums(placement, directions, values, totals, moments, scores, zeros(q, m, n), counts)
+    return Sums(placement, directions, values, totals, moments, scores, np.zeros((q, m, n)), counts)
 
 
 @kernel
@@ -188,7 +187,7 @@ def finish_sums(
             for b in range(q + 1):
                 moments[a, b, j] *= shares[j]
     # Row a becomes the mean of (1, z)ₐ times Z′ ∂l/∂η.
-    means, codes = zeros(q + 1, q, count), groups.codes[top]
+    means, codes = np.zeros((q + 1, q, count)), groups.codes[top]
     for a in range(q + 1):
         means_by_row = first_moments[a - 1] if a else scores
         for f in range(len(means_by_row)):
@@ -201,7 +200,7 @@ def finish_sums(
     add_times(residual_means, -1.0, placement, TRANSPOSED, moments, AS_IS)
     direct, mode_gradient = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
     add_times(stack_of(shapes, top, direct), 1.0, means, TRANSPOSED, placement, AS_IS)
-    middle = zeros(q, q, count)
+    middle = np.zeros((q, q, count))
     for a in range(q):
         copy_to(effects_of(shapes, top, mode_gradient)[a], residual_means[a, 0])
         for b in range(a + 1):

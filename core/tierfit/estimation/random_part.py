@@ -1,12 +1,13 @@
 """The random effects' columns and covariance parameters.
 
-A group's effects are b = Λu with u standard normal, so their covariance is ΛΛ′. Λ is lower
-triangular, and its free entries are unconstrained: a zero variance is an ordinary point.
+A group's effects are b = Λu with u standard normal, so their covariance is ΛΛ′, or σ²ΛΛ′ in a
+linear model. Λ is lower triangular: lme4 calls it the relative covariance factor. Its free
+entries are the parameters. They are unconstrained, so a variance of zero is an ordinary point.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,62 +31,73 @@ class GroupVariance(NamedTuple):
 
 
 class RandomPart:
-    """Lists run over `groupings`. With M linear predictors, each column has M effects.
+    """Where each grouping's Λ stands among the parameters, and what it means in the user's units.
 
-    columns, bases  the columns of every factor in turn, and a basis for each correlated block
-    sizes           each factor's q
-    free            positions of the free entries in each flattened Λ
-    all_free        their positions when all the Λ stand in one flat vector
-    diagonal        the parameters that stand on a diagonal
+    A level is a position in `groupings`. With M linear predictors, each column has M effects.
+
+    columns   the columns of Z, level by level
+    bases     a basis for each block of correlated columns, in the same order
+    sizes     by level, the number q of a group's effects
+    free      by level, the positions of the free entries in the flattened Λ
+    all_free  those positions when all the Λ stand in one flat vector
+    diagonal  the positions, among the parameters, of the entries on a diagonal
     """
 
     def __init__(self, groupings: Sequence[Grouping], n_rows: int, n_predictors: int = 1) -> None:
-        self.groupings, self.n_predictors = groupings, n_predictors
-        self.columns = [column for g in groupings for column in g.columns.values]
-        self._bases = [_block_bases(grouping, n_rows) for grouping in groupings]
-        self.bases = [basis for bases in self._bases for basis in bases]
+        self.groupings = groupings
+        self.n_predictors = n_predictors
+        self.columns = [column for grouping in groupings for column in grouping.columns.values]
+        self._bases_by_level = [_block_bases(grouping, n_rows) for grouping in groupings]
+        self.bases = [basis for bases in self._bases_by_level for basis in bases]
         self.sizes = [n_predictors * sum(grouping.blocks) for grouping in groupings]
-        self.free = [_free_entries(tuple(g.blocks), n_predictors) for g in groupings]
-        self._starts = [0, *accumulate(free.size for free in self.free)]
-        self.n_parameters = self._starts[-1]
+
+        blocks = tuple(tuple(grouping.blocks) for grouping in groupings)
+        self.free = [_free_entries(block_sizes, n_predictors) for block_sizes in blocks]
+        self.all_free = _all_free_entries(blocks, n_predictors)
+        self.n_parameters = self.all_free.size
+        self._n_entries = sum(q * q for q in self.sizes)
+        edges = accumulate((free.size for free in self.free), initial=0)
+        self._places = [slice(start, stop) for start, stop in pairwise(edges)]
         self.diagonal = [
-            start + k
-            for start, free, q in zip(self._starts, self.free, self.sizes, strict=False)
+            place.start + k
+            for place, free, q in zip(self._places, self.free, self.sizes, strict=True)
             for k, entry in enumerate(free.tolist())
-            if entry % (q + 1) == 0
+            if entry // q == entry % q
         ]
-        self.all_free = _all_free(tuple(tuple(g.blocks) for g in groupings), n_predictors)
 
     def factors(self, parameters: Floats) -> list[Floats]:
+        """Return each level's Λ, of shape (q, q)."""
         factors = []
-        for q, free, start in zip(self.sizes, self.free, self._starts, strict=False):
+        for q, free, place in zip(self.sizes, self.free, self._places, strict=True):
             factor = np.zeros(q * q)
-            factor[free] = parameters[start : start + free.size]
+            factor[free] = parameters[place]
             factors.append(factor.reshape(q, q))
         return factors
 
     def flat(self, parameters: Floats) -> Floats:
-        """All the Λ in one vector, as a `System` takes them."""
-        return factors_from(parameters, self.all_free, sum(q * q for q in self.sizes))
+        """Return all the Λ in one vector, as a `System` takes them."""
+        return factors_from(parameters, self.all_free, self._n_entries)
 
     def parameters(self, factors: Sequence[Floats]) -> Floats:
-        """The free entries of each Λ, or of the slopes in them."""
-        if len(factors) == 1:
-            return factors[0].take(self.free[0])
+        """Return the free entries of each level's Λ, or of a gradient in it, as one vector."""
         parts = [factor.take(free) for factor, free in zip(factors, self.free, strict=True)]
         return np.concatenate(parts) if parts else np.empty(0)
 
     def off_zero(self, parameters: Floats) -> Floats:
-        """A start near these parameters. A zero on the diagonal would never move."""
+        """Return start values near these parameters, with no diagonal entry near zero.
+
+        The likelihood is stationary at such a zero, so a search would never leave it.
+        """
         factors = self.factors(parameters)
         for factor, grouping in zip(factors, self.groupings, strict=True):
-            least = max(0.3 * (grouping.n_codes / grouping.n_rows) ** 0.5, 0.1 * abs(factor).max())
+            error_of_a_mean = (grouping.n_codes / grouping.n_rows) ** 0.5
+            least = max(0.3 * error_of_a_mean, 0.1 * abs(factor).max())
             diagonal = factor.diagonal()
             np.fill_diagonal(factor, np.copysign(np.maximum(abs(diagonal), least), diagonal))
         return self.parameters(factors)
 
     def settled(self, parameters: Floats) -> list[Floats]:
-        """Each Λ, with standard deviations that the search cannot tell from zero set to zero."""
+        """Return each Λ, with zeros for the standard deviations that cannot be told from zero."""
         factors = self.factors(parameters)
         for factor in factors:
             _settle(factor[None])
@@ -94,42 +106,49 @@ class RandomPart:
     def variances(
         self, parameters: Floats, z_products: Sequence[Floats], scales: Floats
     ) -> dict[str, tuple[Floats, Bools, Floats]]:
-        """By grouping's name, the parts of `GroupVariance` for scale · ΛΛ′, with a first axis.
+        """Return the fields of `GroupVariance` for many fits at once, by the grouping's name.
 
-        Takes a row of `parameters` for each scale, and each factor's scaled Z′Z / n.
+        parameters  (n_fits, n_parameters)
+        z_products  by level, Z′Z / n of the scaled columns
+        scales      (n_fits,)  the covariance is scale · ΛΛ′
+
+        Each field has a first axis of length n_fits.
         """
-        found = {}
-        for level, (q, free) in enumerate(zip(self.sizes, self.free, strict=True)):
+        by_name = {}
+        for level, q in enumerate(self.sizes):
             flat = np.zeros((len(parameters), q * q))
-            flat[:, free] = parameters[:, self._starts[level] : self._starts[level + 1]]
+            flat[:, self.free[level]] = parameters[:, self._places[level]]
             factors = flat.reshape(-1, q, q)
             singular = _settle(factors)
             roots = self.to_original(level) @ factors
-            means = np.vecdot(flat, (z_products[level] @ factors).reshape(flat.shape))
             covariances = scales[:, None, None] * (roots @ roots.mT)
-            found[self.groupings[level].name] = covariances, singular, scales * means
-        return found
+            # The mean of z′ΛΛ′z is the trace of Λ′(Z′Z / n)Λ.
+            traces = np.vecdot(flat, (z_products[level] @ factors).reshape(flat.shape))
+            by_name[self.groupings[level].name] = covariances, singular, scales * traces
+        return by_name
 
     def estimates(
         self, parameters: Floats, design: Design, z_products: Sequence[Floats], scale: float = 1.0
     ) -> list[GroupVariance]:
-        """Those of one fit, in the design's order."""
-        found = self.variances(parameters[None], z_products, np.array([scale]))
-        return [
-            GroupVariance(covariance[0], bool(singular[0]), float(mean[0]))
-            for covariance, singular, mean in (found[g.name] for g in design.groupings)
-        ]
+        """Return one fit's `variances`, in the order of the design's groupings."""
+        by_name = self.variances(parameters[None], z_products, np.array([scale]))
+        estimates = []
+        for grouping in design.groupings:
+            covariances, singular, means = by_name[grouping.name]
+            estimates.append(GroupVariance(covariances[0], bool(singular[0]), float(means[0])))
+        return estimates
 
     def to_original(self, level: int) -> Floats:
-        """The matrix that turns a group's effects into those of the user's columns.
+        """Return the q × q matrix that turns a group's effects into those of the user's columns.
 
-        Inside, a column's M effects are adjacent; outside, a predictor's effects are.
+        It takes effects that are sorted by column, and gives effects that are sorted by predictor.
         """
-        bases = self._bases[level]
+        bases = self._bases_by_level[level]
         if len(bases) == 1:
             matrix = bases[0].to_original()
         else:
-            matrix = side_by_side([b._replace(transform=b.to_original()) for b in bases])[1]
+            blocks = [basis._replace(transform=basis.to_original()) for basis in bases]
+            _, matrix = side_by_side(blocks)
         if self.n_predictors == 1:
             return matrix
         return np.concatenate([np.kron(matrix, unit) for unit in np.eye(self.n_predictors)])
@@ -137,38 +156,41 @@ class RandomPart:
 
 @kernel
 def _settle(factors: Floats) -> Bools:
-    """Set what is nearly zero to zero. Returns whether each Λ has a direction of no variance."""
-    count, q, _ = factors.shape
-    singular, column = np.zeros(count, np.bool_), np.zeros(q)
-    for k in range(count):
+    """Set what is nearly zero to zero in each Λ of (n_fits, q, q). Return which are singular."""
+    n_fits, q, _ = factors.shape
+    singular = np.zeros(n_fits, np.bool_)
+    inverse_column = np.zeros(q)
+    for k in range(n_fits):
+        factor = factors[k]
         for r in range(q):
             largest = 0.0
             for c in range(r + 1):
-                largest = max(largest, abs(factors[k, r, c]))
-            for c in range(
-                0 if largest < ZERO else r, r + 1 if abs(factors[k, r, r]) < ZERO else 0
-            ):
-                factors[k, r, c] = 0.0
-        # The size of Λ⁻¹ is about one over the least standard deviation in any direction.
-        size = 0.0
+                largest = max(largest, abs(factor[r, c]))
+            # A tiny diagonal entry is a perfect correlation, and a tiny row no variance at all.
+            if abs(factor[r, r]) < ZERO:
+                for c in range(0 if largest < ZERO else r, r + 1):
+                    factor[r, c] = 0.0
+        # The norm of Λ⁻¹ is about one over the least standard deviation in any direction.
+        squared_norm = 0.0
         for c in range(q):
             for r in range(c, q):
                 total = 1.0 if r == c else 0.0
                 for d in range(c, r):
-                    total -= factors[k, r, d] * column[d]
-                column[r] = total / factors[k, r, r]
-                size += column[r] ** 2
-        singular[k] = not size <= ZERO**-2
+                    total -= factor[r, d] * inverse_column[d]
+                inverse_column[r] = total / factor[r, r]
+                squared_norm += inverse_column[r] ** 2
+        singular[k] = not squared_norm <= ZERO**-2
     return singular
 
 
 def _block_bases(grouping: Grouping, n_rows: int) -> list[Basis]:
-    """Only correlated effects may be mixed: mixing others would change the model."""
+    """Return a basis for each block. Mixing columns of different blocks would change the model."""
     bases, start = [], 0
     for size in grouping.blocks:
         basis = find_basis(grouping.columns.values[start : start + size], n_rows)
         if len(basis.kept) < size:
-            name = grouping.columns.names[start + min(set(range(size)) - set(basis.kept))]
+            first_aliased = min(set(range(size)) - set(basis.kept))
+            name = grouping.columns.names[start + first_aliased]
             raise InputError(
                 f"The random term '{name}' of '{grouping.name}' is zero or follows from the other "
                 "random terms, so its variance cannot be estimated. Leave it out."
@@ -179,15 +201,17 @@ def _block_bases(grouping: Grouping, n_rows: int) -> list[Basis]:
 
 
 @cache
-def _free_entries(blocks: tuple[int, ...], n_predictors: int) -> Ints:
-    block_of = np.repeat(np.arange(len(blocks)), np.multiply(blocks, n_predictors))
-    return np.flatnonzero(np.tril(block_of[:, None] == block_of))
+def _free_entries(block_sizes: tuple[int, ...], n_predictors: int) -> Ints:
+    """Return the flat positions of the lower triangles of one Λ's diagonal blocks."""
+    block_of_effect = np.repeat(np.arange(len(block_sizes)), np.multiply(block_sizes, n_predictors))
+    return np.flatnonzero(np.tril(block_of_effect[:, None] == block_of_effect))
 
 
 @cache
-def _all_free(blocks: tuple[tuple[int, ...], ...], n_predictors: int) -> Ints:
-    starts = accumulate(((n_predictors * sum(sizes)) ** 2 for sizes in blocks), initial=0)
-    parts = [
-        start + _free_entries(b, n_predictors) for b, start in zip(blocks, starts, strict=False)
-    ]
-    return np.concatenate([np.empty(0, np.int64), *parts])
+def _all_free_entries(blocks: tuple[tuple[int, ...], ...], n_predictors: int) -> Ints:
+    """Return `_free_entries` for all the Λ in one flat vector."""
+    parts, start = [np.empty(0, np.int64)], 0
+    for block_sizes in blocks:
+        parts.append(start + _free_entries(block_sizes, n_predictors))
+        start += (n_predictors * sum(block_sizes)) ** 2
+    return np.concatenate(parts)

@@ -109,7 +109,6 @@ class ResidualLikelihood(LinearLikelihood):
         self, rows: ScaledRows, structures: Sequence[ResidualStructure], *, reml: bool
     ) -> None:
         super().__init__(WhitenedProducts(rows), reml=reml)
-        self.compiled = None  # Every step in θ passes through Python.
         self.n_residual = sum(structure.n_parameters for structure in structures)
         self.roots = [self.n_residual + k for k in self.random.diagonal]
         self._structures = structures

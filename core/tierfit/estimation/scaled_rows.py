@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from tierfit.algebra.columns import IN_ORDER, ColumnReader, Reading
+from tierfit.algebra.columns import IN_ORDER, ColumnReader
 from tierfit.arrays import UNWEIGHTED, Floats, Ints
 from tierfit.errors import InputError
 from tierfit.estimation.basis import Basis, find_basis, side_by_side
@@ -83,10 +83,9 @@ class ScaledRows:
         """How many scaled columns they give. An aliased column is read, but gives none."""
         return self._transform.shape[1]
 
-    @property
-    def reading(self) -> Reading:
-        """What a kernel needs to read these rows."""
-        return self._reader.reading(self._centres, self._transform, self.layout.order)
+    def read(self, run: range) -> Floats:
+        """Return a run of the sorted rows, of shape (n_scaled, count)."""
+        return self._reader.read(self._centres, self._transform, self.layout.order, run)
 
     def read_at(self, positions: slice | Ints) -> Floats:
         """Return the rows at these positions in the design, of shape (n_scaled, count)."""
