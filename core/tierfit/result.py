@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
+from tierfit.model.error_keys import DfKind, ErrorKind
 from tierfit.model.spec import FamilyName
 from tierfit.model.structure_registry import with_structure_fields
 
@@ -95,7 +96,7 @@ class ChiSquareTest(Record):
 
 
 class WaldTest(ChiSquareTest):
-    """The p-value is from an F, of statistic / df or, under sampling weights, of Hotelling's T²."""
+    """The p-value is from an F of statistic / df, which Kenward–Roger and sandwiches rescale."""
 
     df_den: float | None = Field(None, description="Of that F; null where χ² is used.")
 
@@ -250,6 +251,14 @@ class FitResult(Record):
     method: MethodName = Field(description="The estimator used; never `auto`.")
     quadrature_points: int | None
     reml: bool = Field(description="Whether the variances maximise a restricted likelihood.")
+    errors: ErrorKind | None = Field(
+        None, description="The standard errors used; never `auto`. Null if stored without it."
+    )
+    df: DfKind | None = Field(
+        None,
+        description="The df used; never `auto`. With `kenward_roger` or `cr2`, `satterthwaite` "
+        "stands for that method's own approximation. Null if stored without it.",
+    )
     outcome: str
     categories: list[str] | None = Field(
         description="A categorical outcome's values in order, reference first."

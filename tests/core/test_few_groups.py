@@ -29,24 +29,10 @@ def stretches(default, usual):
     return {ours.term.split("/")[-1]: ours.se / plain.se for ours, plain in pairs}
 
 
-@pytest.mark.parametrize("family", ["gaussian", "ordinal", "multinomial"])
-@pytest.mark.parametrize(("right", "widened"), [("x + x:w", "x:w"), ("x + w", "w")])
-def test_what_borrows_from_a_correlated_effect_is_widened(family, right, widened):
-    default, usual = both(simulate(family, n_groups=10), f"{right} + (1 + x | g)", family)
-    assert "few_groups" in note_codes(default)
-    for ours, plain in zip(default.fixed, usual.fixed, strict=True):
-        if ours.term.split("/")[-1] == widened:
-            assert (ours.se, ours.df) == pytest.approx((plain.se * 8 / 7, min(plain.df, 7)))
-        else:
-            assert ours.se >= plain.se * (1 - 1e-12)
-            assert ours.df == plain.df
-
-
 @pytest.mark.parametrize(
     ("family", "right", "n_groups"),
     [
-        ("gaussian", "x * w + (1 + x | g)", 10),
-        ("gaussian", "x + w + (1 + x || g)", 10),
+        ("gaussian", "x + w + (1 + x | g)", 54),
         ("ordinal", "x + (1 + x | g)", 10),
         ("binomial", "x + w + (1 | g)", 36),
     ],
@@ -166,17 +152,6 @@ def test_true_nulls_are_rejected_at_their_level(family):
     assert 0.035 < np.mean(singles) < 0.065 and 0.03 < joint < 0.07
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
-@pytest.mark.parametrize(("heavy", "high", "low"), [(1.0, 1 / 6, 1 / 6), (4.0, 1 / 3, 1 / 9)])
-def test_a_sandwich_allows_for_the_groups_leverage(family, heavy, high, low):
-    """Three heavy groups and nine others, whose leverages sum to 2 and have odds as the weights."""
-    table = simulate(family, size=60).assign(weight=lambda rows: np.where(rows.g < 3, heavy, 1.0))
-    default, usual = both(table, "w + (1 | g)", family, sampling_weights={"g": "weight"})
-    h = np.repeat([high, low], [3, 9])
-    factor = 11 / 12 * h.dot(h) / np.sum((h * (1 - h)) ** 2)
-    assert stretches(default, usual)["w"] ** 2 == pytest.approx(factor)
-
-
 def poisson_table():
     table = simulate("poisson", n_groups=12, size=80)
     extra = {
@@ -192,7 +167,6 @@ def poisson_table():
     ("right", "other", "weights"),
     [
         ("factor(sector) + (1 | g)", "0 + factor(sector) + (1 | g)", {}),
-        ("1 + factor(sector) + (1 | g)", "0 + factor(sector) + (1 | g)", {"g": "weight"}),
         ("f + w + v + (f || g)", "f + v + w + (f || g)", {}),
         ("x * (w + v) + z * w + (x + z | g)", "x * (w + v) + z * w + (z + x | g)", {}),
     ],

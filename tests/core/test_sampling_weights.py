@@ -91,7 +91,7 @@ def group_values(table, x):
 def test_the_linear_sandwich_covers_all_parameters():
     table = weighted("gaussian", n_groups=10)
     keys = {"sampling_weights": LEVELS, "weight_scaling": "none"}
-    fit = tierfit.fit(table, "y ~ x + (1 | g) + (1 | h)", **keys)
+    fit = tierfit.fit(table, "y ~ x + (1 | g) + (1 | h)", errors="model", **keys)
     result = fit.result
     variances = [result.residual_variance, *(b.covariance[0][0] for b in result.random[::-1])]
     x, steps = np.array([*(c.estimate for c in result.fixed), *np.log(variances)]), 1e-3 * np.eye(5)
@@ -194,7 +194,8 @@ def test_what_weights_invalidate_is_withheld():
     measures = result.measures
     assert (result.aic, result.bic, measures.likelihood_ratio, measures.r2_mcfadden) == (None,) * 4
     assert measures.wald.df == 1 and 0 < measures.icc_null < 1
-    assert [c.df for c in result.fixed] == [13, 13]
+    plain = tierfit.fit(weighted("binomial"), "y ~ x + (1 | g)", errors="model", **keys).result
+    assert [c.df for c in plain.fixed] == [13, 13]
     assert {"sampling_weights", "few_clusters"} <= {note.code for note in result.notes}
 
 

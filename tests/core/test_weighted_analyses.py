@@ -217,7 +217,7 @@ def wald(fit, rows, values=0.0):
 
 
 def test_joint_tests_use_the_sandwich_on_the_groups_df():
-    fit = tierfit.fit(survey(), "y ~ x + k + (1 | g)", **TWO)
+    fit = tierfit.fit(survey(), "y ~ x + k + (1 | g)", method="ml", **TWO)
     f, test = wald(fit, np.eye(4)[2:]), fit.type3_tests().tests[1]
     assert (test.f, test.df_den, test.p_value) == pytest.approx((f, 28, stats.f.sf(f, 2, 28)))
     contrast = fit.contrasts(contrasts=[{"weights": {"k[b]": 1, "k[c]": -1}}]).contrasts[0]
@@ -233,7 +233,10 @@ def test_joint_tests_use_the_sandwich_on_the_groups_df():
     ],
 )
 def test_a_comparison_tests_what_the_larger_model_adds(small, large, rows, values):
-    fits = [tierfit.fit(survey(), f"y ~ {side} + (1 | g)", **TWO) for side in (large, small)]
+    fits = [
+        tierfit.fit(survey(), f"y ~ {side} + (1 | g)", errors="model", **TWO)
+        for side in (large, small)
+    ]
     found = tierfit.compare(fits)
     (test,) = found.wald_tests
     assert (test.larger, test.smaller, test.df_num) == (0, 1, len(rows))
@@ -313,20 +316,19 @@ def test_bootstraps_that_weights_make_wrong_are_refused(options, advice):
 def test_every_refusal_says_what_to_use():
     fits = {family: pair(family)[0] for family in ("gaussian", "binomial", "ordinal")}
     refused = [each for each in ANALYSES.values() if "sampling_weights" not in each.extensions]
-    assert len(refused) == 7
+    assert len(refused) == 6
     for analysis in refused:
         with pytest.raises(InputError, match=r"with sampling weights\. \w+"):
             getattr(fits[analysis.families[0]], analysis.name)()
 
 
-@pytest.mark.parametrize("errors", ["cr2", "kenward_roger"])
 @pytest.mark.parametrize("name", ["contrasts", "type3_tests"])
-def test_other_errors_are_refused(name, errors):
+def test_kenward_roger_errors_are_refused(name):
     fit, analysis = pair("gaussian")[0], ANALYSES[name]
     with pytest.raises(InputError, match="own errors"):
-        analysis.check(fit.design.spec, analysis.request(errors=errors))
+        analysis.check(fit.design.spec, analysis.request(errors="kenward_roger"))
     with pytest.raises(InputError, match="own errors"):
-        getattr(fit, name)(errors=errors)
+        getattr(fit, name)(errors="kenward_roger")
 
 
 def test_a_study_does_not_drop_the_weights():

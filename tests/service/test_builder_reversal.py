@@ -12,27 +12,32 @@ from tierfit.model.formula.expansion import read_right_side
 from tierfit.model.formula.syntax import parse_right_side
 from tierfit_backend.builder.edits import EDITS, Edit
 
-MODELS, STEPS = 60, 7
+MODELS, STEPS = 70, 7
 ONE_SIDED = ("variance", "dispersion")
 BY_FAMILY = {"link", "method", "quadrature_points", "reml", "exposure", "trials", "levels"}
-BY_FAMILY |= {"variance", "ar1", "dispersion"}
+OF_TESTS = {"errors", "df"}
+BY_FAMILY |= {"variance", "ar1", "dispersion"} | OF_TESTS
 OF_WEIGHTS = {"weight_kind", "weight_scaling"}
 # What an edit may take beside the parts that hold its own column. No other takes anything.
 MAY_TAKE = {
     "outcome": BY_FAMILY | {"family", "outcomes"},
     "family": BY_FAMILY,
     "trials": {"outcomes", "levels"},
-    "method": {"quadrature_points", "reml"},
+    "method": {"quadrature_points", "reml"} | OF_TESTS,
+    "errors": {"df"},
     "order": {"outcomes"},
     "reference": {"outcomes"},
     **dict.fromkeys(("predictor", "variable", "coding", "group", "by", "imputation"), frozenset()),
-    **dict.fromkeys(("nesting", "merged", "set", "weight", "slope"), frozenset()),
+    **dict.fromkeys(("nesting", "merged", "set", "slope"), frozenset()),
+    **dict.fromkeys(("weight", "variance", "ar1"), OF_TESTS),
 }
 # How the page speaks of the kinds of part that have no column to be known by.
 WORDS = {
     "family": "kind of outcome",
     "quadrature_points": "quadrature points",
     "reml": "REML",
+    "errors": "standard errors",
+    "df": "degrees of freedom",
     "weight_kind": "kind of weights",
     "weight_scaling": "scaling",
     "uncorrelated": "uncorrelated",
@@ -82,7 +87,7 @@ def facts(draft):
     known |= {("outcomes", frozenset([name]), name) for name in draft.outcomes}
     del keys["formula"], keys["plausible_values"]
     usual = {"link": FAMILIES[draft.family].links[0], "method": "auto", "weight_scaling": "size"}
-    usual["weight_kind"] = "conditional"
+    usual |= {"weight_kind": "conditional", "errors": "auto", "df": "auto"}
     for key, value in keys.items():
         if value and value != usual.get(key):
             named = frozenset([value] if key in ("by", "imputation", "ar1") else [])

@@ -188,6 +188,18 @@ def _match_further_outcomes(model: Choices, start: Choices) -> None:
                 keys.levels[other] = order
 
 
+def _suit_the_tests(model: Choices, start: Choices) -> None:
+    """Standard errors give way to the model, and df to the errors."""
+    keys, draft = model.keys, model.as_draft()
+    is_as_written = (keys.errors, keys.df) == (start.keys.errors, start.keys.df)
+    if is_as_written and not start.as_draft().allows_tests(keys.errors, keys.df):
+        return
+    if not draft.allows_tests(keys.errors, "auto"):
+        keys.errors = "auto"
+    if not draft.allows_tests(keys.errors, keys.df):
+        keys.df = "auto"
+
+
 # In order: each sees what those before it have left.
 _RULES: tuple[Callable[[Choices, Choices], None], ...] = (
     _leave_out_unticked,
@@ -200,4 +212,5 @@ _RULES: tuple[Callable[[Choices, Choices], None], ...] = (
     _leave_out_empty_groups,
     _suit_the_outcome,
     _match_further_outcomes,
+    _suit_the_tests,
 )

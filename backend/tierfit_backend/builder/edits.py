@@ -355,6 +355,8 @@ EDITS: dict[str, Callable[[Choices, Edit], None]] = {
     "by": _choose_subgroups,
     "outcomes": _tick_outcome,
     "method": _choose_key,
+    "errors": _choose_key,
+    "df": _choose_key,
     "quadrature_points": _choose_key,
     "reml": _tick_reml,
 }

@@ -19,7 +19,7 @@ from tierfit.model.spec import (
     parse_spec,
 )
 from tierfit.schemas.batches import MAX_FITS, BatchRequest
-from tierfit_backend.web.wording import METHOD_LABELS
+from tierfit_backend.web.wording import DF_LABELS, ERROR_LABELS, METHOD_LABELS
 
 # The keys whose formulas are built by ticking terms.
 ONE_SIDED = ("variance", *PART_FORMULAS)
@@ -27,6 +27,8 @@ FAMILY_LABELS = {name: family.label for name, family in FAMILIES.items()}
 CHOICES = {
     "families": FAMILIES,
     "method_labels": METHOD_LABELS,
+    "error_labels": ERROR_LABELS,
+    "df_labels": DF_LABELS,
     "max_points": MAX_QUADRATURE_POINTS,
 }
 
@@ -104,6 +106,12 @@ class Draft(_SpecKeys):
 
     def weights_are_scaled(self, formula: Formula) -> bool:
         return OBSERVATION in self.sampling_weights and bool(formula.random)
+
+    def allows_tests(self, errors: str, df: str) -> bool:
+        """Whether these standard errors and df suit the rest of the model."""
+        keys = self.model_dump(include=set(Spec.model_fields))
+        keys.update(errors=errors, df=df)
+        return Spec.model_construct(**keys).error_fault() is None
 
     def keys_in_use(self) -> dict[str, Any]:
         """Return the specification's keys, without those that wait for a column or a weight."""

@@ -9,6 +9,7 @@ from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
+from tierfit.model.error_keys import DfChoice, ErrorsChoice
 from tierfit.model.spec import FamilyName, parse_spec
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.fit_steps import (
@@ -42,6 +43,8 @@ def fit(
         int | None, typer.Option(help="For agq. Left out: as many as needed.")
     ] = None,
     reml: Annotated[bool, typer.Option("--reml", help="With mql or pql: REML, not ML.")] = False,
+    errors: Annotated[ErrorsChoice, typer.Option(help="The standard errors.")] = "auto",
+    df: Annotated[DfChoice, typer.Option(help="The tests' df; none gives z and χ².")] = "auto",
     levels: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=A,B", help="A column's categories, reference first."),
@@ -125,6 +128,8 @@ def fit(
         method=method,
         quadrature_points=quadrature_points,
         reml=reml,
+        errors=errors,
+        df=df,
         levels=named_lists("--levels", levels),
         sampling_weights=named_values("--sampling-weights", sampling_weights),
         variance=variance,

@@ -16,6 +16,7 @@ LABELS = {
     "cluster": "Clusters",
     "component_interval": "Intervals for variances",
     "confidence": "Confidence level",
+    "df": "Degrees of freedom",
     "effects": "Distribution of the group effects",
     "effects_df": "Its degrees of freedom",
     "errors": "Standard errors",
@@ -45,6 +46,7 @@ LABELS = {
 CHOICES: dict[Any, str] = {
     "bca": "BCa",
     "benjamini_hochberg": "Benjamini–Hochberg",
+    "between_within": "Between-within",
     "cr2": "Cluster-robust (CR2)",
     "fitted": "From this model",
     "kenward_roger": "Kenward–Roger",
@@ -68,6 +70,16 @@ METHOD_LABELS: dict[str, str] = {
     "em": "EM algorithm",
     "mql": "Marginal quasi-likelihood (MQL)",
     "pql": "Penalised quasi-likelihood (PQL)",
+}
+ERROR_LABELS: dict[str, str] = {
+    "auto": "Automatic (recommended)",
+    **{kind: CHOICES[kind] for kind in ("model", "kenward_roger", "cr2")},
+}
+DF_LABELS: dict[str, str] = {
+    "auto": "Automatic (recommended)",
+    "satterthwaite": "Satterthwaite",
+    "between_within": CHOICES["between_within"],
+    "none": "None: z tests",
 }
 _FAULTS = {
     "missing": "This is needed.",
@@ -94,6 +106,10 @@ def spec_traits(spec: Spec) -> list[str]:
         traits.append(report_class(entry).trait(getattr(spec, entry.key)))
     for name, formula in spec.part_formulas.items():
         traits.append(f"{name} by {right_side(formula).strip()}")
+    if spec.errors != "auto":
+        traits.append(f"errors: {ERROR_LABELS[spec.errors]}")
+    if spec.df != "auto":
+        traits.append("z tests" if spec.df == "none" else f"df: {DF_LABELS[spec.df]}")
     for name, columns in spec.plausible_values.items():
         traits.append(f"{len(columns)} plausible values of {name}")
     if spec.imputation is not None:

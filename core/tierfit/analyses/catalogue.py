@@ -63,10 +63,9 @@ _CLUSTER_ROBUST = Analysis(
     "fixed.cluster_robust",
     "tests_and_intervals:cluster_robust_tables",
     pooling=Pool.RESULTS,
-    extensions=PART_FORMULAS,
-    instead=_advice(
-        "Use the fit's own errors: they are cluster-robust already.",
-        "Use the bootstrap of the kind 'case', or CR2 errors of the model without it.",
+    extensions=("sampling_weights", *PART_FORMULAS),
+    instead=dict.fromkeys(
+        _STRUCTURES, "Use the bootstrap of the kind 'case', or CR2 errors of the model without it."
     ),
 )
 _ERRORS = {"kenward_roger": _KENWARD_ROGER, "cr2": _CLUSTER_ROBUST}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tierfit.estimation.optimiser import Optimum, Point
 from tierfit.estimation.parameters import Immutable, ParameterVector
 from tierfit.estimation.random_part import GroupVariance, RandomPart
 from tierfit.families.description import MethodName
+from tierfit.model.error_keys import DfKind, ErrorKind
 from tierfit.result import Note
 
 # Beyond this a dispersion is as good as zero or infinite, yet it and its inverse stay finite.
@@ -28,6 +29,23 @@ class CovarianceSensitivity(NamedTuple):
     slopes: Floats
     covariance: Floats
     residual_df: float
+
+
+class Moments(Protocol):
+    """A corrected covariance of p coefficients, and the t and F that match its first moments."""
+
+    @property
+    def covariance(self) -> Floats:
+        """The covariance, of shape (p, p)."""
+
+    def df(self, weights: Floats) -> Floats:
+        """Return the df of each row of weights, which have the shape (n, p). NaN: no test."""
+
+    def f_references(self, hypotheses: Sequence[Floats]) -> list[tuple[float, float]]:
+        """Return the factor on each Wald F and its denominator df, or two NaN without a test.
+
+        A hypothesis has q independent rows of weights, in the shape (q, p).
+        """
 
 
 class PartEstimates(NamedTuple):
@@ -114,8 +132,10 @@ class Estimates(Immutable):
                     which to compare variances
     modes           read with `group_effects`
     model_based     with sampling weights, the coefficients' covariance before the sandwich
-    widened         positions of coefficients whose errors are widened for few groups;
-                    `uncorrected` then holds the estimates without that
+    error_kind      what `covariance` is. Unless that is `model`, `moments` gives its own df
+    named_df        the df that tests use, where those are not the ones that belong to the errors
+    widened         positions of coefficients whose errors are widened for few groups
+    uncorrected     the estimates with the likelihood's own covariance, if `covariance` is another
     stated_df       the df of a stored summary, where other rules than today's gave them
     without         the log-likelihood without each residual structure, by its key
 
@@ -147,6 +167,9 @@ class Estimates(Immutable):
     sensitivity: CovarianceSensitivity | None = None
     unbounded: Sequence[int] = ()
     notes: Sequence[Note] = ()
+    error_kind: ErrorKind = "model"
+    moments: Moments | None = None
+    named_df: DfKind | None = None
     widened: Sequence[int] = ()
     stated_df: StatedDf | None = None
     uncorrected: "Estimates | None" = None

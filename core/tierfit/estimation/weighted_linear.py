@@ -16,16 +16,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from tierfit.algebra.products import add_products_with_vectors
+from tierfit.algebra.products import add_products, add_products_with_vectors
+from tierfit.algebra.system import System
 from tierfit.arrays import Floats, add_up
 from tierfit.estimation.basis import chunks
+from tierfit.estimation.cross_products import reduce_rows
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Block
 from tierfit.estimation.linear_likelihood import LinearLikelihood, modes_of
 from tierfit.estimation.optimiser import Point
 from tierfit.estimation.parameters import COEFFICIENTS, FACTORS, LOG_VARIANCE
 from tierfit.estimation.sandwich import sandwich
-from tierfit.estimation.scaled_rows import ScaledRows
+from tierfit.estimation.scaled_rows import ScaledRows, rows_of
+from tierfit.model.design import Design
 from tierfit.runtime import in_parallel
 
 
@@ -78,6 +81,46 @@ def with_sandwich(
         model_based=fit.covariance,
         sensitivity=None,
     )
+
+
+def top_level_scores(design: Design, fit: Estimates) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return what each of J top-level groups, or else each row, says about the scaled β.
+
+    That is the matrix from the scaled β to the reported one (p, p), the groups' weighted X′V⁻¹X
+    (J, p, p) and X′V⁻¹e (J, p), and their weights (J,). For any column v, X′V⁻¹v = X′v - X′Zb,
+    where b are the modes that v would have as the residual.
+    """
+    rows = rows_of(design)
+    products = reduce_rows(rows)
+    p = len(rows.scaling.kept)
+    factors = rows.random.flat(fit.restart().point.x)
+
+    def block_products(block: Block, system: System) -> Floats:
+        """Return [X y]′V⁻¹[X y], of shape (p + 1, p + 1, n_top_groups)."""
+        bounds = block.top_bounds()
+        sums = np.zeros((p + 1, p + 1, bounds.size - 1))
+        for chunk in chunks(block.rows, 2 * rows.n_read):
+            columns = rows.read(chunk)[None, -(p + 1) :]
+            start = chunk.start - block.rows.start
+            add_products(columns, 0, bounds, start, 1.0, sums, np.empty((p + 1, 0, 0)))
+        if block.counts:
+            system.eliminate(factors)
+            clustered = system.clustered()
+            for column, unit in enumerate(np.eye(p + 1)):
+                modes = modes_of(clustered, factors, clustered.along_extra(unit))
+                clustered.subtract_by_top(modes, sums[column])
+        return sums
+
+    by_block = list(map(block_products, products.blocks, products.systems))
+    by_group = np.concatenate(by_block, axis=2).transpose(2, 0, 1)[:, :p]
+    information = by_group[:, :, :p]
+    total = by_group.sum(axis=0)
+    scores = by_group[:, :, p] - information @ np.linalg.solve(total[:, :p], total[:, p])
+    weights = [
+        block.counts[-1] if block.counts else rows.layout.arrange(rows.weights, block.rows)
+        for block in products.blocks
+    ]
+    return rows.scaling.to_coefficients, information, scores, np.concatenate(weights)
 
 
 def _inverse_information(fit: Estimates, likelihood: LinearLikelihood) -> Floats:

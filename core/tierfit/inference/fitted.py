@@ -8,7 +8,7 @@ import pandas as pd
 
 from tierfit.estimation.choice import estimate_with_objective
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.df.few_groups import allow_for_few_groups
+from tierfit.inference.chosen_errors import with_chosen_errors
 from tierfit.inference.diagnostics.pearson import overdispersion_note
 from tierfit.inference.summary.result import summarise
 from tierfit.model.design import Design
@@ -45,7 +45,7 @@ def fit_design(table: pd.DataFrame, design: Design, *, check_dispersion: bool = 
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
         estimates, objective = estimate_with_objective(design)
-        estimates = allow_for_few_groups(design, estimates)
+        estimates = with_chosen_errors(design, estimates)
         result = summarise(design, estimates, objective)
         if check_dispersion and (note := overdispersion_note(design, estimates, objective)):
             result.notes.append(note)

@@ -15,6 +15,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.inference.rounding import without_noise
 from tierfit.inference.weighted import hotelling
+from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.result import Coefficient
 from tierfit.schemas.coefficient_tests import Adjustment, JointTest
 
@@ -44,22 +45,30 @@ def combination_df(fitted: Fitted, weights: Floats) -> Floats:
     return choice.combination_df(fitted.design, fitted.estimates, weights)
 
 
-def model_based(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> Uncertainty:
+def fit_uncertainty(fitted: Fitted, rows: Floats, hypotheses: Sequence[Floats]) -> Uncertainty:
     """Return the fit's own covariance, the df of each of `rows`, and each F test's reference.
 
     `rows` has shape (n_combinations, p). Each hypothesis has shape (q, p), and independent rows.
     """
-    joint = [
-        hotelling(fitted.design, len(weights), _joint_df(fitted, weights)) for weights in hypotheses
-    ]
+    if moments := choice.matched_moments(fitted.design, fitted.estimates):
+        joint = moments.f_references(hypotheses)
+    else:
+        joint = [hotelling(fitted.design, len(h), _joint_df(fitted, h)) for h in hypotheses]
     return Uncertainty(fitted.estimates.covariance, combination_df(fitted, rows), joint)
 
 
 def _joint_df(fitted: Fitted, weights: Floats) -> float:
     df = choice.hypothesis_df(fitted.design, fitted.estimates, weights).tolist()
-    if fitted.estimates.sensitivity:
+    if choice.df_kind(fitted.design, fitted.estimates) == "satterthwaite":
         return choice.combined_df(df)
     return min(df) if min(df) >= 1.0 else math.nan
+
+
+def coefficient_table(fitted: Fitted) -> list[Coefficient]:
+    """Return the test of each threshold and coefficient, by the fit's own errors and df."""
+    names = coefficient_names(fitted.design, fitted.estimates.kept)
+    identity = np.eye(len(names))
+    return single_tests(fitted, names, identity, fit_uncertainty(fitted, identity, []))
 
 
 def single_tests(
@@ -71,15 +80,15 @@ def single_tests(
 ) -> list[Coefficient]:
     """Return Lβ − value for each row L of `weights`, with its t test and 95% interval."""
     # A sandwich's errors can be rounding noise too, where the groups' scores all vanish.
-    sizes = np.sqrt(np.abs(row_variances(weights, fitted.estimates.covariance)))
+    usual = fitted.single_fits[0].estimates.usual
+    sizes = np.sqrt(np.abs(row_variances(weights, usual.covariance)))
     estimates = without_noise(_combine(fitted, weights) - values, sizes)
     variances = row_variances(weights, uncertainty.covariance)
     errors = without_noise(np.sqrt(np.maximum(variances, 0.0)), sizes)
     usable = (errors > 0.0) & np.isfinite(estimates) & ~np.isnan(uncertainty.df)
     errors = np.where(usable, errors, np.nan)
-    is_satterthwaite = all(fit.estimates.sensitivity for fit in fitted.single_fits)
     # Rounding can leave a df of exactly 1 just below it.
-    least_df = 0.0 if is_satterthwaite else 1.0 - 1e-3
+    least_df = 0.999 * max(choice.least_df(fit.design, fit.estimates) for fit in fitted.single_fits)
     return t_tests(names, estimates, errors, uncertainty.df, least_df=least_df)
 
 

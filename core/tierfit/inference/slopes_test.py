@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.errors import InputError
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.coefficients import coefficient_weights
-from tierfit.inference.df.choice import combined_df, hypothesis_df
+from tierfit.inference.df.choice import combined_df, hypothesis_df, least_df, matched_moments
 from tierfit.inference.kept_columns import constant_weights
 from tierfit.inference.weighted import hotelling
 from tierfit.model.design import Design
@@ -34,10 +35,16 @@ def slopes_reference(
     design: Design, estimates: Estimates, hypothesis: Floats
 ) -> tuple[float, float]:
     """Return the factor on that Wald F, and its denominator df. Both are NaN without a test."""
+    if moments := matched_moments(design, estimates):
+        try:
+            ((factor, matched_df),) = moments.f_references([hypothesis])
+        except InputError:  # too many coefficients for CR2's df
+            return math.nan, math.nan
+        # Below 1 df the approximation has broken down: the slopes are about as many as the groups.
+        return (factor, matched_df) if matched_df > 1.0 - 1e-6 else (math.nan, math.nan)
     df = hypothesis_df(design, estimates, hypothesis).tolist()
     if design.weights and design.groupings:
         return hotelling(design, len(df), min(df))
-    is_testable = min(df) > 0.0 if estimates.sensitivity else min(df) >= 1.0
-    if not is_testable:
+    if not (min(df) > 0.0 and min(df) >= least_df(design, estimates)):
         return math.nan, math.nan
     return 1.0, combined_df(df)

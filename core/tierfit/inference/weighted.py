@@ -26,7 +26,7 @@ def hotelling(design: Design, restrictions: int, df: float) -> tuple[float, floa
 
     A sandwich is a covariance of J groups' scores, so its Wald statistic is Hotelling's T².
     """
-    if not (design.weights and design.groupings):
+    if not (design.weights and design.groupings) or math.isinf(df):
         return 1.0, df
     count = design.groupings[0].n_groups
     left = count - restrictions

@@ -8,6 +8,7 @@ from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
 from tierfit.families.links import LinkName
+from tierfit.model.error_keys import NO_SATTERTHWAITE, DfChoice, ErrorsChoice
 from tierfit.model.structure_registry import STRUCTURES, Registration, with_structure_fields
 
 if TYPE_CHECKING:
@@ -50,6 +51,14 @@ class Spec(BaseModel):
         description="Points a dimension for `agq`. Left out: as many as the estimates need.",
     )
     reml: bool = Field(False, description="With `mql` or `pql`: REML in place of ML.")
+    errors: ErrorsChoice = Field(
+        "auto",
+        description="The coefficients' standard errors. With few groups, and the method and df "
+        "left to `auto`: `kenward_roger` in a linear model, and `cr2` under sampling weights.",
+    )
+    df: DfChoice = Field(
+        "auto", description="The degrees of freedom of their tests. `none` gives z and χ²."
+    )
     levels: dict[str, list[str]] = Field(
         default_factory=dict,
         description="Makes a column categorical and orders it, reference first.",
@@ -178,6 +187,38 @@ class Spec(BaseModel):
                 "Choose the method 'auto'."
             )
         return self
+
+    @model_validator(mode="after")
+    def _errors_suit_the_model(self) -> Self:
+        if fault := self.error_fault():
+            raise ValueError(fault)
+        return self
+
+    def error_fault(self) -> str | None:
+        """Return why `errors` or `df` do not suit the rest of the model, or None if they do."""
+        is_linear = FAMILIES[self.family].is_linear
+        if self.errors in ("kenward_roger", "cr2") and self.structures:
+            return (
+                f"The errors '{self.errors}' are not offered for a model with "
+                f"{self.structures[0].phrase}. Choose 'model'."
+            )
+        if self.errors == "kenward_roger":
+            if not is_linear:
+                return "The errors 'kenward_roger' are defined only for the gaussian family."
+            if self.sampling_weights:
+                return (
+                    "The errors 'kenward_roger' need REML, which sampling weights rule out. "
+                    "Choose 'cr2'."
+                )
+            if self.method == "ml":
+                return "The errors 'kenward_roger' need REML, not the method 'ml'."
+        if self.errors == "cr2" and self.method in ("mql", "pql"):
+            return f"The errors 'cr2' need a likelihood, and the method '{self.method}' has none."
+        if self.df == "satterthwaite" and self.errors != "cr2":
+            # Under sampling weights, `auto` then chooses CR2.
+            is_defined = self.errors == "auto" if self.sampling_weights else is_linear
+            return None if is_defined else NO_SATTERTHWAITE
+        return None
 
     @model_validator(mode="after")
     def _family_has_the_parts(self) -> Self:

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from tierfit.model.error_keys import DfChoice, DfKind, ErrorKind, ErrorsChoice
 from tierfit.result import Coefficient, Note, Printable, Record
 from tierfit.schemas.request import Request
 
 Adjustment = Literal["holm", "benjamini_hochberg", "none"]
-ErrorKind = Literal["model", "kenward_roger", "cr2"]
 ModeratorPlace = Literal["mean", "zero"]
 Moderators = Annotated[
     ModeratorPlace,
@@ -46,7 +46,7 @@ class ClusterRobustResult(Printable):
     cluster: str
     n_clusters: int
     correction: Literal["cr2", "cr2_scores"] = Field(
-        description="Whether residuals (linear models) or clusters' scores were corrected."
+        description="Whether residuals (unweighted linear models) or scores were corrected."
     )
     coefficients: list[Coefficient]
     notes: list[Note]
@@ -55,7 +55,10 @@ class ClusterRobustResult(Printable):
 class ErrorChoice(Request):
     """Which standard errors and df a test rests on."""
 
-    errors: ErrorKind = Field("model", description="`model` is what the fit itself reports.")
+    errors: ErrorsChoice = Field("auto", description="`auto` is what the fit itself reports.")
+    df: DfChoice = Field(
+        "auto", description="`auto`: the fit's own or, with other errors, those that go with them."
+    )
     cluster: Name | None = Field(
         None, description="For `cr2`, the column of clusters. Left out: the top-level groups."
     )
@@ -81,6 +84,7 @@ class Type3Result(Printable):
     """One test a term."""
 
     errors: ErrorKind
+    df: DfKind | None = None
     tests: list[JointTest]
     moderators: Moderators = "zero"  # as in results that were stored without it
     held: Held = Field(default_factory=dict)
@@ -118,6 +122,7 @@ class ContrastsResult(Printable):
     """Each contrast's test, and the test that all of them hold."""
 
     errors: ErrorKind
+    df: DfKind | None = None
     adjustment: Adjustment
     contrasts: list[ContrastTest]
     joint: JointTest

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from tierfit.families.description import MethodName
+from tierfit.model.error_keys import DfChoice, ErrorsChoice
 from tierfit.model.spec import MAX_QUADRATURE_POINTS, Spec
 from tierfit.result import Note, Printable, Record
 from tierfit.schemas.bootstrap import BootstrapRequest
@@ -29,6 +30,10 @@ class Estimator(Request):
     method: MethodName = "auto"
     quadrature_points: int | None = Field(None, ge=1, le=MAX_QUADRATURE_POINTS)
     reml: bool = False
+    errors: ErrorsChoice = Field(
+        "auto", description="`auto`: those that the generator's fit names, where they suit."
+    )
+    df: DfChoice = Field("auto", description="Likewise.")
     z_tests: bool = Field(False, description="In place of t, as older programs do.")
     bootstrap: BootstrapRequest | None = Field(
         None, description="Take the coefficients' errors and intervals from this bootstrap."
@@ -55,6 +60,10 @@ class Estimator(Request):
             parts.append(f"{self.quadrature_points} points")
         if self.reml:
             parts.append("REML")
+        if self.errors != "auto":
+            parts.append(f"{self.errors} errors")
+        if self.df != "auto":
+            parts.append("z" if self.df == "none" else f"{self.df} df")
         if self.z_tests:
             parts.append("z")
         if self.bootstrap:

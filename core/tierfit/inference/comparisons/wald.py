@@ -8,7 +8,7 @@ from tierfit.estimation.basis import chunks, find_basis
 from tierfit.inference.coefficients import coefficient_weights
 from tierfit.inference.comparisons.nesting import NOT_NESTED, is_nested
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.linear_tests import joint_test, model_based
+from tierfit.inference.linear_tests import fit_uncertainty, joint_test
 from tierfit.model.design import Design
 from tierfit.result import FTest
 
@@ -27,7 +27,7 @@ def wald_test(small: Fitted, large: Fitted) -> FTest | str:
         return NO_COEFFICIENTS
     restrictions, values = _restrictions(small, large)
     weights = coefficient_weights(large.design, restrictions)
-    uncertainty = model_based(large, weights[:0], [weights])
+    uncertainty = fit_uncertainty(large, weights[:0], [weights])
     targets = np.resize(values, len(weights))
     test = joint_test(large, "", weights, uncertainty.covariance, uncertainty.joint[0], targets)
     if test.p_value is None:

@@ -68,10 +68,18 @@ def between_within(design: Design, kept: Sequence[int], errors: Floats) -> Strat
 
 def _within_df(design: Design, levels: Levels) -> float:
     """What is in no equation has the rows (or trials), less the groups and its own dimensions."""
-    trials = design.outcome.trials
-    rows = design.n_obs if trials is None else trials.sum()
     unplaced = levels.equations.n_columns - levels.equations.n_placed
-    return float(rows - levels.n_means(range(len(design.groupings))) - unplaced)
+    return float(_n_trials(design) - levels.n_means(range(len(design.groupings))) - unplaced)
+
+
+def residual_df(design: Design, kept: Sequence[int]) -> float:
+    """Return the df of a design without groups: its rows (or trials), less its fixed columns."""
+    return _n_trials(design) - len(kept)
+
+
+def _n_trials(design: Design) -> float:
+    trials = design.outcome.trials
+    return float(design.n_obs if trials is None else trials.sum())
 
 
 def _df_by_column(design: Design, kept: Sequence[int], n_coefficients: int) -> Floats | None:

@@ -7,48 +7,73 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tierfit.arrays import Floats
-from tierfit.estimation.estimates import CovarianceSensitivity, Estimates
+from tierfit.estimation.estimates import CovarianceSensitivity, Estimates, Moments
 from tierfit.inference.df.between_within import (
     between_within,
     between_within_df,
     joint_between_within_df,
+    residual_df,
 )
-from tierfit.inference.df.borrowing import borrowing_limits
 from tierfit.inference.df.sparse_terms import least_sparse_df, sparse_df
 from tierfit.model.design import Design
+from tierfit.model.error_keys import DfKind
 
 # A coefficient with a smaller share of a combination's error is in it only by rounding.
 _NEGLIGIBLE = 1e-9
+
+
+def df_kind(design: Design, estimates: Estimates) -> DfKind:
+    """Return which df the tests use: those that were named, or else those of the errors."""
+    if estimates.named_df:
+        return estimates.named_df
+    if estimates.moments or estimates.sensitivity:
+        return "satterthwaite"
+    return "between_within" if design.groupings else "none"
+
+
+def least_df(design: Design, estimates: Estimates) -> float:
+    """Return the df below which there is no test. Only df that are counted have such a bound."""
+    return 0.0 if df_kind(design, estimates) == "satterthwaite" else 1.0
+
+
+def matched_moments(design: Design, estimates: Estimates) -> Moments | None:
+    """Return the moments of a corrected covariance, if its tests take their df from them."""
+    is_matched = df_kind(design, estimates) == "satterthwaite" and not estimates.stated_df
+    return estimates.moments if is_matched else None
 
 
 def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
     """Return each coefficient's df, as `combination_df` would."""
     if estimates.stated_df:
         return estimates.stated_df.values.copy()
-    if sensitivity := estimates.sensitivity:
+    kind = df_kind(design, estimates)
+    if kind == "satterthwaite" and not estimates.moments and (sensitivity := estimates.sensitivity):
         slopes = sensitivity.slopes.diagonal(0, 1, 2)
-        df = satterthwaite_df(estimates.usual.covariance.diagonal(), slopes, sensitivity)
-    elif by_level := between_within_df(design, estimates.kept):
-        df = np.array(by_level)
-    else:
-        return np.full(estimates.coefficients.size, np.inf)
-    if estimates.uncorrected or design.weights:
-        return _within_limits(design, estimates, np.eye(df.size), df)
-    return df
+        return satterthwaite_df(estimates.usual.covariance.diagonal(), slopes, sensitivity)
+    identity = np.eye(estimates.coefficients.size)
+    if kind == "between_within" and (by_level := between_within_df(design, estimates.kept)):
+        return _within_limits(design, estimates, identity, np.array(by_level))
+    return combination_df(design, estimates, identity)
 
 
 def combination_df(design: Design, estimates: Estimates, weights: Floats) -> Floats:
-    """Return a df for each row of weights: Satterthwaite's in a linear model, else between-within.
+    """Return a df of the fit's kind for each row of weights.
 
-    They are infinite where z is used. Between-within df below 1 allow no test.
+    They are infinite where z is used. NaN, or less than `least_df`, allow no test.
     """
-    if sensitivity := estimates.sensitivity:
-        df = _satterthwaite_of(weights, estimates.usual.covariance, sensitivity)
-    elif design.groupings:
-        df = between_within(design, estimates.kept, estimates.errors).values_of(weights)
-    else:
+    kind = df_kind(design, estimates)
+    if kind == "none":
         df = np.full(len(weights), np.inf)
-    df = _within_limits(design, estimates, weights, df)
+    elif kind == "between_within" and not design.groupings:
+        df = np.full(len(weights), residual_df(design, estimates.kept))
+    elif kind == "between_within":
+        df = between_within(design, estimates.kept, estimates.errors).values_of(weights)
+        df = _within_limits(design, estimates, weights, df)
+    elif estimates.moments:
+        df = estimates.moments.df(weights)
+    else:
+        assert estimates.sensitivity
+        df = _satterthwaite_of(weights, estimates.usual.covariance, estimates.sensitivity)
     if estimates.stated_df:
         stated = _stated_df(estimates, weights)
         return np.where(np.isnan(stated), df, stated)
@@ -58,31 +83,27 @@ def combination_df(design: Design, estimates: Estimates, weights: Floats) -> Flo
 def hypothesis_df(design: Design, estimates: Estimates, hypothesis: Floats) -> Floats:
     """Return a df for each dimension of a joint hypothesis, given by independent rows of weights.
 
-    They depend only on what the rows span.
+    They depend only on what the rows span. A fit with `matched_moments` needs none.
     """
-    if len(hypothesis) == 1:
+    kind = df_kind(design, estimates)
+    if len(hypothesis) == 1 or kind == "none":
         return combination_df(design, estimates, hypothesis)
     if estimates.stated_df and not np.isnan(_stated_df(estimates, hypothesis)).all():
         return combination_df(design, estimates, hypothesis)
-    if sensitivity := estimates.sensitivity:
+    if kind == "satterthwaite" and (sensitivity := estimates.sensitivity):
         axes = _uncorrelated_rows(hypothesis, estimates, sensitivity)
-        df = np.sort(_satterthwaite_of(axes, estimates.usual.covariance, sensitivity))
-    elif design.groupings:
-        df = joint_between_within_df(design, estimates.kept, estimates.errors, hypothesis)
-    else:
-        return np.full(len(hypothesis), np.inf)
-    if estimates.uncorrected and (limits := borrowing_limits(design, estimates.uncorrected)):
-        df = np.minimum(df, limits.values_within(hypothesis))
-    if design.weights and design.groupings:
+        return np.sort(_satterthwaite_of(axes, estimates.usual.covariance, sensitivity))
+    if kind == "satterthwaite" or not design.groupings:
+        return combination_df(design, estimates, hypothesis)
+    df = joint_between_within_df(design, estimates.kept, estimates.errors, hypothesis)
+    if design.weights:
         most = design.groupings[0].n_groups - 1.0
         df = np.minimum(df, min(most, least_sparse_df(design, estimates.kept, hypothesis)))
     return df
 
 
 def _within_limits(design: Design, estimates: Estimates, weights: Floats, df: Floats) -> Floats:
-    if estimates.uncorrected and (limits := borrowing_limits(design, estimates.uncorrected)):
-        df = np.minimum(df, limits.values_of(weights))
-    if design.weights and design.groupings:
+    if design.weights:
         # A sandwich rests on the top-level groups alone, whatever the term's level.
         df = np.minimum(df, design.groupings[0].n_groups - 1.0)
         df = np.minimum(df, sparse_df(design, estimates.kept, weights))

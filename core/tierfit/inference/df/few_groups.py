@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.df.borrowing import allow_for_borrowing
 from tierfit.inference.df.equation_bias import allow_for_equation_bias
 from tierfit.model.design import Design
 
@@ -16,7 +15,6 @@ def allow_for_few_groups(design: Design, estimates: Estimates) -> Estimates:
     if not (estimates.converged or (estimates.unbounded and (estimates.errors > 0.0).all())):
         return estimates
     covariance, biased = allow_for_equation_bias(design, estimates)
-    covariance, borrowing = allow_for_borrowing(design, estimates, covariance)
-    if not (widened := sorted({*biased, *borrowing}.difference(estimates.unbounded))):
+    if not (widened := sorted(set(biased).difference(estimates.unbounded))):
         return estimates
     return replace(estimates, covariance=covariance, widened=widened, uncorrected=estimates)

@@ -37,7 +37,7 @@ def influence(fitted: Fitted, request: InfluenceRequest) -> InfluenceResult:
         raise InputError("The model has no coefficient beside its thresholds to be influenced.")
     if design.weights and (
         design.groupings[0].n_groups <= parameters.slopes.size
-        or degrees_of_freedom(design, estimates).min() < 1.0
+        or degrees_of_freedom(design, replace(estimates.usual, named_df=None)).min() < 1.0
     ):
         raise InputError(
             "With sampling weights, Cook's distance needs more top-level groups than coefficients, "

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.inference.fitted import Fitted
 from tierfit.model.columns.source import locate, read_source
 from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
@@ -17,16 +17,18 @@ from tierfit.wording import quoted
 
 # A cluster whose leverage is this close to 1 determines a combination by itself.
 FULL_LEVERAGE = 1e-6
+# A batch of `Contributions` holds about so many values of each kind.
+VALUES_IN_A_BATCH = 2**16
 
 
 class Contributions(NamedTuple):
-    """What some clusters add to a sandwich, in units where the working information is I.
+    """What some clusters add to a sandwich, in units where the working covariance is I.
 
     A cluster's corrected influence on the estimates is g′e, for its residuals e.
 
     influence  (n_clusters, p)     g′e
-    variance    (n_clusters, p, p)  g′Vg
-    cross      (n_clusters, p, p)  X′g
+    variance   (n_clusters, p, p)  g′Vg
+    cross      (n_clusters, p, p)  X′g. Under sampling weights it has 2p rows: see `cr2_scores`
     """
 
     influence: Floats
@@ -34,23 +36,34 @@ class Contributions(NamedTuple):
     cross: Floats
 
 
-def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
-    """Return the clusters: the named column or grouping, or else the top level.
-
-    Clusters that do not hold whole groups are refused.
-    """
-    design = fitted.design
+def find_clusters(table: pd.DataFrame, design: Design, name: str | None) -> Grouping:
+    """Return the clusters of a request: the named column or grouping, or else the top level."""
     if name is None and not design.groupings:
         raise InputError("A single-level model has no groups: name the column of the clusters.")
-    if name is None and not design.nested:
-        name = design.groupings[0].name
-    named = [grouping for grouping in design.groupings if name in (None, grouping.name)]
-    if named:
-        name = named[0].name
-        factor = _with_ungrouped_rows(design, named[0])
-    else:
-        assert name is not None
-        factor = _read_clusters(fitted, name)
+    if name is None or name in [top.name for top in design.groupings[:1]]:
+        return top_clusters(design)
+    if design.weights:
+        raise InputError(
+            "With sampling weights, the clusters are the top-level groups. Leave out the cluster, "
+            f"or give the model a random intercept for {quoted(name)}."
+        )
+    for grouping in design.groupings:
+        if grouping.name == name:
+            return _checked(design, name, _with_ungrouped_rows(design, grouping))
+    return _checked(design, name, _read_clusters(table, design, name))
+
+
+def top_clusters(design: Design) -> Grouping:
+    """Return the top-level groups as clusters. In a single-level model each row is one."""
+    if not design.groupings:
+        rows = np.arange(design.n_obs, dtype=np.uint32)
+        return as_grouping("row", Factor(rows, design.n_obs, list))
+    top = design.groupings[0]
+    return _checked(design, top.name, _with_ungrouped_rows(design, top))
+
+
+def _checked(design: Design, name: str, factor: Factor) -> Grouping:
+    """Return the factor as clusters, or refuse it if they do not hold whole groups."""
     for grouping in design.groupings:
         codes = grouping.group_of_each_row()
         real = grouping.grouped_rows() if grouping.has_fillers else slice(None)
@@ -59,7 +72,8 @@ def find_clusters(fitted: Fitted, name: str | None) -> Grouping:
         ):
             raise InputError(
                 f"Groups of {quoted(grouping.name)} reach across the clusters of {quoted(name)}, "
-                "so those are not independent. Name a column whose clusters hold whole groups."
+                "so those are not independent. Name a column whose clusters hold whole groups, "
+                "as the option `cluster` of an analysis."
             )
     if factor.size < 2:
         raise InputError(f"{quoted(name)} has only one cluster in the rows used.")
@@ -89,9 +103,8 @@ def _with_ungrouped_rows(design: Design, top: Grouping) -> Factor:
     return Factor(codes, used.size, list)
 
 
-def _read_clusters(fitted: Fitted, name: str) -> Factor:
-    rows = fitted.design.rows
-    table = fitted.table
+def _read_clusters(table: pd.DataFrame, design: Design, name: str) -> Factor:
+    rows = design.rows
     source = read_source(table, locate(table, [name])[0], name, ())
     source = source if rows is None else source.take(rows)
     frame = Frame({name: source}, {}, rows)

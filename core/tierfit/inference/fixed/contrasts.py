@@ -54,7 +54,8 @@ def contrasts(fitted: AnyFitted, request: ContrastsRequest) -> ContrastsResult:
     if joint.p_value is None:
         untested.append(joint.term)
     return ContrastsResult(
-        errors=request.errors,
+        errors=fitted.result.errors or "model",
+        df=fitted.result.df,
         adjustment=request.adjustment,
         contrasts=[
             ContrastTest(**test.model_dump(), p_adjusted=None if math.isnan(p) else p)

@@ -11,12 +11,16 @@ from scipy import linalg, sparse
 from tierfit.algebra.columns import IN_ORDER
 from tierfit.arrays import Floats, Ints, add_up
 from tierfit.errors import InputError
+from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Block
 from tierfit.inference.fixed.whitened import WhitenedModel
+from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, in_parallel
 
 # All the effects, times those beside the largest factor: the size of the dense matrices.
 MAX_CROSSED_CELLS = 25_000_000
+# The same for a default, which must not take many times as long as the fit.
+MAX_DEFAULT_CELLS = 5_000_000
 
 
 class Sums(NamedTuple):
@@ -32,6 +36,15 @@ class Sums(NamedTuple):
     second: Floats
     traces: Floats
     pairs: Floats
+
+
+def is_within_limits(design: Design, estimates: Estimates) -> bool:
+    """Return whether the sums, and the dense matrices of crossed factors, stay small."""
+    n_parameters = estimates.random_part.n_parameters
+    if (n_parameters * len(estimates.kept)) ** 2 > MAX_DEFAULT_CELLS:
+        return False
+    effects = [grouping.n_codes * len(grouping.columns.names) for grouping in design.groupings]
+    return design.nested or sum(effects) * (sum(effects) - max(effects)) <= MAX_DEFAULT_CELLS
 
 
 def covariance_sums(model: WhitenedModel) -> Sums:
@@ -160,7 +173,7 @@ def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
         raise InputError(
             f"These crossed factors are too large for Kenward–Roger: their {n_effects:,} effects, "
             f"times the {n_effects - largest:,} beside the largest factor, exceed "
-            f"{MAX_CROSSED_CELLS:,}. With so many groups, use the fit's own Satterthwaite df."
+            f"{MAX_CROSSED_CELLS:,}. With so many groups, use the errors 'model'."
         )
     products = _sparse_products(model)
     absorbed = sparse.bsr_array(products[:largest, :largest], blocksize=model.factors[0].shape)

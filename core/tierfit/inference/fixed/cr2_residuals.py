@@ -15,17 +15,22 @@ import numpy as np
 
 from tierfit.arrays import Floats, Ints
 from tierfit.errors import InputError
+from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Block, Layout
-from tierfit.inference.fitted import Fitted
-from tierfit.inference.fixed.clusters import FULL_LEVERAGE, Contributions, as_grouping
+from tierfit.inference.fixed.clusters import (
+    FULL_LEVERAGE,
+    VALUES_IN_A_BATCH,
+    Contributions,
+    as_grouping,
+)
 from tierfit.inference.fixed.whitened import WhitenedModel
+from tierfit.model.design import Design
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import combine, constant_within, one_row_each
 from tierfit.runtime import checkpoint
 from tierfit.wording import quoted
 
 MAX_CLUSTER_EFFECTS = 2000
-_VALUES_AT_ONCE = 2**16
 # Leverages add up to p, so at most 50p clusters lie above this and need a decomposition.
 _LOW_LEVERAGE = 0.02
 _PRECISION = 1e-10
@@ -35,12 +40,14 @@ class CorrectedResiduals:
     """The clusters' contributions to a linear model's CR2 sandwich.
 
     A cluster is made of cells, each with one group of every factor. `parts` are blocks of whole
-    clusters, and `root` turns the scaled coefficients into the reported ones.
+    clusters, and `root` turns the scaled coefficients into the reported ones. `signs` are those
+    of the rows of `Contributions.cross`.
     """
 
-    def __init__(self, fitted: Fitted, clusters: Grouping) -> None:
-        self._model = model = WhitenedModel(fitted, fold_factors=True)
+    def __init__(self, design: Design, estimates: Estimates, clusters: Grouping) -> None:
+        self._model = model = WhitenedModel(design, estimates, fold_factors=True)
         self.root = model.root
+        self.signs = np.ones(model.n_fixed)
         self._name = clusters.name
         cells = clusters.as_factor()
         for grouping in model.random.groupings:
@@ -50,7 +57,7 @@ class CorrectedResiduals:
         levels = [clusters]
         if cells.size > clusters.n_codes:
             levels.append(as_grouping("", cells))
-        self._layout = Layout(replace(fitted.design, groupings=levels, nested=True))
+        self._layout = Layout(replace(design, groupings=levels, nested=True))
         self._cell_rows = one_row_each(cells.codes, cells.size)
         self.parts = self._layout.blocks(model.n_blocks(cells.size))
 
@@ -69,7 +76,7 @@ class CorrectedResiduals:
         for count in np.unique(n_effects).tolist():
             alike = np.flatnonzero(n_effects == count)
             width = count + self._model.n_fixed + 1
-            n_batches = min(alike.size, 1 + alike.size * width**2 // _VALUES_AT_ONCE)
+            n_batches = min(alike.size, 1 + alike.size * width**2 // VALUES_IN_A_BATCH)
             for chosen in np.array_split(alike, n_batches):
                 checkpoint()
                 if cluster.size == n_effects.size:

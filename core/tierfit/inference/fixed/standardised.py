@@ -12,7 +12,7 @@ from tierfit.inference.coefficients import coefficient_weights, slope_positions
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.error_choice import failure_notes, untested_notes
 from tierfit.inference.fixed.term_effects import TermEffects
-from tierfit.inference.linear_tests import model_based, single_tests
+from tierfit.inference.linear_tests import fit_uncertainty, single_tests
 from tierfit.inference.weighted import standard_deviation
 from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.derived.term_columns import TermColumns
@@ -51,7 +51,7 @@ def standardised_coefficients(fitted: Fitted, request: StandardisedRequest) -> S
     weights = coefficient_weights(design, weights)
     names = coefficient_names(design, estimates.kept)
     tests = single_tests(
-        fitted, [names[k] for k in positions], weights, model_based(fitted, weights, [])
+        fitted, [names[k] for k in positions], weights, fit_uncertainty(fitted, weights, [])
     )
     rows = [
         StandardisedCoefficient(

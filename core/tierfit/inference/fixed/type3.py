@@ -68,7 +68,8 @@ def type3_tests(fitted: AnyFitted, request: Type3Request) -> Type3Result:
         notes.append(Note(code="not_estimable", message=message))
     notes += untested_notes([test.term for test in tests if test.df_num and test.p_value is None])
     return Type3Result(
-        errors=request.errors,
+        errors=fitted.result.errors or "model",
+        df=fitted.result.df,
         tests=tests,
         moderators=request.moderators,
         held=effects.held,

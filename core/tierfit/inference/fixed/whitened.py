@@ -9,12 +9,11 @@ from tierfit.algebra.columns import ColumnReader
 from tierfit.algebra.products import add_products
 from tierfit.arrays import Codes, Floats, add_up
 from tierfit.estimation.basis import chunks
+from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.layout import Block
-from tierfit.estimation.objective import (
-    LinearObjective,
-)
+from tierfit.estimation.objective import LinearObjective
 from tierfit.estimation.parameters import FACTORS
-from tierfit.inference.fitted import Fitted
+from tierfit.model.design import Design
 
 _BLOCK_ROWS = 2**16
 _BLOCK_VALUES = 2**18
@@ -27,10 +26,8 @@ class WhitenedModel:
     factors  each Λ, in the order of elimination, which is also the order of Z's columns
     """
 
-    def __init__(self, fitted: Fitted, *, fold_factors: bool = False) -> None:
+    def __init__(self, design: Design, estimates: Estimates, *, fold_factors: bool = False) -> None:
         """With `fold_factors`, the columns hold ZΛ in place of Z."""
-        design = fitted.design
-        estimates = fitted.estimates
         likelihood = LinearObjective(design, estimates).likelihood
         assert estimates.residual_variance
         self.random = likelihood.random

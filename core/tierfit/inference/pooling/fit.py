@@ -11,7 +11,7 @@ from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate_together, estimate_with_objective
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.objective import FittedObjective
-from tierfit.inference.df.few_groups import allow_for_few_groups
+from tierfit.inference.chosen_errors import with_chosen_errors
 from tierfit.inference.diagnostics.pearson import overdispersion_ratio
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.null_models import random_intercept_null, without_likelihoods
@@ -52,7 +52,7 @@ def _fit_each(
     pearson_ratios = []
     searches = zip(imputations.designs, _estimate_each(imputations), strict=True)
     for design, (uncorrected, objective) in searches:
-        estimates = allow_for_few_groups(design, uncorrected)
+        estimates = with_chosen_errors(design, uncorrected)
         fits.append(Fitted(_NO_TABLE, design, estimates, summarise(design, estimates, objective)))
         if check_dispersion and (ratio := overdispersion_ratio(design, estimates, objective)):
             pearson_ratios.append(ratio)

@@ -1,6 +1,7 @@
 """The result of a pooled fit, with the rule for each of its fields."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -63,6 +64,11 @@ def _least_exact(methods: Sequence[MethodName]) -> MethodName:
     return "laplace" if "laplace" in methods else same(methods)
 
 
+def _of_most(kinds: Sequence[str]) -> str:
+    """Return the kind of errors or df. A fit that found no maximum has the model-based ones."""
+    return Counter(kinds).most_common(1)[0][0]
+
+
 def _mean_curves(curve_lists: Sequence[Sequence[VpcCurve]]) -> list[VpcCurve]:
     """Return the mean of each curve whose points can be matched between the imputations."""
     pooled = []
@@ -118,6 +124,8 @@ _RESULT = RecordRule(
     method=_least_exact,
     quadrature_points=if_all_have(min),
     reml=same,
+    errors=_of_most,
+    df=_of_most,
     outcome=same,
     categories=same,
     event=same,

@@ -11,6 +11,7 @@ from scipy import special
 from tierfit.arrays import Floats
 from tierfit.families import FAMILIES
 from tierfit.families.kernels.links import CDFS, QUANTILES
+from tierfit.inference.df.choice import least_df
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.linear_tests import combination_df, row_variances
 from tierfit.inference.predictions.estimability import Estimability
@@ -232,8 +233,7 @@ class Surface:
         varies = weights.any(axis=1)
         if varies.any():
             df[varies] = combination_df(self.fitted, weights[varies])
-        if not self.fitted.estimates.sensitivity:
-            df[df < 1.0] = np.nan
+        df[df < least_df(self.fitted.design, self.fitted.estimates)] = np.nan
         return df.reshape(gradient.shape[:-1])
 
     def limits(self, values: Floats, margins: Floats) -> tuple[Floats, Floats]:

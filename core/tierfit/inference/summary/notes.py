@@ -15,6 +15,7 @@ from tierfit.result import Coefficient, Measures, Note
 from tierfit.wording import listed, quoted
 
 _FEW_CLUSTERS = 30
+_FEW_ROBUST_DF = 4.0
 
 
 def fit_notes(
@@ -49,6 +50,8 @@ def fit_notes(
     yield from estimates.notes
     if design.weights:
         yield from _weighted(design)
+    if estimates.error_kind == "cr2":
+        yield from robust_notes(tests)
     if estimates.widened:
         names = _names(tests[k].term for k in estimates.widened)
         yield Note(
@@ -75,6 +78,21 @@ def fit_notes(
             else "they need finite maximum-likelihood estimates"
         )
         yield Note(code="no_r2", message=f"R² and the ICC are not given: {reason}.")
+
+
+def robust_notes(tests: Sequence[Coefficient]) -> Iterator[Note]:
+    """Yield the notes on coefficients whose CR2 errors rest on one cluster, or on very few."""
+    if alone := [test.term for test in tests if test.se is None]:
+        message = (
+            f"There is no robust error for {_names(alone)}: the estimate rests on a single "
+            "cluster, whose own variation no residual can show."
+        )
+        yield Note(code="single_cluster", message=message)
+    if few := [test.term for test in tests if test.df and test.df < _FEW_ROBUST_DF]:
+        message = (
+            f"Few clusters inform {_names(few)} (under 4 df), so the p-value is only a rough guide."
+        )
+        yield Note(code="few_robust_df", message=message)
 
 
 def _weighted(design: Design) -> Iterator[Note]:

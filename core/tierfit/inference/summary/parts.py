@@ -16,9 +16,11 @@ def part_tests(design: Design, estimates: Estimates) -> dict[str, list[Coefficie
     """Return, by part, a Wald test of each coefficient.
 
     These are z tests. A sandwich rests on the top-level groups alone, so under sampling weights
-    they are t tests with one df fewer than those groups.
+    they are t tests with one df fewer than those groups, unless the df are `none`.
     """
-    df = design.groupings[0].n_groups - 1.0 if design.weights and design.groupings else np.inf
+    df = np.inf
+    if design.weights and design.groupings and estimates.named_df != "none":
+        df = design.groupings[0].n_groups - 1.0
     tests = {}
     for name, part in estimates.parts.items():
         values = part.coefficients.copy()

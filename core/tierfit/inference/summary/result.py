@@ -7,7 +7,7 @@ import numpy as np
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.objective import FittedObjective, objective_of
 from tierfit.inference.coefficients import RATIO_LINKS, ratios, slope_positions, t_tests
-from tierfit.inference.df.choice import degrees_of_freedom
+from tierfit.inference.df.choice import degrees_of_freedom, df_kind, least_df
 from tierfit.inference.measures.basic import basic_measures
 from tierfit.inference.summary.notes import fit_notes
 from tierfit.inference.summary.parts import part_notes, part_tests
@@ -39,6 +39,8 @@ def summarise(
         method=estimates.method,
         quadrature_points=estimates.quadrature_points,
         reml=estimates.method in ("reml", "em") or (spec.reml and bool(design.groupings)),
+        errors=estimates.error_kind,
+        df=df_kind(design, estimates),
         outcome=design.outcome.name,
         categories=list(categories) if categories else None,
         event=categories[1] if categories and design.family.takes_trials else None,
@@ -86,10 +88,8 @@ def coefficient_tests(design: Design, estimates: Estimates) -> list[Coefficient]
     if estimates.unbounded:
         values = values.copy()
         values[estimates.unbounded] = errors[estimates.unbounded] = np.nan
-    return t_tests(
-        coefficient_names(design, estimates.kept),
-        values,
-        errors,
-        degrees_of_freedom(design, estimates),
-        least_df=0.0 if estimates.sensitivity else 1.0,
-    )
+    df = degrees_of_freedom(design, estimates)
+    if estimates.error_kind == "cr2":
+        errors[np.isnan(df)] = np.nan  # it rests on a single cluster
+    names = coefficient_names(design, estimates.kept)
+    return t_tests(names, values, errors, df, least_df=least_df(design, estimates))

@@ -14,9 +14,13 @@ from tierfit.schemas.studies import Estimator
 
 def estimator_design(table: pd.DataFrame, base: Design, estimator: Estimator) -> Design:
     """Return the rows of the generator's design `base`, coded for an estimator's model."""
-    chosen = estimator.model_dump(include={"method", "quadrature_points", "reml"})
+    chosen = estimator.model_dump(include={"method", "quadrature_points", "reml", "errors", "df"})
     formula = estimator.formula or base.spec.formula
     spec = parse_spec(**base.spec.model_dump() | chosen | {"formula": formula})
+    for key in ("errors", "df"):
+        inherited = spec.model_copy(update={key: getattr(base.spec, key)})
+        if chosen[key] == "auto" and not inherited.error_fault():
+            spec = inherited
     if formula == base.spec.formula:
         design = replace(base, spec=spec)
     else:

@@ -11,8 +11,8 @@ from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.estimation.choice import estimate
 from tierfit.estimation.estimates import Estimates
-from tierfit.inference.df.choice import degrees_of_freedom
-from tierfit.inference.df.few_groups import allow_for_few_groups
+from tierfit.inference.chosen_errors import with_chosen_errors
+from tierfit.inference.df.choice import degrees_of_freedom, least_df
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import describe_components
@@ -43,7 +43,7 @@ def fit_sample(sampler: Sampler, design: Design) -> Estimates:
         raise InputError("The outcome is constant.")
     if outcome.categories and np.unique(outcome.values).size < len(outcome.categories):
         raise InputError("A category of the outcome does not occur.")
-    estimates = allow_for_few_groups(design, estimate(design))
+    estimates = with_chosen_errors(design, estimate(design))
     if estimates.unbounded:
         raise InputError("Separation leaves a coefficient without a finite estimate.")
     if not estimates.converged:
@@ -81,7 +81,7 @@ def coefficient_figures(
     else:
         df = np.inf if estimator.z_tests else degrees_of_freedom(design, estimates)
         df = np.minimum(np.broadcast_to(df, values.shape), _AS_Z)
-        df[df < (0.0 if estimates.sensitivity else 1.0)] = np.nan
+        df[df < least_df(design, estimates)] = np.nan
         rows = _wald(values, errors, df, alpha)
     # A term that only the estimator has is truly 0 if it has all the generator's terms as well.
     true_if_absent = 0.0 if set(fixed_terms(sampler.model)) <= set(fixed_terms(design)) else None
