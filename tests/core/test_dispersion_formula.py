@@ -254,7 +254,7 @@ def test_the_level_one_variance_takes_the_mean_of_the_inverse_dispersion(family)
 def test_every_analysis_of_the_family_is_offered(family):
     options = {
         "contrasts": {"contrasts": [{"weights": {"x": 1}}]},
-        "marginal_means": {"predictors": ["arm"]},
+        "marginal_means": {"factors": ["arm"]},
         "simple_slopes": {"predictor": "x", "moderator": "arm"},
     }
     fit = pickle.loads(pickle.dumps(fitted(family)))
