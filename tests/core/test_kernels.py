@@ -1,4 +1,4 @@
-"""The kernels that read and multiply rows, against NumPy, at sizes around their tiles' edges."""
+"""The kernels that read and multiply rows, against NumPy, at the edges of tiles and chunks."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ SEEDS = range(12)
 
 
 def groups(random, n_rows):
-    """Each row's group, and the groups' bounds. Some are longer than a tile."""
+    """Each row's group, and the groups' bounds. Some are longer than a chunk."""
     cuts = np.unique(random.integers(1, n_rows, random.choice([1, 40, 900])))
     bounds = np.concatenate([[0], cuts, [n_rows]])
     return np.repeat(np.arange(cuts.size + 1), np.diff(bounds)), bounds.astype(np.uint32)
@@ -47,7 +47,7 @@ def test_cross_products_add_up_over_chunks_that_split_groups(p):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_products_add_up_over_tiles_and_chunks_that_split_groups(seed):
+def test_products_add_up_over_layers_and_chunks_that_split_groups(seed):
     random, n = np.random.default_rng(seed), 2000
     (codes, bounds), layers = groups(random, n), random.normal(size=(2, 6, n))
     diagonal, off_diagonal = np.zeros((2, 2, bounds.size - 1)), np.zeros((2, 3, bounds.size - 1))

@@ -1,6 +1,6 @@
 """Each size at which estimation takes another path: both sides of it give the same fit.
 
-`test_kernels` does this for the kernels' tiles, `test_estimation` for the Hessian from values, and
+`test_kernels` does this for the reader's tiles, `test_estimation` for the Hessian from values, and
 `test_sampling_weights` for outcomes that are fitted together.
 """
 

@@ -96,7 +96,12 @@ def _read_rows(
         if row >= n_rows:
             raise IndexError("The order names a row that the columns do not have.")
     out = _aligned(transform.shape[1], count)
-    centred, scales = _aligned(addresses.size, _TILE), np.ones(_TILE)
+    # A tile of the centred columns, and below them the rows' scales.
+    centred = _aligned(addresses.size + 1, _TILE)
+    scales = centred[addresses.size]
+    for i in range(_TILE):
+        scales[i] = 1.0
+    terms, multiples = np.zeros(addresses.size + 4, np.uint64), np.zeros(addresses.size + 4)
     for tile in range(0, count, _TILE):
         size = np.uint64(min(_TILE, count - tile))
         source, target = np.uint64(start + tile), np.uint64(tile)
@@ -118,13 +123,22 @@ def _read_rows(
                     centred[c, i] = (column[source + i] - centre) * scales[i]
 
         for k in range(len(out)):
-            for i in range(size):
-                out[k, target + i] = 0.0
+            # Most of the transform is zero. The other terms are listed, and padded with zeros.
+            n_terms = 0
             for c in range(addresses.size):
-                multiple = transform[c, k]
-                if multiple != 0.0:
-                    for i in range(size):
-                        out[k, target + i] += multiple * centred[c, i]
+                if transform[c, k] != 0.0:
+                    terms[n_terms], multiples[n_terms] = c, transform[c, k]
+                    n_terms += 1
+            for t in range(n_terms, n_terms + 4):
+                terms[t], multiples[t] = addresses.size, 0.0
+            # Four terms at once quarter the passes over the target.
+            for t in range(0, max(n_terms, 1), 4):
+                c0, c1, c2, c3 = terms[t], terms[t + 1], terms[t + 2], terms[t + 3]
+                m0, m1, m2, m3 = multiples[t], multiples[t + 1], multiples[t + 2], multiples[t + 3]
+                for i in range(size):
+                    total = m0 * centred[c0, i] + m1 * centred[c1, i]
+                    total += m2 * centred[c2, i] + m3 * centred[c3, i]
+                    out[k, target + i] = out[k, target + i] + total if t else total
     return out
 
 

@@ -9,10 +9,7 @@ codes       (n_rows,)            each row's group
 import numpy as np
 
 from tierfit.arrays import Codes, Floats
-from tierfit.compiled import kernel, python_or_compiled
-
-# So many rows stay in the fastest caches while all their products are formed.
-_TILE = 512
+from tierfit.compiled import inlined, kernel, python_or_compiled
 
 
 @kernel
@@ -81,11 +78,10 @@ def add_products(
     """
     n_layers, n_columns, n_rows = layers.shape
     q, last = len(diagonal), n_columns - 1
-    j = begin = 0
-    while begin < n_rows:
-        while bounds[j + 1] <= start + begin:
-            j += 1
-        end = min(bounds[j + 1] - start, begin + _TILE, n_rows)
+    for j in range(bounds.size - 1):
+        begin, end = _rows_of(bounds, j, start, n_rows)
+        if begin >= end:
+            continue
         for layer in range(n_layers):
             for c in range(q):
                 left = np.uint64(first + c)
@@ -94,7 +90,7 @@ def add_products(
                     d0, d1 = np.uint64(d), np.uint64(min(d + 1, last))
                     d2, d3 = np.uint64(min(d + 2, last)), np.uint64(min(d + 3, last))
                     sum0 = sum1 = sum2 = sum3 = 0.0
-                    for i in range(np.uint64(begin), np.uint64(end)):
+                    for i in range(begin, end):
                         value = layers[layer, left, i]
                         sum0 += value * layers[layer, d0, i]
                         sum1 += value * layers[layer, d1, i]
@@ -108,7 +104,6 @@ def add_products(
                             diagonal[column, c, j] = diagonal[c, column, j]
                         else:
                             off_diagonal[c, column - q, j] += sign * sums[k]
-        begin = end
 
 
 @python_or_compiled
@@ -129,8 +124,7 @@ def add_products_with_vectors(columns: Floats, bounds: Codes, start: int, out: F
     """
     p = len(columns) - len(out)
     for j in range(bounds.size - 1):
-        begin = max(bounds[j] - start, 0)
-        end = min(bounds[j + 1] - start, columns.shape[1])
+        begin, end = _rows_of(bounds, j, start, columns.shape[1])
         if begin >= end:
             continue
         for k in range(len(out)):
@@ -138,7 +132,7 @@ def add_products_with_vectors(columns: Floats, bounds: Codes, start: int, out: F
             for d in range(p + 1):
                 other = np.uint64(d) if d < p else vector
                 total = 0.0
-                for i in range(np.uint64(begin), np.uint64(end)):
+                for i in range(begin, end):
                     total += columns[vector, i] * columns[other, i]
                 out[k, d, j] += total
 
@@ -147,9 +141,17 @@ def add_products_with_vectors(columns: Floats, bounds: Codes, start: int, out: F
 def multiply_by_group(columns: Floats, bounds: Codes, start: int, factors: Floats) -> None:
     """Multiply the rows from `start` on, which `columns` holds, by their groups' factors."""
     for j in range(factors.size):
-        begin = max(bounds[j] - start, 0)
-        end = min(bounds[j + 1] - start, columns.shape[1])
-        if begin < end:
-            for c in range(len(columns)):
-                for i in range(np.uint64(begin), np.uint64(end)):
-                    columns[c, i] *= factors[j]
+        begin, end = _rows_of(bounds, j, start, columns.shape[1])
+        if begin >= end:
+            continue
+        for c in range(len(columns)):
+            for i in range(begin, end):
+                columns[c, i] *= factors[j]
+
+
+@inlined
+def _rows_of(bounds: Codes, group: int, start: int, n_rows: int) -> tuple[np.uint64, np.uint64]:
+    """Return where a group begins and ends among the n_rows rows from `start` on."""
+    begin = max(bounds[group] - start, 0)
+    end = min(max(bounds[group + 1] - start, 0), n_rows)
+    return np.uint64(begin), np.uint64(end)
