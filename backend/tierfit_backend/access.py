@@ -7,10 +7,11 @@ and a viewer's attempt to change one is refused (403). Being an administrator op
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
 from sqlalchemy.orm import Session
 from sqlalchemy.orm.interfaces import ORMOption
 
@@ -64,19 +65,15 @@ class Caller:
         options: Sequence[ORMOption] = (),
     ) -> Row:
         """`keep` holds off the row's deletion until the transaction ends."""
-        query = select(table, Member.role).join(Member, Member.project_id == table.project_id)
-        query = query.where(table.id == row_id, *filters).options(*options)
-        if keep:
-            query = query.with_for_update(read=True, key_share=True, of=table)
+        query = _finding(table, filters, tuple(options), keep)
         row: Row = self._one(session, query, row_id, noun)[0]
         return row
 
     def project(self, session: Session, project_id: str | None, *, own: bool = False) -> Project:
         """None means the caller's personal project. `own` is for what only its owner may do."""
         project_id = project_id or self.user_id
-        query = select(Project, Member.role).join(Member).where(Project.id == project_id)
         project: Project
-        project, role = self._one(session, query, project_id, "project")
+        project, role = self._one(session, _PROJECT, project_id, "project")
         if own and role != "owner":
             raise ForbiddenError("Only the project's owner can do this.")
         return project
@@ -96,12 +93,12 @@ class Caller:
         options: Sequence[ORMOption] = (),
     ) -> Page[Item]:
         """The rows that the caller may read, newest first."""
-        projects = select(Member.project_id).where(Member.user_id == self.user_id)
-        visible = (table.project_id.in_(projects), *filters)
-        newest = select(table).where(*visible).order_by(table.created_at.desc(), table.id)
-        rows = session.scalars(newest.options(*options).limit(window.limit).offset(window.offset))
-        items = [schema.model_validate(row) for row in rows]
-        total = session.scalars(select(func.count(table.id)).where(*visible)).one()
+        newest, count = _listing(table, filters, tuple(options))
+        values = {"caller": self.user_id, "limit": window.limit, "offset": window.offset}
+        items = [schema.model_validate(row) for row in session.scalars(newest, values)]
+        total = window.offset + len(items)
+        if len(items) == window.limit or (window.offset and not items):  # the end is not in sight
+            total = session.scalars(count, values).one()
         page: Any = Page
         return page[schema](items=items, total=total, limit=window.limit, offset=window.offset)
 
@@ -110,16 +107,39 @@ class Caller:
             raise ForbiddenError("Only an administrator can do this.")
 
     def _one(self, session: Session, query: Select, row_id: str, noun: str) -> tuple:
-        """Return the row of a query that joins `Member`, if the caller's role allows it."""
-        row = None
+        found = None
         if row_id.isalnum():  # Postgres refuses even to compare some characters
-            row = session.execute(query.where(Member.user_id == self.user_id)).first()
-        if row is None:
+            found = session.execute(query, {"row": row_id, "caller": self.user_id}).first()
+        if found is None:
             raise NotFoundError(f"There is no {noun} {row_id[:40]!r}. It may have been deleted.")
-        role: Role = row.role
+        role: Role = found.role
         if self.writes and role == "viewer":
             raise ForbiddenError("You can view this project, but not change it. Ask its owner.")
-        return tuple(row)
+        return tuple(found)
+
+
+# Building a statement is a third of a read, so those with the same parts are kept. That holds the
+# target of benchmarks/service_load.py for many clients.
+_IS_CALLER = Member.user_id == bindparam("caller")
+_PROJECT = (
+    select(Project, Member.role).join(Member).where(Project.id == bindparam("row"), _IS_CALLER)
+)
+
+
+@lru_cache
+def _finding(table: type[Owned], filters: tuple, options: tuple, keep: bool) -> Select:
+    query = select(table, Member.role).join(Member, Member.project_id == table.project_id)
+    query = query.where(table.id == bindparam("row"), _IS_CALLER, *filters).options(*options)
+    return query.with_for_update(read=True, key_share=True, of=table) if keep else query
+
+
+@lru_cache
+def _listing(table: type[Owned], filters: tuple, options: tuple) -> tuple[Select, Select]:
+    """The statements for a window of the rows, and for their number."""
+    visible = (table.project_id.in_(select(Member.project_id).where(_IS_CALLER)), *filters)
+    newest = select(table).where(*visible).order_by(table.created_at.desc(), table.id)
+    window = newest.options(*options).limit(bindparam("limit")).offset(bindparam("offset"))
+    return window, select(func.count(table.id)).where(*visible)
 
 
 # Without login, whoever reaches the loopback address is the first user.

@@ -19,6 +19,8 @@ from tierfit_worker.store.deletion import erase_dataset, finish_erasing
 from tierfit_worker.store.files import save_dataset
 from tierfit_worker.store.tables import Dataset, new_id
 
+_NOT_DELETED: ColumnElement[bool] = ~Dataset.is_deleted  # made once, so that its query is kept
+
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
     # A Windows path splits at both kinds of slash.
@@ -81,7 +83,7 @@ def find_dataset(
     context: Context, session: Session, dataset_id: str, *, keep: bool = False
 ) -> Dataset:
     return context.caller.find(
-        session, Dataset, dataset_id, ~Dataset.is_deleted, noun="data set", keep=keep
+        session, Dataset, dataset_id, _NOT_DELETED, noun="data set", keep=keep
     )
 
 
@@ -100,7 +102,7 @@ def list_datasets(
     context: Context, *, window: Window, project_id: str | None = None
 ) -> Page[DatasetSummary]:
     with context.database.reading() as session:
-        filters: list[ColumnElement[bool]] = [~Dataset.is_deleted]
+        filters = [_NOT_DELETED]
         if project_id is not None:
             filters.append(Dataset.project_id == context.caller.project(session, project_id).id)
         return context.caller.page(session, Dataset, *filters, window=window, schema=DatasetSummary)

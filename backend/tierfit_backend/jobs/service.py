@@ -3,6 +3,7 @@ import json
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from anyio import to_thread
@@ -204,7 +205,9 @@ def find_job(
     )
 
 
+@lru_cache
 def _is_of(kind: Kind) -> ColumnElement[bool]:
+    """The same object each time, so that `access` can keep its statement."""
     if kind == ANY:
         return Job.parent_id.is_(None)
     return or_(false(), *(Job.kind == name for name in kind.names))
