@@ -32,6 +32,7 @@ import servers
 
 class Upload(NamedTuple):
     seconds: float
+    cpu_seconds: float
     memory: int
     slowest_answer: float
 
@@ -84,6 +85,7 @@ def idle_service(settings: dict[str, str]) -> Iterator[servers.Service]:
 def upload(service: servers.Service, path: Path, *, is_first: bool) -> Upload:
     server = psutil.Process(service.server.pid)
     idle = peak = server.memory_info().rss
+    cpu_before = sum(server.cpu_times()[:2])
     other = httpx.Client(base_url=service.url, trust_env=False, timeout=60)
 
     def send() -> float:
@@ -105,7 +107,9 @@ def upload(service: servers.Service, path: Path, *, is_first: bool) -> Upload:
         while is_first and not sending.done():
             peak = max(peak, server.memory_info().rss)
             time.sleep(0.005)
-        return Upload(sending.result(), peak - idle, asking.result())
+        seconds = sending.result()
+        cpu_seconds = sum(server.cpu_times()[:2]) - cpu_before
+        return Upload(seconds, cpu_seconds, peak - idle, asking.result())
 
 
 def upload_repeatedly(path: Path, repeats: int, settings: dict[str, str]) -> list[Upload]:
@@ -125,15 +129,16 @@ def measure(columns: Callable, n_rows: int, repeats: int, folder: Path, settings
         options = pyarrow.csv.WriteOptions(quoting_style=quoting, null_string="NA")
         pyarrow.csv.write_csv(pa.table(columns(np.random.default_rng(1), size)), path, options)
         uploads = upload_repeatedly(path, repeats, settings())
-        seconds = [each.seconds for each in uploads]
+        seconds = [run.seconds for run in uploads]
         best[size] = min(seconds)
     n_bytes = path.stat().st_size
     print(f"{columns.__name__}: {n_rows:,} rows, 20 columns, {n_bytes / 1e6:.0f} MB")
     for name, chosen in (("first", itemgetter(0)), ("median", median), ("best", min)):
         report(f"  Upload, {name}", 1000 * chosen(seconds), "ms")
+    report("  Server's CPU time, best", 1000 * min(run.cpu_seconds for run in uploads), "ms")
     report("  Peak memory over the file", uploads[0].memory / n_bytes, "×", 4)
     report("  Time for ten times the rows", best[n_rows] / best[n_rows // 10], "×", 12)
-    slowest = max(each.slowest_answer for each in uploads)
+    slowest = max(run.slowest_answer for run in uploads)
     report("  Slowest other request meanwhile", 1000 * slowest, "ms")
 
 
