@@ -136,7 +136,11 @@ def _factors(likelihood: MarginalLikelihood, x: Floats) -> list[Floats]:
     def sums(share: BlockLikelihood) -> list[Floats]:
         groups, system = share.integral.model.groups, share.integral.model.system
         fields = _fields_of(share, x)
-        system.set_weights(groups, made_positive(fields.weight[0, :m]))
+        # Where l is convex in all of a group's rows, weights raised only to zero would give that
+        # group no information, and the variance an absurd start.
+        weights, diagonal = fields.weight[0, :m], np.arange(m)
+        weights[diagonal, diagonal] = np.abs(weights[diagonal, diagonal])
+        system.set_weights(groups, made_positive(weights))
         scores = collect(groups, 0, fields.score[0])
         if share.block.counts:
             scores /= np.sqrt(system.weights)
