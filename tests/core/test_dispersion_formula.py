@@ -286,6 +286,7 @@ def test_comparisons_test_the_formula(family):
     gain = 2 * (by_arm.result.log_likelihood - plain.result.log_likelihood)
     assert comparison.tests[0].statistic == pytest.approx(gain, abs=0.01)
     assert "log dispersion: arm[treated]" in str(comparison)
+    assert f"{FORMULA}; dispersion by arm[treated], z" in str(comparison)
     assert not tierfit.compare(by_x, full).tests
     steps = full.build_up()
     assert (steps.models[-1].name, steps.tests[-1].df) == ("Dispersion formula", 2)
@@ -333,7 +334,8 @@ def test_a_study_refuses_to_draw_on_it():
 
 def test_reports_show_it(tmp_path):
     fit = fitted("gamma")
-    assert "Dispersion (log scale)" in str(fit) and "by arm[treated], z" in str(fit)
+    assert "Dispersion (log scale)" in str(fit)
+    assert f"Formula:    {FORMULA}\nDispersion: by arm[treated], z\n" in str(fit)
     fit.export(tmp_path / "fit.html")
     sentence = "On the log scale, the dispersion was a linear function of arm[treated] and z."
     assert sentence in (tmp_path / "fit.html").read_text()

@@ -12,7 +12,7 @@ from tierfit.report.numbers import (
     p_value,
     significant,
 )
-from tierfit.report.parts import labelled_coefficients
+from tierfit.report.parts import labelled_coefficients, part_facts
 from tierfit.report.residuals import WithError, structure_reports
 from tierfit.report.tables import Table
 from tierfit.result import FitResult
@@ -56,7 +56,8 @@ def _model(model: ComparedModel) -> list[str]:
         method += f", weighted by {', '.join(weights.values())}"
     if not result.converged:
         method += ", not converged"
-    formula = "; ".join(filter(None, (result.formula, residual_structure(result))))
+    parts = [f"{label.lower()} {terms}" for label, terms in part_facts(result)]
+    formula = "; ".join(filter(None, (result.formula, residual_structure(result), *parts)))
     family = f"{result.family.replace('_', ' ')} ({result.link})"
     family += "".join(f", {kind.lower()} {coding}" for kind, coding in outcome_coding(result))
     return [model.name, formula, family, method, f"{result.n_obs:,}"]

@@ -26,7 +26,8 @@ def tables_as_text(
     """Return a result's tables under its heading, each followed by its notes."""
     sections = []
     if head:
-        facts = [f"{label + ':':<10} {printable(value)}" for label, value in head.facts]
+        width = max([10, *(len(label) + 1 for label, _ in head.facts)])
+        facts = [f"{label + ':':<{width}} {printable(value)}" for label, value in head.facts]
         sections.append([printable(head.title), *facts])
     if head and head.warning:
         sections.append([f"WARNING: {head.warning}"])
