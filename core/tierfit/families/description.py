@@ -32,7 +32,8 @@ class LevelOneVariance:
 
     scale    `observed` if that is the outcome's own scale, `latent` if the outcome is a continuous
              response cut into categories, and `link` if the variance is only an approximation
-    formula  takes the link, the outcome's mean, and the residual variance or 1 / dispersion
+    formula  takes the link, the mean of the observed outcomes, and the residual variance or
+             1 / dispersion
     """
 
     scale: Literal["observed", "latent", "link"]
@@ -47,7 +48,8 @@ class RSpelling:
     """How an exported script fits the family in R.
 
     fitter     the function for a model with groups, or `poisson_form` for the Poisson form of a
-               multinomial model
+               multinomial model. Only `glmmTMB` is given a dispersion formula, and the script
+               expects the function to maximise the same likelihood as tierfit
     family     its `family` argument, with `{link}` for the link's name; None if it takes none
     weighted   the family with which `glm` accepts weights that are not whole numbers; None if
                neither `glm` nor WeMix has this family

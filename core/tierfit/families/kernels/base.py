@@ -47,14 +47,17 @@ class Distribution(ABC):
         return chances * (1.0 - chances)
 
     def cdf(self, values: Floats, eta: Floats, shape: Floats, trials: Floats | None) -> Floats:
-        """Return P(y ≤ values), for values from -1 up. The default suits categories."""
+        """Return P(y ≤ values), shaped like `eta[0]`. The default suits categories.
+
+        Values may lie below the support, as -1 does for a count.
+        """
         chances = self.mean(eta, shape)
         return sum((chance * (values >= k) for k, chance in enumerate(chances)), np.zeros(1))
 
     def draw(
         self, eta: Floats, shape: Floats, trials: Floats | None, generator: np.random.Generator
     ) -> Floats:
-        """Return random outcomes, as `Outcome.values` holds them. The default draws categories."""
+        """Return random outcomes, shaped like `eta[0]`. The default draws categories."""
         below = self.mean(eta, shape)[:-1].cumsum(axis=0)
         return (generator.random(eta.shape[1:]) >= below).sum(axis=0, dtype=np.float64)
 
@@ -70,8 +73,13 @@ class FamilyKernel(Distribution):
                   for all values of η. They are the design's other predictors, on the scale of
                   their links, or the two thresholds around an ordinal outcome
 
-    `density(data, eta, out)` takes `data` from `encode` and `set_shapes`, and eta of shape
-    (n_sets, M, n_rows). It fills the first n_sets of the `Fields` out.
+    So where a `Distribution`'s `shape` is 1 / dispersion, the shape here is log(dispersion), unless
+    the family `nests` another: see `Family.part_links`. `row_shapes` converts the first into the
+    second.
+
+    `density(data, eta, out)` is a plain function under `@Addressed`. It takes `data` from `encode`
+    and `set_shapes`, and eta of shape (n_sets, M, n_rows), and fills the first n_sets of the
+    `Fields` out. A search may try any η and any shape, so clip what would overflow.
 
     The derivative of W has M³ entries a row. A family with many predictors can keep M numbers
     there instead: it sets `has_compact_derivative`, and brings its own `contract`, which does what
@@ -95,8 +103,9 @@ class FamilyKernel(Distribution):
     def null_model(self, values: Floats, trials: Floats | None) -> tuple[Floats, Floats]:
         """Return start values that fit the outcome's overall distribution.
 
-        The first array has an intercept for each of the design's predictors. The second has the
-        logarithms of the gaps between an ordinal model's thresholds, and is otherwise empty.
+        The first array has an intercept for each of the design's predictors, a dispersion's too,
+        on the scale of its link. The second has the logarithms of the gaps between an ordinal
+        model's thresholds, and is otherwise empty.
         """
 
     @abstractmethod
@@ -104,7 +113,8 @@ class FamilyKernel(Distribution):
         """Return the conditions under which η can move on for ever, and no row's l falls.
 
         Each is a mask of rows, with weights on the M predictors and the free thresholds. That
-        weighted sum of their changes must be at least 0 in those rows.
+        weighted sum of their changes must be at least 0 in those rows. Where l falls in both
+        directions, as a density's does, return all rows twice, with the weights 1 and -1.
         """
 
     def dispersion(self, shape: float) -> float | None:
