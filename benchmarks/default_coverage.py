@@ -1,48 +1,125 @@
-"""How often the default intervals and tests hold with few groups, beside the uncorrected ones.
+"""How often the default tests reject a true null with few groups, as Markdown tables.
 
-usage: default_coverage.py [DATA_SETS]
+    python benchmarks/default_coverage.py [TABLE ...] [--data-sets 2000] [--workers 2]
 
-The first table has the designs of bootstrap_coverage.py, on other data sets; in truth w has no main
-effect. In the second no predictor has an effect. The third spells one model in several ways.
+`linear`, `weighted` and `others` have designs in which no predictor has an effect. `intervals` has
+those of bootstrap_coverage.py, on other data sets; in truth w has no main effect. `spellings` has
+one model in several spellings. In brackets are the figures of the model-based errors.
+
+A rate that lies outside its bounds is printed in bold, and makes the exit status 1. The bounds are
+at most 6.5% (7.5% with weights) and, for single coefficients from ten groups of 30 with an SD of
+0.5 or more, at least 2.5%.
 """
 
+import argparse
 import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 import tierfit
 from bootstrap_coverage import COEFFICIENTS, DESIGNS, data_set
-from tierfit.inference.summary.result import coefficient_tests
+from tierfit.arrays import Floats, Ints
+from tierfit.inference.summary.result import coefficient_tests, summarise
+from tierfit.result import FitResult
 
 FIRST = 10_000
+ALPHA = 0.05
+MOST, MOST_WEIGHTED, LEAST = 6.5, 7.5, 2.5
+# The terms beside x and the group-level predictors w1, w2, ...
 RANDOM = {
     "intercept": "(1 | g)",
     "slope": "(1 + x | g)",
+    "cross-level": "(1 + x | g)",
     "three levels": "(1 | g/h)",
     "crossed": "(1 | g) + (1 | c)",
-    "weighted": "(1 | g)",
 }
+WEIGHTS = {"": {}, "groups": {"g": "weight"}, "both": {"g": "weight", "observation": "row_weight"}}
 
 
 class Null(NamedTuple):
-    """Groups of 30 rows, with predictors w1, w2, ... of the groups and x of the rows."""
+    """A design with predictors w1, w2, ... of the groups and x of the rows, none with an effect.
+
+    random      under `cross-level`, the w predict the slope of x and not the intercept
+    predictors  every second one is binary, and splits the groups one to two
+    sd          of the groups' intercepts. Other random effects have 0.5
+    size        the rows of a group; under `unequal`, from a fifth of that to nearly twice as many
+    weights     log-normal, with σ = 0.7 for the groups and, under `both`, 0.5 for the rows
+    """
 
     family: str
     random: str
     groups: int
     predictors: int
     sd: float
+    size: int = 30
+    unequal: bool = False
+    weights: str = ""
+
+    @property
+    def formula(self) -> str:
+        prefix = "x:" if self.random == "cross-level" else ""
+        terms = " + ".join(f"{prefix}w{k + 1}" for k in range(self.predictors))
+        return f"y ~ x + {terms} + {RANDOM[self.random]}"
+
+    @property
+    def least_rate(self) -> float:
+        return LEAST if self.groups >= 10 and self.size >= 30 and self.sd >= 0.5 else 0.0
+
+    @property
+    def most_rate(self) -> float:
+        return MOST_WEIGHTED if self.weights else MOST
 
 
-NULLS = (
-    Null("gaussian", "intercept", 10, 3, 0.8),
+LINEAR = (
+    Null("gaussian", "intercept", 6, 2, 0.5, unequal=True),
+    Null("gaussian", "intercept", 6, 2, 0.2, size=10, unequal=True),
+    Null("gaussian", "intercept", 10, 3, 0.5),
+    Null("gaussian", "intercept", 10, 3, 0.5, unequal=True),
+    Null("gaussian", "intercept", 15, 5, 0.3, size=10, unequal=True),
+    Null("gaussian", "intercept", 30, 10, 0.5, unequal=True),
+    Null("gaussian", "intercept", 50, 16, 1.0, unequal=True),
+    Null("gaussian", "slope", 6, 2, 0.5, unequal=True),
+    Null("gaussian", "slope", 10, 3, 0.5),
+    Null("gaussian", "slope", 12, 4, 1.0, unequal=True),
+    Null("gaussian", "slope", 24, 8, 0.5, unequal=True),
+    Null("gaussian", "slope", 50, 16, 0.5),
+    Null("gaussian", "cross-level", 6, 1, 0.5),
+    Null("gaussian", "cross-level", 10, 1, 0.5),
+    Null("gaussian", "cross-level", 10, 3, 1.0, unequal=True),
+    Null("gaussian", "cross-level", 21, 7, 0.5),
+    Null("gaussian", "three levels", 9, 3, 0.5, unequal=True),
+    Null("gaussian", "three levels", 18, 6, 0.5),
+    Null("gaussian", "crossed", 12, 4, 0.5, unequal=True),
+)
+WEIGHTED = (
+    Null("gaussian", "intercept", 6, 1, 1.0, unequal=True, weights="groups"),
+    Null("gaussian", "intercept", 10, 3, 0.6, weights="groups"),
+    Null("gaussian", "intercept", 14, 2, 0.5, unequal=True, weights="both"),
+    Null("gaussian", "intercept", 27, 9, 0.7, weights="both"),
+    Null("gaussian", "intercept", 50, 1, 0.5, weights="groups"),
+    Null("gaussian", "intercept", 50, 16, 1.0, unequal=True, weights="both"),
+    Null("gaussian", "slope", 16, 4, 0.7, weights="groups"),
+    Null("gaussian", "cross-level", 11, 1, 0.7, weights="both"),
+    Null("gaussian", "three levels", 21, 5, 0.7, weights="groups"),
+    Null("binomial", "intercept", 7, 2, 1.0, weights="both"),
+    Null("binomial", "intercept", 10, 2, 0.7, weights="groups"),
+    Null("binomial", "intercept", 36, 6, 0.5, unequal=True, weights="both"),
+    Null("poisson", "intercept", 13, 4, 0.7, weights="groups"),
+    Null("negative_binomial", "intercept", 16, 2, 0.6, weights="both"),
+    Null("gamma", "intercept", 12, 3, 0.7, weights="both"),
+    Null("ordinal", "intercept", 14, 3, 1.0, weights="groups"),
+    Null("multinomial", "intercept", 12, 1, 0.7, weights="groups"),
+)
+OTHERS = (
     Null("binomial", "intercept", 10, 1, 0.8),
     Null("binomial", "intercept", 10, 3, 0.8),
     Null("binomial", "intercept", 10, 3, 0.3),
@@ -53,87 +130,114 @@ NULLS = (
     Null("negative_binomial", "intercept", 20, 3, 0.8),
     Null("ordinal", "intercept", 15, 3, 0.8),
     Null("multinomial", "intercept", 15, 2, 0.8),
-    Null("gaussian", "weighted", 10, 1, 0.8),
-    Null("gaussian", "weighted", 20, 3, 0.8),
-    Null("binomial", "weighted", 60, 8, 0.8),
 )
 SPELLINGS = ("1 + t", "1 + I(t - 0.5)", "0 + factor(t)")
 
 
-def uncorrected(fit: tierfit.Fit) -> list:
-    tests = coefficient_tests(fit.design, fit.estimates.usual)
-    return tests[fit.design.n_thresholds :]
-
-
-def coverage(count: int, case: tuple[str, str]) -> str:
-    (name, fixed), covered = case, []
-    for number in range(FIRST, FIRST + count):
-        table, family = data_set(DESIGNS[name], number), DESIGNS[name].family
-        fit = tierfit.fit(table, f"y ~ {fixed} + (1 + x | g)", family=family)
-        if fit.result.converged:
-            both = rows, _ = fit.result.fixed, uncorrected(fit)
-            truth = [COEFFICIENTS.get(c.term, 0.0) for c in rows]
-            covered.append(
-                [[c.lower < v < c.upper for c, v in zip(own, truth, strict=True)] for own in both]
-            )
-    shares = zip(rows, *(100 * np.mean(covered, axis=0)), strict=True)
-    cells = (f"`{c.term}` {a:.1f}" + f" ({b:.1f})" * bool(a != b) for c, a, b in shares)
-    return f"| `{name}` | `{fixed}` | {', '.join(cells)} |"
-
-
 def without_effects(null: Null, random: np.random.Generator) -> pd.DataFrame:
-    g = np.arange(null.groups).repeat(30)
-    x, h, c = random.normal(size=g.size), np.arange(g.size) // 6, np.arange(g.size) % 30
+    """Return one data set of the design."""
+    shares = np.linspace(0.2, 1.8, null.groups) if null.unequal else np.ones(null.groups)
+    sizes = np.rint(null.size * shares).astype(int)
+    g = np.arange(null.groups).repeat(sizes)
+    position = np.arange(g.size) - (sizes.cumsum() - sizes)[g]
+    h = np.unique(g * sizes.max() + position // 6, return_inverse=True)[1]
+    c = np.arange(g.size) % 30
+    x = random.normal(size=g.size)
 
-    def effects(codes: np.ndarray, sd: float) -> np.ndarray:
+    def effects(codes: Ints, sd: float) -> Floats:
         return random.normal(0.0, sd, codes.max() + 1)[codes]
 
-    more = {
-        "slope": x * effects(g, 0.5),
-        "three levels": effects(h, 0.5),
-        "crossed": effects(c, 0.5),
-    }
-    eta = effects(g, null.sd) + more.get(null.random, 0.0)
-    match null.family:
+    eta = effects(g, null.sd)
+    if null.random in ("slope", "cross-level"):
+        eta += x * effects(g, 0.5)
+    elif null.random != "intercept":
+        eta += effects(c if null.random == "crossed" else h, 0.5)
+    columns = {"x": x, "g": g, "h": h, "c": c}
+    columns["y"] = outcome(null.family, eta, effects(g, null.sd), random)
+    for k in range(null.predictors):
+        is_treated = random.permutation(null.groups) < null.groups / 3
+        columns[f"w{k + 1}"] = is_treated[g].astype(float) if k % 2 else effects(g, 1.0)
+    columns["weight"] = np.exp(effects(g, 0.7))
+    columns["row_weight"] = random.lognormal(0.0, 0.5, g.size)
+    return pd.DataFrame(columns)
+
+
+def outcome(family: str, eta: Floats, third_eta: Floats, random: np.random.Generator) -> Any:
+    """Return the outcome. `third_eta` is that of a multinomial outcome's third category."""
+    match family:
         case "gaussian":
-            y = eta + random.normal(size=g.size)
-        case "binomial" | "ordinal":
-            cuts = [0] if null.family == "binomial" else [-1, 0, 1]
-            y = np.digitize(eta + random.logistic(size=g.size), cuts)
+            return random.normal(eta)
+        case "binomial":
+            return np.digitize(random.logistic(eta), [0])
+        case "ordinal":
+            return np.digitize(random.logistic(eta), [-1, 0, 1])
         case "multinomial":
-            each = np.array([0 * eta, eta, effects(g, null.sd)])
-            y = (each + random.gumbel(size=each.shape)).argmax(axis=0)
-        case _:
-            spread = 1.0 if null.family == "poisson" else random.gamma(2.0, 0.5, g.size)
-            y = random.poisson(np.exp(eta) * spread)
-    predictors = {f"w{k + 1}": effects(g, 1.0) for k in range(null.predictors)}
-    weights = {"weight": np.exp(effects(g, 0.7))} if null.random == "weighted" else {}
-    return pd.DataFrame({"y": y, "x": x, "g": g, "h": h, "c": c} | predictors | weights)
+            return random.gumbel([0 * eta, eta, third_eta]).argmax(axis=0)
+        case "gamma":
+            return random.gamma(2.0, np.exp(eta) / 2.0)
+        case "poisson":
+            return random.poisson(np.exp(eta))
+    return random.poisson(np.exp(eta) * random.gamma(2.0, 0.5, eta.size))
+
+
+def rejected(result: FitResult) -> list[float]:
+    """Return the share of rejections among the w, among the x, and of the test of all slopes.
+
+    A share is NaN where there is no such test.
+    """
+    shares = []
+    for letter in "wx":
+        p_values = [
+            row.p_value
+            for row in result.fixed
+            if row.term.split("/")[-1].split(":")[-1][0] == letter and row.p_value is not None
+        ]
+        shares.append(np.mean(np.less(p_values, ALPHA)) if p_values else np.nan)
+    wald = result.measures.wald
+    return [*shares, wald.p_value < ALPHA if wald else np.nan]
 
 
 def rejections(count: int, null: Null) -> str:
-    random, found = np.random.default_rng(FIRST), []
-    terms = " + ".join(f"w{k + 1}" for k in range(null.predictors))
-    weights = {"g": "weight"} if null.random == "weighted" else {}
-    keys = {"family": null.family, "sampling_weights": weights}
+    """Return the design's row of the table."""
+    random = np.random.default_rng([FIRST, crc32(repr(null).encode())])
+    keys = {"family": null.family, "sampling_weights": WEIGHTS[null.weights]}
+    by_fit = []
     for _ in range(count):
         with suppress(tierfit.InputError):
-            table, formula = (
-                without_effects(null, random),
-                f"y ~ x + {terms} + {RANDOM[null.random]}",
+            fit = tierfit.fit(without_effects(null, random), null.formula, **keys)
+            if fit.result.converged:
+                model_based = summarise(fit.design, fit.estimates.usual)
+                by_fit.append([rejected(fit.result), rejected(model_based)])
+    given = ~np.isnan(by_fit)
+    rates = 100 * np.nansum(by_fit, axis=0) / np.maximum(given.sum(axis=0), 1)
+    cells = []
+    for k, (default, usual) in enumerate(rates.T):
+        least = null.least_rate if k < 2 else 0.0
+        holds = least <= round(default, 1) <= null.most_rate
+        cell = f"{default:.1f}" if holds else f"**{default:.1f}**"
+        tested = given[:, 0, k].sum()
+        cell += f" ({usual:.1f})" + (f", of {tested:,}" if tested < 0.95 * count else "")
+        cells.append(cell if tested else f"no test ({usual:.1f})")
+    sizes = f"{null.size / 5:.0f}–{null.size * 1.8:.0f}" if null.unequal else null.size
+    design = [null.family, null.random, null.weights or "none", null.groups, sizes]
+    return f"| {' | '.join(map(str, [*design, null.predictors, null.sd, *cells]))} |"
+
+
+def coverage(count: int, case: tuple[str, str]) -> str:
+    """Return the row with the coverage of each coefficient's 95% interval."""
+    name, fixed = case
+    covered = []
+    for number in range(FIRST, FIRST + count):
+        table = data_set(DESIGNS[name], number)
+        fit = tierfit.fit(table, f"y ~ {fixed} + (1 + x | g)", family=DESIGNS[name].family)
+        if fit.result.converged:
+            both = (fit.result.fixed, coefficient_tests(fit.design, fit.estimates.usual))
+            covered.append(
+                [[c.lower < COEFFICIENTS.get(c.term, 0.0) < c.upper for c in rows] for rows in both]
             )
-            fit = tierfit.fit(table, formula, **keys)
-            if fit.result.converged and (wald := fit.result.measures.wald):
-                singles = [
-                    np.mean([c.p_value < 0.05 for c in own if c.term.split("/")[-1][0] == "w"])
-                    for own in (fit.result.fixed, uncorrected(fit))
-                ]
-                plain = tierfit.fit(table, formula, method=fit.result.method, **keys)
-                chi = stats.chi2.sf(plain.result.measures.wald.statistic, wald.df)
-                found.append([*singles, wald.p_value < 0.05, chi < 0.05])
-    ours, usual, joint, by_chi = 100 * np.mean(found, axis=0)
-    design = " | ".join(map(str, null))
-    return f"| {design} | {ours:.1f} ({usual:.1f}) | {joint:.1f} ({by_chi:.1f}) |"
+    shares = zip(fit.result.fixed, *(100 * np.mean(covered, axis=0)), strict=True)
+    cells = (f"`{row.term}` {default:.1f} ({usual:.1f})" for row, default, usual in shares)
+    return f"| `{name}` | `{fixed}` | {', '.join(cells)} |"
 
 
 def multisite_rejections(count: int, effects: str) -> str:
@@ -148,21 +252,54 @@ def multisite_rejections(count: int, effects: str) -> str:
         result = tierfit.fit(table, formula, family="binomial").result
         if result.converged:
             p_values.append(result.fixed[1].p_value)
-    return f"| `({effects} \\| site)` | {100 * np.mean(np.less(p_values, 0.05)):.1f} |"
+    return f"| `({effects} \\| site)` | {100 * np.mean(np.less(p_values, ALPHA)):.1f} |"
 
 
-def main() -> None:
-    count = int(sys.argv[1]) if sys.argv[1:] else 2000
-    cases = product(("skewed", "wang", "wang-small"), ("x + x:w", "x * w"))
-    with ProcessPoolExecutor() as pool:
-        print("| Design | Fixed terms | Coverage in %: default (uncorrected) |\n|---|---|---|")
-        print(*pool.map(partial(coverage, count), cases), sep="\n", flush=True)
-        print("\n| Family | Random part | Groups | Predictors | SD | One | All slopes |")
-        print("|---|---|--:|--:|--:|--:|--:|")
-        print(*pool.map(partial(rejections, count), NULLS), sep="\n", flush=True)
-        print("\n| Random part | True nulls rejected, in % |\n|---|--:|")
-        print(*pool.map(partial(multisite_rejections, count), SPELLINGS), sep="\n")
+class Simulation(NamedTuple):
+    """A table's header, the function that gives a row, and the case of each row."""
+
+    header: str
+    row: Callable[[int, Any], str]
+    cases: Sequence[Any]
+
+
+NULL_HEADER = (
+    "| Family | Random part | Weights | Groups | Rows | Predictors | SD | A predictor | `x` "
+    "| All slopes |\n|---|---|---|--:|--:|--:|--:|--:|--:|--:|"
+)
+TABLES = {
+    "linear": Simulation(NULL_HEADER, rejections, LINEAR),
+    "weighted": Simulation(NULL_HEADER, rejections, WEIGHTED),
+    "others": Simulation(NULL_HEADER, rejections, OTHERS),
+    "intervals": Simulation(
+        "| Design | Fixed terms | Coverage in % |\n|---|---|---|",
+        coverage,
+        list(product(("normal", "skewed", "wang", "wang-small"), ("x + x:w", "x * w"))),
+    ),
+    "spellings": Simulation(
+        "| Random part | True nulls rejected, in % |\n|---|--:|", multisite_rejections, SPELLINGS
+    ),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    parser.add_argument("--data-sets", type=int, default=2000)
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    if unknown := [name for name in options.tables if name not in TABLES]:
+        parser.error(f"No table is called {unknown[0]!r}. Choose: {', '.join(TABLES)}.")
+    missed = False
+    with ProcessPoolExecutor(options.workers) as pool:
+        for name in options.tables or TABLES:
+            header, row, cases = TABLES[name]
+            print(f"\n{header}")
+            for line in pool.map(partial(row, options.data_sets), cases):
+                print(line, flush=True)
+                missed |= "**" in line
+    return int(missed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -38,7 +38,7 @@ def test_the_test_of_all_slopes_is_the_joint_test_of_them(pooled):
     joint = found.type3_tests().tests[-1]
     assert overall(found.result).p_value == pytest.approx(joint.p_value)
     assert overall(found.result).df_den == pytest.approx(joint.df_den)
-    assert pooled or "Hotelling's T² on 5 df" in repr(found)
+    assert pooled or "Hotelling's T² on 5 df" in repr(fit(table, "poly(a, 3)", method="ml"))
 
 
 @pytest.mark.parametrize("pooled", [False, True])
@@ -62,10 +62,13 @@ def test_a_term_has_the_df_of_the_groups_that_inform_it(n_schools, terms, expect
     table = survey(n_schools)
     table["lone"], table["three"] = 1 * (table.school == 7), 1 * (table.school < 3)
     table["kind"] = np.where(table.lone, "p", np.where(table.school % 2, "q", "r"))
-    result = fit(table, terms).result
+    result = fit(table, terms, errors="model").result
     assert {each.term: each.df for each in result.fixed if each.df < 10} == expected
     assert all((each.p_value is None) == (each.df == 0) for each in result.fixed)
     assert (overall(result) is None) == (0 in expected.values())
+    robust = fit(table, terms, errors="cr2").result
+    assert [row.p_value is None for row in robust.fixed] == [row.df == 0 for row in result.fixed]
+    assert all(row.df < 2.1 for row in robust.fixed if row.term == "three")
 
 
 def test_a_dominant_group_is_named_in_a_note():

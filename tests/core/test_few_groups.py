@@ -221,6 +221,7 @@ def test_the_r_script_says_that_r_does_not_widen(tmp_path):
 
 
 def test_a_slope_on_one_df_decides_the_df_of_all():
-    result = tierfit.fit(simulate("gaussian", n_groups=3), "y ~ center(x, g) + w + (1 | g)").result
+    table = simulate("gaussian", n_groups=3)
+    result = tierfit.fit(table, "y ~ center(x, g) + w + (1 | g)", errors="model").result
     assert result.fixed[-1].df < 1.1
     assert result.measures.wald.df_den == pytest.approx(result.fixed[-1].df, rel=1e-9)

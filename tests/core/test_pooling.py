@@ -108,7 +108,7 @@ def test_coefficients_agree_with_a_hand_calculation(table, formula, keys):
 
 
 def test_stacked_imputations_agree_with_mitml():
-    fit = tierfit.fit(stacked(TABLE), BOTH, imputation="imp")
+    fit = tierfit.fit(stacked(TABLE), BOTH, imputation="imp", errors="model")
     result, read = fit.result, fit.result.fixed[1]
     assert (read.estimate, read.se, read.df) == pytest.approx((0.831553, 0.0834652, 40.7998), 1e-5)
     assert result.pooling.coefficients[1].fmi == pytest.approx(0.313831, 1e-5)

@@ -35,7 +35,7 @@ def figures(fit, table=None, **keys):
 
 @pytest.mark.parametrize("random", STRUCTURES)
 def test_errors_are_those_of_the_mixed_model_equations(random):
-    fit, old = model("gaussian", f"x + {random}"), survey()
+    fit, old = model("gaussian", f"x + {random}", errors="model"), survey()
     # Known groups, a new class, a new school, a class in another school, and all new.
     new = old[:6].assign(x=2.0)
     new.loc[[1, 2, 5], "room"], new.loc[[2, 5], "school"], new.loc[[3, 5], "rater"] = 99, 99, 99

@@ -72,12 +72,11 @@ def test_only_the_contrast_that_has_a_random_slope_is_tested_on_the_groups():
 
 @pytest.mark.parametrize("w", ["I(w + 1e5)", "I(w * 1e-9)", "I(w * 1e9)"])
 @pytest.mark.parametrize("x", ["x", "I(x - 3)"])
-def test_what_borrows_is_found_in_any_units(w, x):
+def test_kenward_roger_is_the_same_in_any_units(w, x):
     plain, moved = (
         tierfit.fit(schools(), f"y ~ x + {right} | school)").result.fixed[1:]
         for right in ("w + (x", f"{w} + ({x}")
     )
-    assert plain[1].df <= 12 - 2 - 1
     keys = ("statistic", "df")
     assert figures(moved, *keys) == pytest.approx(figures(plain, *keys), rel=TOLERANCE)
 

@@ -87,7 +87,7 @@ def test_type3_is_the_wald_test_under_sum_to_zero_coding(levels, moderators):
         "b": np.array([2.0 * (table.b == "u") - 1.0]),
         "x": np.array([table.x - origin]),
     }
-    result = type3_tests(fit, Type3Request(moderators=moderators))
+    result = type3_tests(fit, Type3Request(moderators=moderators, errors="model"))
     assert result.held == {"x": pytest.approx(origin)}
     tests = result.tests
     blocks = [np.ones((1, len(table)))]

@@ -113,6 +113,8 @@ def generated_draft(random):
     draft.levels = {name: order for name, order in orders.items() if name in formula}
     draft.levels |= {"mood": MOODS} if outcome == "mood" else {}
     draft.plausible_values = {"drawn": ["draw1", "draw2"]} if outcome == "drawn" else {}
+    draft.df = random.choice(["auto", "none"])
+    draft.errors = random.choice(["auto", "model"])
     if random.random() < 0.4 and draft.method in ("auto", "ml", "laplace", "agq"):
         draft.sampling_weights = {"observation": "row_wt", group: "school_wt"}
         draft.weight_kind, draft.weight_scaling = "total", random.choice(["size", "none"])

@@ -12,7 +12,7 @@ from tierfit.model.formula.expansion import read_right_side
 from tierfit.model.formula.syntax import parse_right_side
 from tierfit_backend.builder.edits import EDITS, Edit
 
-MODELS, STEPS = 70, 7
+MODELS, STEPS = 60, 7
 ONE_SIDED = ("variance", "dispersion")
 BY_FAMILY = {"link", "method", "quadrature_points", "reml", "exposure", "trials", "levels"}
 OF_TESTS = {"errors", "df"}

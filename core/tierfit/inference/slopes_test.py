@@ -41,7 +41,8 @@ def slopes_reference(
         except InputError:  # too many coefficients for CR2's df
             return math.nan, math.nan
         # Below 1 df the approximation has broken down: the slopes are about as many as the groups.
-        return (factor, matched_df) if matched_df > 1.0 - 1e-6 else (math.nan, math.nan)
+        is_usable = len(hypothesis) == 1 or matched_df > 1.0 - 1e-6
+        return (factor, matched_df) if is_usable else (math.nan, math.nan)
     df = hypothesis_df(design, estimates, hypothesis).tolist()
     if design.weights and design.groupings:
         return hotelling(design, len(df), min(df))

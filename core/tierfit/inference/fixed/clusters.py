@@ -29,11 +29,14 @@ class Contributions(NamedTuple):
     influence  (n_clusters, p)     g′e
     variance   (n_clusters, p, p)  g′Vg
     cross      (n_clusters, p, p)  X′g. Under sampling weights it has 2p rows: see `cr2_scores`
+    seen       (p, p)              the clusters' part of the working covariance, less what one of
+                                   them determines by itself
     """
 
     influence: Floats
     variance: Floats
     cross: Floats
+    seen: Floats
 
 
 def find_clusters(table: pd.DataFrame, design: Design, name: str | None) -> Grouping:

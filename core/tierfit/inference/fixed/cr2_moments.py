@@ -26,7 +26,7 @@ _MOST_KEPT_CELLS = 2**22
 _VALUES_AT_ONCE = 2**21
 # Sums are kept apart for this many threads, whatever the number that run.
 _LANES = 4
-# A sandwich that is expected to show less of the variance than this is of no use.
+# A sandwich that sees less of the variance than this is of no use.
 _LEAST_SHARE = 0.95
 
 
@@ -45,7 +45,9 @@ class Sandwich:
         if clusters.n_codes * source.root.size <= _MOST_KEPT_CELLS:
             self._parts = in_parallel(lambda part: list(self._contributions(part)), self._parts)
             self._contributions = iter
-        (meat,) = self._summed(lambda batch: [batch.influence.T @ batch.influence])
+        meat, self._seen = self._summed(
+            lambda batch: [batch.influence.T @ batch.influence, batch.seen]
+        )
         self.covariance = self._root @ meat @ self._root.T
 
     def df(self, weights: Floats) -> Floats:
@@ -86,11 +88,12 @@ class Sandwich:
             lambda batch: [total for stack in axes for total in _moment_sums(batch, signs, stack)]
         )
         wishart_df = []
-        for expected, within, between in zip(sums[::3], sums[1::3], sums[2::3], strict=True):
+        for k, stack in enumerate(axes):
+            expected, within, between = sums[3 * k : 3 * k + 3]
             q = between.shape[1]
             squares = np.einsum("hsatb,hsatb->hab", between, between + between.swapaxes(1, 3))
             variance = within + squares @ signs @ signs
-            usable = expected > q - 1 + _LEAST_SHARE
+            usable = np.einsum("hps,hps->h", stack, self._seen @ stack) > q - 1 + _LEAST_SHARE
             wishart_df.append((q + 1) / q * expected**2 / np.where(usable, variance, np.nan))
         return wishart_df
 

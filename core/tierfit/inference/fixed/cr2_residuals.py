@@ -146,7 +146,11 @@ def _contributions(variances: Floats, columns: Floats) -> Contributions:
     if not low.all():
         g[~low] = _by_decomposition(variances[~low], standard[~low])
     g *= deviations
-    return Contributions((g.mT @ residuals)[:, :, 0], g.mT @ (g * variances[:, :, None]), x.mT @ g)
+    variance = g.mT @ (g * variances[:, :, None])
+    cross = x.mT @ g
+    stacked = cross.reshape(-1, cross.shape[-1])
+    seen = np.add.reduce(variance) - stacked.T @ stacked
+    return Contributions((g.mT @ residuals)[:, :, 0], variance, cross, seen)
 
 
 def _by_series(variances: Floats, standard: Floats, leverage: float) -> Floats:

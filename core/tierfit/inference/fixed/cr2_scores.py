@@ -1,14 +1,11 @@
 """The leverage correction of clusters' scores, under weights or for outcomes that are not gaussian.
 
 With the coefficients scaled so that their information is I, a cluster's own information Hⱼ is its
-leverage. With the sampling weight wⱼ, its score sⱼ has the working variance wⱼHⱼ, and the estimates
-have B = Σ wⱼHⱼ. At the estimates the score has shrunk to sⱼ - Hⱼ Σ sᵢ, whose variance is
+leverage, and its score is multiplied by Aⱼ = (I - Hⱼ)^-½ (Kauermann and Carroll 2001).
 
-    wⱼ Hⱼ^½ Mⱼ Hⱼ^½,   Mⱼ = I - 2Hⱼ + Hⱼ^½ B Hⱼ^½ / wⱼ.
-
-So it is multiplied by Aⱼ = Hⱼ^½ Mⱼ^-½ Hⱼ^-½, which restores wⱼHⱼ. That is CR2 for the linearised
-model as a weighted regression (Bell and McCaffrey 2002; Pustejovsky and Tipton 2018). Without
-weights, Aⱼ is Kauermann and Carroll's (2001) (I - Hⱼ)^-½.
+The df need a working model (Bell and McCaffrey 2002). In it, a cluster with the sampling weight wⱼ
+has a score sⱼ with the variance wⱼHⱼ, so that the coefficients have the covariance B = Σ wⱼHⱼ. At
+the estimates that score has shrunk to sⱼ - Hⱼ Σ sᵢ.
 """
 
 import math
@@ -31,8 +28,6 @@ from tierfit.wording import quoted
 # Clusters times the square of the coefficients.
 MAX_INFORMATION_CELLS = 100_000_000
 _STEP = 1e-4
-# Aⱼ has a limit as a leverage goes to 0, and with this one it has reached that limit.
-_LEAST_LEVERAGE = 1e-12
 
 
 class _ClusterScores(NamedTuple):
@@ -68,14 +63,14 @@ class CorrectedScores:
         total = information.sum(axis=0)
         lower = np.linalg.cholesky((total + total.T) / 2)
         self._whiten = np.linalg.inv(lower)
-        self._working = np.eye(p)  # B
+        working = np.eye(p)
         self.signs = np.ones(p)
         if design.weights:
             weighted = self._whiten @ np.tensordot(weights, information, 1) @ self._whiten.T
-            self._working = (weighted + weighted.T) / 2
+            working = (weighted + weighted.T) / 2
             self.signs = np.repeat([1.0, -1.0], p)
         # The contributions are in units in which B = FF′ is I.
-        self._factor = np.linalg.cholesky(self._working)
+        self._factor = np.linalg.cholesky(working)
         self._to_units = np.linalg.inv(self._factor)
         self._from_scaled = self._to_units @ lower.T
         self._bread = self._from_scaled @ self._clusters.bread @ lower
@@ -88,7 +83,7 @@ class CorrectedScores:
 
         The corrected scores of clusters i and j have the covariance
 
-            δᵢⱼ wⱼAⱼHⱼAⱼ′ - AᵢHᵢ ((wᵢ + wⱼ) I - B) HⱼAⱼ′,
+            δᵢⱼ wⱼAⱼHⱼAⱼ - AᵢHᵢ ((wᵢ + wⱼ) I - B) HⱼAⱼ,
 
         and for B = FF′ the bracket is wᵢwⱼ F⁻ᵀF⁻¹ - (F - wᵢF⁻ᵀ)(F′ - wⱼF⁻¹). These two terms give
         the rows of `cross` with the signs +1 and -1. Without weights the second is zero.
@@ -98,28 +93,25 @@ class CorrectedScores:
         leverage = self._whiten @ clusters.information[part] @ self._whiten.T
         shares, axes = np.linalg.eigh((leverage + leverage.mT) / 2)
         # Rounding, or the approximation of an integral, may step just outside the range.
-        shares = np.clip(shares, _LEAST_LEVERAGE, 1.0)[:, None]
-        half = axes * np.sqrt(shares)  # H = half half′
-        left = np.eye(shares.shape[-1]) * (1.0 - 2.0 * shares)
-        left += half.mT @ self._working @ half / weights
-        restored = half @ _inverse_root(left)  # A half
-
-        standard = (clusters.scores[part] @ self._whiten.T)[:, None] @ axes / np.sqrt(shares)
-        influence = (standard @ restored.mT)[:, 0] @ self._bread.T
+        shares = np.clip(shares, 0.0, 1.0)[:, None]
+        # Of what a cluster determines by itself, its score shows nothing.
+        is_seen = shares < 1.0 - FULL_LEVERAGE
+        stretch = is_seen / np.sqrt(np.maximum(1.0 - shares, FULL_LEVERAGE))
+        scores = clusters.scores[part] @ self._whiten.T
+        influence = (scores[:, None] @ axes * stretch @ axes.mT)[:, 0] @ self._bread.T
         influence += clusters.indirect[part] @ self._from_scaled.T
-        restored = self._to_units @ restored
-        shrunk = half @ restored.mT  # HA′
+
+        in_units = self._to_units @ axes
+        shrunk = axes * (shares * stretch) @ in_units.mT  # HA
         cross = weights * (self._to_units @ shrunk)
         if self.signs.size > len(self.root):
             cross = np.concatenate([cross, self._factor.T @ shrunk - cross], axis=1)
-        yield Contributions(influence, weights * (restored @ restored.mT), cross)
-
-
-def _inverse_root(matrices: Floats) -> Floats:
-    """Return each M^-½, with zero for what a cluster determines by itself."""
-    values, vectors = np.linalg.eigh(matrices)
-    roots = (values > FULL_LEVERAGE) / np.sqrt(np.maximum(values, FULL_LEVERAGE))
-    return vectors * roots[:, None] @ vectors.mT
+        yield Contributions(
+            influence=influence,
+            variance=in_units * (weights * shares * stretch**2) @ in_units.mT,
+            cross=cross,
+            seen=np.add.reduce(in_units * (weights * shares * is_seen) @ in_units.mT),
+        )
 
 
 def _linear_scores(design: Design, estimates: Estimates) -> _ClusterScores:

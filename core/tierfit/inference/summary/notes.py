@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
+from tierfit.inference.slopes_test import slopes_hypothesis
 from tierfit.model.derived.coefficient_names import by_category
 from tierfit.model.derived.term_columns import names_as_written, term_columns
 from tierfit.model.design import Design
@@ -16,6 +17,11 @@ from tierfit.wording import listed, quoted
 
 _FEW_CLUSTERS = 30
 _FEW_ROBUST_DF = 4.0
+_NO_JOINT_TEST = Note(
+    code="no_joint_test",
+    message="There is no joint test of all slopes: they are too many for its small-sample "
+    "approximation with these groups. Test fewer terms at a time, with contrasts.",
+)
 
 
 def fit_notes(
@@ -48,10 +54,12 @@ def fit_notes(
         if variance.singular:
             yield Note(code="singular", message=_singular(design, grouping, variance))
     yield from estimates.notes
-    if design.weights:
-        yield from _weighted(design)
     if estimates.error_kind == "cr2":
         yield from robust_notes(tests)
+    if estimates.moments and not measures.wald and len(slopes_hypothesis(design, estimates)) > 1:
+        yield _NO_JOINT_TEST
+    if design.weights:
+        yield from _weighted(design)
     if estimates.widened:
         names = _names(tests[k].term for k in estimates.widened)
         yield Note(
