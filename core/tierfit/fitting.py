@@ -199,7 +199,7 @@ def fit(
 
     `null_models` adds the measures that need further fits, such as McFadden's R².
     """
-    spec = parse_spec(formula=formula, **options).as_meant()
+    spec = parse_spec(formula=formula, **options)
     fitted = fit_new_model(as_frame(table), spec, null_models=null_models)
     return fitted if isinstance(table, pd.DataFrame) else replace(fitted, data_file=fspath(table))
 

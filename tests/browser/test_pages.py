@@ -48,7 +48,7 @@ def test_every_choice_reaches_the_fit_and_comes_back_for_editing(page, local, ex
 
     page.go_back()
     page.get_by_label("Method").select_option("pql")
-    page.get_by_label("REML in place of ML").check()
+    page.get_by_label("Likelihood", exact=True).select_option("Restricted (REML)")
     changes = {"method": "pql", "reml": True, "quadrature_points": None}
     assert fit(page, local)["spec"] == first["spec"] | changes
 

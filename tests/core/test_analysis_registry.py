@@ -84,7 +84,7 @@ def test_every_analysis_is_a_method_with_its_options():
 def test_bad_arguments_get_a_message():
     fit = fitted("gaussian")
     for call, named in [
-        (lambda: tierfit.fit(fit.table, "y ~ 1", reml=False), "choose the method 'ml'"),
+        (lambda: tierfit.fit(fit.table, "y ~ 1", method="ml", reml=True), "contradicts reml"),
         (lambda: fit.marginal_means(factor=["sex"]), "'factor' is not a known key.*factors"),
         (lambda: fit.profile_intervals(level=95), "level"),
         (lambda: fit.predict([1, 2]), "DataFrame"),

@@ -7,8 +7,11 @@ from dense_models import figures, schools
 import tierfit
 from imputed_tables import assessment, stacked
 from tierfit.errors import InputError
+from tierfit.fitting import fit_spec
 from tierfit.inference.pooling.rules import barnard_rubin_df, complete_df_from
 from tierfit.inference.stored_summary import as_stored
+from tierfit.model.spec import Spec
+from tierfit.model.stored_estimator import has_same_estimator, with_stored_estimator
 
 MODELS = {
     "linear": (schools, "y ~ x + w + b + (x | school)", {}),
@@ -44,13 +47,15 @@ def test_a_summary_by_todays_rules_changes_nothing(model):
 
 
 @pytest.mark.parametrize("model", ["linear", "binary", "ordinal", "imputed"])
-def test_a_summary_that_was_not_widened_gives_the_analyses_of_its_time(model):
+def test_a_summary_under_an_earlier_default_gives_the_analyses_of_its_time(model):
     today = fit_of(model)
-    earlier = fit_of(
-        model, method=today.result.method, quadrature_points=today.result.quadrature_points
-    )
+    earlier = fit_of(model, method="reml" if today.result.family == "gaussian" else "ml")
     assert figures(today.result.fixed, "se") != pytest.approx(figures(earlier.result.fixed, "se"))
-    recalled, keys = as_stored(today, earlier.result), ("estimate", "se", "df")
+    stored = earlier.result.model_copy(update={"errors": None, "df": None})
+    assert not has_same_estimator(today.result, stored)
+    table, formula, keys = MODELS[model]
+    spec = with_stored_estimator(Spec(formula=formula, **keys), stored)
+    recalled, keys = as_stored(fit_spec(table(), spec), stored), ("estimate", "se", "df")
     found, expected = (figures(fit.marginal_means().means, *keys) for fit in (recalled, earlier))
     assert found == pytest.approx(expected, rel=1e-3)
 

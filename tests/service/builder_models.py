@@ -108,7 +108,7 @@ def generated_draft(random):
     draft.link = random.choice([None, *FAMILIES[family].links])
     if family != "gaussian" and draft.method in ("auto", "agq"):
         draft.quadrature_points = random.choice([None, 5])
-    draft.reml = draft.method in ("mql", "pql") and random.random() < 0.5
+    draft.reml = random.choice([None, True]) if draft.method in ("mql", "pql") else None
     orders = {"sex": ["girl", "boy"], "hope": ["medium", "low", "high"], "passed": ["1", "0"]}
     draft.levels = {name: order for name, order in orders.items() if name in formula}
     draft.levels |= {"mood": MOODS} if outcome == "mood" else {}

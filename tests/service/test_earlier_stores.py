@@ -74,11 +74,18 @@ def restricted(value, like):
     return value
 
 
+def migrated(job):
+    """The job's result. In a study's request, `reml: false` has become null."""
+    if job["kind"] != "study":
+        return job["result"]
+    return json.loads(json.dumps(job["result"]).replace('"reml": false', '"reml": null'))
+
+
 def check_jobs(store):
     for job in store.jobs:
         served = fetch(store, f"/api/v1/{COLLECTIONS[job['kind']]}/{job['id']}").json()
         assert served["status"] == job["status"]
-        assert restricted(served["result"], job["result"]) == job["result"]
+        assert restricted(served["result"], job["result"]) == migrated(job)
 
 
 def test_every_job_reads_as_it_was_stored(store):
@@ -131,7 +138,11 @@ def upgraded(spec):
 def test_a_stored_model_is_fitted_again_to_the_same_figures(store):
     for fit in store.fits:
         old = fetch(store, f"/api/v1/fits/{fit['id']}").json()
-        new = store.fit({"id": old["dataset_id"]}, upgraded(old["spec"]))
+        assert old["spec"]["reml"] is not False
+        spec = upgraded(old["spec"])
+        if spec["family"] != "gaussian" and spec["method"] == "auto":
+            spec["method"] = old["result"]["method"]
+        new = store.fit({"id": old["dataset_id"]}, spec)
         assert new["status"] == "succeeded", (old["spec"], new["error"])
         stored = [row["estimate"] for row in old["result"]["fixed"]]
         refitted = [row["estimate"] for row in new["result"]["fixed"]]

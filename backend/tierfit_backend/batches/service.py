@@ -14,7 +14,7 @@ BATCHES = Collection("/batches", KIND, BatchRead, BatchSummary)
 
 def create_batch(context: Context, *, dataset_id: str, request: BatchRequest) -> Job:
     """Queue a batch, or raise InputError if none of its models can work on the data."""
-    order = BatchRequest(spec=request.spec.as_meant(), by=request.by, outcomes=request.outcomes)
+    order = BatchRequest(spec=request.spec, by=request.by, outcomes=request.outcomes)
     with table_to_check(context, dataset_id) as table:
         check_batch(plan_batch(table, order))
     return queue_job(

@@ -92,6 +92,13 @@ class Choices:
         came_with_them = self.start.quadrature_points is not None and method == self.start.method
         return not FAMILIES[self.keys.family].is_linear and (method == "agq" or came_with_them)
 
+    def takes_reml(self, method: MethodName) -> bool:
+        """Say whether a method leaves the choice of a restricted likelihood, or came with one."""
+        start, keys = self.start, self.keys
+        if start.reml is not None and (keys.family, method) == (start.family, start.method):
+            return True
+        return not (FAMILIES[keys.family].is_linear or method == "ml")
+
     def respell(self, spelling: Callable[[str], str]) -> None:
         """Give the formula's variables new spellings, whether they are ticked or not."""
         for side in self.sketch.sides:

@@ -64,8 +64,8 @@ def _suit_the_method(model: Choices, start: Choices) -> None:
     keys = model.keys
     if not model.takes_points(keys.method):
         keys.quadrature_points = None
-    if keys.method not in ("mql", "pql"):
-        keys.reml = False
+    if not model.takes_reml(keys.method):
+        keys.reml = None
 
 
 def _give_each_column_one_role(model: Choices, start: Choices) -> None:

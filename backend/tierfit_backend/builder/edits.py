@@ -111,10 +111,6 @@ def _choose_link(choices: Choices, edit: Edit) -> None:
     _set_key(choices, "link", None if is_usual else edit.value)
 
 
-def _tick_reml(choices: Choices, edit: Edit) -> None:
-    choices.keys.reml = edit.on
-
-
 def _choose_outcome(choices: Choices, edit: Edit) -> None:
     """An earlier outcome comes back as it was. A new one keeps the family, if that suits it."""
     sketch, keys, data, name = choices.sketch, choices.keys, choices.data, edit.column
@@ -358,7 +354,7 @@ EDITS: dict[str, Callable[[Choices, Edit], None]] = {
     "errors": _choose_key,
     "df": _choose_key,
     "quadrature_points": _choose_key,
-    "reml": _tick_reml,
+    "reml": _choose_key,
 }
 # After one of these, a new outcome no longer brings its suggested family.
 _RESTING_ON_THE_FAMILY = (

@@ -19,7 +19,7 @@ from tierfit.model.spec import (
     parse_spec,
 )
 from tierfit.schemas.batches import MAX_FITS, BatchRequest
-from tierfit_backend.web.wording import DF_LABELS, ERROR_LABELS, METHOD_LABELS
+from tierfit_backend.web.wording import DF_LABELS, ERROR_LABELS, METHOD_LABELS, REML_LABELS
 
 # The keys whose formulas are built by ticking terms.
 ONE_SIDED = ("variance", *PART_FORMULAS)
@@ -29,6 +29,7 @@ CHOICES = {
     "method_labels": METHOD_LABELS,
     "error_labels": ERROR_LABELS,
     "df_labels": DF_LABELS,
+    "reml_labels": REML_LABELS,
     "max_points": MAX_QUADRATURE_POINTS,
 }
 

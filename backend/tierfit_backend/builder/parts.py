@@ -10,7 +10,13 @@ from tierfit.model.spec import Spec
 from tierfit_backend.builder.edits import Control
 from tierfit_backend.builder.form import FAMILY_LABELS, ONE_SIDED, Draft
 from tierfit_backend.builder.sketch import Group, Sketch, columns_measured, read_side
-from tierfit_backend.web.wording import DF_LABELS, ERROR_LABELS, METHOD_LABELS, label_of
+from tierfit_backend.web.wording import (
+    DF_LABELS,
+    ERROR_LABELS,
+    METHOD_LABELS,
+    REML_LABELS,
+    label_of,
+)
 
 _KEY_NAMES = {
     "family": "the kind of outcome",
@@ -26,7 +32,7 @@ _VALUE_NAMES: dict[str, Mapping[Any, str]] = {
     "method": METHOD_LABELS,
     "errors": ERROR_LABELS,
     "df": DF_LABELS,
-    "reml": {True: "REML in place of ML"},
+    "reml": REML_LABELS,
 }
 
 

@@ -42,7 +42,9 @@ def fit(
     quadrature_points: Annotated[
         int | None, typer.Option(help="For agq. Left out: as many as needed.")
     ] = None,
-    reml: Annotated[bool, typer.Option("--reml", help="With mql or pql: REML, not ML.")] = False,
+    reml: Annotated[
+        bool | None, typer.Option("--reml/--no-reml", help="Restricted likelihood, or not.")
+    ] = None,
     errors: Annotated[ErrorsChoice, typer.Option(help="The standard errors.")] = "auto",
     df: Annotated[DfChoice, typer.Option(help="The tests' df; none gives z and χ².")] = "auto",
     levels: Annotated[

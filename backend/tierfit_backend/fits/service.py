@@ -17,7 +17,7 @@ FITS = Collection("/fits", KIND, FitRead, FitRead)
 def create_fit(context: Context, *, dataset_id: str, spec: Spec) -> Job:
     """Queue a fit, or raise InputError if the specification cannot work on the data."""
     with table_to_check(context, dataset_id) as table:
-        checked_design(table, spec.as_meant())
+        checked_design(table, spec)
     return queue_fit(context, dataset_id=dataset_id, spec=spec)
 
 

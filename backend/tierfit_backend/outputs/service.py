@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from tierfit.analyses import ANALYSES
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
+from tierfit.model.stored_estimator import with_stored_estimator
 from tierfit.model.validation import workable_designs
 from tierfit.report.equations import model_equations
 from tierfit.report.exports.document import Document, Recipe, document_of
@@ -65,7 +66,10 @@ def get_document(
         file = table_name(dataset, "parquet") if dataset.derivation else dataset.name
         r_data_file = export_name(context, job, EXPORTS["r_data"])
         table = cache(partial(load_table, context.database, dataset))
-        recipe = Recipe(Spec(**job.request), file, options, server, r_data_file, table)
+        spec, stored = Spec(**job.request), FitResult.model_validate(job.result)
+        if stored.errors is None:  # It was fitted under other defaults.
+            spec = with_stored_estimator(spec, stored)
+        recipe = Recipe(spec, file, options, server, r_data_file, table)
     return document_of(result_of(job), *map(result_of, further), recipe=recipe, model=model)
 
 

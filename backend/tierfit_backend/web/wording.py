@@ -61,6 +61,7 @@ CHOICES: dict[Any, str] = {
     "typical": "Typical group",
     "wang": "Wang, Song and Wang",
 }
+REML_LABELS = {True: "Restricted (REML)", False: "Not restricted (ML)"}
 METHOD_LABELS: dict[str, str] = {
     "auto": "Automatic (recommended)",
     "reml": "Restricted ML (REML)",
@@ -102,6 +103,8 @@ def spec_traits(spec: Spec) -> list[str]:
             spec.weight_scaling, []
         )
         traits.append(f"weighted by {'; '.join(remarks)}")
+    if spec.reml is not None:
+        traits.append("restricted" if spec.reml else "not restricted")
     for entry in spec.structures:
         traits.append(report_class(entry).trait(getattr(spec, entry.key)))
     for name, formula in spec.part_formulas.items():

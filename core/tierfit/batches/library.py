@@ -60,7 +60,7 @@ def fit_each(
 
     The other keywords are the specification's keys. `progress` is told the fits done, of how many.
     """
-    request = parse_batch(parse_spec(formula=formula, **options).as_meant(), by, outcomes)
+    request = parse_batch(parse_spec(formula=formula, **options), by, outcomes)
     return run_batch(as_frame(table), request, progress)
 
 

@@ -11,6 +11,7 @@ from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.objective import FittedObjective, MarginalObjective, objective_of
 from tierfit.estimation.quasi_likelihood import fit_quasi_likelihood
 from tierfit.estimation.residual_structure import fit_residual_structure
+from tierfit.estimation.restricted import fit_restricted
 from tierfit.estimation.several_outcomes import fit_linear_together
 from tierfit.model.design import Design
 
@@ -35,6 +36,8 @@ def estimate_with_objective(design: Design) -> tuple[Estimates, FittedObjective]
     else:
         likelihood = MarginalLikelihood(design)
         estimates = fit_marginal(likelihood)
+        if design.spec.reml:
+            estimates = fit_restricted(likelihood, estimates)
         return estimates, MarginalObjective(design, estimates, likelihood)
     return estimates, objective_of(design, estimates)
 

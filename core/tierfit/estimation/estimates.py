@@ -130,11 +130,11 @@ class Estimates(Immutable):
     random          by grouping, in the design's order
     fixed_variance  of Xβ over the rows, with divisor n; None where the estimator has no scale on
                     which to compare variances
+    is_restricted   a model that is not gaussian was fitted by restricted likelihood
     modes           read with `group_effects`
     model_based     with sampling weights, the coefficients' covariance before the sandwich
     error_kind      what `covariance` is. Unless that is `model`, `moments` gives its own df
     named_df        the df that tests use, where those are not the ones that belong to the errors
-    widened         positions of coefficients whose errors are widened for few groups
     uncorrected     the estimates with the likelihood's own covariance, if `covariance` is another
     stated_df       the df of a stored summary, where other rules than today's gave them
     without         the log-likelihood without each residual structure, by its key
@@ -161,6 +161,7 @@ class Estimates(Immutable):
     modes: Modes = field(default_factory=Modes)
     parts: Mapping[str, PartEstimates] = field(default_factory=dict)
     quadrature_points: int | None = None
+    is_restricted: bool = False
     residual_variance: float | None = None
     dispersion: float | None = None
     mean_inverse_dispersion: float | None = None
@@ -170,7 +171,6 @@ class Estimates(Immutable):
     error_kind: ErrorKind = "model"
     moments: Moments | None = None
     named_df: DfKind | None = None
-    widened: Sequence[int] = ()
     stated_df: StatedDf | None = None
     uncorrected: "Estimates | None" = None
     model_based: Floats | None = None

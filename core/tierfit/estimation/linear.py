@@ -38,7 +38,7 @@ _LOST_DIGITS = Note(
 def fit_linear(design: Design) -> Estimates:
     """Return the estimates of a linear model with independent residuals of one variance."""
     rows = rows_of(design)
-    likelihood = LinearLikelihood(reduce_rows(rows), reml=is_reml(design))
+    likelihood = LinearLikelihood(reduce_rows(rows), reml=design.spec.is_linear_reml)
     fit = fit_likelihood(design, likelihood)
     if not design.weights:
         return fit
@@ -48,12 +48,7 @@ def fit_linear(design: Design) -> Estimates:
 
 def linear_likelihood(design: Design) -> LinearLikelihood:
     """Return the likelihood of a design without residual structures, having read its rows."""
-    return LinearLikelihood(reduce_rows(rows_of(design)), reml=is_reml(design))
-
-
-def is_reml(design: Design) -> bool:
-    """Return whether a linear model is fitted by REML. With sampling weights it never is."""
-    return design.spec.method != "ml" and not design.weights
+    return LinearLikelihood(reduce_rows(rows_of(design)), reml=design.spec.is_linear_reml)
 
 
 def fit_likelihood(

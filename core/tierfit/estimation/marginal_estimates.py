@@ -38,7 +38,7 @@ _RUNAWAY = Note(
 
 
 def marginal_estimates(
-    likelihood: MarginalLikelihood, optimum: Optimum, notes: list[Note]
+    likelihood: MarginalLikelihood, optimum: Optimum, notes: list[Note], *, restricted: bool = False
 ) -> Estimates:
     """Return the estimates at this optimum, with these notes and any that they call for."""
     design, x = likelihood.design, optimum.point.x
@@ -78,6 +78,10 @@ def marginal_estimates(
     if has_run_away(likelihood, optimum.point) and not unbounded:
         notes.append(_RUNAWAY)
 
+    log_likelihood = likelihood.layout.in_own_weights(optimum.point.value)
+    if restricted:
+        # As in REML, the information is that of the coefficients in the user's own units.
+        log_likelihood += np.linalg.slogdet(to_reported)[1]
     method = _method(design, likelihood.points)
     z_products = likelihood.mean_z_products()
     return Estimates(
@@ -92,7 +96,8 @@ def marginal_estimates(
         fixed_variance=likelihood.fixed_variance(x),
         dispersion=dispersion,
         mean_inverse_dispersion=mean_inverse_dispersion,
-        log_likelihood=likelihood.layout.in_own_weights(optimum.point.value),
+        log_likelihood=log_likelihood,
+        is_restricted=restricted,
         n_parameters=x.size,
         converged=optimum.converged and not unbounded,
         unbounded=unbounded,

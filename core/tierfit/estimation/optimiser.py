@@ -36,6 +36,8 @@ _FLAT = 1e-15
 
 # A short step changes no parameter by more than this, or than this share of its size.
 _SHORT_STEP = 5e-4
+# A search that ends with every entry of Λ's diagonal above this is clear of the saddle at zero.
+_CLEAR_OF_ZERO = 0.03
 # How often BFGS may be started again from a new Hessian.
 _ROUNDS = 12
 # A parameter's variance at which a step of NEAR is as long as those of the Hessian's differences.
@@ -125,6 +127,28 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
             point = _step_by_gradient(objective, point, covariance)
         tolerance = max(min(tolerance, decrement) * 1e-4, _FLAT / 10)
     return optimum
+
+
+def maximise_from_near(
+    objective: Objective, x: Floats, covariance: Floats, tolerance: float, *, hessian: bool
+) -> Optimum:
+    """Return the maximum from a start near it.
+
+    BFGS stops at the decrement `tolerance`, and the Hessian's own step covers the rest.
+    Without `hessian`, the Hessian is taken only where the search may have ended at a saddle.
+    """
+    point, rough = climb(objective, objective.evaluate(x), covariance, tolerance)
+    roots = [abs(point.x[k]) for k in objective.roots]
+    clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
+    arrived = point.gradient.dot(rough).dot(point.gradient) <= tolerance
+    if clear and arrived and not has_run_away(objective, point):
+        if not hessian:
+            return Optimum(point, rough, np.empty((0, 0)), True)
+        optimum, upward = examine(objective, point)
+        step = optimum.covariance.dot(point.gradient)
+        if upward is None and step.dot(point.gradient) <= 2 * tolerance:
+            return with_last_step(optimum, step)
+    return maximise(objective, point, rough)
 
 
 def judge(objective: Objective, point: Point) -> Optimum:

@@ -57,6 +57,21 @@ def maximise_with_enough_points(
         rung = min(rung + (2 if shift > 20 * _ENOUGH else 1), len(ladder) - 1)
 
 
+def more_points(
+    likelihood: MarginalLikelihood, x: Floats, covariance: Floats
+) -> tuple[int | None, list[Note]]:
+    """Return the next number of points if the present one is too few at x, or else None.
+
+    Where more are needed but cannot be afforded, a note says so.
+    """
+    design, points = likelihood.design, likelihood.points
+    shift = _shift(_change(likelihood, likelihood.evaluate(x), _finer(design, points)), covariance)
+    if shift < _ENOUGH:
+        return None, []
+    larger = [k for k in _LADDER if k > points and affordable(design, k, AUTOMATIC_WORK)]
+    return (larger[0], []) if larger else (None, [_limit_note(points, shift)])
+
+
 def _finer(design: Design, points: int) -> int | None:
     """The points to check with. One evaluation may cost more than those of a whole search."""
     larger = [k for k in _LADDER if k > points and affordable(design, k, 10 * AUTOMATIC_WORK)][:2]

@@ -77,7 +77,7 @@ class WorkingLikelihood(LinearLikelihood):
         self._fields = new_fields(self._outcomes, 1)
         response, weights = self._expansion(start)
         self.rows = ScaledRows(design, response, weights)
-        super().__init__(reduce_rows(self.rows), reml=design.spec.reml, variance=1.0)
+        super().__init__(reduce_rows(self.rows), reml=bool(design.spec.reml), variance=1.0)
         layout = self.layout
         self._parts, q = [], len(self.random.columns)
         for block, system in zip(self.products.blocks, self.products.systems, strict=True):

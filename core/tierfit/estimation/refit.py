@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,23 +13,19 @@ from tierfit.estimation.choice import estimate
 from tierfit.estimation.cross_products import fill_systems, reduce_rows
 from tierfit.estimation.effects import linear_predictor
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear import first_linear_covariance, is_reml, maximise_linear
+from tierfit.estimation.linear import first_linear_covariance, maximise_linear
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.marginal_estimates import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import first_covariance
 from tierfit.estimation.optimiser import (
     NEAR,
-    Optimum,
     Point,
-    climb,
-    examine,
-    has_run_away,
-    maximise,
-    with_last_step,
+    maximise_from_near,
 )
-from tierfit.estimation.parameters import DISPERSION, FACTORS
 from tierfit.estimation.quasi_likelihood import WorkingLikelihood
+from tierfit.estimation.restricted import off_zero, restricted_estimates, start_in_theta
+from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
 from tierfit.estimation.scaled_rows import less_offset, rows_of
 from tierfit.estimation.second_peaks import for_typical_groups, is_higher, other_starts
 from tierfit.model.design import Design
@@ -39,8 +34,6 @@ from tierfit.runtime import checkpoint, serial_blas
 
 Refitter = Callable[[Floats], Estimates | None]
 
-# A search that ends with every entry of Λ's diagonal above this is clear of the saddle at zero.
-_CLEAR_OF_ZERO = 0.03
 # The Hessian's own step covers the last 0.02 standard errors well enough for a replicate. With more
 # than ten groups the curvature changes more slowly, and it may cover up to 0.1.
 _NEAR_WITH_HESSIAN = 4e-4
@@ -48,7 +41,6 @@ _NEAR_A_GROUP = 4e-5
 _NEAR_WITH_MANY = 1e-2
 # Of any η in the last round of quasi-likelihood. That leaves coefficients within about 1e-4.
 _REPLICATE_CHANGE = 1e-2
-_NO_DERIVATIVES = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -85,8 +77,14 @@ def refit(
             refits = _one_by_one(design, estimates, outcomes, partial(_afresh, design, estimates))
         elif estimates.method in ("mql", "pql"):
             refits = _one_by_one(design, estimates, outcomes, _quasi(design, estimates))
+        elif estimates.is_restricted:
+            refits = _one_by_one(
+                design, estimates, outcomes, _restricted(design, estimates, errors)
+            )
         elif design.family.is_linear:
             refits = _linear(design, estimates, outcomes)
+        elif design.spec.reml:  # The fit had no restricted maximum, but a replicate may.
+            refits = _one_by_one(design, estimates, outcomes, partial(_afresh, design, estimates))
         else:
             refits = _one_by_one(design, estimates, outcomes, _marginal(design, estimates, errors))
     return refits if errors else replace(refits, errors=None)
@@ -203,27 +201,6 @@ def _afresh(design: Design, parent: Estimates, values: Floats) -> Estimates | No
     return fit_like(replace(design, outcome=replace(design.outcome, values=values)), parent)
 
 
-def _search(
-    objective: Any, x: Floats, covariance: Floats, tolerance: float, *, hessian: bool
-) -> Optimum:
-    """Return the maximum from a start near it.
-
-    Without `hessian`, the Hessian is taken only where the search may have ended at a saddle.
-    """
-    point, rough = climb(objective, objective.evaluate(x), covariance, tolerance)
-    roots = [abs(point.x[k]) for k in objective.roots]
-    clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
-    arrived = point.gradient.dot(rough).dot(point.gradient) <= tolerance
-    if clear and arrived and not has_run_away(objective, point):
-        if not hessian:
-            return Optimum(point, rough, _NO_DERIVATIVES, True)
-        optimum, upward = examine(objective, point)
-        step = optimum.covariance.dot(point.gradient)
-        if upward is None and step.dot(point.gradient) <= 2 * tolerance:
-            return with_last_step(optimum, step)
-    return maximise(objective, point, rough)
-
-
 def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Refits:
     """Return a linear model's refits.
 
@@ -232,7 +209,7 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
     """
     rows = rows_of(design)
     products = reduce_rows(rows)
-    likelihood = LinearLikelihood(products, reml=is_reml(design))
+    likelihood = LinearLikelihood(products, reml=design.spec.is_linear_reml)
     random = likelihood.random
     p = likelihood.n_fixed
     x = random.off_zero(parent.optimum.point.x)
@@ -244,7 +221,7 @@ def _linear(design: Design, parent: Estimates, outcomes: Iterable[Floats]) -> Re
     for values in outcomes:
         rows.set_response(less_offset(design, values))
         fill_systems(rows, products.blocks, products.systems)
-        optimum = _search(likelihood, x, covariance, NEAR, hessian=False)
+        optimum = maximise_from_near(likelihood, x, covariance, NEAR, hessian=False)
         larger = for_typical_groups(random, layout, optimum.point.x) if unequal else None
         if larger is not None:
             other = maximise_linear(likelihood, random.factors(larger))
@@ -278,13 +255,7 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood = MarginalLikelihood(design)
     likelihood.points = parent.quadrature_points or 1
     optimum = parent.restart()
-    random = likelihood.random
-    x = optimum.point.x
-    factors = likelihood.blocks[FACTORS]
-    dispersion = likelihood.blocks[DISPERSION]
-    x[factors] = random.off_zero(x[factors])
-    if design.dispersion_is_root:
-        x[dispersion] = np.maximum(np.abs(x[dispersion]), 0.1)  # zero is stationary too
+    x = off_zero(likelihood, optimum.point.x)
     covariance = optimum.covariance
     if not (parent.converged and np.array_equal(x, parent.optimum.point.x)):
         covariance = first_covariance(likelihood, likelihood.evaluate(x))
@@ -293,11 +264,34 @@ def _marginal(design: Design, parent: Estimates, errors: bool) -> Refitter:
 
     def fit(values: Floats) -> Estimates | None:
         likelihood.set_outcome(values)
-        optimum = _search(likelihood, x, covariance, near, hessian=errors)
+        optimum = maximise_from_near(likelihood, x, covariance, near, hessian=errors)
         # Where a fresh fit would look for a second peak, so does a replicate.
         if other_starts(likelihood, x, optimum):
             return _afresh(design, parent, values)
         return marginal_estimates(likelihood, optimum, [])
+
+    return fit
+
+
+def _restricted(design: Design, parent: Estimates, errors: bool) -> Refitter:
+    likelihood = MarginalLikelihood(design)
+    likelihood.points = parent.quadrature_points or 1
+    start = parent.restart()
+    theta, covariance = start_in_theta(RestrictedLikelihood(likelihood, start), start)
+
+    def fit(values: Floats) -> Estimates | None:
+        likelihood.set_outcome(values)
+        restricted = RestrictedLikelihood(likelihood, start)
+        optimum = maximise_from_near(
+            restricted, theta, covariance, _NEAR_WITH_HESSIAN, hessian=errors
+        )
+        if optimum.converged and math.isfinite(optimum.point.value):
+            estimates = restricted_estimates(restricted, optimum, [])
+            if estimates.converged and not other_starts(
+                likelihood, start.point.x, estimates.restart()
+            ):
+                return estimates
+        return _afresh(design, parent, values)
 
     return fit
 

@@ -11,7 +11,6 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.linear import (
     first_linear_covariance,
     fit_linear,
-    is_reml,
     linear_estimates,
 )
 from tierfit.estimation.optimiser import Optimum, maximise
@@ -46,7 +45,7 @@ def fit_residual_structure(design: Design) -> Estimates:
 
 def residual_likelihood(design: Design) -> ResidualLikelihood:
     """Return the likelihood of a design that has residual structures."""
-    return ResidualLikelihood(rows_of(design), design.residuals, reml=is_reml(design))
+    return ResidualLikelihood(rows_of(design), design.residuals, reml=design.spec.is_linear_reml)
 
 
 def _fit(design: Design, simpler: Fits) -> Estimates:

@@ -12,7 +12,7 @@ import numpy as np
 from tierfit.arrays import Floats
 from tierfit.estimation.cross_products import CrossProducts, reduce_rows
 from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.linear import fit_likelihood, is_reml
+from tierfit.estimation.linear import fit_likelihood
 from tierfit.estimation.linear_likelihood import LinearLikelihood
 from tierfit.estimation.optimiser import maximise
 from tierfit.estimation.scaled_rows import less_offset, rows_of
@@ -34,7 +34,7 @@ def fit_linear_together(design: Design, outcomes: Sequence[Floats]) -> list[Esti
 
     def likelihood_of(outcome: int) -> LinearLikelihood:
         # Made when needed and then dropped, because each holds a copy of the products.
-        return LinearLikelihood(_of_outcome(products, outcome), reml=is_reml(design))
+        return LinearLikelihood(_of_outcome(products, outcome), reml=design.spec.is_linear_reml)
 
     first = fit_likelihood(design, likelihood_of(0))
     near = first.restart()

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from tierfit.estimation.estimates import Estimates, Moments
 from tierfit.inference.df.choice import df_kind
-from tierfit.inference.df.few_groups import allow_for_few_groups
 from tierfit.inference.fixed.clusters import top_clusters
 from tierfit.inference.fixed.covariance_sums import is_within_limits
 from tierfit.inference.fixed.cr2_moments import Sandwich
@@ -37,7 +36,7 @@ def with_chosen_errors(design: Design, estimates: Estimates) -> Estimates:
     if not (estimates.converged and estimates.coefficients.size):
         errors = "model"
     if (spec.errors, spec.df, errors) == ("auto", "auto", "model"):
-        return allow_for_few_groups(design, estimates)
+        return estimates
     return with_errors(design, estimates, errors, spec.df)
 
 

@@ -10,6 +10,7 @@ from tierfit.estimation.choice import estimate_with_objective
 from tierfit.estimation.estimates import Estimates
 from tierfit.inference.chosen_errors import with_chosen_errors
 from tierfit.inference.diagnostics.pearson import overdispersion_note
+from tierfit.inference.restriction import with_chosen_likelihood
 from tierfit.inference.summary.result import summarise
 from tierfit.model.design import Design
 from tierfit.model.spec import Spec
@@ -44,6 +45,7 @@ def fit_design(table: pd.DataFrame, design: Design, *, check_dispersion: bool = 
     """Fit a design and summarise it. `check_dispersion` adds a note if counts vary too much."""
     # A trial step may overflow; the search sees that in the value and steps back.
     with serial_blas, np.errstate(all="ignore"):
+        design = with_chosen_likelihood(design)
         estimates, objective = estimate_with_objective(design)
         estimates = with_chosen_errors(design, estimates)
         result = summarise(design, estimates, objective)

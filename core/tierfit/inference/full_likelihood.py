@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from tierfit.errors import InputError
-from tierfit.families.description import MethodName
 from tierfit.inference.fitted import Fitted, fit_design
 
 
@@ -20,7 +19,15 @@ def require_maximum(fitted: Fitted, what: str) -> None:
         raise InputError(f"{what} need a finite maximum of the likelihood, but this fit {cause}.")
 
 
-def refit(fitted: Fitted, method: MethodName) -> Fitted:
-    """Return the fit of the same design by another method."""
-    spec = fitted.design.spec.model_copy(update={"method": method})
+def by_maximum_likelihood(fitted: Fitted) -> Fitted:
+    """Return the fit itself or, if its likelihood is restricted, its refit without that."""
+    if not fitted.result.reml or fitted.result.log_likelihood is None:
+        return fitted
+    spec = fitted.spec.by_maximum_likelihood()
+    return fit_design(fitted.table, replace(fitted.design, spec=spec))
+
+
+def by_restricted_likelihood(fitted: Fitted) -> Fitted:
+    """Return the fit of the same design by REML."""
+    spec = fitted.spec.by_restricted_likelihood()
     return fit_design(fitted.table, replace(fitted.design, spec=spec))

@@ -1,6 +1,6 @@
 """A refit that agrees with the summary which was stored when the model was first fitted.
 
-The rules for df and for widened errors can change between versions. A reader compares a contrast
+The rules for df and errors can change between versions. A reader compares a contrast
 with the summary on the page, so the stored errors and df hold over those of today's rules.
 """
 

@@ -16,6 +16,7 @@ The stages share `spec` (what the user asks for), `design` and `grouping` (what 
 `derived/`     works from a finished design: its names, some of its rows, its coding of new rows
 `imputations`  builds a design for each plausible value or imputation
 `validation`   refuses a request without fitting it
+`stored_estimator`  gives a specification the choices that its stored result records
 
 Nothing here imports Numba, so that the web process can validate a model at once.
 """

@@ -50,7 +50,12 @@ class Spec(BaseModel):
         le=MAX_QUADRATURE_POINTS,
         description="Points a dimension for `agq`. Left out: as many as the estimates need.",
     )
-    reml: bool = Field(False, description="With `mql` or `pql`: REML in place of ML.")
+    reml: bool | None = Field(
+        None,
+        description="Whether the variances maximise a restricted likelihood. Left out, `auto` "
+        "restricts it in a linear model and where the groups are few; `laplace`, `agq`, `mql` and "
+        "`pql` do not.",
+    )
     errors: ErrorsChoice = Field(
         "auto",
         description="The coefficients' standard errors. With few groups, and the method and df "
@@ -122,15 +127,25 @@ class Spec(BaseModel):
     def chosen_link(self) -> LinkName:
         return self.link or FAMILIES[self.family].links[0]
 
-    def as_meant(self) -> Self:
-        """Refuse lme4's `REML = FALSE` in a new request. Stored ones may hold it, and must open."""
-        is_linear = FAMILIES[self.family].is_linear
-        if is_linear and {"reml", "method"} & self.model_fields_set == {"reml"}:
-            raise InputError(
-                "reml does not choose a linear model's estimator. "
-                "For maximum likelihood, choose the method 'ml'."
-            )
-        return self
+    @property
+    def is_linear_reml(self) -> bool:
+        """Whether a linear model is fitted by REML. With sampling weights it never is."""
+        if self.method == "auto":
+            return self.reml is not False and not self.sampling_weights
+        return self.method != "ml"
+
+    def by_maximum_likelihood(self) -> Self:
+        """Return the same model without a restricted likelihood, integrated as before."""
+        if FAMILIES[self.family].is_linear:
+            return self.model_copy(update={"method": "ml", "reml": None})
+        return self.model_copy(update={"reml": False})
+
+    def by_restricted_likelihood(self) -> Self:
+        """Return the same model with a restricted likelihood, integrated as before."""
+        if FAMILIES[self.family].is_linear:
+            return self.model_copy(update={"method": "reml", "reml": None})
+        method = "auto" if self.method == "ml" else self.method
+        return self.model_copy(update={"method": method, "reml": True})
 
     @model_validator(mode="before")
     @classmethod
@@ -158,10 +173,9 @@ class Spec(BaseModel):
         agrees_with_laplace = self.method == "laplace" and self.quadrature_points == 1
         if self.quadrature_points and not (takes_points or agrees_with_laplace):
             raise ValueError("quadrature_points applies only to the method 'agq'.")
-        if self.reml and self.method not in ("mql", "pql"):
+        if self.reml and self.method == "ml":
             raise ValueError(
-                "reml applies only to the methods 'mql' and 'pql'. "
-                "For a linear model, choose the method 'reml'."
+                "The method 'ml' contradicts reml. Leave reml out, or choose the method 'auto'."
             )
         return self
 
@@ -181,6 +195,8 @@ class Spec(BaseModel):
                 raise ValueError("weight_kind and weight_scaling apply only to sampling_weights.")
         elif residual:
             raise ValueError(f"Sampling weights cannot be combined with {residual[0]}.")
+        elif self.reml:
+            raise ValueError("Sampling weights give no restricted likelihood. Leave reml out.")
         elif self.method not in LIKELIHOOD_METHODS:
             raise ValueError(
                 f"Sampling weights need maximum likelihood, not the method '{self.method}'. "
@@ -210,7 +226,7 @@ class Spec(BaseModel):
                     "The errors 'kenward_roger' need REML, which sampling weights rule out. "
                     "Choose 'cr2'."
                 )
-            if self.method == "ml":
+            if not self.is_linear_reml:
                 return "The errors 'kenward_roger' need REML, not the method 'ml'."
         if self.errors == "cr2" and self.method in ("mql", "pql"):
             return f"The errors 'cr2' need a likelihood, and the method '{self.method}' has none."

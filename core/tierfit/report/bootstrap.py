@@ -56,7 +56,7 @@ def describe_bootstrap(result: BootstrapResult) -> str:
     model = result.model
     if not model:
         return f"{sentence}."
-    details = [model_name(model.family, model.link, model.method)]
+    details = [model_name(model.family, model.link, model.method, model.reml)]
     if model.event is not None:
         details.append(f"event {model.outcome} = {model.event}")
     details.append(f"rows: {rows_used(model.n_obs, model.n_dropped)}")

@@ -50,6 +50,8 @@ def heading(result: FitResult) -> Heading:
     method = _METHODS[result.method].format(points=points)
     if result.reml and result.method in ("mql", "pql"):
         method += " with REML"
+    elif result.reml:
+        method = method.replace("maximum", "restricted maximum")
 
     facts = [("Formula", result.formula)]
     if result.sampling_weights:
@@ -96,10 +98,10 @@ def _kind_of_model(name: FamilyName) -> str:
     return "linear" if family.is_linear else family.title
 
 
-def model_name(family: FamilyName, link: LinkName, method: MethodName) -> str:
+def model_name(family: FamilyName, link: LinkName, method: MethodName, reml: bool) -> str:
     """Return a model's kind and estimator in a few words."""
     with_link = "" if FAMILIES[family].is_linear else f" with a {link} link"
-    return f"{_kind_of_model(family)}{with_link}, fitted by {_SHORT_METHODS[method]}"
+    return f"{_kind_of_model(family)}{with_link}, fitted by {_short_method(method, reml)}"
 
 
 def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
@@ -115,7 +117,12 @@ def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
 
 def short_method(result: FitResult) -> str:
     """Return the estimator's short name, such as "ML (Laplace)", for a list of models."""
-    return _SHORT_METHODS[result.method]
+    return _short_method(result.method, result.reml)
+
+
+def _short_method(method: MethodName, reml: bool) -> str:
+    name = _SHORT_METHODS[method]
+    return f"RE{name}" if reml and name.startswith("ML") else name
 
 
 def weight_scaling(result: FitResult) -> str | None:

@@ -67,8 +67,8 @@ def _estimator(estimator: Estimator) -> str:
     parts.append("default method" if estimator.method == "auto" else f"method {estimator.method}")
     if estimator.quadrature_points:
         parts.append(f"{estimator.quadrature_points} quadrature points")
-    if estimator.reml:
-        parts.append("REML")
+    if estimator.reml is not None:
+        parts.append("REML" if estimator.reml else "no REML")
     if bootstrap := estimator.bootstrap:
         kind = "default" if bootstrap.kind == "auto" else bootstrap.kind
         interval = (

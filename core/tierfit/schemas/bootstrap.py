@@ -189,6 +189,7 @@ class BootstrappedModel(Record):
     family: FamilyName
     link: LinkName
     method: MethodName
+    reml: bool = False
     outcome: str
     event: str | None
     n_obs: int

@@ -29,7 +29,7 @@ class Estimator(Request):
     single_level: bool = Field(False, description="Leave out the random terms.")
     method: MethodName = "auto"
     quadrature_points: int | None = Field(None, ge=1, le=MAX_QUADRATURE_POINTS)
-    reml: bool = False
+    reml: bool | None = None
     errors: ErrorsChoice = Field(
         "auto", description="`auto`: those that the generator's fit names, where they suit."
     )
@@ -58,8 +58,8 @@ class Estimator(Request):
             parts.append(self.method)
         if self.quadrature_points:
             parts.append(f"{self.quadrature_points} points")
-        if self.reml:
-            parts.append("REML")
+        if self.reml is not None:
+            parts.append("REML" if self.reml else "no REML")
         if self.errors != "auto":
             parts.append(f"{self.errors} errors")
         if self.df != "auto":

@@ -6,6 +6,7 @@ from tierfit.errors import InputError
 from tierfit.fitting import AnyFit, fit_spec
 from tierfit.inference.stored_summary import as_stored
 from tierfit.model.spec import Spec, parse_spec
+from tierfit.model.stored_estimator import has_same_estimator, with_stored_estimator
 from tierfit.result import FitResult
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.files import load_table
@@ -51,7 +52,11 @@ def make_fit(database: Database, job: Job) -> AnyFit:
     spec = parse_spec(**job.request)
     # The null models take longer than the fit, and all that they add is in its stored result.
     if job.result:
-        fit = as_stored(fit_spec(table, spec), FitResult.model_validate(job.result))
+        stored = FitResult.model_validate(job.result)
+        fit = fit_spec(table, spec)
+        if not has_same_estimator(fit.result, stored):
+            fit = fit_spec(table, with_stored_estimator(spec, stored))
+        fit = as_stored(fit, stored)
     else:
         fit = fit_spec(table, spec, null_models=True)
     _recent.put(database, job.id, fit)

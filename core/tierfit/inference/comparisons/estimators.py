@@ -1,8 +1,10 @@
 """The estimator under which several models' likelihoods can be compared."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tierfit.inference.comparisons.nesting import same_column
+from tierfit.inference.restriction import with_chosen_likelihood
 from tierfit.model.design import Design
 from tierfit.model.spec import Spec
 
@@ -18,15 +20,22 @@ def common_estimator(designs: Sequence[Design]) -> tuple[list[Spec], str]:
         return _integrated(designs)
     integrated = iter(_integrated(others)[0])
     specs = [
-        design.spec.model_copy(update={"method": "ml"})
-        if design.family.is_linear
-        else next(integrated)
+        design.spec.by_maximum_likelihood() if design.family.is_linear else next(integrated)
         for design in designs
     ]
     return specs, "by maximum likelihood, so that different families' likelihoods compare"
 
 
 def _integrated(designs: Sequence[Design]) -> tuple[list[Spec], str]:
+    specs, reason = _integrated_alike(designs)
+    for position, (design, spec) in enumerate(zip(designs, specs, strict=True)):
+        if with_chosen_likelihood(replace(design, spec=spec)).spec.reml:
+            specs[position] = spec.by_maximum_likelihood()
+            reason = reason or "by maximum likelihood, since restricted likelihoods do not compare"
+    return specs, reason
+
+
+def _integrated_alike(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     integrals = {_points(design) for design in designs if design.groupings}
     if len(integrals) < 2 and not any(map(_is_quasi, designs)):
         return [design.spec for design in designs], ""
@@ -50,12 +59,12 @@ def _integrated(designs: Sequence[Design]) -> tuple[list[Spec], str]:
 
 def _linear(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     specs = [design.spec for design in designs]
-    if all(spec.method != "ml" for spec in specs) and all(
+    if all(spec.is_linear_reml for spec in specs) and all(
         _same_fixed_part(designs[0], design) for design in designs[1:]
     ):
         return specs, ""
     return (
-        [spec.model_copy(update={"method": "ml"}) for spec in specs],
+        [spec.by_maximum_likelihood() if spec.is_linear_reml else spec for spec in specs],
         "by maximum likelihood, because a REML likelihood compares only with that of another "
         "REML fit with the same fixed part",
     )

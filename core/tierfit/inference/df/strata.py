@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tierfit.algebra.dense import orthonormalise
 from tierfit.arrays import Floats
 from tierfit.inference.coefficients import for_each_predictor
 from tierfit.inference.df.equations import Equations
@@ -53,23 +52,6 @@ class Strata(NamedTuple):
                 values += [value] * count
                 left = combinations[:, count:].T @ left
         return np.sort(values + [self.values[-1]] * len(left))
-
-    def contrasts(self, covariance: Floats) -> list[Floats]:
-        """Return, for each stratum, columns of weights whose estimates have the variance 1.
-
-        All these estimates are uncorrelated with one another, and with whatever is in no stratum.
-        So they divide the covariance into a part for each stratum.
-        """
-        candidates = np.hstack([*self.directions, np.eye(len(self.axes))])
-        sizes = [directions.shape[1] for directions in self.directions] + [len(self.axes)]
-        _, squares_left = orthonormalise(candidates.T @ candidates, _INDEPENDENT)
-        # Backwards, since a later stratum's combinations are the same under any coding.
-        chosen = np.flatnonzero(squares_left)[: len(self.axes)][::-1]
-        stratum = np.arange(len(sizes)).repeat(sizes)[chosen]
-        weights = np.linalg.inv(self.axes @ candidates[:, chosen])
-        inverse_root, variances = orthonormalise(weights @ covariance @ weights.T, _ROUNDING)
-        contrasts = weights.T @ inverse_root
-        return [contrasts[:, (stratum == k) & (variances > 0.0)] for k in range(len(sizes) - 1)]
 
 
 def strata_of(

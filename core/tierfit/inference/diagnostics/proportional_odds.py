@@ -14,6 +14,7 @@ from tierfit.errors import InputError
 from tierfit.estimation.block_likelihood import BlockLikelihood
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.inference.fitted import Fitted
+from tierfit.inference.full_likelihood import by_maximum_likelihood
 from tierfit.inference.predictions.estimability import dense
 from tierfit.model.derived.recoding import Coding
 from tierfit.result import Note
@@ -38,6 +39,7 @@ _UNDEFINED = Note(
 
 def proportional_odds(fitted: Fitted, request: ProportionalOddsRequest) -> ProportionalOddsResult:
     """Return the score test of proportional odds, for all terms together and for each."""
+    fitted = by_maximum_likelihood(fitted)  # A score test needs the other scores to be zero.
     design = fitted.design
     estimates = fitted.estimates
     n_free = design.n_thresholds - 1

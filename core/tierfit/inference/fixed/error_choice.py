@@ -9,7 +9,7 @@ from tierfit.inference.chosen_errors import with_df, with_errors
 from tierfit.inference.df.choice import df_kind
 from tierfit.inference.fitted import Fitted
 from tierfit.inference.fixed.clusters import find_clusters
-from tierfit.inference.full_likelihood import refit, require_maximum
+from tierfit.inference.full_likelihood import by_restricted_likelihood, require_maximum
 from tierfit.inference.linear_tests import Uncertainty, fit_uncertainty
 from tierfit.inference.pooling.field_rules import union
 from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
@@ -60,7 +60,7 @@ def with_requested_errors(fitted: Fitted, choice: ErrorChoice) -> tuple[Fitted, 
     clusters = None
     if choice.errors == "kenward_roger":
         if not fitted.result.reml:
-            fitted = refit(fitted, "reml")
+            fitted = by_restricted_likelihood(fitted)
             notes.append(_REFITTED)
         require_maximum(fitted, "Kenward–Roger errors")
     design = fitted.design

@@ -85,7 +85,7 @@ def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
     design = fitted.design
     simple = replace(
         design,
-        spec=design.spec.model_copy(update={"method": "reml"}),
+        spec=design.spec.by_restricted_likelihood(),
         fixed=design.fixed.only([0, *arm.positions]),
         groupings=[intercept_only(grouping) for grouping in design.groupings],
     )

@@ -112,9 +112,7 @@ def random_intercept_null(design: Design) -> Design | None:
 
 
 def _from_null_models(fitted: Fitted, notes: list[Note]) -> dict[str, Any]:
-    design = fitted.design
-    if fitted.result.reml:
-        design = replace(design, spec=design.spec.model_copy(update={"method": "ml"}))
+    design = replace(fitted.design, spec=fitted.spec.by_maximum_likelihood())
     model = _attempt(fitted, design) if fitted.result.reml else fitted
     if not (model and model.result.converged):
         model = None
@@ -210,7 +208,7 @@ def _against_null_levels(fitted: Fitted, ml_null: Fitted) -> dict[str, Any]:
     """Variances are compared under the model's own estimator."""
     null: Fitted | None = ml_null
     if fitted.result.reml:
-        spec = fitted.design.spec.model_copy(update={"method": "reml"})
+        spec = ml_null.spec.by_restricted_likelihood()
         null = _attempt(fitted, replace(ml_null.design, spec=spec))
     return _explained(fitted, null) if null else {}
 

@@ -10,7 +10,7 @@ from tierfit.errors import InputError
 from tierfit.estimation.objective import objective_of
 from tierfit.estimation.parameters import DISPERSION, FACTORS, ParameterVector
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.full_likelihood import refit, require_maximum
+from tierfit.inference.full_likelihood import by_maximum_likelihood, require_maximum
 from tierfit.inference.profile.parameters import parameters
 from tierfit.inference.profile.search import HigherMaximumError, Maximum, find_limit
 from tierfit.inference.rounding import without_noise
@@ -28,8 +28,8 @@ _BY_ML = Note(
 
 def profile_intervals(fitted: Fitted, request: ProfileRequest) -> ProfileResult:
     """Return a profile-likelihood interval for each parameter. A REML fit is refitted by ML."""
-    notes = [_BY_ML] if fitted.design.family.is_linear and fitted.result.reml else []
-    fitted = refit(fitted, "ml") if notes else fitted
+    notes = [_BY_ML] if fitted.result.reml else []
+    fitted = by_maximum_likelihood(fitted)
     require_maximum(fitted, "Profile intervals")
     with serial_blas, np.errstate(all="ignore"):
         try:

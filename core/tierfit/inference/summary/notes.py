@@ -60,13 +60,6 @@ def fit_notes(
         yield _NO_JOINT_TEST
     if design.weights:
         yield from _weighted(design)
-    if estimates.widened:
-        names = _names(tests[k].term for k in estimates.widened)
-        yield Note(
-            code="few_groups",
-            message=f"Standard errors are widened for {names}: with so few groups the usual ones "
-            f"are too small. Naming the method '{estimates.method}' leaves them uncorrected.",
-        )
     untested = [
         test.term for test in tests if test.df is not None and test.se and test.p_value is None
     ]

@@ -32,13 +32,14 @@ def summarise(
     residuals = residual_model(design, estimates)
     value = None if design.weights else estimates.log_likelihood
     slopes = [tests[k] for k in slope_positions(design, estimates)]
+    is_quasi_reml = bool(spec.reml and design.groupings) and estimates.method in ("mql", "pql")
     return FitResult(
         formula=spec.formula,
         family=spec.family,
         link=spec.chosen_link,
         method=estimates.method,
         quadrature_points=estimates.quadrature_points,
-        reml=estimates.method in ("reml", "em") or (spec.reml and bool(design.groupings)),
+        reml=estimates.method in ("reml", "em") or estimates.is_restricted or is_quasi_reml,
         errors=estimates.error_kind,
         df=df_kind(design, estimates),
         outcome=design.outcome.name,

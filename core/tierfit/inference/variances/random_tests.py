@@ -8,7 +8,7 @@ import numpy as np
 
 from tierfit.inference.comparisons.nesting import likelihood_ratio
 from tierfit.inference.fitted import Fitted, fit_design
-from tierfit.inference.full_likelihood import require_maximum
+from tierfit.inference.full_likelihood import by_maximum_likelihood, require_maximum
 from tierfit.model.derived.term_columns import term_columns
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.model.formula import read_formula
@@ -22,15 +22,23 @@ _Reduction = tuple[Literal["term", "correlations", "group"], str | None, Groupin
 # What the searches' own error can leave of a statistic that is zero.
 _ROUNDING = 1e-6
 
+_BY_ML = Note(
+    code="refitted_method",
+    message="These tests come from refits by plain maximum likelihood.",
+)
+
 
 def random_term_tests(fitted: Fitted, request: RandomTestsRequest) -> RandomTestsResult:
     """Return likelihood-ratio tests of each random term, and of each grouping's correlations."""
+    notes = []
+    if fitted.estimates.is_restricted:
+        fitted = by_maximum_likelihood(fitted)
+        notes.append(_BY_ML)
     design = fitted.design
     result = fitted.result
     require_maximum(fitted, "Likelihood-ratio tests")
     assert result.log_likelihood is not None
     tests = []
-    notes = []
     for grouping in design.groupings:
         if request.groups and grouping.name not in request.groups:
             continue
@@ -102,9 +110,10 @@ def _with_grouping(fitted: Fitted, old: Grouping, new: Grouping | None) -> Desig
             groupings.append(new)
     # Likelihoods compare only under the same approximation, and EM only nears REML.
     method = {"laplace": "laplace", "em": "reml"}.get(fitted.estimates.method, design.spec.method)
+    spec = design.spec.model_copy(update={"method": method})
     return replace(
         design,
-        spec=design.spec.model_copy(update={"method": method}),
+        spec=spec if design.family.is_linear else spec.by_maximum_likelihood(),
         groupings=groupings,
         nested=design.nested or len(groupings) < 2,
     )

@@ -36,7 +36,7 @@ def check_estimable(
             f"It needs more rows than coefficients.{selection.describe_gaps()}"
         )
     family = FAMILIES[spec.family]
-    uses_reml = family.is_linear and spec.method != "ml" and not spec.sampling_weights
+    uses_reml = family.is_linear and spec.is_linear_reml
     for grouping in groupings:
         _check_identified(grouping, family, outcome, selection.frame)
         if uses_reml:

@@ -1,0 +1,37 @@
+"""When the default method restricts the likelihood of a model that is not gaussian.
+
+Maximum likelihood divides the squares of an equation's J groups by J, though its m coefficients
+leave them only J - m df. So variances, and with them the errors, are too small by about m / J.
+"""
+
+from dataclasses import replace
+
+from tierfit.estimation.basis import find_basis
+from tierfit.inference.df.between_within import all_levels
+from tierfit.model.design import Design
+
+# With more groups than this for each coefficient, that bias is under 5%.
+GROUPS_A_COEFFICIENT = 20
+
+
+def with_chosen_likelihood(design: Design) -> Design:
+    """Return the design with `reml` set, if that was left to the default and the groups are few."""
+    spec = design.spec
+    is_open = spec.method == "auto" and spec.reml is None
+    if is_open and not design.family.is_linear and not design.weights and has_few_groups(design):
+        return replace(design, spec=spec.model_copy(update={"reml": True}))
+    return design
+
+
+def has_few_groups(design: Design) -> bool:
+    """Return whether some equation has at most 20 groups for each of its coefficients."""
+    counts = [grouping.n_codes for grouping in design.groupings]
+    # This bound spares most large models a pass over their rows.
+    least_units = [count - sum(counts[:level]) for level, count in enumerate(counts)]
+    if not counts or min(least_units) > GROUPS_A_COEFFICIENT * len(design.fixed.names):
+        return False
+    levels = all_levels(design, find_basis(design.fixed.values, design.n_obs).kept)
+    return any(
+        equation.effects and levels.units[equation.level] <= GROUPS_A_COEFFICIENT * equation.size
+        for equation in levels.equations.members
+    )

@@ -1,0 +1,248 @@
+"""Restricted likelihood in the families that are not gaussian, and when the default takes it."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special, stats
+from simulated_models import simulate
+
+import tierfit
+from core.designs import note_codes
+from tierfit import InputError
+from tierfit.estimation.choice import estimate_with_objective
+from tierfit.estimation.refit import fit_like, refit
+from tierfit.estimation.restricted import start_in_theta
+from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
+from tierfit.families import family_names
+from tierfit.model.build import build_design
+from tierfit.model.spec import Spec
+
+EVERY_FAMILY = pytest.mark.parametrize("family", family_names(lambda f: not f.is_linear))
+FORMULA = "y ~ x + w + (1 | g)"
+NODES = np.linspace(-6, 6, 121)
+
+
+def figures(result, key="estimate"):
+    return np.array([getattr(row, key) for row in (*result.thresholds, *result.fixed)], float)
+
+
+def sd_of(result):
+    return np.sqrt(result.random[0].covariance[0][0])
+
+
+@cache
+def fitted(family):
+    return tierfit.fit(simulate(family, n_groups=8), FORMULA, family=family)
+
+
+def brute_force(table, family):
+    """Return l(β, θ) by a fine grid, with β as results list it and θ = (SD, log dispersion)."""
+    y, x = table.y.to_numpy()[:, None], table[["x", "w"]].to_numpy()
+    in_group = pd.get_dummies(table.g).to_numpy(float).T
+
+    def log_likelihood(beta, theta):
+        eta = (x @ beta[-2:])[:, None] + theta[0] * NODES
+        if family == "ordinal":
+            cuts = np.array([-np.inf, *beta[:-2], np.inf])
+            rows = np.log(special.expit(cuts[y + 1] - eta) - special.expit(cuts[y] - eta))
+        elif family == "binomial":
+            rows = special.log_expit((2 * y - 1) * (eta + beta[0]))
+        else:
+            shape = np.exp(theta[1])
+            rows = stats.gamma.logpdf(y, shape, scale=np.exp(eta + beta[0]) / shape)
+        return special.logsumexp(in_group @ rows + stats.norm.logpdf(NODES), axis=1, b=0.1).sum()
+
+    return log_likelihood
+
+
+def derivatives(function, at, step):
+    """Return the gradient and the information, by central differences."""
+    steps = step * np.eye(at.size)
+    gradient = np.array([function(at + a) - function(at - a) for a in steps]) / (2 * step)
+    information = [
+        [
+            function(at + a - b)
+            + function(at - a + b)
+            - function(at + a + b)
+            - function(at - a - b)
+            for b in steps
+        ]
+        for a in steps
+    ]
+    return gradient, np.array(information) / (4 * step**2)
+
+
+@pytest.mark.parametrize("family", ["binomial", "ordinal", "gamma"])
+def test_the_fit_maximises_cox_and_reids_adjusted_profile_likelihood(family):
+    table = simulate(family, n_groups=8)
+    fit = tierfit.fit(table, FORMULA, family=family, method="agq", quadrature_points=21, reml=True)
+    result, log_likelihood = fit.result, brute_force(table, family)
+
+    @cache
+    def profile(*theta):
+        beta = figures(result)
+        for _ in range(3):
+            gradient, information = derivatives(lambda b: log_likelihood(b, theta), beta, 1e-3)
+            beta = beta + np.linalg.solve(information, gradient)
+        value = log_likelihood(beta, theta) - np.linalg.slogdet(information / (2 * np.pi))[1] / 2
+        return value, beta, np.linalg.inv(information)
+
+    theta = np.array([sd_of(result), *([np.log(result.dispersion)] if result.dispersion else [])])
+    value, beta, given_theta = profile(*theta)
+    assert result.reml and result.log_likelihood == pytest.approx(value, abs=1e-4)
+    assert np.abs((figures(result) - beta) / figures(result, "se")).max() < 2e-3
+    gradient, information = derivatives(lambda t: profile(*t)[0], theta, 1e-2)
+    covariance = np.linalg.inv(information)
+    assert gradient @ covariance @ gradient < 0.005**2
+    ridge = optimize.approx_fprime(theta, lambda t: profile(*t)[1], 1e-2)
+    errors = np.sqrt((given_theta + ridge @ covariance @ ridge.T).diagonal())
+    assert figures(result, "se") == pytest.approx(errors, rel=3e-3)
+    (component, *_) = fit.variance_components().variances
+    assert component.sd_se == pytest.approx(np.sqrt(covariance[0, 0]), rel=0.02)
+
+
+@EVERY_FAMILY
+@pytest.mark.parametrize("random", ["(x | g)", "(1 | g/h)", "(1 | g) + (1 | c)"])
+def test_the_gradient_is_that_of_the_value(family, random):
+    spec = Spec(formula=f"y ~ x + w + {random}", family=family, method="laplace")
+    estimates, objective = estimate_with_objective(build_design(simulate(family, size=30), spec))
+    restricted = RestrictedLikelihood(objective.likelihood, estimates.restart())
+    theta = 1.2 * start_in_theta(restricted, estimates.restart())[0]
+    direction = np.random.default_rng(0).normal(size=theta.size) / theta.size
+    ahead, behind = (restricted.evaluate(theta + h * direction).value for h in (1e-3, -1e-3))
+    slope = restricted.evaluate(theta).gradient @ direction
+    assert slope == pytest.approx((ahead - behind) / 2e-3, rel=1e-3, abs=1e-3)
+
+
+def test_with_nearly_normal_outcomes_it_is_reml():
+    table = simulate("gaussian", n_groups=8)
+    linear = tierfit.fit(table, FORMULA, method="reml").result
+    gamma = tierfit.fit(table.assign(y=np.exp(table.y / 500)), FORMULA, family="gamma").result
+    assert 500 * sd_of(gamma) == pytest.approx(sd_of(linear), rel=0.01)
+    assert 500**2 / gamma.dispersion == pytest.approx(linear.residual_variance, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("right", "n_groups", "is_restricted"),
+    [
+        ("x + (1 | g)", 20, True),
+        ("x + (1 | g)", 21, False),
+        ("x + w + (1 | g)", 40, True),
+        ("x + w + (1 | g)", 41, False),
+        ("x + w + I(2 * w) + (1 | g)", 41, False),
+        ("x + x:w + (x | g)", 40, True),
+        ("x + (1 | g) + (1 | c)", 60, True),
+        ("x + w", 8, False),
+    ],
+)
+def test_the_default_restricts_up_to_twenty_groups_a_coefficient(right, n_groups, is_restricted):
+    table = simulate("poisson", n_groups=n_groups)
+    result = tierfit.fit(table, f"y ~ {right}", family="poisson").result
+    assert result.converged and result.reml == is_restricted
+    named = tierfit.fit(table, f"y ~ {right}", family="poisson", reml=is_restricted).result
+    assert named.fixed == result.fixed
+
+
+@pytest.mark.parametrize("keys", [{"method": "ml"}, {"method": "agq"}, {"reml": False}])
+def test_named_methods_are_plain(keys):
+    result = tierfit.fit(fitted("binomial").table, FORMULA, family="binomial", **keys).result
+    assert not result.reml and sd_of(result) < 0.9 * sd_of(fitted("binomial").result)
+
+
+def test_a_linear_model_takes_reml_too():
+    table = simulate("gaussian")
+    assert tierfit.fit(table, FORMULA, reml=True).result == tierfit.fit(table, FORMULA).result
+    plain = tierfit.fit(table, FORMULA, reml=False).result
+    assert plain == tierfit.fit(table, FORMULA, method="ml").result
+
+
+def test_weights_rule_it_out():
+    table = simulate("binomial").assign(weight=lambda table: 1.0 + table.g)
+    keys = {"family": "binomial", "sampling_weights": {"g": "weight"}}
+    assert not tierfit.fit(table, FORMULA, **keys).result.reml
+    with pytest.raises(InputError, match="Sampling weights give no restricted likelihood"):
+        tierfit.fit(table, FORMULA, reml=True, **keys)
+
+
+@EVERY_FAMILY
+def test_units_and_order_change_only_what_they_must(family):
+    usual = fitted(family)
+    table = usual.table.assign(w=1e3 * usual.table.w + 1e5).iloc[::-1]
+    other = tierfit.fit(table, FORMULA, family=family).result
+    assert sd_of(other) == pytest.approx(sd_of(usual.result), rel=2e-3)
+    assert other.fixed[-1].p_value == pytest.approx(usual.result.fixed[-1].p_value, rel=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_errors_change_continuously_through_a_singular_fit(seed):
+    """The groups' offsets are moved until they explain all that differs between the groups."""
+    table = simulate("binomial", seed, n_groups=10, size=30)
+    effects = special.logit(
+        (table.groupby("g").y.transform("sum") + 1) / (table.g.map(table.g.value_counts()) + 2)
+    )
+
+    def fit(share):
+        formula = "y ~ x + w + offset(known) + (1 | g)"
+        return tierfit.fit(table.assign(known=share * effects), formula, family="binomial").result
+
+    low, high = -1.0, 1.0
+    assert not fit(low).singular and fit(high).singular
+    while high - low > 1e-3:
+        middle = (low + high) / 2
+        low, high = (low, middle) if fit(middle).singular else (middle, high)
+    inside, on_the_boundary = fit(low), fit(high)
+    assert inside.reml and on_the_boundary.reml
+    assert figures(inside, "se") == pytest.approx(figures(on_the_boundary, "se"), rel=0.01)
+    assert (figures(inside, "df") == figures(on_the_boundary, "df")).all()
+
+
+def test_without_a_restricted_maximum_the_fit_is_the_plain_one_and_says_so():
+    table = simulate("binomial", n_groups=10, size=60)
+    table["rare"] = (table.y == 1) & (table.index % 40 == 0)
+    keys = {"formula": "y ~ rare + w + (1 | g)", "family": "binomial"}
+    result = tierfit.fit(table, **keys).result
+    assert not result.reml and {"separation", "not_restricted"} <= set(note_codes(result))
+    assert result.fixed == tierfit.fit(table, **keys, reml=False).result.fixed
+
+
+def test_likelihoods_are_compared_without_the_restriction():
+    large = fitted("binomial")
+    small = tierfit.fit(large.table, "y ~ x + (1 | g)", family="binomial")
+    plain = [
+        tierfit.fit(large.table, fit.result.formula, family="binomial", reml=False)
+        for fit in (small, large)
+    ]
+    comparison = tierfit.compare(small, large)
+    assert comparison.tests == tierfit.compare(*plain).tests
+    assert "refitted_method" in note_codes(comparison)
+    assert not any(model.result.reml for model in large.build_up().models)
+    assert large.random_term_tests().tests == plain[1].random_term_tests().tests
+    assert large.profile_intervals().intervals == plain[1].profile_intervals().intervals
+    measures = tierfit.fit(
+        large.table, FORMULA, family="binomial", null_models=True
+    ).result.measures
+    assert measures.ml_log_likelihood == plain[1].result.log_likelihood
+    null = tierfit.fit(large.table, "y ~ (1 | g)", family="binomial").result
+    assert null.reml and measures.icc_null == pytest.approx(null.measures.icc_adjusted, abs=1e-3)
+
+
+@EVERY_FAMILY
+def test_replicates_are_restricted_fits(family):
+    fit, rng = fitted(family), np.random.default_rng(1)
+    values = fit.design.outcome.values
+    outcomes = [
+        np.where(rng.random(values.size) < 0.2, rng.permutation(values), values) for _ in "ab"
+    ]
+    refits = refit(fit.design, fit.estimates, outcomes, errors=True)
+    for k, outcome in enumerate(outcomes):
+        design = build_design(fit.table.assign(y=outcome), fit.spec)
+        fresh = fit_like(design, fit.estimates)
+        assert fresh.is_restricted
+        assert np.abs((refits.coefficients[k] - fresh.coefficients) / fresh.errors).max() < 0.01
+        assert refits.errors[k] == pytest.approx(fresh.errors, rel=0.01)
+
+
+def test_the_heading_names_it():
+    assert "fitted by restricted maximum likelihood (adaptive" in str(fitted("binomial"))
