@@ -37,6 +37,14 @@ class Printable(Record):
         return str(resolve_name("tierfit.report.printing:as_html")(self))
 
 
+class Tested(Printable):
+    """The result of an analysis that tests coefficients, or combinations of them."""
+
+    how_tested: str | None = Field(
+        None, description="How its errors and df were found. Null if stored without it."
+    )
+
+
 class Note(Record):
     """Something about the data or the fit that a reader should know."""
 

@@ -67,8 +67,8 @@ def test_a_term_has_the_df_of_the_groups_that_inform_it(n_schools, terms, expect
     assert all((each.p_value is None) == (each.df == 0) for each in result.fixed)
     assert (overall(result) is None) == (0 in expected.values())
     robust = fit(table, terms, errors="cr2").result
-    assert [row.p_value is None for row in robust.fixed] == [row.df == 0 for row in result.fixed]
-    assert all(row.df < 2.1 for row in robust.fixed if row.term == "three")
+    for row in (row for row in robust.fixed if row.term in expected):
+        assert row.p_value is None if expected[row.term] == 0 else row.df < expected[row.term] + 1
 
 
 def test_a_dominant_group_is_named_in_a_note():

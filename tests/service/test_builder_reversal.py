@@ -149,15 +149,15 @@ def assert_takes_only_what_it_must(before, edit, after):
         assert kind in MAY_TAKE[edit.op] | OF_WEIGHTS | {"levels"} or columns & about
 
 
-def pick(random, page, ops=EDITS):
-    """An edit of a random kind, and the one that puts its control back."""
+def pick(random, page, ops=EDITS, unused=frozenset()):
+    """An edit of a random kind, if possible an `unused` one, and the one that takes it back."""
     offers = {}
     for edits in page.controls.values():
         chosen = [edit for edit, is_chosen in edits if is_chosen]
         for edit, is_chosen in edits:
             if edit.op in ops and not is_chosen and edit not in chosen:
                 offers.setdefault(edit.op, []).append((edit, chosen[0] if chosen else None))
-    return random.choice(offers[random.choice(sorted(offers))])
+    return random.choice(offers[random.choice(sorted(unused & set(offers) or offers))])
 
 
 def reversal(edit, earlier):
@@ -174,11 +174,13 @@ def choice(edit):
 
 
 def walks():
+    unused = set(EDITS)
     for seed in range(MODELS):
         random = Random(seed)
         page = Page.open(generated_draft(random))
         for _ in range(STEPS):
-            edit, earlier = pick(random, page)
+            edit, earlier = pick(random, page, unused=unused)
+            unused.discard(edit.op)
             after = page.use(edit)
             yield page, edit, reversal(edit, earlier), after
             page = after

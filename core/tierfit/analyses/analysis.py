@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.spec import EXTENSIONS, Extension, FamilyName, Spec, describe_faults
+from tierfit.report.how_tested import inference_of
 from tierfit.report.tables import Table
-from tierfit.result import Printable, Record
+from tierfit.result import Printable, Record, Tested
 from tierfit.runtime import checkpoint, repeatable_arithmetic
 from tierfit.schemas.likelihood_inference import RandomTestsRequest
 from tierfit.schemas.predictions import PredictionsRequest
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 
 _POOLED: tuple[Extension, ...] = ("plausible_values", "imputation")
+# A table with one of these columns says under it how its errors and df were found.
+_TESTED = {"SE", "Denominator df"}
 
 
 class Pool(Enum):
@@ -131,6 +134,15 @@ class Analysis:
     def run(self, fitted: "AnyFitted", request: BaseModel, **more: Any) -> Any:
         """Return the result. `more` is what a request cannot hold: the `table` of predictions."""
         self.check(fitted.spec, request)
+        result = self._compute(fitted, request, **more)
+        if not isinstance(result, Tested):
+            return result
+        # A result that names no errors of its own has the fit's.
+        used = (getattr(result, "errors", None), getattr(result, "df", None))
+        inference = inference_of(fitted.result, *used, getattr(request, "cluster", None))
+        return result.model_copy(update={"how_tested": inference.sentence()})
+
+    def _compute(self, fitted: "AnyFitted", request: BaseModel, **more: Any) -> Any:
         function = resolve_name(f"tierfit.inference.{self.home}:{self.name}")
         with repeatable_arithmetic():
             if not fitted.spec.pooled or self.pooling is Pool.ESTIMATES:
@@ -143,4 +155,10 @@ class Analysis:
 
     def tables(self, result: Record) -> list[Table]:
         """Return the tables that show one of its results."""
-        return resolve_name(f"tierfit.report.{self.display}")(result)
+        tables = resolve_name(f"tierfit.report.{self.display}")(result)
+        if not (isinstance(result, Tested) and result.how_tested):
+            return tables
+        return [
+            table.with_note(result.how_tested) if _TESTED & set(table.header) else table
+            for table in tables
+        ]

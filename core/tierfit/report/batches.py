@@ -2,6 +2,7 @@
 
 from tierfit.report.fit import fmi_cells
 from tierfit.report.heading import Heading, heading
+from tierfit.report.how_tested import sentences_by_fit
 from tierfit.report.numbers import (
     UNDEFINED,
     as_precise_as,
@@ -73,7 +74,12 @@ def _estimates(result: BatchResult) -> Table:
         for report in structure_reports(fitted):
             for label, coefficient in report.batch_coefficients().items():
                 rows.append([*labels, label + mark, *_figures(coefficient), UNDEFINED])
-    return Table("Estimates", [*header, *_FIGURES], rows, len(header))
+    notes = sentences_by_fit(
+        (", ".join(_labels(result, fit.subgroup, fit.outcome)), fit.result)
+        for fit in result.fits
+        if fit.result
+    )
+    return Table("Estimates", [*header, *_FIGURES], rows, len(header), notes)
 
 
 def _figures(row: Coefficient) -> list[str]:

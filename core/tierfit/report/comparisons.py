@@ -1,9 +1,11 @@
 """A comparison or a build-up as tables."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from tierfit.report.fit_measures import chi_square_cells, measure_cells
 from tierfit.report.heading import outcome_coding, residual_structure, short_method
+from tierfit.report.how_tested import sentences_by_fit
 from tierfit.report.numbers import (
     UNDEFINED,
     as_precise_as,
@@ -34,14 +36,15 @@ def comparison_tables(result: ComparisonResult) -> list[Table]:
         ]
         for test in result.wald_tests
     ]
+    how_tested = sentences_by_fit((model.name, model.result) for model in models)
     wald_header = ["Model", "Against", "F", "df", "Denominator df", "p"]
     tables = [
         Table(
             "Models", ["Model", "Formula", "Family", "Method", "Rows"], [*map(_model, models)], 4
         ),
         Table("Likelihood-ratio tests", ["Model", "Against", "χ²", "df", "p"], tests, 2),
-        Table("Wald tests of the added coefficients", wald_header, wald_tests, 2),
-        _across("Coefficients (SE)", "Term", models, _coefficients),
+        Table("Wald tests of the added coefficients", wald_header, wald_tests, 2, how_tested),
+        replace(_across("Coefficients (SE)", "Term", models, _coefficients), notes=how_tested),
         _across("Variances", "Component", models, lambda m: _variances(m.result)),
         _across("Level-1 residuals (SE)", "Term", models, _residual_model),
         _across("Fit measures", "Measure", models, _measures),

@@ -6,6 +6,7 @@ from math import exp, sqrt
 
 from tierfit.families import FAMILIES
 from tierfit.report.fit_measures import measure_tables
+from tierfit.report.how_tested import inference_of, part_sentence
 from tierfit.report.numbers import (
     UNDEFINED,
     as_precise_as,
@@ -22,15 +23,20 @@ from tierfit.result import Coefficient, Component, FitResult, Ratio
 
 def result_tables(result: FitResult) -> list[Table]:
     """Return the tables of a fit in reading order, without those that have no rows."""
+    how_tested = inference_of(result).sentence()
+    fixed = coefficient_table("Fixed effects", "Term", result.fixed)
+    thresholds = coefficient_table("Thresholds", "Threshold", result.thresholds)
     tables = [
-        _with_fmi(coefficient_table("Fixed effects", "Term", result.fixed), result),
-        _with_fmi(coefficient_table("Thresholds", "Threshold", result.thresholds), result),
+        _with_fmi(fixed, result).with_note(how_tested),
+        _with_fmi(thresholds, result).with_note(how_tested),
         ratio_table(result.ratios, result.family),
         _variances(result),
         _correlations(result),
         *_residual_model(result),
         *(
-            coefficient_table(part_title(result, name), "Term", rows)
+            coefficient_table(part_title(result, name), "Term", rows).with_note(
+                part_sentence(result, rows)
+            )
             for name, rows in result.parts.items()
         ),
         *measure_tables(result),
@@ -147,7 +153,8 @@ def _correlations(result: FitResult) -> Table:
 
 def _residual_model(result: FitResult) -> Iterator[Table]:
     for report in structure_reports(result):
-        yield from report.tables()
+        for table in report.tables():
+            yield table.with_note(part_sentence(result)) if "p" in table.header else table
 
 
 def exponential(logarithm: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from tierfit.families import FAMILIES
 from tierfit.model.structure_registry import STRUCTURES
+from tierfit.report.how_tested import inference_of
 from tierfit.report.numbers import UNDEFINED, decimals, degrees_of_freedom, p_value, significant
 from tierfit.report.tables import Table, without_empty_columns
 from tierfit.result import ChiSquareTest, FitResult, Measures
@@ -79,7 +80,13 @@ def _vpc_curves(measures: Measures) -> Table:
 def _model_tests(result: FitResult) -> Table:
     measures = result.measures
     df = measures.wald.df_den if measures.wald else None
-    kind = "Hotelling's T²" if result.sampling_weights and result.n_groups else "F"
+    inference = inference_of(result)
+    kind = "Kenward and Roger's F" if inference.df_name == "Kenward–Roger" else "F"
+    if (result.sampling_weights and result.n_groups) or (inference.errors, inference.df) == (
+        "cr2",
+        "satterthwaite",
+    ):
+        kind = "Hotelling's T²"
     how = "Wald" if df is None else f"Wald; p from {kind} on {degrees_of_freedom(df)} df"
     tests: list[tuple[str, ChiSquareTest | None]] = [(f"All slopes zero ({how})", measures.wald)]
     if measures.likelihood_ratio:

@@ -19,6 +19,10 @@ class Table:
     n_labels: int = 1
     notes: Sequence[str] = ()
 
+    def with_note(self, note: str) -> "Table":
+        """Return the table with this note after its others."""
+        return replace(self, notes=[*self.notes, note])
+
     def only(self, columns: Sequence[int]) -> "Table":
         """Return the table with just the columns at these positions."""
         header, *rows = ([row[k] for k in columns] for row in (self.header, *self.rows))

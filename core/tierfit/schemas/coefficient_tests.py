@@ -1,11 +1,11 @@
 """Requests and results of further tests of the coefficients."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from tierfit.model.error_keys import DfChoice, DfKind, ErrorKind, ErrorsChoice
-from tierfit.result import Coefficient, Note, Printable, Record
+from tierfit.result import Coefficient, Note, Record, Tested
 from tierfit.schemas.request import Request
 
 Adjustment = Literal["holm", "benjamini_hochberg", "none"]
@@ -25,8 +25,11 @@ class KenwardRogerRequest(Request):
     """Kenward and Roger's errors and df for every coefficient of a linear model."""
 
 
-class KenwardRogerResult(Printable):
+class KenwardRogerResult(Tested):
     """The REML coefficients with adjusted errors and df."""
+
+    errors: ClassVar[ErrorKind] = "kenward_roger"
+    df: ClassVar[DfKind] = "satterthwaite"
 
     coefficients: list[Coefficient]
     notes: list[Note]
@@ -40,8 +43,11 @@ class ClusterRobustRequest(Request):
     )
 
 
-class ClusterRobustResult(Printable):
+class ClusterRobustResult(Tested):
     """The fit's coefficients with robust errors and df."""
+
+    errors: ClassVar[ErrorKind] = "cr2"
+    df: ClassVar[DfKind] = "satterthwaite"
 
     cluster: str
     n_clusters: int
@@ -80,7 +86,7 @@ class Type3Request(ErrorChoice):
     moderators: Moderators = "mean"
 
 
-class Type3Result(Printable):
+class Type3Result(Tested):
     """One test a term."""
 
     errors: ErrorKind
@@ -118,7 +124,7 @@ class ContrastTest(Coefficient):
     p_adjusted: float | None
 
 
-class ContrastsResult(Printable):
+class ContrastsResult(Tested):
     """Each contrast's test, and the test that all of them hold."""
 
     errors: ErrorKind

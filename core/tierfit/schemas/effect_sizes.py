@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tierfit.result import Note, Printable, Record
+from tierfit.result import Note, Record, Tested
 from tierfit.schemas.coefficient_tests import Held, Moderators, Name
 from tierfit.schemas.request import Request
 
@@ -27,7 +27,7 @@ class StandardisedCoefficient(Record):
     upper: float | None
 
 
-class StandardisedResult(Printable):
+class StandardisedResult(Tested):
     """Every coefficient other than intercepts and thresholds."""
 
     outcome_scale: Literal["observed", "latent", "link"] = Field(
@@ -68,7 +68,7 @@ class HedgesG(Record):
     upper: float
 
 
-class HedgesResult(Printable):
+class HedgesResult(Tested):
     """One effect size a term."""
 
     variance: Literal["unadjusted", "fitted"]

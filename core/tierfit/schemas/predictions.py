@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tierfit.errors import InputError
 from tierfit.model.spec import Spec
-from tierfit.result import Note, Printable, Record
+from tierfit.result import Note, Printable, Record, Tested
 from tierfit.schemas.coefficient_tests import Adjustment
 from tierfit.schemas.request import Request
 
@@ -138,7 +138,7 @@ class Effect(Figure):
     p_value: float | None
 
 
-class _GridResult(ScaledResult):
+class _GridResult(ScaledResult, Tested):
     held: Setting = Field(description="Where the other predictors were held.")
     averaged_over: list[str] = Field(description="Factors whose categories count equally.")
 

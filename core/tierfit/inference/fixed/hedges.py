@@ -85,7 +85,7 @@ def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
     design = fitted.design
     simple = replace(
         design,
-        spec=design.spec.by_restricted_likelihood(),
+        spec=design.spec.by_restricted_likelihood().model_copy(update={"errors": "model"}),
         fixed=design.fixed.only([0, *arm.positions]),
         groupings=[intercept_only(grouping) for grouping in design.groupings],
     )
@@ -111,7 +111,10 @@ def _total_variance(fitted: Fitted) -> tuple[float, float]:
 
 def _effect(fitted: Fitted, position: int, variance: float, df: float) -> HedgesG:
     test = fitted.result.fixed[position]
-    assert test.estimate is not None and test.se and test.df
+    if test.estimate is None or test.se is None or test.p_value is None:
+        raise InputError(
+            f"The fit has no test of {quoted(test.term)}, so g would have no interval."
+        )
     if df <= 1.0 + 1e-3:
         raise InputError(
             f"The total variance has only {df:.1f} df, too few for Hedges' correction. "
@@ -121,7 +124,7 @@ def _effect(fitted: Fitted, position: int, variance: float, df: float) -> Hedges
     d = test.estimate / math.sqrt(variance)
     se = correction * math.sqrt(test.se**2 / variance + d * d / (2.0 * df))
     # The interval is centred on d: shrinking it with g would lower its coverage.
-    margin = float(special.stdtrit(test.df, 0.975)) * se / correction
+    margin = float(special.stdtrit(test.df or math.inf, 0.975)) * se / correction
     return HedgesG(
         term=test.term,
         difference=test.estimate,

@@ -32,12 +32,15 @@ _NO_REGIONS = Note(
     message="Johnson–Neyman regions are not pooled. Give values of the moderator in `at`.",
 )
 
-_KENWARD_ROGER = RecordRule(KenwardRogerResult, coefficients=coefficients, notes=recomputed)
+_KENWARD_ROGER = RecordRule(
+    KenwardRogerResult, coefficients=coefficients, notes=recomputed, how_tested=same
+)
 _CLUSTER_ROBUST = RecordRule(
     ClusterRobustResult,
     cluster=same,
     n_clusters=same,
     correction=same,
+    how_tested=same,
     coefficients=coefficients,
     notes=recomputed,
 )
@@ -45,6 +48,7 @@ _ON_A_GRID: dict[str, Rule] = {
     "confidence": same,
     "scale": same,
     "outcome": same,
+    "how_tested": same,
     "held": figures.mean_setting,
     "averaged_over": same,
     "notes": recomputed,

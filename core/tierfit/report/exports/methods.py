@@ -5,7 +5,9 @@ from importlib.metadata import version
 
 from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
+from tierfit.report.exports.references import with_references
 from tierfit.report.heading import heading, pooled_over, weight_scaling
+from tierfit.report.how_tested import Inference, inference_of
 from tierfit.report.parts import part_sentences
 from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Record
@@ -15,10 +17,22 @@ from tierfit.schemas.likelihood_inference import ProfileResult
 from tierfit.wording import joined_with_and
 
 _FURTHER = {
-    KenwardRogerResult: "Kenward–Roger standard errors and degrees of freedom are also reported.",
-    ClusterRobustResult: "Cluster-robust standard errors are also reported.",
+    KenwardRogerResult: "Kenward–Roger standard errors and degrees of freedom (Kenward and Roger "
+    "1997) are also reported.",
+    ClusterRobustResult: "Cluster-robust standard errors (CR2; Bell and McCaffrey 2002) are also "
+    "reported.",
     ProfileResult: "Profile-likelihood intervals are also reported.",
 }
+_DF_SOURCES = {
+    "Satterthwaite": " (Satterthwaite 1946)",
+    "between–within": " (Schluchter and Elashoff 1990)",
+}
+_GUARDED = (
+    "A guarded interval is the studentised (bootstrap-t) interval (Davison and Hinkley 1997), with "
+    "each limit moved outwards, where necessary, to estimate ± t × SE, where t is the quantile of "
+    "the fit's own test and SE is the larger of the fit's standard error and the replicates' "
+    "standard deviation."
+)
 _ROWS_WITHOUT_INFORMATION = ("zero_weight", "zero_trials")
 
 
@@ -33,9 +47,11 @@ def methods_paragraph(result: FitResult, further: Sequence[Record] = ()) -> str:
                 f"(seed {record.seed}; {record.n_failed:,} failed) gave {100 * record.level:g}% "
                 f"{record.interval} intervals for the coefficients."
             )
+            if record.interval == "guarded":
+                sentences.append(_GUARDED)
         elif type(record) in _FURTHER:
             sentences.append(_FURTHER[type(record)])
-    return " ".join(sentences)
+    return with_references(" ".join(sentences))
 
 
 def _model(result: FitResult) -> Iterator[str]:
@@ -92,7 +108,8 @@ def _weights(result: FitResult) -> Iterator[str]:
         f"{'the rows' if level == 'observation' else level} ({column})"
         for level, column in result.sampling_weights.items()
     ]
-    yield f"Sampling weights were applied to {joined_with_and(levels)}."
+    source = " (Rabe-Hesketh and Skrondal 2006)" if result.random else ""
+    yield f"Sampling weights were applied to {joined_with_and(levels)}{source}."
     if result.weight_kind == "total" and len(levels) > 1:
         yield "These were total weights, from which each level's conditional weights were derived."
     if scaling := weight_scaling(result):
@@ -100,8 +117,6 @@ def _weights(result: FitResult) -> Iterator[str]:
     formula = read_formula(result.formula)
     if any(node.calls("center", "scale", "mean") for node in formula.predictors):
         yield "The predictors' means were weighted by the product of the unscaled weights."
-    clustered = f", clustered by {result.random[0].group}" if result.random else ""
-    yield f"Standard errors came from the sandwich estimator{clustered}."
 
 
 def _data(result: FitResult) -> Iterator[str]:
@@ -118,7 +133,7 @@ def _pooling(result: FitResult) -> Iterator[str]:
     if pooling := result.pooling:
         yield (
             f"The model was fitted to each of {pooled_over(pooling)}, and the estimates were "
-            "pooled by Rubin's rules."
+            "pooled by Rubin's rules (Rubin 1987)."
         )
         figures = {
             "Variance components": result.random,
@@ -129,22 +144,47 @@ def _pooling(result: FitResult) -> Iterator[str]:
             yield f"{joined_with_and(averaged)} were averaged."
 
 
-def _inference(result: FitResult) -> Iterator[str]:
-    tested = [row for row in (*result.fixed, *result.thresholds) if row.p_value is not None]
-    linear = FAMILIES[result.family].is_linear and not result.sampling_weights
-    if result.pooling and not result.random and not linear:
-        yield "Two-sided t tests and 95% intervals used Rubin's degrees of freedom."
-    elif any(row.df is not None for row in tested):
-        rule = "residual"
-        if result.random:
-            rule = "Satterthwaite" if linear else "between–within"
-        capped = ", at most one fewer than the clusters" if result.sampling_weights else ""
-        pooled = ", with Barnard and Rubin's adjustment for pooling" if result.pooling else ""
-        yield f"Two-sided t tests and 95% intervals used {rule} degrees of freedom{capped}{pooled}."
-    elif tested:
-        yield "Two-sided Wald tests and 95% intervals used the normal distribution."
-    if any(note.code == "few_groups" for note in result.notes):
+def _errors(inference: Inference) -> Iterator[str]:
+    result = inference.result
+    clustered = f", clustered by {inference.cluster}" if inference.cluster else ""
+    if inference.errors == "kenward_roger":
+        yield "Standard errors had the Kenward–Roger adjustment (Kenward and Roger 1997)."
+    elif inference.errors == "cr2":
+        how = "with each cluster's score corrected for its leverage (Kauermann and Carroll 2001)"
+        if FAMILIES[result.family].is_linear and not result.sampling_weights:
+            how = "with the residuals corrected as in CR2 (Bell and McCaffrey 2002)"
+        yield f"Standard errors came from the sandwich estimator{clustered}, {how}."
+    elif inference.is_sandwich:
+        yield f"Standard errors came from the sandwich estimator{clustered}."
+    else:
+        yield "Standard errors were model-based."
+    if inference.is_widened:
         yield "Standard errors of group-level terms had tierfit's correction for few groups."
+
+
+def _tests(inference: Inference) -> Iterator[str]:
+    result = inference.result
+    opening = "Two-sided t tests and 95% intervals used"
+    if not any(row.p_value is not None for row in (*result.fixed, *result.thresholds)):
+        return
+    if inference.df_name is None:
+        if result.pooling:
+            yield f"{opening} Rubin's degrees of freedom."
+        else:
+            yield "Two-sided Wald tests and 95% intervals used the normal distribution."
+        return
+    is_cr2 = (inference.errors, inference.df) == ("cr2", "satterthwaite")
+    source = " (Bell and McCaffrey 2002)" if is_cr2 else _DF_SOURCES.get(inference.df_name, "")
+    pooled = ", adjusted for pooling (Barnard and Rubin 1999)" if result.pooling else ""
+    yield f"{opening} {inference.df_name} degrees of freedom{source}{inference.df_limit}{pooled}."
+    if is_cr2:
+        yield "Joint tests used an approximate Hotelling's T² (Pustejovsky and Tipton 2018)."
+
+
+def _inference(result: FitResult) -> Iterator[str]:
+    inference = inference_of(result)
+    yield from _errors(inference)
+    yield from _tests(inference)
     if result.singular:
         which = "At least one fit" if result.pooling else "The fit"
         yield f"{which} was singular: a variance was estimated as zero, or a correlation as ±1."

@@ -9,6 +9,7 @@ from tierfit.families import FAMILIES
 from tierfit.model.design import Design
 from tierfit.report.exports.document import Document, Recipe
 from tierfit.report.exports.r.columns import DataColumns, samples_of
+from tierfit.report.exports.r.errors import with_errors
 from tierfit.report.exports.r.expressions import Variables
 from tierfit.report.exports.r.families import family_code
 from tierfit.report.exports.r.model import ModelCode
@@ -21,7 +22,6 @@ from tierfit.result import FitResult
 from tierfit.wording import quoted
 
 _NO_DATA = 'Export the fit\'s "R data" from tierfit, and put that file in the working directory.'
-_WIDENED = "With so few groups tierfit widens some standard errors, and R does not."
 _LARGE_SAMPLE = "mitml takes the sample to be large, so its degrees of freedom exceed tierfit's."
 _OTHER_MAXIMUM = "R's search ended at another point. The higher log-likelihood is the better fit."
 _SAME_LOG_LIKELIHOOD = 0.01
@@ -60,8 +60,12 @@ def _translate(document: Document) -> tuple[DataColumns, ModelCode]:
     columns = DataColumns(samples_of(recipe.table(), recipe.spec))
     terms = ModelTerms(Variables(columns), result)
     if result.sampling_weights:
-        return columns, weighted_code(terms)
-    return columns, nlme_code(terms) if result.residual_model else family_code(terms)
+        code = weighted_code(terms)
+    elif result.residual_model:
+        code = nlme_code(terms)
+    else:
+        code = family_code(terms)
+    return columns, with_errors(code, result)
 
 
 def _differences(result: FitResult, model: ModelCode, designs: Sequence[Design]) -> Iterator[str]:
@@ -72,9 +76,8 @@ def _differences(result: FitResult, model: ModelCode, designs: Sequence[Design])
         name = _far_from_zero(designs)
         if name:
             yield f"R's search can stop short, since {quoted(name)} lies far from zero. Centre it."
-    if any(note.code == "few_groups" for note in result.notes):
-        yield _WIDENED
-    if result.pooling and model.df is None:
+    is_linear = FAMILIES[result.family].is_linear
+    if result.pooling and model.df is None and not (is_linear and result.df == "none"):
         yield _LARGE_SAMPLE
 
 

@@ -117,5 +117,5 @@ def _in_wemix(terms: ModelTerms, weights: list[str]) -> ModelCode:
         coefficients="summary(model)$coef",
         log_likelihood="model$lnl",
         other_estimator=differences,
-        remarks=["WeMix's sandwich standard errors differ slightly from tierfit's."],
+        remarks=["WeMix's sandwich standard errors differ slightly from tierfit's plain ones."],
     )
