@@ -258,6 +258,11 @@ class FitResult(Record):
     link: LinkName
     method: MethodName = Field(description="The estimator used; never `auto`.")
     quadrature_points: int | None
+    quadrature_group: str | None = Field(
+        default=None,
+        description="Of crossed factors, the one that quadrature integrated. The others got the "
+        "Laplace approximation.",
+    )
     reml: bool = Field(description="Whether the variances maximise a restricted likelihood.")
     errors: ErrorKind | None = Field(
         None, description="The standard errors used; never `auto`. Null if stored without it."

@@ -139,10 +139,6 @@ def test_an_impossible_crossed_design_is_refused(keys, message):
 
 
 def test_what_needs_nested_groups_is_refused():
-    with pytest.raises(InputError, match="Quadrature needs nested groups"):
-        plan_study(
-            {"generator": CROSSED | {"family": "poisson"}, "estimators": [{"method": "agq"}]}
-        )
     with pytest.raises(InputError, match="needs nested groups"):
         plan_study({"generator": {"kind": "subsample", "population": CROSSED, "groups": 3}})
     with pytest.raises(InputError, match="needs nested groups"):

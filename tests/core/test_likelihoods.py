@@ -28,6 +28,8 @@ STRUCTURES = [
     ("+ (1 | d) + (1 + x | g) + (1 | h)", 1),
     ("+ (1 | d) + (1 | g) + (1 | h)", 2),
     ("+ (1 + x | g) + (1 + x | c) + (1 | d)", 1),
+    ("+ (1 + x | g) + (1 + x | c) + (1 | d)", 3),
+    ("+ (1 | h) + (1 | c)", 2),
 ]
 LATENT = {"logit": stats.logistic, "probit": stats.norm, "cloglog": stats.gumbel_l}
 

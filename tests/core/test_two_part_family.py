@@ -46,6 +46,7 @@ def log_densities(y, eta, zeta):
         ("+ (1 | g)", "~ w + (1 | g)", 5),
         ("+ (1 | top) + (1 | g)", "~ 1 + (1 | top)", 3),
         ("+ (1 | g) + (1 | c)", "~ w + (1 | c) + (1 | g)", 1),
+        ("+ (1 | g) + (1 | c)", "~ w + (1 | c) + (1 | g)", 3),
     ],
 )
 def test_the_gradient_is_that_of_the_approximation(random, zero, points):

@@ -128,7 +128,7 @@ def test_a_bad_request_is_refused_at_once(local, pupils, example_file):
 @pytest.mark.parametrize(
     ("random", "options", "named"),
     [
-        ("(1 | school) + (1 | rater)", {"method": "agq"}, "crossed"),
+        ("(1 + ses + I(ses^2) | class) + (1 | rater)", {"quadrature_points": 99}, "too much work"),
         ("(1 + ses | school) + (1 + ses | class)", {"quadrature_points": 99}, "too much work"),
     ],
 )

@@ -29,7 +29,7 @@ from tierfit.arrays import UNWEIGHTED, Codes, Floats, Ints
 from tierfit.compiled import kernel
 
 
-class _Pattern(NamedTuple):
+class Pattern(NamedTuple):
     """Where B is not zero, and where each row of the data adds to B and D.
 
     row_groups       (n_rows,)        each row's group of the largest factor
@@ -37,6 +37,7 @@ class _Pattern(NamedTuple):
     row_entries      (any, n_rows)    its entry, likewise
     entry_bounds     (n_groups + 1,)  where each group's entries begin; the extra columns' end them
     entry_positions  (n_entries,)
+    entry_groups     (n_entries,)
     """
 
     row_groups: Codes
@@ -44,6 +45,7 @@ class _Pattern(NamedTuple):
     row_entries: Codes
     entry_bounds: Codes
     entry_positions: Codes
+    entry_groups: Codes
 
 
 class _Span(NamedTuple):
@@ -87,13 +89,13 @@ class CrossedSystem:
             ]
         )
         entries = _find_entries(row_positions, bounds, self._n_remaining, n_extra)
-        self._pattern = _Pattern(codes_from(bounds), row_positions, *entries)
+        self.pattern = Pattern(codes_from(bounds), row_positions, *entries, codes_from(entries[1]))
 
         q, n_groups = shapes[0, SIZE], bounds.size - 1
         size = self._n_remaining + n_extra
         self._diagonal = np.zeros((q, q, n_groups))  # A
-        self._off_diagonal = np.zeros((q, self._pattern.entry_positions.size))  # B
-        self._group_roots = np.zeros((q, q, n_groups))  # R, with R′R = M⁻¹
+        self._off_diagonal = np.zeros((q, self.pattern.entry_positions.size))  # B
+        self.group_roots = np.zeros((q, q, n_groups))  # R, with R′R = M⁻¹
         self._no_columns = np.empty((q, 0, n_groups))
         matrices = np.zeros((4, size, size))
         self._dense = matrices[0]  # the lower triangle of D
@@ -109,7 +111,7 @@ class CrossedSystem:
 
     def set_rows(self, start: int, rows: Floats) -> None:
         """The rows are kept until the last of them has come."""
-        n_columns, n_rows = len(rows), self._pattern.row_groups.size
+        n_columns, n_rows = len(rows), self.pattern.row_groups.size
         if start == 0:
             self._rows = np.empty((n_columns, n_rows))
         stop = start + rows.shape[1]
@@ -132,12 +134,12 @@ class CrossedSystem:
         self._off_diagonal.fill(0.0)
         self._dense.fill(0.0)
         _between_rows_and_products(
-            z, predictors, self._pattern, weights, self._off_diagonal, self._dense, False
+            z, predictors, self.pattern, weights, self._off_diagonal, self._dense, False
         )
 
     def products(self, level: int) -> tuple[Floats, Floats]:
         if level == 0:
-            extra_entries = self._pattern.entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
+            extra_entries = self.pattern.entry_bounds[1:] + np.arange(-len(self.gram), 0)[:, None]
             return self._diagonal, self._off_diagonal[:, extra_entries]
         span = self._spans[level - 1]
         with_extra = self._dense[self._n_remaining :, span.positions]
@@ -145,32 +147,38 @@ class CrossedSystem:
         return _diagonal_blocks(self._dense, span), with_extra
 
     def eliminate(self, factors: Floats) -> tuple[float, Floats]:
-        self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
-        factor, none, n = self._factors[0], self._no_columns, self._n_remaining
+        self._set_factors(factors)
+        factor, none = self._factors[0], self._no_columns
         log_determinant = stacks.eliminate(
-            self._diagonal, none, factor, UNWEIGHTED, self._group_roots, none
+            self._diagonal, none, factor, UNWEIGHTED, self.group_roots, none
         )
-        half, self._regression = _regress(
-            self._group_roots, factor, self._off_diagonal, self._pattern
-        )
+        half, self.regression = _regress(self.group_roots, factor, self._off_diagonal, self.pattern)
         np.copyto(self._half_scaled, self._dense)
-        _subtract_squares(half, self._pattern, self._half_scaled)
+        subtract_products(half, half, self.pattern, self._half_scaled)
+        log_determinant += self._factorise_remainder()
+        if not (self.gram.size and log_determinant < np.inf):
+            return log_determinant, np.eye(len(self.gram))
+        # The factor's corner is a root of C. `factor_gradient` needs I in its place.
+        n = self._n_remaining
+        corner = np.tril(self._cholesky[n:, n:])
+        self._cholesky[n:, n:] = np.eye(len(corner))
+        return log_determinant, corner @ corner.T
+
+    def _set_factors(self, factors: Floats) -> None:
+        self._factors = [factor_of(self.shapes, k, factors) for k in range(len(self.shapes) - 1)]
+
+    def _factorise_remainder(self) -> float:
+        """With E's lower triangle in `_half_scaled`, return log |Λᵣ′EΛᵣ + I| of the effects."""
         dense.mirror(self._half_scaled)
         self._multiply_each_row(self._half_scaled, transposed=True)
 
         np.copyto(self._cholesky, self._half_scaled)
         self._multiply_each_column(self._cholesky, transposed=True)
-        diagonal = self._cholesky.reshape(-1)[:: len(self._cholesky) + 1][:n]
+        diagonal = self._cholesky.reshape(-1)[:: len(self._cholesky) + 1][: self._n_remaining]
         diagonal += 1.0
         if not dense.factorise(self._cholesky):
-            return np.inf, np.eye(len(self.gram))
-        log_determinant += 2.0 * np.add.reduce(np.log(diagonal))
-        if not self.gram.size:
-            return log_determinant, self.gram
-        # The factor's corner is a root of C. `factor_gradient` needs I in its place.
-        corner = np.tril(self._cholesky[n:, n:])
-        self._cholesky[n:, n:] = np.eye(len(corner))
-        return log_determinant, corner @ corner.T
+            return np.inf
+        return 2.0 * np.add.reduce(np.log(diagonal))
 
     def _multiply_each_row(self, matrix: Floats, *, transposed: bool) -> None:
         """Replace each row v of the matrix by Λᵣv, or by Λᵣ′v."""
@@ -188,7 +196,7 @@ class CrossedSystem:
         largest = effects_of(self.shapes, 0, effects)
         others = effects[self._n_eliminated :]
         remainder = np.zeros((1, len(self._cholesky)))
-        _substitute_forwards(self._regression, self._pattern, largest, remainder[0])
+        _substitute_forwards(self.regression, self.pattern, largest, remainder[0])
         self._multiply_each_row(remainder, transposed=True)
         remainder[0, : others.size] += others
 
@@ -196,8 +204,12 @@ class CrossedSystem:
         others[:] = remainder[0, : others.size]
 
         self._multiply_each_row(remainder, transposed=False)
-        stacks.solve(self._group_roots, largest)
-        _substitute_back(self._regression, self._pattern, remainder[0], largest)
+        stacks.solve(self.group_roots, largest)
+        _substitute_back(self.regression, self.pattern, remainder[0], largest)
+
+    def solve_remainder(self, vector: Floats) -> Floats:
+        """Return (Λᵣ′EΛᵣ + I)⁻¹ times a vector, in a system without extra columns."""
+        return dense.solve(self._cholesky, vector, vector.size)
 
     def factor_gradient(
         self, factors: Floats, schur_gradient: Floats, top_gradient: Floats
@@ -214,6 +226,32 @@ class CrossedSystem:
         are P. `stacks.eliminate_adjoint` describes the step from ∂F/∂E to the largest factor.
         """
         assert not top_gradient.size
+        gradient = self._through_remainder(schur_gradient)
+        coupling_gradient = times_remainder(self.regression, self.pattern, self._negated_gradient)
+        self._through_largest(coupling_gradient, -0.5, np.zeros(self._diagonal.shape), gradient)
+        return gradient
+
+    def conditional_gradient(
+        self, curvature_gradient: Floats, regression_gradient: Floats
+    ) -> Floats:
+        """Do what `factor_gradient` does, for an F of each group's M and T = M⁻¹Λ′B alone.
+
+        Takes F's gradients in those, of shapes (q, q, n_groups) and (q, n_entries). Since
+        dT = M⁻¹ (d(Λ′B) - dM T), F has the gradient 2P = M⁻¹ ∂F/∂T in Λ′B, and the further gradient
+        -(PT′ + TP′) in M. `_through_largest` brings the first of those two terms.
+        """
+        inverses = stacks.times(self.group_roots, stacks.TRANSPOSED, self.group_roots, stacks.AS_IS)
+        coupling_gradient = 0.5 * group_times(inverses, regression_gradient, self.pattern)
+        in_curvature = curvature_gradient - group_products(
+            self.regression, coupling_gradient, self.pattern
+        )
+        gradient = np.zeros(self.shapes[-1, STACK])
+        self._negated_gradient.fill(0.0)
+        self._through_largest(coupling_gradient, 0.0, in_curvature, gradient)
+        return gradient
+
+    def _through_remainder(self, schur_gradient: Floats) -> Floats:
+        """Return a stack with ∂F/∂Λᵣ, and leave -∂F/∂E in `_negated_gradient`."""
         negated, identity = self._negated_gradient, np.eye(len(self.gram))
         # A factor √2 times as large gives half the inverse.
         np.multiply(self._cholesky, 2.0**0.5, out=negated)
@@ -231,25 +269,29 @@ class CrossedSystem:
             stack_of(self.shapes, level, gradient)[:] = -2.0 * np.vecdot(left[:, None], right)
         self._multiply_each_row(negated, transposed=False)
         self._multiply_each_column(negated, transposed=False)
+        return gradient
 
-        in_largest, none = stack_of(self.shapes, 0, gradient), self._no_columns
-        self._coupling_gradient, curvature_gradient = _through_entries(
-            self._regression, self._off_diagonal, self._pattern, negated, in_largest
-        )
+    def _through_largest(
+        self, coupling_gradient: Floats, log_weight: float, curvature_gradient: Floats, out: Floats
+    ) -> None:
+        """Do what `stacks.eliminate_adjoint` does, with a sparse B, and add to the stack `out`."""
+        in_largest, none = stack_of(self.shapes, 0, out), self._no_columns
+        in_largest += 2.0 * group_products(self._off_diagonal, coupling_gradient, self.pattern)
+        curvature_gradient -= group_products(coupling_gradient, self.regression, self.pattern)
+        self._coupling_gradient = coupling_gradient
         self._diagonal_gradient = np.empty(self._diagonal.shape)
         stacks.eliminate_adjoint(
             diagonal=self._diagonal,
             off_diagonal=none,
             factor=self._factors[0],
-            root=self._group_roots,
+            root=self.group_roots,
             regression=none,
             coupling_gradient=none,
-            log_weight=-0.5,
+            log_weight=log_weight,
             curvature_gradient=curvature_gradient,
             factor_gradient=in_largest,
             diagonal_gradient=self._diagonal_gradient,
         )
-        return gradient
 
     def rank_one_gradient(self, factors: Floats, vector: Floats) -> Floats:
         return self.factor_gradient(factors, -vector[:, None] * vector, NO_TOP_GRADIENT)
@@ -260,7 +302,7 @@ class CrossedSystem:
         return -_diagonal_blocks(self._negated_gradient, self._spans[level - 1])
 
     def add_weight_gradient(self, groups: Groups, out: Floats) -> None:
-        z, predictors, pattern = groups.z, groups.predictors, self._pattern
+        z, predictors, pattern = groups.z, groups.predictors, self.pattern
         add_weight_gradient(
             z, predictors, pattern.row_groups, self._diagonal_gradient, self._no_columns, out
         )
@@ -282,7 +324,7 @@ def _diagonal_blocks(matrix: Floats, span: _Span) -> Floats:
 def _find_entries(
     row_positions: Codes, bounds: Codes, n_remaining: int, n_extra: int
 ) -> tuple[Codes, Codes, Codes]:
-    """Return the last three fields of a `_Pattern`."""
+    """Return a `Pattern`'s `row_entries`, `entry_bounds` and `entry_positions`."""
     n_groups = bounds.size - 1
     row_entries = np.empty(row_positions.shape, np.uint32)
     entry_bounds = np.zeros(n_groups + 1, np.uint32)
@@ -309,7 +351,7 @@ def _find_entries(
 def _between_rows_and_products(
     z: Floats,
     predictors: Codes,
-    pattern: _Pattern,
+    pattern: Pattern,
     weights: Floats,
     off_diagonal: Floats,
     remainder: Floats,
@@ -319,7 +361,7 @@ def _between_rows_and_products(
 
     With `adjoint`, those two hold gradients, and the gradient in W is added to `weights`.
     """
-    row_groups, row_positions, row_entries, entry_bounds, _ = pattern
+    row_groups, row_positions, row_entries, entry_bounds, _, _ = pattern
     q, n_columns = len(off_diagonal), len(z)
     first_extra = q + len(row_positions)
     for c in range(first_extra):
@@ -346,7 +388,7 @@ def _between_rows_and_products(
 
 @kernel
 def _regress(
-    roots: Floats, factor: Floats, off_diagonal: Floats, pattern: _Pattern
+    roots: Floats, factor: Floats, off_diagonal: Floats, pattern: Pattern
 ) -> tuple[Floats, Floats]:
     """Return the half product RΛ′B and the regression T = R′RΛ′B, each of shape (q, n_entries)."""
     q, bounds = len(factor), pattern.entry_bounds
@@ -367,17 +409,20 @@ def _regress(
 
 
 @kernel
-def _subtract_squares(half: Floats, pattern: _Pattern, remainder: Floats) -> None:
-    """Subtract each group's half′ half from the remainder's lower triangle."""
+def subtract_products(left: Floats, right: Floats, pattern: Pattern, remainder: Floats) -> None:
+    """Subtract each group's left′ right, which must be symmetric, from the lower triangle.
+
+    Both have the shape (any, n_entries).
+    """
     bounds, positions = pattern.entry_bounds, pattern.entry_positions
     for j in range(bounds.size - 1):
         begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
-        for r in range(len(half)):
+        for r in range(len(left)):
             for e in range(begin, end):
-                a, value = positions[e], half[r, e]
+                a, value = positions[e], left[r, e]
                 for f in range(begin, e + np.uint64(1)):
                     b = positions[f]
-                    remainder[max(a, b), min(a, b)] -= value * half[r, f]
+                    remainder[max(a, b), min(a, b)] -= value * right[r, f]
 
 
 @kernel
@@ -402,7 +447,7 @@ def _multiply_runs(
 
 @kernel
 def _substitute_forwards(
-    regression: Floats, pattern: _Pattern, effects: Floats, remainder: Floats
+    regression: Floats, pattern: Pattern, effects: Floats, remainder: Floats
 ) -> None:
     """Subtract T′ times the largest factor's effects, (q, n_groups), from the remainder's."""
     bounds, positions = pattern.entry_bounds, pattern.entry_positions
@@ -415,7 +460,7 @@ def _substitute_forwards(
 
 @kernel
 def _substitute_back(
-    regression: Floats, pattern: _Pattern, remainder: Floats, effects: Floats
+    regression: Floats, pattern: Pattern, remainder: Floats, effects: Floats
 ) -> None:
     """Subtract T times the remainder's effects from the largest factor's, (q, n_groups)."""
     bounds, positions = pattern.entry_bounds, pattern.entry_positions
@@ -428,31 +473,40 @@ def _substitute_back(
 
 
 @kernel
-def _through_entries(
-    regression: Floats,
-    off_diagonal: Floats,
-    pattern: _Pattern,
-    negated_gradient: Floats,
-    factor_gradient: Floats,
-) -> tuple[Floats, Floats]:
-    """Do what `stacks.eliminate_adjoint` does with B, for a sparse B.
-
-    Returns P = -T ∂F/∂E, of shape (q, n_entries), and each group's -PT′. Adds 2BP′ to each group's
-    `factor_gradient`.
-    """
+def times_remainder(values: Floats, pattern: Pattern, matrix: Floats) -> Floats:
+    """Return each group's values, (any, n_entries), times a symmetric matrix, at its entries."""
     bounds, positions = pattern.entry_bounds, pattern.entry_positions
-    q, n_groups = len(regression), bounds.size - 1
-    coupling_gradient = np.zeros(regression.shape)
-    curvature_gradient = np.zeros((q, q, n_groups))
-    for j in range(n_groups):
+    out = np.zeros(values.shape)
+    for j in range(bounds.size - 1):
         begin, end = np.uint64(bounds[j]), np.uint64(bounds[j + 1])
-        for r in range(q):
+        for r in range(len(values)):
             for e in range(begin, end):
                 total = 0.0
                 for f in range(begin, end):
-                    total += regression[r, f] * negated_gradient[positions[e], positions[f]]
-                coupling_gradient[r, e] = total
-                for c in range(q):
-                    curvature_gradient[r, c, j] -= total * regression[c, e]
-                    factor_gradient[c, r, j] += 2.0 * total * off_diagonal[c, e]
-    return coupling_gradient, curvature_gradient
+                    total += values[r, f] * matrix[positions[e], positions[f]]
+                out[r, e] = total
+    return out
+
+
+@kernel
+def group_products(left: Floats, right: Floats, pattern: Pattern) -> Floats:
+    """Return the stack of each group's left right′, for operands of shape (any, n_entries)."""
+    groups = pattern.entry_groups
+    out = np.zeros((len(left), len(right), pattern.entry_bounds.size - 1))
+    for r in range(len(left)):
+        for c in range(len(right)):
+            for e in range(groups.size):
+                out[r, c, groups[e]] += left[r, e] * right[c, e]
+    return out
+
+
+@kernel
+def group_times(stack: Floats, values: Floats, pattern: Pattern) -> Floats:
+    """Return each group's matrix in the stack times its values, which are (any, n_entries)."""
+    groups = pattern.entry_groups
+    out = np.zeros((len(stack), groups.size))
+    for r in range(len(stack)):
+        for c in range(len(values)):
+            for e in range(groups.size):
+                out[r, e] += stack[r, c, groups[e]] * values[c, e]
+    return out

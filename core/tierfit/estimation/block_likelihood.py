@@ -5,6 +5,7 @@ import numpy as np
 from tierfit.algebra.groups import codes_from, spread
 from tierfit.algebra.levels import scaled
 from tierfit.arrays import UNWEIGHTED, Codes, Floats
+from tierfit.estimation.crossed_integral import CrossedIntegral
 from tierfit.estimation.fixed_part import FixedPart, add_fixed_parts
 from tierfit.estimation.integral import Integral
 from tierfit.estimation.layout import Block, Layout
@@ -59,7 +60,8 @@ class BlockLikelihood:
             widths = [q // random.n_predictors for q in random.sizes]
             shrink_columns(block, block.rows, widths, columns)
         system = block.system(random.sizes, 0)
-        self.integral = Integral(
+        integral = Integral if design.nested else CrossedIntegral
+        self.integral = integral(
             self._family.rows(self.data, self.weights),
             block.with_columns(system, z, design.effect_predictors(layout.groupings)),
             system,

@@ -129,10 +129,17 @@ class Integral:
     def evaluate(self, x: Floats) -> Point:
         """Return the log-integral and its gradient. The shapes must have been set."""
         gradient = np.zeros(x.size)
-        evaluate = _evaluate_fused if self.is_fused else _evaluate
         # A copy is never read-only or strided, for which all would be compiled a second time.
-        value = evaluate(self.model, x.copy(), gradient, self._below)
+        value = self._integrate(x.copy(), gradient)
         return Point(x, value if math.isfinite(value) else -math.inf, gradient, _NOTHING_DERIVED)
+
+    def _integrate(self, x: Floats, out: Floats) -> float:
+        evaluate = _evaluate_fused if self.is_fused else _evaluate
+        return evaluate(self.model, x, out, self._below)
+
+    def forget_modes(self) -> None:
+        """Start the next search for the modes from zero."""
+        self.model.effects.fill(0.0)
 
 
 def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> float:

@@ -21,11 +21,9 @@ _ROUGHLY = 1e-2
 # Beyond such a standard deviation that optimum may be an artefact, and is no place to start.
 _LAPLACE_HOLDS = 4.0
 
-_CROSSED = Note(
-    code="crossed_laplace",
-    message="Crossed random effects are integrated by the Laplace approximation, which can "
-    "understate variances when each group has few rows.",
-)
+# With fewer rows a group, the Laplace approximation understates a variance by 5% or more.
+_FEW_ROWS = 10
+
 _LOCAL_PEAK = Note(
     code="unbounded_variance",
     message="These estimates are only a local peak: the computed likelihood rises higher as a "
@@ -42,8 +40,30 @@ def fit_marginal(likelihood: MarginalLikelihood) -> Estimates:
     optimum, notes = _search(likelihood, first, first_covariance(likelihood, first), points)
     optimum, notes = _highest_peak(likelihood, first, optimum, notes, points)
     if not design.nested:
-        notes.append(_CROSSED)
+        notes += _crossed_notes(likelihood, points)
     return marginal_estimates(likelihood, optimum, notes)
+
+
+def _crossed_notes(likelihood: MarginalLikelihood, points: int | None) -> list[Note]:
+    """Return a note if the Laplace approximation was used where no check vouches for it."""
+    if points == 1:
+        message = (
+            "Crossed random effects were integrated by the Laplace approximation, which can "
+            "understate variances when each group has few rows. The default method uses "
+            "quadrature for the factor with the most groups."
+        )
+        return [Note(code="crossed_laplace", message=message)]
+    largest, *others = likelihood.layout.groupings
+    sparse = [other for other in others if other.grouped_rows().sum() < _FEW_ROWS * other.n_groups]
+    if not sparse:
+        return []
+    names = " and ".join(f"'{grouping.name}'" for grouping in sparse)
+    message = (
+        f"Of crossed factors, quadrature can integrate only '{largest.name}'. The groups of "
+        f"{names} have fewer than {_FEW_ROWS} rows on average, so the Laplace approximation for "
+        "them can understate variances."
+    )
+    return [Note(code="crossed_laplace", message=message)]
 
 
 def _highest_peak(

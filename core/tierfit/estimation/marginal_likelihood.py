@@ -80,7 +80,7 @@ class MarginalLikelihood(Objective):
 
     def _forget_modes(self) -> None:
         for share in self.by_block:
-            share.integral.model.effects.fill(0.0)
+            share.integral.forget_modes()
 
     def evaluate(self, x: Floats) -> Point:
         total, *rest = in_parallel(lambda share: share.evaluate(x), self.by_block)

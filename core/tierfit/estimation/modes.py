@@ -20,9 +20,9 @@ from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_field
 from tierfit.runtime import checkpoint
 
 # The largest change of any η that may remain.
-_TOLERANCE = 1e-8
+TOLERANCE = 1e-8
 # A step that moves no η further is taken on trust, since rounding may hide what it gains.
-_TRUSTED = 0.05
+TRUSTED = 0.05
 _STEPS = 200
 _ALL_LEVELS = 0
 
@@ -64,7 +64,7 @@ def find_mode(
             copy_to(eta.ravel(), base.ravel())
             size = 0.0
         fill_fields(rows, eta.reshape((1, m, n)), fields)
-        if share * size > _TRUSTED and not log_integrand(fields.log_density[0], effects) >= height:
+        if share * size > TRUSTED and not log_integrand(fields.log_density[0], effects) >= height:
             share /= 2.0
             add_multiple(effects, -share, step)
             add_multiple(eta.ravel(), -share, change.ravel())
@@ -81,20 +81,28 @@ def find_mode(
         clear(change.ravel())
         spread(groups, _ALL_LEVELS, scaled(shapes, factors, step, AS_IS), change)
         size = _largest(change)
-        if size <= _TOLERANCE:
+        if size <= TOLERANCE:
             add_multiple(effects, 1.0, step)
             _extrapolate(fields, change)
             return Mode(fields, collect(groups, _ALL_LEVELS, scores), log_determinant)
 
-        if size > _TRUSTED:
+        if size > TRUSTED:
             height = log_integrand(fields.log_density[0], effects)
-        # Under a canonical link, W changes by at most the factor exp(δ) when η moves by δ. A step
-        # that is cut to log(1 + δ) then needs no halving.
-        share = max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
+        share = step_share(size)
         add_multiple(effects, share, step)
         add_multiple(eta.ravel(), share, change.ravel())
     clear(effects)
     return Mode(fields, effects, math.nan)
+
+
+@python_or_compiled
+def step_share(size: float) -> float:
+    """Return the share to take of a Newton step that moves some η by `size`.
+
+    Under a canonical link, W changes by at most the factor exp(δ) when η moves by δ. A step that is
+    cut to log(1 + δ) then needs no halving.
+    """
+    return max(math.log1p(size), 1.0) / size if size > 1.0 else 1.0
 
 
 @python_or_compiled
@@ -133,7 +141,7 @@ def follow_mode(
     system.solve(factors, mode_gradient)
     shift = np.zeros((m, n))
     spread(groups, _ALL_LEVELS, scaled(shapes, factors, mode_gradient, AS_IS), shift)
-    _subtract_weighted(mode.fields.weight[0], shift, indirect)
+    subtract_weighted(mode.fields.weight[0], shift, indirect)
     add_multiple(row_gradient.ravel(), 1.0, indirect.ravel())
     add_outer(shapes, factor_gradient, mode.score_sums, mode_gradient)
     add_outer(shapes, factor_gradient, collect(groups, _ALL_LEVELS, indirect), effects)
@@ -184,11 +192,11 @@ def _extrapolate(fields: Fields, change: Floats) -> None:
     for m in range(len(change)):
         for i in range(log_density.size):
             log_density[i] += score[m, i] * change[m, i]
-    _subtract_weighted(fields.weight[0], change, score)
+    subtract_weighted(fields.weight[0], change, score)
 
 
 @kernel
-def _subtract_weighted(weight: Floats, change: Floats, out: Floats) -> None:
+def subtract_weighted(weight: Floats, change: Floats, out: Floats) -> None:
     """Add to out, (K, n_rows), what a change of η does to the scores: -weight · change."""
     for k in range(len(out)):
         for m in range(len(change)):

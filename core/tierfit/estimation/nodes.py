@@ -169,10 +169,7 @@ def finish_sums(
     log π(z) is h(û + R′z) plus the node's log weight. So its gradient is the mean of h's over the
     nodes, under π. With s = Z′ ∂l/∂η, and r = Λ′s - u for the gradient of h in u, these are
 
-        in Λ:  mean(s u′)        in û:  mean(r)        in R:  G = R⁻¹′ + mean(z r′)
-
-    R is the inverse of M's Cholesky factor, so the gradient in M is -½ R′CR, where C is the
-    symmetric matrix with the lower triangle of GR′ (Murray 2016).
+        in Λ:  mean(s u′)        in û:  mean(r)        in R:  R⁻¹′ + mean(z r′)
     """
     placement, _, values, totals, moments, scores, first_moments, counts = sums
     shapes, top, (q, _, count) = groups.shapes, len(groups.shapes) - 2, root.shape
@@ -200,13 +197,26 @@ def finish_sums(
     add_times(residual_means, -1.0, placement, TRANSPOSED, moments, AS_IS)
     direct, mode_gradient = np.zeros(shapes[-1, STACK]), np.zeros(shapes[-1, EFFECTS])
     add_times(stack_of(shapes, top, direct), 1.0, means, TRANSPOSED, placement, AS_IS)
-    middle = np.zeros((q, q, count))
     for a in range(q):
         copy_to(effects_of(shapes, top, mode_gradient)[a], residual_means[a, 0])
+    return direct, mode_gradient, through_root(residual_means, root, counts)
+
+
+@kernel
+def through_root(residual_means: Floats, root: Floats, counts: Floats) -> Floats:
+    """Return a log-integral's gradient in each group's M, from that in R: G = R⁻¹′ + mean(z r′).
+
+    `residual_means` is mean(r (1, z)′), of shape (q, q + 1, n_groups). R is the inverse of M's
+    Cholesky factor, so the gradient in M is -½ R′CR, where C is the symmetric matrix with the lower
+    triangle of GR′ (Murray 2016).
+    """
+    q, _, count = root.shape
+    middle = np.zeros((q, q, count))
+    for a in range(q):
         for b in range(a + 1):
             for j in range(count):
                 total = counts[j] if a == b else 0.0
                 for c in range(b + 1):
                     total += residual_means[c, 1 + a, j] * root[b, c, j] * math.sqrt(counts[j])
                 middle[a, b, j] = middle[b, a, j] = -0.5 * total
-    return direct, mode_gradient, times(root, TRANSPOSED, times(middle, AS_IS, root, AS_IS), AS_IS)
+    return times(root, TRANSPOSED, times(middle, AS_IS, root, AS_IS), AS_IS)

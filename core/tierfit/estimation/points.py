@@ -26,13 +26,17 @@ def maximise_with_enough_points(
     likelihood: MarginalLikelihood, point: Point, covariance: Floats
 ) -> tuple[Optimum, list[Note]]:
     """From Laplace's optimum, raise `likelihood.points` until more would change nothing."""
-    ladder = [k for k in _LADDER if affordable(likelihood.design, k, AUTOMATIC_WORK)] or [1]
+    design = likelihood.design
+    ladder = [k for k in _LADDER if affordable(design, k, AUTOMATIC_WORK)]
+    # With crossed groups one point costs so much less than three that it is worth checking first.
+    if not ladder or not (design.nested or design.spec.method == "agq"):
+        ladder.insert(0, 1)
     rung, first = 0, (point, covariance)
     while True:
         if likelihood.points != ladder[rung]:
             likelihood.points = ladder[rung]
             point = likelihood.evaluate(point.x)
-        finer = _finer(likelihood.design, ladder[rung])
+        finer = _finer(design, ladder[rung])
         last = rung == len(ladder) - 1
         point, covariance = climb(likelihood, point, covariance, 10 * NEAR)
         if has_run_away(likelihood, point):

@@ -47,6 +47,8 @@ def heading(result: FitResult) -> Heading:
     link = "" if FAMILIES[result.family].is_linear else f" ({result.link} link)"
     count = result.quadrature_points
     points = "1 point" if count == 1 else f"{count} points"
+    if result.quadrature_group:
+        points += f", for {result.quadrature_group}; Laplace approximation for the other factors"
     method = _METHODS[result.method].format(points=points)
     if result.reml and result.method in ("mql", "pql"):
         method += " with REML"

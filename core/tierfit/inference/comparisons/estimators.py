@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from tierfit.inference.comparisons.nesting import same_column
 from tierfit.inference.restriction import with_chosen_likelihood
+from tierfit.model.checks.crossed import allows_quadrature, elimination_order
+from tierfit.model.checks.quadrature import quadrature_groupings
 from tierfit.model.design import Design
 from tierfit.model.spec import Spec
 
@@ -37,24 +39,36 @@ def _integrated(designs: Sequence[Design]) -> tuple[list[Spec], str]:
 
 def _integrated_alike(designs: Sequence[Design]) -> tuple[list[Spec], str]:
     integrals = {_points(design) for design in designs if design.groupings}
-    if len(integrals) < 2 and not any(map(_is_quasi, designs)):
-        return [design.spec for design in designs], ""
-    if not all(design.nested for design in designs):
-        method = "laplace"
-        points = 1
-        reason = "by the Laplace approximation"
+    crossed = [design for design in designs if not design.nested]
+    if crossed and all(_points(design) == 1 for design in crossed):
+        common: int | None = 1
+    elif len(integrals) == 1 and not any(map(_is_quasi, designs)):
+        (common,) = integrals
     else:
-        method = "auto"
-        points = None
-        reason = "by adaptive quadrature"
-    changes = {"method": method, "quadrature_points": None, "reml": False}
-    specs = [
-        design.spec.model_copy(update=changes)
-        if _is_quasi(design) or (design.groupings and _points(design) != points)
-        else design.spec
-        for design in designs
-    ]
-    return specs, f"{reason}, so that every model has a likelihood, and one computed alike"
+        common = None
+    # Crossed models leave these to the Laplace approximation, so the other models must too.
+    approximated = {
+        grouping.name
+        for design in crossed
+        if allows_quadrature(design)
+        for grouping in elimination_order(design)[1:]
+    }
+
+    specs, ways = [], set()
+    for design in designs:
+        names = {grouping.name for grouping in quadrature_groupings(design)}
+        points = 1 if names <= approximated else common
+        if _is_quasi(design) or (design.groupings and _points(design) != points):
+            method = "laplace" if points == 1 else "auto"
+            changes = {"method": method, "quadrature_points": None, "reml": False}
+            specs.append(design.spec.model_copy(update=changes))
+            ways.add("the Laplace approximation" if points == 1 else "adaptive quadrature")
+        else:
+            specs.append(design.spec)
+    if not ways:
+        return specs, ""
+    reason = " or ".join(sorted(ways))
+    return specs, f"by {reason}, so that every model has a likelihood, and one computed alike"
 
 
 def _linear(designs: Sequence[Design]) -> tuple[list[Spec], str]:
@@ -87,6 +101,6 @@ def _is_quasi(design: Design) -> bool:
 
 
 def _points(design: Design) -> int | None:
-    if design.spec.method == "laplace" or not design.nested:
+    if design.spec.method == "laplace" or not (design.nested or allows_quadrature(design)):
         return 1
     return design.spec.quadrature_points

@@ -19,6 +19,7 @@ from tierfit.inference.measures.pseudo_r2 import (
 )
 from tierfit.inference.measures.vpc_curves import vpc_curves
 from tierfit.inference.variances.components import variance_components
+from tierfit.model.checks.crossed import allows_quadrature
 from tierfit.model.design import INTERCEPT, Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.grouping import Grouping
@@ -112,7 +113,10 @@ def random_intercept_null(design: Design) -> Design | None:
 
 
 def _from_null_models(fitted: Fitted, notes: list[Note]) -> dict[str, Any]:
-    design = replace(fitted.design, spec=fitted.spec.by_maximum_likelihood())
+    spec = fitted.spec.by_maximum_likelihood()
+    if fitted.result.method == "laplace" and not fitted.design.nested:
+        spec = spec.model_copy(update={"method": "laplace"})
+    design = replace(fitted.design, spec=spec)
     model = _attempt(fitted, design) if fitted.result.reml else fitted
     if not (model and model.result.converged):
         model = None
@@ -153,7 +157,7 @@ def _simpler_designs(design: Design) -> dict[str, Design]:
 
     Each keeps the offset, the weights and the way in which effects are integrated.
     """
-    if not design.nested and not design.family.is_linear:
+    if not (design.nested or design.family.is_linear or allows_quadrature(design)):
         design = replace(design, spec=design.spec.model_copy(update={"method": "laplace"}))
     single_level = replace(design, groupings=(), nested=True)
     plain: dict[str, Any] = {"fixed": _INTERCEPT_ONLY, "parts": (), "residuals": ()}

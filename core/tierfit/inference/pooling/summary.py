@@ -69,6 +69,11 @@ def _of_most(kinds: Sequence[str]) -> str:
     return Counter(kinds).most_common(1)[0][0]
 
 
+def _any_group(groups: Sequence[str | None]) -> str | None:
+    """Return the factor that alone had quadrature, if the groups are crossed in any imputation."""
+    return min(filter(None, groups), default=None)
+
+
 def _mean_curves(curve_lists: Sequence[Sequence[VpcCurve]]) -> list[VpcCurve]:
     """Return the mean of each curve whose points can be matched between the imputations."""
     pooled = []
@@ -123,6 +128,7 @@ _RESULT = RecordRule(
     link=same,
     method=_least_exact,
     quadrature_points=if_all_have(min),
+    quadrature_group=_any_group,
     reml=all,
     errors=_of_most,
     df=_of_most,

@@ -12,6 +12,7 @@ from tierfit.inference.measures.basic import basic_measures
 from tierfit.inference.summary.notes import fit_notes
 from tierfit.inference.summary.parts import part_notes, part_tests
 from tierfit.inference.summary.residual_model import residual_model, residual_notes
+from tierfit.model.checks.quadrature import quadrature_groupings
 from tierfit.model.derived.coefficient_names import by_category, coefficient_names
 from tierfit.model.design import Design
 from tierfit.result import Coefficient, FitResult, RandomEffects
@@ -33,12 +34,14 @@ def summarise(
     value = None if design.weights else estimates.log_likelihood
     slopes = [tests[k] for k in slope_positions(design, estimates)]
     is_quasi_reml = bool(spec.reml and design.groupings) and estimates.method in ("mql", "pql")
+    is_partly_laplace = estimates.method == "agq" and not design.nested
     return FitResult(
         formula=spec.formula,
         family=spec.family,
         link=spec.chosen_link,
         method=estimates.method,
         quadrature_points=estimates.quadrature_points,
+        quadrature_group=quadrature_groupings(design)[0].name if is_partly_laplace else None,
         reml=estimates.method in ("reml", "em") or estimates.is_restricted or is_quasi_reml,
         errors=estimates.error_kind,
         df=df_kind(design, estimates),

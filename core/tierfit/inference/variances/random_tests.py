@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -110,7 +110,10 @@ def _with_grouping(fitted: Fitted, old: Grouping, new: Grouping | None) -> Desig
             groupings.append(new)
     # Likelihoods compare only under the same approximation, and EM only nears REML.
     method = {"laplace": "laplace", "em": "reml"}.get(fitted.estimates.method, design.spec.method)
-    spec = design.spec.model_copy(update={"method": method})
+    changes: dict[str, Any] = {"method": method}
+    if new is None and old.name == fitted.result.quadrature_group:
+        changes = {"method": "laplace", "quadrature_points": None}
+    spec = design.spec.model_copy(update=changes)
     return replace(
         design,
         spec=spec if design.family.is_linear else spec.by_maximum_likelihood(),

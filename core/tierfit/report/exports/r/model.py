@@ -42,7 +42,11 @@ def other_integral(result: FitResult, points: int) -> list[str]:
         return [f"tierfit used {result.method.upper()}; R maximises the likelihood, by {theirs}."]
     if points == (result.quadrature_points or 1):
         return []
-    return [f"tierfit used {_integral(result.quadrature_points or 1)}; R uses {theirs}."]
+    ours = _integral(result.quadrature_points or 1)
+    if result.quadrature_group:
+        ours += f" for {result.quadrature_group}"
+        theirs += " for every crossed factor"
+    return [f"tierfit used {ours}; R uses {theirs}."]
 
 
 def _integral(points: int) -> str:
