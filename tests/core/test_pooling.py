@@ -402,7 +402,7 @@ def test_identical_imputations_give_the_ordinary_errors():
 )
 def test_the_methods_paragraph_names_only_figures_that_the_fit_has(random, averaged):
     fit = tierfit.fit(TABLE, f"math ~ ses{random}", plausible_values={"math": MATH})
-    assert f"Rubin's rules. {averaged} were averaged." in methods_paragraph(fit.result)
+    assert f"(Rubin 1987). {averaged} were averaged." in methods_paragraph(fit.result)
 
 
 @pytest.mark.parametrize("spread", [0.0, 1.0])

@@ -1,6 +1,7 @@
 """Restricted likelihood in the families that are not gaussian, and when the default takes it."""
 
 from functools import cache
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import tierfit
 from core.designs import note_codes
 from tierfit import InputError
 from tierfit.estimation.choice import estimate_with_objective
+from tierfit.estimation.objective import objective_of
 from tierfit.estimation.refit import fit_like, refit
 from tierfit.estimation.restricted import start_in_theta
 from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
@@ -75,8 +77,9 @@ def derivatives(function, at, step):
 
 
 @pytest.mark.parametrize("family", ["binomial", "ordinal", "gamma"])
-def test_the_fit_maximises_cox_and_reids_adjusted_profile_likelihood(family):
-    table = simulate(family, n_groups=8)
+@pytest.mark.parametrize("n_groups", [8, 51])
+def test_the_fit_maximises_cox_and_reids_adjusted_profile_likelihood(family, n_groups):
+    table = simulate(family, n_groups=n_groups)
     fit = tierfit.fit(table, FORMULA, family=family, method="agq", quadrature_points=21, reml=True)
     result, log_likelihood = fit.result, brute_force(table, family)
 
@@ -96,11 +99,67 @@ def test_the_fit_maximises_cox_and_reids_adjusted_profile_likelihood(family):
     gradient, information = derivatives(lambda t: profile(*t)[0], theta, 1e-2)
     covariance = np.linalg.inv(information)
     assert gradient @ covariance @ gradient < 0.005**2
-    ridge = optimize.approx_fprime(theta, lambda t: profile(*t)[1], 1e-2)
-    errors = np.sqrt((given_theta + ridge @ covariance @ ridge.T).diagonal())
-    assert figures(result, "se") == pytest.approx(errors, rel=3e-3)
+    if n_groups > 50:
+        ridge = optimize.approx_fprime(theta, lambda t: profile(*t)[1], 1e-2)
+        errors = np.sqrt((given_theta + ridge @ covariance @ ridge.T).diagonal())
+        assert figures(result, "se") == pytest.approx(errors, rel=1e-3)
     (component, *_) = fit.variance_components().variances
     assert component.sd_se == pytest.approx(np.sqrt(covariance[0, 0]), rel=0.02)
+
+
+def dense_inflation(fit):
+    """Return Kenward and Roger's term from the whole V of a logit with M linear predictors."""
+    table, result = fit.table, fit.result
+    eta = objective_of(fit.design, fit.estimates).linear_predictor()
+    chances = special.softmax(np.vstack([np.zeros(len(table)), eta]), axis=0)[1:]
+    units = np.eye(len(chances))
+    weights = np.block(
+        [
+            [np.diag(a * (units[m, k] - b)) for k, b in enumerate(chances)]
+            for m, a in enumerate(chances)
+        ]
+    )
+    v, derivatives = np.linalg.inv(weights), []
+    for effects, grouping in zip(result.random, fit.design.groupings, strict=True):
+        codes = grouping.group_of_each_row()
+        z = np.column_stack([np.ones(len(table)), table.x])[:, : len(grouping.columns.names)]
+        z, is_shared = np.kron(units, z), np.tile(codes[:, None] == codes, units.shape)
+        v = v + z @ np.array(effects.covariance) @ z.T * is_shared
+        for a, b in combinations_with_replacement(z.T, 2):
+            derivatives.append((np.outer(a, b) + np.outer(b, a)) * is_shared)
+    x = np.kron(units, np.column_stack([np.ones(len(table)), table.x, table.w]))
+    inverse = np.linalg.inv(v)
+    estimator = np.linalg.solve(x.T @ inverse @ x, x.T @ inverse)
+    projection = inverse - inverse @ x @ estimator
+    moves = [projection @ g for g in derivatives]
+    covariance = np.linalg.inv([[np.vdot(a, b.T) / 2 for b in moves] for a in moves])
+    terms = [[estimator @ g @ move @ estimator.T for move in moves] for g in derivatives]
+    return 2 * np.einsum("ij,ijab->ab", covariance, terms)
+
+
+@pytest.mark.parametrize(
+    ("family", "random"),
+    [
+        ("binomial", "(x | g)"),
+        ("binomial", "(1 | g/h)"),
+        ("binomial", "(x | g) + (1 | c)"),
+        ("multinomial", "(1 | g)"),
+        ("multinomial", "(1 | g) + (1 | c)"),
+    ],
+)
+def test_few_groups_add_kenward_and_rogers_term_of_the_working_model(family, random):
+    table = simulate(family, n_groups=9, size=30).sample(frac=0.7, random_state=0)
+    fit = tierfit.fit(table, f"y ~ x + w + {random}", family=family, method="laplace", reml=True)
+    assert fit.result.reml
+    objective, x = objective_of(fit.design, fit.estimates), fit.estimates.restart().point.x
+    to_reported = fit.estimates.parameters.coefficients.matrix
+    p = len(to_reported)
+    information = -optimize.approx_fprime(
+        x[:p], lambda beta: objective.evaluate(np.concatenate([beta, x[p:]])).gradient[:p], 1e-5
+    )
+    added = fit.estimates.covariance - to_reported @ np.linalg.inv(information) @ to_reported.T
+    expected = dense_inflation(fit)
+    assert added == pytest.approx(expected, abs=0.02 * expected.max())
 
 
 @EVERY_FAMILY

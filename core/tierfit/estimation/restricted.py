@@ -5,16 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.estimation.covariance_sums import is_within_limits
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.marginal_estimates import marginal_estimates
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.optimiser import Optimum, invert, maximise_from_near
-from tierfit.estimation.parameters import DISPERSION, FACTORS
+from tierfit.estimation.parameters import COEFFICIENTS, DISPERSION, FACTORS
 from tierfit.estimation.points import more_points
 from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
+from tierfit.estimation.working_inflation import working_inflation
 from tierfit.model.checks.quadrature import asked_points
 from tierfit.result import Note
 
+# A factor with at most so many groups gets Kenward and Roger's term.
+FEW_GROUPS = 50
 # The notes that describe one search's outcome, and not the model.
 _OF_THE_SEARCH = ("quadrature_limit", "no_overdispersion")
 # From 0.03 standard errors away, a Newton step leaves less than 0.001 of one.
@@ -85,6 +89,25 @@ def off_zero(likelihood: MarginalLikelihood, x: Floats) -> Floats:
 def restricted_estimates(
     restricted: RestrictedLikelihood, optimum: Optimum, notes: list[Note]
 ) -> Estimates:
-    """Return the estimates at an optimum in θ."""
-    in_all = restricted.in_all_parameters(optimum)
-    return marginal_estimates(restricted.likelihood, in_all, notes, restricted=True)
+    """Return the estimates at an optimum in θ, with errors that allow for θ being estimated.
+
+    The delta method's term for that vanishes abruptly at a singular fit, which is common with few
+    groups. So for a factor with few groups, Kenward and Roger's term takes its place.
+    """
+    likelihood = restricted.likelihood
+    entries = _entries_with_few_groups(likelihood)
+    held = [likelihood.blocks[FACTORS].start + entry for entry in entries]
+    in_all = restricted.in_all_parameters(optimum, held)
+    if entries and likelihood.blocks[COEFFICIENTS].stop:
+        inflation = working_inflation(likelihood, in_all.point.x, entries)
+        in_all.covariance[: len(inflation), : len(inflation)] += inflation
+    return marginal_estimates(likelihood, in_all, notes, restricted=True)
+
+
+def _entries_with_few_groups(likelihood: MarginalLikelihood) -> list[int]:
+    """Return the positions, among Λ's entries, of the factors that have few groups."""
+    random = likelihood.random
+    if not is_within_limits(likelihood.design, random, likelihood.fixed.n_parameters):
+        return []
+    is_few = [grouping.n_groups <= FEW_GROUPS for grouping in random.groupings]
+    return np.flatnonzero(np.repeat(is_few, [free.size for free in random.free])).tolist()

@@ -15,6 +15,7 @@ terms, plus D′ times the adjustment's gradient in β.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -126,11 +127,11 @@ class RestrictedLikelihood(Objective):
     def difference_steps(self, theta: Floats) -> Floats:
         return np.full(theta.size, 1e-3)
 
-    def in_all_parameters(self, optimum: Optimum) -> Optimum:
+    def in_all_parameters(self, optimum: Optimum, held: Sequence[int] = ()) -> Optimum:
         """Return an optimum in θ as one in x.
 
-        With V the covariance of θ, that of β is j⁻¹ + DVD′ (Kackar and Harville 1984), as it is in
-        the inverse information of a plain likelihood.
+        With V the covariance of θ, that of β is j⁻¹ + DVD′, as it is in the inverse information of
+        a plain likelihood. D is taken as zero for the parameters at the positions `held` in x.
         """
         in_beta, in_theta = self.in_beta, self.in_theta
         size, n_beta = self._x.size, in_beta.size
@@ -140,6 +141,7 @@ class RestrictedLikelihood(Objective):
         x[in_theta] = optimum.point.x
         moves = np.empty((size, in_theta.size))
         moves[in_beta] = ridge.reshape(n_beta, -1)
+        moves[:, np.isin(in_theta, held)] = 0.0
         moves[in_theta] = np.eye(in_theta.size)
         covariance = moves @ optimum.covariance @ moves.T
         covariance[np.ix_(in_beta, in_beta)] += given_theta.reshape(n_beta, n_beta)

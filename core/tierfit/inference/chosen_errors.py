@@ -5,10 +5,10 @@ The rules read only the design, so that no outcome can move a model from one met
 
 from dataclasses import replace
 
+from tierfit.estimation.covariance_sums import is_within_limits
 from tierfit.estimation.estimates import Estimates, Moments
 from tierfit.inference.df.choice import df_kind
 from tierfit.inference.fixed.clusters import top_clusters
-from tierfit.inference.fixed.covariance_sums import is_within_limits
 from tierfit.inference.fixed.cr2_moments import Sandwich
 from tierfit.inference.fixed.kenward_roger_moments import kenward_roger_moments
 from tierfit.model.design import Design
@@ -55,7 +55,8 @@ def default_errors(design: Design, estimates: Estimates) -> ErrorKind:
         return "cr2" if effective <= FEW_GROUPS_A_COLUMN * n_columns and is_quick else "model"
     if design.family.is_linear and not design.residuals:
         fewest = min(grouping.n_groups for grouping in design.groupings)
-        if fewest - n_columns <= FEW_SPARE_GROUPS and is_within_limits(design, estimates):
+        is_quick = is_within_limits(design, estimates.random_part, n_columns)
+        if fewest - n_columns <= FEW_SPARE_GROUPS and is_quick:
             return "kenward_roger"
     return "model"
 

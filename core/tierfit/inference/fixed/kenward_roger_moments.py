@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tierfit.arrays import Floats
+from tierfit.estimation.covariance_sums import covariance_sums
 from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.optimiser import invert
 from tierfit.inference.df.choice import row_variances
-from tierfit.inference.fixed.covariance_sums import covariance_sums
 from tierfit.inference.fixed.whitened import WhitenedModel
 from tierfit.model.design import Design
 
@@ -69,19 +69,18 @@ class KenwardRoger(NamedTuple):
 def kenward_roger_moments(design: Design, estimates: Estimates) -> KenwardRoger:
     """Return the adjustment of a linear model that has groups and was fitted by REML."""
     model = WhitenedModel(design, estimates)
-    first, second, traces, pairs = covariance_sums(model)
+    _, sums = covariance_sums(model)
     p = model.n_fixed
-    products = first[:, None] @ first
-    information = np.empty((len(first) + 1,) * 2)
-    information[0, 0] = design.n_obs - p
-    information[0, 1:] = information[1:, 0] = traces - np.einsum("iaa->i", first)
-    information[1:, 1:] = pairs + np.einsum("ijaa->ij", products - 2.0 * second)
-    inverse_information = invert((information + information.T) / 4)[0]
-    bias = np.einsum("ij,ijab->ab", inverse_information[1:, 1:], second - products)
+    information = np.empty((len(sums.first) + 1,) * 2)
+    information[0, 0] = (design.n_obs - p) / 2
+    information[0, 1:] = information[1:, 0] = (sums.traces - np.einsum("iaa->i", sums.first)) / 2
+    information[1:, 1:] = sums.information()
+    inverse_information = invert(information)[0]
     identity = np.eye(p)
+    inflation = sums.inflation(inverse_information[1:, 1:])
     return KenwardRoger(
-        covariance=model.root @ (identity + 2.0 * bias) @ model.root.T,
+        covariance=model.root @ (identity + inflation) @ model.root.T,
         root=model.root,
-        derivatives=np.concatenate([identity[None], first]),
+        derivatives=np.concatenate([identity[None], sums.first]),
         inverse_information=inverse_information,
     )

@@ -22,6 +22,8 @@ _BLOCK_VALUES = 2**18
 class WhitenedModel:
     """The columns [Z X e], where the residuals e have covariance V = I + ZΛΛ′Z′ and X′V⁻¹X = I.
 
+    Without e it is a `LinearModel`.
+
     root     turns these coefficients into the reported ones
     factors  each Λ, in the order of elimination, which is also the order of Z's columns
     """
@@ -83,3 +85,12 @@ class WhitenedModel:
     def n_blocks(self, n_groups: int) -> int:
         """Return how many blocks are needed for the `products` of each to stay small."""
         return max(self.layout.n_rows // _BLOCK_ROWS, n_groups * self.width**2 // _BLOCK_VALUES)
+
+    def blocks(self) -> list[Block]:
+        return self.layout.blocks(self.n_blocks(self.layout.groupings[0].n_codes))
+
+    def layers(self, block: Block) -> Floats:
+        return self.rows(self.layout.order, block.rows)[None, :-1]
+
+    def group_products(self, block: Block) -> Floats:
+        return self.products(self.layout.order, block)[:, :-1, :-1]

@@ -3,17 +3,16 @@
 V is linear in the free entries of the groups' covariance matrices, with derivatives Gᵢ = Z Eᵢ Z′.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import linalg, sparse
 
-from tierfit.algebra.columns import IN_ORDER
 from tierfit.arrays import Floats, Ints, add_up
 from tierfit.errors import InputError
-from tierfit.estimation.estimates import Estimates
-from tierfit.estimation.layout import Block
-from tierfit.inference.fixed.whitened import WhitenedModel
+from tierfit.estimation.layout import Block, Layout
+from tierfit.estimation.random_part import RandomPart
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, in_parallel
 
@@ -21,6 +20,24 @@ from tierfit.runtime import checkpoint, in_parallel
 MAX_CROSSED_CELLS = 25_000_000
 # The same for a default, which must not take many times as long as the fit.
 MAX_DEFAULT_CELLS = 5_000_000
+
+
+class LinearModel(Protocol):
+    """The columns [Z X] of rows that have the covariance V = I + ZΛΛ′Z′, with each level's Λ."""
+
+    random: RandomPart
+    layout: Layout
+    factors: list[Floats]
+    n_fixed: int
+
+    def blocks(self) -> Sequence[Block]:
+        """Return blocks that cover all rows. Crossed groups have only one."""
+
+    def layers(self, block: Block) -> Floats:
+        """Return [Z X] as (M, width, n_rows), where each row stands for M independent ones."""
+
+    def group_products(self, block: Block) -> Floats:
+        """Return [Z X]′[Z X] in a block's lowest groups, as (n_groups, width, width)."""
 
 
 class Sums(NamedTuple):
@@ -37,26 +54,40 @@ class Sums(NamedTuple):
     traces: Floats
     pairs: Floats
 
+    def information(self) -> Floats:
+        """Return REML's expected information on the parameters, if W = X and X′V⁻¹X = I."""
+        products = self.first[:, None] @ self.first
+        twice = self.pairs + np.einsum("ijaa->ij", products - 2.0 * self.second)
+        return (twice + twice.T) / 4
 
-def is_within_limits(design: Design, estimates: Estimates) -> bool:
+    def inflation(self, covariance: Floats) -> Floats:
+        """Return what parameters with this covariance add to that of β, in the same units.
+
+        Half is the variance that their errors cause (Kackar and Harville 1984). The other half
+        makes up for the bias of (X′V⁻¹X)⁻¹ at the estimates.
+        """
+        products = self.first[:, None] @ self.first
+        return 2.0 * np.einsum("ij,ijab->ab", covariance, self.second - products)
+
+
+def is_within_limits(design: Design, random: RandomPart, n_fixed: int) -> bool:
     """Return whether the sums, and the dense matrices of crossed factors, stay small."""
-    n_parameters = estimates.random_part.n_parameters
-    if (n_parameters * len(estimates.kept)) ** 2 > MAX_DEFAULT_CELLS:
+    if (random.n_parameters * n_fixed) ** 2 > MAX_DEFAULT_CELLS:
         return False
-    effects = [grouping.n_codes * len(grouping.columns.names) for grouping in design.groupings]
+    effects = [g.n_codes * q for g, q in zip(random.groupings, random.sizes, strict=True)]
     return design.nested or sum(effects) * (sum(effects) - max(effects)) <= MAX_DEFAULT_CELLS
 
 
-def covariance_sums(model: WhitenedModel) -> Sums:
-    """Return the sums for W = X, over all the rows."""
+def covariance_sums(model: LinearModel) -> tuple[Floats, Sums]:
+    """Return X′V⁻¹X and the sums for W = X, over all the rows."""
     directions = [
         _directions(q, free) for q, free in zip(model.random.sizes, model.random.free, strict=True)
     ]
     if not model.layout.nested:
         return _crossed_sums(model, directions)
-    blocks = model.layout.blocks(model.n_blocks(model.layout.groupings[0].n_codes))
-    parts = in_parallel(lambda block: _nested_sums(model, directions, block), blocks)
-    return Sums(*(add_up(by_block) for by_block in zip(*parts, strict=True)))
+    parts = in_parallel(lambda block: _nested_sums(model, directions, block), model.blocks())
+    products, sums = zip(*parts, strict=True)
+    return add_up(products), Sums(*(add_up(by_block) for by_block in zip(*sums, strict=True)))
 
 
 def _directions(q: int, free: Ints) -> Floats:
@@ -70,9 +101,9 @@ def _absorbed(z_products: Floats, factor: Floats) -> Floats:
     return factor @ np.linalg.inv(np.eye(len(factor)) + factor.T @ z_products @ factor) @ factor.T
 
 
-def _nested_sums(model: WhitenedModel, directions: list[Floats], block: Block) -> Sums:
+def _nested_sums(model: LinearModel, directions: list[Floats], block: Block) -> tuple[Floats, Sums]:
     """Add the levels to V from the lowest up. W is X with the Z of the levels not yet added."""
-    products = model.products(model.layout.order, block)[:, :-1, :-1]
+    products = model.group_products(block)
     count, width = products.shape[:2]
     shapes = ((0, width, width), (0, 0, width, width), (0,), (0, 0))
     sums = Sums(*(np.empty((count, *shape)) for shape in shapes))
@@ -81,7 +112,7 @@ def _nested_sums(model: WhitenedModel, directions: list[Floats], block: Block) -
         checkpoint()
         edges = np.searchsorted(bounds, upper)
         products, sums = _add_level(products, sums, model.factors[level], directions[level], edges)
-    return Sums(*(total[0] for total in sums))
+    return products[0], Sums(*(total[0] for total in sums))
 
 
 def _add_level(
@@ -159,8 +190,8 @@ def _pair_traces(matrices: Floats) -> Floats:
     return matrices.reshape(shape) @ matrices.mT.reshape(shape).mT
 
 
-def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
-    """Return the sums for crossed groups.
+def _crossed_sums(model: LinearModel, directions: list[Floats]) -> tuple[Floats, Sums]:
+    """Return X′V⁻¹X and the sums for crossed groups.
 
     With only the largest factor in V, [Z X]′V⁻¹[Z X] is a sparse matrix S. With all the factors it
     is S - FF′, where F is `low_rank`.
@@ -184,9 +215,8 @@ def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
     low_rank = (products[:, largest:n_effects] @ factor).toarray()
     root = np.linalg.cholesky(np.eye(low_rank.shape[1]) + factor.T @ low_rank[largest:n_effects])
     low_rank = linalg.solve_triangular(root, low_rank.T, lower=True).T
-    cross_products = (
-        products[:n_effects, n_effects:].toarray() - low_rank[:n_effects] @ low_rank[n_effects:].T
-    )
+    with_fixed = products[:, n_effects:].toarray() - low_rank @ low_rank[n_effects:].T
+    cross_products, fixed_products = with_fixed[:n_effects], with_fixed[n_effects:]
     products = products[:n_effects, :n_effects]
     low_rank = low_rank[:n_effects]
 
@@ -221,21 +251,26 @@ def _crossed_sums(model: WhitenedModel, directions: list[Floats]) -> Sums:
     traces = np.array(
         [a.trace() - b.trace() for a, b in zip(sparse_parts, dense_parts, strict=True)]
     )
-    return Sums(cross_products.T @ e_cross, e_cross.mT[:, None] @ z_e_cross, traces, pairs)
+    first, second = cross_products.T @ e_cross, e_cross.mT[:, None] @ z_e_cross
+    return fixed_products, Sums(first, second, traces, pairs)
 
 
-def _sparse_products(model: WhitenedModel) -> sparse.csr_array:
+def _sparse_products(model: LinearModel) -> sparse.csr_array:
     """Return [Z X]′[Z X], with a column of Z for each effect of each group."""
-    n_rows = model.layout.n_rows
+    layout = model.layout
+    (block,) = model.blocks()
     places = []
     start = 0
-    for grouping, q in zip(model.layout.groupings, model.random.sizes, strict=True):
-        places += [start + q * grouping.group_of_each_row().astype(np.int64) + c for c in range(q)]
+    for grouping, q in zip(layout.groupings, model.random.sizes, strict=True):
+        codes = layout.arrange(grouping.group_of_each_row(), block.rows).astype(np.int64)
+        places += [start + q * codes + c for c in range(q)]
         start += q * grouping.n_codes
-    places += [np.full(n_rows, start + c) for c in range(model.n_fixed)]
-    values = model.rows(IN_ORDER, range(n_rows))[:-1].T.ravel()
+    places += [np.full(layout.n_rows, start + c) for c in range(model.n_fixed)]
+    layers = model.layers(block)
+    n_rows = len(layers) * layout.n_rows
+    columns = np.tile(np.column_stack(places).ravel(), len(layers))
     matrix = sparse.csr_array(
-        (values, np.column_stack(places).ravel(), np.arange(n_rows + 1) * len(places)),
+        (layers.mT.ravel(), columns, np.arange(n_rows + 1) * len(places)),
         shape=(n_rows, start + model.n_fixed),
     )
     return sparse.csr_array(matrix.T @ matrix)
