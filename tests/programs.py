@@ -10,10 +10,10 @@ from pathlib import Path
 _FETCHED = Path(sys.prefix) / "servers"
 _FETCHED_R = Path(sys.prefix) / "r"
 _OLD_SQLITE = Path(sys.prefix) / "old-sqlite"
-# What exported scripts call, and jsonlite for the tests. Debian lacks WeMix.
+# What exported scripts call, and what the tests compare with. Debian lacks WeMix.
 _R_PACKAGES = [
     *("glmmTMB", "lme4", "lmerTest", "lmtest", "mitml", "nlme", "nnet", "ordinal", "sandwich"),
-    *("pbkrtest", "WeMix", "jsonlite"),
+    *("MASS", "WeMix", "emmeans", "jsonlite", "pbkrtest"),
 ]
 # glmmTMB needs the version of TMB that it was built with.
 _R_VERSIONS = ["r-base=4.5", "r-glmmtmb=1.1.14", "r-tmb=1.9.19"]

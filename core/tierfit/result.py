@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.error_keys import DfKind, ErrorKind
+from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.spec import FamilyName
 from tierfit.model.structure_registry import with_structure_fields
 
@@ -277,6 +278,10 @@ class FitResult(Record):
         description="A categorical outcome's values in order, reference first."
     )
     event: str | None = Field(description="The value of a binary outcome that is modelled.")
+    coding: dict[str, CodingSetting] = Field(
+        default_factory=dict,
+        description="As in the specification. Other categorical predictors have treatment coding.",
+    )
     variable_labels: dict[str, str] = Field(
         default_factory=dict, description="What the model's columns measure, if the file says."
     )

@@ -18,6 +18,7 @@ BY_FAMILY = {"link", "method", "quadrature_points", "reml", "exposure", "trials"
 OF_TESTS = {"errors", "df"}
 BY_FAMILY |= {"variance", "ar1", "dispersion"} | OF_TESTS
 OF_WEIGHTS = {"weight_kind", "weight_scaling"}
+OF_CATEGORIES = {"levels", "contrasts"}
 # What an edit may take beside the parts that hold its own column. No other takes anything.
 MAY_TAKE = {
     "outcome": BY_FAMILY | {"family", "outcomes"},
@@ -84,6 +85,7 @@ def facts(draft):
     known |= {
         ("levels", frozenset([name]), (*order,)) for name, order in keys.pop("levels").items()
     }
+    known |= {("contrasts", frozenset([name]), how) for name, how in keys.pop("coding").items()}
     known |= {("outcomes", frozenset([name]), name) for name in draft.outcomes}
     del keys["formula"], keys["plausible_values"]
     usual = {"link": FAMILIES[draft.family].links[0], "method": "auto", "weight_scaling": "size"}
@@ -107,6 +109,8 @@ def is_named(fact, edit):
         return edit.op in ("order", "reference", "predictor", "outcomes") and columns == {
             edit.column
         }
+    if kind == "contrasts":
+        return edit.op in ("contrasts", "predictor") and columns == {edit.column}
     if edit.op == "predictor":
         return kind == "term" and edit.column in columns and len(value[1]) == 1
     if edit.op in ("group", "nesting", "merged"):
@@ -135,7 +139,7 @@ def assert_announced(before, edit, after):
 def assert_takes_only_what_it_must(before, edit, after):
     lost = {fact for fact in facts(before.draft) - facts(after.draft) if not is_named(fact, edit)}
     if edit.op not in MAY_TAKE:
-        assert not lost or (edit.op == "term" and {fact[0] for fact in lost} == {"levels"})
+        assert not lost or (edit.op == "term" and {fact[0] for fact in lost} <= OF_CATEGORIES)
         return
     about = {*edit.columns, *re.findall(r"home pay|\w+", " ".join([edit.value, *edit.term]))}
     about |= (
@@ -146,7 +150,7 @@ def assert_takes_only_what_it_must(before, edit, after):
         if kind in ("group", "slope", "trials") and columns & about:
             about |= columns
     for kind, columns, _ in lost:
-        assert kind in MAY_TAKE[edit.op] | OF_WEIGHTS | {"levels"} or columns & about
+        assert kind in MAY_TAKE[edit.op] | OF_WEIGHTS | OF_CATEGORIES or columns & about
 
 
 def pick(random, page, ops=EDITS, unused=frozenset()):

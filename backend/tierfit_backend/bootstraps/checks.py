@@ -2,6 +2,7 @@
 
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
+from tierfit.model.terms.factors import derived_spec
 from tierfit.model.validation import workable_designs
 from tierfit.result import FitResult
 from tierfit.schemas.bootstrap import MAX_VALUES, BootstrapRequest
@@ -27,8 +28,7 @@ def check_bootstrap(context: Context, fit: FitRead, request: BootstrapRequest) -
         check_independence(design, request.kind_for(fit.spec))
         if request.null_formula is not None:
             used = table if design.rows is None else table.iloc[design.rows]
-            null = fit.spec.model_copy(update={"formula": request.null_formula})
-            workable_designs(used, null)
+            workable_designs(used, derived_spec(design, formula=request.null_formula))
 
 
 def _check_result(result: FitResult, replicates: int) -> None:

@@ -7,10 +7,11 @@ alone a conflict that the opened or typed model had, which is fitted or refused 
 from collections.abc import Callable
 
 from tierfit.families import FAMILIES
+from tierfit.model.formula.expressions import factor_name
 from tierfit.model.formula.syntax import quote
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit_backend.builder.choices import Choices
-from tierfit_backend.builder.data import are_alike
+from tierfit_backend.builder.data import are_alike, is_numeric
 from tierfit_backend.builder.form import Draft
 from tierfit_backend.builder.sketch import (
     Side,
@@ -200,6 +201,19 @@ def _suit_the_tests(model: Choices, start: Choices) -> None:
         keys.df = "auto"
 
 
+def _code_only_categories(model: Choices, start: Choices) -> None:
+    """A predictor that has become a number has no contrasts."""
+
+    def numbers(choices: Choices) -> set[str]:
+        nodes, columns = list(map(node_of, choices.variables)), choices.data.columns
+        plain = {node.label for node in nodes if node.label in columns}
+        factors = {factor_name(node) for node in nodes if node.calls("factor")}
+        return {n for n in plain - factors - choices.keys.levels.keys() if is_numeric(columns[n])}
+
+    for name in numbers(model) - (numbers(start) & start.keys.coding.keys()):
+        model.keys.coding.pop(name, None)
+
+
 # In order: each sees what those before it have left.
 _RULES: tuple[Callable[[Choices, Choices], None], ...] = (
     _leave_out_unticked,
@@ -213,4 +227,5 @@ _RULES: tuple[Callable[[Choices, Choices], None], ...] = (
     _suit_the_outcome,
     _match_further_outcomes,
     _suit_the_tests,
+    _code_only_categories,
 )

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from tierfit.families import FAMILIES
+from tierfit.model.coding_registry import CODINGS, TREATMENT
 from tierfit.model.formula import Formula
+from tierfit.model.formula.expressions import factor_name
 from tierfit.model.formula.syntax import Node, quote
 from tierfit.tables.profile import ColumnProfile
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.data import Data, is_numeric, may_be_outcome, may_be_predictor
-from tierfit_backend.builder.form import Draft
+from tierfit_backend.builder.form import OWN_MATRIX, Draft
 from tierfit_backend.builder.review import Review, has_no_order
 from tierfit_backend.builder.sketch import (
     Bar,
@@ -63,6 +65,16 @@ class Reference:
     is_outcome: bool
     may_be_number: bool
     chosen: str | None
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """A categorical predictor's codings, as labels by value, and the chosen one with its hint."""
+
+    name: str
+    options: dict[str, str]
+    chosen: str
+    hint: str
 
 
 class Controls:
@@ -301,6 +313,23 @@ class Controls:
                 order = self._draft.levels.get(column.name)
                 default = None if may_be_number else column.levels[0]
                 yield Reference(column, is_outcome, may_be_number, order[0] if order else default)
+
+    def contrasts(self) -> Iterator[Contrasts]:
+        """Yield the list of codings for each categorical predictor of any formula."""
+        draft, names = self._draft, {}
+        for node in draft.predictors():
+            name, column = factor_name(node), self._data.columns.get(node.label)
+            is_category = column and (name in draft.levels or not is_numeric(column))
+            if is_category or node.calls("factor") or name in draft.coding:
+                names[name] = draft.coding.get(name, TREATMENT)
+        for name, setting in names.items():
+            options = {key: coding.title.capitalize() for key, coding in CODINGS.items()}
+            if not isinstance(self.choices.start.coding.get(name, TREATMENT), str):
+                options[OWN_MATRIX] = "The matrix given"
+            if isinstance(setting, str):
+                yield Contrasts(name, options, setting, f"Tests {CODINGS[setting].meaning}.")
+            else:
+                yield Contrasts(name, options, OWN_MATRIX, "")
 
     def order(self) -> list[str]:
         """An ordinal outcome's categories, lowest first."""

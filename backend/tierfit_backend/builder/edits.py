@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
+from tierfit.model.coding_registry import CODINGS, TREATMENT
 from tierfit.model.formula.syntax import quote
 from tierfit.model.spec import MAX_IMPUTATIONS, describe_faults
 from tierfit.schemas.batches import MAX_FITS
 from tierfit_backend.builder.choices import Choices
 from tierfit_backend.builder.conflicts import model_of
 from tierfit_backend.builder.data import is_numeric
-from tierfit_backend.builder.form import ONE_SIDED, Draft
+from tierfit_backend.builder.form import ONE_SIDED, OWN_MATRIX, Draft
 from tierfit_backend.builder.plausible import name_for
 from tierfit_backend.builder.sketch import (
     Bar,
@@ -169,6 +170,17 @@ def _choose_reference(choices: Choices, edit: Edit) -> None:
         choices.keys.levels[name] = order
     else:
         choices.keys.levels.pop(name, None)
+
+
+def _choose_contrasts(choices: Choices, edit: Edit) -> None:
+    """A matrix cannot be typed in the builder, but one that the model came with stays on offer."""
+    name, given = edit.column, choices.start.coding.get(edit.column)
+    if edit.value == OWN_MATRIX and given is not None:
+        choices.keys.coding[name] = given
+    elif edit.value in CODINGS and (edit.value != TREATMENT or given == TREATMENT):
+        choices.keys.coding[name] = edit.value
+    else:
+        choices.keys.coding.pop(name, None)
 
 
 def _tick_group(choices: Choices, edit: Edit) -> None:
@@ -337,6 +349,7 @@ EDITS: dict[str, Callable[[Choices, Edit], None]] = {
     "coding": _choose_coding,
     "variable": _tick_variable,
     "reference": _choose_reference,
+    "contrasts": _choose_contrasts,
     "term": _tick_term,
     "slope": _tick_slope,
     "correlated": _tick_correlated,

@@ -9,7 +9,9 @@ from tierfit.batches.plan import outcome_specs
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.formula import Formula, read_formula
+from tierfit.model.formula.expressions import factor_name
 from tierfit.model.formula.further_inputs import further_inputs
+from tierfit.model.formula.syntax import Node
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import (
     MAX_IMPUTATIONS,
@@ -23,6 +25,8 @@ from tierfit_backend.web.wording import DF_LABELS, ERROR_LABELS, METHOD_LABELS, 
 
 # The keys whose formulas are built by ticking terms.
 ONE_SIDED = ("variance", *PART_FORMULAS)
+# In the list of a predictor's contrasts, the matrix that the model came with.
+OWN_MATRIX = "matrix"
 FAMILY_LABELS = {name: family.label for name, family in FAMILIES.items()}
 CHOICES = {
     "families": FAMILIES,
@@ -47,7 +51,7 @@ else:
 class Draft(_SpecKeys):
     """A specification that may not work yet. The builder's address holds it.
 
-    levels            may name columns that the formula has lost, so retyping one keeps its order
+    levels, coding    may name columns that the formula has lost, so retyping one keeps them
     weight_kind       None until the question is answered
     plausible_values  may hold sets that the model does not use yet
     by, outcomes      make it a batch; the outcomes are those beside the formula's own
@@ -95,11 +99,19 @@ class Draft(_SpecKeys):
         used = {*self.outcomes, *self.apart, *self.sampling_weights.values()}
         used.update([] if self.ar1 is None else [self.ar1])
         with suppress(InputError):
-            formula = read_formula(self.formula)
-            used.update(formula.columns)
-            spec = Spec.model_construct(**self.model_dump(include=set(ONE_SIDED)))
-            used.update(further_inputs(formula, spec).columns)
+            used.update(read_formula(self.formula).columns)
+        used.update(name for node in self.predictors() for name in node.columns())
         return used
+
+    def predictors(self) -> list[Node]:
+        """The variables of all the model's formulas, as far as these can be read."""
+        nodes: list[Node] = []
+        with suppress(InputError):
+            formula = read_formula(self.formula)
+            nodes += formula.predictors
+            spec = Spec.model_construct(**self.model_dump(include=set(ONE_SIDED)))
+            nodes += further_inputs(formula, spec).predictors
+        return nodes
 
     def weights_have_a_kind(self, formula: Formula) -> bool:
         """Whether it matters if they are conditional or total."""
@@ -119,6 +131,8 @@ class Draft(_SpecKeys):
         used, keys = self.names_used(), self.model_dump(include=set(Spec.model_fields))
         for key in ("levels", "plausible_values"):
             keys[key] = {name: value for name, value in keys[key].items() if name in used}
+        predictors = set(map(factor_name, self.predictors()))
+        keys["coding"] = {name: how for name, how in keys["coding"].items() if name in predictors}
         if not self.sampling_weights:
             del keys["weight_scaling"]
         if not (self.sampling_weights and self.weight_kind):

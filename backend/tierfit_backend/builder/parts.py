@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tierfit.families import FAMILIES
+from tierfit.model.coding_registry import CODINGS
 from tierfit.model.formula.syntax import quote
 from tierfit.model.rows.weight_columns import OBSERVATION
 from tierfit.model.spec import Spec
@@ -65,6 +66,7 @@ def parts_of(draft: Draft) -> dict[Place, Part]:
     for key in ONE_SIDED:
         parts += _one_sided_parts(key, keys.pop(key))
     parts += _level_parts(keys.pop("levels"), draft, sketch)
+    parts += _contrast_parts(keys.pop("coding"))
     parts += _weight_parts(keys.pop("sampling_weights"), sketch)
     # A set of plausible values comes and goes with its name.
     del keys["formula"], keys["plausible_values"]
@@ -143,6 +145,13 @@ def _level_parts(levels: Mapping[str, list[str]], draft: Draft, sketch: Sketch) 
             yield Part(
                 Place("categories", column=name), f"categories for every use of {name}", "", []
             )
+
+
+def _contrast_parts(codings: Mapping[str, Any]) -> Iterator[Part]:
+    for name, setting in codings.items():
+        title = CODINGS[setting].title if isinstance(setting, str) else "a matrix"
+        controls = [Control(op, name) for op in ("contrasts", "predictor")]
+        yield Part(Place("coding", column=name), f"the contrasts of {name}", f"({title})", controls)
 
 
 def _weight_parts(weights: Mapping[str, str], sketch: Sketch) -> Iterator[Part]:

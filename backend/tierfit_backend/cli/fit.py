@@ -10,6 +10,7 @@ from tierfit.families import DEFAULT_FAMILY
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.error_keys import DfChoice, ErrorsChoice
+from tierfit.model.coding_registry import CODINGS
 from tierfit.model.spec import FamilyName, parse_spec
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.fit_steps import (
@@ -25,6 +26,7 @@ from tierfit_backend.cli.options import (
     Seed,
     given_only,
     named_lists,
+    named_or_json,
     named_values,
     split_at_commas,
 )
@@ -50,6 +52,13 @@ def fit(
     levels: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=A,B", help="A column's categories, reference first."),
+    ] = None,
+    coding: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=CODING",
+            help=f"A predictor's contrasts: {', '.join(CODINGS)}, or a matrix as JSON.",
+        ),
     ] = None,
     sampling_weights: Annotated[
         list[str] | None,
@@ -133,6 +142,7 @@ def fit(
         errors=errors,
         df=df,
         levels=named_lists("--levels", levels),
+        coding=named_or_json("--coding", coding),
         sampling_weights=named_values("--sampling-weights", sampling_weights),
         variance=variance,
         ar1=ar1,

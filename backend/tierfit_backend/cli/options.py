@@ -1,6 +1,7 @@
 """Options that several commands take, and how their values are read."""
 
 import csv
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,18 @@ def given_only(**keys: object) -> dict[str, Any]:
 
 def named_lists(option: str, given: list[str] | None) -> dict[str, list[str]]:
     return {name: split_at_commas(values) for name, values in named_values(option, given).items()}
+
+
+def named_or_json(option: str, given: list[str] | None) -> dict[str, Any]:
+    """Return each name's value: a word as it is, or a list or an object read as JSON."""
+    values: dict[str, Any] = dict(named_values(option, given))
+    for name, text in values.items():
+        if text.lstrip().startswith(("[", "{")):
+            try:
+                values[name] = json.loads(text)
+            except (ValueError, RecursionError):
+                raise InputError(f"{option} has no valid JSON for {name!r}.") from None
+    return values
 
 
 def split_at_commas(text: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import combinations
 
+from tierfit.model.coding_registry import TREATMENT
 from tierfit.model.derived.recoding import input_names
 from tierfit.model.design import INTERCEPT
 from tierfit.model.formula import read_formula
@@ -70,7 +71,10 @@ def terms_of(fit: FitRead, result: FitResult, dataset: Dataset) -> FitTerms:
         if len(inputs) == 1 and not node.calls("poly", "ns") and is_coded:
             factors[inputs[0]] = fit.spec.levels.get(inputs[0]) or column.get("levels") or []
             own = (name for name in names if name.startswith(label))
-            arms += [name for name in own if name.endswith("]") and "]:" not in name]
+            main = [name for name in own if name.endswith("]") and "]:" not in name]
+            if main and fit.spec.coding.get(inputs[0], TREATMENT) != TREATMENT:
+                main = [f"{label}{level}]" for level in factors[inputs[0]][1:]]
+            arms += main
         elif node.label in names and column.get("levels") == ["0", "1"]:
             arms.append(node.label)
     predictors = input_names(*(node for term in fixed for node in term))

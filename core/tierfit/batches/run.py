@@ -7,6 +7,7 @@ from tierfit.batches.left_out import left_out_of
 from tierfit.batches.plan import Plan, Task
 from tierfit.errors import InputError
 from tierfit.fitting import AnyFit, fit_spec
+from tierfit.model.coding_registry import TREATMENT
 from tierfit.model.derived.recoding import predictor_categories
 from tierfit.model.rows.parts import blaming
 from tierfit.result import Note
@@ -52,7 +53,8 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
     ordered = sorted(chunks, key=lambda chunk: chunk.start)
     fits = [fit for chunk in ordered for fit in chunk.fits]
     categories = [fit_categories for chunk in ordered for fit_categories in chunk.categories]
-    fits = _comparable(fits, categories)
+    codings = plan.request.spec.coding.items()
+    fits = _comparable(fits, categories, [name for name, how in codings if how != TREATMENT])
     count = len(plan.specs)
     # The chunks go by subgroup, and the result by outcome.
     fits = [fit for first in range(count) for fit in fits[first::count]]
@@ -66,8 +68,21 @@ def merge(plan: Plan, chunks: Sequence[BatchChunk]) -> BatchResult:
     )
 
 
-def _comparable(fits: Sequence[BatchFit], categories: Sequence[Categories]) -> list[BatchFit]:
-    """Refuse the fits whose coefficients would mean something else than the others'."""
+def _comparable(
+    fits: Sequence[BatchFit], categories: Sequence[Categories], coded: Sequence[str]
+) -> list[BatchFit]:
+    """Refuse the fits whose coefficients would mean something else than the others'.
+
+    The contrasts of the `coded` predictors depend on all their categories, not only on the first.
+    """
+    for name in coded:
+        orders = [fit_categories.get(name) for fit_categories in categories]
+        labels = list(dict.fromkeys(label for order in orders for label in order or ()))
+        fits = [
+            _refused_if(fit, _lacking_category(name, order or labels, labels))
+            for fit, order in zip(fits, orders, strict=True)
+        ]
+    categories = [{n: order for n, order in c.items() if n not in coded} for c in categories]
     references = _references(categories)
     fits = [
         _refused_if(fit, _other_reference(fit_categories, references))
@@ -93,6 +108,16 @@ def _references(categories: Sequence[Categories]) -> dict[str, str]:
     for name, label in sorted(firsts, key=lambda first: (first in later, -firsts[first])):
         references.setdefault(name, label)
     return references
+
+
+def _lacking_category(name: str, order: list[str], labels: list[str]) -> str | None:
+    lacking = [quoted(label) for label in labels if label not in order]
+    if not lacking:
+        return None
+    return (
+        f"No row used has {listed(lacking)} in {quoted(name)}, so under its coding the "
+        "coefficients would not mean what the other fits' do."
+    )
 
 
 def _other_reference(categories: Categories, references: dict[str, str]) -> str | None:

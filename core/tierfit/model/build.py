@@ -84,6 +84,7 @@ def _build_matrices(terms: CodedTerms, formula: Formula, spec: Spec) -> Design:
         weights=weights,
         parts=part_predictors(formula, spec, terms.coder),
         residuals=residuals,
+        factors=terms.coder.factors,
     )
 
 

@@ -11,6 +11,7 @@ from tierfit.arrays import Floats, Ints
 from tierfit.families import FAMILIES, Family
 from tierfit.families.links import PartLink
 from tierfit.model.design_columns import Columns
+from tierfit.model.factor_coding import CodedFactor
 from tierfit.model.grouping import Grouping
 from tierfit.model.residuals.series import Series
 from tierfit.model.residuals.structure import ResidualStructure
@@ -95,6 +96,7 @@ class Design:
                `groupings`, in blocks of their own. `fixed`, `offset` and the other random terms
                are the mean's
     residuals  the structures of a linear model's level-1 residuals, in the registry's order
+    factors    by its spelling, each categorical predictor of any part, with its coding
     """
 
     spec: Spec
@@ -110,6 +112,7 @@ class Design:
     weights: Weights | None = None
     parts: Sequence[Predictor] = ()
     residuals: Sequence[ResidualStructure] = ()
+    factors: Mapping[str, CodedFactor] = field(default_factory=dict)
 
     @property
     def series(self) -> Series | None:

@@ -15,8 +15,8 @@ class Columns:
     Each is a finite C-contiguous float64 vector, and may be a read-only view of the user's table.
     The intercept is None, so that it costs no memory. It comes first in its block.
 
-    parts  for each column, the variables and indicators whose product it is, by name. A centred
-           or scaled variable goes by its plain name. Left out, each column is its own only part
+    parts  for each column, the variables, indicators and contrasts whose product it is, by name. A
+           centred or scaled variable goes by its plain name. Left out, each column is its only part
     """
 
     names: Sequence[str]

@@ -9,6 +9,7 @@ from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
 from tierfit.families.links import LinkName
 from tierfit.model.error_keys import NO_SATTERTHWAITE, DfChoice, ErrorsChoice
+from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.structure_registry import STRUCTURES, Registration, with_structure_fields
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ class Spec(BaseModel):
     levels: dict[str, list[str]] = Field(
         default_factory=dict,
         description="Makes a column categorical and orders it, reference first.",
+    )
+    coding: dict[str, CodingSetting] = Field(
+        default_factory=dict,
+        description='A categorical predictor\'s contrasts, as in `{"condition": "sum"}`, in every '
+        "part of the model: a name, or a matrix with a row a category. Left out: treatment.",
     )
     not_missing: dict[str, list[int | float | str]] = Field(
         default_factory=dict,

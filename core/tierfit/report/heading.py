@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from tierfit.families import FAMILIES
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
+from tierfit.model.coding_registry import CODINGS
 from tierfit.model.spec import FamilyName
 from tierfit.report.parts import part_facts
 from tierfit.report.residuals import structure_reports
 from tierfit.result import FitResult, Pooling
+from tierfit.wording import joined_with_and
 
 _METHODS: dict[MethodName, str] = {
     "reml": "REML",
@@ -63,6 +65,8 @@ def heading(result: FitResult) -> Heading:
         facts.append(("Residuals", structure))
     facts += part_facts(result)
     facts += outcome_coding(result)
+    if codings := predictor_codings(result):
+        facts.append(("Coding", "; ".join(f"{name}: {text}" for name, text in codings.items())))
     facts.append(("Rows", rows_used(result.n_obs, result.n_dropped)))
     if result.n_groups:
         facts.append(("Groups", "; ".join(f"{g}: {n:,}" for g, n in result.n_groups.items())))
@@ -115,6 +119,19 @@ def outcome_coding(result: FitResult) -> list[tuple[str, str]]:
     if result.categories:
         return [("Reference", f"{result.outcome} = {result.categories[0]}")]
     return []
+
+
+def predictor_codings(result: FitResult) -> dict[str, str]:
+    """Return, by predictor, each coding that was asked for, in words."""
+    codings = {}
+    for name, setting in result.coding.items():
+        if isinstance(setting, str):
+            codings[name] = f"{CODINGS[setting].title} contrasts ({CODINGS[setting].meaning})"
+            continue
+        columns = setting.values() if isinstance(setting, dict) else zip(*setting, strict=True)
+        spelt = [f"({', '.join(f'{value:.4g}' for value in column)})" for column in columns]
+        codings[name] = f"contrasts with the codes {joined_with_and(spelt)}"
+    return codings
 
 
 def short_method(result: FitResult) -> str:

@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES, Family
 from tierfit.families.links import LinkName
+from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.formula import MAX_GROUPINGS, read_formula
 from tierfit.model.spec import FamilyName, Spec, parse_spec
 from tierfit.schemas.layout import Layout, layout_of
@@ -101,6 +102,11 @@ class FormulaGenerator(_Effects):
     formula: str
     family: FamilyName = DEFAULT_FAMILY
     link: LinkName | None = None
+    coding: dict[str, CodingSetting] = Field(
+        default_factory=dict,
+        max_length=50,
+        description="Of a term such as `factor(arm)`, as in a fit.",
+    )
     groups: Groups | Annotated[dict[str, Groups], Field(max_length=MAX_GROUPINGS)] = Field(
         30, description="At the top level. With crossed groups, a number for each column."
     )
@@ -132,7 +138,9 @@ class FormulaGenerator(_Effects):
     @property
     def spec(self) -> Spec:
         """The specification of the model that generates the data."""
-        return parse_spec(formula=self.formula, family=self.family, link=self.link)
+        return parse_spec(
+            formula=self.formula, family=self.family, link=self.link, coding=self.coding
+        )
 
     @property
     def layout(self) -> Layout:

@@ -13,6 +13,7 @@ from tierfit.model.design import Design
 from tierfit.model.formula import Formula, Term, Terms, read_formula
 from tierfit.model.formula.syntax import quote
 from tierfit.model.spec import Spec
+from tierfit.model.terms.factors import derived_spec
 from tierfit.result import Note
 from tierfit.schemas.comparisons import BuildUpRequest, ComparisonResult
 
@@ -71,12 +72,12 @@ def _specs(design: Design, request: BuildUpRequest) -> dict[str, Spec]:
     titles |= {entry.key: entry.title for entry in full.structures}
     left_out = dict.fromkeys(titles)
     specs = {
-        name: full.model_copy(update={"formula": formula, **left_out})
+        name: derived_spec(design, formula=formula, **left_out)
         for name, formula in formulas.items()
     }
     for key, title in titles.items():
         del left_out[key]
-        specs[title] = full.model_copy(update=left_out)
+        specs[title] = derived_spec(design, **left_out)
     return specs
 
 

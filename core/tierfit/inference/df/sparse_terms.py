@@ -101,6 +101,9 @@ def _few_groups(design: Design, kept: Sequence[int], rows: slice) -> Iterator[tu
         for name, (key, values) in zip(names, parts.items(), strict=True):
             variables.setdefault(name, {})[key] = values[rows]
     marks = {name: _marks([*columns.values()]) for name, columns in variables.items()}
+    for factor in design.factors.values():
+        if not factor.has_reference and factor.label in variables:
+            marks[factor.label] = factor.rows_by_category(variables[factor.label])
     for term in filter(None, terms):
         for cell in product(*(marks[name] for name in term)):
             groups = np.flatnonzero(np.bincount(codes[reduce(np.logical_and, cell)]))

@@ -6,23 +6,35 @@ With a difference b, a total variance v on ν df and d = b / √v:
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from tierfit.arrays import Floats
 from tierfit.errors import InputError
 from tierfit.estimation.parameters import FACTORS, LOG_VARIANCE
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.fixed.contrasts import position_of
 from tierfit.inference.full_likelihood import require_maximum
+from tierfit.inference.linear_tests import fit_uncertainty, single_tests
 from tierfit.model.derived.coefficient_names import coefficient_names
 from tierfit.model.derived.term_columns import TermColumns, term_columns
 from tierfit.model.formula import read_formula
 from tierfit.model.grouping import Grouping
-from tierfit.result import Note
+from tierfit.result import Coefficient, Note
 from tierfit.schemas.effect_sizes import HedgesG, HedgesRequest, HedgesResult
 from tierfit.wording import listed, quoted
+
+
+class _Arm(NamedTuple):
+    """An arm's difference from the first, as weights on the coefficients."""
+
+    name: str
+    term: TermColumns
+    weights: Floats
 
 
 def hedges_g(fitted: Fitted, request: HedgesRequest) -> HedgesResult:
@@ -33,33 +45,38 @@ def hedges_g(fitted: Fitted, request: HedgesRequest) -> HedgesResult:
         raise InputError("Without an intercept, a coefficient is not a difference between arms.")
     require_maximum(fitted, "Effect sizes")
     terms = term_columns(design.fixed, read_formula(design.spec.formula).fixed.terms)
-    arms = {k: term for term in terms if _is_arm(fitted, term) for k in term.positions}
-    names = coefficient_names(design, kept)
-    chosen = [position_of(fitted, names, term) for term in request.terms]
-    if wrong := [quoted(names[k]) for k in chosen if kept[k] not in arms]:
+    arms = {arm.name: arm for term in terms for arm in _arms(fitted, term)}
+    others = [name for name in request.terms if name not in arms]
+    for name in others:
+        position_of(fitted, coefficient_names(design, kept), name)  # refuses an unknown name
+    if others:
         raise InputError(
-            f"Hedges' g compares two arms, but {listed(wrong)} is not the main effect of a "
-            "category or of a 0/1 column."
+            f"Hedges' g compares two arms, but {listed([quoted(name) for name in others])} is not "
+            "the main effect of a category or of a 0/1 column. "
+            f"These are: {listed([*arms]) or 'none'}."
         )
-    if not chosen:
-        chosen = [k for k, column in enumerate(kept) if column in arms]
+    chosen = [arms[name] for name in request.terms or arms]
     if not chosen:
         raise InputError("Hedges' g needs a categorical or 0/1 predictor, and the model has none.")
 
+    weights = np.array([arm.weights for arm in chosen])
+    names = [arm.name for arm in chosen]
+    differences = single_tests(fitted, names, weights, fit_uncertainty(fitted, weights, []))
     totals: dict[str, tuple[float, float]] = {}
     effects = []
     conditional = []
-    for k in chosen:
-        arm = arms[kept[k]]
-        if arm.name not in totals:
-            source = fitted if request.variance == "fitted" else _unadjusted(fitted, arm)
-            totals[arm.name] = _total_variance(source)
-        effects.append(_effect(fitted, k, *totals[arm.name]))
-        if any(_variables(arm) < _variables(other) for other in terms):
-            conditional.append(quoted(names[k]))
+    for arm, difference in zip(chosen, differences, strict=True):
+        term = arm.term
+        if term.name not in totals:
+            source = fitted if request.variance == "fitted" else _unadjusted(fitted, term)
+            totals[term.name] = _total_variance(source)
+        effects.append(_effect(difference, *totals[term.name]))
+        if any(_variables(term) < _variables(other) for other in terms):
+            conditional.append(quoted(arm.name))
+    coded = " A factor with a coding is where its contrasts are zero." if design.spec.coding else ""
     message = (
         f"The model has interactions with {listed(conditional)}, so g is the difference where "
-        "the other variables in them are zero or at their reference level."
+        f"the other variables in them are zero or at their reference level.{coded}"
     )
     notes = [Note(code="conditional_effect", message=message)] if conditional else []
     return HedgesResult(variance=request.variance, effects=effects, notes=notes)
@@ -69,9 +86,26 @@ def _variables(term: TermColumns) -> frozenset[str]:
     return term.numbers.union(term.categories[0])
 
 
-def _is_arm(fitted: Fitted, term: TermColumns) -> bool:
-    values = fitted.design.fixed.values[term.positions[0]]
-    return len(_variables(term)) == 1 and bool(np.all((values == 0.0) | (values == 1.0)))
+def _arms(fitted: Fitted, term: TermColumns) -> Iterator[_Arm]:
+    """Yield each arm of a main effect of a factor or of a 0/1 column, whatever its coding."""
+    design = fitted.design
+    kept = list(fitted.estimates.kept)
+    if len(_variables(term)) > 1:
+        return
+    if factor := design.factors.get(term.variables[0]):
+        names = factor.indicator_keys[1:]
+        codes = factor.values_of([keys[term.variables[0]] for keys in term.categories])
+        differences = codes[1:] - codes[0]
+    elif np.isin(term.values_of(term.variables[0], design.fixed), (0.0, 1.0)).all():
+        names = [term.name]
+        differences = np.ones((1, 1))
+    else:
+        return
+    for name, difference in zip(names, differences, strict=True):
+        weights = np.zeros(len(design.fixed.names))
+        weights[term.positions] = difference
+        if not np.delete(weights, kept).any():
+            yield _Arm(name, term, weights[kept])
 
 
 def _unadjusted(fitted: Fitted, arm: TermColumns) -> Fitted:
@@ -109,8 +143,7 @@ def _total_variance(fitted: Fitted) -> tuple[float, float]:
     return total, 2.0 / float(log_gradient @ parameters.covariance @ log_gradient)
 
 
-def _effect(fitted: Fitted, position: int, variance: float, df: float) -> HedgesG:
-    test = fitted.result.fixed[position]
+def _effect(test: Coefficient, variance: float, df: float) -> HedgesG:
     if test.estimate is None or test.se is None or test.p_value is None:
         raise InputError(
             f"The fit has no test of {quoted(test.term)}, so g would have no interval."

@@ -1,7 +1,7 @@
 """Type III tests: each term's effect, averaged equally over the levels of the other factors.
 
 These are the hypotheses that sum-to-zero coding and centred numbers would test, written for the
-fit's own columns.
+fit's own columns. A nested factor is compared, and averaged over, within the factors around it.
 """
 
 from collections.abc import Sequence
@@ -83,7 +83,12 @@ def _hypothesis(
     """Return rows of weights on all the columns. Each of `constants` adds them up to 1."""
     weights = effects.averaged(term)
     # A fully coded term must not test what the grand mean, or the terms before it, stand for.
-    alike = {k for other in effects.terms if other.numbers == term.numbers for k in other.positions}
+    alike = {
+        position
+        for other in effects.terms
+        if other.numbers == term.numbers and not effects.has_nested_factor(other, term)
+        for position in other.positions
+    }
     earlier = weights[:, [k for k in kept if k < term.positions[0] and k in alike]]
     if not term.numbers:
         earlier = np.column_stack([earlier, weights @ constants])

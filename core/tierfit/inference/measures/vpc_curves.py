@@ -7,8 +7,6 @@ import numpy as np
 
 from tierfit.arrays import Floats, Ints
 from tierfit.inference.fitted import Fitted
-from tierfit.model.columns.labels import label_of
-from tierfit.model.columns.source import locate
 from tierfit.model.derived.term_columns import is_part_of
 from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
@@ -32,7 +30,7 @@ def vpc_curves(fitted: Fitted, within: float) -> Iterator[VpcCurve]:
     for nodes in _moving_together(fitted):
         moving = {key for key in parts if any(is_part_of(key, node) for node in nodes)}
         axis = {key: parts[key] for key in parts if is_part_of(key, nodes[0])}
-        rows, at = _points(fitted, nodes[0], axis)
+        rows, at = _points(design, nodes[0], axis)
         variances = [
             _variance_at(grouping.columns, random.covariance, moving, rows, design)
             for grouping, random in zip(design.groupings, fitted.estimates.random, strict=True)
@@ -56,30 +54,17 @@ def _moving_together(fitted: Fitted) -> list[list[Node]]:
 
 
 def _points(
-    fitted: Fitted, node: Node, axis: dict[str, Floats]
+    design: Design, node: Node, axis: dict[str, Floats]
 ) -> tuple[Ints, list[float] | list[str]]:
     """Return rows that span a predictor's range or its categories, and their values or labels."""
-    prefix = f"{node.label}["
-    if not all(key.startswith(prefix) for key in axis):
+    factor = design.factors.get(node.text)
+    if factor is None:
         values = next(iter(axis.values()))
         grid = np.linspace(values.min(), values.max(), _POINTS)
         rows = np.array(list(dict.fromkeys(np.abs(values - x).argmin() for x in grid)))
         return rows, values[rows].tolist()
-    row_of = {key[len(prefix) : -1]: int(values.argmax()) for key, values in axis.items()}
-    others = sum(axis.values(), np.zeros(fitted.design.n_obs))
-    row = int(others.argmin())
-    if not others[row]:
-        row_of = {_reference_label(fitted, node, row): row} | row_of
-    return np.array(list(row_of.values())), list(row_of)
-
-
-def _reference_label(fitted: Fitted, node: Node, row: int) -> str:
-    inner = node.operands[0] if node.calls("factor") else node
-    if inner.kind != "name":
-        return "(reference)"
-    rows = fitted.design.rows
-    column = locate(fitted.table, [inner.label])[0]
-    return label_of(fitted.table.iat[row if rows is None else rows[row], column])
+    rows = np.array([flags.argmax() for flags in factor.rows_by_category(axis)])
+    return rows, list(factor.categories)
 
 
 def _variance_at(

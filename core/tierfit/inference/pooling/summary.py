@@ -135,6 +135,7 @@ _RESULT = RecordRule(
     outcome=same,
     categories=same,
     event=same,
+    coding=same,
     variable_labels=same,
     sampling_weights=same,
     weight_kind=same,

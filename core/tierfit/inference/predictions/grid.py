@@ -13,6 +13,7 @@ from tierfit.inference.rounding import column_mean, without_noise
 from tierfit.inference.weighted import standard_deviation
 from tierfit.model.columns.labels import label_of, numbers_in, places_in, some_of
 from tierfit.model.columns.times import TimeKind, date_label, days_in
+from tierfit.model.derived.nested_factors import NestedFactors, linked_sets
 from tierfit.model.derived.recoding import Coding, Inputs, input_names
 from tierfit.schemas.predictions import Setting, Value
 from tierfit.wording import quoted
@@ -142,6 +143,7 @@ def usual_values(coding: Coding, name: str) -> np.ndarray:
 class Grid:
     """The reference grid: numbers at their means, and each factor's categories weighted equally.
 
+    A nested factor has only the categories that occur with those of the factors around it.
     With `reference` it has instead each factor's first category, and zero for a number that is a
     term by itself. Other numbers stay at their means, where `center(x)` and `scale(x)` are zero.
     """
@@ -160,7 +162,8 @@ class Grid:
             else:
                 self.base[name] = mean(values)
         self._averaged = set() if reference else set(coding.categories)
-        self._together = inputs_by_term(coding)
+        self.nested = NestedFactors(coding)
+        self._together = inputs_by_term(coding) + self.nested.families()
 
     def code(self, settings: Settings) -> Floats:
         """Return the coded rows for the settings, with the shape that `Coding.code` gives.
@@ -172,24 +175,22 @@ class Grid:
         inputs.update(settings.inputs)
         first = self.coding.code(inputs, n)
         matrix = first.copy()
-        for names in self._linked(self._averaged - set(settings.inputs)):
+        for names in linked_sets(self._averaged - set(settings.inputs), self._together):
             choices = {name: usual_values(self.coding, name) for name in sorted(names)}
             cells = Settings.crossing(choices, _MAX_CELLS // first.size)
             repeated = {name: values.repeat(cells.size) for name, values in inputs.items()}
             repeated |= {name: np.tile(values, n) for name, values in cells.inputs.items()}
             coded = self.coding.code(repeated, n * cells.size).reshape(-1, n, cells.size)
-            matrix += (coded - first[..., None]).mean(axis=2)
+            weights = self._weights(names, repeated, n)
+            matrix += ((coded - first[..., None]) * weights).sum(axis=2) / weights.sum(axis=1)
         return matrix
 
-    def _linked(self, names: set[str]) -> list[set[str]]:
-        """Divide the factors into sets, so that those which share a term are in the same set."""
-        sets = [{name} for name in sorted(names)]
-        for term in self._together:
-            joined = [linked for linked in sets if linked & term]
-            if len(joined) > 1:
-                sets = [linked for linked in sets if not linked & term]
-                sets.append(set().union(*joined))
-        return sets
+    def _weights(self, averaged: set[str], cells: Inputs, n_settings: int) -> Floats:
+        """Return the weight of each cell of the `averaged` factors, (n_settings, n_cells)."""
+        nested = [name for name, outer in self.nested.within.items() if averaged & {name, *outer}]
+        weights = self.nested.weights(cells, nested).reshape(n_settings, -1)
+        # A setting that the nesting rules out keeps all its cells, and is then not estimable.
+        return np.where(weights.any(axis=1, keepdims=True), weights, 1.0)
 
     def describe(self, chosen: Collection[str]) -> dict[str, Any]:
         """Return a result's `held` and `averaged_over`, for the inputs that are not `chosen`."""

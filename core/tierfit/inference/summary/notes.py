@@ -36,6 +36,7 @@ def fit_notes(
             message=f"Left out: {_names(aliased)}. In these rows each is zero, or follows from "
             "the terms before it, so it has no estimate of its own.",
         )
+        yield from _contrasts_with_aliases(design, estimates.kept)
     if estimates.unbounded:
         names = _names(tests[k].term for k in estimates.unbounded)
         yield Note(
@@ -143,6 +144,22 @@ def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> st
         f"The random effects of {group} ({listed(names)}) {fault}: the data cannot tell them "
         f"apart.{_simpler_random_part(design, grouping)}"
     )
+
+
+def _contrasts_with_aliases(design: Design, kept: Sequence[int]) -> Iterator[Note]:
+    """Yield a warning if a column that was left out holds a contrast over several categories."""
+    left_out = {key for k, parts in enumerate(design.fixed.parts) if k not in kept for key in parts}
+    names = [
+        factor.name
+        for factor in design.factors.values()
+        if not factor.has_reference and left_out.intersection(factor.contrast_keys)
+    ]
+    if names:
+        yield Note(
+            code="coding_with_aliases",
+            message=f"Without those columns, the coefficients of {_names(names)} are not the "
+            "contrasts that their names say. Marginal means and type III tests are not affected.",
+        )
 
 
 def _simpler_random_part(design: Design, grouping: Grouping) -> str:

@@ -48,6 +48,7 @@ def summarise(
         outcome=design.outcome.name,
         categories=list(categories) if categories else None,
         event=categories[1] if categories and design.family.takes_trials else None,
+        coding=spec.coding,
         variable_labels=dict(design.labels),
         sampling_weights=spec.sampling_weights,
         weight_kind=spec.weight_kind if design.weights else None,

@@ -14,7 +14,7 @@ from tierfit.model.columns.times import TYPES, TimeKind
 from tierfit.model.design import Design
 from tierfit.model.design_columns import Columns
 from tierfit.model.formula import MAX_COEFFICIENTS, read_formula
-from tierfit.model.formula.expressions import label_test
+from tierfit.model.formula.expressions import factor_name, label_test
 from tierfit.model.formula.further_inputs import further_inputs
 from tierfit.model.formula.syntax import COMPARISONS, Node
 from tierfit.model.partitions import Factor, one_row_each
@@ -147,7 +147,7 @@ class Coding:
                 variables[node.text] = Factor(inputs[name], len(labels), labels.copy)
             else:
                 variables[node.text] = evaluate_numbers(node, frame)
-        return Coder(variables, n_rows)
+        return Coder(variables, self.design.factors, n_rows)
 
     def _give(self, inputs: Inputs, frame: Frame) -> None:
         for text, name in self._numeric.items():
@@ -164,8 +164,7 @@ def input_name(leaf: Node) -> str:
     """Return an input's name: its column's, unless it is an expression that counts as an input."""
     if test := label_test(leaf):
         return test[0].label
-    plain = leaf.calls("factor") and leaf.operands[0].kind == "name"
-    return leaf.operands[0].label if plain else leaf.label
+    return factor_name(leaf)
 
 
 def uses_groups(node: Node) -> bool:

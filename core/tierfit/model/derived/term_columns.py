@@ -16,7 +16,7 @@ class TermColumns(NamedTuple):
 
     variables   in the order of each column's `Columns.parts`
     numbers     those that are numeric
-    categories  for each of its columns, each factor's indicator as a key of `Columns.parts`
+    categories  for each column, each factor's indicator or contrast as a key of `Columns.parts`
     """
 
     name: str

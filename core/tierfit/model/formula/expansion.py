@@ -188,6 +188,8 @@ class _Expansion:
             other = self._expand(operand)
             if symbol == "/":
                 terms = terms | self._cross({frozenset().union(*terms): None}, other, node)
+            elif symbol == "%in%":
+                terms = self._cross(terms, {frozenset().union(*other): None}, node)
             else:
                 crossed = self._cross(terms, other, node)
                 terms = terms | other | crossed if symbol == "*" else crossed

@@ -46,6 +46,12 @@ def check_arithmetic(node: Node, *, with_gaps: bool = False) -> None:
         refuse(node.position, f"{node.text} must stand alone after the '~', joined by '+'.")
     if node.joins_with(":"):
         refuse(node.position, "':' is not arithmetic. Multiply with '*'.")
+    if node.joins_with("%in%"):
+        refuse(
+            node.position,
+            "%in% nests one term in another, as in a + b %in% a. To test a column for several "
+            "values, join comparisons with '|'.",
+        )
     if node.calls("cbind"):
         refuse(node.position, "cbind(successes, failures) can only be the whole outcome.")
     if node.calls(*MAX_BASIS_COLUMNS):
@@ -78,6 +84,12 @@ def label_test(node: Node) -> tuple[Node, str] | None:
         if column.kind == "name" and other.text in TRUTH_VALUES:
             return column, other.text
     return None
+
+
+def factor_name(node: Node) -> str:
+    """Return what requests call a variable: `dose` for `factor(dose)`, and otherwise its label."""
+    is_plain = node.calls("factor") and node.operands[0].kind == "name"
+    return node.operands[0].label if is_plain else node.label
 
 
 def columns_as_numbers(node: Node) -> Iterator[str]:

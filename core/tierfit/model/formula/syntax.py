@@ -22,7 +22,8 @@ start: [sum] "~" sum
 ?negated: comparison | NOT negated -> sign
 ?comparison: sum (COMPARE sum)?
 ?sum: product ((PLUS | MINUS) product)*
-?product: interaction ((STAR | SLASH) interaction)*
+?product: within ((STAR | SLASH) within)*
+?within: interaction (IN interaction)*
 ?interaction: signed (COLON signed)*
 ?signed: power | (PLUS | MINUS) signed -> sign
 ?power: atom (CARET signed)?
@@ -40,6 +41,7 @@ MINUS: "-"
 STAR: "*"
 SLASH: "/"
 COLON: ":"
+IN: "%in%"
 CARET: "^"
 BAR: "||" | "|"
 AND: "&&" | "&"
@@ -180,7 +182,7 @@ def _stray_token(token: Token, before: str, has_sides: bool) -> str:
         return f"'{token}' cannot stand here. Write an expression such as log(pay) or age >= 18."
     if not before:
         return _OUTCOME_FIRST
-    if before[-1] in "~+-*/:^|(,&!<>=[":
+    if before[-1] in "~+-*/:^|(,&!<>=[%":
         what = "the formula ends" if token.type == "$END" else f"found '{token}'"
         return f"{what} where a column or a term should follow '{before[-1]}'."
     if token.type == "$END" or (token == "~" and unclosed):
@@ -294,7 +296,7 @@ class _Nodes(Transformer):
             left = _as_value(left) if right.columns() else left
         return self.sum(left, symbol, right)
 
-    expression = both = product = interaction = power = sum
+    expression = both = product = within = interaction = power = sum
 
 
 @cache

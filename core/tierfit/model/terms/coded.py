@@ -14,6 +14,7 @@ from tierfit.model.partitions import Factor, is_constant
 from tierfit.model.rows.selection import Selection
 from tierfit.model.spec import Spec
 from tierfit.model.terms.coding import Coder
+from tierfit.model.terms.factors import coded_factors
 from tierfit.model.terms.functions import evaluate
 from tierfit.model.terms.outcome import build_outcome
 from tierfit.model.terms.random_terms import RandomColumns, random_columns, without_ungrouped_arms
@@ -45,8 +46,9 @@ def code_terms(selection: Selection, formula: Formula, spec: Spec) -> CodedTerms
     if outcome.trials is not None and not outcome.trials.all():
         return code_terms(selection.without(outcome.trials == 0, "zero_trials"), formula, spec)
 
-    predictors = {node.text: _predictor(node, selection) for node in all_predictors(formula, spec)}
-    coder = Coder(predictors, selection.n_rows)
+    nodes = all_predictors(formula, spec)
+    predictors = {node.text: _predictor(node, selection) for node in nodes}
+    coder = Coder(predictors, coded_factors(nodes, predictors, spec), selection.n_rows)
 
     random = []
     for part in formula.random:

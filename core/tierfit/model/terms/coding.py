@@ -1,7 +1,7 @@
-"""Terms as the columns of a design matrix, with treatment contrasts for categories."""
+"""Terms as the columns of a design matrix, with each factor's contrasts for its categories."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -14,6 +14,7 @@ from tierfit.errors import InputError
 from tierfit.model.columns.ranges import is_bounded
 from tierfit.model.design import INTERCEPT
 from tierfit.model.design_columns import Columns
+from tierfit.model.factor_coding import CodedFactor
 from tierfit.model.formula import Term, Terms
 from tierfit.model.formula.syntax import Node
 from tierfit.model.partitions import Factor
@@ -21,44 +22,60 @@ from tierfit.model.threads import for_each
 
 MAX_COMPUTED_CELLS = 250_000_000
 
-# The variables whose product a column is, each with its category if it is categorical.
-Makeup = list[tuple[str, int | None]]
 
+class ColumnPart(NamedTuple):
+    """One of the things whose product a column is.
 
-class _Part(NamedTuple):
-    """A variable, or the indicator of one of its categories, and its key in `Columns.parts`."""
+    variable  a numeric or categorical variable's spelling
+    key       the part's key in `Columns.parts`
+    category  the category whose indicator it is, if it is one
+    contrast  or else its column in the factor's contrast matrix, if it is one
+    """
 
     variable: str
-    category: int | None
     name: str
     key: str
+    category: int | None = None
+    contrast: int | None = None
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether it is an indicator or a contrast."""
+        return self.category is not None or self.contrast is not None
+
+
+Makeup = tuple[ColumnPart, ...]
 
 
 class _Plan(NamedTuple):
     """All about a side's columns that does not depend on the rows."""
 
     names: tuple[str, ...]
-    parts: tuple[tuple[_Part, ...], ...]
+    parts: tuple[Makeup, ...]
     n_computed: int
 
 
 class Coder:
-    """Codes the fixed and random terms of one model, which share their indicators."""
+    """Codes the fixed and random terms of one model, which share their indicators and contrasts.
 
-    def __init__(self, variables: Mapping[str, Floats | Factor], n_rows: int) -> None:
+    factors  by its spelling, the coding of each of the variables that is categorical
+    """
+
+    def __init__(
+        self,
+        variables: Mapping[str, Floats | Factor],
+        factors: Mapping[str, CodedFactor],
+        n_rows: int,
+    ) -> None:
         self._variables = variables
-        self._categories = tuple(
-            (text, tuple(value.labels()))
-            for text, value in variables.items()
-            if isinstance(value, Factor)
-        )
+        self.factors = factors
         self._n_rows = n_rows
-        self._indicators: dict[_Part, Floats] = {}
+        self._coded: dict[ColumnPart, Floats] = {}
         self._n_computed = 0
 
     def columns(self, side: Terms, limit: int, what: str) -> Columns:
         """Return the columns of some terms. More than `limit` are refused, as too many `what`."""
-        plan = _plan(side, self._categories, limit, what)
+        plan = _plan(side, tuple(self.factors.items()), limit, what)
         self._n_computed += plan.n_computed
         if self._n_computed * self._n_rows > MAX_COMPUTED_CELLS:
             raise InputError(
@@ -72,24 +89,25 @@ class Coder:
 
     def variables(self, side: Terms, limit: int, what: str) -> list[dict[str, bool]]:
         """Return, for each of `columns`, its variables and whether each is categorical."""
-        plan = _plan(side, self._categories, limit, what)
-        return [{part.variable: part.category is not None for part in c} for c in plan.parts]
+        plan = _plan(side, tuple(self.factors.items()), limit, what)
+        return [{part.variable: part.is_categorical for part in c} for c in plan.parts]
 
     def makeup(self, side: Terms) -> dict[str, Makeup]:
         """Return, by name, what each column is made of, for a side that is within the limits."""
-        plan = _plan(side, self._categories, sys.maxsize, "")
-        return {
-            name: [(part.variable, part.category) for part in column]
-            for name, column in zip(plan.names, plan.parts, strict=True)
-        }
+        plan = _plan(side, tuple(self.factors.items()), sys.maxsize, "")
+        return dict(zip(plan.names, plan.parts, strict=True))
 
-    def _values(self, part: _Part) -> Floats:
+    def _values(self, part: ColumnPart) -> Floats:
         value = self._variables[part.variable]
         if not isinstance(value, Factor):
             return value
-        if part not in self._indicators:
-            self._indicators[part] = (value.codes == part.category).astype(np.float64)
-        return self._indicators[part]
+        if part not in self._coded:
+            if part.contrast is None:
+                self._coded[part] = (value.codes == part.category).astype(np.float64)
+            else:
+                contrast = self.factors[part.variable].matrix[:, part.contrast]
+                self._coded[part] = contrast.take(value.codes)
+        return self._coded[part]
 
 
 def _product(column: tuple[str, dict[str, Floats]]) -> Floats | None:
@@ -104,24 +122,21 @@ def _product(column: tuple[str, dict[str, Floats]]) -> Floats | None:
 
 
 @lru_cache(maxsize=64)
-def _plan(
-    side: Terms, categories: tuple[tuple[str, tuple[str, ...]], ...], limit: int, what: str
-) -> _Plan:
-    labels = dict(categories)
-    layouts = _layouts(side, set(labels))
-    widths = [
-        prod(len(labels[node.text]) - first for node, first in layout if node.text in labels)
-        for layout in layouts
+def _plan(side: Terms, coded: tuple[tuple[str, CodedFactor], ...], limit: int, what: str) -> _Plan:
+    factors = dict(coded)
+    layouts = [
+        [_choices(node, has_contrasts, factors.get(node.text)) for node, has_contrasts in layout]
+        for layout in _layouts(side, set(factors))
     ]
+    widths = [prod(map(len, choices)) for choices in layouts]
     if sum(widths) + side.intercept > limit:
         widest = ":".join(node.label for node in side.terms[widths.index(max(widths))])
         raise InputError(
             f"There would be more than the limit of {limit:,} {what}. "
             f"The widest term is '{widest}', with {max(widths):,}."
         )
-    columns: list[tuple[_Part, ...]] = [()] if side.intercept else []
-    for layout in layouts:
-        choices = [_choices(node, first, labels.get(node.text)) for node, first in layout]
+    columns: list[Makeup] = [()] if side.intercept else []
+    for choices in layouts:
         # As in R, the first variable's categories change fastest.
         for backwards in product(*reversed(choices)):
             column = backwards[::-1]
@@ -132,12 +147,12 @@ def _plan(
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"Two different terms would be called '{repeated}'. Rename a column.")
-    computed = (len(c) > 1 or c[0].category is not None for c in columns if c)
+    computed = (len(c) > 1 or c[0].is_categorical for c in columns if c)
     return _Plan(names, tuple(columns), sum(computed))
 
 
-def _layouts(side: Terms, factors: set[str]) -> list[list[tuple[Node, int]]]:
-    """Each term's variables, with the first category that gets a column: 1 for contrasts, or 0.
+def _layouts(side: Terms, factors: set[str]) -> list[list[tuple[Node, bool]]]:
+    """Return each term's variables, with whether each gets contrasts in place of all indicators.
 
     A factor gets contrasts where the term without it is already spanned, which it is by an
     earlier term that holds it and adds only factors.
@@ -150,18 +165,19 @@ def _layouts(side: Terms, factors: set[str]) -> list[list[tuple[Node, int]]]:
 
     layouts = []
     for term in side.terms:
-        layout = []
-        for node in term:
-            has_reference = node.text in factors and has_contrasts(node, term)
-            layout.append((node, 1 if has_reference else 0))
-        layouts.append(layout)
+        layouts.append([(n, n.text in factors and has_contrasts(n, term)) for n in term])
         earlier.append({node.text for node in term})
     return layouts
 
 
-def _choices(node: Node, first: int, labels: Sequence[str] | None) -> list[_Part]:
-    if labels is None:
+def _choices(node: Node, has_contrasts: bool, factor: CodedFactor | None) -> list[ColumnPart]:
+    """Return the parts that a variable contributes to a term's columns."""
+    if factor is None:
         plain = node.operands[0] if node.calls("center", "scale") else node
-        return [_Part(node.text, None, node.label, plain.text)]
-    names = [f"{node.label}[{label}]" for label in labels]
-    return [_Part(node.text, code, names[code], names[code]) for code in range(first, len(names))]
+        return [ColumnPart(node.text, node.label, plain.text)]
+    if has_contrasts and not factor.has_reference:
+        keys = enumerate(factor.contrast_keys)
+        return [ColumnPart(node.text, key, key, contrast=j) for j, key in keys]
+    keys = enumerate(factor.indicator_keys)
+    indicators = [ColumnPart(node.text, key, key, category=code) for code, key in keys]
+    return indicators[1:] if has_contrasts else indicators

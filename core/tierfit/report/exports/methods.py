@@ -6,7 +6,7 @@ from importlib.metadata import version
 from tierfit.families import FAMILIES
 from tierfit.model.formula import read_formula
 from tierfit.report.exports.references import with_references
-from tierfit.report.heading import heading, pooled_over, weight_scaling
+from tierfit.report.heading import heading, pooled_over, predictor_codings, weight_scaling
 from tierfit.report.how_tested import Inference, inference_of
 from tierfit.report.parts import part_sentences
 from tierfit.report.residuals import structure_reports
@@ -78,6 +78,8 @@ def _model(result: FitResult) -> Iterator[str]:
                 where = f"its mean in each {node.operands[1].label}"
             scaled = " and divided by its standard deviation" if node.calls("scale") else ""
             yield f"The predictor {node.operands[0].label} was centred at {where}{scaled}."
+    for name, coding in predictor_codings(result).items():
+        yield f"The predictor {name} had {coding}."
     if formula.offsets:
         yield f"The offset was {' + '.join(node.label for node in formula.offsets)}."
     for part in formula.random:

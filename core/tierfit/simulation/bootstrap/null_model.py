@@ -15,6 +15,7 @@ from tierfit.inference.comparisons.nesting import likelihood_ratio
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
+from tierfit.model.terms.factors import derived_spec
 from tierfit.schemas.bootstrap import BootstrapTest
 from tierfit.simulation.bootstrap.outcomes import OutcomeSampler
 
@@ -70,7 +71,7 @@ def _null_design(fitted: Fitted, formula: str) -> Design:
     """Return the null model's design on the fit's own rows, though it could use more."""
     full = fitted.design
     table = fitted.table if full.rows is None else fitted.table.iloc[full.rows]
-    design = build_design(table, full.spec.model_copy(update={"formula": formula}))
+    design = build_design(table, derived_spec(full, formula=formula))
     pairs = (
         (design.outcome.values, full.outcome.values),
         (design.outcome.trials, full.outcome.trials),

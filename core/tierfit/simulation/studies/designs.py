@@ -9,6 +9,7 @@ from tierfit.model.build import build_design
 from tierfit.model.design import Design
 from tierfit.model.formula import read_formula
 from tierfit.model.spec import parse_spec
+from tierfit.model.terms.factors import derived_spec
 from tierfit.schemas.studies import Estimator
 
 
@@ -16,7 +17,7 @@ def estimator_design(table: pd.DataFrame, base: Design, estimator: Estimator) ->
     """Return the rows of the generator's design `base`, coded for an estimator's model."""
     chosen = estimator.model_dump(include={"method", "quadrature_points", "reml", "errors", "df"})
     formula = estimator.formula or base.spec.formula
-    spec = parse_spec(**base.spec.model_dump() | chosen | {"formula": formula})
+    spec = parse_spec(**derived_spec(base, formula=formula).model_dump() | chosen)
     for key in ("errors", "df"):
         inherited = spec.model_copy(update={key: getattr(base.spec, key)})
         if chosen[key] == "auto" and not inherited.error_fault():

@@ -139,6 +139,14 @@ class DataColumns:
             self.computations.append(f"data${name} <- with(data, {code})")
         return self._computed[label, code]
 
+    def set_contrasts(self, factor: str, matrix: str, column_names: str) -> None:
+        """Have the script give a factor its contrasts. The last two arguments are R's code."""
+        lines = [
+            f"contrasts(data${factor}) <- {matrix}",
+            f"colnames(contrasts(data${factor})) <- {column_names}",
+        ]
+        self.computations += [line for line in lines if line not in self.computations]
+
     def new_name(self, label: str) -> str:
         """Reserve a name that no other column has."""
         stem = name = plain_name(label)

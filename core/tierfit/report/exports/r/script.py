@@ -101,7 +101,8 @@ def _reading(recipe: Recipe, result: FitResult, columns: DataColumns) -> Iterato
     rows = f"the {result.n_obs} rows that tierfit used"
     if result.pooling:
         rows += f", in each of {result.pooling.count} tables"
-    yield f"# The file holds {rows}. A first category is the reference."
+    unless = ", unless contrasts are set" if result.coding else ""
+    yield f"# The file holds {rows}. A first category is the reference{unless}."
     yield from (f"#   {line}" for line in columns.legend())
     places = dict.fromkeys([recipe.r_data_file, PurePath(recipe.r_data_file).name])
     yield f"file <- Find(file.exists, c({', '.join(map(path_string, places))}))"

@@ -1,7 +1,7 @@
 """A model's terms in R, so that R builds the columns that tierfit built.
 
-Factors go by name where both programs give them treatment contrasts. Elsewhere the programs'
-rules differ, as for `x:z + x:f`, and each column is written out as a product of indicators.
+Factors go by name where both programs give them contrasts. Elsewhere the programs' rules differ, as
+for `x:z + x:f`, and each column is written out as a product of indicators and contrasts.
 """
 
 from collections.abc import Collection, Sequence
@@ -9,16 +9,20 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from tierfit.model.coding_registry import CODINGS
 from tierfit.model.design import INTERCEPT
 from tierfit.model.design_columns import Columns
+from tierfit.model.factor_coding import CodedFactor
 from tierfit.model.formula import RandomPart, Terms, read_formula
 from tierfit.model.formula.further_inputs import all_predictors
 from tierfit.model.formula.one_sided import read_one_sided
+from tierfit.model.formula.syntax import Node
 from tierfit.model.grouping import Grouping
 from tierfit.model.partitions import Factor
 from tierfit.model.terms.coding import Coder, Makeup
 from tierfit.model.terms.functions import evaluate
 from tierfit.report.exports.r.expressions import Variables
+from tierfit.report.exports.r.spelling import string
 from tierfit.result import FitResult
 
 
@@ -56,7 +60,7 @@ class ModelTerms:
         predictors = all_predictors(formula, design.spec)
         self._nodes = {node.text: node for node in predictors}
         self._values = {node.text: evaluate(node, self.columns.frame) for node in predictors}
-        self._coder = Coder(self._values, design.n_obs)
+        self._coder = Coder(self._values, design.factors, design.n_obs)
 
     def outcome(self) -> str:
         """Return the left side of the formula in R."""
@@ -126,7 +130,7 @@ class ModelTerms:
     def _side(self, side: Terms, kept: Collection[str], by_column: bool) -> Side:
         makeup = self._coder.makeup(side)
         if not by_column and len(kept) == len(makeup) and self._has_every_margin(side):
-            terms = [":".join(map(self.variables.predictor, term)) for term in side.terms]
+            terms = [":".join(map(self._by_name, term)) for term in side.terms]
             return Side(side.intercept, terms)
         products = [
             self._product(parts) for name, parts in makeup.items() if parts and name in kept
@@ -144,16 +148,38 @@ class ModelTerms:
         }
         return margins <= (terms | {frozenset()} if side.intercept else terms)
 
+    def _by_name(self, node: Node) -> str:
+        """Return a variable's name, having given a factor its contrasts."""
+        name = self.variables.predictor(node)
+        factor = self.design.factors.get(node.text)
+        if factor and not factor.has_reference:
+            columns = ", ".join(string(f"[{column}]") for column in factor.columns)
+            self.columns.set_contrasts(name, _contrast_matrix(factor), f"c({columns})")
+        return name
+
     def _product(self, parts: Makeup) -> str:
         names = []
-        for text, category in parts:
-            node = self._nodes[text]
-            values = self._values[text]
-            if isinstance(values, Factor) and category is not None:
-                names.append(self.variables.indicator(node, values, category))
+        for part in parts:
+            node = self._nodes[part.variable]
+            values = self._values[part.variable]
+            if isinstance(values, Factor) and part.category is not None:
+                names.append(self.variables.indicator(node, values, part.category))
+            elif part.contrast is not None:
+                matrix = _contrast_matrix(self.design.factors[part.variable])
+                rows = f"as.integer({self.variables.predictor(node)})"
+                column = f"unname({matrix}[{rows}, {part.contrast + 1}])"
+                names.append(self.columns.computed(part.name, column))
             else:
                 names.append(self.variables.predictor(node))
         return ":".join(names)
+
+
+def _contrast_matrix(factor: CodedFactor) -> str:
+    """Return R's code for a factor's contrast matrix."""
+    if isinstance(factor.coding, str):
+        return f"{CODINGS[factor.coding].in_r}({len(factor.categories)})"
+    columns = (f"c({', '.join(map(repr, column))})" for column in factor.matrix.T.tolist())
+    return f"cbind({', '.join(columns)})"
 
 
 def _names_by_block(columns: Columns, sizes: Sequence[int]) -> list[Sequence[str]]:
