@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
-from tierfit.model.error_keys import DfKind, ErrorKind
 from tierfit.model.coding_registry import CodingSetting
+from tierfit.model.error_keys import DfKind, ErrorKind
 from tierfit.model.spec import FamilyName
 from tierfit.model.structure_registry import with_structure_fields
 

@@ -9,8 +9,8 @@ from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
-from tierfit.model.error_keys import DfChoice, ErrorsChoice
 from tierfit.model.coding_registry import CODINGS
+from tierfit.model.error_keys import DfChoice, ErrorsChoice
 from tierfit.model.spec import FamilyName, parse_spec
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.fit_steps import (

@@ -8,8 +8,8 @@ from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
 from tierfit.families.links import LinkName
-from tierfit.model.error_keys import NO_SATTERTHWAITE, DfChoice, ErrorsChoice
 from tierfit.model.coding_registry import CodingSetting
+from tierfit.model.error_keys import NO_SATTERTHWAITE, DfChoice, ErrorsChoice
 from tierfit.model.structure_registry import STRUCTURES, Registration, with_structure_fields
 
 if TYPE_CHECKING:
