@@ -92,8 +92,8 @@ MODELS = [
     ("y ~ 0 + dose + task:x + dose:task + (1 | subject)", {"variance": "~ task", **ML}),
     ("y ~ kind/therapy + task + (1 | subject) + (1 | subject:task)", ML),
     ("passed ~ task * arm + x + (1 + task | subject)", {"family": "binomial", "method": "laplace"}),
-    ("count ~ task * x + arm + (1 | subject)", {"family": "poisson"}),
-    ("grade ~ task * dose + (1 | subject)", {"family": "ordinal"}),
+    ("count ~ task * x + arm + (1 | subject)", {"family": "poisson", "reml": False}),
+    ("grade ~ task * dose + arm + (1 | subject)", {"family": "ordinal", "reml": False}),
 ]
 # These describe the coefficients or the random effects one by one, as the columns are coded.
 OF_COEFFICIENTS = {
@@ -124,8 +124,17 @@ def unchanging_figures(fit):
     )
     if "proportional_odds" in results:
         odds = results["proportional_odds"]
-        results["proportional_odds"] = odds.model_copy(update={"terms": odds.terms[-1:]})
-    changing = re.compile(r"\.(coding|fixed|thresholds|random|components|residual_model)\.")
+        (alone,) = (test for test in odds.terms if test.term == "arm")
+        results["proportional_odds"] = odds.model_copy(update={"terms": [alone]})
+        # The latent scale has no intercept, so its origin moves with the coding.
+        for line_set in results["group_lines"].sets:
+            origin = line_set.typical.y[0]
+            for line in (*line_set.lines, line_set.typical):
+                line.y[:] = [y - origin for y in line.y]
+    changing = re.compile(
+        r"\.(coding|fixed|thresholds|random|components|residual_model|levels\.effects)\."
+        r"|\.reference_probabilities\."  # where every coded column is zero
+    )
     figures = {}
     for name in results.keys() - OF_COEFFICIENTS:
         dumped = results[name].model_dump(exclude={"ratios"} if name == "fit" else None)
@@ -149,6 +158,14 @@ def test_no_other_figure_depends_on_the_coding(seed):
             assert ours == pytest.approx(theirs, rel=5e-3, abs=2e-3), (name, path, coding)
 
 
+def test_a_group_s_line_has_no_points_that_the_nesting_rules_out():
+    fit = tierfit.fit(TABLE, "y ~ kind/therapy + task + (1 | subject)")
+    assert fit.group_lines().sets[0].predictor == "task"
+    result = fit.group_lines(predictor="kind")
+    assert result.sets[0].typical.y == [None] * 3
+    assert note_codes(result) == ["not_estimable"]
+
+
 def test_restricted_fits_agree_too_and_are_compared_fairly():
     formula = "y ~ task * arm + (1 + task | subject)"
     plain = tierfit.fit(TABLE, formula)
@@ -168,7 +185,8 @@ def test_hedges_g_compares_each_arm_with_the_first_under_any_coding():
     effects = tierfit.fit(TABLE, formula, coding={"arm": "polynomial"}).hedges_g().effects
     assert [effect.term for effect in effects] == ["arm[b]", "arm[c]"]
     for effect, theirs in zip(effects, expected, strict=True):
-        assert effect.model_dump() == pytest.approx(theirs.model_dump(), rel=1e-3)
+        actual, wanted = (dict(numbers_of(arm.model_dump())) for arm in (effect, theirs))
+        assert actual == pytest.approx(wanted, rel=1e-3)
 
 
 def test_standardised_coefficients_are_those_of_standardised_columns():

@@ -16,6 +16,7 @@ from tierfit.inference.predictions.figures import as_column, in_outcome_units
 from tierfit.inference.predictions.grid import check_names, inputs_by_term
 from tierfit.inference.predictions.surface import Surface
 from tierfit.inference.rounding import evenly_spaced
+from tierfit.model.derived.nested_factors import NestedFactors
 from tierfit.model.derived.recoding import Coding, Inputs, input_names
 from tierfit.model.partitions import one_row_each
 from tierfit.schemas.plot_data import GroupLinesRequest, GroupLinesResult, Line, LineSet
@@ -41,9 +42,11 @@ def group_lines(fitted: Fitted, request: GroupLinesRequest) -> GroupLinesResult:
 def _usual(coding: Coding, level: int) -> list[str]:
     """Return the predictors with random slopes, or else one that varies within the groups."""
     grouping = coding.design.groupings[level]
+    # These cannot change on their own, so their lines would be empty.
+    nested = set().union(*NestedFactors(coding).families())
     varying = [
         name
-        for name in sorted(coding.inputs, key=lambda name: name in coding.categories)
+        for name in sorted(coding.inputs, key=lambda n: (n in nested, n in coding.categories))
         if name in input_names(*coding.formula.predictors)
         and not grouping.has_one_each(coding.inputs[name])
     ]
@@ -130,13 +133,14 @@ def _line(
     examples, shares = _alike_in_moderators(coding, name, rows, weights)
     change = _mean_columns(coding, examples, shares, {name: along})
     change += _mean_columns(coding, rows, weights, {name: along[:1]}) - change[:, :1]
+    is_estimable = surface.estimability.check_aliases(coding.split(change)[0])
     change -= _mean_columns(coding, rows, weights, {})
 
     line = (eta[:, rows] @ weights)[:, None] + surface.link(change).values.T
     z = coding.split(change)[1]
     for level, mode in modes.items():
         line += mode.reshape(len(line), -1) @ z[level]
-    return along.astype(np.float64), line
+    return along.astype(np.float64), np.where(is_estimable, line, np.nan)
 
 
 def _alike_in_moderators(

@@ -56,14 +56,22 @@ class Estimability:
         x has shape (n_fixed_columns, n). A difference is about `reach` standard deviations large.
         """
         change = x if less is None else x - less
-        faults = change[self._separated] != 0
-        if self._aliased:
-            gap = change[self._aliased] - self._relation @ change[self._kept]
-            rounding = 1e-12 * (np.abs(self._relation) @ np.abs(x[self._kept]))
-            faults = np.concatenate([faults, np.abs(gap) > 1e-6 * reach * self._spread + rounding])
-        suspects = self._separated + self._aliased
-        self._blamed |= {suspects[k] for k in faults.any(axis=1).nonzero()[0]}
-        return ~faults.any(axis=0)
+        is_finite = self._blame(self._separated, change[self._separated] != 0)
+        return is_finite & self.check_aliases(x, less, reach)
+
+    def check_aliases(self, x: Floats, less: Floats | None = None, reach: float = 1.0) -> Bools:
+        """As `check`, but without regard to separation."""
+        if not self._aliased:
+            return np.ones(x.shape[1], np.bool_)
+        change = x if less is None else x - less
+        gap = change[self._aliased] - self._relation @ change[self._kept]
+        rounding = 1e-12 * (np.abs(self._relation) @ np.abs(x[self._kept]))
+        return self._blame(self._aliased, np.abs(gap) > 1e-6 * reach * self._spread + rounding)
+
+    def _blame(self, suspects: list[int], faults: Bools) -> Bools:
+        """Remember the suspects (rows) with a fault, and return which combinations have none."""
+        self._blamed |= {suspects[k] for k in np.flatnonzero(faults.any(axis=1))}
+        return np.asarray(~faults.any(axis=0))
 
     def notes(self, what: str) -> list[Note]:
         """Return a note on the terms for which `check` has failed so far, if it has."""
