@@ -2,6 +2,9 @@
 
 import itertools
 import math
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,11 +16,14 @@ from test_likelihoods import GRID, LOG_WEIGHTS, row_densities
 import tierfit
 from tierfit.errors import InputError
 from tierfit.estimation import points
+from tierfit.estimation.choice import estimate
 from tierfit.estimation.marginal_likelihood import MarginalLikelihood
 from tierfit.estimation.marginal_start import start
+from tierfit.estimation.refit import refit
 from tierfit.model.build import build_design
 from tierfit.model.checks import crossed
 from tierfit.model.spec import Spec
+from tierfit.report.exports.methods import methods_paragraph
 
 CROSSED = "y ~ x + (1 | person) + (1 | item)"
 
@@ -124,10 +130,68 @@ def test_without_the_other_variance_it_is_the_nested_likelihood(random):
     assert values[1] == pytest.approx(values[0], abs=1e-8)
 
 
-def test_the_default_takes_as_many_points_as_are_needed():
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_the_restricted_fit_maximises_the_adjusted_profile_of_the_quadrature(family):
+    table = answers(family=family)
+    restricted, plain = (
+        fit(table, family=family, quadrature_points=9, reml=r) for r in (None, False)
+    )
+    result = restricted.result
+    assert (result.reml, result.converged, result.quadrature_group) == (True, True, "person")
+    likelihood = MarginalLikelihood(restricted.design)
+    likelihood.points = 9
+
+    def adjusted_profile(theta):
+        def value(beta):
+            return likelihood.evaluate(np.concatenate([beta, theta])).value
+
+        beta, information = mode_and_curvature(value, 2)
+        return value(beta) - np.linalg.slogdet(information)[1] / 2
+
+    def gradient_at(fitted):
+        theta = fitted.estimates.optimum.point.x[2:]
+        steps = 0.005 * np.eye(2)
+        return (
+            np.array([adjusted_profile(theta + s) - adjusted_profile(theta - s) for s in steps])
+            / 0.01
+        )
+
+    assert np.abs(gradient_at(restricted)).max() < 0.02
+    assert np.abs(gradient_at(plain)).max() > 0.5
+
+
+def test_a_nested_fit_needs_no_crossed_kernel():
+    program = """
+import numpy as np, pandas as pd, tierfit
+from tierfit.algebra import crossed, sheared
+from tierfit.estimation import crossed_gradient, crossed_nodes
+
+def count_compiled():
+    return sum(
+        len(getattr(kernel, "signatures", ()))
+        for module in (crossed, sheared, crossed_gradient, crossed_nodes)
+        for kernel in vars(module).values()
+        if getattr(kernel, "__module__", None) == module.__name__
+    )
+
+rows = np.arange(120)
+y = np.random.default_rng(0).logistic(rows // 12 - 5) > 0
+table = pd.DataFrame({"y": y, "g": rows // 12, "c": rows % 7})
+for formula in ("y ~ (1 | g)", "y ~ (1 | g) + (1 | c)"):
+    result = tierfit.fit(table, formula, family="binomial").result
+    print(result.reml, result.method, count_compiled() > 0)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert run.stdout.splitlines() == ["True agq False", "True agq True"]
+
+
+@pytest.mark.parametrize("reml", [False, True])
+def test_the_default_takes_as_many_points_as_are_needed(reml):
     table = answers()
-    default, many = fit(table).result, fit(table, quadrature_points=31).result
-    assert (default.method, default.quadrature_group) == ("agq", "person")
+    default, many = (fit(table, quadrature_points=k, reml=reml).result for k in (None, 31))
+    assert (default.method, default.quadrature_group, default.reml) == ("agq", "person", reml)
     assert default.converged and 3 < default.quadrature_points < 31
     assert not notes(default).keys() & {"crossed_laplace", "quadrature_limit"}
     assert sds(default) == pytest.approx(sds(many), abs=3e-3)
@@ -212,6 +276,71 @@ def test_null_models_are_integrated_as_the_model_is(method):
     measures = fit(table, method=method, null_models=True).result.measures
     null = fit(table, CROSSED.replace("x", "1"), method=method, reml=False).result
     assert measures.null_log_likelihood.random_intercept_only == pytest.approx(null.log_likelihood)
+
+
+def test_equally_large_factors_do_not_change_places():
+    table = answers(n_persons=40, n_items=40, rows=5, seed=3)
+    assert table.item.nunique() == 40
+    for formula in (CROSSED, "y ~ x + (1 | item) + (1 + x | person)"):
+        assert fit(table, formula, quadrature_points=3).result.quadrature_group == "item"
+
+    # Without item 0 the persons are more.
+    fitted = fit(table, quadrature_points=7, reml=False)
+    changes = fitted.influence(group="item", method="refit").coefficients[1].change
+    rest = build_design(table[table.item > 0], fitted.spec)
+    kept, swapped = (
+        estimate(replace(rest, quadrature_group=group)).coefficients[1] for group in ("item", None)
+    )
+    assert abs(kept - swapped) > 1e-3
+    assert abs(changes[0]) == pytest.approx(abs(fitted.result.fixed[1].estimate - kept), abs=1e-5)
+
+
+@pytest.mark.parametrize("reml", [False, True])
+def test_a_replicate_is_fitted_as_the_model_was(reml):
+    table = answers()
+    fitted = fit(table, reml=reml)
+    y = np.random.default_rng(5).permutation(table.y.to_numpy().reshape(-1, 3)).ravel()
+    y = np.where(table.person < 40, y, table.y)
+    replicate = refit(fitted.design, fitted.estimates, [y.astype(float)], errors=True)
+    count = fitted.result.quadrature_points
+    fresh = fit(table.assign(y=y), reml=reml, quadrature_points=count).result
+    variances = [block.covariance[0][0] for block in fresh.random]
+    assert np.ravel(replicate.covariances) == pytest.approx(variances, rel=0.01)
+    assert replicate.coefficients[0] == pytest.approx([c.estimate for c in fresh.fixed], abs=2e-3)
+    assert replicate.errors[0] == pytest.approx([c.se for c in fresh.fixed], rel=0.02)
+
+
+def test_a_bootstrap_test_integrates_each_factor_alike():
+    table = answers()
+    null = "y ~ x + (1 | item)"
+    bootstrap = fit(table).bootstrap(replicates=20, seed=1, null_formula=null)
+    large, small = fit(table, reml=False).result, fit(table, null, method="laplace").result
+    test = bootstrap.likelihood_ratio
+    assert test.statistic == pytest.approx(2 * (large.log_likelihood - small.log_likelihood))
+    assert (bootstrap.n_failed, test.n_failed, test.p_value) == (0, 0, 1 / 21)
+
+
+def test_a_study_shows_the_bias_that_quadrature_removes():
+    fitted = fit(answers(n_persons=400, n_items=20, rows=3))
+    estimators = [{"method": "auto"}, {"method": "laplace"}]
+    study = tierfit.study(
+        source=fitted, generator={"kind": "fitted"}, estimators=estimators, replicates=60, seed=1
+    )
+    default, laplace = (
+        next(row for row in estimator.parameters if row.group == "person")
+        for estimator in study.cells[0].estimators
+    )
+    assert default.true == pytest.approx(sds(fitted.result)["person"] ** 2)
+    assert abs(default.relative_bias.value) < 0.1 and laplace.relative_bias.value < -0.2
+
+
+def test_the_methods_paragraph_names_the_factor_as_it_is_spelt():
+    table = answers().rename(columns={"person": "maximum"})
+    fitted = fit(table, CROSSED.replace("person", "maximum"), quadrature_points=7)
+    assert (
+        "fitted by restricted maximum likelihood (adaptive quadrature, 7 points, for maximum; "
+        "Laplace approximation for the other factors)"
+    ) in methods_paragraph(fitted.result)
 
 
 def test_reports_say_which_factor_had_quadrature(tmp_path):

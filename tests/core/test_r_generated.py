@@ -61,6 +61,10 @@ SAME_ESTIMATOR = [
 # Each with the words that must name the difference.
 OTHER_ESTIMATORS = {
     Case("binomial", "logit", "slope", ("auto",)): "R uses the Laplace approximation",
+    Case("binomial", "logit", "intercept", ("auto",)): "tierfit maximised a restricted likelihood",
+    Case("binomial", "logit", "crossed", ("auto",)): "tierfit maximised a restricted likelihood",
+    Case("poisson", "log", "crossed", ("agq",)): "Laplace approximation for every crossed factor",
+    Case("ordinal", "logit", "crossed", ("agq",)): "tierfit used 11 quadrature points for",
     Case("poisson", "log", "three_levels", ("agq",)): "tierfit used 11 quadrature points",
     Case("ordinal", "cloglog", "slope", ("agq",)): "tierfit used 11 quadrature points",
     Case("negative_binomial", "log", "intercept", ("agq",)): "R uses the Laplace approximation",

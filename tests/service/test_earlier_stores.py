@@ -2,7 +2,8 @@
 
 Never rewrite a file in stores/ or backups/. If this fails, give the new field a default or add a
 migration. A release adds its own store with `write_store.py`, and under the same name the output of
-its own `tierfit backup` for that store, compressed with xz.
+its own `tierfit backup` for that store, compressed with xz. `550a2ce-crossed` is a second store
+of that release, with the crossed binary and ordinal fits that its first one lacks.
 """
 
 import json
@@ -160,6 +161,24 @@ def test_a_further_analysis_matches_the_stored_summary(store):
             figures = {key: row[key] for key in ("estimate", "se", "df") if row[key] is not None}
             expected = pytest.approx(figures, rel=1e-3, abs=1e-5)
             assert restricted(contrast, figures) == expected, (fit["request"], row["term"])
+
+
+def test_a_study_draws_on_the_stored_estimates(store):
+    for fit in store.fits:
+        stored = fit["result"]
+        if stored["method"] not in ("laplace", "agq") or stored["family"] != "binomial":
+            continue
+        if stored.get("pooling") or stored.get("sampling_weights"):
+            continue
+        request = {"fit_id": fit["id"], "generator": {"kind": "fitted"}, "replicates": 2}
+        job = store.queue("/studies", request, wait=240)
+        assert job["status"] == "succeeded", (fit["request"], job["error"])
+        truth = job["result"]["cells"][0]["truth"]
+        found = {(row["group"], row["term"]): row["true"] for row in truth}
+        expected = {(None, row["term"]): row["estimate"] for row in stored["fixed"]}
+        for block in stored["random"]:
+            expected[block["group"], block["terms"][0]] = block["covariance"][0][0]
+        assert restricted(found, expected) == pytest.approx(expected, abs=2e-3), fit["request"]
 
 
 def test_accounts_and_roles_are_kept(tmp_path, compiled_core):

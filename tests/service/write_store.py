@@ -31,6 +31,10 @@ FITS = {
     "empty": ("pupils", {"formula": "score ~ 1 + (1 | school)", "method": "em"}),
     "moderated": ("pupils", {"formula": "score ~ sex * age + (1 | school/class)", "method": "ml"}),
     "crossed": ("pupils", {"formula": "score ~ poly(ses, 2) + (1 | school) + (1 | rater)"}),
+    "crossed binary": (
+        "pupils",
+        {"formula": "passed ~ ses + (1 | class) + (1 | rater)", "family": "binomial"},
+    ),
     "borrowing": ("pupils", {"formula": "score ~ ses + size + (1 + I(ses - 1) | school)"}),
     "single level": ("pupils", {"formula": "passed ~ ses", "family": "binomial", "link": "probit"}),
     "binary": ("pupils", {"formula": "passed ~ ses + size + (1 | school)", "family": "binomial"}),

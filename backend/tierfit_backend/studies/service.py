@@ -1,6 +1,7 @@
 from contextlib import nullcontext
 
 from tierfit.errors import InputError
+from tierfit.model.stored_estimator import with_stored_likelihood
 from tierfit.schemas.studies import StudyRequest
 from tierfit.simulation.studies.plan import check_source, plan_study
 from tierfit.simulation.studies.presets import PRESETS, preset
@@ -34,6 +35,8 @@ def create_study(
         if dataset_id not in (None, fit.dataset_id):
             raise InputError("The fit is of another data set. Give `fit_id` alone.")
         dataset_id, spec = fit.dataset_id, fit.spec
+        if fit.result and fit.result.errors is None:  # It was fitted under other defaults.
+            spec = with_stored_likelihood(spec, fit.result)
     with nullcontext() if dataset_id is None else table_to_check(context, dataset_id) as table:
         check_source(request, given=table is not None)
         # Every key is stored, so that a later release's defaults cannot change what it says.

@@ -97,6 +97,9 @@ class Design:
                are the mean's
     residuals  the structures of a linear model's level-1 residuals, in the registry's order
     factors    by its spelling, each categorical predictor of any part, with its coding
+    quadrature_group
+               the crossed factor that quadrature integrates, if not the one with the most groups.
+               A refit to fewer rows so keeps that of its parent
     """
 
     spec: Spec
@@ -113,6 +116,7 @@ class Design:
     parts: Sequence[Predictor] = ()
     residuals: Sequence[ResidualStructure] = ()
     factors: Mapping[str, CodedFactor] = field(default_factory=dict)
+    quadrature_group: str | None = None
 
     @property
     def series(self) -> Series | None:

@@ -18,7 +18,13 @@ def with_stored_estimator(spec: Spec, stored: FitResult) -> Spec:
 
     A result without `errors` is from before they could be chosen, when they were the model's own.
     """
-    chosen: dict[str, Any] = {"errors": stored.errors or "model", "df": stored.df or spec.df}
+    chosen = {"errors": stored.errors or "model", "df": stored.df or spec.df}
+    return with_stored_likelihood(spec, stored).model_copy(update=chosen)
+
+
+def with_stored_likelihood(spec: Spec, stored: FitResult) -> Spec:
+    """Return the specification whose estimates are the stored ones. Errors and df stay open."""
+    chosen: dict[str, Any] = {}
     if spec.method in ("auto", "ml") and not FAMILIES[spec.family].is_linear and stored.random:
         if spec.method == "auto" and spec.reml is None and not spec.sampling_weights:
             chosen["reml"] = stored.reml

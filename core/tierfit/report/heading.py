@@ -51,7 +51,7 @@ def heading(result: FitResult) -> Heading:
     points = "1 point" if count == 1 else f"{count} points"
     if result.quadrature_group:
         points += f", for {result.quadrature_group}; Laplace approximation for the other factors"
-    method = _METHODS[result.method].format(points=points)
+    method = _METHODS[result.method]
     if result.reml and result.method in ("mql", "pql"):
         method += " with REML"
     elif result.reml:
@@ -61,6 +61,7 @@ def heading(result: FitResult) -> Heading:
     if result.sampling_weights:
         method = method.replace("maximum", "weighted pseudo-maximum")
         facts.append(("Weights", _weights(result)))
+    method = method.format(points=points)
     if structure := residual_structure(result):
         facts.append(("Residuals", structure))
     facts += part_facts(result)

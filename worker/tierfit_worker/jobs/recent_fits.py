@@ -53,8 +53,9 @@ def make_fit(database: Database, job: Job) -> AnyFit:
     # The null models take longer than the fit, and all that they add is in its stored result.
     if job.result:
         stored = FitResult.model_validate(job.result)
-        fit = fit_spec(table, spec)
-        if not has_same_estimator(fit.result, stored):
+        # A result without `errors` is from other defaults. Today's may take far longer to fit.
+        fit = fit_spec(table, spec) if stored.errors else None
+        if fit is None or not has_same_estimator(fit.result, stored):
             fit = fit_spec(table, with_stored_estimator(spec, stored))
         fit = as_stored(fit, stored)
     else:

@@ -89,9 +89,9 @@ def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
             f"{MAX_REFITS:,} refits. Use the method 'one_step'."
         )
     # With the same rule of integration, its error is no part of a change.
-    if estimates.method == "agq":
+    if estimates.quadrature_points:
         spec = design.spec.model_copy(update={"quadrature_points": estimates.quadrature_points})
-        design = replace(design, spec=spec)
+        design = replace(design, spec=spec, quadrature_group=fitted.result.quadrature_group)
     changes = np.full((grouping.n_groups, estimates.coefficients.size), np.nan)
     for code, change in enumerate(changes):
         checkpoint()

@@ -20,7 +20,9 @@ def elimination_order(design: Design) -> list[Grouping]:
         return groupings
     groupings.sort(key=_n_effects, reverse=True)
     if allows_quadrature(design):
-        by_groups = sorted(groupings, key=lambda grouping: grouping.n_groups, reverse=True)
+        # Names break a tie, so that models with other terms integrate the same factor.
+        by_groups = sorted(groupings, key=lambda grouping: (-grouping.n_groups, grouping.name))
+        by_groups.sort(key=lambda grouping: grouping.name != design.quadrature_group)
         if _n_remaining(design, by_groups) <= MAX_CROSSED_EFFECTS:
             return by_groups
     count = _n_remaining(design, groupings)
