@@ -321,3 +321,8 @@ class FitResult(Record):
     singular: bool = Field(description="A variance is zero or a correlation is ±1.")
     converged: bool
     notes: list[Note]
+
+    @property
+    def is_cox_reid(self) -> bool:
+        """Whether a model that is not gaussian maximised Cox and Reid's restricted likelihood."""
+        return self.reml and self.method in ("laplace", "agq")

@@ -1,4 +1,4 @@
-"""The default's wider errors, and the test of all slopes, where groups are few."""
+"""The default's tests of one slope and of all, where groups are few."""
 
 import numpy as np
 import pandas as pd

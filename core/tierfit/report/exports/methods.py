@@ -62,6 +62,11 @@ def _model(result: FitResult) -> Iterator[str]:
         f"We analysed {result.outcome} with a {model[0].lower()}{model[1:]}, fitted by {method} "
         f"in tierfit {version('tierfit')}."
     )
+    if result.is_cox_reid:
+        yield (
+            "The variances maximised the profile likelihood with Cox and Reid's adjustment (Cox "
+            "and Reid 1987), and the coefficients maximised the likelihood given those variances."
+        )
     if result.event is not None:
         yield f"The event modelled was {result.outcome} = {result.event}."
     elif result.categories and FAMILIES[result.family].has_thresholds:
@@ -158,6 +163,11 @@ def _errors(inference: Inference) -> Iterator[str]:
         yield f"Standard errors came from the sandwich estimator{clustered}, {how}."
     elif inference.is_sandwich:
         yield f"Standard errors came from the sandwich estimator{clustered}."
+    elif result.is_cox_reid:
+        yield (
+            "Standard errors were model-based, and allowed for the estimation of the variances "
+            "(Kackar and Harville 1984; Kenward and Roger 1997)."
+        )
     else:
         yield "Standard errors were model-based."
     if inference.is_widened:

@@ -7,8 +7,13 @@ REFERENCES = {
     "Bell and McCaffrey 2002": "Bell, R. M., and McCaffrey, D. F. (2002). Bias reduction in "
     "standard errors for linear regression with multi-stage samples. Survey Methodology, 28, "
     "169–181.",
+    "Cox and Reid 1987": "Cox, D. R., and Reid, N. (1987). Parameter orthogonality and approximate "
+    "conditional inference. Journal of the Royal Statistical Society B, 49, 1–39.",
     "Davison and Hinkley 1997": "Davison, A. C., and Hinkley, D. V. (1997). Bootstrap Methods and "
     "their Application. Cambridge University Press.",
+    "Kackar and Harville 1984": "Kackar, R. N., and Harville, D. A. (1984). Approximations for "
+    "standard errors of estimators of fixed and random effects in mixed linear models. Journal of "
+    "the American Statistical Association, 79, 853–862.",
     "Kauermann and Carroll 2001": "Kauermann, G., and Carroll, R. J. (2001). A note on the "
     "efficiency of sandwich covariance matrix estimation. Journal of the American Statistical "
     "Association, 96, 1387–1396.",

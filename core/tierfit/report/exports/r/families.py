@@ -22,6 +22,15 @@ _LME4_CHECKS = 'check.nobs.vs.nRE = "ignore"'
 # With its defaults, clmm can stop well short of the maximum.
 _CLMM_CONTROL = "control = ordinal::clmm.control(gradTol = 1e-8, iter.max = 1000, eval.max = 2000)"
 
+_NEAREST_RESTRICTED = (
+    "tierfit restricted the likelihood as Cox and Reid do. The nearest fit in R is glmmTMB's REML, "
+    "which takes the coefficients at their joint mode with the random effects."
+)
+_NEVER_RESTRICTED = (
+    "tierfit restricted the likelihood. The nearest fit in R maximises the plain one, as tierfit "
+    "does with reml set to false."
+)
+
 _CLOGLOG_OF_CLMM = """\
 # For one random intercept, some versions of clmm exchange cloglog and loglog. This finds out.
 probe <- function(...) logLik(ordinal::clmm(rating ~ (1 | judge), ordinal::wine, ...))
@@ -34,7 +43,15 @@ Options = Sequence[str]
 def family_code(terms: ModelTerms, options: Options = ()) -> ModelCode:
     """Return the code for a model without a residual structure. `options` join the call."""
     fitter = _FITTERS[terms.design.family.in_r.fitter]
-    return fitter(terms, [*family_argument(terms), *options])
+    options = [*family_argument(terms), *options]
+    if not terms.result.is_cox_reid:
+        return fitter(terms, options)
+    if fitter in (_in_glmer, _in_glmmtmb):
+        code = _in_glmmtmb(terms, [*options, "REML = TRUE"])
+        return replace(code, other_estimator=[_NEAREST_RESTRICTED, *code.other_estimator])
+    code = fitter(terms, options)
+    causes = [_NEVER_RESTRICTED, *code.other_estimator]
+    return replace(code, other_estimator=causes, log_likelihood=None)
 
 
 def family_argument(terms: ModelTerms) -> list[str]:
