@@ -9,7 +9,6 @@ from tierfit.result import FitResult
 AMPLE_POINTS = 7
 # `logLik` gives NA for a singular fit.
 LOG_LIKELIHOOD_OF_GLMMTMB = "-model$fit$objective"
-_RESTRICTED = "tierfit maximised a restricted likelihood; R maximises the plain one."
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,13 @@ def other_integral(result: FitResult, points: int) -> list[str]:
     theirs = _integral(points)
     if result.method in ("mql", "pql"):
         return [f"tierfit used {result.method.upper()}; R maximises the likelihood, by {theirs}."]
-    differences = [_RESTRICTED] if result.reml else []
     if points == (result.quadrature_points or 1):
-        return differences
+        return []
     ours = _integral(result.quadrature_points or 1)
     if result.quadrature_group:
         ours += f" for {result.quadrature_group}"
         theirs += " for every crossed factor"
-    return [*differences, f"tierfit used {ours}; R uses {theirs}."]
+    return [f"tierfit used {ours}; R uses {theirs}."]
 
 
 def _integral(points: int) -> str:
