@@ -160,6 +160,8 @@ def _options(case, names, quoted, rng):
         options |= {"method": "agq", "quadrature_points": 11}
     if "few_points" in case.extras:
         options |= {"method": "agq", "quadrature_points": 3}
+    if "reml" in case.extras:
+        options["reml"] = True
     for method in {"auto", "em", "mql", "pql"}.intersection(case.extras):
         options["method"] = method
     if "variance" in case.extras:

@@ -29,7 +29,8 @@ TABLE = _pupils.assign(
 _WEIGHTS = {"sampling_weights": {"observation": "weight"}}
 SINGLE = {
     **{name: SPECS[name] for name in ("gaussian", "ordinal", "negative_binomial", "pql")},
-    "crossed counts": SPECS["crossed counts"],
+    "crossed counts": SPECS["crossed counts"] | {"reml": False},
+    "restricted crossed counts": SPECS["crossed counts"],
     "by ML": SPECS["gaussian"] | {"method": "ml"},
     "weighted": SPECS["gaussian"] | _WEIGHTS,
     "weighted counts": SPECS["poisson"] | _WEIGHTS,

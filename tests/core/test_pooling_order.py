@@ -80,6 +80,10 @@ MODELS = {
     "binary": ("passed ~ read * track + year + (1 | school)", {"family": "binomial"}),
     "points differ": ("clustered ~ read + (1 | school)", {"family": "binomial"}),
     "crossed in one": ("passed ~ read + (1 | school) + (1 | room)", {"family": "binomial"}),
+    "Laplace in one": (
+        "passed ~ read + (1 | school) + (1 | room)",
+        {"family": "binomial", "method": "ml"},
+    ),
     "one separated": ("separated ~ stream + (1 | school)", {"family": "binomial"}),
     "ordinal": ("grade ~ read + track + (1 | school)", {"family": "ordinal"}),
     "multinomial": ("grade ~ read + (1 | school)", {"family": "multinomial"}),
@@ -225,6 +229,9 @@ def test_overdispersion_is_at_least_that_of_the_least_overdispersed_fit():
 
 def test_the_method_is_the_least_exact_of_the_imputations():
     fit = fits_of("crossed in one")[1]
+    groups = {single.result.quadrature_group for single in fit.imputations}
+    assert (groups, fit.result.quadrature_group) == ({None, "room"}, "room")
+    fit = fits_of("Laplace in one")[1]
     methods = [single.result.method for single in fit.imputations]
     assert methods[0] == "agq" and "laplace" in methods
     assert (fit.result.method, fit.result.quadrature_points) == ("laplace", 1)

@@ -61,7 +61,7 @@ SAME_ESTIMATOR = [
 # Each with the words that must name the difference.
 OTHER_ESTIMATORS = {
     Case("binomial", "logit", "slope", ("auto",)): "R uses the Laplace approximation",
-    Case("binomial", "logit", "intercept", ("auto",)): "tierfit restricted the likelihood",
+    Case("binomial", "logit", "intercept", ("reml",)): "tierfit restricted the likelihood",
     Case("binomial", "logit", "crossed", ("auto",)): "tierfit restricted the likelihood",
     Case("poisson", "log", "crossed", ("agq",)): "Laplace approximation for every crossed factor",
     Case("ordinal", "logit", "crossed", ("agq",)): "tierfit used 11 quadrature points for",
