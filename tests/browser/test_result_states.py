@@ -6,6 +6,7 @@ import pytest
 from page_steps import assert_usable, press
 from playwright.sync_api import expect
 
+from experiment_tables import experiment
 from servers import ENDLESS_FIT
 from tierfit.analyses import ANALYSES
 from tierfit_backend.datasets.example import MODELS
@@ -64,6 +65,29 @@ def test_a_failed_analysis_keeps_its_options_and_a_run_keeps_its_address(page, f
     expect(page.get_by_role("table", name="Marginal means")).to_be_visible()
     page.goto(failed)
     expect(page.get_by_role("heading", name="The analysis failed")).to_be_visible()
+
+
+def test_an_experiment_s_contrasts_are_chosen_on_the_page(page, local):
+    dataset = local.upload(experiment().to_csv(index=False).encode())
+    spec = {"formula": "passed ~ dose + task * arm + (1 | subject)", "family": "binomial"}
+    page.goto(f"/fits/{local.fit(dataset, spec)['id']}/analyses/marginal_means")
+    page.get_by_text("Options").click()
+    expect(page.get_by_label("Ratios").get_by_role("option")).to_have_text(
+        ["Auto", "Odds", "Risk", "None"]
+    )
+    page.get_by_role("group", name="Factors").get_by_label("dose").check()
+    page.get_by_label("Ratios").select_option("Risk")
+    page.get_by_label("Adjustment for many tests").select_option("Dunnett")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("Set “Contrasts” to “Reference”")
+    page.get_by_label("Contrasts", exact=True).select_option("Reference")
+    page.get_by_label("Reference", exact=True).fill("none")
+    page.get_by_role("button", name="Run", exact=True).click()
+    ratios = page.get_by_role("table", name="Contrasts as risk ratios")
+    expect(ratios).to_contain_text("high / none")
+    expect(ratios).to_contain_text("p (Dunnett)")
+    expect(page.locator("#outcome")).to_contain_text("The intervals are simultaneous")
+    assert_usable(page)
 
 
 def test_a_bootstrap_shows_progress_survives_a_reload_and_stops(page, fit):

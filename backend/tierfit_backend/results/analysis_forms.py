@@ -14,7 +14,7 @@ from tierfit_backend.results.procedure import Procedure, passes
 from tierfit_backend.results.runs import Run
 from tierfit_backend.results.terms import FitTerms
 from tierfit_backend.web.forms import Field, Form, schema_fields
-from tierfit_backend.web.wording import CHOICES
+from tierfit_backend.web.wording import CHOICES, label_of
 from tierfit_worker.store.tables import Job
 
 _CONTRASTS = 3
@@ -71,7 +71,9 @@ class AnalysisProcedure(Procedure):
             self._request,
             choices,
             cluster={"required": True, "help": ""} if unclustered else {},
-            errors={"choices": self._kinds_of_errors(terms)},
+            errors={"choices": self._possible(terms, "errors")},
+            adjustment={"choices": self._possible(terms, "adjustment")},
+            ratios={"choices": self._possible(terms, "ratios")},
             moderators={"choices": {"mean": "At their means", "zero": "At zero"}},
             confidence={"help": ""},
             level={"help": ""},
@@ -87,12 +89,15 @@ class AnalysisProcedure(Procedure):
             fields += _contrast_fields(terms)
         return fields
 
-    def _kinds_of_errors(self, terms: FitTerms) -> dict[str, str]:
-        spec, about = terms.fit.spec, self._request.model_fields.get("errors")
+    def _possible(self, terms: FitTerms, key: str) -> dict[str, str]:
+        """The values of one option that this model does not rule out, with their labels."""
+        spec, about = terms.fit.spec, self._request.model_fields.get(key)
         return {
-            kind: CHOICES[kind]
-            for kind in get_args(about.annotation if about else None)
-            if passes(self._analysis.check, spec, self._request.model_construct(errors=kind))
+            value: CHOICES.get(value, label_of(value))
+            for value in get_args(about.annotation if about else None)
+            if passes(
+                self._analysis.check, spec, self._request.model_construct(None, **{key: value})
+            )
         }
 
     def start(self, context: Context, terms: FitTerms, form: Form) -> Job:

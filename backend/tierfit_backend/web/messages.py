@@ -23,7 +23,8 @@ _NAMES = {key: label_of(key) for key in _KEYS} | {
 }
 _PARTS = re.compile(
     rf"""(?P<phrase>{"|".join(re.escape(phrase) for phrase in _PHRASES)})
-    | (?:`(?P<key>at|by|contrasts|factors|groups|interval|trials)`)(?:\ to\ '(?P<value>\w+)')?
+    | (?:`(?P<key>adjustment|at|by|contrasts|factors|groups|interval|reference|scale|trials)`)
+      (?:\ to\ '(?P<value>\w+)')?
     | (?<=the\ method\ )'(?P<method>\w+)'
     | (?<=[oO]ption\ )(?P<option>{"|".join(ReadOptions.model_fields)})\b
     | \b(?P<name>{"|".join(name for name in _NAMES if "_" in name)})\b

@@ -8,7 +8,7 @@ from tierfit.model.spec import Spec
 from tierfit.report.residuals import report_class
 
 LABELS = {
-    "adjustment": "Adjustment of p-values",
+    "adjustment": "Adjustment for many tests",
     "allocation": "Share that is treated",
     "alpha": "Significance level",
     "at": "Values of predictors",
@@ -23,6 +23,7 @@ LABELS = {
     "group": "Grouping",
     "icc": "Intraclass correlation (ICC)",
     "inner_replicates": "Inner replicates",
+    "interaction": "Interaction contrasts",
     "interval": "Kind of interval",
     "kind": "Resampling",
     "level": "Confidence level",
@@ -48,11 +49,13 @@ CHOICES: dict[Any, str] = {
     "benjamini_hochberg": "Benjamini–Hochberg",
     "between_within": "Between-within",
     "cr2": "Cluster-robust (CR2)",
+    "dunnett": "Dunnett",
     "fitted": "From this model",
     "kenward_roger": "Kenward–Roger",
     "link": "Link scale",
     "means": "At their means",
     "model": "Model-based",
+    "multivariate_t": "Multivariate t",
     "observed": "As observed",
     "own": "Own groups",
     "population": "Population average",

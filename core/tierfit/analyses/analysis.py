@@ -16,7 +16,7 @@ from tierfit.report.tables import Table
 from tierfit.result import Printable, Record, Tested
 from tierfit.runtime import checkpoint, repeatable_arithmetic
 from tierfit.schemas.likelihood_inference import RandomTestsRequest
-from tierfit.schemas.predictions import PredictionsRequest
+from tierfit.schemas.predictions import MarginalMeansRequest, PredictionsRequest
 from tierfit.wording import quoted
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Analysis:
         self.check_extensions(spec)
         if lender := self.errors_from.get(getattr(request, "errors", "")):
             lender.check(spec, lender.request())
-        if isinstance(request, PredictionsRequest):
+        if isinstance(request, PredictionsRequest | MarginalMeansRequest):
             request.check_against(spec)
         self._check_groups(spec, request)
 

@@ -223,6 +223,7 @@ CATALOGUE = (
         "predictions:marginal_means_tables",
         pooling=Pool.RESULTS,
         extensions=_EVERY,
+        errors_from=_ERRORS,
     ),
     Analysis(
         "simple_slopes",

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from tierfit.report.adjustments import P_HEADERS, adjustment_notes
 from tierfit.report.numbers import as_precise_as, decimals, degrees_of_freedom, p_value, significant
 from tierfit.report.scales import difference_notes, level_notes, ratio_note, scale_name
 from tierfit.report.tables import Table
@@ -14,6 +15,7 @@ from tierfit.schemas.predictions import (
     MarginalEffectsResult,
     MarginalMeansResult,
     PredictionsResult,
+    RatioKind,
     Setting,
     SimpleSlopesResult,
 )
@@ -32,7 +34,14 @@ _GROUPS = {
     "typical": "in a typical group",
     "population": "averaged over groups",
 }
-_ADJUSTED = {"holm": "p (Holm)", "benjamini_hochberg": "p (Benjamini–Hochberg)"}
+# For each kind of ratio, its name and what it compares.
+_RATIOS: dict[RatioKind, tuple[str, str]] = {
+    "odds": ("odds ratios", "two odds"),
+    "cumulative_odds": ("odds ratios", "the odds of a higher category, at any threshold"),
+    "risk": ("risk ratios", "two probabilities"),
+    "rate": ("rate ratios", "two expected counts at the same exposure"),
+    "mean": ("ratios of means", "two expected outcomes"),
+}
 
 Cell = tuple[str, Callable[[Any], str]]
 
@@ -68,24 +77,46 @@ def predictions_tables(result: PredictionsResult) -> list[Table]:
 
 
 def marginal_means_tables(result: MarginalMeansResult) -> list[Table]:
-    """Return the means, their ratios if the outcome is a logarithm, and their differences."""
+    """Return the means, any ratios of them, and their differences."""
     title = f"Marginal means {_GROUPS[result.groups]} ({scale_name(result)})"
     means = _figures(title, result.means, result.confidence)
     tables = [replace(means, notes=level_notes(result))]
-    header = _ADJUSTED.get(result.adjustment)
-    more: list[Cell] = [(header, lambda f: p_value(f.p_adjusted))] if header else []
-    tables += _ratios("Contrasts", result, more)
     if result.contrasts:
-        title = f"Contrasts ({scale_name(result)})"
-        contrasts = _figures(title, result.contrasts, result.confidence, more)
-        tables.append(replace(contrasts, notes=difference_notes(result)))
+        tables += _contrast_tables(result)
     return tables + _held(result.held, result.averaged_over)
+
+
+def _contrast_tables(result: MarginalMeansResult) -> list[Table]:
+    header = P_HEADERS.get(result.adjustment)
+    more: list[Cell] = [(header, lambda f: p_value(f.p_adjusted))] if header else []
+    name = "Interaction contrasts" if result.interaction else "Contrasts"
+    if result.ratio_kind:
+        ratios, compared = _RATIOS[result.ratio_kind]
+        if result.ratio_kind == "odds" and result.ratios[0].category is not None:
+            compared = "the odds of a category against the first category"
+        note = f"A ratio compares {compared}. Its interval and its test against 1 are found "
+        note += "on the log scale."
+        tables = [_ratio_table(f"{name} as {ratios}", result, note, more)]
+    else:
+        tables = _geometric_ratios(name, result, more)
+    if result.interaction:
+        note = "(b / a) by (y / x) is the ratio b / a at y, divided by that at x."
+        tables = [table.with_note(note) for table in tables]
+    title = f"{name} ({scale_name(result)})"
+    differences = _figures(title, result.contrasts, result.confidence, more)
+    notes = difference_notes(result)
+    if result.interaction:
+        notes.append("(b − a) by (y − x) is the difference b − a at y, less that at x.")
+    tables.append(replace(differences, notes=notes))
+    is_divided = any(contrast.at or contrast.category for contrast in result.contrasts)
+    adjusted = adjustment_notes(result.adjustment, is_divided=is_divided)
+    return [replace(table, notes=[*table.notes, *adjusted]) for table in tables]
 
 
 def simple_slopes_tables(result: SimpleSlopesResult) -> list[Table]:
     """Return the slopes, the same as ratios if the outcome is a logarithm, and the regions."""
     tables = [_figures(f"Simple slopes ({scale_name(result)})", result.slopes, result.confidence)]
-    tables += _ratios("Simple slopes", result)
+    tables += _geometric_ratios("Simple slopes", result)
     keys = _label_keys(result.johnson_neyman)
     rows = [
         [
@@ -120,15 +151,21 @@ def marginal_effects_tables(result: MarginalEffectsResult) -> list[Table]:
     return tables + _held(result.held, result.averaged_over)
 
 
-def _ratios(
+def _geometric_ratios(
     name: str, result: MarginalMeansResult | SimpleSlopesResult, more: Sequence[Cell] = ()
 ) -> list[Table]:
     if not (result.ratios and result.outcome):
         return []
     title = f"{name} as ratios of {result.outcome.ratios_of}"
+    return [_ratio_table(title, result, ratio_note(result.outcome), more)]
+
+
+def _ratio_table(
+    title: str, result: MarginalMeansResult | SimpleSlopesResult, note: str, more: Sequence[Cell]
+) -> Table:
     table = _figures(title, result.ratios, result.confidence, more)
     header = ["Ratio" if heading == "Estimate" else heading for heading in table.header]
-    return [replace(table, header=header, notes=[ratio_note(result.outcome)])]
+    return replace(table, header=header, notes=[note])
 
 
 def _figures(

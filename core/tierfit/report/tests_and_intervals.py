@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tierfit.report.adjustments import P_HEADERS
 from tierfit.report.fit import coefficient_table
 from tierfit.report.numbers import decimals, degrees_of_freedom, p_value, significant
 from tierfit.report.tables import Table
@@ -18,7 +19,6 @@ from tierfit.schemas.likelihood_inference import ProfileResult, RandomTestsResul
 from tierfit.schemas.variance_components import VarianceComponentsResult
 
 _ERRORS = {"model": "", "kenward_roger": " (Kenward–Roger)", "cr2": " (cluster-robust)"}
-_ADJUSTMENTS = {"holm": "p (Holm)", "benjamini_hochberg": "p (Benjamini–Hochberg)"}
 _SCALES = {
     "observed": "in SDs of the outcome",
     "latent": "in SDs of the latent outcome",
@@ -55,7 +55,7 @@ def _moderator_notes(result: Type3Result | StandardisedResult) -> list[str]:
 def contrasts_tables(result: ContrastsResult) -> list[Table]:
     """Return the table of contrasts, and that of their joint test."""
     table = coefficient_table(f"Contrasts{_ERRORS[result.errors]}", "Contrast", result.contrasts)
-    if label := _ADJUSTMENTS.get(result.adjustment):
+    if label := P_HEADERS.get(result.adjustment):
         pairs = zip(table.rows, result.contrasts, strict=True)
         rows = [[*row, p_value(test.p_adjusted)] for row, test in pairs]
         table = replace(table, header=[*table.header, label], rows=rows)

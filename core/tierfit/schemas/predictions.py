@@ -5,9 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from tierfit.errors import InputError
+from tierfit.families import FAMILIES
+from tierfit.model.error_keys import DfKind, ErrorKind
+from tierfit.model.formula import read_formula
 from tierfit.model.spec import Spec
 from tierfit.result import Note, Printable, Record, Tested
-from tierfit.schemas.coefficient_tests import Adjustment
+from tierfit.schemas.coefficient_tests import Adjustment, ErrorChoice, Name
 from tierfit.schemas.request import Request
 
 MAX_NEW_ROWS = 1_000_000
@@ -17,6 +20,15 @@ Groups = Literal["typical", "population"]
 Average = Literal["mean", "geometric mean", "harmonic mean", "median"]
 Value = bool | int | float | str
 Setting = dict[str, str | float]
+MeansAdjustment = Literal[Adjustment, "tukey", "dunnett", "multivariate_t"]
+RatioKind = Literal["odds", "cumulative_odds", "risk", "rate", "mean"]
+
+# By what a family calls exp(coefficient), the ratios that its means have. The first is that one.
+_RATIOS: dict[str | None, tuple[RatioKind, ...]] = {
+    "odds ratio": ("odds", "risk"),
+    "rate ratio": ("rate",),
+    "mean ratio": ("mean",),
+}
 
 ABOUT_SCALE = (
     "`response`: the outcome's own units, with a link or a transformation such as log(y) undone. "
@@ -143,7 +155,7 @@ class _GridResult(ScaledResult, Tested):
     averaged_over: list[str] = Field(description="Factors whose categories count equally.")
 
 
-class MarginalMeansRequest(_GridRequest):
+class MarginalMeansRequest(ErrorChoice, _GridRequest):
     factors: list[str] = Field(
         default_factory=list,
         max_length=5,
@@ -155,11 +167,75 @@ class MarginalMeansRequest(_GridRequest):
     scale: Scale = Field("response", description=f"Of the means and contrasts. {ABOUT_SCALE}")
     groups: Groups = Field("typical", description=_GROUPS)
     contrasts: Literal["pairwise", "reference", "none"] = Field(
-        "pairwise", description="`reference`: each mean against the first."
+        "pairwise", description="`reference`: each mean against one, such as a control."
     )
-    adjustment: Adjustment = Field(
-        "holm", description="Of the p-values, over all the contrasts of one factor."
+    reference: Name | None = Field(
+        None, description="The label of that one mean, such as placebo. Left out: the first."
     )
+    interaction: bool = Field(
+        False, description="Give differences of differences, between two or more factors."
+    )
+    ratios: Literal["auto", "odds", "risk", "rate", "mean", "none"] = Field(
+        "auto", description="`auto`: those that go with a logit or a logarithm."
+    )
+    adjustment: MeansAdjustment = Field(
+        "holm",
+        description="`tukey` is for all pairs, `dunnett` for a reference, and `multivariate_t` for "
+        "any contrasts. These three also make the intervals simultaneous.",
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.reference is not None and self.contrasts != "reference":
+            raise ValueError("A `reference` applies only if `contrasts` is 'reference'.")
+        if self.interaction and len(set(self.factors)) < 2:
+            raise ValueError("Interaction contrasts need two or more `factors`.")
+        if self.ratios not in ("auto", "none") and self.scale == "link":
+            raise ValueError("Ratios are on the response scale. Set `scale` to 'response'.")
+        if self.contrasts == "none" and (self.interaction or self.ratios not in ("auto", "none")):
+            raise ValueError("Ratios and interaction contrasts need `contrasts` other than 'none'.")
+        needed = {"tukey": "pairwise", "dunnett": "reference"}.get(self.adjustment)
+        if needed and (self.interaction or self.contrasts != needed):
+            remedy = "" if self.interaction else f"Set `contrasts` to '{needed}', or "
+            raise ValueError(
+                f"{self.adjustment.capitalize()}'s adjustment is only for {needed} contrasts of "
+                f"means. {remedy}{'set' if remedy else 'Set'} `adjustment` to 'multivariate_t'."
+            )
+        return self
+
+    def check_against(self, spec: Spec) -> None:
+        """Raise `InputError` if the model cannot give the adjustment or the ratios."""
+        if spec.pooled and self.adjustment in ("dunnett", "multivariate_t"):
+            raise InputError(
+                f"The adjustment '{self.adjustment}' needs the correlations of the contrasts, "
+                "which are not pooled over plausible values or imputations. Use 'holm' or 'tukey'."
+            )
+        self.ratio_kind(spec)
+
+    def ratio_kind(self, spec: Spec) -> RatioKind | None:
+        """Return the ratios to give, apart from those of a linear model of logarithms."""
+        if self.ratios == "none":
+            return None
+        family = FAMILIES[spec.family]
+        offered = _RATIOS.get(family.ratio, ())
+        obstacle = None
+        if family.has_thresholds or family.has_predictor_per_category:
+            is_averaged = self.groups == "population" and read_formula(spec.formula).random
+            if is_averaged or spec.chosen_link != "logit":
+                offered = ("risk",)
+                obstacle = "Its odds ratios need the logit link and a typical group."
+        if self.ratios == "auto":
+            if obstacle or not offered or spec.chosen_link not in ("log", "logit"):
+                return None
+            kind = offered[0]
+        elif self.ratios in offered:
+            kind = self.ratios
+        else:
+            advice = "For ratios of geometric means, model the outcome's logarithm."
+            if offered:
+                advice = f"It has: {', '.join(offered)}. {obstacle or ''}".rstrip()
+            raise InputError(f"This {spec.family} model has no {self.ratios} ratios. {advice}")
+        return "cumulative_odds" if kind == "odds" and family.has_thresholds else kind
 
 
 class MarginalMean(Figure):
@@ -174,12 +250,18 @@ class Contrast(Effect):
 
 class MarginalMeansResult(_GridResult):
     groups: Groups
-    adjustment: Adjustment
+    errors: ErrorKind | None = Field(None, description="Null if stored without it.")
+    df: DfKind | None = Field(None, description="Null if stored without it.")
+    adjustment: MeansAdjustment
+    interaction: bool = Field(False, description="The contrasts are differences of differences.")
     means: list[MarginalMean]
     contrasts: list[Contrast] = Field(description="Differences, on the result's scale.")
     ratios: list[Contrast] = Field(
         default_factory=list,
-        description="For a logarithm as the outcome, on the response scale. Tests are against 1.",
+        description="The contrasts as ratios, on the response scale. Tests are against 1.",
+    )
+    ratio_kind: RatioKind | None = Field(
+        None, description="Null if there are no ratios, or they are those of `outcome.ratios_of`."
     )
 
 

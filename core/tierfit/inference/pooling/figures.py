@@ -5,7 +5,6 @@ so a transformed outcome or a ratio is pooled on the model's scale, and turned b
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +12,6 @@ from scipy import special
 
 from tierfit.arrays import Floats
 from tierfit.errors import InputError
-from tierfit.inference.linear_tests import adjust
 from tierfit.inference.pooling.field_rules import (
     RecordRule,
     UnlikeError,
@@ -24,10 +22,10 @@ from tierfit.inference.pooling.field_rules import (
 )
 from tierfit.inference.pooling.fitted import PooledFitted
 from tierfit.inference.pooling.rules import Pooled, complete_df, figures, pool
+from tierfit.inference.predictions.adjustments import adjusted
 from tierfit.inference.predictions.figures import as_column, level_columns, tested_columns
 from tierfit.inference.predictions.surface import Surface
 from tierfit.inference.predictions.transformation import TO_RATIO, Transformation
-from tierfit.schemas.coefficient_tests import Adjustment
 from tierfit.schemas.predictions import (
     Contrast,
     Effect,
@@ -35,6 +33,7 @@ from tierfit.schemas.predictions import (
     MarginalEffectsResult,
     MarginalMean,
     MarginalMeansResult,
+    MeansAdjustment,
     Setting,
 )
 
@@ -112,18 +111,14 @@ def pool_effects(
 def pool_contrasts(
     tables: Sequence[Sequence[Contrast]],
     confidence: float,
-    adjustment: Adjustment,
+    adjustment: MeansAdjustment,
     *,
     as_ratios: bool = False,
 ) -> list[Contrast]:
-    """Return pooled contrasts, with their p-values adjusted over those of each factor."""
+    """Return pooled contrasts, which are adjusted after pooling."""
     columns = _tested_columns(tables, confidence, as_ratios)
-    factors = same([[contrast.factor for contrast in table] for table in tables])
-    p_adjusted = np.empty(len(factors))
-    for _, members in groupby(range(len(factors)), factors.__getitem__):
-        family = list(members)
-        p_adjusted[family] = adjust(columns["p_value"][family], adjustment)
-    return _records(tables, columns | {"p_adjusted": p_adjusted})
+    contrasts = _records(tables, columns | {"p_adjusted": np.full(len(tables[0]), np.nan)})
+    return adjusted(contrasts, adjustment, confidence, as_ratios=as_ratios)
 
 
 def _tested_columns(

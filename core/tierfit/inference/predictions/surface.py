@@ -46,10 +46,6 @@ class Estimated(NamedTuple):
         change = (self.gradient - other.gradient) / by_row[..., None]
         return Estimated((self.values - other.values) / by_row, change)
 
-    def take(self, rows: Sequence[int]) -> "Estimated":
-        """Return only the given rows."""
-        return Estimated(self.values[list(rows)], self.gradient[list(rows)])
-
 
 class Surface:
     """The expected outcome as a function of coded rows.
