@@ -86,7 +86,11 @@ def test_an_experiment_s_contrasts_are_chosen_on_the_page(page, local):
     ratios = page.get_by_role("table", name="Contrasts as risk ratios")
     expect(ratios).to_contain_text("high / none")
     expect(ratios).to_contain_text("p (Dunnett)")
-    expect(page.locator("#outcome")).to_contain_text("The intervals are simultaneous")
+    # The means' own intervals are not simultaneous, so the note must not stand with them.
+    noted = page.locator("#outcome section").filter(has_text="The intervals are simultaneous")
+    expect(noted.get_by_role("heading")).to_contain_text(["risk ratios", "Contrasts (response"])
+    expect(page.get_by_text("The intervals are simultaneous")).to_have_count(2)
+    expect(noted.first).to_contain_text("divided by the second's")
     assert_usable(page)
 
 

@@ -70,7 +70,7 @@ def view_of(result: Record) -> View:
     plots = [PlotRead.model_validate(plot) for plot in plots_of(result)]
     exports = [export.name for export in exports_of(document)]
     tables = tables_of(result)
-    # A page shows every note above the tables, some of which start folded away.
+    # A page on which some tables start folded away shows every note above the tables.
     notes = [note.message for note in dict(result)["notes"]]
     notes += [note for table in tables for note in table.notes]
     view = View(tables, list(dict.fromkeys(notes)), plots, exports)
