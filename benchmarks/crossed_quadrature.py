@@ -22,6 +22,7 @@ import tierfit
 from workloads import WORKLOADS, simulate
 
 FORMULA = "y ~ x + (1 | person) + (1 | item)"
+WITH_SLOPE = "y ~ x + (1 + x | person) + (1 | item)"
 PERSONS, ITEMS = 600, 40
 PERSON_SD, ITEM_SD, INTERCEPT, SLOPE = 1.5, 0.6, -0.5, 0.5
 ROWS_A_PERSON = (2, 3, 4)
@@ -33,13 +34,15 @@ MOST_BIAS = np.array([0.10, 0.10, 0.03])
 MOST_RATIO = 5.0
 
 
-def answers(seed: int, rows_a_person: int) -> pd.DataFrame:
+def answers(
+    seed: int, rows_a_person: int, persons: int = PERSONS, items: int = ITEMS
+) -> pd.DataFrame:
     """Return a data set in which each person answers so many different items."""
     rng = np.random.default_rng([seed, rows_a_person])
-    person = np.arange(PERSONS).repeat(rows_a_person)
-    item = rng.random((PERSONS, ITEMS)).argsort()[:, :rows_a_person].ravel()
+    person = np.arange(persons).repeat(rows_a_person)
+    item = rng.random((persons, items)).argsort()[:, :rows_a_person].ravel()
     x = rng.standard_normal(person.size)
-    effects = rng.normal(0, PERSON_SD, PERSONS)[person] + rng.normal(0, ITEM_SD, ITEMS)[item]
+    effects = rng.normal(0, PERSON_SD, persons)[person] + rng.normal(0, ITEM_SD, items)[item]
     y = rng.logistic(INTERCEPT + SLOPE * x + effects) > 0
     return pd.DataFrame({"y": y.astype(int), "x": x, "person": person, "item": item})
 
@@ -84,23 +87,32 @@ def best_times(table: pd.DataFrame, formula: str) -> np.ndarray:
 
 
 def timing() -> bool:
-    """Print the mean times over five data sets. Return whether every ratio meets the target."""
+    """Print the mean times over five data sets. Return whether the ratios meet the target."""
     cases = {
         f"{rows} rows a person": (FORMULA, [answers(seed, rows) for seed in range(5)])
         for rows in (*ROWS_A_PERSON, 10)
     }
     tables = [dict(simulate(seed, 1.0))["logit-crossed"] for seed in range(1, 6)]
     cases["logit-crossed"] = (WORKLOADS["logit-crossed"].spec["formula"], tables)
+    # These show where the ratio is larger, and have no target.
+    dearer = {
+        "10,000 persons, 200 items": (
+            FORMULA,
+            [answers(seed, 4, 10_000, 200) for seed in range(5)],
+        ),
+        "12 items, so restricted": (FORMULA, [answers(seed, 4, items=12) for seed in range(5)]),
+        "A slope for each person": (WITH_SLOPE, [answers(seed, 10) for seed in range(5)]),
+    }
     print("| Design | Points | Laplace, ms | Default, ms | Ratio |")
     print("|---|--:|--:|--:|--:|")
     is_met = True
-    for name, (formula, tables) in cases.items():
+    for name, (formula, tables) in (cases | dearer).items():
         fits = [tierfit.fit(table, formula, family="binomial") for table in tables]
         points = ", ".join(map(str, sorted({fit.result.quadrature_points for fit in fits})))
         laplace, default = np.mean([best_times(table, formula) for table in tables], axis=0)
         ratio = default / laplace
         print(f"| {name} | {points} | {laplace:.1f} | {default:.1f} | {ratio:.1f} |", flush=True)
-        is_met &= ratio <= MOST_RATIO
+        is_met &= name in dearer or ratio <= MOST_RATIO
     return is_met
 
 
