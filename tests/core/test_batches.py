@@ -108,7 +108,7 @@ def test_levels_order_the_subgroups_and_apply_to_every_outcome():
         (FORMULA, {}, "Name the column of subgroups"),
         (FORMULA, {"by": "contry"}, "Did you mean 'country'"),
         (FORMULA, {"by": "school"}, "cannot use it as well"),
-        (FORMULA, {"by": "country", "reml": False}, "choose the method 'ml'"),
+        (FORMULA, {"by": "country", "reml": True, "method": "ml"}, "contradicts reml"),
         (FORMULA, {"by": "country", "famly": "binomial"}, "'famly' is not a known key"),
         (FORMULA, {"by": "country", "family": "poisson"}, "None of the models .* in 'C00'"),
         (FORMULA, {"by": "country", "plausible_values": {"read": READ}}, "No model uses"),

@@ -20,7 +20,9 @@ def table(labels):
 
 def fit(formula, family, order, **options):
     rows = table(sorted(order))
-    return tierfit.fit(rows, formula, family=family, levels={"y": list(order)}, **options)
+    return tierfit.fit(
+        rows, formula, family=family, method="ml", levels={"y": list(order)}, **options
+    )
 
 
 @pytest.mark.parametrize(

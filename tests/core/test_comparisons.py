@@ -93,7 +93,7 @@ def test_families_and_links():
 
 @pytest.mark.parametrize(
     ("method", "more", "common"),
-    [("pql", "", "auto"), ("laplace", "", "auto"), ("laplace", "+ (1 | rater)", "laplace")],
+    [("pql", "", "ml"), ("laplace", "", "ml"), ("laplace", "+ (1 | rater)", "laplace")],
 )
 def test_likelihoods_are_computed_alike(method, more, common):
     formulas = ("passed ~ x + (1 | school)", f"passed ~ x + w + (1 | school) {more}")

@@ -72,7 +72,7 @@ def test_one_step_influence_is_exact_deletion_for_known_variances(group):
             - fit.estimates.coefficients
         )
         assert changes(fit, group=group)[code] == pytest.approx(change, abs=1e-6)
-        distance = change @ np.linalg.solve(fit.estimates.covariance, change) / 3
+        distance = change @ np.linalg.solve(fit.estimates.usual.covariance, change) / 3
         assert result.cooks_distance[code] == pytest.approx(distance, rel=1e-4)
     refit = tierfit.fit(table[kept], fit.result.formula).estimates.coefficients
     assert changes(fit, group=group, method="refit")[7] == pytest.approx(

@@ -31,7 +31,7 @@ def test_reference_case(case):
 @pytest.mark.parametrize("case", [c for c in CASES if c["spec"]["method"] == "agq"], ids=case_id)
 def test_the_default_finds_enough_points(case):
     spec = {k: v for k, v in case["spec"].items() if k not in ("method", "quadrature_points")}
-    result = tierfit.fit(data_path(case), **spec).result
+    result = tierfit.fit(data_path(case), **spec | {"reml": False}).result
     assert (result.method, result.converged) == ("agq", True)
     found = {term_key(c.term): c.estimate for c in (*result.fixed, *result.thresholds)}
     for row in case["expect"]["fixed"] + case["expect"].get("thresholds", []):

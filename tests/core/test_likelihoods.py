@@ -112,7 +112,8 @@ LOG_WEIGHTS = stats.norm.logpdf(GRID) + np.log(GRID[1] - GRID[0])
 def test_quadrature_in_two_dimensions_is_the_integral(family, link):
     table, plain = simulate(family), family == "multinomial"
     formula = "y ~ x + (1 | g)" if plain else "y ~ x + (1 + x | g)"
-    result = tierfit.fit(table, formula, family=family, link=link, quadrature_points=25).result
+    keys = {"family": family, "link": link, "method": "agq", "quadrature_points": 25}
+    result = tierfit.fit(table, formula, **keys).result
     b = np.tensordot(root_of(result.random[0].covariance), np.meshgrid(GRID, GRID), 1)[..., None]
     total = 0.0
     for _, rows in table.groupby("g"):
@@ -124,7 +125,8 @@ def test_quadrature_in_two_dimensions_is_the_integral(family, link):
 @pytest.mark.parametrize("family", ["binomial", "ordinal", "poisson"])
 def test_nested_quadrature_is_the_integral(family):
     table = simulate(family, seed=3)
-    result = tierfit.fit(table, "y ~ x + (1 | g/h)", family=family, quadrature_points=21).result
+    keys = {"family": family, "method": "agq", "quadrature_points": 21}
+    result = tierfit.fit(table, "y ~ x + (1 | g/h)", **keys).result
     outer, inner = (math.sqrt(block.covariance[0][0]) for block in result.random)
     assert min(outer, inner) > 0.1
     b, total = (outer * GRID[:, None] + inner * GRID)[..., None], 0.0

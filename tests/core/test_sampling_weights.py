@@ -42,7 +42,7 @@ def test_whole_weights_count_as_copies(family, link, shape):
     table, formula = weighted(family), f"y ~ center(x) + mean(x, d) + w {random}"
     formula = formula.replace("mean(x, d)", "mean(x, g)" if random else "I(x^2)")
     keys = {"family": family, "link": link}
-    keys |= {"method": "ml"} if family == "gaussian" else {"quadrature_points": points}
+    keys |= {"method": "ml", "quadrature_points": None if family == "gaussian" else points}
     weights = {level: LEVELS[level] for level in levels}
     ours = tierfit.fit(table, formula, sampling_weights=weights, weight_scaling="none", **keys)
     copies = tierfit.fit(copied(table, levels), formula, **keys)

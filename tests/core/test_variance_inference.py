@@ -82,9 +82,9 @@ def test_the_one_way_test_halves_the_p_value_of_its_closed_form():
     ],
 )
 def test_random_terms_are_tested_against_the_models_without_them(outcome, family, random, simpler):
+    keys = {"family": family, "method": "reml" if family == "gaussian" else "ml"}
     full, *others = (
-        tierfit.fit(schools(), f"{outcome} ~ x + {terms}", family=family)
-        for terms in (random, *simpler)
+        tierfit.fit(schools(), f"{outcome} ~ x + {terms}", **keys) for terms in (random, *simpler)
     )
     tests = random_term_tests(full, RandomTestsRequest()).tests
     for test, other in zip(tests, others, strict=True):

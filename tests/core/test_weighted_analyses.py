@@ -352,7 +352,7 @@ def test_reports_say_how_the_fit_is_weighted(tmp_path):
     )
     methods = methods_paragraph(fit.result)
     assert "effective size" in methods and "clustered by g" in methods
-    assert "Satterthwaite" not in methods and "means were weighted" in methods
+    assert "Kauermann and Carroll" in methods and "means were weighted" in methods
     for name, parts in {
         "a.md": ["Pseudo-log-likelihood", "effective size"],
         "a.py": ["sampling_weights={'observation': 'w1', 'g': 'w3'}", "weight_scaling='effective'"],

@@ -278,13 +278,12 @@ def _restricted(design: Design, parent: Estimates, errors: bool) -> Refitter:
     likelihood.points = parent.quadrature_points or 1
     start = parent.restart()
     theta, covariance = start_in_theta(RestrictedLikelihood(likelihood, start), start)
+    near = _NEAR_WITH_HESSIAN if errors else NEAR
 
     def fit(values: Floats) -> Estimates | None:
         likelihood.set_outcome(values)
         restricted = RestrictedLikelihood(likelihood, start)
-        optimum = maximise_from_near(
-            restricted, theta, covariance, _NEAR_WITH_HESSIAN, hessian=errors
-        )
+        optimum = maximise_from_near(restricted, theta, covariance, near, hessian=errors)
         if optimum.converged and math.isfinite(optimum.point.value):
             estimates = restricted_estimates(restricted, optimum, [])
             if estimates.converged and not other_starts(
