@@ -71,7 +71,7 @@ def test_an_experiment_s_contrasts_are_chosen_on_the_page(page, local):
     dataset = local.upload(experiment().to_csv(index=False).encode())
     spec = {"formula": "passed ~ dose + task * arm + (1 | subject)", "family": "binomial"}
     page.goto(f"/fits/{local.fit(dataset, spec)['id']}/analyses/marginal_means")
-    page.get_by_text("Options").click()
+    page.get_by_text("Options", exact=True).click()
     expect(page.get_by_label("Ratios").get_by_role("option")).to_have_text(
         ["Auto", "Odds", "Risk", "None"]
     )

@@ -221,6 +221,7 @@ CROSSED = {"factors": ["task", "arm"], "interaction": True}
         ("gaussian", {"reference": "say"}, "only if `contrasts` is 'reference'"),
         ("gaussian", {"reference": "say", "contrasts": "reference"}, "categories of 'arm'"),
         ("gaussian", {"at": {"kind": ["drug"], "therapy": ["t7"]}}, "never occur together"),
+        ("gaussian", {"at": {"arm": ["a", "a"]}, "adjustment": "tukey"}, "of 'arm' twice"),
         ("gaussian", {"ratios": "mean"}, "model the outcome's logarithm"),
         ("gaussian", {"cluster": "subject"}, "only to the errors 'cr2'"),
         ("binomial", {"ratios": "rate"}, "has no rate ratios. It has: odds, risk"),

@@ -21,6 +21,7 @@ Average = Literal["mean", "geometric mean", "harmonic mean", "median"]
 Value = bool | int | float | str
 Setting = dict[str, str | float]
 MeansAdjustment = Literal[Adjustment, "tukey", "dunnett", "multivariate_t"]
+SIMULTANEOUS: tuple[MeansAdjustment, ...] = ("tukey", "dunnett", "multivariate_t")
 RatioKind = Literal["odds", "cumulative_odds", "risk", "rate", "mean"]
 
 # By what a family calls exp(coefficient), the ratios that its means have. The first is that one.

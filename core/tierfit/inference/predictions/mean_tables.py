@@ -19,7 +19,7 @@ from tierfit.inference.predictions.grid import (
 )
 from tierfit.model.columns.labels import label_of, some_of
 from tierfit.model.derived.recoding import Inputs
-from tierfit.schemas.predictions import MarginalMeansRequest, Setting
+from tierfit.schemas.predictions import SIMULTANEOUS, MarginalMeansRequest, Setting
 
 # Of nested factors, few of whose combinations occur.
 _MAX_COMBINATIONS = 1_000_000
@@ -70,6 +70,12 @@ def mean_tables(grid: Grid, request: MarginalMeansRequest) -> list[MeanTable]:
     if shared := set(request.factors) & set(request.by):
         raise InputError(f"'{min(shared)}' cannot be in both `factors` and `by`.")
     chosen = read_choices(coding, request.at)
+    repeated = [name for name, values in chosen.items() if np.unique(values).size < values.size]
+    if repeated and request.adjustment in SIMULTANEOUS:
+        raise InputError(
+            f"`at` gives a value of {some_of(repeated)} twice, so the adjustment would count its "
+            "contrasts twice."
+        )
 
     def values_of(names: Sequence[str]) -> Inputs:
         return {n: chosen[n] if n in chosen else usual_values(coding, n) for n in names}
