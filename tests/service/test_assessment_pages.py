@@ -31,6 +31,8 @@ SPECS = [
     Spec(formula=FORMULA, imputation=".imp", family="binomial", method="pql", reml=True),
     Spec(formula=FORMULA, family="ordinal", link="probit", method="agq", quadrature_points=5),
     Spec(formula=FORMULA, not_missing={"ESCS": [-9]}),
+    Spec(formula=FORMULA, coding={"sex": "sum"}, errors="cr2", df="none"),
+    Spec(formula=FORMULA, family="gamma", dispersion="~ sex", coding={"sex": [[-0.5], [0.5]]}),
 ]
 ONE_COUNTRY = assessment(countries=["AUT"])
 
