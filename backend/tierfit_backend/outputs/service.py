@@ -59,6 +59,7 @@ def get_document(
             if each not in followers:
                 raise InputError(f"The job {each} was not computed from {job.id}.")
         model = _model_behind(session, job)
+    result = result_of(job)  # refuses a job that has none
     recipe = None
     if job.kind == "fit":
         dataset = get_dataset(context, dataset_id=job.dataset_id or "")
@@ -70,7 +71,7 @@ def get_document(
         if stored.errors is None:  # It was fitted under other defaults.
             spec = with_stored_estimator(spec, stored)
         recipe = Recipe(spec, file, options, server, r_data_file, table)
-    return document_of(result_of(job), *map(result_of, further), recipe=recipe, model=model)
+    return document_of(result, *map(result_of, further), recipe=recipe, model=model)
 
 
 def _model_behind(session: Session, job: Job) -> FitResult | None:
