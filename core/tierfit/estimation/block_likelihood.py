@@ -12,7 +12,7 @@ from tierfit.estimation.layout import Block, Layout
 from tierfit.estimation.optimiser import Point
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.weighting import shrink_columns
-from tierfit.families.kernels import kernel_of
+from tierfit.families.kernels import FamilyKernel
 from tierfit.families.kernels.thresholds import gap_scores, thresholds_around, thresholds_from_gaps
 from tierfit.model.design import Design
 
@@ -23,6 +23,7 @@ class BlockLikelihood:
     def __init__(
         self,
         design: Design,
+        family: FamilyKernel,
         layout: Layout,
         fixed: FixedPart,
         random: RandomPart,
@@ -35,7 +36,7 @@ class BlockLikelihood:
         `columns` has the random effects' columns, and then the predictors' fixed ones.
         """
         self.block = block
-        self._family = kernel_of(design)
+        self._family = family
         self._fixed = fixed
         self._random = random
         self._gaps = gaps if design.n_thresholds else None

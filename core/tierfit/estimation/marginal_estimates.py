@@ -63,8 +63,8 @@ def marginal_estimates(
     positions, to_reported = parameters.coefficients.positions, parameters.coefficients.matrix
     values, jacobian = parameters.coefficients.scaled(x)
     # This, and not a sandwich, shows signs of separation.
-    scaled_covariance = jacobian @ optimum.covariance[positions, positions] @ jacobian.T
-    covariance = to_reported @ scaled_covariance @ to_reported.T
+    scaled_covariance = jacobian.dot(optimum.covariance[positions, positions]).dot(jacobian.T)
+    covariance = to_reported.dot(scaled_covariance).dot(to_reported.T)
     model_based = None
     if design.weights:
         model_based = covariance
@@ -72,7 +72,7 @@ def marginal_estimates(
         covariance = to_reported @ sandwich @ to_reported.T
 
     unbounded: list[int] = []
-    is_precise = scaled_covariance.diagonal().max(initial=0.0) < _SUSPECT_VARIANCE
+    is_precise = all(value < _SUSPECT_VARIANCE for value in scaled_covariance.diagonal().tolist())
     if values.size and not (optimum.converged and is_precise):
         unbounded = _moved_by(separating_directions(likelihood)[:, positions], to_reported)
     if has_run_away(likelihood, optimum.point) and not unbounded:
@@ -88,7 +88,7 @@ def marginal_estimates(
         method=method,
         quadrature_points={"agq": likelihood.points, "laplace": 1}.get(method),
         kept=likelihood.fixed.bases[0].kept,
-        coefficients=to_reported @ values,
+        coefficients=to_reported.dot(values),
         covariance=covariance,
         model_based=model_based,
         parts=parts,

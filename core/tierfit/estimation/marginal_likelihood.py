@@ -44,7 +44,7 @@ class MarginalLikelihood(Objective):
             columns = reader.read(centres, transform, self.layout.order, block.rows)
             gaps = self.blocks[THRESHOLDS]
             return BlockLikelihood(
-                design, self.layout, self.fixed, self.random, gaps, block, columns
+                design, self.family, self.layout, self.fixed, self.random, gaps, block, columns
             )
 
         self.by_block = in_parallel(read, self.layout.blocks(design.n_obs // _BLOCK_ROWS))
@@ -83,6 +83,8 @@ class MarginalLikelihood(Objective):
             share.integral.forget_modes()
 
     def evaluate(self, x: Floats) -> Point:
+        if len(self.by_block) == 1:
+            return self.by_block[0].evaluate(x)
         total, *rest = in_parallel(lambda share: share.evaluate(x), self.by_block)
         for point in rest:
             total = Point(

@@ -117,8 +117,8 @@ def maximise(objective: Objective, point: Point, covariance: Floats) -> Optimum:
         if flattest is not None and (higher := _leave_saddle(objective, point, flattest)):
             point = higher
             continue
-        step = covariance @ point.gradient
-        decrement = float(step @ point.gradient)
+        step = covariance.dot(point.gradient)
+        decrement = float(step.dot(point.gradient))
         if decrement < _TRUSTED * _slack(covariance) and _is_short(objective, point, step):
             return with_last_step(optimum, step)
         if tolerance < _FLAT and decrement < _CONVERGED:
@@ -360,7 +360,7 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     correlations. An information that is not finite gives NaN.
     """
     root, pivots = orthonormalise(information, 1e-7)
-    if pivots.all():
+    if all(pivots.tolist()):
         return root.dot(root.T), None
     if not np.isfinite(information).all():
         return np.full_like(information, np.nan), None

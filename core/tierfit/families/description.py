@@ -33,7 +33,7 @@ class LevelOneVariance:
     scale    `observed` if that is the outcome's own scale, `latent` if the outcome is a continuous
              response cut into categories, and `link` if the variance is only an approximation
     formula  takes the link, the mean of the observed outcomes, and the residual variance or
-             1 / dispersion
+             1 / dispersion. It may use the mean only if the scale is `link`
     """
 
     scale: Literal["observed", "latent", "link"]

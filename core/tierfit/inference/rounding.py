@@ -4,6 +4,8 @@ A figure is judged against the size of what it was computed from, never against 
 is small only because of its units stays as it is.
 """
 
+import math
+
 import numpy as np
 
 from tierfit.arrays import Floats
@@ -19,8 +21,13 @@ def without_noise(values: Floats | float, size: Floats | float) -> Floats:
 
     For an estimate, `size` is its standard error. A size that is not finite changes nothing.
     """
-    is_noise = (np.abs(values) <= _DOUBLE_PRECISION * size) & np.isfinite(size)
-    return np.where(is_noise, 0.0, values)
+    are_noise = (np.abs(values) <= _DOUBLE_PRECISION * size) & np.isfinite(size)
+    return np.where(are_noise, 0.0, values)
+
+
+def is_noise(value: float, size: float) -> bool:
+    """Return whether `without_noise` would make a single value zero."""
+    return abs(value) <= _DOUBLE_PRECISION * size < math.inf
 
 
 def column_mean(values: Floats, weights: Floats | None = None) -> float:

@@ -1,6 +1,7 @@
 """Between-within degrees of freedom: each combination is tested on the units of its own level."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,15 @@ class Levels:
             ordered.append(waiting.pop(next(free)))
         return ordered
 
+    @cached_property
+    def df_of_placed_columns(self) -> dict[int, float]:
+        """By kept column, the df of its first equation. The equations must need no recoding."""
+        return {
+            column: float(self.df_of(equation))
+            for equation in reversed(self.in_order())
+            for column in equation.directions.nonzero()[0].tolist()
+        }
+
 
 @remembered
 def all_levels(design: Design, kept: Sequence[int]) -> Levels:
@@ -82,7 +92,7 @@ def _n_trials(design: Design) -> float:
     return float(design.n_obs if trials is None else trials.sum())
 
 
-def _df_by_column(design: Design, kept: Sequence[int], n_coefficients: int) -> Floats | None:
+def _df_by_column(design: Design, kept: Sequence[int], n_coefficients: int) -> list[float] | None:
     """Return each coefficient's df if the equations are just sets of coefficients, or else None.
 
     So they are in most models: each column has one coefficient, and none needs recoding.
@@ -90,10 +100,8 @@ def _df_by_column(design: Design, kept: Sequence[int], n_coefficients: int) -> F
     levels = all_levels(design, kept)
     if levels.equations.basis is not None or design.n_thresholds or n_coefficients != len(kept):
         return None
-    df = np.full(len(kept), _within_df(design, levels))
-    for equation in reversed(levels.in_order()):  # A column belongs to its first equation.
-        df[equation.directions.nonzero()[0]] = levels.df_of(equation)
-    return df
+    placed, within = levels.df_of_placed_columns, _within_df(design, levels)
+    return [placed.get(column, within) for column in range(len(kept))]
 
 
 def joint_between_within_df(
@@ -103,7 +111,7 @@ def joint_between_within_df(
     _, tested = hypothesis.nonzero()
     has_one_coefficient_a_row = tested.size == len(hypothesis)
     if has_one_coefficient_a_row and (df := _df_by_column(design, kept, errors.size)) is not None:
-        return np.sort(df[tested])
+        return np.array(sorted([df[column] for column in tested.tolist()]))
     return between_within(design, kept, errors).values_within(hypothesis)
 
 
@@ -113,7 +121,7 @@ def between_within_df(design: Design, kept: Sequence[int]) -> list[float] | None
         return None
     count = len(kept) * design.n_mean_predictors + max(design.n_thresholds - 1, 0)
     if (df := _df_by_column(design, kept, count)) is not None:
-        return df.tolist()
+        return df
     return between_within(design, kept, np.ones(count)).values_of(np.eye(count)).tolist()
 
 

@@ -50,10 +50,11 @@ def degrees_of_freedom(design: Design, estimates: Estimates) -> Floats:
     if kind == "satterthwaite" and not estimates.moments and (sensitivity := estimates.sensitivity):
         slopes = sensitivity.slopes.diagonal(0, 1, 2)
         return satterthwaite_df(estimates.usual.covariance.diagonal(), slopes, sensitivity)
-    identity = np.eye(estimates.coefficients.size)
+    count = estimates.coefficients.size
     if kind == "between_within" and (by_level := between_within_df(design, estimates.kept)):
-        return _within_limits(design, estimates, identity, np.array(by_level))
-    return combination_df(design, estimates, identity)
+        df = np.array(by_level)
+        return _within_limits(design, estimates, np.eye(count), df) if design.weights else df
+    return combination_df(design, estimates, np.eye(count))
 
 
 def combination_df(design: Design, estimates: Estimates, weights: Floats) -> Floats:
@@ -132,10 +133,10 @@ def _uncorrelated_rows(
     if not x.size:
         return hypothesis
     # The covariance's slope when all of Λ grows in proportion.
-    growth = (x @ sensitivity.slopes.reshape(x.size, -1)).reshape(estimates.covariance.shape)
-    covariance = hypothesis @ estimates.usual.covariance @ hypothesis.T
-    _, axes, failed = lapack.dsygv(hypothesis @ growth @ hypothesis.T, covariance)
-    return hypothesis if failed else axes.T @ hypothesis
+    growth = x.dot(sensitivity.slopes.reshape(x.size, -1)).reshape(estimates.covariance.shape)
+    covariance = hypothesis.dot(estimates.usual.covariance).dot(hypothesis.T)
+    _, axes, failed = lapack.dsygv(hypothesis.dot(growth).dot(hypothesis.T), covariance)
+    return hypothesis if failed else axes.T.dot(hypothesis)
 
 
 def combined_df(each: Sequence[float]) -> float:
@@ -164,5 +165,5 @@ def satterthwaite_df(
 ) -> Floats:
     """2v² / Var(v) for estimated variances v, given their slopes in Λ, of shape (k, len(v))."""
     relative = slopes / variances
-    spread = np.add.reduce(relative * (sensitivity.covariance @ relative))
+    spread = np.add.reduce(relative * sensitivity.covariance.dot(relative))
     return 2.0 / (spread + 2.0 / sensitivity.residual_df)

@@ -31,7 +31,7 @@ class GroupSpans(NamedTuple):
     def left_beside(self, n_axes: int | None = None) -> Floats:
         """Return the cross-products of what the first axes, or all, leave of the columns."""
         explained = self.coordinates[:, :n_axes].reshape(-1, len(self.gram))
-        return self.gram - explained.T @ explained
+        return self.gram - explained.T.dot(explained)
 
 
 def group_spans(
@@ -50,7 +50,7 @@ def group_spans(
     products, gram = np.zeros((n_codes, n_axes, width)), np.zeros((width, width))
     for chunk in chunks(range(codes.size), width):
         rows = reader.read(centres, transform, sample, chunk)
-        gram += rows @ rows.T
+        gram += rows.dot(rows.T)
         # A copy has the same type for the compiler, whether or not the codes are read-only.
         _add_products(rows, codes[chunk.start : chunk.stop].copy(), products)
     _to_coordinates(products)

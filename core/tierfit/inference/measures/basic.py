@@ -10,7 +10,7 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.estimation.objective import FittedObjective
 from tierfit.inference.measures.latent import mckelvey_zavoina
 from tierfit.inference.measures.levels import design_effect, level_one_variance, level_shares
-from tierfit.inference.rounding import without_noise
+from tierfit.inference.rounding import is_noise
 from tierfit.inference.slopes_test import slopes_hypothesis, slopes_reference
 from tierfit.model.design import Design
 from tierfit.result import Measures, WaldTest
@@ -54,13 +54,13 @@ def _wald(design: Design, estimates: Estimates) -> WaldTest | None:
     factor, df = slopes_reference(design, estimates, hypothesis)
     if math.isnan(df):
         return None  # there are too few groups
-    values = hypothesis @ estimates.coefficients
-    covariance = hypothesis @ estimates.covariance @ hypothesis.T
+    values = hypothesis.dot(estimates.coefficients)
+    covariance = hypothesis.dot(estimates.covariance).dot(hypothesis.T)
     _, solved, failed = lapack.dposv(covariance, values)
     statistic = float(values.dot(solved))
     if failed or not 0.0 <= statistic < 1e300:
         return None
-    if without_noise(math.sqrt(statistic), 1.0) == 0.0:
+    if is_noise(math.sqrt(statistic), 1.0):
         statistic = 0.0
     count = values.size
     if math.isinf(df):

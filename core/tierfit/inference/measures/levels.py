@@ -19,7 +19,9 @@ def level_one_variance(design: Design, estimates: Estimates) -> float | None:
     level_one = design.family.level_one
     if level_one is None:
         return None
-    mean = float(np.average(design.outcome.values, weights=design.population))
+    mean = math.nan
+    if level_one.scale == "link":  # Only an approximation depends on the mean.
+        mean = float(np.average(design.outcome.values, weights=design.population))
     spread = estimates.residual_variance
     if spread is None:
         spread = estimates.mean_inverse_dispersion or 0.0

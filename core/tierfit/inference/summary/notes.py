@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-
 from tierfit.estimation.estimates import Estimates, GroupVariance
 from tierfit.inference.slopes_test import slopes_hypothesis
 from tierfit.model.derived.coefficient_names import by_category
@@ -128,7 +126,7 @@ def _weighted(design: Design) -> Iterator[Note]:
 def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> str:
     group = quoted(grouping.name)
     names = by_category(design, grouping.columns.names)
-    zero = [names[k] for k in np.flatnonzero(variance.covariance.diagonal() == 0.0)]
+    zero = [name for k, name in enumerate(names) if variance.covariance[k, k] == 0.0]
     if len(zero) == len(names):
         return (
             f"The variance between the groups of {group} is estimated as zero. That is a result, "

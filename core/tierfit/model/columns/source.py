@@ -78,7 +78,17 @@ def locate(table: pd.DataFrame, names: Sequence[str]) -> list[int]:
     """Return the position of each named column. Names that are not text go by their spelling."""
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The table must be a pandas DataFrame, not {type(table).__name__}.")
-    return places_of(names, [str(name) for name in table.columns.tolist()])
+    return places_of(names, _header_of(table))
+
+
+def _header_of(table: pd.DataFrame) -> list[str]:
+    names = table.columns.array
+    # pandas would take Arrow's text through NumPy, which shows in the time of a small fit.
+    if isinstance(names, pd.arrays.ArrowStringArray):
+        texts = names.__arrow_array__().to_pylist()
+        if None not in texts:
+            return texts
+    return [str(name) for name in table.columns.tolist()]
 
 
 def places_of(names: Sequence[str], header: list[str]) -> list[int]:
