@@ -7,6 +7,7 @@
     inlined             cannot be              becomes part of that kernel's loop
     template            cannot be              is pasted into it, and may take a function
     Addressed           cannot be              is compiled apart, and reached through `call_at`
+    AddressedKernel     runs compiled          is compiled apart, and reached through `value_at`
 
 Compiled code does not check its indices: callers build every operand from one layout. A loop whose
 bounds come from an array converts them to `np.uint64`. Numba would otherwise test each index for
@@ -102,33 +103,59 @@ class Addressed:
     So the likelihood is compiled once, and not again for each family and link.
     """
 
-    def __init__(self, function: Callable[..., None]) -> None:
+    _options = _INTERNAL
+    _result_type: types.Type = types.none
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._name = function.__qualname__
-        self._dispatcher = _cached(function, _INTERNAL)
+        self._dispatcher = _cached(function, self._options)
         self._lock = threading.Lock()
         # What the address points to: where the code begins, and the `_fingerprint` of its types.
         self._entry: Ints = np.zeros(2, np.int64)
         self._address = 0
 
     def address(self, *examples: Any) -> int:
-        """Return the address for `call_at`. The first examples given fix the arguments' types."""
+        """Return the address to call. The first examples given fix the arguments' types."""
         with self._lock:
             if not self._address:
                 argument_types = tuple(map(numba.typeof, examples))
                 self._dispatcher.compile(argument_types)
                 compiled = self._dispatcher.overloads[argument_types]
-                if compiled.signature.return_type != types.none:
-                    raise TypeError(f"{self._name} returns a value, which `call_at` would lose.")
+                if compiled.signature.return_type != self._result_type:
+                    raise TypeError(f"{self._name} returns a value that its caller would lose.")
                 start = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-                self._entry[:] = start, _fingerprint(argument_types)
+                self._entry[:] = start, _fingerprint([*argument_types, self._result_type])
                 self._address = self._entry.ctypes.data
             return self._address
 
 
-def _call_at(_: Any, address: Any, arguments: Any) -> Any:
-    """In a kernel, call an `Addressed` function with a tuple of arguments.
+class AddressedKernel(Addressed):
+    """A function that returns a float. Python calls its `kernel`, and kernels use `value_at`."""
 
-    Raises TypeError unless it was compiled for their types, and passes on whatever it raises.
+    _options = _OPTIONS | {"nogil": True}
+    _result_type = types.float64
+
+    @property
+    def kernel(self) -> Callable[..., float]:
+        """The compiled function, for Python."""
+        return self._dispatcher
+
+
+def _call_at(_: Any, address: Any, arguments: Any) -> Any:
+    """In a kernel, call an `Addressed` function with a tuple of arguments."""
+    return _call(arguments, types.none)
+
+
+def _value_at(_: Any, address: Any, arguments: Any) -> Any:
+    """In a kernel, return the value of an `AddressedKernel` for a tuple of arguments."""
+    return _call(arguments, types.float64)
+
+
+def _call(arguments: Any, result_type: types.Type) -> Any:
+    """Return the signature and the code generator of a call by address.
+
+    It raises TypeError unless the function was compiled for these types, and passes on whatever
+    that raises.
     """
     argument_types = [types.unliteral(argument) for argument in arguments]
     complaint = f"The function at this address was not compiled for {argument_types}."
@@ -138,22 +165,44 @@ def _call_at(_: Any, address: Any, arguments: Any) -> Any:
         integer = context.get_value_type(types.int64)
         entry = builder.inttoptr(given[0], integer.as_pointer())
         fingerprint = builder.load(builder.gep(entry, [integer(1)]))
-        differs = builder.icmp_signed("!=", fingerprint, integer(_fingerprint(argument_types)))
+        expected = integer(_fingerprint([*argument_types, result_type]))
+        differs = builder.icmp_signed("!=", fingerprint, expected)
         with builder.if_then(differs, likely=False):
             convention.return_user_exc(builder, TypeError, (complaint,))
 
-        function_type = convention.get_function_type(types.none, argument_types)
+        function_type = convention.get_function_type(result_type, argument_types)
         function = builder.inttoptr(builder.load(entry), function_type.as_pointer())
-        values = [builder.extract_value(given[1], k) for k in range(len(argument_types))]
-        status, _ = convention.call_function(builder, function, types.none, argument_types, values)
+        borrowed = _borrowed(context, builder, arguments, given[1])
+        values = [builder.extract_value(borrowed, k) for k in range(len(argument_types))]
+        status, result = convention.call_function(
+            builder, function, result_type, argument_types, values
+        )
         with builder.if_then(status.is_error, likely=False):
             convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
+        return result
 
-    return types.none(types.int64, arguments), generate
+    return result_type(types.int64, arguments), generate
 
 
 call_at = cast(Callable[[int, tuple[Any, ...]], None], intrinsic(_call_at))
+value_at = cast(Callable[[int, tuple[Any, ...]], float], intrinsic(_value_at))
+
+
+def _borrowed(context: Any, builder: Any, value_type: types.Type, value: Any) -> Any:
+    """Return the value with arrays that have no owner, so that their references are not counted.
+
+    Counting takes an atomic instruction for each array in a tuple, whenever a kernel passes that
+    on. It is needless here: the caller holds the arrays, and the function cannot return one.
+    """
+    if isinstance(value_type, types.Array):
+        array = context.make_array(value_type)(context, builder, value)
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+    if isinstance(value_type, types.BaseTuple):
+        for k, member_type in enumerate(cast(Iterable[types.Type], value_type)):
+            member = _borrowed(context, builder, member_type, builder.extract_value(value, k))
+            value = builder.insert_value(value, member, k)
+    return value
 
 
 def _fingerprint(argument_types: Iterable[types.Type]) -> int:

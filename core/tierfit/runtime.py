@@ -39,8 +39,8 @@ def checkpoint() -> None:
 def compiling_less() -> Iterator[None]:
     """For a first fit on an empty cache: half the wait, and a millisecond more for the fit.
 
-    Python then calls the kernels of a model that is not linear one by one. Usually their whole
-    sequence is compiled too.
+    Python then calls an evaluation's kernels one by one. Usually their whole sequence is compiled
+    too, and so is the search of a small model.
     """
     token = _fuse.set(False)
     try:

@@ -1,9 +1,11 @@
 """A call by address is as safe as any other call between kernels."""
 
+import sys
+
 import numpy as np
 import pytest
 
-from tierfit.compiled import Addressed, call_at, kernel
+from tierfit.compiled import Addressed, AddressedKernel, call_at, kernel, value_at
 
 
 @Addressed
@@ -21,6 +23,17 @@ def first(values):
 @kernel
 def call(address, arguments):
     call_at(address, arguments)
+
+
+@AddressedKernel
+def sum_of_ends(pair):
+    left, right = pair
+    return left[:1].sum() + right[-1:].sum()
+
+
+@kernel
+def value(address, arguments):
+    return value_at(address, arguments)
 
 
 def address():
@@ -48,3 +61,18 @@ def test_arguments_of_other_types_are_refused(arguments):
 def test_a_function_that_returns_a_value_has_no_address():
     with pytest.raises(TypeError, match="returns a value"):
         first.address(np.empty(0))
+
+
+def test_a_value_reaches_python_and_kernels_and_the_arrays_keep_their_owners():
+    pair = np.array([1.0, 2.0]), np.array([4.0, 8.0])
+    references = [sys.getrefcount(array) for array in pair]
+    assert sum_of_ends.kernel(pair) == value(sum_of_ends.address(pair), (pair,)) == 9.0
+    assert [sys.getrefcount(array) for array in pair] == references
+
+
+def test_a_call_that_expects_the_other_kind_of_result_is_refused():
+    pair = np.ones(2), np.ones(2)
+    with pytest.raises(TypeError, match="was not compiled for"):
+        call(sum_of_ends.address(pair), (pair,))
+    with pytest.raises(TypeError, match="was not compiled for"):
+        value(address(), (np.ones(2),))

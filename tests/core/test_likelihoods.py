@@ -188,7 +188,8 @@ def test_large_overdispersed_counts():
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_a_first_fit_that_compiles_less_gives_the_same(monkeypatch, family):
     usual = tierfit.fit(simulate(family), "y ~ x + (1 + x | g)", family=family)
-    monkeypatch.delattr("tierfit.estimation.integral._evaluate_fused")
+    monkeypatch.delattr("tierfit.estimation.integral._FUSED")
+    monkeypatch.delattr("tierfit.estimation.linear_likelihood._evaluate_fused")
     with compiling_less():
         first = tierfit.fit(simulate(family), "y ~ x + (1 + x | g)", family=family)
     np.testing.assert_allclose(first.estimates.coefficients, usual.estimates.coefficients)

@@ -94,7 +94,7 @@ def test_a_basis_from_a_sample_of_the_rows(monkeypatch):
 
 @pytest.mark.parametrize("points", [1, 5])
 def test_an_evaluation_as_one_kernel_or_with_checkpoints(both_sides, points):
-    table, watched = simulate("binomial", n_groups=40), (integral, "_evaluate_fused")
+    table, watched = simulate("binomial", n_groups=40), (integral, "_evaluate")
     options = {"family": "binomial", "quadrature_points": points}
     assert_same(*both_sides(integral, "_SHORT_WORK", (NEVER, 0), watched, table, SLOPE, **options))
 
@@ -155,3 +155,14 @@ def test_separation_from_a_few_rows_at_a_time(monkeypatch):
         notes.append([note.message for note in result.notes if note.code == "separation"])
     assert 2 < n_constraints[1] < n_constraints[0] == len(table)
     assert notes[0] == notes[1] and "'sure'" in notes[0][0]
+
+
+@pytest.mark.parametrize(
+    ("family", "points", "formula"),
+    [("binomial", 1, SLOPE), ("binomial", 1, THREE_LEVELS), ("poisson", 3, SLOPE)],
+)
+def test_the_compiled_search(both_sides, family, points, formula):
+    table, options = simulate(family, n_groups=60), {"family": family, "quadrature_points": points}
+    watched = optimiser, "_climb_compiled"
+    fits = both_sides(integral, "_SMALL_MODEL", (NEVER, 0), watched, table, formula, **options)
+    assert_same(*fits, errors=1e-5)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numba import types
 from numba.extending import intrinsic
 
@@ -39,7 +40,7 @@ class ColumnReader:
                 continue
             if column.dtype != np.float64 or column.ndim != 1 or not column.flags.c_contiguous:
                 raise TypeError("A column must be a contiguous vector of float64.")
-            addresses.append(column.ctypes.data)
+            addresses.append(pa.py_buffer(column).address)  # `column.ctypes` is far slower
             lengths.add(column.size)
         if len(lengths) > 1:
             raise ValueError(f"The columns and weights differ in length: {sorted(lengths)}.")

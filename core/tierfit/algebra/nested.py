@@ -35,7 +35,6 @@ from tierfit.algebra.products import (
     fill_weighted_products,
 )
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_multiple, clear, copy_to, times
-from tierfit.algebra.system import NO_TOP_GRADIENT
 from tierfit.arrays import Codes, Floats, Ints
 from tierfit.compiled import kernel, method, python_or_compiled
 
@@ -274,10 +273,11 @@ class NestedSystem(NamedTuple):
                 stacks.set_shared_times(in_off_diagonal, factor, AS_IS, coupling_gradient, AS_IS)
         return gradient
 
+    @method
     def rank_one_gradient(self, factors: Floats, vector: Floats) -> Floats:
         if _n_levels(self) == 1 and not self.keeps_weight_gradient:
             return _rank_one_gradient(self, factors, vector)
-        return self.factor_gradient(factors, -vector[:, None] * vector, NO_TOP_GRADIENT)
+        return self.factor_gradient(factors, np.outer(-vector, vector), np.zeros((0, 0, 0)))
 
     def product_gradient(self, level: int) -> Floats:
         return stack_of(self.shapes, level, self.diagonal[_GRADIENTS])

@@ -44,7 +44,7 @@ class Basis(NamedTuple):
     def to_original(self) -> Floats:
         """Return the matrix, (p, len(kept)), from the new columns' coefficients to those of X."""
         matrix = self.transform.copy()
-        matrix[:1] -= self.centres @ self.transform
+        matrix[:1] -= self.centres.dot(self.transform)
         return matrix
 
 

@@ -47,7 +47,7 @@ class FixedPart:
     def to_original(self, position: int) -> Floats:
         """Return the matrix from a predictor's scaled coefficients to its kept columns'."""
         basis = self.bases[position]
-        return basis.to_original()[basis.kept]
+        return basis.to_original().take(basis.kept, axis=0)
 
 
 @kernel

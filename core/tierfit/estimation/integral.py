@@ -31,11 +31,11 @@ from tierfit.algebra.levels import (
 from tierfit.algebra.stacks import add_multiple, copy_to
 from tierfit.algebra.system import System
 from tierfit.arrays import Floats, Ints
-from tierfit.compiled import kernel
+from tierfit.compiled import AddressedKernel
 from tierfit.estimation.fixed_part import add_fixed_parts, fill_fixed_gradient
 from tierfit.estimation.modes import find_mode, follow_mode, log_integrand
 from tierfit.estimation.nodes import Rule, add_nodes, finish_sums, place, rule, start_sums
-from tierfit.estimation.optimiser import Point
+from tierfit.estimation.optimiser import CompiledObjective, Point
 from tierfit.families.kernels.fields import Fields, Rows, fill_fields, new_fields
 from tierfit.runtime import checkpoint, may_fuse
 
@@ -43,6 +43,8 @@ from tierfit.runtime import checkpoint, may_fuse
 _BATCH = 2**11
 # Rows times nodes that compiled code may take on between two checkpoints.
 _SHORT_WORK = 2e7
+# If an evaluation takes fewer products than this, a whole search may run between two checkpoints.
+_SMALL_MODEL = 100_000
 _NOTHING_DERIVED = np.empty(0)
 
 
@@ -134,15 +136,23 @@ class Integral:
         return Point(x, value if math.isfinite(value) else -math.inf, gradient, _NOTHING_DERIVED)
 
     def _integrate(self, x: Floats, out: Floats) -> float:
-        evaluate = _evaluate_fused if self.is_fused else _evaluate
-        return evaluate(self.model, x, out, self._below)
+        evaluate = _FUSED.kernel if self.is_fused else _evaluate
+        return evaluate(x, out, self.model, self._below)
+
+    def compiled(self) -> CompiledObjective | None:
+        """Return `evaluate` for kernels, if it is fused and a whole search is short."""
+        model = self.model
+        work = model.x.size + model.groups.z.size * len(model.nodes.nodes)
+        if self.is_fused and work * model.rows.n_predictors**2 < _SMALL_MODEL:
+            return CompiledObjective.of(_FUSED, model, None)
+        return None
 
     def forget_modes(self) -> None:
         """Start the next search for the modes from zero."""
         self.model.effects.fill(0.0)
 
 
-def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> float:
+def _evaluate(x: Floats, out: Floats, model: Model, below: "_Below | None") -> float:
     """Return the log-integral, and write its gradient to `out`."""
     rows, groups, system, effects = model.rows, model.groups, model.system, model.effects
     scores, gradient = model.scores, model.gradient_shares
@@ -194,7 +204,7 @@ def _evaluate(model: Model, x: Floats, out: Floats, below: "_Below | None") -> f
 
 
 # Only for a system that is compilable, and with nothing `below`.
-_evaluate_fused = kernel(_evaluate)
+_FUSED = AddressedKernel(_evaluate)
 
 
 class _Below:

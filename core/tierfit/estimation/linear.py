@@ -84,13 +84,13 @@ def first_linear_covariance(likelihood: LinearLikelihood, factors: list[Floats])
     with_variance = np.zeros(random.n_parameters)
     start = 0
     for level, (factor, free) in enumerate(zip(factors, random.free, strict=True)):
-        at = slice(start, start + free.size)
-        start = at.stop
         for block, system in zip(products.blocks, products.systems, strict=True):
-            on_entries, on_both = moments.information(system.products(level)[0], factor, free)
             weight = block.counts[level].mean() if block.counts else 1.0
-            information[at, at] += weight * on_entries
-            with_variance[at] += weight * on_both
+            z_products = system.products(level)[0]
+            moments.add_information(
+                z_products, factor, free, weight, start, information, with_variance
+            )
+        start += free.size
     if not likelihood.variance:
         information -= with_variance * with_variance[:, None] * (2.0 / likelihood.layout.size)
     return invert(information)[0]
@@ -109,7 +109,7 @@ def start_factors(likelihood: LinearLikelihood) -> list[Floats]:
             sums.append(moments.between_groups(z_products, with_extra[:, -1] * scale))
         covariances.append(moments.covariance(add_up(sums), total))
     moments.separate_levels(covariances, layout)
-    between = sum(max(covariance.trace(), 0.0) for covariance in covariances)
+    between = sum(max(sum(covariance.diagonal().tolist()), 0.0) for covariance in covariances)
     variance = likelihood.variance or max(total - between, 0.05 * total)
     return [
         moments.start_factor(covariance / variance, free, layout.n_rows / grouping.n_codes)

@@ -34,7 +34,9 @@ import numpy as np
 
 from tierfit.algebra.dense import orthonormalise
 from tierfit.algebra.levels import (
+    FACTOR,
     effects_of,
+    factors_from,
     over_groups,
     put_free,
     scaled,
@@ -42,13 +44,13 @@ from tierfit.algebra.levels import (
 )
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED
 from tierfit.algebra.system import NO_TOP_GRADIENT, System
-from tierfit.arrays import Floats, add_up
+from tierfit.arrays import Floats, Ints, add_up
 from tierfit.compiled import kernel
 from tierfit.estimation.cross_products import CrossProducts
 from tierfit.estimation.layout import Block
 from tierfit.estimation.optimiser import Objective, Point
 from tierfit.estimation.weighting import as_effects
-from tierfit.runtime import in_parallel
+from tierfit.runtime import in_parallel, may_fuse
 
 # With more crossed groups than this beside the largest factor's, dense algebra takes the most time.
 _LONG_REMAINDER = 300
@@ -97,6 +99,41 @@ def _profile(
     return value, gradient
 
 
+def _evaluate(
+    x: Floats,
+    gradient: Floats,
+    derived: Floats,
+    system: "System | _IndependentSystems",
+    free: Ints,
+    df: float,
+    reml: bool,
+    fixed_variance: float,
+    with_gradient: bool,
+) -> float:
+    """Return l of the scaled columns, and write to `gradient` and `derived` as a `Point` has them.
+
+    The last entries of x are those of Λ at the positions `free`.
+    """
+    factors = factors_from(x, free, system.shapes[-1, FACTOR])
+    log_determinant, products = system.eliminate(factors)
+    value, products_gradient = _profile(products, df, reml, fixed_variance, derived)
+    value -= log_determinant / 2
+    if not (with_gradient and math.isfinite(value)):
+        return value
+    if reml:
+        by_group = system.factor_gradient(factors, products_gradient, np.zeros((0, 0, 0)))
+    else:
+        # G = -vv′ for v = r / √(2σ²), whose last entry is positive.
+        last_row = products_gradient[-1]
+        by_group = system.rank_one_gradient(factors, last_row / -math.sqrt(-last_row[-1]))
+    put_free(over_groups(system.shapes, by_group), free, gradient)
+    return value
+
+
+# Only for a system that is compilable.
+_evaluate_fused = kernel(_evaluate)
+
+
 class LinearLikelihood(Objective):
     """The profiled criterion as an `Objective` in the free entries of Λ.
 
@@ -123,6 +160,7 @@ class LinearLikelihood(Objective):
         self._system = (
             systems[0] if len(systems) == 1 else _IndependentSystems(systems, self.random.sizes)
         )
+        self._is_fused = len(systems) == 1 and systems[0].is_compilable and may_fuse()
         # This turns l of the scaled columns into l of the user's.
         self._constant = -self.df * math.log(self.scaling.unit)
         if reml:
@@ -135,32 +173,26 @@ class LinearLikelihood(Objective):
 
     def evaluate(self, x: Floats, variance: float | None = None) -> Point:
         """Return l and its gradient. With `variance`, σ² of the scaled y is held at that value."""
-        point, factors, products_gradient = self._without_gradient(x, variance)
-        if point.value == -math.inf:
-            return point
-        system = self._system
-        if self.reml:
-            by_group = system.factor_gradient(factors, products_gradient, NO_TOP_GRADIENT)
-        else:
-            # G = -vv′ for v = r / √(2σ²), whose last entry is positive.
-            last_row = products_gradient[-1]
-            by_group = system.rank_one_gradient(factors, last_row / -math.sqrt(-last_row[-1]))
-        put_free(over_groups(system.shapes, by_group), self.random.all_free, point.gradient)
-        return point
+        return self._point(x, variance, with_gradient=True)
 
     def without_gradient(self, x: Floats) -> Point:
-        return self._without_gradient(x, None)[0]
+        return self._point(x, None, with_gradient=False)
 
-    def _without_gradient(self, x: Floats, variance: float | None) -> tuple[Point, Floats, Floats]:
-        """Return the point with zeros for its gradient, the flat factors, and G."""
-        factors = self.random.flat(x)
-        log_determinant, products = self._system.eliminate(factors)
-        derived = np.zeros(1 + self.n_fixed + self.n_fixed**2)
-        fixed_variance = self.variance if variance is None else variance
-        value, products_gradient = _profile(products, self.df, self.reml, fixed_variance, derived)
-        value = value - log_determinant / 2 + self._constant
-        point = Point(x, value if math.isfinite(value) else -math.inf, np.zeros(x.size), derived)
-        return point, factors, products_gradient
+    def _point(self, x: Floats, variance: float | None, *, with_gradient: bool) -> Point:
+        gradient, derived = np.zeros(x.size), np.zeros(1 + self.n_fixed + self.n_fixed**2)
+        evaluate = _evaluate_fused if self._is_fused else _evaluate
+        value = self._constant + evaluate(
+            x.copy(),  # never read-only or strided, for which all would be compiled again
+            gradient,
+            derived,
+            self._system,
+            self.random.all_free,
+            self.df,
+            self.reml,
+            self.variance if variance is None else variance,
+            with_gradient,
+        )
+        return Point(x, value if math.isfinite(value) else -math.inf, gradient, derived)
 
     def split(self, derived: Floats) -> tuple[Floats, Floats, Floats]:
         """Return σ², β and Cov(β) of the scaled columns, along the last axis of `derived`.

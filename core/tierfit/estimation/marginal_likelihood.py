@@ -12,7 +12,7 @@ from tierfit.estimation.basis import side_by_side
 from tierfit.estimation.block_likelihood import BlockLikelihood
 from tierfit.estimation.fixed_part import FixedPart
 from tierfit.estimation.layout import Block, Layout
-from tierfit.estimation.optimiser import Objective, Point
+from tierfit.estimation.optimiser import CompiledObjective, Objective, Point
 from tierfit.estimation.parameters import COEFFICIENTS, FACTORS, THRESHOLDS, Blocks
 from tierfit.estimation.random_part import RandomPart
 from tierfit.estimation.weighting import as_effects, z_products
@@ -91,6 +91,12 @@ class MarginalLikelihood(Objective):
                 x, total.value + point.value, total.gradient + point.gradient, total.derived
             )
         return total
+
+    def compiled(self) -> CompiledObjective | None:
+        # Python adds up the blocks, and sets the rows' shapes.
+        if len(self.by_block) > 1 or self.family.n_shapes:
+            return None
+        return self.by_block[0].integral.compiled()
 
     def difference_steps(self, x: Floats) -> Floats:
         return np.full(x.size, 2e-5)

@@ -138,8 +138,9 @@ def _factors(likelihood: MarginalLikelihood, x: Floats) -> list[Floats]:
         fields = _fields_of(share, x)
         # Where l is convex in all of a group's rows, weights raised only to zero would give that
         # group no information, and the variance an absurd start.
-        weights, diagonal = fields.weight[0, :m], np.arange(m)
-        weights[diagonal, diagonal] = np.abs(weights[diagonal, diagonal])
+        weights = fields.weight[0, :m]
+        for k in range(m):
+            weights[k, k] = np.abs(weights[k, k])
         system.set_weights(groups, made_positive(weights))
         scores = collect(groups, 0, fields.score[0])
         if share.block.counts:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from tierfit.algebra.stacks import AS_IS, TRANSPOSED, add_times, eliminate, shared_times
-from tierfit.arrays import UNWEIGHTED, Floats, Ints
+from tierfit.arrays import Floats, Ints
 from tierfit.compiled import kernel
 from tierfit.estimation.layout import Layout
 
@@ -39,14 +39,20 @@ def between_groups(z_products: Floats, sums: Floats) -> Floats:
     return out
 
 
+@kernel
 def covariance(sums: Floats, total: float) -> Floats:
     """Return G, of shape (q, q), from the sums of `between_groups`.
 
     `total` is the variance of e, which includes the effect's. With σ² = total - G, the moment
     equation is S = total · N + G ∘ (W - N).
     """
-    observed, noise, weight = sums
-    return (observed - total * noise) / np.maximum(weight - noise, 0.1 * weight)
+    _, q, _ = sums.shape
+    out = np.zeros((q, q))
+    for r in range(q):
+        for c in range(q):
+            observed, noise, weight = sums[0, r, c], sums[1, r, c], sums[2, r, c]
+            out[r, c] = (observed - total * noise) / max(weight - noise, 0.1 * weight)
+    return out
 
 
 def separate_levels(covariances: list[Floats], layout: Layout) -> None:
@@ -60,18 +66,16 @@ def separate_levels(covariances: list[Floats], layout: Layout) -> None:
             covariances[level][0, 0] -= covariances[level + 1][0, 0]
 
 
-def start_factor(ratio: Floats, free: Ints, group_size: float) -> Floats:
-    """Return a Λ with ΛΛ′ near `ratio`, that has only `free` entries and is far from singular."""
-    q = ratio.shape[0]
-    lower = np.zeros(q * q)
-    lower[free] = ratio.take(free)
-    return _raised_cholesky(lower.reshape(q, q), _FLOOR / group_size)
-
-
 @kernel
-def _raised_cholesky(lower: Floats, floor: float) -> Floats:
-    """Factor a lower triangle in place, bounding its partial correlations and its pivots."""
-    q = lower.shape[0]
+def start_factor(ratio: Floats, free: Ints, group_size: float) -> Floats:
+    """Return a Λ with ΛΛ′ near `ratio`, that has only `free` entries and is far from singular.
+
+    It is a Cholesky factor whose partial correlations and pivots are bounded.
+    """
+    q, floor = len(ratio), _FLOOR / group_size
+    lower = np.zeros((q, q))
+    for entry in free:
+        lower[entry // q, entry % q] = ratio[entry // q, entry % q]
     for r in range(q):
         variance = left = max(lower[r, r], floor)
         for c in range(r):
@@ -84,39 +88,38 @@ def _raised_cholesky(lower: Floats, floor: float) -> Floats:
     return lower
 
 
-def information(z_products: Floats, factor: Floats, free: Ints) -> tuple[Floats, Floats]:
-    """Return the expected information on one Λ's k free entries, were there no other effects.
-
-    The first result has the shape (k, k). The second, (k,), is the information with log σ².
-    """
-    # half′half = Z′ZΛH⁻¹Λ′Z′Z, the part of Z′Z that the effects absorb.
-    half = np.empty(z_products.shape)
-    eliminate(z_products, z_products, factor, UNWEIGHTED, np.empty(z_products.shape), half)
-    return _information(z_products, half, factor, free)
-
-
 @kernel
-def _information(
-    z_products: Floats, half: Floats, factor: Floats, free: Ints
-) -> tuple[Floats, Floats]:
-    """Sum ½ tr(V⁻¹ dV V⁻¹ dV) over the groups, where dV = Z(dΛ Λ′ + Λ dΛ′)Z′.
+def add_information(
+    z_products: Floats,
+    factor: Floats,
+    free: Ints,
+    weight: float,
+    start: int,
+    information: Floats,
+    with_variance: Floats,
+) -> None:
+    """Add the weighted expected information on one Λ's entries, were there no other effects.
 
+    They are the parameters from `start` on. `with_variance` takes their information with log σ².
+
+    It is the sum of ½ tr(V⁻¹ dV V⁻¹ dV) over the groups, where dV = Z(dΛ Λ′ + Λ dΛ′)Z′.
     With a group's Q = Z′V⁻¹Z, that is (QΛ)[a, d] (QΛ)[c, b] + Q[a, c] (Λ′QΛ)[b, d] for the entries
     (a, b) and (c, d). For an entry and log σ², it is ½ tr(V⁻¹ dV) = (QΛ)[a, b].
     """
     q = factor.shape[0]
+    # half′half = Z′ZΛH⁻¹Λ′Z′Z, the part of Z′Z that the effects absorb.
+    half = np.empty(z_products.shape)
+    eliminate(z_products, z_products, factor, np.empty(0), np.empty(z_products.shape), half)
     precision = z_products.copy()  # Q
     add_times(precision, -1.0, half, TRANSPOSED, half, AS_IS)
     once = shared_times(factor, TRANSPOSED, precision, AS_IS)  # Λ′Q
     twice = shared_times(factor, TRANSPOSED, once, TRANSPOSED)  # Λ′QΛ
-    out = np.zeros((free.size + 1, free.size))
     for k in range(free.size):
         a, b = free[k] // q, free[k] % q
-        out[free.size, k] = once[b, a].sum()
+        with_variance[start + k] += weight * once[b, a].sum()
         for m in range(free.size):
             c, d = free[m] // q, free[m] % q
             total = 0.0
             for j in range(z_products.shape[2]):
                 total += once[d, a, j] * once[b, c, j] + precision[a, c, j] * twice[b, d, j]
-            out[k, m] = total
-    return out[: free.size], out[free.size]
+            information[start + k, start + m] += weight * total

@@ -9,13 +9,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tierfit.algebra.dense import orthonormalise
+from tierfit.algebra.stacks import copy_to
 from tierfit.arrays import Floats
-from tierfit.compiled import kernel
+from tierfit.compiled import AddressedKernel, kernel, method, python_or_compiled, value_at
 from tierfit.runtime import checkpoint
 
 # In the scaled columns, a standard deviation below this is zero.
@@ -73,6 +74,29 @@ class Optimum(NamedTuple):
     converged: bool
 
 
+class CompiledObjective(NamedTuple):
+    """An objective that kernels can evaluate, so that a small model's search needs no Python.
+
+    The function at `address` takes (x, gradient, *arguments). It fills in the gradient and returns
+    the value. Nothing is `derived`.
+    """
+
+    address: int
+    arguments: tuple[Any, ...]
+
+    @staticmethod
+    def of(function: AddressedKernel, *arguments: Any) -> "CompiledObjective":
+        """Return the objective that this function computes with these further arguments."""
+        vector = np.empty(0)
+        return CompiledObjective(function.address(vector, vector, *arguments), arguments)
+
+    @method
+    def evaluate(self, x: Floats) -> Point:
+        gradient = np.zeros(x.size)
+        value = value_at(self.address, (x, gradient, *self.arguments))
+        return Point(x, value if math.isfinite(value) else -math.inf, gradient, np.empty(0))
+
+
 class Objective(ABC):
     """A log-likelihood to maximise. A subclass inherits these defaults.
 
@@ -92,6 +116,10 @@ class Objective(ABC):
     def without_gradient(self, x: Floats) -> Point:
         """Return the point at x, whose gradient need not be filled in."""
         return self.evaluate(x)
+
+    def compiled(self) -> CompiledObjective | None:
+        """Return `evaluate` for kernels, if it is so quick that a search needs no checkpoints."""
+        return None
 
     def value_size(self, point: Point) -> float:
         """Return a number whose rounding error is as large as that of the point's value."""
@@ -167,7 +195,12 @@ def is_stationary(optimum: Optimum) -> bool:
 
 def has_run_away(objective: Objective, point: Point) -> bool:
     """Return whether one of the bounded parameters is beyond `RUNAWAY`."""
-    return _largest(point.x[point.x.size - objective.n_bounded :]) > RUNAWAY
+    return _has_run_away(point.x, objective.n_bounded)
+
+
+@kernel
+def _has_run_away(x: Floats, n_bounded: int) -> bool:
+    return _largest(x[x.size - n_bounded :]) > RUNAWAY
 
 
 def with_last_step(optimum: Optimum, step: Floats) -> Optimum:
@@ -236,32 +269,58 @@ def climb(
     Returns the last point and BFGS's estimate of the inverse information there.
     """
     covariance = covariance.copy()
-    step = covariance.dot(point.gradient)
-    decrement = float(step.dot(point.gradient))
-    for _ in range(100 + 10 * step.size):
-        if not decrement > tolerance or (objective.n_bounded and has_run_away(objective, point)):
-            break
-        higher = _line_search(objective, point, step, decrement)
-        if higher is None:
-            break
-        step, decrement = _update(covariance, point.x, point.gradient, higher.x, higher.gradient)
-        point = higher
+    if compiled := objective.compiled():
+        checkpoint()
+        point = _climb_compiled(compiled, _copy(point), covariance, tolerance, objective.n_bounded)
+    else:
+        point = _climb(objective, point, covariance, tolerance, objective.n_bounded)
     return point, covariance
 
 
-def _line_search(
-    objective: Objective, point: Point, step: Floats, derivative: float
-) -> Point | None:
-    """Return a higher point along `step`, in whose direction the value has this derivative.
+def _climb(
+    objective: Objective | CompiledObjective,
+    point: Point,
+    covariance: Floats,
+    tolerance: float,
+    n_bounded: int,
+) -> Point:
+    """Return the last point of `climb`, and update `covariance` in place."""
+    step, decrement = _newton_step(covariance, point.gradient)
+    for _ in range(100 + 10 * step.size):
+        if not decrement > tolerance or _has_run_away(point.x, n_bounded):
+            break
+        higher, is_found = _line_search(objective, point, step, decrement)
+        if not is_found:
+            break
+        _update(covariance, point.x, point.gradient, higher.x, higher.gradient)
+        point = higher
+        step, decrement = _newton_step(covariance, point.gradient)
+    return point
 
-    The step is shortened until it meets Armijo's condition. If the first try gains nearly all that
-    the tangent promises, the curvature is still unknown, and the step is lengthened instead.
+
+_climb_compiled = kernel(_climb)
+
+
+def _copy(point: Point) -> Point:
+    """Return the point with the types that a `CompiledObjective` gives its own."""
+    return Point(point.x.copy(), point.value, point.gradient.copy(), point.derived.copy())
+
+
+@python_or_compiled
+def _line_search(
+    objective: Objective | CompiledObjective, point: Point, step: Floats, derivative: float
+) -> tuple[Point, bool]:
+    """Return a higher point along `step`, and whether one was found.
+
+    In that direction the value has this `derivative`. The step is shortened until it meets Armijo's
+    condition. If the first try gains nearly all that the tangent promises, the curvature is still
+    unknown, and the step is lengthened instead.
     """
     # No parameter moves by more than 1, or than the size of the largest.
     longest = max(_largest(point.x), 1.0) / _largest(step)
     length = min(1.0, longest)
     noise = _noise(point.value)
-    best, n_shortened = None, 0
+    best, is_found, n_shortened = point, False, 0
     while n_shortened < 30:
         checkpoint()
         trial = objective.evaluate(point.x + length * step)
@@ -269,11 +328,11 @@ def _line_search(
         gain = trial.value - point.value
         if promised < 1e3 * noise and abs(gain) < 1e5 * noise:
             # Values cannot show so small a gain, but the derivatives at both ends still can.
-            gain = (promised + length * float(trial.gradient.dot(step))) / 2
-        if best and not trial.value > best.value:
+            gain = (promised + length * float((trial.gradient * step).sum())) / 2
+        if is_found and not trial.value > best.value:
             break
-        if best or gain > 1e-4 * promised:
-            best = trial
+        if is_found or gain > 1e-4 * promised:
+            best, is_found = trial, True
             if n_shortened or gain < 0.95 * promised or length >= longest:
                 break
             length = min(4.0 * length, longest)
@@ -283,14 +342,14 @@ def _line_search(
             # The top of the parabola through what is known, within safe bounds.
             length *= min(0.5, max(0.1, 0.5 * promised / (promised - gain)))
             n_shortened += 1
-    return best
+    return best, is_found
 
 
 @kernel
 def _update(
     covariance: Floats, x: Floats, gradient: Floats, new_x: Floats, new_gradient: Floats
-) -> tuple[Floats, float]:
-    """Update the inverse information V in place, and return the next step and its decrement.
+) -> None:
+    """Update the inverse information V in place.
 
     With the step s = new_x - x and the fall y = gradient - new_gradient, BFGS adds
 
@@ -312,11 +371,15 @@ def _update(
                 a, b = (new_x[r] - x[r]) / sy, (new_x[c] - x[c]) / sy
                 covariance[r, c] += (sy + yvy) * a * b - a * vy[c] - b * vy[r]
 
-    step, decrement = np.zeros(size), 0.0
-    for r in range(size):
-        for c in range(size):
-            step[r] += covariance[r, c] * new_gradient[c]
-        decrement += step[r] * new_gradient[r]
+
+@kernel
+def _newton_step(covariance: Floats, gradient: Floats) -> tuple[Floats, float]:
+    """Return the step Vg and its decrement."""
+    step, decrement = np.zeros(gradient.size), 0.0
+    for r in range(gradient.size):
+        for c in range(gradient.size):
+            step[r] += covariance[r, c] * gradient[c]
+        decrement += step[r] * gradient[r]
     return step, decrement
 
 
@@ -329,6 +392,7 @@ def _largest(values: Floats) -> float:
     return largest
 
 
+@python_or_compiled
 def _noise(value: float) -> float:
     """Return the rounding error of a log-likelihood."""
     return 1e-14 * abs(value) + 1e-13
@@ -346,9 +410,12 @@ def examine(
     A `guess` at the inverse information may allow a quicker way.
     """
     steps = objective.difference_steps(point.x)
-    information, derived_jacobian = _from_values_if_quicker(
-        objective, point, steps, guess
-    ) or _from_gradients(objective, point, steps)
+    if compiled := objective.compiled():
+        information, derived_jacobian = _from_gradients_compiled(compiled, _copy(point), steps)
+    else:
+        information, derived_jacobian = _from_values_if_quicker(
+            objective, point, steps, guess
+        ) or _from_gradients(objective, point, steps)
     covariance, flattest = invert(information)
     return Optimum(point, covariance, derived_jacobian, converged=False), flattest
 
@@ -371,21 +438,26 @@ def invert(information: Floats) -> tuple[Floats, Floats | None]:
     return (vectors / np.maximum(np.abs(values), 1e-5)) @ vectors.T, vectors[:, 0]
 
 
-def _from_gradients(objective: Objective, point: Point, steps: Floats) -> tuple[Floats, Floats]:
+def _from_gradients(
+    objective: Objective | CompiledObjective, point: Point, steps: Floats
+) -> tuple[Floats, Floats]:
     """Return the information and the Jacobian of `derived`, by forward differences."""
     size = steps.size
-    gradients, derived = np.empty((size, size)), np.empty((size, point.derived.size))
-    ends = point.x + steps
+    information, derived_jacobian = np.empty((size, size)), np.empty((size, point.derived.size))
     for k in range(size):
         checkpoint()
         x = point.x.copy()
-        x[k] = ends[k]
+        x[k] += steps[k]
+        taken = x[k] - point.x[k]  # the step as it was rounded
         moved = objective.evaluate(x)
-        gradients[k] = moved.gradient if min(moved.value, point.value) > -math.inf else math.nan
-        derived[k] = moved.derived
-    taken = (ends - point.x)[:, None]  # the steps as they were rounded
-    half = (point.gradient - gradients) / (2.0 * taken)
-    return half + half.T, (derived - point.derived) / taken
+        copy_to(information[k], (point.gradient - moved.gradient) / taken)
+        copy_to(derived_jacobian[k], (moved.derived - point.derived) / taken)
+        if not min(moved.value, point.value) > -math.inf:
+            information[k] = math.nan
+    return (information + information.T) / 2.0, derived_jacobian
+
+
+_from_gradients_compiled = kernel(_from_gradients)
 
 
 def _from_values_if_quicker(

@@ -115,16 +115,13 @@ class RandomPart:
         Each field has a first axis of length n_fits.
         """
         by_name = {}
-        for level, q in enumerate(self.sizes):
-            flat = np.zeros((len(parameters), q * q))
-            flat[:, self.free[level]] = parameters[:, self._places[level]]
-            factors = flat.reshape(-1, q, q)
+        for level, (q, free) in enumerate(zip(self.sizes, self.free, strict=True)):
+            factors = _stacked_factors(parameters[:, self._places[level]].copy(), free, q)
             singular = _settle(factors)
-            roots = self.to_original(level) @ factors
-            covariances = scales[:, None, None] * (roots @ roots.mT)
-            # The mean of z′ΛΛ′z is the trace of Λ′(Z′Z / n)Λ.
-            traces = np.vecdot(flat, (z_products[level] @ factors).reshape(flat.shape))
-            by_name[self.groupings[level].name] = covariances, singular, scales * traces
+            covariances, means = _covariances(
+                factors, self.to_original(level), z_products[level].copy(), scales.copy()
+            )
+            by_name[self.groupings[level].name] = covariances, singular, means
         return by_name
 
     def estimates(
@@ -152,6 +149,42 @@ class RandomPart:
         if self.n_predictors == 1:
             return matrix
         return np.concatenate([np.kron(matrix, unit) for unit in np.eye(self.n_predictors)])
+
+
+@kernel
+def _stacked_factors(entries: Floats, free: Ints, q: int) -> Floats:
+    """Return a Λ for each row of free entries, in the shape (n_fits, q, q)."""
+    factors = np.zeros((len(entries), q, q))
+    for k in range(len(entries)):
+        for position in range(free.size):
+            factors[k, free[position] // q, free[position] % q] = entries[k, position]
+    return factors
+
+
+@kernel
+def _covariances(
+    factors: Floats, to_original: Floats, z_products: Floats, scales: Floats
+) -> tuple[Floats, Floats]:
+    """Return each fit's scale · RR′ for R = to_original · Λ, and the mean of scale · z′ΛΛ′z.
+
+    That mean is the trace of scale · Λ′(Z′Z / n)Λ.
+    """
+    n_fits, q, _ = factors.shape
+    covariances, means = np.zeros((n_fits, q, q)), np.zeros(n_fits)
+    for k in range(n_fits):
+        factor, root = factors[k], np.zeros((q, q))
+        for r in range(q):
+            for c in range(q):
+                for d in range(q):
+                    root[r, c] += to_original[r, d] * factor[d, c]
+                    means[k] += scales[k] * factor[r, c] * z_products[r, d] * factor[d, c]
+        for r in range(q):
+            for c in range(r + 1):
+                total = 0.0
+                for d in range(q):
+                    total += root[r, d] * root[c, d]
+                covariances[k, r, c] = covariances[k, c, r] = scales[k] * total
+    return covariances, means
 
 
 @kernel

@@ -41,7 +41,7 @@ class Scaling(NamedTuple):
         p = len(kept)
         matrix = basis.to_original()
         unit = 1.0 / matrix[-1, -1]
-        of_kept = matrix[kept] * unit
+        of_kept = matrix.take(kept, axis=0) * unit
         log_determinant = math.fsum([math.log(basis.transform[k, c]) for c, k in enumerate(kept)])
         return cls(kept, unit, of_kept[:, :p].copy(), -of_kept[:, p], log_determinant)
 

@@ -48,7 +48,7 @@ def plain_equations(
                 values = partial(_by_group, grouping, [columns[place] for place in places])
                 effects = frozenset([effect])
                 members.append(
-                    Equation(level, effect == 0, unit[:, places], len(places), effects, values)
+                    Equation(level, effect == 0, unit.take(places, 1), len(places), effects, values)
                 )
     return Equations(members, None, _ROUNDING, len(set().union(*placed)), len(kept))
 
