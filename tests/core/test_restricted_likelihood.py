@@ -266,6 +266,17 @@ def test_without_a_restricted_maximum_the_fit_is_the_plain_one_and_says_so():
     assert result.fixed == tierfit.fit(table, **keys, reml=False).result.fixed
 
 
+@pytest.mark.parametrize("right", ["w + I(w^2) + (1 | g)", "x + x:w + x:I(w^2) + (x || g)"])
+def test_a_variance_whose_groups_the_coefficients_use_up_is_not_restricted(right):
+    table = simulate("poisson", n_groups=3, size=40)
+    plain, default, asked = (
+        tierfit.fit(table, f"y ~ {right}", family="poisson", reml=reml).result
+        for reml in (False, None, True)
+    )
+    assert default == plain and "no_df" in note_codes(default)
+    assert asked.fixed == plain.fixed and "not_restricted" in note_codes(asked)
+
+
 def test_likelihoods_are_compared_without_the_restriction():
     large = fitted("binomial")
     small = tierfit.fit(large.table, "y ~ x + (1 | g)", family="binomial")

@@ -28,7 +28,7 @@ _MOST_VARIANCE = 1.0
 
 _NOT_RESTRICTED = Note(
     code="not_restricted",
-    message="The restricted likelihood has no finite maximum in these data, so the estimates are "
+    message="The restricted likelihood has no single finite maximum here, so the estimates are "
     "by plain maximum likelihood. With few groups its variances and errors tend to be too small.",
 )
 
@@ -100,7 +100,10 @@ def restricted_estimates(
     in_all = restricted.in_all_parameters(optimum, held)
     if entries and likelihood.blocks[COEFFICIENTS].stop:
         inflation = working_inflation(likelihood, in_all.point.x, entries)
-        in_all.covariance[: len(inflation), : len(inflation)] += inflation
+        if inflation is None:
+            in_all = in_all._replace(converged=False)
+        else:
+            in_all.covariance[: len(inflation), : len(inflation)] += inflation
     return marginal_estimates(likelihood, in_all, notes, restricted=True)
 
 

@@ -17,6 +17,9 @@ from tierfit.estimation.optimiser import invert
 from tierfit.estimation.parameters import FACTORS
 from tierfit.families.kernels.fields import fill_fields, new_fields
 
+# Of the information that known coefficients would leave on the variances, a smaller share is none.
+_ROUNDING = 1e-9
+
 
 class WorkingModel:
     """A `LinearModel` in the scaled columns, with each row multiplied by a root of its W."""
@@ -63,15 +66,21 @@ def _weight_roots(share: BlockLikelihood, latent: Floats) -> Floats:
     return (vectors * np.sqrt(values.clip(0.0))[:, None]).T
 
 
-def working_inflation(likelihood: MarginalLikelihood, x: Floats, estimated: list[int]) -> Floats:
+def working_inflation(
+    likelihood: MarginalLikelihood, x: Floats, estimated: list[int]
+) -> Floats | None:
     """Return the term for the predictors' scaled β, which stand first in x, with shape (p, p).
 
     It allows for the covariance parameters that have the positions `estimated` among Λ's entries.
+    None means that the coefficients leave no information on some of those.
     """
     products, sums = covariance_sums(WorkingModel(likelihood, x))
     root = np.linalg.cholesky(invert(products)[0])
     sums = sums._replace(first=root.T @ sums.first @ root, second=root.T @ sums.second @ root)
-    covariance = np.zeros(sums.pairs.shape)
+    information, scales = sums.information(), np.sqrt(sums.pairs.diagonal())
+    if not np.linalg.eigvalsh(np.nan_to_num(information / scales / scales[:, None]))[0] > _ROUNDING:
+        return None
+    covariance = np.zeros(information.shape)
     among = np.ix_(estimated, estimated)
-    covariance[among] = invert(sums.information())[0][among]
+    covariance[among] = invert(information)[0][among]
     return root @ sums.inflation(covariance) @ root.T

@@ -31,7 +31,8 @@ def has_few_groups(design: Design) -> bool:
     if not counts or min(least_units) > GROUPS_A_COEFFICIENT * len(design.fixed.names):
         return False
     levels = all_levels(design, find_basis(design.fixed.values, design.n_obs).kept)
-    return any(
-        equation.effects and levels.units[equation.level] <= GROUPS_A_COEFFICIENT * equation.size
-        for equation in levels.equations.members
-    )
+    sizes = [(levels.units[eq.level], eq.size) for eq in levels.equations.members if eq.effects]
+    # Where the coefficients use up the groups, a restricted likelihood is flat in their variance.
+    if any(groups <= size for groups, size in sizes):
+        return False
+    return any(groups <= GROUPS_A_COEFFICIENT * size for groups, size in sizes)
