@@ -67,6 +67,15 @@ def test_a_failed_analysis_keeps_its_options_and_a_run_keeps_its_address(page, f
     expect(page.get_by_role("heading", name="The analysis failed")).to_be_visible()
 
 
+def test_the_summary_says_under_its_coefficients_how_they_were_tested(page, local):
+    dataset = local.upload(experiment().to_csv(index=False).encode())
+    spec = {"formula": "passed ~ dose + (1 | subject)", "family": "binomial", "df": "none"}
+    page.goto(f"/fits/{local.fit(dataset, spec)['id']}")
+    card = page.locator("section").filter(has=page.get_by_role("table", name="Fixed effects"))
+    expect(card).to_contain_text("Model-based standard errors; large-sample (z and χ²) tests.")
+    expect(page.locator("#result")).not_to_contain_text("standard errors")
+
+
 def test_an_experiment_s_contrasts_are_chosen_on_the_page(page, local):
     dataset = local.upload(experiment().to_csv(index=False).encode())
     spec = {"formula": "passed ~ dose + task * arm + (1 | subject)", "family": "binomial"}

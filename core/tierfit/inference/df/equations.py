@@ -5,7 +5,7 @@ general it holds every combination of the fixed columns that is, within each gro
 plus a constant. So an equation is a subspace of the coefficients, whatever the columns are called.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tierfit.arrays import Floats
@@ -18,8 +18,6 @@ class Equation(NamedTuple):
     directions  (p, m)  orthonormal, in the coordinates of `Equations.basis`
     size        the coefficients that count against the level's groups
     effects     positions among the grouping's random columns of those that it varies by
-    predictors  gives the directions' values by group, (J, m), with NaN where a group cannot show
-                them. None for what mixes several slopes, and so has no such values
     """
 
     level: int
@@ -27,7 +25,6 @@ class Equation(NamedTuple):
     directions: Floats
     size: int
     effects: frozenset[int]
-    predictors: Callable[[], Floats] | None
 
 
 class Equations(NamedTuple):

@@ -5,7 +5,6 @@ to a level as well, which spares `recoded_equations` its pass over all of them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -22,9 +21,8 @@ _ROUNDING = 1e-9
 # A sample has at least so many runs of adjacent rows, which tend to share their group.
 _RUNS, _RUN_ROWS = 32, 8
 
-# By the position of a random column: the places of its equation's columns among the kept ones,
-# each with the parts of it that are constant within groups.
-_Sorted = dict[int, dict[int, list[Floats]]]
+# By the position of a random column: the places of its equation's columns among the kept ones.
+_Sorted = dict[int, list[int]]
 
 
 def plain_equations(
@@ -45,11 +43,8 @@ def plain_equations(
         placed.append(set().union(*by_effect.values()))
         for effect, columns in by_effect.items():
             if places := [place for place in columns if place not in higher]:
-                values = partial(_by_group, grouping, [columns[place] for place in places])
-                effects = frozenset([effect])
-                members.append(
-                    Equation(level, effect == 0, unit.take(places, 1), len(places), effects, values)
-                )
+                directions, effects = unit.take(places, 1), frozenset([effect])
+                members.append(Equation(level, effect == 0, directions, len(places), effects))
     return Equations(members, None, _ROUNDING, len(set().union(*placed)), len(kept))
 
 
@@ -59,17 +54,17 @@ def _sort_columns(design: Design, kept: Sequence[int], grouping: Grouping) -> _S
     # Coded columns share the very arrays of their variables.
     slopes = {k: {*map(id, parts_of(random, k).values())} for k in range(1, len(random.values))}
     longest_first = sorted(slopes, key=lambda effect: -len(slopes[effect]))
-    by_effect: _Sorted = {effect: {} for effect in range(len(random.values))}
+    by_effect: _Sorted = {effect: [] for effect in range(len(random.values))}
     for place, column in enumerate(kept):
         values = design.fixed.values[column]
         if values is None or is_constant(values):
-            by_effect[0][place] = [] if values is None else [values]
+            by_effect[0].append(place)
             continue
         parts = {id(part): part for part in parts_of(design.fixed, column).values()}
         for effect in longest_first:
             others = [part for key, part in parts.items() if key not in slopes[effect]]
             if slopes[effect] <= parts.keys() and all(map(is_constant, others)):
-                by_effect[effect][place] = others
+                by_effect[effect].append(place)
                 break
     return by_effect
 
@@ -123,11 +118,3 @@ def _samples(grouping: Grouping, n_columns: int) -> Iterator[Codes]:
                 np.uint32
             )
     yield IN_ORDER
-
-
-def _by_group(grouping: Grouping, columns: Sequence[Sequence[Floats]]) -> Floats:
-    values = np.ones((grouping.n_codes, len(columns)))
-    for k, parts in enumerate(columns):
-        for part in parts:
-            values[:, k] *= part[grouping.example_rows]
-    return values

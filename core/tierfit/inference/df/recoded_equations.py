@@ -6,7 +6,6 @@ of one shape.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -114,8 +113,7 @@ def _equations(
     constants, ones = vanishing(level.fixed.left_beside(1)), level.spanning[..., 0]
     if (directions := beyond(constants, higher)).size:
         effects = frozenset([0]) if has_intercept else _made_of(ones, level.random)
-        predictors = partial(_ratios, level.fixed.coordinates @ directions, ones)
-        yield Equation(level.position, True, directions, directions.shape[1], effects, predictors)
+        yield Equation(level.position, True, directions, directions.shape[1], effects)
     placed, most = joined(higher, constants), 0
     for equation in _slope_equations(level, space, higher, constants):
         if beyond(equation.directions, placed).size:
@@ -124,7 +122,7 @@ def _equations(
     # In groups with no more rows than effects, any column is some mixture of their slopes.
     if (mixed := beyond(space, placed)).size:
         effects = frozenset(range(has_intercept, level.random.shape[2]))
-        yield Equation(level.position, False, mixed, most + mixed.shape[1], effects, None)
+        yield Equation(level.position, False, mixed, most + mixed.shape[1], effects)
 
 
 def _slope_equations(
@@ -152,8 +150,7 @@ def _slope_equations(
                 directions = pure
                 break
         effects = _made_of(slope[:, 1:], level.random[:, 1:])
-        predictors = partial(_ratios, coordinates[:, 1:] @ directions, slope[:, 1:])
-        equations.append(Equation(level.position, False, directions, size, effects, predictors))
+        equations.append(Equation(level.position, False, directions, size, effects))
     return sorted(equations, key=lambda equation: -equation.size)
 
 
@@ -184,16 +181,11 @@ def _distinct_within_groups(shapes: Sequence[Floats]) -> Iterator[Floats]:
                 yield shape
 
 
-def _ratios(coordinates: Floats, shape: Floats) -> Floats:
-    """Regress each column on the shape, group by group. NaN marks groups where that is zero."""
-    squares = np.vecdot(shape, shape)
-    squares[squares <= _ROUNDING**2 * squares.mean()] = np.nan
-    return np.einsum("jq,jqp->jp", shape, coordinates) / squares[:, None]
-
-
 def _beside(coordinates: Floats, shape: Floats) -> Floats:
-    """Return the residuals of that regression, with a row for each group and axis."""
-    ratios = np.nan_to_num(_ratios(coordinates, shape))
+    """Return each column's residuals on the shape within groups, a row for each group and axis."""
+    squares = np.vecdot(shape, shape)
+    squares[squares <= _ROUNDING**2 * squares.mean()] = np.inf  # a shape of zero explains nothing
+    ratios = np.einsum("jq,jqp->jp", shape, coordinates) / squares[:, None]
     return (coordinates - shape[..., None] * ratios[:, None]).reshape(-1, coordinates.shape[2])
 
 
