@@ -14,6 +14,7 @@ from core.designs import note_codes
 from tierfit import InputError
 from tierfit.estimation.choice import estimate_with_objective
 from tierfit.estimation.objective import objective_of
+from tierfit.estimation.optimiser import Objective, Point, maximise_from_near
 from tierfit.estimation.refit import fit_like, refit
 from tierfit.estimation.restricted import start_in_theta
 from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
@@ -204,6 +205,35 @@ def test_the_default_restricts_up_to_twenty_groups_a_coefficient(right, n_groups
     assert named.fixed == result.fixed
 
 
+@pytest.mark.parametrize("controls", [np.nan, -1])
+def test_the_default_restricts_a_partly_nested_trial(controls):
+    table = simulate("poisson").assign(treated=lambda table: 1 * (table.g < 6))
+    table["g"] = table.g.where(table.treated == 1, controls)
+    assert tierfit.fit(table, "y ~ treated + (0 + treated | g)", family="poisson").result.reml
+
+
+def pooled_with(other_outcome):
+    table = fitted("binomial").table
+    table = table.assign(first=table.y, second=other_outcome)
+    keys = {"plausible_values": {"y": ["first", "second"]}, "null_models": True}
+    return tierfit.fit(table, FORMULA, family="binomial", **keys)
+
+
+def test_a_pooled_fit_is_restricted_as_a_single_one_is():
+    table = fitted("binomial").table
+    single = tierfit.fit(table, FORMULA, family="binomial", null_models=True).result
+    pooled = pooled_with(table.y).result
+    assert pooled.reml and single.reml
+    assert figures(pooled, "se") == pytest.approx(figures(single, "se"))
+    assert pooled.measures.icc_null == pytest.approx(single.measures.icc_null)
+
+
+def test_if_one_imputation_cannot_be_restricted_none_is():
+    pooled = pooled_with(1 * (fitted("binomial").table.x > 0))
+    assert not any(fit.result.reml for fit in pooled.imputations)
+    assert "not_restricted" in note_codes(pooled.result)
+
+
 @pytest.mark.parametrize("keys", [{"method": "ml"}, {"method": "agq"}, {"reml": False}])
 def test_named_methods_are_plain(keys):
     result = tierfit.fit(fitted("binomial").table, FORMULA, family="binomial", **keys).result
@@ -255,6 +285,21 @@ def test_errors_change_continuously_through_a_singular_fit(seed):
     assert inside.reml and on_the_boundary.reml
     assert figures(inside, "se") == pytest.approx(figures(on_the_boundary, "se"), rel=0.01)
     assert (figures(inside, "df") == figures(on_the_boundary, "df")).all()
+
+
+def test_a_search_from_near_reaches_a_variance_of_zero():
+    class FlatAtZero(Objective):
+        roots = (0,)
+
+        def evaluate(self, x):
+            return Point(x, -(x[0] ** 2) / 4 - 5 * x[0] ** 4, -x / 2 - 20 * x**3, np.empty(0))
+
+        def difference_steps(self, x):
+            return np.full(1, 1e-3)
+
+    start = np.array([0.035])
+    optimum = maximise_from_near(FlatAtZero(), start, np.array([[2.0]]), 1e-3, hessian=True)
+    assert optimum.converged and abs(optimum.point.x[0]) < 1e-4
 
 
 def test_without_a_restricted_maximum_the_fit_is_the_plain_one_and_says_so():

@@ -166,17 +166,22 @@ def maximise_from_near(
     Without `hessian`, the Hessian is taken only where the search may have ended at a saddle.
     """
     point, rough = climb(objective, objective.evaluate(x), covariance, tolerance)
-    roots = [abs(point.x[k]) for k in objective.roots]
-    clear = min(roots, default=1.0) > _CLEAR_OF_ZERO and point.value > -math.inf
+    clear = _is_clear_of_zero(objective, point.x) and point.value > -math.inf
     arrived = point.gradient.dot(rough).dot(point.gradient) <= tolerance
     if clear and arrived and not has_run_away(objective, point):
         if not hessian:
             return Optimum(point, rough, np.empty((0, 0)), True)
         optimum, upward = examine(objective, point)
         step = optimum.covariance.dot(point.gradient)
-        if upward is None and step.dot(point.gradient) <= 2 * tolerance:
+        is_near = upward is None and step.dot(point.gradient) <= 2 * tolerance
+        # One step towards a variance of zero would stop just short of it.
+        if is_near and _is_clear_of_zero(objective, point.x + step):
             return with_last_step(optimum, step)
     return maximise(objective, point, rough)
+
+
+def _is_clear_of_zero(objective: Objective, x: Floats) -> bool:
+    return all(abs(x[k]) > _CLEAR_OF_ZERO for k in objective.roots)
 
 
 def judge(objective: Objective, point: Point) -> Optimum:

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from tierfit.estimation.basis import find_basis
 from tierfit.inference.df.between_within import all_levels
+from tierfit.inference.df.equations import Equation
 from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
 
 # With more groups than this for each coefficient, that bias is under 5%.
 GROUPS_A_COEFFICIENT = 20
@@ -31,8 +33,21 @@ def has_few_groups(design: Design) -> bool:
     if not counts or min(least_units) > GROUPS_A_COEFFICIENT * len(design.fixed.names):
         return False
     levels = all_levels(design, find_basis(design.fixed.values, design.n_obs).kept)
-    sizes = [(levels.units[eq.level], eq.size) for eq in levels.equations.members if eq.effects]
+    sizes = [
+        (levels.units[equation.level], equation.size)
+        for equation in levels.equations.members
+        if _has_a_variance(equation, design.groupings[equation.level])
+    ]
     # Where the coefficients use up the groups, a restricted likelihood is flat in their variance.
     if any(groups <= size for groups, size in sizes):
         return False
     return any(groups <= GROUPS_A_COEFFICIENT * size for groups, size in sizes)
+
+
+def _has_a_variance(equation: Equation, grouping: Grouping) -> bool:
+    """An intercept may vary in only some groups, as it does with `(0 + treated | tutor)`."""
+    if equation.effects or not equation.is_intercept:
+        return bool(equation.effects)
+    return any(
+        values is not None and grouping.has_one_each(values) for values in grouping.columns.values
+    )

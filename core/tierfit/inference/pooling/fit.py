@@ -17,6 +17,7 @@ from tierfit.inference.fitted import Fitted
 from tierfit.inference.measures.null_models import random_intercept_null, without_likelihoods
 from tierfit.inference.pooling.fitted import PooledFitted
 from tierfit.inference.pooling.summary import summarise_pooled
+from tierfit.inference.restriction import with_chosen_likelihood
 from tierfit.inference.summary.result import summarise
 from tierfit.model.columns.labels import some_of
 from tierfit.model.imputations import Imputations, OnDemand, build_imputations
@@ -30,8 +31,7 @@ _NO_TABLE = pd.DataFrame()
 def fit_pooled(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> PooledFitted:
     """Return the pooled fit. `null_models` adds the measures that need further fits."""
     with serial_blas, np.errstate(all="ignore"):
-        imputations = build_imputations(table, spec)
-        bare, pearson_ratios = _fit_each(imputations, check_dispersion=True)
+        imputations, bare, pearson_ratios = _fit_alike(build_imputations(table, spec))
         fits: Sequence[Fitted] = OnDemand(
             lambda k: replace(bare[k], table=imputations.tables[k]), len(bare)
         )
@@ -39,6 +39,28 @@ def fit_pooled(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) ->
             fits = _with_all_measures(fits, imputations)
         result = summarise_pooled(fits if null_models else bare, imputations, spec, pearson_ratios)
     return PooledFitted(table, spec, fits, result)
+
+
+def _fit_alike(imputations: Imputations) -> tuple[Imputations, list[Fitted], list[float]]:
+    """Return the imputations as they were fitted, and what `_fit_each` gives, by one estimator."""
+    first = imputations.designs[0]
+    if with_chosen_likelihood(first) is not first:
+        imputations = _with_reml(imputations, True)
+    fits, pearson_ratios = _fit_each(imputations, check_dispersion=True)
+    if len({fit.result.reml for fit in fits}) > 1:
+        # Those without a restricted maximum are by ML already, and have the note that says why.
+        imputations = _with_reml(imputations, False)
+        plain, pearson_ratios = _fit_each(imputations, check_dispersion=True)
+        fits = [new if old.result.reml else old for old, new in zip(fits, plain, strict=True)]
+    return imputations, fits, pearson_ratios
+
+
+def _with_reml(imputations: Imputations, reml: bool) -> Imputations:
+    designs = [
+        replace(design, spec=design.spec.model_copy(update={"reml": reml}))
+        for design in imputations.designs
+    ]
+    return replace(imputations, designs=designs)
 
 
 def _fit_each(
