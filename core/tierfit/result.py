@@ -325,4 +325,4 @@ class FitResult(Record):
     @property
     def is_cox_reid(self) -> bool:
         """Whether a model that is not gaussian maximised Cox and Reid's restricted likelihood."""
-        return self.reml and self.method in ("laplace", "agq")
+        return self.reml and self.method in ("ml", "laplace", "agq")

@@ -70,6 +70,43 @@ def test_the_r_script_names_the_nearest_fit_to_a_restricted_one(tmp_path):
             assert "maximises the plain one" in run.messages
 
 
+@pytest.mark.needs("Rscript")
+@pytest.mark.parametrize(
+    ("family", "keys", "remark"),
+    [
+        ("gamma", {"formula": "y ~ x", "reml": True}, "glmmTMB's REML"),
+        ("gaussian", {"formula": "y ~ x", "reml": False}, "lm takes the residual variance by REML"),
+        (
+            "gaussian",
+            {"df": "between_within", "plausible_values": {"y": ["y", "h"]}},
+            "its p-values differ",
+        ),
+    ],
+)
+def test_the_r_script_says_where_it_differs(family, keys, remark, tmp_path):
+    fit(family, **keys).export(script := tmp_path / "model.R")
+    (run,) = run_in_r([script])
+    assert run.error is None and remark in run.messages and "another point" not in run.messages
+
+
+def test_predictions_follow_the_chosen_df_and_say_so():
+    fitted = fit("gaussian", df="none")
+    result = fitted.predict(fitted.table.head(2).assign(g=[0, 99]))
+    assert "large-sample (z and χ²) tests" in str(result)
+    # With so many groups no variance is raised, so an interval is a multiple of its error.
+    many = fit("gaussian", n_groups=3000, df="none")
+    (rows,) = many.predict(many.table.head(2).assign(g=[0, -1])).predicted
+    margins = np.subtract(rows.upper, rows.estimate) / rows.se
+    assert margins == pytest.approx(stats.norm.ppf(0.975), rel=1e-9)
+
+
+def test_a_study_names_its_estimators_errors_and_df():
+    estimator = {"name": "robust", "errors": "cr2", "df": "between_within"}
+    request = {"generator": {"kind": "fitted"}, "estimators": [estimator], "replicates": 2}
+    shown = " ".join(str(tierfit.study(request, fit("gaussian"))).split())
+    assert "cr2 errors, between_within df" in shown and "default tests" not in shown
+
+
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_z_tests_can_be_chosen(family):
     fitted = fit(family, reml=False, df="none")
@@ -95,6 +132,17 @@ def test_z_tests_can_be_chosen(family):
                 "Schluchter and Elashoff 1990",
             },
         ),
+        (
+            "binomial",
+            {"n_groups": 51, "reml": True},
+            {"Cox and Reid 1987", "Kackar and Harville 1984", "Schluchter and Elashoff 1990"},
+        ),
+        (
+            "gamma",
+            {"formula": "y ~ x", "reml": True},
+            {"Cox and Reid 1987", "Kackar and Harville 1984"},
+        ),
+        ("gaussian", {"formula": "y ~ x", "reml": False}, {"Satterthwaite 1946"}),
         (
             "poisson",
             {"sampling_weights": {"g": "weight"}},

@@ -15,10 +15,9 @@ from tierfit.estimation.points import more_points
 from tierfit.estimation.restricted_likelihood import RestrictedLikelihood
 from tierfit.estimation.working_inflation import working_inflation
 from tierfit.model.checks.quadrature import asked_points
+from tierfit.model.error_keys import FEW_GROUPS
 from tierfit.result import Note
 
-# A factor with at most so many groups gets Kenward and Roger's term.
-FEW_GROUPS = 50
 # The notes that describe one search's outcome, and not the model.
 _OF_THE_SEARCH = ("quadrature_limit", "no_overdispersion")
 # From 0.03 standard errors away, a Newton step leaves less than 0.001 of one.

@@ -38,7 +38,8 @@ class Inference(NamedTuple):
             return None
         if self.errors == "kenward_roger" and self.df == "satterthwaite":
             return "Kenward–Roger"
-        is_exact = self.errors == "model" and not self.result.residual_model
+        # By ML, Satterthwaite's df are the rows, and not the rows less the coefficients.
+        is_exact = self.errors == "model" and self.result.reml and not self.result.residual_model
         if not self.result.random and (self.df == "between_within" or is_exact):
             return "residual"
         return "Satterthwaite" if self.df == "satterthwaite" else "between–within"

@@ -76,10 +76,17 @@ def _estimator(estimator: Estimator) -> str:
         )
         parts.append(f"{kind} bootstrap of {bootstrap.replicates:,} replicates, {interval}")
     else:
-        parts.append("z tests" if estimator.z_tests else "default tests")
+        parts.extend(_named_tests(estimator) or ["default tests"])
     if estimator.replicates:
         parts.append(f"the first {estimator.replicates:,} data sets")
     return ", ".join(parts)
+
+
+def _named_tests(estimator: Estimator) -> list[str]:
+    errors = [] if estimator.errors == "auto" else [f"{estimator.errors} errors"]
+    if estimator.z_tests or estimator.df == "none":
+        return [*errors, "z tests"]
+    return errors if estimator.df == "auto" else [*errors, f"{estimator.df} df"]
 
 
 def _alternatives(values: Sequence[str | float]) -> str:

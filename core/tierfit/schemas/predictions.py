@@ -119,7 +119,7 @@ class ScaledResult(Printable):
     notes: list[Note]
 
 
-class PredictionsResult(ScaledResult):
+class PredictionsResult(ScaledResult, Tested):
     groups: Literal["own", "typical", "population"]
     interval: Literal["confidence", "prediction"]
     predicted: list[Predicted] = Field(description="One, or one for each category.")

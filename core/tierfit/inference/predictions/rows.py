@@ -213,11 +213,14 @@ class _Predictor:
 
         `between` has `df` degrees of freedom, and `within` has the residual ones.
         """
-        sensitivity = self._surface.fitted.estimates.sensitivity
+        estimates = self._surface.fitted.estimates
+        sensitivity = estimates.sensitivity
         total = between + within
         share = np.where(total > 0.0, between / total, 0.0)
         rest = (1.0 - share) ** 2 / sensitivity.residual_df if sensitivity else 0.0
         pooled = 1.0 / (share**2 / df + rest)
+        if estimates.named_df == "none":
+            pooled = np.full_like(pooled, np.inf)
         return critical_values(pooled, self._request.confidence) * np.sqrt(total)
 
     def _outcome_limits(self, eta: Floats, margins: Floats, run: slice) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from tierfit.families import FAMILIES
+from tierfit.model.error_keys import FEW_GROUPS
 from tierfit.model.formula import read_formula
 from tierfit.report.exports.references import with_references
 from tierfit.report.heading import heading, pooled_over, predictor_codings, weight_scaling
@@ -64,8 +65,9 @@ def _model(result: FitResult) -> Iterator[str]:
     )
     if result.is_cox_reid:
         yield (
-            "The variances maximised the profile likelihood with Cox and Reid's adjustment (Cox "
-            "and Reid 1987), and the coefficients maximised the likelihood given those variances."
+            f"The {_adjusted(result)} maximised the profile likelihood with Cox and Reid's "
+            "adjustment (Cox and Reid 1987), and the coefficients maximised the likelihood given "
+            f"the {_adjusted(result)}."
         )
     if result.event is not None:
         yield f"The event modelled was {result.outcome} = {result.event}."
@@ -101,6 +103,11 @@ def _model(result: FitResult) -> Iterator[str]:
         elif len(effects) + len(slopes) > 2 and len(sides) == 1:
             how = ", and were allowed to correlate"
         yield f"The {' and the '.join(effects)} varied at random over {part.name}{how}."
+
+
+def _adjusted(result: FitResult) -> str:
+    """Return what a restricted likelihood is maximised in."""
+    return "variances" if result.random else "dispersion"
 
 
 def _residuals(result: FitResult) -> Iterator[str]:
@@ -164,9 +171,11 @@ def _errors(inference: Inference) -> Iterator[str]:
     elif inference.is_sandwich:
         yield f"Standard errors came from the sandwich estimator{clustered}."
     elif result.is_cox_reid:
+        has_few = any(count <= FEW_GROUPS for count in result.n_groups.values())
+        sources = "Kackar and Harville 1984" + ("; Kenward and Roger 1997" if has_few else "")
         yield (
-            "Standard errors were model-based, and allowed for the estimation of the variances "
-            "(Kackar and Harville 1984; Kenward and Roger 1997)."
+            "Standard errors were model-based, and allowed for the estimation of the "
+            f"{_adjusted(result)} ({sources})."
         )
     else:
         yield "Standard errors were model-based."

@@ -8,6 +8,7 @@ from tierfit.report.how_tested import Inference, inference_of
 from tierfit.result import FitResult
 
 _KENWARD_ROGER = 'summary(model, ddf = "Kenward-Roger")'
+_ERRORS_OF_LM = "lm takes the residual variance by REML, so its errors are larger than these by ML."
 _CLUB_SANDWICH = "For CR2 errors of a linear model, see coef_test in the package clubSandwich."
 
 
@@ -31,8 +32,12 @@ def _remarks(inference: Inference) -> list[str]:
         return remarks
     if inference.is_widened:
         return ["With so few groups tierfit widens some standard errors, and R does not."]
+    if is_linear and not (result.reml or result.random or result.residual_model):
+        return [_ERRORS_OF_LM]
     in_r = ("residual", "Satterthwaite", "Kenward–Roger") if is_linear else (None,)
-    if inference.df_name in in_r or result.pooling:
+    # Pooling in R takes the sample to be large, unless a linear model's summary gives it df.
+    is_large_sample = result.pooling and not (is_linear and inference.df_name)
+    if inference.df_name in in_r or is_large_sample:
         return []
     tests = f"tests on {inference.df_name} df" if inference.df_name else "z tests"
     return [f"tierfit has {tests}, so its p-values differ from those of this summary."]
