@@ -359,5 +359,27 @@ def test_replicates_are_restricted_fits(family):
         assert refits.errors[k] == pytest.approx(fresh.errors, rel=0.01)
 
 
+def test_a_study_bootstraps_a_default_fit_as_the_restricted_one_that_it_is():
+    def parameters(**keys):
+        estimator = {"bootstrap": {"kind": "case", "replicates": 40}, **keys}
+        request = {"generator": {"kind": "fitted"}, "estimators": [estimator], "replicates": 2}
+        (run,) = tierfit.study(request, fitted("poisson"), seed=1).cells[0].estimators
+        assert not run.n_failed
+        return run.parameters
+
+    assert parameters() == parameters(reml=True) != parameters(reml=False)
+
+
+def test_influence_refits_by_ml_where_the_fit_fell_back_on_it():
+    table = simulate("binomial", 1, n_groups=8)
+    # All events lie in one group, so the restricted likelihood rises with the variance.
+    table["y"] = 1 * ((table.g == 0) & (table.index % 4 == 0))
+    default, plain = (
+        tierfit.fit(table, FORMULA, family="binomial", reml=reml) for reml in (None, False)
+    )
+    assert "not_restricted" in note_codes(default.result) and default.result.converged
+    assert default.influence(method="refit") == plain.influence(method="refit")
+
+
 def test_the_heading_names_it():
     assert "fitted by restricted maximum likelihood (adaptive" in str(fitted("binomial"))

@@ -88,6 +88,8 @@ def _refitted(fitted: Fitted, grouping: Grouping) -> Floats:
             f"'{grouping.name}' has {grouping.n_groups:,} groups, and the limit is "
             f"{MAX_REFITS:,} refits. Use the method 'one_step'."
         )
+    if design.spec.reml and not fitted.result.reml:  # it had no restricted maximum
+        design = replace(design, spec=design.spec.by_maximum_likelihood())
     # With the same rule of integration, its error is no part of a change.
     if estimates.quadrature_points:
         spec = design.spec.model_copy(update={"quadrature_points": estimates.quadrature_points})

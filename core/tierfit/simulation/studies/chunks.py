@@ -10,6 +10,7 @@ import pandas as pd
 from tierfit.errors import InputError
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.pooling.fitted import AnyFitted
+from tierfit.inference.restriction import with_chosen_likelihood
 from tierfit.model.build import build_design
 from tierfit.model.design import Design
 from tierfit.runtime import checkpoint, serial_blas
@@ -92,6 +93,8 @@ class _Tally:
             self.failures[str(design)] += 1
             return
         try:
+            # A bootstrap's refits read the choice from the design.
+            design = with_chosen_likelihood(design)
             estimates = fits.fit_sample(self.sampler, design)
             fit = self.sampler, design, estimates
             parameters = [

@@ -14,7 +14,6 @@ from tierfit.estimation.estimates import Estimates
 from tierfit.inference.chosen_errors import with_chosen_errors
 from tierfit.inference.df.choice import degrees_of_freedom, least_df
 from tierfit.inference.fitted import Fitted
-from tierfit.inference.restriction import with_chosen_likelihood
 from tierfit.inference.summary.result import summarise
 from tierfit.inference.variances.components import describe_components
 from tierfit.model.derived.coefficient_names import by_category, coefficient_names
@@ -44,7 +43,6 @@ def fit_sample(sampler: Sampler, design: Design) -> Estimates:
         raise InputError("The outcome is constant.")
     if outcome.categories and np.unique(outcome.values).size < len(outcome.categories):
         raise InputError("A category of the outcome does not occur.")
-    design = with_chosen_likelihood(design)
     estimates = with_chosen_errors(design, estimate(design))
     if estimates.unbounded:
         raise InputError("Separation leaves a coefficient without a finite estimate.")
