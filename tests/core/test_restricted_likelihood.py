@@ -322,6 +322,20 @@ def test_a_variance_whose_groups_the_coefficients_use_up_is_not_restricted(right
     assert asked.fixed == plain.fixed and "not_restricted" in note_codes(asked)
 
 
+def test_a_variance_that_the_restriction_alone_has_raised_is_doubted():
+    table, doubted = simulate("binomial", n_groups=10, size=12), 0
+    for seed in range(12):
+        table["y"] = np.random.default_rng(seed).permutation(len(table)) < 3
+        default, plain = (
+            tierfit.fit(table, FORMULA, family="binomial", reml=reml).result
+            for reml in (None, False)
+        )
+        is_doubted = "little_information" in note_codes(default)
+        assert is_doubted == (sd_of(default) ** 2 > 5 * (sd_of(plain) ** 2 + 1))
+        doubted += is_doubted
+    assert doubted and "little_information" not in note_codes(fitted("binomial").result)
+
+
 def test_likelihoods_are_compared_without_the_restriction():
     large = fitted("binomial")
     small = tierfit.fit(large.table, "y ~ x + (1 | g)", family="binomial")

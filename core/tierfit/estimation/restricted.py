@@ -20,6 +20,8 @@ from tierfit.result import Note
 
 # The notes that describe one search's outcome, and not the model.
 _OF_THE_SEARCH = ("quadrature_limit", "no_overdispersion")
+# On the link's scale, restriction seldom takes a variance v beyond this multiple of v + 1.
+_USUAL_RISE = 5.0
 # From 0.03 standard errors away, a Newton step leaves less than 0.001 of one.
 _NEAR = 1e-3
 # No first guess at a parameter's variance is larger, though its likelihood may be flat.
@@ -44,9 +46,25 @@ def fit_restricted(likelihood: MarginalLikelihood, plain: Estimates) -> Estimate
         if optimum.converged and np.isfinite(optimum.point.value):
             estimates = restricted_estimates(restricted, optimum, notes)
             if estimates.converged:
-                return estimates
+                return replace(estimates, notes=[*estimates.notes, *_doubts(estimates, plain)])
         likelihood.points = plain.quadrature_points or 1
     return replace(plain, notes=[*plain.notes, _NOT_RESTRICTED])
+
+
+def _doubts(restricted: Estimates, plain: Estimates) -> list[Note]:
+    """Return a note if the adjustment, and not the data, has decided the variances."""
+    ours, theirs = (
+        sum(group.mean_variance for group in estimates.random) for estimates in (restricted, plain)
+    )
+    if ours <= _USUAL_RISE * (theirs + 1.0):
+        return []
+    message = (
+        f"The data say very little about the groups' variance, as happens with rare outcomes: it "
+        f"is {ours:.1f} by restricted likelihood and {theirs:.1f} without the restriction. The "
+        "coefficients depend on it, so report neither fit without the other. Set reml to false "
+        "for the second."
+    )
+    return [Note(code="little_information", message=message)]
 
 
 def _search(
