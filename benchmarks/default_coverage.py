@@ -119,17 +119,11 @@ WEIGHTED = (
     Null("ordinal", "intercept", 14, 3, 1.0, weights="groups"),
     Null("multinomial", "intercept", 12, 1, 0.7, weights="groups"),
 )
+# restricted_likelihood.py has the designs of every family, with the bias of their SDs.
 OTHERS = (
-    Null("binomial", "intercept", 10, 1, 0.8),
-    Null("binomial", "intercept", 10, 3, 0.8),
     Null("binomial", "intercept", 10, 3, 0.3),
-    Null("binomial", "intercept", 50, 10, 0.8),
-    Null("binomial", "slope", 12, 3, 0.8),
-    Null("binomial", "crossed", 12, 3, 0.8),
-    Null("poisson", "three levels", 12, 3, 0.8),
-    Null("negative_binomial", "intercept", 20, 3, 0.8),
-    Null("ordinal", "intercept", 15, 3, 0.8),
-    Null("multinomial", "intercept", 15, 2, 0.8),
+    Null("poisson", "intercept", 15, 5, 0.6, unequal=True),
+    Null("poisson", "slope", 10, 3, 0.5),
 )
 SPELLINGS = ("1 + t", "1 + I(t - 0.5)", "0 + factor(t)")
 
