@@ -8,9 +8,10 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c c
 run: .venv/run.stamp
 	@$(BIN)/tierfit serve $(if $(PORT),--port $(PORT))
 
+# Files run in their own order. Sorted by number of tests, the longest single tests would come last.
 test: lint
 	@$(BIN)/python tests/programs.py
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # The core, the command line and the service's main paths, with the oldest versions that
 # pyproject.toml admits. Needs uv. Set LOWEST_TESTS=tests to run everything.

@@ -3,7 +3,7 @@
 usage: fit_speed.py [--seed N] [--scale X] [--rscript PATH] [WORKLOAD...]
 
 Needs the `glmm` package. With --rscript it also times lme4, glmmTMB and ordinal,
-which takes many minutes. Exits with 1 if a target is missed.
+which takes some minutes. Exits with 1 if a target is missed.
 """
 
 import os
@@ -32,6 +32,16 @@ from workloads import write_workloads
 ALLOWANCE = 1e-3
 EACH, MEAN = 3.0, 10.0
 SAME_LIKELIHOOD = 1e-3
+# On the others R takes many minutes, and may run out of memory.
+QUICK_IN_R = (
+    "linear-small",
+    "logit-small",
+    "logit-slope",
+    "logit-3level",
+    "ordinal-agq",
+    "poisson-slope",
+    "logit-crossed",
+)
 
 
 def time_peers(folder: Path, name: str, rscript: str | None) -> list[dict[str, Any]]:
@@ -51,7 +61,11 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--rscript", help="R's Rscript, with lme4, glmmTMB, ordinal and jsonlite")
     parser.add_argument(
-        "--r-on", nargs="*", metavar="WORKLOAD", help="run the R peers on these workloads only"
+        "--r-on",
+        nargs="*",
+        metavar="WORKLOAD",
+        default=QUICK_IN_R,
+        help="the workloads for the R peers; by default not those that take them many minutes",
     )
     options = parser.parse_args()
     if not find_spec("glmm"):
@@ -66,7 +80,7 @@ def main() -> int:
         for name, table, spec in read_workloads(folder, options.names):
             work = partial(tierfit.fit, table, **spec)
             result = work().result
-            with_r = options.r_on is None or name in options.r_on
+            with_r = name in options.r_on
             peers = time_peers(folder, name, options.rscript if with_r else None)
             seconds = best_time(work)
             row = f"| {name} | {len(table):,} | {seconds * 1e3:,.2f} |"

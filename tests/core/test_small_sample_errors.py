@@ -89,6 +89,18 @@ def test_kenward_roger_equals_the_dense_formulas(random):
     assert adjusted(fit) == pytest.approx(dense_kenward_roger(fit), rel=1e-6)
 
 
+@pytest.mark.parametrize("sd", [1.0, 1e3, 1e4])
+def test_kenward_roger_keeps_its_digits_when_crossed_groups_differ_hugely(sd):
+    """In a full two-way table, a predictor of one factor is tested on that factor's means."""
+    rng, (person, item) = np.random.default_rng(0), np.indices((20, 8)).reshape(2, -1)
+    effects = sd * (rng.normal(size=20)[person] + rng.normal(size=8)[item])
+    table = pd.DataFrame({"y": rng.normal(effects), "person": person, "item": item, "w": item % 2})
+    row = tierfit.fit(table, "y ~ w + (1 | person) + (1 | item)").result.fixed[1]
+    means = table.groupby("item").y.mean()
+    exact = stats.ttest_ind(means[1::2], means[::2])
+    assert (row.df, row.p_value) == pytest.approx((exact.df, exact.pvalue), rel=2e-3)
+
+
 def test_kenward_roger_at_a_zero_variance():
     table = schools()
     table["y"] -= table.groupby("school").y.transform("mean")

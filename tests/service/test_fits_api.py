@@ -90,7 +90,10 @@ def test_fits_at_the_same_time_each_get_their_own_result(service, schools):
         ({"formula": "score ~ ses", "link": "logit"}, "identity"),
         ({"formula": "score ~ ses", "family": "normal"}, "gaussian"),
         ({"formula": "score ~ ses", "weights": "w"}, "sampling_weights"),
-        ({"formula": "score ~ ses + (1 | school)", "reml": False}, "the method 'ml'"),
+        (
+            {"formula": "score ~ ses + (1 | school)", "method": "ml", "reml": True},
+            "contradicts reml",
+        ),
         ({"formula": "score ~ sex", "levels": {"sex": ["boy", "girl", "\ud800"]}}, "Unicode"),
         ({}, "formula"),
     ],

@@ -234,13 +234,34 @@ def _crossed_sums(model: LinearModel, directions: list[Floats]) -> tuple[Floats,
         derivatives += [widen(level, direction) for direction in level_directions]
     e_cross = np.array([derivative @ cross_products for derivative in derivatives])
     z_e_cross = np.array([products @ part - low_rank @ (low_rank.T @ part) for part in e_cross])
-    # tr Eᵢ(S - FF′)Eⱼ(S - FF′) = tr EᵢSEⱼS - 2 tr F′EᵢSEⱼF + tr (F′EᵢF)(F′EⱼF)
-    sparse_parts = [derivative @ products for derivative in derivatives]
-    dense_parts = []
-    pairs = np.empty((len(derivatives), len(derivatives)))
-    for j, derivative in enumerate(derivatives):
+    traces, pairs = _crossed_traces(products, low_rank, derivatives, largest, len(directions[0]))
+    first, second = cross_products.T @ e_cross, e_cross.mT[:, None] @ z_e_cross
+    return fixed_products, Sums(first, second, traces, pairs)
+
+
+def _crossed_traces(
+    products: sparse.csr_array,
+    low_rank: Floats,
+    derivatives: list[sparse.csr_array],
+    largest: int,
+    n_first: int,
+) -> tuple[Floats, Floats]:
+    """Return tr EᵢM and tr EᵢMEⱼM, for M = S - FF′.
+
+    The largest factor has the first `largest` effects and the first `n_first` of the Eᵢ. Its block
+    of M is too large to form, so there the trace is expanded:
+
+        tr EᵢSEⱼS - 2 tr F′EᵢSEⱼF + tr (F′EᵢF)(F′EⱼF)
+
+    In the other columns S and FF′ can be huge and nearly equal, and that sum would lose all digits.
+    """
+    others = products[:, largest:].toarray() - low_rank @ low_rank[largest:].T
+    traces, pairs = np.empty(len(derivatives)), np.empty((len(derivatives), len(derivatives)))
+    sparse_parts = [derivative @ products for derivative in derivatives[:n_first]]
+    dense_parts = [low_rank.T @ (derivative @ low_rank) for derivative in derivatives[:n_first]]
+    for j in range(n_first):
         checkpoint()
-        dense_parts.append(low_rank.T @ (derivative @ low_rank))
+        traces[j] = sparse_parts[j].trace() - dense_parts[j].trace()
         mixed = sparse_parts[j].T @ low_rank
         for i in range(j + 1):
             pairs[i, j] = pairs[j, i] = (
@@ -248,11 +269,13 @@ def _crossed_sums(model: LinearModel, directions: list[Floats]) -> tuple[Floats,
                 - 2.0 * np.vdot(derivatives[i] @ low_rank, mixed)
                 + np.vdot(dense_parts[i], dense_parts[j])
             )
-    traces = np.array(
-        [a.trace() - b.trace() for a, b in zip(sparse_parts, dense_parts, strict=True)]
-    )
-    first, second = cross_products.T @ e_cross, e_cross.mT[:, None] @ z_e_cross
-    return fixed_products, Sums(first, second, traces, pairs)
+    for j in range(n_first, len(derivatives)):
+        checkpoint()
+        moved = others @ derivatives[j][largest:, largest:]
+        traces[j] = moved[largest:].trace()
+        for i in range(j + 1):
+            pairs[i, j] = pairs[j, i] = np.vdot(derivatives[i] @ others, moved)
+    return traces, pairs
 
 
 def _sparse_products(model: LinearModel) -> sparse.csr_array:
