@@ -84,9 +84,9 @@ def data_set(population: Population, number: int) -> pd.DataFrame:
 def run_one(design: str, kind: Kind, replicates: int, method: str, number: int) -> dict[str, Any]:
     population, started = DESIGNS[design], time.process_time()
     family, rows = population.family, data_set(population, number)
-    fit = tierfit.fit(
-        rows, FORMULA, family=family, method="auto" if family == "gaussian" else method
-    )
+    if family == "gaussian" and method != "auto":
+        method = "reml"
+    fit = tierfit.fit(rows, FORMULA, family=family, method=method)
     if not fit.result.converged:
         return {"number": number, "intervals": None}
     # Asking for BCa adds it to the others, the defaults among them.
@@ -165,7 +165,7 @@ def main() -> None:
     parser.add_argument("--data-sets", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="the first data set's number")
     parser.add_argument("--replicates", type=int, default=399)
-    parser.add_argument("--method", default="auto", help="of the logit designs")
+    parser.add_argument("--method", default="auto", help="naming one gives linear designs reml")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--components", action="store_true", help="report variances and ICC too")
     arguments = parser.parse_args()
