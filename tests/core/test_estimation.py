@@ -162,6 +162,19 @@ def test_counts_without_overdispersion_give_the_poisson_fit():
     assert result.log_likelihood == pytest.approx(poisson.log_likelihood, abs=1e-6)
 
 
+def test_many_groups_of_large_counts_get_the_points_that_their_likelihood_needs():
+    rng = np.random.default_rng(1)
+    groups = np.arange(1000).repeat(10)
+    counts = rng.poisson(np.exp(rng.normal(3.0, 0.5, 1000)[groups]))
+    table = pd.DataFrame({"y": counts, "g": groups})
+    default, three, many = (
+        tierfit.fit(table, "y ~ 1 + (1 | g)", family="poisson", quadrature_points=count).result
+        for count in (None, 3, 31)
+    )
+    assert three.log_likelihood < many.log_likelihood - 0.3
+    assert default.log_likelihood == pytest.approx(many.log_likelihood, abs=0.05)
+
+
 def test_the_work_limit_on_points_is_reported(monkeypatch):
     table = simulate("binomial", n_groups=150, size=3)
     table["y"] = table.y.where(table.index % 8 == 0, table.g % 2)

@@ -1,5 +1,7 @@
 """How many quadrature points a model needs, and how many it may have."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tierfit.arrays import Floats
@@ -14,12 +16,22 @@ _LADDER = (3, 5, 7, 11, 15, 21, 31, 45, 65, 95, 135, 191)
 _MANY = 31
 # The check passes when more points would move no estimate by this many standard errors.
 _ENOUGH = 0.01
+# Nor may they move the log-likelihood by this much. Over many groups its small errors add up,
+# though they hardly depend on the parameters, and they would distort AIC and likelihood ratios.
+_ENOUGH_IN_LOG_LIKELIHOOD = 0.05
 # Within so many standard errors, more points would change the gradient alike.
 _SAME_PLACE = 0.05
 # Rows times nodes that one evaluation may take.
 AUTOMATIC_WORK = 3e8
 # In many dimensions twice the points cost more than a whole search; beyond this the next do.
 _CHEAP_CHECK = 3e7
+
+
+class _Change(NamedTuple):
+    """What more points would add to the log-likelihood and to its gradient."""
+
+    value: float
+    gradient: Floats
 
 
 def maximise_with_enough_points(
@@ -46,19 +58,18 @@ def maximise_with_enough_points(
             (point, covariance), rung = first, min(rung + 2, len(ladder) - 1)
             continue
         change = _change(likelihood, point, finer)
-        shift = _shift(change, covariance)
-        if shift < _ENOUGH or last:
+        if _is_enough(change, covariance) or last:
             # Only now pay for the Hessian, and repeat the check with it.
             optimum = maximise(likelihood, point, covariance)
             if abs(optimum.point.value - point.value) > _SAME_PLACE**2 / 2:
                 change = _change(likelihood, optimum.point, finer)
             point, covariance = optimum.point, optimum.covariance
-            shift = _shift(change, covariance)
-            if shift < _ENOUGH:
+            if _is_enough(change, covariance):
                 return optimum, []
             if last:
-                return optimum, [_limit_note(likelihood.points, shift)]
-        rung = min(rung + (2 if shift > 20 * _ENOUGH else 1), len(ladder) - 1)
+                return optimum, [_limit_note(likelihood.points, change, covariance)]
+        is_far = _shift(change, covariance) > 20 * _ENOUGH
+        rung = min(rung + (2 if is_far else 1), len(ladder) - 1)
 
 
 def more_points(
@@ -69,11 +80,11 @@ def more_points(
     Where more are needed but cannot be afforded, a note says so.
     """
     design, points = likelihood.design, likelihood.points
-    shift = _shift(_change(likelihood, likelihood.evaluate(x), _finer(design, points)), covariance)
-    if shift < _ENOUGH:
+    change = _change(likelihood, likelihood.evaluate(x), _finer(design, points))
+    if _is_enough(change, covariance):
         return None, []
     larger = [k for k in _LADDER if k > points and affordable(design, k, AUTOMATIC_WORK)]
-    return (larger[0], []) if larger else (None, [_limit_note(points, shift)])
+    return (larger[0], []) if larger else (None, [_limit_note(points, change, covariance)])
 
 
 def _finer(design: Design, points: int) -> int | None:
@@ -84,26 +95,36 @@ def _finer(design: Design, points: int) -> int | None:
     return max(larger, default=None)
 
 
-def _change(likelihood: MarginalLikelihood, point: Point, finer: int | None) -> Floats | None:
-    """What more points would add to the gradient."""
+def _change(likelihood: MarginalLikelihood, point: Point, finer: int | None) -> _Change | None:
+    """Return what `finer` points would change at this point, or None if there are none."""
     if finer is None:
         return None
     points, likelihood.points = likelihood.points, finer
-    change = likelihood.evaluate(point.x).gradient - point.gradient
+    with_more = likelihood.evaluate(point.x)
     likelihood.points = points
-    return change
+    return _Change(with_more.value - point.value, with_more.gradient - point.gradient)
 
 
-def _shift(change: Floats | None, covariance: Floats) -> float:
-    """The most that such a gradient moves any combination of estimates, in standard errors."""
-    return np.inf if change is None else float(np.sqrt(change @ covariance @ change))
+def _shift(change: _Change | None, covariance: Floats) -> float:
+    """Return the most that the change moves any combination of estimates, in standard errors."""
+    if change is None:
+        return np.inf
+    return float(np.sqrt(change.gradient @ covariance @ change.gradient))
 
 
-def _limit_note(points: int, shift: float) -> Note:
+def _is_enough(change: _Change | None, covariance: Floats) -> bool:
+    if change is None:
+        return False
+    return _shift(change, covariance) < _ENOUGH and abs(change.value) < _ENOUGH_IN_LOG_LIKELIHOOD
+
+
+def _limit_note(points: int, change: _Change | None, covariance: Floats) -> Note:
     used = "the Laplace approximation" if points == 1 else f"{points} quadrature points"
-    found = (
-        f"More points would move estimates by up to {shift:.2g} standard errors."
-        if np.isfinite(shift)
-        else "Whether that is enough could not be checked."
-    )
+    shift = _shift(change, covariance)
+    found = "Whether that is enough could not be checked."
+    if change is not None and np.isfinite(shift):
+        found = (
+            f"More points would move estimates by up to {shift:.2g} standard errors, "
+            f"and the log-likelihood by {abs(change.value):.2f}."
+        )
     return Note(code="quadrature_limit", message=f"The limit on work allowed only {used}. {found}")
