@@ -95,6 +95,39 @@ def test_untutored_controls_count_as_rows_without_a_group():
     assert blank.log_likelihood == pytest.approx(filled.log_likelihood)
 
 
+def trial_with_tutors_in_one_arm():
+    """Six tutors in three sites have 20 pupils each, and 120 controls have no tutor."""
+    rng = np.random.default_rng(19)
+    rows = np.arange(240)
+    treated, site = rows < 120, rows % 120 // 40
+    eta = treated * rng.normal(0.0, 1.0, 12)[rows // 20] + rng.normal(0.0, 0.7, 3)[site]
+    return pd.DataFrame(
+        {
+            "treated": treated.astype(int),
+            "site": site,
+            "tutor": np.where(treated, rows // 20, np.nan),
+            "x": rng.normal(size=rows.size),
+            "score": eta + rng.normal(size=rows.size),
+            "passed": rng.binomial(1, np.exp(log_expit(eta))),
+        }
+    )
+
+
+@pytest.mark.parametrize("controls_an_id", [1, 2, 40])
+@pytest.mark.parametrize("above", ["", " + (1 | site)"])
+@pytest.mark.parametrize(("outcome", "family"), [("score", "gaussian"), ("passed", "binomial")])
+def test_the_ids_of_untutored_controls_change_no_test(outcome, family, above, controls_an_id):
+    table = trial_with_tutors_in_one_arm()
+    ids = pd.Series(100 + table.index // controls_an_id)
+    formula = f"{outcome} ~ treated + x + (0 + treated | tutor){above}"
+    blank = fit(table, formula, family=family).result
+    named = fit(table.assign(tutor=table.tutor.fillna(ids)), formula, family=family).result
+    assert named.reml and named.errors == blank.errors
+    assert named.fixed[1].df < 10
+    for row, expected in zip(named.fixed, blank.fixed, strict=True):
+        assert (row.se, row.df) == pytest.approx((expected.se, expected.df), rel=5e-3)
+
+
 @pytest.mark.parametrize("pair", [(1, 2), ("no", "yes"), ("FALSE", "TRUE")])
 def test_a_binary_outcome_names_its_event(pair):
     table, formula = pupils(coded=np.array(pair)[pupils().passed]), "{} ~ x + (1 | class)"

@@ -129,5 +129,5 @@ def _entries_with_few_groups(likelihood: MarginalLikelihood) -> list[int]:
     random = likelihood.random
     if not is_within_limits(likelihood.design, random, likelihood.fixed.n_parameters):
         return []
-    is_few = [grouping.n_groups <= FEW_GROUPS for grouping in random.groupings]
+    is_few = [grouping.n_groups_with_effects <= FEW_GROUPS for grouping in random.groupings]
     return np.flatnonzero(np.repeat(is_few, [free.size for free in random.free])).tolist()

@@ -54,7 +54,7 @@ def default_errors(design: Design, estimates: Estimates) -> ErrorKind:
         is_quick = weights.size * estimates.coefficients.size**3 <= MAX_DEFAULT_CR2_WORK
         return "cr2" if effective <= FEW_GROUPS_A_COLUMN * n_columns and is_quick else "model"
     if design.family.is_linear and not design.residuals:
-        fewest = min(grouping.n_groups for grouping in design.groupings)
+        fewest = min(grouping.n_groups_with_effects for grouping in design.groupings)
         is_quick = is_within_limits(design, estimates.random_part, n_columns)
         if fewest - n_columns <= FEW_SPARE_GROUPS and is_quick:
             return "kenward_roger"

@@ -29,7 +29,10 @@ def has_few_groups(design: Design) -> bool:
     """Return whether some equation has at most 20 groups for each of its coefficients."""
     counts = [grouping.n_codes for grouping in design.groupings]
     # This bound spares most large models a pass over their rows.
-    least_units = [count - sum(counts[:level]) for level, count in enumerate(counts)]
+    least_units = [
+        grouping.n_groups_with_effects - sum(counts[:level])
+        for level, grouping in enumerate(design.groupings)
+    ]
     if not counts or min(least_units) > GROUPS_A_COEFFICIENT * len(design.fixed.names):
         return False
     levels = all_levels(design, find_basis(design.fixed.values, design.n_obs).kept)

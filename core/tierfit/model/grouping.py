@@ -83,6 +83,24 @@ class Grouping:
         """Return whether each row belongs to a real group, and not to a filler."""
         return self.membership.codes < self.n_groups
 
+    @cached_property
+    def has_effects(self) -> Bools:
+        """By code, whether any random column is ever other than zero.
+
+        With `(0 + treated | tutor)` that is false for the controls, whatever their `tutor` holds.
+        """
+        if any(values is None for values in self.columns.values):
+            return np.ones(self.n_codes, np.bool_)
+        has_effects = np.zeros(self.n_codes, np.bool_)
+        for values in self.columns.values:
+            has_effects[self.membership.codes[values != 0.0]] = True
+        return has_effects
+
+    @property
+    def n_groups_with_effects(self) -> int:
+        """The groups that say something about this factor's variances."""
+        return int(np.count_nonzero(self.has_effects))
+
     def take(self, rows: Ints) -> "Grouping":
         """Return the grouping of these rows, without the groups that have none of them."""
         codes, used = renumber(self.membership.codes[rows], self.n_codes)

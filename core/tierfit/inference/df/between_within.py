@@ -1,6 +1,7 @@
 """Between-within degrees of freedom: each combination is tested on the units of its own level."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,24 +13,30 @@ from tierfit.inference.df.recoded_equations import recoded_equations
 from tierfit.inference.df.strata import Strata, strata_of
 from tierfit.inference.kept_columns import remembered
 from tierfit.model.design import Design
+from tierfit.model.grouping import Grouping
+from tierfit.model.partitions import Factor, renumber
 
 
 class Levels:
     """A design's levels and their equations. Lists run over the groupings.
 
     above  the groupings whose groups contain this one's
-    units  its groups, less those above
+    units  its groups, less those above. Groups without random effects count as one
     """
 
-    def __init__(self, design: Design, kept: Sequence[int], depth: int) -> None:
-        groupings = design.groupings[:depth]
+    def __init__(self, design: Design, kept: Sequence[int]) -> None:
+        groupings = list(design.groupings)
         self.above = [
             [k for k in range(level) if design.nested or grouping.lies_within(groupings[k])]
             for level, grouping in enumerate(groupings)
         ]
         self.units: list[int] = []
-        for grouping, higher in zip(groupings, self.above, strict=True):
-            self.units.append(grouping.n_codes - self.n_means(higher))
+        for level, higher in enumerate(self.above):
+            if groupings[level].n_groups_with_effects < groupings[level].n_groups:
+                parent = groupings[higher[-1]] if higher else None
+                groupings[level] = _with_idle_groups_merged(groupings[level], parent)
+                design = replace(design, groupings=groupings)
+            self.units.append(groupings[level].n_codes - self.n_means(higher))
         plain = plain_equations(design, kept, self.above)
         self.equations: Equations = plain or recoded_equations(design, kept, self.above)
 
@@ -62,10 +69,27 @@ class Levels:
         }
 
 
+def _with_idle_groups_merged(grouping: Grouping, parent: Grouping | None) -> Grouping:
+    """Return the grouping as if the groups without random effects had been left blank.
+
+    Their rows then share one filler in each group of the parent. The result has no labels.
+    """
+    keys = grouping.group_of_each_row().astype(np.int64)
+    is_idle = ~grouping.spread(grouping.has_effects)
+    keys[is_idle] = grouping.n_codes
+    span = grouping.n_codes + 1
+    if parent:
+        keys[is_idle] += parent.group_of_each_row()[is_idle]
+        span += parent.n_codes
+    codes, used = renumber(keys, span)
+    membership = Factor(codes, used.size, list)
+    return replace(grouping, membership=membership, n_groups=grouping.n_groups_with_effects)
+
+
 @remembered
 def all_levels(design: Design, kept: Sequence[int]) -> Levels:
     """Find the levels of a design that has groups, for the fixed columns at `kept`."""
-    return Levels(design, kept, len(design.groupings))
+    return Levels(design, kept)
 
 
 def between_within(design: Design, kept: Sequence[int], errors: Floats) -> Strata:

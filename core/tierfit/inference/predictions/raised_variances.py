@@ -33,7 +33,7 @@ def raised_entries(parameters: Parameters, z: Sequence[Floats], weights: Floats)
         unit = _power(_sampling_covariance(parameters, g, z[g], weights), 0.5)
         axes, sds, _ = np.linalg.svd(np.linalg.solve(unit, factor))
         t = sds**2
-        count = fitted.design.groupings[g].n_groups
+        count = fitted.design.groupings[g].n_groups_with_effects
         tau = t / 2 + np.sqrt(t**2 / 4 + 2.0 * (t + 1.0) ** 2 / count)
         matters |= bool((tau > (1.0 + _NEGLIGIBLE) * t).any())
         raised[parameters.levels[g]] = np.linalg.qr((unit @ axes * np.sqrt(tau)).T).R.T
@@ -54,7 +54,7 @@ def _sampling_covariance(parameters: Parameters, g: int, z: Floats, weights: Flo
     m = len(weights)
     columns = convert[: len(z), ::m].T @ z
     sums = np.array([[(columns * w) @ columns.T for w in row] for row in weights])
-    information = sums.transpose(2, 0, 3, 1).reshape(convert.shape) / grouping.n_groups
+    information = sums.transpose(2, 0, 3, 1).reshape(convert.shape) / grouping.n_groups_with_effects
     if design.weights:
         information /= design.weights.groups[grouping.name].mean()
     # Effects that the model keeps uncorrelated must stay so.
@@ -66,7 +66,7 @@ def _sampling_covariance(parameters: Parameters, g: int, z: Floats, weights: Flo
         if inner.lies_within(grouping):
             same = np.equal.outer(grouping.columns.names, inner.columns.names)
             shared = np.linalg.solve(convert, np.kron(np.eye(m), same))
-            share = grouping.n_groups / inner.n_groups
+            share = grouping.n_groups_with_effects / inner.n_groups_with_effects
             covariance += share * shared @ variance.covariance @ shared.T
     return np.where(block[:, None] == block, covariance, 0.0)
 

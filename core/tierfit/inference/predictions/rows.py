@@ -165,7 +165,7 @@ class _Predictor:
             new_z = [columns * flags for columns, flags in zip(z, unseen, strict=True)]
             unknown = surface.parameters.group_covariance(new_z)
             for grouping, flags in zip(self._design.groupings, unseen, strict=True):
-                df[flags] = np.minimum(df[flags], grouping.n_groups - 1)
+                df[flags] = np.minimum(df[flags], grouping.n_groups_with_effects - 1)
 
         estimated, jacobian = surface.respond(link, z)
         values = estimated.values

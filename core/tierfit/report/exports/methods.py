@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from tierfit.families import FAMILIES
+from tierfit.model.design import INTERCEPT
 from tierfit.model.error_keys import FEW_GROUPS
 from tierfit.model.formula import read_formula
 from tierfit.report.exports.references import with_references
@@ -171,16 +172,28 @@ def _errors(inference: Inference) -> Iterator[str]:
     elif inference.is_sandwich:
         yield f"Standard errors came from the sandwich estimator{clustered}."
     elif result.is_cox_reid:
-        has_few = any(count <= FEW_GROUPS for count in result.n_groups.values())
-        sources = "Kackar and Harville 1984" + ("; Kenward and Roger 1997" if has_few else "")
         yield (
             "Standard errors were model-based, and allowed for the estimation of the "
-            f"{_adjusted(result)} ({sources})."
+            f"{_adjusted(result)} ({_adjustment_sources(result)})."
         )
     else:
         yield "Standard errors were model-based."
     if inference.is_widened:
         yield "Standard errors of group-level terms had tierfit's correction for few groups."
+
+
+def _adjustment_sources(result: FitResult) -> str:
+    """Return the citations for the term that a restricted fit adds to its covariance."""
+    delta_method = "Kackar and Harville 1984"
+    if any(count <= FEW_GROUPS for count in result.n_groups.values()):
+        return f"{delta_method}; Kenward and Roger 1997"
+    if all(INTERCEPT in effects.terms for effects in result.random):
+        return delta_method
+    # Without an intercept some groups may have no effect, and the result does not say how many.
+    return (
+        f"{delta_method}; Kenward and Roger 1997 where at most {FEW_GROUPS} groups had a random "
+        "effect"
+    )
 
 
 def _tests(inference: Inference) -> Iterator[str]:
