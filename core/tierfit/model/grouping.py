@@ -144,6 +144,22 @@ class Grouping:
         """Return the same real groups with other fillers, or with further rows."""
         return replace(self, membership=Factor(codes, n_codes, self.membership.labels))
 
+    def with_fillers_by(self, outer: "Grouping") -> "Grouping":
+        """Return the same real groups, with a filler for each group of `outer` that needs one."""
+        is_filler = ~self.grouped_rows()
+        fillers, used = renumber(outer.group_of_each_row()[is_filler], outer.n_codes)
+        codes = self.group_of_each_row().copy()
+        codes[is_filler] = self.n_groups + fillers
+        return self.recoded(codes, self.n_groups + used.size)
+
+    def without_idle_groups(self) -> "Grouping":
+        """Return the grouping, unlabelled, with one filler for all the codes without effects."""
+        n_groups = self.n_groups_with_effects
+        new_codes = np.full(self.n_codes, n_groups, np.uint32)
+        new_codes[self.has_effects] = np.arange(n_groups)
+        membership = Factor(self.spread(new_codes), n_groups + 1, list)
+        return replace(self, membership=membership, n_groups=n_groups)
+
     @cached_property
     def runs(self) -> Runs | None:
         """None unless each group's rows are adjacent."""

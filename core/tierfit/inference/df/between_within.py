@@ -13,8 +13,6 @@ from tierfit.inference.df.recoded_equations import recoded_equations
 from tierfit.inference.df.strata import Strata, strata_of
 from tierfit.inference.kept_columns import remembered
 from tierfit.model.design import Design
-from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import Factor, renumber
 
 
 class Levels:
@@ -25,18 +23,15 @@ class Levels:
     """
 
     def __init__(self, design: Design, kept: Sequence[int]) -> None:
-        groupings = list(design.groupings)
+        groupings = design.groupings
         self.above = [
             [k for k in range(level) if design.nested or grouping.lies_within(groupings[k])]
             for level, grouping in enumerate(groupings)
         ]
+        design = _with_idle_groups_blank(design, self.above)
         self.units: list[int] = []
-        for level, higher in enumerate(self.above):
-            if groupings[level].n_groups_with_effects < groupings[level].n_groups:
-                parent = groupings[higher[-1]] if higher else None
-                groupings[level] = _with_idle_groups_merged(groupings[level], parent)
-                design = replace(design, groupings=groupings)
-            self.units.append(groupings[level].n_codes - self.n_means(higher))
+        for grouping, higher in zip(design.groupings, self.above, strict=True):
+            self.units.append(grouping.n_codes - self.n_means(higher))
         plain = plain_equations(design, kept, self.above)
         self.equations: Equations = plain or recoded_equations(design, kept, self.above)
 
@@ -69,21 +64,15 @@ class Levels:
         }
 
 
-def _with_idle_groups_merged(grouping: Grouping, parent: Grouping | None) -> Grouping:
-    """Return the grouping as if the groups without random effects had been left blank.
-
-    Their rows then share one filler in each group of the parent. The result has no labels.
-    """
-    keys = grouping.group_of_each_row().astype(np.int64)
-    is_idle = ~grouping.spread(grouping.has_effects)
-    keys[is_idle] = grouping.n_codes
-    span = grouping.n_codes + 1
-    if parent:
-        keys[is_idle] += parent.group_of_each_row()[is_idle]
-        span += parent.n_codes
-    codes, used = renumber(keys, span)
-    membership = Factor(codes, used.size, list)
-    return replace(grouping, membership=membership, n_groups=grouping.n_groups_with_effects)
+def _with_idle_groups_blank(design: Design, above: Sequence[Sequence[int]]) -> Design:
+    """Return the design as if the groups without random effects had been left blank."""
+    for level, higher in enumerate(above):
+        groupings = list(design.groupings)
+        if groupings[level].n_groups_with_effects < groupings[level].n_groups:
+            blank = groupings[level].without_idle_groups()
+            groupings[level] = blank.with_fillers_by(groupings[higher[-1]]) if higher else blank
+            design = replace(design, groupings=groupings)
+    return design
 
 
 @remembered

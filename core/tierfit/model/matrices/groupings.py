@@ -10,7 +10,7 @@ from tierfit.model.design_columns import Columns
 from tierfit.model.formula import RandomPart
 from tierfit.model.formula.syntax import quote
 from tierfit.model.grouping import Grouping
-from tierfit.model.partitions import Factor, combine, constant_within, renumber
+from tierfit.model.partitions import Factor, combine, constant_within
 from tierfit.model.rows.frame import Frame
 
 
@@ -69,15 +69,13 @@ def _extends(inner: RandomPart, outer: RandomPart) -> bool:
 
 def _split_filler(grouping: Grouping, groupings: list[Grouping]) -> Grouping:
     """One filler in each group of the level above, so that blank rows do not undo the nesting."""
-    real, codes = grouping.grouped_rows(), grouping.group_of_each_row().copy()
+    real, codes = grouping.grouped_rows(), grouping.group_of_each_row()
     for above in sorted(groupings, key=lambda other: -other.n_codes):
         above_codes = above.group_of_each_row()
         if above is not grouping and constant_within(
             above_codes[real], codes[real], grouping.n_groups
         ):
-            fillers, used = renumber(above_codes[~real], above.n_codes)
-            codes[~real] += fillers
-            return grouping.recoded(codes, grouping.n_groups + used.size)
+            return grouping.with_fillers_by(above)
     return grouping
 
 
