@@ -1,9 +1,10 @@
 """The result of a fit, shared by the library, REST, storage and the pages."""
 
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from tierfit.families.description import MethodName
 from tierfit.families.links import LinkName
@@ -11,6 +12,9 @@ from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.error_keys import DfKind, ErrorKind
 from tierfit.model.spec import FamilyName
 from tierfit.model.structure_registry import with_structure_fields
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Half the width of a 95% normal interval, in standard errors.
 Z_95 = 1.959963984540054
@@ -22,7 +26,49 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Printable(Record):
+@dataclass(frozen=True)
+class Origin:
+    """Where a result in Python came from. It is no figure, so it is neither stored nor compared.
+
+    index   of the table whose rows the result describes
+    job_id  of the server's job that computed it
+    url     of that job's page
+    """
+
+    index: "pd.Index | None" = field(default=None, compare=False)
+    job_id: str | None = field(default=None, compare=False)
+    url: str | None = field(default=None, compare=False)
+
+
+class Result(Record):
+    """What a fit, an analysis or a simulation returns.
+
+    Its tables are named and not imported, because they depend on the results.
+    """
+
+    _origin: Origin = PrivateAttr(Origin())
+
+    def to_frame(self, name: str | None = None) -> "pd.DataFrame":
+        """Return the main table as a DataFrame, or the one of this name from `frame_names`."""
+        return resolve_name("tierfit.frames:frame_of")(self, name, self._origin.index)
+
+    @property
+    def frame_names(self) -> list[str]:
+        """The names that `to_frame` takes, with the main table's first."""
+        return resolve_name("tierfit.frames:frame_names")(self)
+
+    @property
+    def url(self) -> str | None:
+        """The address of its page, if a server computed it."""
+        return self._origin.url
+
+    def _with_origin(self, origin: Origin) -> Self:
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
+
+
+class Printable(Result):
     """A result that shows itself as tables, in a terminal and in a notebook.
 
     The report is named and not imported, because it depends on the results.
@@ -251,7 +297,7 @@ class Pooling(Record):
         ar1_test: FTest | None = None
 
 
-class FitResult(Record):
+class FitResult(Result):
     """A fitted model."""
 
     formula: str

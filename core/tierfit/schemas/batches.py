@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from tierfit.model.spec import Spec
-from tierfit.result import FitResult, Note, Record
+from tierfit.result import FitResult, Note, Record, Result
 from tierfit.schemas.request import Request
 
 MAX_FITS = 1000
@@ -58,7 +58,7 @@ class BatchChunk(Record):
     categories: list[dict[str, list[str]]]
 
 
-class BatchResult(Record):
+class BatchResult(Result):
     """The fits by outcome, and within each by subgroup."""
 
     formula: str

@@ -1,0 +1,1 @@
+"""Results as tidy tables of numbers, for pandas, R and files."""
