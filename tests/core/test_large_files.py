@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from stored_tables import as_stored
 
 from tierfit.errors import InputError
-from tierfit.tables import delimited, gzipped, limits
+from tierfit.tables import compressed, delimited, limits
 from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import ReadOptions, read_table
 from tierfit.tables.row_count import least_rows
@@ -251,7 +251,7 @@ def test_rows_are_never_overcounted(text, size):
 def test_only_rows_count_towards_the_limits(monkeypatch, pack, row, limit):
     n_rows = 500 * row.count(b",")
     monkeypatch.setattr(limits, limit, n_rows if limit == "MAX_ROWS" else 2 * n_rows)
-    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    monkeypatch.setattr(compressed, "SAMPLE_BYTES", 100)
     options = ReadOptions(separator="comma")
     content = b"a,b\n" + row * 500
     assert len(read_table(pack(content + b",\n" * 500), options=options).table) == n_rows
@@ -261,13 +261,13 @@ def test_only_rows_count_towards_the_limits(monkeypatch, pack, row, limit):
 
 def test_a_gzip_file_is_refused_before_its_end_is_reached(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 1000)
-    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    monkeypatch.setattr(compressed, "SAMPLE_BYTES", 100)
     with pytest.raises(InputError, match="rows; the limit is 1,000"):
         read_table(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000) + b"damage")
 
 
 def test_a_gzip_file_in_parts_is_read_whole_and_within_the_limit(monkeypatch):
-    monkeypatch.setattr(gzipped, "SAMPLE_BYTES", 100)
+    monkeypatch.setattr(compressed, "SAMPLE_BYTES", 100)
     content = gzip.compress(b"a,b\n") + gzip.compress(b"1,2\n" * 100_000) * 3
     assert read_table(content).table.sum().tolist() == [300_000, 600_000]
     monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)

@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
-from tierfit.tables.gzipped import is_larger
+from tierfit.tables.compressed import is_larger
 from tierfit_worker.store.disk import is_out_of_room
 from tierfit_worker.store.faults import DiskFullError
 
@@ -50,5 +50,5 @@ def admitted(file: BinaryIO) -> Iterator[bytes]:
 def _is_large(file: BinaryIO) -> bool:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    # A small gzip file may hold a large table.
+    # A small compressed file may hold a large table.
     return size > _SMALL_BYTES or is_larger(file.read(), _SMALL_BYTES)

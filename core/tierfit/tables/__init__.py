@@ -2,7 +2,7 @@
 
 `read.read_table` takes a file through these stages:
 
-1. `source` and `gzipped` give its bytes, its format and, for text, UTF-8.
+1. `source` and `compressed` give its bytes, its format and, for text, UTF-8.
 2. `delimited`, or a reader in `formats/`, gives its `Contents`: the names and the raw cells. For
    text, `layout` finds the separator and header, `footer` the last row, and `pieces` parses.
 3. `decimal_marks` and `missing` settle what the cells' spellings mean.

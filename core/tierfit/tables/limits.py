@@ -8,6 +8,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
 MAX_SHEET_CELLS = 25_000_000
+MAX_R_OBJECTS = 500_000
 
 
 def check_size(n_bytes: int) -> None:
@@ -25,6 +26,15 @@ def check_sheet(n_rows: int, n_columns: int) -> None:
         raise InputError(
             f"A sheet reaches to row {n_rows:,} and column {n_columns:,}; the limit for a workbook "
             f"is {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save the table as CSV."
+        )
+
+
+def check_r_objects(n_objects: int) -> None:
+    """Refuse an R data file with more than `MAX_R_OBJECTS`. A plain column is one object."""
+    if n_objects > MAX_R_OBJECTS:
+        raise InputError(
+            f"The R data file holds more than the limit of {MAX_R_OBJECTS:,} objects. Save the "
+            "data frame alone with saveRDS(), without the columns that hold lists."
         )
 
 

@@ -21,7 +21,9 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     sheet: str | None = Field(
-        default=None, description="Of a workbook: the sheet's name, or its number from 1."
+        default=None,
+        description="The sheet of a workbook, or the data frame of an R data file: "
+        "its name, or its number from 1.",
     )
     separator: Literal["comma", "semicolon", "tab", "pipe", "space"] | None = Field(
         default=None, description="What stands between the fields of a row."

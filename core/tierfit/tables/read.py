@@ -16,15 +16,15 @@ from tierfit.runtime import in_parallel
 from tierfit.tables import labelled
 from tierfit.tables.codebook import table_of
 from tierfit.tables.columns import TypedColumn, narrowed, type_column
+from tierfit.tables.compressed import unpacked
 from tierfit.tables.dates import with_written_times, without_times
 from tierfit.tables.decimal_marks import choose_decimal_marks
 from tierfit.tables.delimited import read_delimited
 from tierfit.tables.formats.contents import Contents, Declarations, plain_name
-from tierfit.tables.gzipped import unpacked
 from tierfit.tables.missing import DeclaredMarks, declared_marks
 from tierfit.tables.options import ReadOptions
 from tierfit.tables.reading_notes import describe_columns, describe_reading
-from tierfit.tables.source import PARQUET, WORKBOOK, as_utf8, format_of, load
+from tierfit.tables.source import PARQUET, R_DATA, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import spellings, trimmed, without_unused
 from tierfit.wording import listed, quoted
 
@@ -107,8 +107,10 @@ def _read_contents(
 ) -> Contents:
     content = unpacked(load(source), options)
     kind = format_of(content, name or ("" if isinstance(source, bytes) else str(source)))
-    if options.sheet and kind != WORKBOOK:
-        raise InputError(f"The option sheet is for workbooks, but the file is {kind or 'text'}.")
+    if options.sheet and kind not in (WORKBOOK, R_DATA):
+        raise InputError(
+            f"The option sheet is for workbooks and R data files, but the file is {kind or 'text'}."
+        )
     # Each format's library is imported when a file needs it.
     if kind is None:
         content, encoding = as_utf8(content, options.encoding)
@@ -122,6 +124,10 @@ def _read_contents(
         from tierfit.tables.formats.arrow import read_parquet
 
         contents = read_parquet(content, notes)
+    elif kind == R_DATA:
+        from tierfit.tables.formats.r_frames import read_r_file
+
+        contents = read_r_file(content, options, notes)
     else:
         from tierfit.tables.formats.packages import read_package_file
 

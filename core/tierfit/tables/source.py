@@ -15,11 +15,17 @@ from tierfit.tables import limits
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK = 1 << 18
 
-WORKBOOK, PARQUET = "an Excel workbook", "a Parquet file"
+WORKBOOK = "an Excel workbook"
+PARQUET = "a Parquet file"
+R_DATA = "an R data file"
 # A file's first bytes tell its format. Stata's start with their version and byte order up to 12.
 _FORMATS = {
     WORKBOOK: (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
     PARQUET: (b"PAR1\x15",),
+    R_DATA: (
+        *(b"RD%c%c\n%c\n" % (form, version, form) for form in b"XAB" for version in b"23"),
+        *(b"X\n\0\0\0", b"B\n\2\0\0\0", b"B\n\3\0\0\0"),
+    ),
     "an SPSS file": (b"$FL2", b"$FL3"),
     "a Stata file": (
         b"<stata_dta>",
@@ -31,11 +37,11 @@ _FORMATS = {
 # Formats that are not read: their first bytes, and their extensions.
 _OTHER_FORMATS: dict[str, tuple[tuple[bytes, ...], tuple[str, ...]]] = {
     "an SPSS portable file": ((), (".por",)),
-    "an R data file": ((b"RDX2\n", b"RDX3\n", b"X\n\0\0"), (".rds", ".rda", ".rdata")),
     "a PDF document": ((b"%PDF-",), ()),
     "a web page or XML": ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), ()),
     "JSON": ((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), ()),
 }
+_R_EXTENSIONS = (".rds", ".rda", ".rdata")
 _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
 
@@ -53,6 +59,8 @@ def format_of(content: bytes, name: str) -> str | None:
         if content.startswith(signatures):
             return kind
     extension = PurePath(name).suffix.lower()
+    if extension in _R_EXTENSIONS:  # In R's text format, it could pass for a column of numbers.
+        return R_DATA
     for kind, (signatures, extensions) in _OTHER_FORMATS.items():
         if content.startswith(signatures) or extension in extensions:
             raise InputError(f"The file is {kind}, which tierfit does not read. {_SAVE_AS_CSV}")

@@ -1,9 +1,13 @@
-"""Unpacking a gzip file, after a pass that keeps nothing has shown it to be within the limits."""
+"""Unpacking gzip, bzip2 or xz, after a pass that keeps nothing has shown it within the limits."""
 
+import bz2
 import io
-from collections.abc import Iterator
+import lzma
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 from isal import igzip, igzip_lib
 
@@ -17,12 +21,17 @@ from tierfit.tables.source import as_utf8, format_of
 _BLOCK = 1 << 18
 _BEST_RATIO = 1032  # Deflate cannot pack more tightly.
 _SUMMARY_ROWS = 100  # More than are ever left out at a table's end.
-_DAMAGED = "The gzip file is damaged or incomplete"
+_SIGNATURES = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
+_OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {
+    "gzip": igzip.open,
+    "bzip2": bz2.open,
+    "xz": lzma.open,
+}
 
 
 def unpacked(content: bytes, options: ReadOptions) -> bytes:
-    """Return the content of a gzip file, or any other content as it is."""
-    if not _is_gzipped(content):
+    """Return the content of a compressed file, or any other content as it is."""
+    if not _method_of(content):
         return content
     blocks = _blocks(content)
     head = _joined(blocks, 2 * SAMPLE_BYTES)
@@ -36,30 +45,35 @@ def unpacked(content: bytes, options: ReadOptions) -> bytes:
 
 def is_larger(content: bytes, n_bytes: int) -> bool:
     """Whether a file, packed or unpacked, has more than so many bytes."""
-    if len(content) > n_bytes or not _is_gzipped(content):
+    if len(content) > n_bytes or not _method_of(content):
         return len(content) > n_bytes
     return len(_joined(_blocks(content), n_bytes)) > n_bytes
 
 
-def _is_gzipped(content: bytes) -> bool:
-    return content.startswith(b"\x1f\x8b")
+def _method_of(content: bytes) -> str:
+    """Return the name of the file's compression, which is empty if it has none."""
+    signature = _SIGNATURES.match(content)
+    return str(signature.lastgroup) if signature else ""
 
 
 def _blocks(packed: bytes) -> Iterator[bytes]:
-    # The file ends with the size of its last part, or with any four bytes if it is cut short.
-    if limits.MAX_BYTES < int.from_bytes(packed[-4:], "little") <= _BEST_RATIO * len(packed):
+    method = _method_of(packed)
+    damaged = f"The {method} file is damaged or incomplete"
+    # A gzip file ends with the size of its last part, or with any four bytes if it is cut short.
+    stated_size = int.from_bytes(packed[-4:], "little")
+    if method == "gzip" and limits.MAX_BYTES < stated_size <= _BEST_RATIO * len(packed):
         raise InputError(
-            f"{_DAMAGED}, or holds more than the limit of {limits.MAX_BYTES >> 20:,} MB, unpacked."
+            f"{damaged}, or holds more than the limit of {limits.MAX_BYTES >> 20:,} MB, unpacked."
         )
     size = 0
     try:
-        with igzip.open(io.BytesIO(packed)) as stream:
+        with _OPENERS[method](io.BytesIO(packed)) as stream:
             while block := stream.read(_BLOCK):
                 size += len(block)
                 limits.check_size(size)
                 yield block
-    except (OSError, EOFError, igzip_lib.IsalError):  # type: ignore[misc]  # wrong stub
-        raise InputError(f"{_DAMAGED}.") from None
+    except (OSError, EOFError, lzma.LZMAError, igzip_lib.IsalError):  # type: ignore[misc]  # wrong stub
+        raise InputError(f"{damaged}.") from None
 
 
 def _joined(blocks: Iterator[bytes], enough: int) -> bytes:
