@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from tierfit.result import Note
 from tierfit.schemas.preparation import PreparationRequest, Step
+from tierfit.schemas.request import Request
 from tierfit.tables.profile import ColumnProfile
 from tierfit.tables.read import ReadOptions
 from tierfit_backend.access import Window
@@ -46,9 +47,7 @@ class DerivedCreate(PreparationRequest):
     name: str | None = Field(None, max_length=200, description="Of the new data set.")
 
 
-class DatasetUpdate(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class DatasetUpdate(Request):
     name: str = Field(description="All versions of the data set take it.")
 
 

@@ -1,14 +1,13 @@
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from tierfit.model.spec import Spec
 from tierfit.result import FitResult
+from tierfit.schemas.request import Request
 from tierfit_backend.access import Window
 from tierfit_backend.jobs.schemas import JobRead
 
 
-class FitCreate(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class FitCreate(Request):
     dataset_id: str
     spec: Spec
 

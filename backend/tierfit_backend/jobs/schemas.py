@@ -3,6 +3,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tierfit.schemas.request import Request
 from tierfit_backend.jobs.provenance import Provenance
 from tierfit_backend.names import MAX_NAME_LENGTH
 from tierfit_worker.store.tables import Status
@@ -36,9 +37,7 @@ class JobRead(JobSummary):
     result: Any
 
 
-class JobChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class JobChange(Request):
     name: str | None = Field(
         description=f"At most {MAX_NAME_LENGTH} characters. Null takes the name away."
     )

@@ -1,29 +1,24 @@
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from tierfit.schemas.request import Request
 from tierfit_worker.store.tables import Role
 
 SharedRole = Literal["viewer", "editor"]
 
 
-class ProjectCreate(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ProjectCreate(Request):
     name: str
 
 
-class Sharing(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Sharing(Request):
     role: SharedRole = Field(
         description="A viewer reads. An editor also uploads, fits and deletes."
     )
 
 
-class Move(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Move(Request):
     project_id: str
     with_history: bool = Field(
         False,

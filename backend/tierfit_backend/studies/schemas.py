@@ -1,8 +1,9 @@
 from typing import Literal
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from tierfit.schemas.generators import BassiriGenerator, Generator
+from tierfit.schemas.request import Request
 from tierfit.schemas.studies import Alpha, StudyRequest, StudyResult
 from tierfit_backend.access import Window
 from tierfit_backend.jobs.schemas import JobSummary
@@ -21,10 +22,8 @@ class StudyCreate(StudyRequest):
     project_id: str | None = Field(None, description=_PROJECT)
 
 
-class PresetCreate(BaseModel):
+class PresetCreate(Request):
     """What to change in a preset."""
-
-    model_config = ConfigDict(extra="forbid")
 
     replicates: int | None = Field(None, description="Data sets a condition.")
     seed: int | None = None

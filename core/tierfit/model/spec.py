@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES
 from tierfit.families.description import LIKELIHOOD_METHODS, MethodName
 from tierfit.families.links import LinkName
+from tierfit.lenient import LenientModel
 from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.error_keys import NO_SATTERTHWAITE, DfChoice, ErrorsChoice
 from tierfit.model.structure_registry import STRUCTURES, Registration, with_structure_fields
@@ -36,7 +37,7 @@ MAX_IMPUTATIONS = 200
 
 
 @with_structure_fields(lambda entry: {entry.key: entry.setting})
-class Spec(BaseModel):
+class Spec(LenientModel):
     """A model to fit. Only the formula is required."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)

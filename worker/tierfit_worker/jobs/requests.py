@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from tierfit.schemas.bootstrap import BootstrapRequest
 from tierfit.schemas.comparisons import MAX_MODELS
+from tierfit.schemas.request import Request
 from tierfit.schemas.studies import StudyPlan
 
 
@@ -31,10 +32,8 @@ class StudyOrder(BaseModel):
     fit_id: str | None
 
 
-class ComparisonOrder(BaseModel):
+class ComparisonOrder(Request):
     """Fits to put side by side."""
-
-    model_config = ConfigDict(extra="forbid")
 
     fit_ids: list[str] = Field(min_length=2, max_length=MAX_MODELS)
     titles: list[Annotated[str, Field(max_length=500)]] = Field(
