@@ -27,6 +27,7 @@ from tierfit_backend.jobs import api as jobs_api
 from tierfit_backend.jobs import pages as jobs_pages
 from tierfit_backend.jobs.waiting import Waiters
 from tierfit_backend.outputs import api as outputs_api
+from tierfit_backend.outputs import tables_api
 from tierfit_backend.planner import pages as planner_pages
 from tierfit_backend.projects import api as projects_api
 from tierfit_backend.projects import pages as projects_pages
@@ -78,6 +79,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         studies_api,
         jobs_api,
         outputs_api,
+        tables_api,
         reports_api,
         projects_api,
         health,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 import pandas as pd
 
 from tierfit.errors import InputError
+from tierfit.inference.covariance import with_covariance
 from tierfit.inference.fitted import Fitted, fit_design
 from tierfit.inference.measures.null_models import with_null_models
 from tierfit.inference.pooling.fitted import AnyFitted, PooledFitted
@@ -221,7 +222,7 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
 
 def fit_new_model(table: pd.DataFrame, spec: Spec, *, null_models: bool = False) -> AnyFit:
     """Fit a model that nobody has checked, unless the meaning of its columns is in doubt."""
-    return fit_spec(table, spec, null_models=null_models, is_new=True)
+    return with_covariance(fit_spec(table, spec, null_models=null_models, is_new=True))
 
 
 def fit_spec(

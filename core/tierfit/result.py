@@ -112,6 +112,19 @@ class Coefficient(Record):
     upper: float | None
 
 
+class Covariance(Record):
+    """The covariance matrix of the estimates. Its diagonal holds their squared errors."""
+
+    terms: list[str] = Field(description="The thresholds, then the fixed coefficients.")
+    matrix: list[list[float | None]] = Field(
+        description="A coefficient without a standard error has a row and a column of nulls."
+    )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the matrix as a DataFrame, with the terms on both axes."""
+        return resolve_name("tierfit.frames.fits:covariance_frame")(self)
+
+
 class RandomEffects(Record):
     """The covariance matrix of one grouping factor's effects."""
 
@@ -350,6 +363,9 @@ class FitResult(Result):
     bic: float | None
     fixed: list[Coefficient]
     thresholds: list[Coefficient]
+    covariance: Covariance | None = Field(
+        None, description="Null if stored without it, and within a batch or a comparison."
+    )
     ratios: list[Ratio] = Field(default_factory=list, description="For the logit and log links.")
     random: list[RandomEffects]
     components: list[Component] = Field(

@@ -24,6 +24,12 @@ def export_name(context: Context, job: Job, export: Export) -> str:
     return download_name(context, job, what, export.extension)
 
 
+def tidy_table_name(context: Context, job: Job, table: str, extension: str) -> str:
+    """Such as `schools-score-fit_coefficients.csv`, or `schools-score-predictions.parquet`."""
+    what = table if table == job.kind else f"{job.kind} {table}"
+    return download_name(context, job, what, extension)
+
+
 def _outcome(job: Job) -> str:
     """Empty for a job that follows from no fit, or was stored without its provenance."""
     specs = [job.request] if job.kind == "fit" else (job.provenance or {}).get("specs")

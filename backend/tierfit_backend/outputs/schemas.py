@@ -1,4 +1,8 @@
-from pydantic import BaseModel, ConfigDict
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ColumnType = Literal["number", "integer", "boolean", "text"]
 
 
 class ExportRead(BaseModel):
@@ -10,3 +14,27 @@ class ExportRead(BaseModel):
     title: str
     extension: str
     media_type: str
+
+
+class TableRead(BaseModel):
+    """A tidy table that a result can give."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    name: str
+    description: str
+
+
+class TableColumn(BaseModel):
+    """One column of a tidy table."""
+
+    name: str
+    type: ColumnType
+    values: list[Any] = Field(description="One for each row; null where it is undefined.")
+
+
+class TableContent(BaseModel):
+    """A tidy table, column by column."""
+
+    name: str
+    columns: list[TableColumn]

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from tierfit.result import Record
+from tierfit.result import Record, Result
 from tierfit.schemas.request import Request
 
 
@@ -52,7 +52,7 @@ class LikelyGrouping(Record):
     crossed_with: list[str]
 
 
-class TableOverview(Record):
+class TableOverview(Result):
     n_rows: int
     preview: list[list[str | None]] = Field(
         description="The first rows, in the order of `columns`. Null is a missing value."

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pydantic import BaseModel
 
 from tierfit.analyses import ANALYSES, run_comparison
+from tierfit.inference.covariance import with_covariance
 from tierfit_worker.jobs.recent_fits import make_fit, recall_fit, table_of
 from tierfit_worker.jobs.requests import AnalysisOrder, ComparisonOrder
 from tierfit_worker.store.database import Database
@@ -13,7 +14,7 @@ from tierfit_worker.store.tables import Job
 
 
 def _fit(database: Database, job: Job) -> BaseModel:
-    return make_fit(database, job).result
+    return with_covariance(make_fit(database, job)).result
 
 
 def _analysis(database: Database, job: Job) -> BaseModel:

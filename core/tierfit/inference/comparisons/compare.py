@@ -105,7 +105,7 @@ def side_by_side(
                 refitted=refitted[k],
                 delta_aic=aic[k],
                 delta_bic=bic[k],
-                result=results[k],
+                result=results[k].model_copy(update={"covariance": None}),
             )
             for k, name in enumerate(names)
         ],

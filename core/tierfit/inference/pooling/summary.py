@@ -150,6 +150,8 @@ _RESULT = RecordRule(
     bic=withheld,
     fixed=coefficients,
     thresholds=coefficients,
+    # `with_covariance` adds it to the pooled fit. The imputations' own results have none.
+    covariance=withheld,
     ratios=recomputed,
     random=by_position(_RANDOM_EFFECTS),
     components=recomputed,

@@ -2,10 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, repeat
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
+import pandas as pd
+
+from tierfit.frames import file_frame_of
+from tierfit.frames.columns import cells_in
 from tierfit.report.exports.cells import opening, typed_rows
 from tierfit.report.exports.document import Document
 from tierfit.schemas.bootstrap import BootstrapResult
@@ -31,37 +35,28 @@ def tables_csv(document: Document) -> str:
     return _csv(map(guarded, rows[1:]))
 
 
+def frame_csv(frame: pd.DataFrame) -> str:
+    """Return a tidy table with every digit, and with no text that a spreadsheet would run."""
+    columns = []
+    for _, values in frame.items():
+        cells = cells_in(values)
+        columns.append(guarded(cells) if values.dtype == "str" else cells)
+    return _csv(chain([guarded(list(frame.columns))], zip(*columns, strict=True)))
+
+
 def predictions_csv(document: Document) -> str:
     """Return a line of predictions for each row of the table, numbered from 1."""
-    header = ["row"]
-    columns = []
-    for predicted in document.result(PredictionsResult).predicted:
-        for key in ("estimate", "se", "lower", "upper"):
-            header.append(key if predicted.category is None else f"{key}[{predicted.category}]")
-            columns.append(getattr(predicted, key))
-    return _csv(chain([header], zip(count(1), *columns)))
+    return frame_csv(file_frame_of(document.result(PredictionsResult), "predictions"))
 
 
 def groups_csv(document: Document) -> str:
     """Return a line for each group and random term."""
-    keys = ("mode", "sd", "empirical_bayes", "ols", "reliability")
-
-    def rows() -> Iterator[Sequence[Any]]:
-        yield ("grouping", "group", "rows", "term", *keys)
-        for grouping in document.result(GroupsResult).groupings:
-            for term in grouping.terms:
-                labels = repeat(grouping.group), grouping.labels, grouping.n_obs, repeat(term.term)
-                figures = (getattr(term, key) or repeat(None) for key in keys)
-                yield from zip(*labels, *figures, strict=False)
-
-    return _csv(map(guarded, rows()))
+    return frame_csv(file_frame_of(document.result(GroupsResult), "groups"))
 
 
 def replicates_csv(document: Document) -> str:
     """Return a line for each replicate of the bootstrap, numbered from 1."""
-    draws = document.result(BootstrapResult).draws
-    header = guarded(["replicate", "converged", "singular", *draws.names])
-    return _csv(chain([header], zip(count(1), draws.converged, draws.singular, *draws.columns)))
+    return frame_csv(file_frame_of(document.result(BootstrapResult), "replicates"))
 
 
 def guarded(row: Sequence[Any]) -> list[Any]:
