@@ -204,7 +204,7 @@ def fit(
     """
     spec = parse_spec(formula=formula, **options)
     fitted = fit_new_model(as_frame(table), spec, null_models=null_models)
-    return fitted if isinstance(table, pd.DataFrame) else replace(fitted, data_file=fspath(table))
+    return replace(fitted, data_file=fspath(table)) if isinstance(table, str | PathLike) else fitted
 
 
 def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":

@@ -7,14 +7,13 @@ from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyarrow import csv
 
 from tierfit.model.columns.column import Column
 from tierfit.model.columns.times import kind_of_time
 from tierfit.report.exports.csv_files import guarded
 from tierfit.tables.codebook import columns_of, labels_of
-from tierfit.tables.formats.descriptions import metadata_of
+from tierfit.tables.formats.descriptions import metadata_of, write_parquet
 from tierfit_backend.web.downloads import file_name
 from tierfit_worker.store.tables import Dataset
 
@@ -24,8 +23,6 @@ MEDIA_TYPES: dict[TableFormat, str] = {
     "parquet": "application/vnd.apache.parquet",
 }
 _CELLS_A_PIECE = 1_000_000
-# Past this size of its labels, Parquet would store a column without their order.
-_DICTIONARY_BYTES = 1 << 30
 
 
 def data_name(dataset: Dataset) -> str:
@@ -64,9 +61,7 @@ def _as_parquet(columns: dict[str, Column]) -> Iterator[bytes]:
         )
         for (name, column), array in zip(columns.items(), arrays, strict=True)
     ]
-    whole, file = pa.table(arrays, list(columns)).cast(pa.schema(fields)), io.BytesIO()
-    pq.write_table(whole, file, dictionary_pagesize_limit=_DICTIONARY_BYTES)
-    yield file.getvalue()
+    yield write_parquet(pa.table(arrays, list(columns)).cast(pa.schema(fields)))
 
 
 def _as_text(column: Column) -> pa.Array:

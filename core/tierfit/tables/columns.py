@@ -124,9 +124,9 @@ def narrowed(values: np.ndarray | pd.Categorical) -> np.ndarray | pd.Categorical
         return values
     if values.dtype.kind == "f" and numbers.has_fractions(values):
         return values
-    size = max(-np.fmin.reduce(values), np.fmax.reduce(values))
+    size = max(-np.fmin.reduce(values).item(), np.fmax.reduce(values).item())
     if values.dtype.kind == "i":
-        return values.astype(np.min_scalar_type(-size - 1), copy=False)
+        return values.astype(np.min_scalar_type(-size - 1), copy=False) if size < 2**31 else values
     if not size < 2**15:
         return values
     return values.astype(np.float16 if size < 2**11 else np.float32)
@@ -153,20 +153,25 @@ def _type_words(
 
 
 def _labels(entries: pa.Array) -> pd.Categorical:
-    """Return the entries as categories in order: numbers by value, then words."""
     encoded = entries.dictionary_encode()
     # Spellings that look alike on screen are one label: é as one character or as two, and a space
     # that does or does not break.
     spaced = pc.replace_substring(pc.replace_substring(encoded.dictionary, "\0", ""), "\xa0", " ")
     merged = pc.utf8_normalize(spaced, "NFC").dictionary_encode()
-    labels = merged.dictionary
+    places = merged.indices.take(encoded.indices)
+    return in_sorted_order(pa.DictionaryArray.from_arrays(places, merged.dictionary, safe=False))
+
+
+def in_sorted_order(entries: pa.DictionaryArray) -> pd.Categorical:
+    """Return the entries as categories in order: numbers by value, then words."""
+    labels = entries.dictionary
     keys = pa.table(
         {"value": pa.array(numbers.values_or_nan(labels), from_pandas=True), "label": labels}
     )
     order = pc.sort_indices(keys, [("value", "ascending"), ("label", "ascending")]).to_numpy()
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
-    codes = pa.array(rank).take(merged.indices).take(encoded.indices).fill_null(-1)
+    codes = pa.array(rank).take(entries.indices).fill_null(-1)
     # The public way makes an object of every label to check for repeats: 67 MB a million labels.
     kind = pd.CategoricalDtype._from_fastpath(pd.Index(labels.take(order).to_pandas()), False)
     return pd.Categorical.from_codes(np.array(codes), dtype=kind)

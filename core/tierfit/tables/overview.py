@@ -1,5 +1,7 @@
 """A table at a glance, for a page. Nothing here needs Numba."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -15,10 +17,13 @@ _BARS = 20
 
 
 def describe_table(table: Table, request: OverviewRequest | None = None) -> TableOverview:
-    """Return the first rows, each column's distribution and level, and the likely groups."""
+    """Return the first rows, each column's distribution and level, and the likely groups.
+
+    Columns of lists or records are left out.
+    """
     table = as_frame(table)
     request = request or OverviewRequest()
-    described = columns_of(table)
+    described = {name: c for name, c in columns_of(table).items() if not _is_nested(c.values)}
     columns = [(name, pd.Series(c.values, copy=False)) for name, c in described.items()]
     groupings = find_groupings(dict(columns), request.groups)
 
@@ -41,6 +46,12 @@ def describe_table(table: Table, request: OverviewRequest | None = None) -> Tabl
         columns=in_parallel(describe, columns),
         groupings=[groups.summary for groups in groupings],
     )
+
+
+def _is_nested(values: Any) -> bool:
+    if values.dtype == object:
+        return any(isinstance(value, list | dict | set | np.ndarray) for value in values)
+    return values.dtype.type in (list, dict)
 
 
 def _distribution(column: pd.Series) -> Distribution:

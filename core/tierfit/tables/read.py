@@ -56,7 +56,11 @@ def read_table(
     """
     options = options or ReadOptions()
     notes: list[Note] = []
-    contents = _read_contents(source, name, options, notes)
+    found = _read_contents(source, name, options, notes, compact=compact)
+    if isinstance(found, pd.DataFrame):
+        summary = describe_reading(found, Contents("from a DataFrame", [], []), {})
+        return Reading(found, [*summary, *notes])
+    contents = found
     positions = _name_columns(contents.names, contents.columns, notes)
     columns = {column: contents.columns[position] for column, position in positions.items()}
     contents.columns.clear()
@@ -103,8 +107,14 @@ def read_table(
 
 
 def _read_contents(
-    source: Path | str | bytes, name: str | None, options: ReadOptions, notes: list[Note]
-) -> Contents:
+    source: Path | str | bytes,
+    name: str | None,
+    options: ReadOptions,
+    notes: list[Note],
+    *,
+    compact: bool,
+) -> Contents | pd.DataFrame:
+    """Return the file's cells or, if it is a DataFrame sent without options, the finished table."""
     content = unpacked(load(source), options)
     kind = format_of(content, name or ("" if isinstance(source, bytes) else str(source)))
     if options.sheet and kind not in (WORKBOOK, R_DATA):
@@ -122,7 +132,10 @@ def _read_contents(
         contents = read_workbook(content, options, notes)
     elif kind == PARQUET:
         from tierfit.tables.formats.arrow import read_parquet
+        from tierfit.tables.formats.sent_frames import is_sent_frame, read_frame
 
+        if options == ReadOptions() and is_sent_frame(content):
+            return read_frame(content, notes, compact=compact)
         contents = read_parquet(content, notes)
     elif kind == R_DATA:
         from tierfit.tables.formats.r_frames import read_r_file

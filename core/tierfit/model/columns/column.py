@@ -22,7 +22,10 @@ _KEYS = {
     "spelling": "spellings",
     "exact_below": "exact_below",
     "look_alikes": "look_alikes",
+    "is_verbatim": "verbatim",
 }
+MADE_BY_HAND = {"made_by_hand": True}
+"""The `attrs` of a table that describes its columns, although no file was read for it."""
 
 
 @dataclass(slots=True)
@@ -39,6 +42,7 @@ class Column:
                    number of decimals, or else those that end in a zero. None if that is not known
     exact_below    whole numbers from here up were rounded in the file, as in single precision
     look_alikes    labels such as `boy` and `Boy`, so that a fit need not search for them
+    is_verbatim    text that stands for a DataFrame's plain strings, and is read as those would be
     """
 
     values: Any
@@ -50,6 +54,7 @@ class Column:
     spelling: int | Sequence[str] | None = None
     exact_below: int | None = None
     look_alikes: Sequence[str] = ()
+    is_verbatim: bool = False
 
     def take(self, rows: np.ndarray) -> "Column":
         """Return the column on these rows. A row of -1 gives a missing value."""
@@ -105,6 +110,11 @@ def column_at(table: pd.DataFrame, position: int, name: str) -> Column:
         return Column(values)
     known = {field: attrs[key][name] for field, key in _KEYS.items() if name in attrs.get(key, ())}
     return Column(values, name in attrs.get("text_columns", ()), **known)
+
+
+def is_from_file(table: pd.DataFrame) -> bool:
+    """Return whether the table was read or prepared, where others are made by hand."""
+    return bool(table.attrs) and MADE_BY_HAND.keys().isdisjoint(table.attrs)
 
 
 def attrs_with(attrs: Mapping[Any, Any], columns: Mapping[str, Column]) -> dict[Any, Any]:

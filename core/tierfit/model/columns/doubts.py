@@ -8,15 +8,15 @@ import pandas as pd
 from tierfit.errors import ColumnError
 from tierfit.families import FAMILIES
 from tierfit.model.columns.column import Column, column_at
-from tierfit.model.columns.inputs import source_names
+from tierfit.model.columns.inputs import is_taken_as_it_is, source_names
 from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
-from tierfit.model.columns.source import Source, gaps_in, locate, source_of
+from tierfit.model.columns.source import Source, gaps_in, locate, source_of, with_times_read
 from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
 from tierfit.model.formula.further_inputs import all_predictors, further_inputs
-from tierfit.model.formula.syntax import Node, quote
+from tierfit.model.formula.syntax import quote
 from tierfit.model.spec import Spec
 from tierfit.wording import quoted
 
@@ -45,8 +45,10 @@ def refuse_doubtful_columns(
             return
     for name, in_model in stands_for.items():
         column = columns[name]
-        if column.is_text and in_model not in spec.levels:
-            _refuse_times_as_text(name, column, all_predictors(formula, spec))
+        if column.values.dtype.kind in "OU" and is_taken_as_it_is(in_model, formula, spec):
+            source = sources.get(name) or with_times_read(source_of(name, column, ()))
+            _refuse_times_as_text(source)
+            column = columns[name] = source.column
         # Rows that need no group may have any id.
         if in_model in formula.optional or _is_text_id(in_model, column, formula):
             continue
@@ -71,14 +73,12 @@ def _is_text_id(name: str, column: Column, formula: Formula) -> bool:
     return is_text and any(name in part.columns for part in formula.random)
 
 
-def _refuse_times_as_text(name: str, column: Column, predictors: tuple[Node, ...]) -> None:
+def _refuse_times_as_text(source: Source) -> None:
     """As a predictor, each date would get a coefficient of its own."""
-    is_predictor = any(node.kind == "name" and node.label == name for node in predictors)
-    if not (is_predictor and isinstance(column.values, pd.Categorical)):
-        return
-    if are_mostly_times(labels := column.values.categories):
+    name, labels = source.name, source.categories
+    if source.kind == "text" and are_mostly_times(labels):
         at, fault = why_not_times(labels)
-        row = np.argmax(column.values.codes == at) + 1
+        row = np.argmax(source.data == at) + 1
         raise ColumnError(
             f"{quoted(name)} holds dates or durations, but {quoted(labels[at])} in row {row} "
             f"{fault}. For categories, write factor({quote(name)}).",

@@ -9,11 +9,18 @@ import pandas as pd
 
 from tierfit.arrays import Bools, Ints
 from tierfit.errors import InputError
-from tierfit.model.columns.column import Column
+from tierfit.model.columns.column import Column, is_from_file
 from tierfit.model.columns.ids import Ids, shared_keys
 from tierfit.model.columns.labels import places_in, some_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects, scale_of
-from tierfit.model.columns.source import Source, gaps_in, locate, read_source, source_of
+from tierfit.model.columns.source import (
+    Source,
+    gaps_in,
+    locate,
+    read_source,
+    source_of,
+    with_times_read,
+)
 from tierfit.model.columns.times import TYPES
 from tierfit.model.derived.recoding import Coding, Inputs, uses_groups
 from tierfit.model.formula.syntax import Node
@@ -66,7 +73,7 @@ def read_new_rows(coding: Coding, table: pd.DataFrame, *, with_groups: bool) -> 
     if not rows.size:
         return Rows(rows, {name: v[:0] for name, v in coding.inputs.items()}, [rows] * len(parts))
 
-    if table.attrs:  # Values that were chosen by hand, unlike a file's, may lie far apart.
+    if is_from_file(table):  # Values that were chosen by hand, unlike a file's, may lie far apart.
         _refuse_codes(coding, {name: sources[name] for name in needed}, complete)
     frame = frame_of(sources, {}, rows)
     frame.standards = coding.frame.standards
@@ -94,7 +101,9 @@ def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Sour
     is_empty = source.missing is not None and source.missing.all()
     if fitted.kind == source.kind or is_empty:
         return source
-    if fitted.kind in TYPES and source.kind == "text":  # JSON has no dates.
+    if fitted.kind in TYPES:  # JSON has no dates.
+        source = with_times_read(source)
+    if fitted.kind in TYPES and source.kind == "text":
         source = source_of(name, Column(Frame({name: source}, {}, None).times(name)), ())
     kinds = (fitted.kind, source.kind)
     if set(kinds) == {"duration", "number"}:  # Both are held in days.

@@ -87,7 +87,9 @@ def _categorical(node: Node, family: Family, most: int, frame: Frame) -> Outcome
         )
     labels = list(factor.labels())
     values = factor.codes.astype(np.float64)
-    if family.support is Support.ORDERED_CATEGORIES and not _has_order(node, frame):
+    # A file holds truth values as text, which has no order otherwise.
+    needs_order = family.support is Support.ORDERED_CATEGORIES and labels != ["FALSE", "TRUE"]
+    if needs_order and not _has_order(node, frame):
         numbers = numbers_in(labels)
         if np.isnan(numbers).any() or np.unique(numbers).size < numbers.size:
             raise InputError(

@@ -21,31 +21,22 @@ from tierfit.wording import listed, quoted
 _TEXT = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
 _A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 # Parquet's interval is months, days and milliseconds. A month counts as a twelfth of a year.
-_INTERVAL_DAYS = np.array([365.25 / 12, 1, 1 / (1000 * SECONDS_A_DAY)])
+INTERVAL_DAYS = np.array([365.25 / 12, 1, 1 / (1000 * SECONDS_A_DAY)])
 
 
 def read_parquet(content: bytes, notes: list[Note]) -> Contents:
     """Return the file's columns with their declarations. Those of lists or records are left out."""
     with refusing_damage("a Parquet file"):
         file = pq.ParquetFile(pa.BufferReader(content))
-        meta, schema = file.metadata, file.schema_arrow
-        limits.check_shape(meta.num_rows, meta.num_columns)
-        limits.check_size(
-            sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-        )
+        schema = file.schema_arrow
         nested = [f.name for f in schema if pa.types.is_nested(_stored_type(f.type))]
         if nested:
             message = f"Left out, as they hold lists or records: {listed([*map(quoted, nested)])}."
             notes.append(Note(code="nested_columns", message=message))
         # pandas stores its unnamed row numbers as a column.
         fields = [f for f in schema if f.name not in nested and f.name != "__index_level_0__"]
-        # As a dictionary, a long text that many rows share is measured before it is repeated.
-        texts = {field.name: field.type for field in fields if field.type in _TEXT}
-        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(texts)).read(
-            list(dict.fromkeys(field.name for field in fields))
-        )
-        table.validate(full=True)
-        limits.check_size(sum(map(_text_size, table.columns)))
+        texts = {field.name for field in fields if field.type in _TEXT or lacks_order(field)}
+        table = read_within_limits(file, content, fields)
         intervals = {leaf.path for leaf in file.schema if leaf.converted_type == "INTERVAL"}
         columns, declarations = [], {}
         for position, (field, cells) in enumerate(zip(table.schema, table.columns, strict=True)):
@@ -65,6 +56,26 @@ def read_parquet(content: bytes, notes: list[Note]) -> Contents:
                 description=description_in(field),
             )
     return Contents("from a Parquet file", table.column_names, columns, declarations)
+
+
+def read_within_limits(file: pq.ParquetFile, content: bytes, fields: list[pa.Field]) -> pa.Table:
+    """Return these fields of the file, with text as dictionaries."""
+    meta = file.metadata
+    limits.check_shape(meta.num_rows, meta.num_columns)
+    limits.check_size(sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups)))
+    # As a dictionary, a long text that many rows share is measured before it is repeated.
+    texts = [field.name for field in fields if field.type in _TEXT]
+    table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read(
+        list(dict.fromkeys(field.name for field in fields))
+    )
+    table.validate(full=True)
+    limits.check_size(sum(map(_text_size, table.columns)))
+    return table
+
+
+def lacks_order(field: pa.Field) -> bool:
+    """Whether it is a Categorical of polars, whose dictionary only follows the order of rows."""
+    return any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
 
 
 def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -113,7 +124,7 @@ def _time_scale(kind: pa.DataType) -> TimeScale | None:
 def _interval_days(column: pa.ChunkedArray) -> pa.ChunkedArray:
     intervals = column.to_pylist()
     parts = np.frombuffer(b"".join(interval or bytes(12) for interval in intervals), "<u4")
-    days = parts.reshape(-1, 3) @ _INTERVAL_DAYS
+    days = parts.reshape(-1, 3) @ INTERVAL_DAYS
     return pa.chunked_array([pa.array(days, mask=column.is_null().to_numpy())])
 
 

@@ -1,13 +1,17 @@
 """A column's description in a Parquet field's metadata, so that a download loses none of it."""
 
+import io
 from typing import Annotated, Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel, Field, FiniteFloat
 
 from tierfit.model.columns.column import Column
 
 _KEY = b"tierfit"
+# Past this size of its labels, Parquet would store a column without their order.
+_DICTIONARY_BYTES = 1 << 30
 
 
 class _Description(BaseModel):
@@ -27,6 +31,13 @@ def metadata_of(column: Column) -> dict[bytes, str] | None:
     if described.model_fields_set:
         metadata[_KEY] = described.model_dump_json(exclude_unset=True)
     return metadata or None
+
+
+def write_parquet(table: pa.Table) -> bytes:
+    """Return a Parquet file in which categories keep their order."""
+    file = io.BytesIO()
+    pq.write_table(table, file, dictionary_pagesize_limit=_DICTIONARY_BYTES)
+    return file.getvalue()
 
 
 def description_in(field: pa.Field) -> dict[str, Any]:
