@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from tierfit_backend.context import Context
 from tierfit_backend.errors import TooLargeError
 from tierfit_worker.settings import MEGABYTE
-from tierfit_worker.store.tables import Dataset, Job, Member, User
+from tierfit_worker.store.tables import Dataset, Job, LargeCovariance, Member, User
 
 # Adding up the results takes too long to do before each of a script's thousands of fits.
 _had_room: TTLCache[str, bool] = TTLCache(1000, ttl=2)
@@ -24,7 +24,10 @@ def used_bytes(context: Context, session: Session, user_id: str) -> int:
         size(Job.request) + func.coalesce(size(Job.result), 0) + func.coalesce(size(Job.view), 0)
     )
     jobs = select(func.sum(job_size)).where(Job.project_id.in_(owned))
-    return int(session.scalar(files) or 0) + int(session.scalar(jobs) or 0)
+    covariances = (
+        select(func.sum(size(LargeCovariance.content))).join(Job).where(Job.project_id.in_(owned))
+    )
+    return sum(int(session.scalar(total) or 0) for total in (files, jobs, covariances))
 
 
 def quota_mb(context: Context, user: User) -> int:

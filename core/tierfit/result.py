@@ -364,7 +364,9 @@ class FitResult(Result):
     fixed: list[Coefficient]
     thresholds: list[Coefficient]
     covariance: Covariance | None = Field(
-        None, description="Null if stored without it, and within a batch or a comparison."
+        None,
+        description="Null if stored without it, within a batch or a comparison, and in a list of "
+        "fits if it has more than 50 terms.",
     )
     ratios: list[Ratio] = Field(default_factory=list, description="For the logit and log links.")
     random: list[RandomEffects]

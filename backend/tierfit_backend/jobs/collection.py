@@ -69,7 +69,8 @@ class Collection(Generic[Read, Summary]):
     def _as_json(self, context: Context, job_id: str) -> str | bytes:
         if self.as_stored:
             return service.job_as_json(context, job_id=job_id, kind=self.kind, summary=self.summary)
-        return self.get(context, job_id).model_dump_json()
+        job = service.get_whole_job(context, job_id=job_id, kind=self.kind)
+        return self.read.model_validate(job).model_dump_json()
 
     async def accept(self, context: Context, create: Callable[[], Job], wait: float) -> Response:
         """The answer to a POST. `create` runs in a thread."""

@@ -8,8 +8,10 @@ from typing import NamedTuple, Self
 
 from anyio import to_thread
 from pydantic import BaseModel
+from pydantic_core import from_json
 from sqlalchemy import ColumnElement, false, or_
 from sqlalchemy.orm import Session, defer, undefer
+from sqlalchemy.orm.attributes import set_committed_value
 
 from tierfit.errors import InputError
 from tierfit_backend.access import Item, Page, Window
@@ -29,7 +31,7 @@ from tierfit_worker.store.tables import UNFINISHED, Input, Job, Owned, new_id
 # Only for ends that nobody announces, such as a lost message or a failure by the sweep.
 _LOOK_AGAIN_SECONDS = 1.0
 _WITHOUT_RESULT = (defer(Job.result),)
-_WITH_TEXT = (*_WITHOUT_RESULT, undefer(Job.result_json))
+_WITH_TEXT = (*_WITHOUT_RESULT, undefer(Job.result_json), undefer(Job.covariance_json))
 
 
 class Kind(NamedTuple):
@@ -122,17 +124,28 @@ def get_job(context: Context, *, job_id: str, kind: Kind = ANY, with_result: boo
         return find_job(context, session, job_id, kind, with_result=with_result)
 
 
+def get_whole_job(context: Context, *, job_id: str, kind: Kind = ANY) -> Job:
+    """Return the job, whose result has its covariance even where that is stored apart."""
+    job = _job_with_text(context, job_id, kind)
+    set_committed_value(job, "result", from_json(job.whole_result_json))
+    return job
+
+
 def job_as_json(context: Context, *, job_id: str, kind: Kind, summary: type[JobSummary]) -> bytes:
     """Return the job's summary as JSON, with its `result` spliced in as it was stored.
 
     A result may hold millions of numbers, and parsing them would take longer than all the rest.
     """
+    job = _job_with_text(context, job_id, kind)
+    head = summary.model_validate(job).model_dump_json().removesuffix("}")
+    return f'{head},"result":{job.whole_result_json}}}'.encode()
+
+
+def _job_with_text(context: Context, job_id: str, kind: Kind) -> Job:
     with context.database.reading() as session:
-        job = context.caller.find(
+        return context.caller.find(
             session, Job, job_id, _is_of(kind), noun=kind.noun, options=_WITH_TEXT
         )
-    head = summary.model_validate(job).model_dump_json().removesuffix("}")
-    return f'{head},"result":{job.result_json or "null"}}}'.encode()
 
 
 async def wait_for_job(

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from tierfit.frames import file_frame_of, tables_of
-from tierfit_backend.jobs.service import get_job
+from tierfit_backend.jobs.service import get_whole_job
 from tierfit_backend.outputs import service
 from tierfit_backend.outputs.names import tidy_table_name
 from tierfit_backend.outputs.schemas import TableContent, TableRead
@@ -21,7 +21,7 @@ _FILES: dict[str, object] = {
 @router.get("/tables")
 def list_tables(job_id: str, context: CurrentContext) -> list[TableRead]:
     """The tidy tables of a job that has succeeded, with the main one first."""
-    result = service.result_of(get_job(context, job_id=job_id))
+    result = service.result_of(get_whole_job(context, job_id=job_id))
     return [TableRead.model_validate(table) for table in tables_of(result)]
 
 
@@ -30,7 +30,7 @@ def read_result_table(
     job_id: str, name: str, context: CurrentContext, format: FormatName = "csv"
 ) -> Response:
     """One table with every digit. In CSV, text that a spreadsheet would run gets an apostrophe."""
-    job = get_job(context, job_id=job_id)
+    job = get_whole_job(context, job_id=job_id)
     frame = file_frame_of(service.result_of(job), name)
     media_type, write = TABLE_FORMATS[format]
     return attachment(write(name, frame), media_type, tidy_table_name(context, job, name, format))

@@ -13,13 +13,13 @@ from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
 
-from sqlalchemy import ColumnElement, ScalarSelect, delete, func, select, update
+from sqlalchemy import ColumnElement, ScalarSelect, delete, func, insert, select, update
 from sqlalchemy.orm import Session, aliased
 
 from tierfit_worker.store.database import Database
 from tierfit_worker.store.disk import require_disk_room
 from tierfit_worker.store.results import Encoded
-from tierfit_worker.store.tables import UNFINISHED, Job, Status, now
+from tierfit_worker.store.tables import UNFINISHED, Job, LargeCovariance, Status, now
 
 MAX_DEATHS = 3
 VERSION = version("tierfit")
@@ -150,8 +150,13 @@ def store_result(
 ) -> bool:
     """End the job with its result. False if there is no such job."""
     require_disk_room(database, session, result.n_bytes)
-    values = _ended("succeeded") | result._asdict() | {"progress": 1.0, "version": VERSION}
-    return bool(change(session, which, values))
+    columns = {"result": result.result, "view": result.view, "progress": 1.0, "version": VERSION}
+    if result.covariance and (
+        job_id := session.scalar(select(Job.id).where(which).with_for_update())
+    ):
+        apart = insert(LargeCovariance).values(job_id=job_id, content=result.covariance)
+        session.connection().execute(apart)
+    return bool(change(session, which, _ended("succeeded") | columns))
 
 
 def failed(error: str | None) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from sqlalchemy import (
     select,
     true,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, declared_attr, mapped_column
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -201,6 +201,18 @@ class Chunk(Base):
     content: Mapped[bytes]
 
 
+class LargeCovariance(Base):
+    """The `covariance` of a fit with many coefficients, whose stored result then lacks that key.
+
+    It may take megabytes, and pages, lists and further analyses all read the result without it.
+    """
+
+    __tablename__ = "covariances"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
 class Job(Owned):
     """Work for a worker. The row is the source of truth; messages only wake workers.
 
@@ -252,6 +264,20 @@ class Job(Owned):
     # Keep it the last column on SQLite, as migration 0006 does.
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     result_json: Mapped[str | None] = column_property(cast(result, Text), deferred=True)
+
+    @declared_attr
+    def covariance_json(cls) -> Mapped[str | None]:
+        """The text of its `LargeCovariance`, if it has one."""
+        text = select(cast(LargeCovariance.content, Text)).where(LargeCovariance.job_id == cls.id)
+        return column_property(text.scalar_subquery(), deferred=True)
+
+    @property
+    def whole_result_json(self) -> str:
+        """The result as JSON, with a covariance that is stored apart put back."""
+        text = self.result_json or "null"
+        if self.covariance_json is None:
+            return text
+        return f'{text.removesuffix("}")},"covariance":{self.covariance_json}}}'
 
 
 class Pulse(Base):
