@@ -45,7 +45,7 @@ def optional(kinds: dict[str, Kind]) -> dict[str, Kind]:
 
 def cells_of(record: BaseModel | None) -> dict[str, Any]:
     """Return the record's values, under the names that `kinds_of` gives them."""
-    cells = {}
+    cells: dict[str, Any] = {}
     for name, value in record or ():
         if isinstance(value, Record):
             cells |= {_joined(name, key): cell for key, cell in cells_of(value).items()}

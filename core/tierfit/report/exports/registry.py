@@ -21,6 +21,7 @@ class Export:
     writer      `module:function` beside this module, from a document to text or bytes
     needs       a result that the document must hold, or `Recipe`; otherwise any document will do
     analysis    the analysis of a fit that gives that result, if one does
+    table       the tidy table that it holds, which can be had in other formats too
     holds_data  it has the table's rows, so it is only for those who may download the table
     """
 
@@ -31,6 +32,7 @@ class Export:
     writer: str
     needs: type[Record | Recipe] | None = None
     analysis: str | None = None
+    table: str | None = None
     holds_data: bool = False
 
     def suits(self, document: Document) -> bool:
@@ -66,10 +68,26 @@ _ALL = (
         *_CSV,
         "csv_files:predictions_csv",
         PredictionsResult,
-        "predictions",
+        analysis="predictions",
+        table="predictions",
     ),
-    Export("groups", "Group effects (CSV)", *_CSV, "csv_files:groups_csv", GroupsResult, "groups"),
-    Export("replicates", "Replicates (CSV)", *_CSV, "csv_files:replicates_csv", BootstrapResult),
+    Export(
+        "groups",
+        "Group effects (CSV)",
+        *_CSV,
+        "csv_files:groups_csv",
+        GroupsResult,
+        analysis="groups",
+        table="groups",
+    ),
+    Export(
+        "replicates",
+        "Replicates (CSV)",
+        *_CSV,
+        "csv_files:replicates_csv",
+        BootstrapResult,
+        table="replicates",
+    ),
     Export("python", "Python code", "py", _TEXT, "code:as_python", Recipe),
     Export("curl", "curl commands", "sh", _TEXT, "code:as_curl", Recipe),
     Export("r", "R code", "R", _TEXT, "r.script:as_script", Recipe),
