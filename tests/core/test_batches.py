@@ -18,6 +18,11 @@ FORMULA = "pv1math ~ ses + track + (1 | school)"
 ANY = "y ~ ses + (1 | school)"
 
 
+def in_batch(fit):
+    """The fit's result as a batch holds it."""
+    return fit.result.model_copy(update={"covariance": None})
+
+
 def test_each_fit_is_that_of_its_own_rows_and_outcome():
     sets, told = {"math": MATH, "read": READ}, []
     batch = tierfit.fit_each(
@@ -34,7 +39,7 @@ def test_each_fit_is_that_of_its_own_rows_and_outcome():
     for fit in batch.result.fits:
         own = {name: columns for name, columns in sets.items() if name == fit.outcome}
         rows, formula = TABLE[TABLE.country == fit.subgroup], fit.outcome + ANY[1:]
-        assert fit.result == tierfit.fit(rows, formula, plausible_values=own, method="ml").result
+        assert fit.result == in_batch(tierfit.fit(rows, formula, plausible_values=own, method="ml"))
     assert told[-1] == (12, 12)
 
 
@@ -49,7 +54,7 @@ def test_weights_and_residual_structures_hold_in_each_subgroup(keys, shown):
     keys = keys | {"plausible_values": {"y": MATH}}
     batch = tierfit.fit_each(TABLE, ANY, by="country", **keys)
     alone = tierfit.fit(TABLE[TABLE.country == "C02"], ANY, **keys)
-    assert batch.result.fits[2].result == alone.result
+    assert batch.result.fits[2].result == in_batch(alone)
     assert re.search(shown, str(batch))
 
 
@@ -57,7 +62,7 @@ def test_stacked_imputations_are_pooled_within_each_subgroup():
     long = stacked(TABLE)
     fits = tierfit.fit_each(long, "math ~ read", by="country", imputation="imp").result.fits
     alone = tierfit.fit(long[long.country == "C02"], "math ~ read", imputation="imp")
-    assert fits[2].result == alone.result
+    assert fits[2].result == in_batch(alone)
 
 
 def test_a_subgroup_that_fails_has_its_reason_and_the_rest_are_fitted():
