@@ -37,7 +37,7 @@ commands = typer.Typer()
 
 @commands.command()
 def fit(
-    data: Annotated[Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS or Parquet.")],
+    data: Annotated[Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, R or Parquet.")],
     formula: Annotated[str, typer.Argument(help='Such as "score ~ ses + (1 | school)".')],
     family: Annotated[FamilyName, typer.Option(help="The kind of outcome.")] = DEFAULT_FAMILY,
     link: Annotated[LinkName | None, typer.Option(help="Left out: the usual one.")] = None,

@@ -1,6 +1,9 @@
 from typing import Annotated
 
-from fastapi import APIRouter, File, Query, Response
+from fastapi import APIRouter, Depends, File, Query, Request, Response
+from fastapi.routing import APIRoute
+from starlette.routing import Match
+from starlette.types import Scope
 
 from tierfit_backend.access import Page
 from tierfit_backend.datasets import service, timeline, versions
@@ -10,10 +13,12 @@ from tierfit_backend.datasets.schemas import (
     DatasetFilter,
     DatasetListed,
     DatasetRead,
+    DatasetRows,
     DatasetUpdate,
     DatasetUpload,
     HistoryRead,
 )
+from tierfit_backend.web.body_limit import sends_json
 from tierfit_backend.web.dependencies import CurrentContext, EditingContext
 from tierfit_backend.web.downloads import attachment
 from tierfit_worker.store.files import load_table
@@ -23,11 +28,41 @@ router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=UploadRout
 _FILES: dict[str, object] = {media.partition(";")[0]: {} for media in MEDIA_TYPES.values()}
 
 
-@router.post("", status_code=201)
+class _RowsRoute(APIRoute):
+    """Takes the requests with a JSON body, and leaves forms to another route of the same path."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        if scope["type"] == "http" and sends_json(Request(scope)):
+            return super().matches(scope)
+        return Match.NONE, {}
+
+
+async def _body_of(request: Request) -> bytes:
+    return await request.body()
+
+
+def upload_rows(body: Annotated[bytes, Depends(_body_of)], context: CurrentContext) -> DatasetRead:
+    # FastAPI would parse a declared body on the event loop, and this one may be large.
+    return DatasetRead.model_validate(service.upload_rows(context, body=body))
+
+
+# OpenAPI has one operation for a path and method, so the next route describes this body too.
+router.add_api_route(
+    "",
+    upload_rows,
+    methods=["POST"],
+    status_code=201,
+    include_in_schema=False,
+    route_class_override=_RowsRoute,
+)
+_ROWS_BODY = {"content": {"application/json": {"schema": DatasetRows.model_json_schema()}}}
+
+
+@router.post("", status_code=201, openapi_extra={"requestBody": _ROWS_BODY})
 def upload_dataset(
     upload: Annotated[DatasetUpload, File()], context: CurrentContext
 ) -> DatasetRead:
-    """Store a table and describe its columns."""
+    """Store a table, sent as a file or as rows in JSON, and describe its columns."""
     # Plain `def`: parsing blocks, so it must stay off the event loop.
     return DatasetRead.model_validate(service.upload_dataset(context, upload=upload))
 
@@ -42,6 +77,7 @@ def list_datasets(
         window=query,
         project_id=query.project_id,
         search=query.search,
+        sha256=query.sha256,
         all_versions=not query.current,
     )
 

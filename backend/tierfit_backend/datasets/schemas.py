@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from tierfit.result import Note
 from tierfit.schemas.preparation import PreparationRequest, Step
 from tierfit.schemas.request import Request
+from tierfit.tables.formats.json_rows import JsonRows
 from tierfit.tables.profile import ColumnProfile
 from tierfit.tables.read import ReadOptions
 from tierfit_backend.access import Window
@@ -29,6 +30,15 @@ class DatasetUpload(ReadOptions):
         return ReadOptions(**self.model_dump(exclude={"file", "project_id"}, exclude_defaults=True))
 
 
+class DatasetRows(JsonRows):
+    """A table in JSON, for a client that has no file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field("data.json", max_length=200, description="Of the new data set.")
+    project_id: str | None = Field(None, description="Left out: your personal project.")
+
+
 class DatasetSearch(Window):
     search: str = Field(
         "",
@@ -41,6 +51,11 @@ class DatasetSearch(Window):
 class DatasetFilter(DatasetSearch):
     current: bool = Field(False, description="Only the current version of each history.")
     project_id: str | None = Field(None, description="Only the data sets of this project.")
+    sha256: str | None = Field(
+        None,
+        pattern="^[0-9a-fA-F]{64}$",
+        description="Only uploads of the file with this hash that were read without options.",
+    )
 
 
 class DerivedCreate(PreparationRequest):

@@ -1,11 +1,16 @@
 import hashlib
 import os
+from io import BytesIO
 from pathlib import PureWindowsPath
 from typing import Any, BinaryIO
 
-from sqlalchemy import ColumnElement, func, select
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.orm import Session, defer
 
+from tierfit.errors import InputError
+from tierfit.model.spec import describe_faults
+from tierfit.tables.formats.json_rows import parse_json
 from tierfit.tables.profile import profile_columns
 from tierfit.tables.read import Reading, ReadOptions, read_table
 from tierfit.tables.stored import to_stored
@@ -13,7 +18,12 @@ from tierfit.wording import printable
 from tierfit_backend.access import Page, Window
 from tierfit_backend.context import Context
 from tierfit_backend.datasets.intake import admitted
-from tierfit_backend.datasets.schemas import DatasetListed, DatasetSummary, DatasetUpload
+from tierfit_backend.datasets.schemas import (
+    DatasetListed,
+    DatasetRows,
+    DatasetSummary,
+    DatasetUpload,
+)
 from tierfit_backend.idempotency import create_once
 from tierfit_backend.quotas import require_room
 from tierfit_worker.store.files import save_dataset
@@ -22,6 +32,10 @@ from tierfit_worker.store.tables import Dataset, Member, Project, User, new_id
 # These are made once, so that their queries are kept.
 _NOT_DELETED: ColumnElement[bool] = ~Dataset.is_deleted
 _IS_CURRENT: ColumnElement[bool] = Dataset.is_current.expression
+# Postgres cannot compare JSON, so these go by its text.
+_IS_PLAIN_UPLOAD: ColumnElement[bool] = (cast(Dataset.read_options, Text) == "{}") & (
+    func.coalesce(cast(Dataset.derivation, Text), "null") == "null"
+)
 _SUMMARY_ONLY = (defer(Dataset.columns), defer(Dataset.notes), defer(Dataset.derivation))
 _PROJECTS_AND_OWNERS = (
     select(Project.id, Project.name, User.name)
@@ -34,7 +48,7 @@ _PROJECTS_AND_OWNERS = (
 
 def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
     # A Windows path splits at both kinds of slash.
-    name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))
+    name = _printable_only(PureWindowsPath(upload.file.filename or "").name)
     return create_dataset(
         context,
         name=name[-200:] or "data.csv",
@@ -42,6 +56,30 @@ def upload_dataset(context: Context, *, upload: DatasetUpload) -> Dataset:
         options=upload.read_options(),
         project_id=upload.project_id,
     )
+
+
+def upload_rows(context: Context, *, body: bytes) -> Dataset:
+    """Store the table in a JSON body. The body is its file, and can be read again like any."""
+    with admitted(BytesIO(body)) as content:
+        name, project_id = _name_and_project(content)
+    return create_dataset(
+        context, name=name, file=BytesIO(body), options=ReadOptions(), project_id=project_id
+    )
+
+
+def _name_and_project(body: bytes) -> tuple[str, str | None]:
+    document = parse_json(body)
+    if not isinstance(document, dict):
+        raise InputError('The body must be an object, such as {"rows": [{"x": 1}, {"x": 2}]}.')
+    try:
+        given = DatasetRows.model_validate(document)
+    except ValidationError as error:
+        raise InputError(describe_faults(error.errors())) from None
+    return _printable_only(given.name).strip() or "data.json", given.project_id
+
+
+def _printable_only(name: str) -> str:
+    return "".join(filter(str.isprintable, name))
 
 
 def create_dataset(
@@ -134,6 +172,7 @@ def list_datasets(
     window: Window,
     project_id: str | None = None,
     search: str = "",
+    sha256: str | None = None,
     all_versions: bool = False,
 ) -> Page[DatasetListed]:
     """List the current version of each data set that the caller may read, newest first."""
@@ -141,6 +180,8 @@ def list_datasets(
         filters = [_NOT_DELETED] if all_versions else [_NOT_DELETED, _IS_CURRENT]
         if project_id is not None:
             filters.append(Dataset.project_id == context.caller.project(session, project_id).id)
+        if sha256 is not None:
+            filters += [Dataset.file_hash == sha256.lower(), _IS_PLAIN_UPLOAD]
         filters += [_mentions(word) for word in printable(search).split()]
         page = context.caller.page(
             session, Dataset, *filters, window=window, schema=DatasetSummary, options=_SUMMARY_ONLY

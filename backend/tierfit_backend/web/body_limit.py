@@ -3,6 +3,7 @@
 from fastapi import HTTPException, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tierfit.tables.limits import MAX_JSON_BYTES, json_too_large
 from tierfit_backend.web.problems import API, problem
 from tierfit_worker.settings import MEGABYTE
 
@@ -19,11 +20,14 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        if scope["path"] in _UPLOAD_PATHS:
+        request = Request(scope)
+        if scope["path"] in _UPLOAD_PATHS and sends_json(request):
+            megabytes = min(self._max_upload_mb, MAX_JSON_BYTES // MEGABYTE)
+            limit, detail = megabytes * MEGABYTE, json_too_large(megabytes)
+        elif scope["path"] in _UPLOAD_PATHS:
             limit, detail = self._max_upload_mb * MEGABYTE, too_large(self._max_upload_mb)
         else:
             limit, detail = MEGABYTE, "The request is larger than the limit of 1 MB."
-        request = Request(scope)
         if int(request.headers.get("content-length", 0)) > limit:
             return await problem(request, 413, detail)(scope, receive, send)
         received = 0
@@ -37,6 +41,10 @@ class BodyLimit:
             return message
 
         return await self._app(scope, receive_within_limit, send)
+
+
+def sends_json(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("application/json")
 
 
 def too_large(max_upload_mb: int) -> str:

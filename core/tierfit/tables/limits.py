@@ -9,6 +9,8 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 250_000_000
 MAX_SHEET_CELLS = 25_000_000
 MAX_R_OBJECTS = 500_000
+MAX_JSON_BYTES = 64 << 20
+MAX_JSON_CELLS = 25_000_000
 
 
 def check_size(n_bytes: int) -> None:
@@ -35,6 +37,29 @@ def check_r_objects(n_objects: int) -> None:
         raise InputError(
             f"The R data file holds more than the limit of {MAX_R_OBJECTS:,} objects. Save the "
             "data frame alone with saveRDS(), without the columns that hold lists."
+        )
+
+
+def check_json_size(n_bytes: int) -> None:
+    """Refuse more than `MAX_JSON_BYTES`, since each value in JSON becomes a Python object."""
+    if n_bytes > MAX_JSON_BYTES:
+        raise InputError(json_too_large(MAX_JSON_BYTES >> 20))
+
+
+def json_too_large(megabytes: int) -> str:
+    """Return the message that refuses JSON of more than this size."""
+    return (
+        f"The rows are larger than the limit of {megabytes:,} MB for JSON. "
+        "Upload the table as a file, such as Parquet or CSV."
+    )
+
+
+def check_json_cells(n_cells: int) -> None:
+    """Refuse records that leave out so many keys that they stand for over `MAX_JSON_CELLS`."""
+    if n_cells > MAX_JSON_CELLS:
+        raise InputError(
+            f"The records have {n_cells:,} cells; the limit for JSON is {MAX_JSON_CELLS:,}. "
+            "Upload the table as a file, such as Parquet or CSV."
         )
 
 

@@ -24,7 +24,7 @@ from tierfit.tables.formats.contents import Contents, Declarations, plain_name
 from tierfit.tables.missing import DeclaredMarks, declared_marks
 from tierfit.tables.options import ReadOptions
 from tierfit.tables.reading_notes import describe_columns, describe_reading
-from tierfit.tables.source import PARQUET, R_DATA, WORKBOOK, as_utf8, format_of, load
+from tierfit.tables.source import JSON, PARQUET, R_DATA, WORKBOOK, as_utf8, format_of, load
 from tierfit.tables.strings import spellings, trimmed, without_unused
 from tierfit.wording import listed, quoted
 
@@ -137,6 +137,10 @@ def _read_contents(
         if options == ReadOptions() and is_sent_frame(content):
             return read_frame(content, notes, compact=compact)
         contents = read_parquet(content, notes)
+    elif kind == JSON:
+        from tierfit.tables.formats.json_rows import read_json
+
+        contents = read_json(content)
     elif kind == R_DATA:
         from tierfit.tables.formats.r_frames import read_r_file
 

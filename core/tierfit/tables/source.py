@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Callable
 from pathlib import Path, PurePath
 
@@ -18,6 +19,7 @@ _BLOCK = 1 << 18
 WORKBOOK = "an Excel workbook"
 PARQUET = "a Parquet file"
 R_DATA = "an R data file"
+JSON = "JSON"
 # A file's first bytes tell its format. Stata's start with their version and byte order up to 12.
 _FORMATS = {
     WORKBOOK: (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
@@ -39,8 +41,8 @@ _OTHER_FORMATS: dict[str, tuple[tuple[bytes, ...], tuple[str, ...]]] = {
     "an SPSS portable file": ((), (".por",)),
     "a PDF document": ((b"%PDF-",), ()),
     "a web page or XML": ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), ()),
-    "JSON": ((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), ()),
 }
+_JSON_START = re.compile(rb'\s*(\{\s*"|\[\s*\{|[\[{][\r\n])')
 _R_EXTENSIONS = (".rds", ".rda", ".rdata")
 _SAVE_AS_CSV = "Save the table as CSV or as tab-separated text."
 
@@ -58,6 +60,8 @@ def format_of(content: bytes, name: str) -> str | None:
     for kind, signatures in _FORMATS.items():
         if content.startswith(signatures):
             return kind
+    if _JSON_START.match(content):
+        return JSON
     extension = PurePath(name).suffix.lower()
     if extension in _R_EXTENSIONS:  # In R's text format, it could pass for a column of numbers.
         return R_DATA
