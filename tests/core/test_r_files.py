@@ -109,6 +109,7 @@ def test_the_option_sheet_chooses_among_several_frames(files, name):
         ("ascii.rds", "without ascii = TRUE"),
         ("cyrillic.rds", "Set the option encoding"),
         ("long.rds", "2,000,000,000 rows; the limit"),
+        ("sequences.rds", "limit of 1,024 MB, unpacked"),
         ("many_objects.rds", "limit of 500,000 objects"),
     ],
 )

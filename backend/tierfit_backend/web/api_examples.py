@@ -17,6 +17,7 @@ _SPEC = {"formula": "score ~ ses * sex + (1 | school)"}
 
 # By path. A body that is not listed needs no key, and its example is empty.
 BODIES: dict[str, dict[str, Any]] = {
+    "/datasets": {"name": "Trial", "rows": [{"dose": "low", "y": 1.5}, {"dose": "high", "y": 2.5}]},
     "/datasets/{dataset_id}": {"name": "Schools"},
     "/datasets/{dataset_id}/report": {
         "title": "Background and achievement",

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from rdata.parser import CharFlags, RObject, RObjectType
 from rdata.parser._parser import BYTECODE_SPECIAL_SET, get_altrep_name, parse_r_object_info
 from rdata.parser._xdr import ParserXDR
@@ -71,7 +72,7 @@ def length_of(item: RObject) -> int | None:
         form, state = get_altrep_name(item.value[0]), item.value[1]
         if form == b"deferred_string":
             return length_of(state.value[0])
-        return int(state.value[0]) if form in (b"compact_intseq", b"compact_realseq") else None
+        return int(state.value[0]) if _is_sequence(item) else None
     is_plain = item.info.type.name in ("LGL", "INT", "REAL", "STR")
     return len(item.value) if is_plain else None
 
@@ -90,7 +91,6 @@ def values_of(item: RObject) -> pa.ChunkedArray:
     if form == b"deferred_string":
         return _as_character(values_of(state.value[0]), penalty=int(state.value[1].value[0]))
     length, first, step = map(int, state.value)
-    _check_length(length)
     sequence = pa.chunked_array([first + step * np.arange(length)])
     return sequence.cast(pa.int32() if form == b"compact_intseq" else pa.float64())
 
@@ -99,6 +99,10 @@ def long_integers_of(item: RObject) -> pa.ChunkedArray:
     """Return an integer64 vector, which the package bit64 keeps in the bytes of doubles."""
     whole = _unwrapped(item).value.view(np.int64)
     return pa.chunked_array([pa.array(whole, mask=whole == np.iinfo(np.int64).min)])
+
+
+def _is_sequence(item: RObject) -> bool:
+    return get_altrep_name(item.value[0]) in (b"compact_intseq", b"compact_realseq")
 
 
 def _unwrapped(item: RObject) -> RObject:
@@ -115,8 +119,13 @@ def _as_character(numbers: pa.ChunkedArray, penalty: int) -> pa.ChunkedArray:
     if pa.types.is_integer(numbers.type):
         return numbers.cast(pa.string())
     encoded = numbers.combine_chunks().dictionary_encode()
-    labels = [_spelt(number, penalty) for number in encoded.dictionary.to_pylist()]
-    return pa.chunked_array([pa.array(labels, pa.string()).take(encoded.indices)])
+    distinct = encoded.dictionary.to_numpy()
+    # Most are ids, which Arrow spells as R does. Only round ones may be shorter as 1e+05.
+    whole = np.where(np.abs(distinct) < 1e15, distinct, 0).astype(np.int64)
+    is_other = (whole != distinct) | (whole % 10_000 == 0)
+    others = pa.array([_spelt(n, penalty) for n in distinct[is_other].tolist()], pa.string())
+    labels = pc.replace_with_mask(pa.array(whole).cast(pa.string()), pa.array(is_other), others)
+    return pa.chunked_array([labels.take(encoded.indices)])
 
 
 def _spelt(number: float, penalty: int) -> str:
@@ -149,6 +158,7 @@ class _Parser(ParserXDR):
         self.file.seek(start)
         self._content = content
         self._n_objects = 0
+        self._n_bytes = len(content)
         stated = self.parse_extra_info(self.parse_versions()).encoding
         self._encoding = encoding or _native_encoding(stated)
 
@@ -179,7 +189,13 @@ class _Parser(ParserXDR):
         is_code = info_int is not None and RObjectType(info_int) in BYTECODE_SPECIAL_SET
         if not is_code and (item := self._parse_apart(reference_list)):
             return item
-        return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+        item = super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+        if item.info.type is RObjectType.ALTREP and _is_sequence(item):
+            # A sequence such as 1:n takes a few bytes in the file, but counts as if written out.
+            _check_length(length := length_of(item) or 0)
+            self._n_bytes += 8 * length
+            limits.check_size(self._n_bytes)
+        return item
 
     def _parse_apart(self, references: list[RObject]) -> RObject | None:
         """Parse the next object, or return None and leave it to the library."""
