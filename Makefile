@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
 
-.PHONY: run test test-lowest lint constraints
+.PHONY: run test test-lowest lint types constraints
 
 run: .venv/run.stamp
 	@$(BIN)/tierfit serve $(if $(PORT),--port $(PORT))
@@ -30,6 +30,10 @@ lint: .venv/test.stamp
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+
+# Writes the library's keywords for type checkers, after a change to a request's schema.
+types: .venv/test.stamp
+	$(BIN)/python tools/write_types.py
 
 # Pins what pyproject.toml asks for, on every platform. Needs uv.
 constraints:

@@ -1,8 +1,8 @@
 """The result of a fit, shared by the library, REST, storage and the pages."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
@@ -31,12 +31,10 @@ class Origin:
     """Where a result in Python came from. It is no figure, so it is neither stored nor compared.
 
     index   of the table whose rows the result describes
-    job_id  of the server's job that computed it
-    url     of that job's page
+    url     of its page, if a server computed it
     """
 
     index: "pd.Index | None" = field(default=None, compare=False)
-    job_id: str | None = field(default=None, compare=False)
     url: str | None = field(default=None, compare=False)
 
 
@@ -62,9 +60,9 @@ class Result(Record):
         """The address of its page, if a server computed it."""
         return self._origin.url
 
-    def _with_origin(self, origin: Origin) -> Self:
+    def _with_origin(self, **known: Any) -> Self:
         copy = self.model_copy()
-        copy._origin = origin
+        copy._origin = replace(self._origin, **known)
         return copy
 
 

@@ -24,7 +24,8 @@ def compile_core() -> None:
     import numpy as np
     import pandas as pd
 
-    from tierfit.fitting import fit
+    from tierfit.fitting import fit_new_model
+    from tierfit.model.spec import parse_spec
 
     random, rows = np.random.default_rng(0), np.arange(120)
     x, school = random.normal(size=rows.size), rows // 12
@@ -33,12 +34,16 @@ def compile_core() -> None:
         {"x": x, "school": school, "room": rows // 4, "rater": rows % 7, "score": score}
     )
     table = table.assign(
-        passed=score > 0, grade=np.digitize(score, [-1, 0, 1]), amount=np.exp(score)
+        passed=score > 0, grade=np.digitize(score, [-1, 0, 1]), amount=np.exp(score), w=1.0 + school
     )
+
+    def fit(formula: str, **keys: object) -> None:
+        fit_new_model(table, parse_spec(formula=formula, **keys))
+
     for formula, family, link in (*_MODELS, *_other_links()):
-        fit(table, formula, family=family, link=link)
-    fit(table.assign(w=1.0 + school), _MODELS[0][0], sampling_weights={"school": "w"})
-    fit(table, _MODELS[0][0], variance="~ x")
+        fit(formula, family=family, link=link)
+    fit(_MODELS[0][0], sampling_weights={"school": "w"})
+    fit(_MODELS[0][0], variance="~ x")
     mark_complete()
 
 

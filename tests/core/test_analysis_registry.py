@@ -103,7 +103,8 @@ def test_labels_stay_text():
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("analyses", "numpy"), ("fitting", "tierfit.analyses")]
+    ("module", "unwanted"),
+    [("analyses", "numpy"), ("local", "tierfit.analyses"), ("remote.connection", "numba")],
 )
 def test_imports_stay_light(module, unwanted):
     code = f"import sys, tierfit.{module}; print(*sys.modules)"

@@ -1,12 +1,12 @@
 """Refuses a bootstrap at once where the stored fit or its design shows that it cannot work."""
 
+from tierfit.analyses.bootstrap import BOOTSTRAP
 from tierfit.errors import InputError
 from tierfit.model.build import build_design
 from tierfit.model.terms.factors import derived_spec
 from tierfit.model.validation import workable_designs
 from tierfit.result import FitResult
 from tierfit.schemas.bootstrap import MAX_VALUES, BootstrapRequest
-from tierfit.simulating import BOOTSTRAP
 from tierfit.simulation.bootstrap_checks import (
     OF_WHOLE_GROUPS,
     check_independence,

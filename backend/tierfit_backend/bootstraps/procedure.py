@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from tierfit.analyses.bootstrap import BOOTSTRAP
 from tierfit.schemas.bootstrap import BootstrapRequest
-from tierfit.simulating import BOOTSTRAP
 from tierfit_backend.bootstraps.service import create_bootstrap
 from tierfit_backend.context import Context
 from tierfit_backend.results.procedure import Procedure, passes

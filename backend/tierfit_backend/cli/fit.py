@@ -174,7 +174,7 @@ def fit(
     elif asked:
         raise InputError("--analysis and --bootstrap need one fit, not --by or --outcomes.")
     else:
-        from tierfit.batches.library import parse_batch
+        from tierfit.library.batch import parse_batch
 
         names = [name for text in outcomes or () for name in split_at_commas(text)]
         request = parse_batch(spec, by, names)

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
 from tierfit.errors import InputError
+from tierfit.library.progress import is_watched, showing_progress
 from tierfit.model.spec import Spec, describe_faults
 from tierfit.report.files import write_file
 from tierfit.tables.options import ReadOptions
 from tierfit_backend.cli.options import AskedPlots
-from tierfit_backend.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -81,13 +81,14 @@ def fit_each(
     *,
     as_json: bool,
 ) -> None:
-    from tierfit.batches.library import run_batch
+    from tierfit.batches.run import run_batch
+    from tierfit.library.batch import Batch
     from tierfit_backend.cli.outputs import plan_batch_outputs
 
     outputs = plan_batch_outputs(exports, plots, data)
     table = _read_data(data, options, request.spec, request)
-    with progress_bar("Fits") as progress:
-        batch = run_batch(table, request, progress)
+    with showing_progress("Fits", is_watched()) as progress:
+        batch = Batch(run_batch(table, request, progress))
     typer.echo(batch.result.model_dump_json(indent=2) if as_json else str(batch))
     if not _write(outputs, batch.result):
         raise typer.Exit(1)
@@ -119,17 +120,11 @@ def asked_analysis(text: str, spec: Spec) -> tuple["Analysis", BaseModel]:
 
 def asked_bootstrap(options: dict[str, Any], spec: Spec) -> tuple["Analysis", BaseModel]:
     """The bootstrap, as one more analysis."""
-    from tierfit.simulating import Bootstrapping
+    from tierfit.analyses.bootstrap import BOOTSTRAP
 
-    class WithBar(Bootstrapping):
-        def run(self, fitted: Any, request: Any, **more: Any) -> Any:
-            with progress_bar("Replicates") as progress:
-                return super().run(fitted, request, progress=progress)
-
-    bootstrap = WithBar()
-    request = bootstrap.parse(options)
-    bootstrap.check(spec, request)
-    return bootstrap, request
+    request = BOOTSTRAP.parse(options)
+    BOOTSTRAP.check(spec, request)
+    return BOOTSTRAP, request
 
 
 def _report_fit(
@@ -145,14 +140,15 @@ def _report_fit(
     outcomes, results = [], []
     for analysis, request in asked:
         result = error = None
+        options = request.model_dump(exclude_unset=True)
+        method = getattr(fitted, "predict" if analysis.name == "predictions" else analysis.name)
         try:
-            results.append(result := analysis.run(fitted, request))
+            results.append(result := method(**options))
         except InputError as refusal:
             error = str(refusal)
             typer.echo(f"Error in {analysis.name}: {error}", err=True)
         if result and not as_json:
             typer.echo(f"\n{analysis.title}\n{'=' * len(analysis.title)}\n\n{result}")
-        options = request.model_dump(exclude_unset=True)
         outcomes.append(
             {"kind": analysis.name, "options": options, "error": error, "result": result}
         )

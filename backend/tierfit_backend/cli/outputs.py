@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tierfit.batches.library import Batch
 from tierfit.errors import InputError
-from tierfit.inference.pooling.fitted import AnyFitted
+from tierfit.library.batch import Batch
+from tierfit.library.fit import Fit
+from tierfit.library.outputs import export_fit, files_of
 from tierfit.model.spec import Spec
-from tierfit.outputs import export_fit, files_of, plot_fit
 from tierfit.report.exports.document import Recipe, document_of
 from tierfit.report.exports.registry import Export, export_for, find_export
 from tierfit.report.plots.plot import format_for
@@ -81,9 +81,9 @@ def _named(text: str) -> tuple[str | None, Path]:
 
 
 def _image(
-    name: str, format: str, style: FigureStyle, fitted: AnyFitted, further: Sequence[Record]
+    name: str, format: str, style: FigureStyle, fit: Fit, further: Sequence[Record]
 ) -> bytes:
-    return plot_fit(fitted, name, further, style.options).render(format)
+    return fit.plot(name, *further, **style.options).render(format)
 
 
 def _tables(export: Export, result: BatchResult) -> bytes:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from pydantic import BaseModel
 
+import tierfit
 from tierfit.errors import InputError
+from tierfit.library.progress import is_watched
 from tierfit.model.spec import parse_spec
 from tierfit.schemas.power import PowerRequest
 from tierfit_backend.cli.options import AsJson, Replicates, Seed, given_only
-from tierfit_backend.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from tierfit.fitting import AnyFit
@@ -37,20 +38,15 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Run a Monte Carlo or power study and print its tables."""
-    from tierfit import simulating
-
     stated, keys = _read_study(request), given_only(replicates=replicates, seed=seed)
     source = data if model is None else _fit(data, model)
-    with progress_bar("Data sets") as progress:
-        result = simulating.study(stated, source, workers=workers, progress=progress, **keys)
+    result = tierfit.study(stated, source, workers=workers, progress=is_watched(), **keys)
     _show(result, as_json)
 
 
 def power(as_json: bool, **keys: Any) -> None:
     """Print the power and minimum detectable effect size of a cluster or multisite trial."""
-    from tierfit import simulating
-
-    _show(simulating.power(**keys), as_json)
+    _show(tierfit.power(**keys), as_json)
 
 
 def _power_options() -> Iterator[Parameter]:
@@ -85,13 +81,12 @@ def _read_study(name: str) -> str | dict[str, Any]:
 
 def _fit(data: Path | None, model: str) -> "AnyFit":
     from tierfit.fitting import fit_new_model
-    from tierfit.tables.given import as_frame
 
     if data is None:
         raise InputError("--model needs --data.")
     is_json = model.lstrip().startswith("{")
     spec = parse_spec(**(_json_object(model, "--model") if is_json else {"formula": model}))
-    return fit_new_model(as_frame(data), spec)
+    return fit_new_model(data, spec)
 
 
 def _json_object(text: str | bytes, what: str) -> dict[str, Any]:

@@ -38,8 +38,6 @@ _RESULTS: dict[str, type[Record]] = {
     "study": StudyResult,
     **{name: analysis.result for name, analysis in ANALYSES.items()},
 }
-# The others would pay for reading the data, and print nothing more.
-_WITH_EQUATIONS = ("latex", "report")
 
 
 def result_of(job: Job) -> Record:
@@ -90,11 +88,11 @@ def get_document(
 def write_export(context: Context, *, job: Job, document: Document, export: Export) -> bytes:
     if export.analysis and not export.suits(document):
         raise InputError(f"Run the analysis '{export.analysis}', and export that job.")
-    recipe, has_equations = document.recipe, export.name in _WITH_EQUATIONS
-    if not (recipe and recipe.table and (export.needs or has_equations)):
+    recipe = document.recipe
+    if not (recipe and recipe.table and export.reads_data):
         return export.write(document)
     with turn_for(get_dataset(context, dataset_id=job.dataset_id or "")):
-        if has_equations:
+        if export.has_equations:
             equations = model_equations(workable_designs(recipe.table(), recipe.spec))
             document = replace(document, equations=equations)
         return export.write(document)

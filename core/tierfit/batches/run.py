@@ -1,10 +1,12 @@
 """A batch's fits, in chunks that any process can run, and the result that they make together."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+import pandas as pd
 
 from tierfit.batches.left_out import left_out_of
-from tierfit.batches.plan import Plan, Task
+from tierfit.batches.plan import Plan, Task, check_batch, plan_batch
 from tierfit.errors import InputError
 from tierfit.fitting import AnyFit, fit_spec
 from tierfit.model.coding_registry import TREATMENT
@@ -12,10 +14,24 @@ from tierfit.model.derived.recoding import predictor_categories
 from tierfit.model.rows.parts import blaming
 from tierfit.result import Note
 from tierfit.runtime import checkpoint
-from tierfit.schemas.batches import BatchChunk, BatchFit, BatchResult
+from tierfit.schemas.batches import BatchChunk, BatchFit, BatchRequest, BatchResult
 from tierfit.wording import listed, quoted
 
 Categories = dict[str, list[str]]
+
+
+def run_batch(
+    table: pd.DataFrame, request: BatchRequest, progress: Callable[[int, int], None]
+) -> BatchResult:
+    """Run all of a batch's fits in this process. `progress` is told the fits done, of how many."""
+    plan = plan_batch(table, request)
+    check_batch(plan)
+    chunks = []
+    step = len(plan.specs)
+    for start in range(0, plan.size, step):
+        chunks.append(run_chunk(plan, start, start + step))
+        progress(start + step, plan.size)
+    return merge(plan, chunks)
 
 
 def run_chunk(plan: Plan, start: int, stop: int) -> BatchChunk:

@@ -101,7 +101,7 @@ def read_formula(text: str) -> Formula:
 def read_right_side(right: Node) -> RightSide:
     """Return the terms, offsets and variables of what follows a formula's `~`."""
     ordinary, offsets, bars = [], {}, []
-    for added, node in _summands(right):
+    for added, node in split_sum(right):
         if node.kind != "random" and not node.calls("offset"):
             ordinary.append((added, node))
         elif not added:
@@ -119,16 +119,16 @@ def read_right_side(right: Node) -> RightSide:
     return RightSide(fixed, tuple(offsets.values()), random, tuple(predictors.values()))
 
 
-def _summands(node: Node, added: bool = True) -> Iterator[tuple[bool, Node]]:
+def split_sum(node: Node, added: bool = True) -> Iterator[tuple[bool, Node]]:
     """The pieces of a sum, each with whether it is added or taken away."""
     if node.joins_with("+", "-"):
         for symbol, operand in zip(("+", *node.symbols), node.operands, strict=True):
-            yield from _summands(operand, added == (symbol == "+"))
+            yield from split_sum(operand, added == (symbol == "+"))
     elif node.kind == "sign" and not node.is_condition:
-        yield from _summands(node.operands[0], added == (node.symbols[0] == "+"))
+        yield from split_sum(node.operands[0], added == (node.symbols[0] == "+"))
     elif node.kind == "brackets" and added:
         # A subtraction reaches no further than its brackets.
-        inner = list(_summands(node.operands[0]))
+        inner = list(split_sum(node.operands[0]))
         yield from inner if all(sign for sign, _ in inner) else [(added, node)]
     else:
         yield added, node
@@ -161,7 +161,7 @@ class _Expansion:
 
     def _expand(self, node: Node, outermost: bool = False) -> _TermSet:
         if node.kind == "brackets":
-            return self._sum(_summands(node.operands[0]), outermost)
+            return self._sum(split_sum(node.operands[0]), outermost)
         if node.kind == "number":
             refuse(
                 node.position,
@@ -244,7 +244,7 @@ def _random_parts(bars: list[Node]) -> tuple[RandomPart, ...]:
         raise InputError(f"The formula has more than {10 * MAX_GROUPINGS} random terms.")
     parts: dict[frozenset[str], RandomPart] = {}
     for bar in bars:
-        terms = _Expansion().terms(_summands(bar.operands[0]))
+        terms = _Expansion().terms(split_sum(bar.operands[0]))
         if not terms.intercept and not terms.terms:
             refuse(bar.position, f"{bar.text} has no effect to vary.")
         for columns in _levels(bar.operands[1]):

@@ -142,6 +142,19 @@ def parse_right_side(text: str) -> Node:
     return _parse(f"~{text}", "start")[1]
 
 
+def replace_dots(text: str, name: str) -> str:
+    """Return a formula's text with each `.` that stands alone replaced by a name."""
+    _check_length(text)
+    try:
+        tokens = list(_parser("start").lex(text))
+    except UnexpectedCharacters:
+        return text  # Parsing it will name the fault.
+    for token in reversed(tokens):
+        if token == ".":
+            text = text[: token.start_pos] + name + text[token.end_pos :]
+    return text
+
+
 def _check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         raise InputError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")

@@ -23,6 +23,7 @@ class Export:
     analysis    the analysis of a fit that gives that result, if one does
     table       the tidy table that it holds, which can be had in other formats too
     holds_data  it has the table's rows, so it is only for those who may download the table
+    has_equations  it shows a fit's equations, for which the design must be built
     """
 
     name: str
@@ -34,6 +35,12 @@ class Export:
     analysis: str | None = None
     table: str | None = None
     holds_data: bool = False
+    has_equations: bool = False
+
+    @property
+    def reads_data(self) -> bool:
+        """Whether a fit's export depends on its table, and not only on its results."""
+        return self.needs is Recipe or self.has_equations
 
     def suits(self, document: Document) -> bool:
         """Say whether the document holds what this export needs."""
@@ -57,11 +64,25 @@ _TEXT = "text/plain; charset=utf-8"
 _BYTES = "application/octet-stream"
 _ALL = (
     Export("word", "Word", "docx", f"{_OFFICE}.wordprocessingml.document", "word:as_word"),
-    Export("latex", "LaTeX", "tex", "application/x-tex; charset=utf-8", "latex:as_latex"),
+    Export(
+        "latex",
+        "LaTeX",
+        "tex",
+        "application/x-tex; charset=utf-8",
+        "latex:as_latex",
+        has_equations=True,
+    ),
     Export("markdown", "Markdown", "md", "text/markdown; charset=utf-8", "markdown:as_markdown"),
     Export("csv", "CSV", *_CSV, "csv_files:tables_csv"),
     Export("excel", "Excel", "xlsx", f"{_OFFICE}.spreadsheetml.sheet", "excel:as_excel"),
-    Export("report", "HTML report", "html", "text/html; charset=utf-8", "html_report:as_report"),
+    Export(
+        "report",
+        "HTML report",
+        "html",
+        "text/html; charset=utf-8",
+        "html_report:as_report",
+        has_equations=True,
+    ),
     Export(
         "predictions",
         "Predictions (CSV)",

@@ -23,6 +23,7 @@ from tierfit.simulation.bootstrap.figures import figure_values, own_figures
 from tierfit.simulation.bootstrap.null_model import NullTest
 from tierfit.simulation.bootstrap.resampling import Resampler
 from tierfit.simulation.bootstrap.summary import summarise
+from tierfit.simulation.processes import check_workers, sharing_work
 from tierfit.simulation.seeds import fresh_seed, generator
 
 _USUAL = BootstrapRequest()
@@ -33,23 +34,29 @@ _OF_THE_NULL = 1
 _BATCH_ROWS = 2**22
 _SMALLEST_BATCH = 16
 _LARGEST_BATCH = 250
+# With several processes, so that they finish at about the same time.
+_BATCHES_A_WORKER = 8
 
 
 def bootstrap(
     fitted: Fitted,
     request: BootstrapRequest = _USUAL,
     progress: Callable[[int, int], None] | None = None,
+    workers: int = 1,
 ) -> BootstrapResult:
-    """Run a whole bootstrap in this process, and return its result.
+    """Run a whole bootstrap on this machine, and return its result.
 
-    `progress` is told the replicates done, and their total.
+    `progress` is told the replicates done, and their total. The result does not depend on
+    `workers`, the number of processes.
     """
+    check_workers(workers)
     job = _Job(fitted, _seeded(request))
     chunks = []
-    for chunk in job.batches(0, request.replicates):
-        chunks.append(chunk)
-        if progress:
-            progress(chunk.stop, request.replicates)
+    with sharing_work(job.run, workers) as run:
+        for chunk in run(job.batch_ranges(0, request.replicates, workers)):
+            chunks.append(chunk)
+            if progress:
+                progress(chunk.stop, request.replicates)
     return job.merge(chunks)
 
 
@@ -107,14 +114,25 @@ class _Job:
             formula = request.null_formula
             self.test = None if formula is None else NullTest(fitted, formula)
 
+    def __reduce__(self) -> tuple[type, tuple[Fitted, BootstrapRequest]]:
+        """Another process sets up its own refits, whose buffers cannot be sent."""
+        return _Job, (self.fitted, self.request)
+
+    def batch_ranges(self, start: int, stop: int, workers: int = 1) -> list[range]:
+        size = min(_BATCH_ROWS // self.fitted.design.n_obs, _LARGEST_BATCH)
+        if workers > 1:
+            size = min(size, (stop - start) // (workers * _BATCHES_A_WORKER))
+        size = max(size, _SMALLEST_BATCH)
+        return [range(first, min(first + size, stop)) for first in range(start, stop, size)]
+
     def batches(self, start: int, stop: int) -> Iterator[BootstrapChunk]:
-        size = min(max(_BATCH_ROWS // self.fitted.design.n_obs, _SMALLEST_BATCH), _LARGEST_BATCH)
-        for first in range(start, stop, size):
-            checkpoint()
-            # A trial step may overflow; the search sees that in the value and steps back.
-            with serial_blas, np.errstate(all="ignore"):
-                chunk = self._run(range(first, min(first + size, stop)))
-            yield chunk
+        return map(self.run, self.batch_ranges(start, stop))
+
+    def run(self, replicates: range) -> BootstrapChunk:
+        checkpoint()
+        # A trial step may overflow; the search sees that in the value and steps back.
+        with serial_blas, np.errstate(all="ignore"):
+            return self._run(replicates)
 
     def merge(self, chunks: Sequence[BootstrapChunk]) -> BootstrapResult:
         whole = _join(sorted(chunks, key=lambda chunk: chunk.start))

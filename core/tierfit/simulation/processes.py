@@ -1,0 +1,58 @@
+"""Shares chunks of work among processes. Most of a small fit's time is Python's, so threads would
+not help."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, TypeVar
+
+from tierfit.errors import InputError
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
+
+_MOST_WORKERS = 256
+_MOST_ON_WINDOWS = 60  # all that it can wait for
+
+# What a worker process does with each task.
+_work: Callable[[Any], Any]
+
+
+def check_workers(workers: object) -> None:
+    """Refuse anything but a sensible number of processes."""
+    if not isinstance(workers, Integral) or not 1 <= int(workers) <= _MOST_WORKERS:
+        raise InputError(f"`workers` must be a whole number from 1 to {_MOST_WORKERS}.")
+
+
+@contextmanager
+def sharing_work(
+    work: Callable[[Task], Done], workers: int
+) -> Iterator[Callable[[Iterable[Task]], Iterable[Done]]]:
+    """Yield a function that maps `work` over tasks, in order. Each process is sent `work` once."""
+    check_workers(workers)
+    if workers == 1:
+        yield lambda tasks: map(work, tasks)
+        return
+    # Unlike the standard library's, loky's processes do not run the user's script again.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers,
+        initializer=_remember,
+        initargs=(work,),
+        env={"TIERFIT_THREADS": "1"},
+    )
+    try:
+        yield lambda tasks: pool.map(_do, tasks)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _remember(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+
+
+def _do(task: Any) -> Any:
+    return _work(task)
