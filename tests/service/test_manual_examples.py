@@ -63,6 +63,7 @@ def test_a_pages_examples_run(page, files, local, tmp_path, monkeypatch):
     shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIERFIT_API", api := f"{local.url}/api/v1")
+    monkeypatch.setenv("TIERFIT_URL", local.url)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv("PATH", f"{servers.TIERFIT.parent}{os.pathsep}{os.environ['PATH']}")
     # A page about what follows a fit may start from one.
