@@ -92,6 +92,12 @@ def test_every_call_that_takes_a_table_takes_a_stream():
     assert fit.predict(groups).model_dump() == fit.predict(groups.to_pandas()).model_dump()
     assert len(tierfit.describe_table(table).columns) == 4
     tierfit.fit_each(table, "y ~ g", by="half")
+    generator = {"kind": "subsample", "groups": 3, "model": {"formula": "y ~ half + (1 | g)"}}
+    request = {"generator": generator, "replicates": 2, "seed": 1}
+    frame = table.select("y", "g", "half").to_pandas()
+    assert (
+        tierfit.study(request, table).cells[0].truth == tierfit.study(request, frame).cells[0].truth
+    )
     with pytest.raises(InputError, match="'lists' must hold one plain value"):
         tierfit.fit(table, "y ~ lists")
 

@@ -9,6 +9,9 @@
 4. `columns`, `labelled` and `dates` turn each column into numbers, labels or times.
 5. `codebook` joins them to a DataFrame, and `reading_notes` says what was decided.
 
+A DataFrame that was sent to a server skips stages 2 to 4: see `formats.sent_frames`. `given` turns
+whatever a caller of the library passes into a DataFrame.
+
 `profile` and `overview` describe a table, `prepare` applies the `steps/`, and `stored` is the form
 in which the service keeps it.
 """

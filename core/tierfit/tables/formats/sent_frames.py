@@ -47,7 +47,7 @@ def write_frame(frame: pd.DataFrame) -> bytes:
     """Return the marked Parquet file of a DataFrame."""
     if not len(frame):
         raise InputError("The table has no rows.")
-    limits.check_shape(*frame.shape, "The table has")
+    limits.check_shape(len(frame), len(frame.columns), "The table has")
     names = [str(name) for name in frame.columns.tolist()]
     uses = Counter(names)
     mark = _Mark(from_file=is_from_file(frame), text=[], look_alikes={}, left_out=[])
