@@ -1,0 +1,4 @@
+library(testthat)
+library(tierfit)
+
+test_check("tierfit")
