@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from tierfit.inference.pooling.fitted import AnyFitted
+from tierfit.inference.rounding import without_noise
 from tierfit.result import Covariance
 
 AnyFit = TypeVar("AnyFit", bound=AnyFitted)
@@ -18,10 +19,11 @@ AnyFit = TypeVar("AnyFit", bound=AnyFitted)
 def with_covariance(fit: AnyFit) -> AnyFit:
     """Return the fit with the matrix behind its standard errors. If pooled, it is Rubin's total."""
     rows = [*fit.result.thresholds, *fit.result.fixed]
-    has_error = np.array([row.se is not None for row in rows], dtype=bool)
+    errors = np.array([row.se for row in rows], dtype=np.float64)
+    sizes = np.outer(errors, errors)
     # An inverse is symmetric only up to rounding, and other programs test for symmetry.
     matrix = (fit.estimates.covariance + fit.estimates.covariance.T) / 2.0
-    cells = matrix.astype(object)
-    cells[~(np.outer(has_error, has_error) & np.isfinite(matrix))] = None
+    cells = without_noise(matrix, sizes).astype(object)
+    cells[~(np.isfinite(sizes) & np.isfinite(matrix))] = None
     covariance = Covariance(terms=[row.term for row in rows], matrix=cells.tolist())
     return replace(fit, result=fit.result.model_copy(update={"covariance": covariance}))
