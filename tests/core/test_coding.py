@@ -133,6 +133,7 @@ def unchanging_figures(fit):
                 line.y[:] = [y - origin for y in line.y]
     changing = re.compile(
         r"\.(coding|fixed|thresholds|random|components|residual_model|levels\.effects)\."
+        r"|^\.covariance\."  # of the coefficients
         r"|\.reference_probabilities\."  # where every coded column is zero
     )
     figures = {}
