@@ -22,6 +22,7 @@ request <- function(connection, path, query = list(), json = NULL, form = NULL, 
     answer <- tryCatch(curl::curl_fetch_memory(url, handle), error = identity)
     pause <- min(0.25 * 2^attempt, 30)
     if (inherits(answer, "error")) {
+      pass_on_interrupt(answer)
       # A server that has never answered is more likely absent than restarting.
       if (!isTRUE(session$has_answered) && !inherits(answer, LOST_CONNECTION)) break
     } else {
@@ -36,6 +37,13 @@ request <- function(connection, path, query = list(), json = NULL, form = NULL, 
     Sys.sleep(pause)
   }
   fail_request(session$url, answer)
+}
+
+# Earlier versions of curl report an interrupt as an error, which must not be retried.
+pass_on_interrupt <- function(error) {
+  if (!grepl("aborted by an application callback", conditionMessage(error), fixed = TRUE)) return()
+  signalCondition(structure(list(), class = c("interrupt", "condition")))
+  invokeRestart("abort")
 }
 
 new_request <- function(token, json, form, key) {

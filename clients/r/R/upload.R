@@ -43,8 +43,11 @@ plain_column <- function(column) {
 # Returns `use(dataset_id)`, having uploaded the table if the server lacks it or has lost it.
 with_dataset <- function(connection, table, name, use) {
   session <- session_of(connection)
-  path <- tempfile(fileext = ".rds")
-  on.exit(unlink(path))
+  folder <- tempfile()
+  dir.create(folder)
+  on.exit(unlink(folder, recursive = TRUE))
+  # The file's name becomes that of the data set.
+  path <- file.path(folder, paste0(strtrim(make.names(name), 60), ".rds"))
   # Version 2 writes equal vectors as equal bytes, however R holds them in memory.
   saveRDS(table, path, version = 2, compress = FALSE)
   digest <- unname(tools::md5sum(path))
@@ -56,7 +59,7 @@ with_dataset <- function(connection, table, name, use) {
   compressed <- gzfile(path, "wb", compression = 1)
   saveRDS(table, compressed, version = 2)
   close(compressed)
-  id <- find_upload(connection, path) %||% upload(connection, path, name)
+  id <- find_upload(connection, path) %||% upload(connection, path)
   session$uploads[[digest]] <- id
   use(id)
 }
@@ -74,8 +77,8 @@ find_upload <- function(connection, path) {
   if (identical(dataset$sha256, query$sha256)) dataset$id
 }
 
-upload <- function(connection, path, name) {
-  file <- curl::form_file(path, "application/octet-stream", name = paste0(name, ".rds"))
+upload <- function(connection, path) {
+  file <- curl::form_file(path, "application/octet-stream")
   form <- list(project_id = project_id(connection), file = file)
   from_json(request(connection, "/datasets", form = form)$content)$id
 }

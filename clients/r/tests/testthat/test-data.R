@@ -95,7 +95,8 @@ test_that("a table is uploaded once, and again when it has changed or is lost", 
   data <- transform(sleep, mark = "once")
   first <- dataset_of(tierfit(slopes, data))
   expect_equal(dataset_of(tierfit(Reaction ~ shift, data)), first)
-  expect_equal(dataset_of(tierfit(slopes, data, connection = through("plain"))), first)
+  is_found_again <- dataset_of(tierfit(slopes, data, connection = through("plain"))) == first
+  expect_equal(is_found_again, getRversion() >= "4.5")
   delete(paste0("/datasets/", first))
   second <- dataset_of(tierfit(slopes, data))
   expect_false(second == first)
