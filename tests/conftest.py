@@ -12,7 +12,7 @@ import programs
 import references
 from tierfit.warmup import compile_core, is_compiled
 
-pytest.register_assert_rewrite("notebooks", "r_scripts")
+pytest.register_assert_rewrite("notebooks", "r_scripts", "typed_script")
 
 _LEFT_OUT = pytest.StashKey[Counter]()
 RUNNERS = ["local", pytest.param("celery", marks=pytest.mark.needs("postgres", "redis-server"))]

@@ -14,7 +14,7 @@ _OLD_SQLITE = Path(sys.prefix) / "old-sqlite"
 _R_PACKAGES = [
     *("glmmTMB", "lme4", "lmerTest", "lmtest", "mitml", "nlme", "nnet", "ordinal", "sandwich"),
     *("MASS", "WeMix", "emmeans", "jsonlite", "pbkrtest"),
-    *("curl", "generics", "testthat"),
+    *("curl", "generics", "remotes", "testthat"),
 ]
 # glmmTMB needs the version of TMB that it was built with.
 _R_VERSIONS = ["r-base=4.5", "r-glmmtmb=1.1.14", "r-tmb=1.9.19"]

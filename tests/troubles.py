@@ -1,17 +1,12 @@
-"""Ordinary trouble for a throwaway service: a full disk, a frozen process, a bad network."""
+"""Ordinary trouble for a throwaway service: a small disk that fills, and a process that freezes."""
 
-import select
 import shutil
-import socket
-import socketserver
 import sqlite3
 import subprocess
 import tempfile
-import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psutil
 import psycopg
@@ -56,37 +51,6 @@ def frozen(processes):
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 process.resume()
-
-
-@contextmanager
-def unreliable_link(url):
-    """Yields a relay to the server, with a `url` of its own.
-
-    A request that begins like the first of `lose_answers_to` reaches the server, but its connection
-    breaks when the answer comes. That entry is then used up.
-    """
-
-    class Relay(socketserver.BaseRequestHandler):
-        def handle(self):
-            client, is_doomed = self.request, False
-            with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as server:
-                while True:
-                    source = select.select([client, server], [], [])[0][0]
-                    content = source.recv(1 << 16)
-                    if not content or (source is server and is_doomed):
-                        return
-                    if link.lose_answers_to and content.startswith(link.lose_answers_to[0]):
-                        is_doomed = link.lose_answers_to.pop(0)
-                    (server if source is client else client).sendall(content)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as link:
-        link.daemon_threads, link.lose_answers_to = True, []
-        link.url = f"http://127.0.0.1:{link.server_address[1]}"
-        threading.Thread(target=link.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield link
-        finally:
-            link.shutdown()
 
 
 def has_ended(process):

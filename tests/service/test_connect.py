@@ -22,7 +22,7 @@ from tierfit.library.fit import Fit
 from tierfit.library.session import Session
 from tierfit.remote.connection import Connection
 from tierfit.remote.fit import RemoteFit
-from troubles import unreliable_link
+from unreliable_proxy import unreliable_proxy
 
 FORMULA = "score ~ ses * sex + (1 | school)"
 
@@ -39,6 +39,12 @@ def owner(tmp_path_factory, compiled_core):
 def server(owner):
     with tierfit.connect(owner.url, owner.token) as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def proxy(owner):
+    with unreliable_proxy(owner.url) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
@@ -182,12 +188,12 @@ def test_a_fit_is_found_again_by_its_page_or_from_a_pickle(owner, server, fits):
         assert fit.result == remote.result and fit.type3_tests() == local.type3_tests()
 
 
-def test_the_environments_token_goes_only_to_its_own_server(owner, monkeypatch):
+def test_the_environments_token_goes_only_to_its_own_server(owner, proxy, monkeypatch):
     monkeypatch.setenv("TIERFIT_URL", owner.url)
     monkeypatch.setenv("TIERFIT_TOKEN", owner.token)
     tierfit.connect().close()
-    with unreliable_link(owner.url) as link, pytest.raises(ServerError, match="valid API token"):
-        tierfit.connect(link.url)
+    with pytest.raises(ServerError, match="valid API token"):
+        tierfit.connect(f"{proxy}/plain")
 
 
 def test_mistakes_are_named(owner, server, table):
@@ -199,28 +205,31 @@ def test_mistakes_are_named(owner, server, table):
         server.fit(table, "score ~ age + (1 | school)")
     with pytest.raises(InputError, match=r"Cannot read 'absent\.csv'"):
         server.fit("absent.csv", FORMULA)
-    with unreliable_link(owner.url) as link:
-        pass
-    with pytest.raises(ServerError, match="Cannot reach"):
-        tierfit.connect(link.url, owner.token)
 
 
-def test_lost_answers_create_nothing_twice(owner, table):
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [("silent", "Cannot reach"), ("down", "502 Bad Gateway"), ("moved", "It points to /plain")],
+)
+def test_connecting_fails_with_the_cause(owner, proxy, trouble, cause):
+    with pytest.raises(ServerError, match=cause):
+        tierfit.connect(f"{proxy}/{trouble}", owner.token)
+
+
+@pytest.mark.parametrize("trouble", ["lost", "429", "503", "impatient"])
+def test_passing_trouble_creates_nothing_twice(owner, proxy, table, fits, trouble):
     before = count(owner, "datasets"), count(owner, "fits")
-    with unreliable_link(owner.url) as link, tierfit.connect(link.url, owner.token) as server:
-        link.lose_answers_to = [b"POST /api/v1/datasets", b"POST /api/v1/fits"]
-        assert server.fit(table.iloc[:400], FORMULA).result.n_groups == {"school": 40}
-        assert not link.lose_answers_to
+    with tierfit.connect(f"{proxy}/{trouble}", owner.token) as server:
+        assert server.fit(table.assign(unused=trouble), FORMULA).result == fits[1].result
     assert (count(owner, "datasets"), count(owner, "fits")) == (before[0] + 1, before[1] + 1)
 
 
-def test_patience_ends(owner, table):
-    with unreliable_link(owner.url) as link:
-        server = tierfit.connect(link.url, owner.token, patience=0.5)
-        link.lose_answers_to = [b"GET"] * 100
-        with server, pytest.raises(ServerError, match="Cannot reach"):
-            server.fit(table, FORMULA)
-        assert 90 < len(link.lose_answers_to) < 99
+def test_patience_ends(owner, proxy, table):
+    # The proxy asks for a pause of a second.
+    server = tierfit.connect(f"{proxy}/429", owner.token, patience=0.5)
+    with server, pytest.raises(ServerError, match="429") as caught:
+        server.fit(table, FORMULA)
+    assert caught.value.status == 429
 
 
 @pytest.mark.parametrize("seconds", [0.3, 1.5], ids=["before its id is known", "later"])

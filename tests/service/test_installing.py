@@ -1,4 +1,4 @@
-"""The wheel, and an install from git, serve a fit from outside the checkout."""
+"""The wheel, and an install from git, work outside the checkout."""
 
 import subprocess
 import sys
@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from servers import local_service
+import lab
+import programs
+from notebooks import check_notebook
+from servers import environment, eventually, local_service
+from typed_script import check_script
 
 ROOT = Path(__file__).parents[2]
 # The dependencies come from this environment, so that the test needs no network.
@@ -29,25 +33,50 @@ def repository(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize(
-    "source", [wheel, pytest.param(repository, marks=pytest.mark.needs("git"))]
-)
-def test_an_install_serves_pages_an_upload_and_a_first_fit(tmp_path, example_file, source):
-    home = tmp_path / "venv"
-    venv.create(home, symlinks=True)
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """Both installs take the same place in turn, so that only the first has to compile."""
+    return tmp_path_factory.mktemp("install")
+
+
+def install(source, home):
+    """Return the interpreter of a new environment that holds tierfit."""
+    venv.create(home, symlinks=True, clear=True)
     python, packages = home / "bin/python", next(home.glob("lib/python*/site-packages"))
     # Python reads no .pth file in a folder added this way, so the editable install stays out.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = [python, "-m", "pip", "install", *OFFLINE, "--ignore-installed"]
-    subprocess.run([*install, source(tmp_path / "source")], check=True)
+    command = [python, "-m", "pip", "install", *OFFLINE, "--ignore-installed", source]
+    subprocess.run(command, check=True)
     where = [python, "-c", "import tierfit_backend.web.templates as t; print(t.FRONTEND)"]
     assert subprocess.check_output(where, text=True).startswith(str(packages))
+    return python
 
-    settings = {"cache_dir": tmp_path / "cache", "workers": 1}
-    with local_service(tmp_path / "data", home / "bin/tierfit", **settings) as service:
-        assert "is compiling" in service.api.get(service.url).text
-        assert service.api.get(f"{service.url}/static/style.css").status_code == 200
-        dataset = service.upload(example_file.read_bytes())
-        fit = service.fit(dataset, {"formula": "score ~ ses + (1 | school)"})
-        assert fit["result"]["n_groups"] == {"school": 40}
-        assert "Fixed effects" in service.api.get(f"{service.url}/fits/{fit['id']}").text
+
+@pytest.mark.parametrize(
+    "source", [wheel, pytest.param(repository, marks=pytest.mark.needs("git"))]
+)
+def test_an_install_serves_pages_runs_the_notebook_and_is_typed(shared, tmp_path, source):
+    python, cache = install(source(tmp_path / "source"), shared / "venv"), shared / "cache"
+    is_first = not cache.exists()
+    settings = {"cache_dir": cache, "workers": 1, "login": True}
+    with local_service(tmp_path / "data", python.with_name("tierfit"), **settings) as service:
+        person = lab.first_admin(service)
+        if is_first:
+            assert "is compiling" in person.get("/").text
+        assert person.get("/static/style.css").status_code == 200
+        eventually(lambda: not person.get("/api/v1/health").json()["compiling"], seconds=300)
+        check_notebook(python, service, person, tmp_path, cache_dir=cache)
+    check_script(python, shared)
+
+
+@pytest.mark.needs("git", "Rscript")
+def test_the_r_package_installs_from_a_git_url(tmp_path, local):
+    url = repository(tmp_path / "source").removeprefix("git+")
+    script = f"""
+        remotes::install_git("{url}", "clients/r", git = "external", dependencies = FALSE)
+        fit <- tierfit::tierfit(Reaction ~ Days + (Days | Subject), lme4::sleepstudy)
+        cat(find.package("tierfit"), round(coef(fit), 2), file = "found.txt")
+    """
+    env = environment(url=local.url) | {"R_LIBS": str(tmp_path), "no_proxy": "*"}
+    subprocess.run([programs.find("Rscript"), "-e", script], cwd=tmp_path, env=env, check=True)
+    assert (tmp_path / "found.txt").read_text() == f"{tmp_path / 'tierfit'} 251.41 10.47"

@@ -78,13 +78,16 @@ class Derivation(BaseModel):
 
 
 class DatasetSummary(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True)
 
     id: str
     project_id: str
     name: str
     n_rows: int
     created_at: datetime
+    sha256: str = Field(
+        validation_alias="file_hash", description="Of the uploaded file, or of a derived table."
+    )
     history_id: str = Field(description="Shared by the versions of one data set.")
     is_current: bool = Field(description="Whether it is the version that the pages list.")
 
@@ -97,9 +100,6 @@ class DatasetListed(DatasetSummary):
 
 
 class DatasetRead(DatasetSummary):
-    sha256: str = Field(
-        validation_alias="file_hash", description="Of the uploaded file, or of a derived table."
-    )
     stored_bytes: int
     derivation: Derivation | None = Field(None, description="Null for an upload.")
     columns: list[ColumnProfile]
