@@ -71,10 +71,8 @@ find_upload <- function(connection, path) {
   if (is.null(sha256sum)) return(NULL)
   query <- list(sha256 = unname(sha256sum(path)), project_id = project_id(connection), limit = 1)
   items <- get_json(connection, "/datasets", query)$items
-  if (length(items) == 0) return(NULL)
   # An earlier release of the server ignores the filter, and would offer any table.
-  dataset <- get_json(connection, paste0("/datasets/", items[[1]]$id))
-  if (identical(dataset$sha256, query$sha256)) dataset$id
+  if (length(items) > 0 && identical(items[[1]]$sha256, query$sha256)) items[[1]]$id
 }
 
 upload <- function(connection, path) {
