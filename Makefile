@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet -c constraints.txt
 
-.PHONY: run test test-lowest lint types constraints
+.PHONY: run test test-lowest lint types openapi constraints
 
 run: .venv/run.stamp
 	@$(BIN)/tierfit serve $(if $(PORT),--port $(PORT))
@@ -34,6 +34,10 @@ lint: .venv/test.stamp
 # Writes the library's keywords for type checkers, after a change to a request's schema.
 types: .venv/test.stamp
 	$(BIN)/python tools/write_types.py
+
+# Rewrites the pinned description of the REST API, after a deliberate change to it.
+openapi: .venv/test.stamp
+	$(BIN)/python tests/pinned_openapi.py
 
 # Pins what pyproject.toml asks for, on every platform. Needs uv.
 constraints:

@@ -37,6 +37,11 @@ class Page(BaseModel, Generic[Item]):
     limit: int
     offset: int
 
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        """Its name in the API's description, such as `FitReadPage`."""
+        return f"{params[0].__name__}Page"
+
 
 @dataclass(frozen=True)
 class Caller:

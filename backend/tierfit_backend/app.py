@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from operator import attrgetter
 
 from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
@@ -19,6 +20,7 @@ from tierfit_backend.comparisons import api as comparisons_api
 from tierfit_backend.datasets import api as datasets_api
 from tierfit_backend.datasets import derived_api, history_pages, preparation_pages, reading_pages
 from tierfit_backend.datasets import pages as datasets_pages
+from tierfit_backend.examples.reserved_ids import ReservedIds
 from tierfit_backend.figures import pages as figures_pages
 from tierfit_backend.fits import api as fits_api
 from tierfit_backend.fits import pages as fits_pages
@@ -40,8 +42,8 @@ from tierfit_backend.web import api_docs
 from tierfit_backend.web.body_limit import BodyLimit
 from tierfit_backend.web.gate import Gate
 from tierfit_backend.web.headers import SecurityHeaders
-from tierfit_backend.web.openapi import complete_description
-from tierfit_backend.web.problems import API, MEDIA_TYPE, Problem, answer_errors
+from tierfit_backend.web.openapi import ERRORS, complete_description
+from tierfit_backend.web.problems import API, answer_errors
 from tierfit_backend.web.repeated_forms import RepeatedForms
 from tierfit_backend.web.request_log import RequestLog
 from tierfit_backend.web.static_files import serve_static_files
@@ -66,8 +68,8 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     app.state.examiner = Examiner(settings, database)
     app.state.metrics, app.state.guesses = metrics.Metrics(), Guesses()
 
-    errors = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
-    api = APIRouter(prefix=API, responses={"4XX": errors, "5XX": errors})
+    # A route's name is its operation id, from which generated clients name their methods.
+    api = APIRouter(prefix=API, responses=ERRORS, generate_unique_id_function=attrgetter("name"))
     for feature in (
         datasets_api,
         derived_api,
@@ -113,6 +115,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
     answer_errors(app)
     complete_description(app, login=settings.login)
     # The last one added sees a request first.
+    app.add_middleware(ReservedIds)
     app.add_middleware(RepeatedForms)
     app.add_middleware(BodyLimit, max_upload_mb=settings.max_upload_mb)
     app.add_middleware(Gate, settings=settings, database=database)

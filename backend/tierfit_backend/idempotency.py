@@ -15,6 +15,8 @@ from tierfit_backend.errors import ConflictError
 from tierfit_worker.store.tables import IdempotencyKey, now
 
 _KEPT = timedelta(hours=24)
+# Begins the keys that the server gives to what it makes once for good. No client can send a tab.
+_LASTING = "\t"
 
 
 def create_once(context: Context, session: Session, new_id: str, *content: object) -> str | None:
@@ -28,7 +30,8 @@ def create_once(context: Context, session: Session, new_id: str, *content: objec
     user_id = context.caller.user_id
     fingerprint = hashlib.sha256(ascii((request, content)).encode()).hexdigest()
     context.database.lock(session, f"idempotency {user_id}")
-    expired = IdempotencyKey.created_at < now() - _KEPT
+    is_old = IdempotencyKey.created_at < now() - _KEPT
+    expired = is_old & ~IdempotencyKey.key.startswith(_LASTING)
     session.execute(delete(IdempotencyKey).where(IdempotencyKey.user_id == user_id, expired))
     earlier = session.get(IdempotencyKey, (user_id, key))
     if earlier is None:
@@ -49,3 +52,22 @@ def for_part(context: Context, part: str) -> Context:
         return context
     key, request = context.retry
     return replace(context, retry=(f"{key} {part}", request))
+
+
+def under_lasting_key(context: Context, key: str) -> Context:
+    """The context for creating something once for each caller, under a key that never expires."""
+    return replace(context, retry=(_LASTING + key, (key, b"")))
+
+
+def recall_lasting(context: Context, key: str) -> str | None:
+    """The id that the caller's lasting key has made, if any. Its row may have been deleted."""
+    with context.database.reading() as session:
+        made = session.get(IdempotencyKey, (context.caller.user_id, _LASTING + key))
+        return made.row_id if made else None
+
+
+def forget_lasting(context: Context, key: str, row_id: str) -> None:
+    """Free a lasting key, unless another request has already given it a new row."""
+    stale = {"user_id": context.caller.user_id, "key": _LASTING + key, "row_id": row_id}
+    with context.database.writing() as session:
+        session.execute(delete(IdempotencyKey).filter_by(**stale))

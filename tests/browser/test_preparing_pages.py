@@ -179,9 +179,9 @@ def test_a_refused_files_options_do_not_reach_another_file(page):
     expect(page.get_by_text("4 rows, 2 columns")).to_be_visible()
 
 
-def test_the_api_docs_upload_a_whole_file_and_fit_it(page, example_file):
-    def execute(operation, fill):
-        area = page.locator(f".opblock-post[id*={operation}]")
+def test_the_api_docs_upload_a_whole_file_and_fit_the_example(page, example_file):
+    def execute(operation, fill=lambda area: None):
+        area = page.locator(f".opblock-post[id$={operation}]")
         area.get_by_role("button").first.click()
         area.get_by_role("button", name="Try it out").click()
         fill(area)
@@ -189,14 +189,11 @@ def test_the_api_docs_upload_a_whole_file_and_fit_it(page, example_file):
             area.get_by_role("button", name="Execute").click()
         return sent.value.json()
 
-    def name_the_data_set(area):
-        body = area.locator("textarea")
-        body.fill(body.input_value().replace("DATASET_ID", dataset["id"]))
+    def choose_the_file(area):
+        area.get_by_label("Request content type").select_option("multipart/form-data")
+        area.locator("[type=file]").set_input_files(example_file)
 
     page.goto("/docs")
-    dataset = execute(
-        "api_v1_datasets_post",
-        lambda area: area.locator("[type=file]").set_input_files(example_file),
-    )
+    dataset = execute("upload_dataset", choose_the_file)
     assert (dataset["n_rows"], dataset["columns"][0]["name"]) == (2125, "school")
-    assert execute("api_v1_fits_post", name_the_data_set)["dataset_id"] == dataset["id"]
+    assert execute("create_fit")["status"] == "succeeded"

@@ -120,7 +120,7 @@ def test_levels_order_the_subgroups_and_apply_to_every_outcome():
         (ANY, {"by": "w", "outcomes": MATH}, "limit of 1,000 fits"),
         (ANY, {"outcomes": ["pv1math", "pv9math"]}, "no column 'pv9math'"),
         (ANY, {"outcomes": ["w", "w"]}, "each outcome once"),
-        (ANY, {"outcomes": "w"}, "outcomes"),
+        (ANY, {"outcomes": {"w": 1}}, "outcomes"),
         (ANY, {"outcomes": ["ses"]}, "the outcome 'ses' is a predictor"),
         ("log(w) ~ ses", {"outcomes": MATH}, "must be a plain name"),
     ],

@@ -120,7 +120,7 @@ def test_a_file_that_is_no_table_is_refused(service, content, named):
     ("body", "named"),
     [
         (b"{", "not valid JSON"),
-        (b"[]", "dictionary"),
+        (b"[1]", "dictionary"),
         (b'{"dataset_id": "x", "spec": {"formula": "y ~ x", "\\ud800": 1}}', "spec"),
     ],
 )

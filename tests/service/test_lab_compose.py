@@ -78,19 +78,12 @@ def test_the_health_checks_pass(composed, name):
     subprocess.run(command, env=env, check=True)
 
 
-@pytest.mark.needs("postgres", "redis-server")
-@pytest.mark.parametrize(
-    ("language", "program"),
-    [
-        pytest.param("sh", ["bash", "-ec"], marks=pytest.mark.needs("curl")),
-        ("python", [sys.executable, "-c"]),
-    ],
-)
-def test_the_manuals_examples_run(composed, example_file, language, program):
+@pytest.mark.needs("postgres", "redis-server", "curl")
+def test_the_manuals_example_runs(composed, example_file):
     assert lab.client(composed).get("/api/v1/fits").status_code == 401
     env = servers.environment(api=f"{composed.url}/api/v1", token=composed.token)
     ran = subprocess.run(
-        [*program, example(language)],
+        ["bash", "-ec", example("sh")],
         env=env,
         cwd=example_file.parent,
         capture_output=True,

@@ -56,12 +56,8 @@ for _analysis in ANALYSES.values():
 def list_analyses(
     query: Annotated[AnalysisFilter, Query()], context: CurrentContext
 ) -> Page[AnalysisSummary]:
-    """Without their results, which may have an entry for every row."""
+    """Analyses, newest first, without their results, which may have an entry for every row."""
     return service.list_analyses(context, window=query, fit_id=query.fit_id, kind=query.kind)
 
 
-service.ANALYSIS_JOBS.add_routes(
-    router,
-    reading="`result` is as the route that created it describes.",
-    deleting="Delete an analysis, and stop it if it runs.",
-)
+service.ANALYSIS_JOBS.add_routes(router, deleting="Delete an analysis, and stop it if it runs.")

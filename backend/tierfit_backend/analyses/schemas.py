@@ -49,3 +49,9 @@ class AnalysisRead(AnalysisSummary, Generic[Result]):
     """`result` is there once it has succeeded."""
 
     result: Result | None
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        """Its name in the API's description, such as `PredictionsResultJob`."""
+        result = params[0].__name__
+        return "AnalysisRead" if result == "dict" else f"{result}Job"

@@ -22,7 +22,7 @@ async def create_batch(body: BatchCreate, context: CurrentContext, wait: Wait = 
 def list_batches(
     query: Annotated[BatchFilter, Query()], context: CurrentContext
 ) -> Page[BatchSummary]:
-    """Without their results, which hold every fit."""
+    """Batches, newest first, without their results, which hold every fit."""
     return service.BATCHES.page(context, window=query, dataset_id=query.dataset_id)
 
 

@@ -31,7 +31,7 @@ async def create_bootstrap(
 def list_bootstraps(
     query: Annotated[BootstrapFilter, Query()], context: CurrentContext
 ) -> Page[BootstrapSummary]:
-    """Without their results, which hold every replicate."""
+    """Bootstraps, newest first, without their results, which hold every replicate."""
     return service.BOOTSTRAPS.page(context, window=query, fit_id=query.fit_id)
 
 

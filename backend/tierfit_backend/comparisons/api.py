@@ -22,6 +22,7 @@ async def create_comparison(
 
 @router.get("/comparisons")
 def list_comparisons(window: Paging, context: CurrentContext) -> Page[ComparisonSummary]:
+    """Comparisons without their results, newest first."""
     return service.COMPARISONS.page(context, window=window)
 
 

@@ -84,6 +84,7 @@ def list_datasets(
 
 @router.get("/{dataset_id}")
 def read_dataset(dataset_id: str, context: CurrentContext) -> DatasetRead:
+    """A data set with its columns and notes, as its upload answered."""
     return DatasetRead.model_validate(service.get_dataset(context, dataset_id=dataset_id))
 
 

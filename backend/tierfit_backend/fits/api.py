@@ -20,6 +20,7 @@ async def create_fit(body: FitCreate, context: CurrentContext, wait: Wait = 0) -
 
 @router.get("/fits")
 def list_fits(query: Annotated[FitFilter, Query()], context: CurrentContext) -> Page[FitRead]:
+    """Fits with their results, newest first."""
     return service.list_fits(context, window=query, dataset_id=query.dataset_id)
 
 

@@ -80,10 +80,11 @@ class Collection(Generic[Read, Summary]):
         response.headers["Location"] = f"{API}{self.path}/{job.id}"
         return response
 
-    def add_routes(self, router: APIRouter, *, reading: str = "", deleting: str) -> None:
-        """GET and DELETE of one job, with these descriptions."""
+    def add_routes(self, router: APIRouter, *, deleting: str) -> None:
+        """GET and DELETE of one job, which `deleting` describes."""
         noun = self.kind.noun
         address, in_path = f"{self.path}/{{{noun}_id}}", Path(alias=f"{noun}_id")
+        reading = f"One {noun} as a job. Its `result` is there once `status` is `succeeded`."
 
         @router.get(address, name=f"read_{noun}", description=reading, response_model=self.read)
         async def read(

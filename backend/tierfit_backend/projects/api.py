@@ -17,11 +17,13 @@ def create_project(body: ProjectCreate, context: CurrentContext) -> ProjectRead:
 
 @router.get("/projects")
 def list_projects(window: Paging, context: CurrentContext) -> Page[ProjectRead]:
+    """The projects that you can see: your personal one, and then the others by name."""
     return service.list_projects(context, window=window)
 
 
 @router.get("/projects/{project_id}")
 def read_project(project_id: str, context: CurrentContext) -> ProjectRead:
+    """A project with its members, and your own role in it."""
     return service.get_project(context, project_id=project_id)
 
 
@@ -35,7 +37,10 @@ def delete_project(project_id: str, context: CurrentContext) -> None:
 def share_project(
     project_id: str, member: str, body: Sharing, context: CurrentContext
 ) -> ProjectRead:
-    """Share a project with the user of this name, or change their role."""
+    """Share a project with the user of this name, or change their role.
+
+    This needs a second account on a server with login, so put its name in the example.
+    """
     return service.share(context, project_id=project_id, name=member, role=body.role)
 
 

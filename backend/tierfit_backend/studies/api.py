@@ -54,7 +54,7 @@ async def create_preset_study(
 def list_studies(
     query: Annotated[StudyFilter, Query()], context: CurrentContext
 ) -> Page[StudySummary]:
-    """Without their results."""
+    """Studies without their results, newest first."""
     return service.list_studies(context, window=query, fit_id=query.fit_id)
 
 

@@ -35,7 +35,7 @@ async def _context(request: Request) -> Context:
     return replace(context, caller=request.state.caller, retry=retry)
 
 
-async def _editing_context(request: Request) -> Context:
+async def editing_context(request: Request) -> Context:
     return replace(await reading_context(request), caller=request.state.caller)
 
 
@@ -50,7 +50,7 @@ CurrentContext = Annotated[Context, Depends(_context)]
 # For a POST that stores nothing, such as a preview, and so is open to viewers.
 ReadingContext = Annotated[Context, Depends(reading_context)]
 # For a GET that is not for viewers, such as that of a whole table.
-EditingContext = Annotated[Context, Depends(_editing_context)]
+EditingContext = Annotated[Context, Depends(editing_context)]
 # A leaked token must not be able to make more of itself.
 BrowserContext = Annotated[Context, Depends(_browser_context)]
 Text = Annotated[str, Form()]

@@ -33,6 +33,10 @@ def client_address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
+def is_from_another_site(request: Request) -> bool:
+    return request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+
+
 class Gate:
     """Sets `request.state.caller`, which is None only on the open paths."""
 
@@ -65,9 +69,8 @@ class Gate:
             )
         own = (f"http://{host}", f"https://{host}", self._settings.public_url)
         foreign_origin = headers.get("origin", own[0]) not in own
-        foreign_site = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         is_link = request.method == "GET" and headers.get("sec-fetch-mode") == "navigate"
-        if foreign_origin or (foreign_site and not is_link):
+        if foreign_origin or (is_from_another_site(request) and not is_link):
             raise ForbiddenError("Requests from other sites' pages are refused.")
 
     async def _admit(self, request: Request) -> Caller | None:

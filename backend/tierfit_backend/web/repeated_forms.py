@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tierfit_backend.web.gate import OPEN_PATHS
 from tierfit_backend.web.problems import answer
+from tierfit_backend.web.read_bodies import receiving
 from tierfit_backend.web.templates import KEY_FIELD
 
 _KEPT_SECONDS = 60
@@ -46,7 +47,7 @@ class RepeatedForms:
             return await (await answer(request, too_large))(scope, receive, send)
         fields = body.split(b"&")
         others = [each for each in fields if not each.startswith(f"{KEY_FIELD}=".encode())]
-        receive = _receiving(b"&".join(others), receive)
+        receive = receiving(b"&".join(others), receive)
         if len(others) == len(fields):
             return await self._app(scope, receive, send)
         key = _key_of(request, body)
@@ -83,13 +84,3 @@ def _key_of(request: Request, body: bytes) -> str:
     # Between two clicks on a form that signs in, the browser may have got its session.
     sender = None if path in OPEN_PATHS else request.state.caller.credential_id
     return hashlib.sha256(ascii((sender, path, body)).encode()).hexdigest()
-
-
-def _receiving(body: bytes, receive: Receive) -> Receive:
-    """Give the body that has been read, and then whatever the connection has to say."""
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def receive_body_first() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return receive_body_first

@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from tierfit.model.error_keys import DfChoice, DfKind, ErrorKind, ErrorsChoice
 from tierfit.result import Coefficient, Note, Record, Tested
@@ -99,6 +99,8 @@ class Type3Result(Tested):
 
 class Contrast(Request):
     """The hypothesis that a weighted sum of coefficients equals `value`."""
+
+    model_config = ConfigDict(title="LinearHypothesis")
 
     weights: dict[Name, _Number] = Field(
         min_length=1, max_length=1000, description="By term, as the fit names them."

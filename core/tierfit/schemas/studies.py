@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from tierfit.families.description import MethodName
 from tierfit.model.error_keys import DfChoice, ErrorsChoice
@@ -210,12 +210,16 @@ class ChunkResult(Chunk):
 class Figure(Record):
     """A simulated figure with its Monte Carlo standard error."""
 
+    model_config = ConfigDict(title="SimulatedFigure")
+
     value: float
     mc_se: float | None
 
 
 class Rate(Figure):
     """A share of `n` data sets, with Wilson's 95% interval."""
+
+    model_config = ConfigDict(title="Rate")
 
     n: int
     lower: float

@@ -1,0 +1,1 @@
+"""The example requests of `/docs`, and the reserved ids with which they work as they stand."""
