@@ -197,3 +197,4 @@ def test_the_api_docs_upload_a_whole_file_and_fit_the_example(page, example_file
     dataset = execute("upload_dataset", choose_the_file)
     assert (dataset["n_rows"], dataset["columns"][0]["name"]) == (2125, "school")
     assert execute("create_fit")["status"] == "succeeded"
+    assert page.request.delete("/api/v1/projects/example").status == 204  # the server is shared

@@ -139,10 +139,10 @@ def test_only_ids_are_replaced_and_lenient_bodies_pass(newcomer):
     assert newcomer.get(f"{API}/fits/example-3").status_code == 404
 
 
-def test_a_deeply_nested_body_with_a_reserved_id_is_refused(site):
+def test_a_deeply_nested_body_with_a_reserved_id_is_refused(newcomer):
     for depth in (100, *range(950, 980)):  # near Python's limit of recursion
         body = f'{{"dataset_id": "example", "spec": {"[" * depth}{"]" * depth}}}'
-        answer = site.post(
+        answer = newcomer.post(
             f"{API}/fits", content=body, headers={"content-type": "application/json"}
         )
         assert answer.status_code in (400, 422)
