@@ -2,8 +2,10 @@
 
 anova.tierfit <- function(object, ...) {
   further <- list(...)
-  if (!any(vapply(further, inherits, NA, "tierfit"))) return(term_tests(object, ...))
-  for (name in names(Filter(function(x) !inherits(x, "tierfit"), further))) {
+  is_fit <- vapply(further, inherits, NA, "tierfit")
+  is_unnamed <- !nzchar(names(further) %||% character(length(further)))
+  if (!any(is_fit | is_unnamed)) return(term_tests(object, ...))
+  for (name in names(further)[!is_fit]) {
     if (nzchar(name)) refuse("The argument `", name, "` is not supported between several fits.")
   }
   model_tests(c(list(object), further), fit_titles(substitute(list(object, ...))))

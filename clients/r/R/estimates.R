@@ -33,37 +33,23 @@ logLik.tierfit <- function(object, ...) {
 
 nobs.tierfit <- function(object, ...) object$result$n_obs
 
+df.residual.tierfit <- function(object, ...) nobs(object) - object$result$n_parameters
+
+# Without these two, R's default methods would give NULL or an obscure error.
+deviance.tierfit <- function(object, ...) {
+  refuse("A mixed model has several deviances. For the likelihood's, write -2 * logLik(fit).")
+}
+
+model.frame.tierfit <- function(formula, ...) {
+  refuse("A fit does not keep its data. !is.na(predict(fit)) marks the rows that were fitted.")
+}
+
 formula.tierfit <- function(x, ...) {
   refuse_extras(...)
   x$formula
 }
 
 sigma.tierfit <- function(object, ...) sqrt(object$result$residual_variance %||% NA_real_)
-
-VarCorr.tierfit <- function(x, sigma = 1, ...) {
-  if (!missing(sigma)) refuse("The argument `sigma` is not supported here.")
-  covariance_matrices(x)
-}
-
-covariance_matrices <- function(fit) {
-  blocks <- fit$result$random
-  matrices <- lapply(blocks, function(block) as_square_matrix(block$covariance, block$terms))
-  setNames(matrices, field(blocks, "group", "text"))
-}
-
-# Returns the SDs and correlations, named as broom.mixed names them.
-random_parameters <- function(fit) {
-  rows <- Map(function(group, covariance) {
-    terms <- rownames(covariance)
-    sds <- sqrt(diag(covariance))
-    pairs <- which(lower.tri(covariance), arr.ind = TRUE)
-    correlations <- sprintf("cor__%s.%s", terms[pairs[, "col"]], terms[pairs[, "row"]])
-    estimate <- unname(c(sds, (covariance / outer(sds, sds))[pairs]))
-    data.frame(group, term = c(paste0("sd__", terms), correlations), estimate)
-  }, field(fit$result$random, "group", "text"), covariance_matrices(fit))
-  residual <- data.frame(group = "Residual", term = "sd__Observation", estimate = sigma(fit))
-  do.call(rbind, c(unname(rows), list(residual[!is.na(residual$estimate), ])))
-}
 
 ranef.tierfit <- function(object, ...) {
   refuse_extras(...)

@@ -4,6 +4,9 @@ TERM_OPERATORS <- c("~", "+", "-", "*", "/", ":", "^", "(", "%in%", "|", "||")
 R_PACKAGES <- c("base", "stats", "splines")
 
 as_model_formula <- function(formula, environment) {
+  if (is.data.frame(formula)) {
+    refuse("The formula comes first. In a pipe, name it: data |> tierfit(formula = y ~ x).")
+  }
   if (is_string(formula)) {
     formula <- tryCatch(str2lang(formula), error = function(error) {
       refuse("The formula cannot be read: ", conditionMessage(error))

@@ -1,8 +1,14 @@
 # A fit as text.
 
+KEYS_IN_WORDS <- c(
+  reml = "REML", ml = "ML", laplace = "Laplace approximation", agq = "adaptive quadrature",
+  em = "EM", mql = "MQL", pql = "PQL", model = "model-based", kenward_roger = "Kenward-Roger",
+  cr2 = "CR2", satterthwaite = "Satterthwaite", between_within = "between-within"
+)
+
 print.tierfit <- function(x, digits = 4, ...) {
   print_model(x, digits)
-  cat("\nFixed effects:\n")
+  cat("\n", coefficients_title(x), ":\n", sep = "")
   print(coef(x), digits = digits)
   print_ending(x)
   invisible(x)
@@ -18,13 +24,15 @@ print.summary.tierfit <- function(x, digits = 4, ...) {
   result <- x$fit$result
   print_model(x$fit, digits)
   further <- lapply(side_parts(result), coefficient_matrix)
-  tables <- c(list(`Fixed effects` = x$coefficients), further)
+  tables <- c(setNames(list(x$coefficients), coefficients_title(x$fit)), further)
   for (title in names(tables)) {
     cat("\n", title, ":\n", sep = "")
     table <- tables[[title]]
     stats::printCoefmat(table, digits = digits, cs.ind = 1:2, tst.ind = ncol(table) - 1, ...)
   }
-  cat("Standard errors: ", result$errors, ". Degrees of freedom: ", result$df, ".\n", sep = "")
+  writeLines(sprintf(
+    "Standard errors: %s. Degrees of freedom: %s.", in_words(result$errors), in_words(result$df)
+  ))
   print_ending(x$fit)
   invisible(x)
 }
@@ -52,7 +60,8 @@ side_parts <- function(result) {
 print_model <- function(fit, digits) {
   result <- fit$result
   estimator <- c(
-    toupper(result$method), sprintf("%d points", result$quadrature_points),
+    in_words(result$method),
+    if (result$method == "agq") sprintf("%d points", result$quadrature_points),
     if (result$reml && result$method != "reml") "restricted likelihood"
   )
   criteria <- c(logLik = result$log_likelihood, AIC = result$aic, BIC = result$bic)
@@ -70,35 +79,15 @@ print_model <- function(fit, digits) {
     sprintf("Dispersion: %.*g", digits, result$dispersion),
     sprintf("AR(1) correlation: %.*g", digits, result$residual_model[["ar1"]]$estimate)
   ))
-  print_random_effects(fit, digits)
+  if (length(result$random) > 0) cat("\nRandom effects:\n")
+  print(VarCorr.tierfit(fit), digits = digits)
 }
 
-print_random_effects <- function(fit, digits) {
-  matrices <- covariance_matrices(fit)
-  if (!is.na(sigma(fit))) {
-    matrices <- c(matrices, list(Residual = matrix(sigma(fit)^2, dimnames = list("", ""))))
-  }
-  if (length(matrices) == 0) return()
-  variances <- unlist(lapply(matrices, diag))
-  groups <- rep(names(matrices), vapply(matrices, nrow, 0L))
-  table <- cbind(
-    Groups = ifelse(duplicated(groups), "", groups), Name = unlist(lapply(matrices, rownames)),
-    Variance = format(variances, digits = digits),
-    Std.Dev. = format(sqrt(variances), digits = digits)
-  )
-  correlations <- unlist(lapply(matrices, correlation_lines))
-  if (any(nzchar(correlations))) table <- cbind(table, Corr = correlations)
-  rownames(table) <- rep("", nrow(table))
-  cat(if (length(fit$result$random) > 0) "\nRandom effects:\n" else "\n")
-  print(table, quote = FALSE)
+coefficients_title <- function(fit) {
+  if (length(fit$result$thresholds) > 0) "Thresholds and fixed effects" else "Fixed effects"
 }
 
-correlation_lines <- function(covariance) {
-  correlation <- covariance / sqrt(outer(diag(covariance), diag(covariance)))
-  vapply(seq_len(nrow(correlation)), function(k) {
-    paste(sprintf("%5.2f", correlation[k, seq_len(k - 1)]), collapse = " ")
-  }, "")
-}
+in_words <- function(key) if (key %in% names(KEYS_IN_WORDS)) KEYS_IN_WORDS[[key]] else key
 
 print_ending <- function(fit) {
   writeLines(c("", note_lines(fit$result$notes), paste("Page:", tierfit_url(fit))))

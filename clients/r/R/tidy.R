@@ -22,7 +22,7 @@ tidy.tierfit <- function(x, effects = c("fixed", "ran_pars"), conf.int = FALSE, 
     fixed = if ("fixed" %in% effects) {
       tidy_fixed(x, conf.int, conf.level, conf.method, exponentiate)
     },
-    ran_pars = if ("ran_pars" %in% effects) random_parameters(x),
+    ran_pars = if ("ran_pars" %in% effects) tidy_variances(x),
     ran_vals = if ("ran_vals" %in% effects) tidy_modes(x, conf.int, conf.level)
   )
   parts <- Filter(Negate(is.null), parts)
@@ -52,6 +52,14 @@ tidy_fixed <- function(fit, conf.int, level, method, exponentiate) {
     table$std.error <- table$std.error * table$estimate
   }
   table
+}
+
+tidy_variances <- function(fit) {
+  rows <- as.data.frame(VarCorr.tierfit(fit))
+  term <- sprintf("sd__%s", ifelse(is.na(rows$var1), "Observation", rows$var1))
+  is_pair <- !is.na(rows$var2)
+  term[is_pair] <- sprintf("cor__%s.%s", rows$var1, rows$var2)[is_pair]
+  data.frame(group = rows$grp, term, estimate = rows$sdcor)
 }
 
 tidy_modes <- function(fit, conf.int, level) {

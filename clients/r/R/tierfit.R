@@ -3,7 +3,7 @@
 tierfit <- function(formula, data = NULL, family = "gaussian", ..., REML = NULL, nAGQ = NULL,
                     subset = NULL, offset = NULL, contrasts = NULL, na.action = "na.exclude",
                     connection = NULL) {
-  call <- match.call()
+  call <- as_written(match.call(), environment())
   refuse_unsupported(names(Filter(Negate(is.null), as.list(call))))
   spec <- Filter(Negate(is.null), named_options(...))
   spec <- with_keys(spec, family_keys(family), "family")
@@ -38,6 +38,16 @@ tierfit <- function(formula, data = NULL, family = "gaussian", ..., REML = NULL,
   fit$row_names <- attr(rows, "row.names")
   fit$omits_rows <- omits
   fit
+}
+
+# What lapply() or a wrapper hands on reads ..1 in the call, which update() could not evaluate.
+as_written <- function(call, frame) {
+  further <- as.list(eval(quote(substitute(list(...))), frame))
+  for (name in setdiff(names(call), "")) {
+    own <- do.call(substitute, list(as.name(name), frame))
+    call[name] <- if (name %in% names(further)) further[name] else list(own)
+  }
+  call
 }
 
 with_offset <- function(formula, offset) {
@@ -76,8 +86,8 @@ without_environments <- function(call) {
   for (k in seq_along(call)[-1]) {
     if (inherits(call[[k]], "formula")) environment(call[[k]]) <- globalenv()
   }
-  # do.call() puts the function itself here.
-  if (is.function(call[[1]])) call[[1]] <- quote(tierfit::tierfit)
+  # lapply() puts the name FUN here, and do.call() the function itself.
+  call[[1]] <- quote(tierfit::tierfit)
   call
 }
 

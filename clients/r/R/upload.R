@@ -26,11 +26,11 @@ plain_column <- function(column) {
   if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
   if (!typeof(column) %in% c("logical", "integer", "double", "character")) return(NULL)
   if (NCOL(column) != 1) return(NULL)
-  # Its doubles hold the bits of integers, which only its own methods can read.
-  if (inherits(column, "integer64")) return(as.character(column))
   label <- attr(column, "label", exact = TRUE)
   # As in lme4, text is categorical even if it spells numbers, and is ordered by the locale.
-  if (is.character(column)) column <- factor(enc2utf8(as.vector(column)))
+  if (is.character(column)) {
+    column <- factor(enc2utf8(as.vector(column)), exclude = c(NA, attr(column, "na_values")))
+  }
   kept <- attributes(column)[KEPT_ATTRIBUTES]
   kept <- kept[lengths(kept) > 0]
   if (is.factor(column)) kept$levels <- enc2utf8(levels(column))

@@ -2,6 +2,7 @@
 \alias{tierfit-methods}
 \alias{coef.tierfit}
 \alias{confint.tierfit}
+\alias{df.residual.tierfit}
 \alias{fixef.tierfit}
 \alias{formula.tierfit}
 \alias{logLik.tierfit}
@@ -27,6 +28,7 @@ lme4 exports too.
         method = c("Wald", "profile", "boot"), ...)
 \method{logLik}{tierfit}(object, ...)
 \method{nobs}{tierfit}(object, ...)
+\method{df.residual}{tierfit}(object, ...)
 \method{sigma}{tierfit}(object, ...)
 \method{formula}{tierfit}(x, ...)
 \method{fixef}{tierfit}(object, ...)
@@ -49,7 +51,9 @@ each group's. \code{vcov} gives their covariance matrix, by the fit's kind of st
 \code{logLik} serves \code{\link[stats]{AIC}} and \code{\link[stats]{BIC}}, which are \code{NA} where
 the fit has none, as with sampling weights. \code{sigma} is the residual SD of a linear model, and
 otherwise \code{NA}. \code{ranef} gives a data frame of conditional modes for each grouping factor, and
-\code{VarCorr} a covariance matrix. \code{coef(summary(fit))} is the table of tests.
+\code{VarCorr} a covariance matrix, in lme4's layout, also under \code{as.data.frame}.
+\code{df.residual} is the rows less the parameters, as in lme4; the tests have their own df.
+\code{coef(summary(fit))} is the table of tests.
 }
 \examples{
 if (nzchar(Sys.getenv("TIERFIT_URL"))) {

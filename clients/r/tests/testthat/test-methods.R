@@ -9,6 +9,41 @@ test_that("a fit prints, with its page", {
   expect_equal(tierfit_url(fit), paste0(Sys.getenv("TIERFIT_URL"), "/jobs/", fit$id))
 })
 
+test_that("variances have lme4's layout", {
+  for (formula in c(slopes, Reaction ~ Days + (Days || Subject))) {
+    ours <- lme4::VarCorr(tierfit(formula, sleep))
+    theirs <- lme4::VarCorr(lmer(formula, sleep))
+    expect_equal(as.data.frame(ours), as.data.frame(theirs), tolerance = 1e-4)
+    for (name in c("stddev", "correlation")) {
+      expect_equal(attr(ours$Subject, name), attr(theirs$Subject, name), tolerance = 1e-4)
+    }
+  }
+  expect_output(print(ours), "Std.Dev.*Subject.1 +Days +35.86 +5.988.*Residual")
+})
+
+test_that("what lme4's users may try works, or says why not", {
+  theirs <- lmer(slopes, sleep)
+  expect_equal(df.residual(fit), df.residual(theirs))
+  errors <- "model"
+  listed <- lapply(c(slopes), tierfit, data = sleep, errors = errors)
+  refitted <- update(listed[[1]], REML = FALSE)
+  expect_equal(refitted$result[c("reml", "errors")], list(reml = FALSE, errors = "model"))
+  expect_refusal(deviance(fit), "-2 * logLik")
+  expect_refusal(model.frame(fit), "does not keep its data")
+  expect_refusal(anova(fit, theirs), "not a lmerMod")
+  expect_refusal(sleep |> tierfit(slopes), "In a pipe")
+})
+
+test_that("long ids and haven's missing text need no package of their own", {
+  data <- sleep
+  # bit64 keeps the integers 1 to 18 in the bytes of these doubles.
+  data$id <- structure(as.integer(sleep$Subject) * 2^-1074, class = "integer64")
+  data$town <- structure(rep(c("n", "s", "?"), 60), na_values = "?")
+  ours <- tierfit(Reaction ~ town + (1 | id), data)
+  expect_equal(rownames(lme4::ranef(ours)$id), as.character(1:18))
+  expect_equal(nobs(ours), 120)
+})
+
 test_that("Wald intervals have the fit's df", {
   server <- as.data.frame(fit)
   expect_close(confint(fit), server[c("lower", "upper")], 1e-10)

@@ -5,7 +5,7 @@ import pandas as pd
 from tierfit.errors import InputError
 from tierfit.families import FAMILIES
 from tierfit.model.columns.labels import label_of
-from tierfit.model.columns.source import Source, locate, read_source, with_times_read
+from tierfit.model.columns.source import Source, locate, read_source
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
 from tierfit.model.formula.further_inputs import all_predictors, further_inputs
@@ -38,18 +38,7 @@ def read_sources(table: pd.DataFrame, formula: Formula, spec: Spec) -> dict[str,
         list(zip(positions, names, strict=False)),
         n_rows,
     )
-    return {
-        name: with_times_read(source)
-        if not source.in_order and is_taken_as_it_is(name, formula, spec)
-        else source
-        for name, source in zip(names, sources, strict=True)
-    }
-
-
-def is_taken_as_it_is(name: str, formula: Formula, spec: Spec) -> bool:
-    """Return whether a column is a predictor whose own type makes it numbers or categories."""
-    nodes = all_predictors(formula, spec)
-    return name not in spec.levels and any(n.kind == "name" and n.label == name for n in nodes)
+    return dict(zip(names, sources, strict=True))
 
 
 def other_columns(formula: Formula, spec: Spec) -> list[str]:
