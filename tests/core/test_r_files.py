@@ -3,10 +3,12 @@
 import bz2
 import lzma
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import programs
@@ -18,6 +20,7 @@ from tierfit.tables.read import ReadOptions, read_table
 
 pytestmark = pytest.mark.needs("Rscript")
 
+PACKED = ["gzip.rds", "bzip2.rds", "xz.rds", "zstd.rds"]
 KINDS = {
     "sequence": ["1", "2", "3", "4"],
     "real": ["0.1", None, None, "-2.5"],
@@ -51,9 +54,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "name", ["gzip.rds", "bzip2.rds", "xz.rds", "plain.rds", "version2.rds", "one.RData"]
-)
+@pytest.mark.parametrize("name", [*PACKED, "plain.rds", "version2.rds", "one.RData"])
 def test_every_kind_of_column_keeps_its_values(files, name):
     reading = read_table((files / name).read_bytes())
     assert {name: column.texts() for name, column in columns_of(reading.table).items()} == KINDS
@@ -105,6 +106,7 @@ def test_the_option_sheet_chooses_among_several_frames(files, name):
     "name, message",
     [
         ("no_frame.rds", "holds no data frame"),
+        ("deep.RData", "Save the data frame alone"),
         ("no_rows.rds", "no rows"),
         ("ascii.rds", "without ascii = TRUE"),
         ("cyrillic.rds", "Set the option encoding"),
@@ -123,7 +125,7 @@ def test_the_option_encoding_reads_unmarked_text(files):
     assert read_table(files / "cyrillic.rds", options=options).table["x"][0] == "да"
 
 
-@pytest.mark.parametrize("name", ["plain.rds", "gzip.rds", "bzip2.rds", "xz.rds"])
+@pytest.mark.parametrize("name", ["plain.rds", *PACKED])
 def test_a_file_that_is_cut_short_is_refused(files, name):
     content = (files / name).read_bytes()
     for end in np.random.default_rng(1).integers(20, len(content), 20):
@@ -144,7 +146,9 @@ def test_a_changed_byte_gives_a_table_or_a_refusal(files):
     assert n_refused > 20
 
 
-@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+@pytest.mark.parametrize(
+    "pack", [bz2.compress, lzma.compress, partial(pa.compress, codec="zstd", asbytes=True)]
+)
 def test_the_limit_on_size_holds_for_the_unpacked_file(pack, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 1 << 20)
     with pytest.raises(InputError, match="limit of 1 MB, unpacked"):

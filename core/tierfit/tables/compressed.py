@@ -1,4 +1,4 @@
-"""Unpacking gzip, bzip2 or xz, after a pass that keeps nothing has shown it within the limits."""
+"""Unpacking a compressed file, after a pass that keeps nothing has shown it within the limits."""
 
 import bz2
 import io
@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import pyarrow as pa
 from isal import igzip, igzip_lib
 
 from tierfit.errors import InputError
@@ -21,11 +22,14 @@ from tierfit.tables.source import as_utf8, format_of
 _BLOCK = 1 << 18
 _BEST_RATIO = 1032  # Deflate cannot pack more tightly.
 _SUMMARY_ROWS = 100  # More than are ever left out at a table's end.
-_SIGNATURES = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)")
+_SIGNATURES = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\x00)|(?P<zstd>\x28\xb5\x2f\xfd)"
+)
 _OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {
     "gzip": igzip.open,
     "bzip2": bz2.open,
     "xz": lzma.open,
+    "zstd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 
 

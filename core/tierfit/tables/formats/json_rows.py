@@ -36,6 +36,7 @@ _SHAPES = (
     '`rows` must be a list of records, such as [{"x": 1}, {"x": 2}], or an object of columns, '
     'such as {"x": [1, 2]}.'
 )
+_FROM_PANDAS = 'In pandas, write to_json(orient="records", date_format="iso", double_precision=15).'
 
 
 class JsonRows(LenientModel):
@@ -71,7 +72,7 @@ def read_json(content: bytes) -> Contents:
     """Return the columns of the rows, with the categories and dates that are declared."""
     document = parse_json(content)
     if isinstance(document, dict) and "rows" not in document:
-        raise InputError(f"The JSON object lacks the key `rows`. {_SHAPES}")
+        raise InputError(f"The JSON object lacks the key `rows`. {_SHAPES} {_FROM_PANDAS}")
     try:
         given = JsonRows.model_validate(
             document if isinstance(document, dict) else {"rows": document}

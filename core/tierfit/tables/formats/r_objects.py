@@ -1,7 +1,9 @@
 """The objects in an R data file, parsed by rdata. Functions and formulas in it stay inert data.
 
-The library makes a Python object of every string and trusts every length. Its parser is extended
-here to read text into Arrow, and to check each length before memory is spent on it.
+rdata's public `parse_data` will not do for uploads. It makes an object of every string, so that a
+million rows with one column of text take 20 times as long. It cannot be stopped at a limit, and it
+fails on a workspace that holds a fit of lme4. So its private parser is extended here, and its
+version is capped in pyproject.toml.
 """
 
 import codecs
@@ -13,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from rdata.parser import CharFlags, RObject, RObjectType
-from rdata.parser._parser import BYTECODE_SPECIAL_SET, get_altrep_name, parse_r_object_info
+from rdata.parser._parser import BYTECODE_SPECIAL_SET, parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 
 from tierfit.errors import InputError
@@ -43,7 +45,13 @@ def objects_in(content: bytes, encoding: str | None) -> dict[str, RObject]:
             "without ascii = TRUE."
         )
     parser = _Parser(content, start + len(_BINARY_FORMAT), encoding)
-    objects = dict(parser.workspace()) if is_workspace else {"": parser.parse_R_object([])}
+    try:
+        objects = dict(parser.workspace()) if is_workspace else {"": parser.parse_R_object([])}
+    except (RecursionError, NotImplementedError):
+        raise InputError(
+            "The R data file is damaged, or holds an object that cannot be passed over, such as a "
+            "very long formula. Save the data frame alone, with saveRDS()."
+        ) from None
     if parser.file.read(1):
         raise ValueError("it goes on after its last object")
     return objects
@@ -69,8 +77,8 @@ def length_of(item: RObject) -> int | None:
     """Return the length of what `values_of` would give, without expanding a sequence."""
     item = _unwrapped(item)
     if item.info.type is RObjectType.ALTREP:
-        form, state = get_altrep_name(item.value[0]), item.value[1]
-        if form == b"deferred_string":
+        form, state = _compact_form(item), item.value[1]
+        if form == "deferred_string":
             return length_of(state.value[0])
         return int(state.value[0]) if _is_sequence(item) else None
     is_plain = item.info.type.name in ("LGL", "INT", "REAL", "STR")
@@ -87,12 +95,12 @@ def values_of(item: RObject) -> pa.ChunkedArray:
     if item.info.type is not RObjectType.ALTREP:
         mask = np.ma.getmaskarray(item.value)
         return pa.chunked_array([pa.array(np.ma.getdata(item.value), mask=mask)])
-    form, state = get_altrep_name(item.value[0]), item.value[1]
-    if form == b"deferred_string":
+    form, state = _compact_form(item), item.value[1]
+    if form == "deferred_string":
         return _as_character(values_of(state.value[0]), penalty=int(state.value[1].value[0]))
     length, first, step = map(int, state.value)
     sequence = pa.chunked_array([first + step * np.arange(length)])
-    return sequence.cast(pa.int32() if form == b"compact_intseq" else pa.float64())
+    return sequence.cast(pa.int32() if form == "compact_intseq" else pa.float64())
 
 
 def long_integers_of(item: RObject) -> pa.ChunkedArray:
@@ -101,14 +109,19 @@ def long_integers_of(item: RObject) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(whole, mask=whole == np.iinfo(np.int64).min)])
 
 
+def _compact_form(item: RObject) -> str:
+    """Return the name of the form in which R holds a vector that it has not written out."""
+    return _name_of(item.value[0].value[0])
+
+
 def _is_sequence(item: RObject) -> bool:
-    return get_altrep_name(item.value[0]) in (b"compact_intseq", b"compact_realseq")
+    return _compact_form(item) in ("compact_intseq", "compact_realseq")
 
 
 def _unwrapped(item: RObject) -> RObject:
     """R wraps a vector to note that it is sorted, or to give it attributes without a copy."""
     while item.info.type is RObjectType.ALTREP:
-        if not get_altrep_name(item.value[0]).startswith(b"wrap_"):
+        if not _compact_form(item).startswith("wrap_"):
             break
         item = item.value[1].value[0]
     return item
@@ -176,20 +189,15 @@ class _Parser(ParserXDR):
         self._require(length)
         return self.file.read(length)
 
-    def _parse_array_values(self, dtype: Any, length: int) -> np.ndarray:
-        stored = np.dtype(dtype).newbyteorder(">")
-        start = self._skip(length * stored.itemsize)
-        return np.frombuffer(self._content, stored, length, start).astype(dtype)
-
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: int | None = None
     ) -> RObject:
         self._n_objects += 1
         limits.check_r_objects(self._n_objects)
-        is_code = info_int is not None and RObjectType(info_int) in BYTECODE_SPECIAL_SET
-        if not is_code and (item := self._parse_apart(reference_list)):
-            return item
-        item = super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+        if info_int is not None and RObjectType(info_int) in BYTECODE_SPECIAL_SET:
+            return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+        # An ordinary object within compiled code starts afresh, which the library overlooks.
+        item = self._parse_apart(reference_list) or super().parse_R_object(reference_list)
         if item.info.type is RObjectType.ALTREP and _is_sequence(item):
             # A sequence such as 1:n takes a few bytes in the file, but counts as if written out.
             _check_length(length := length_of(item) or 0)
