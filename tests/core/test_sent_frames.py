@@ -162,12 +162,15 @@ def test_sending_needs_no_numba():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_dates_as_text_are_dates_as_in_a_csv_file():
-    frame = drawn(KINDS["dates as text"], 3)
+def test_dates_as_text_never_give_another_model_than_their_csv_file():
+    frame = drawn(pd.array([*DAYS, None], dtype="str"), 3).dropna(how="all")
     from_file = read_table(frame.to_csv(index=False).encode()).table
-    fits = [tierfit.fit(table, "y ~ x") for table in (frame, from_file)]
-    assert [row.term for row in fits[0].result.fixed] == ["(Intercept)", "x"]
-    assert fits[0].result.fixed == fits[1].result.fixed
-    assert fits[0].predict(frame[:9]).model_dump() == fits[1].predict(frame[:9]).model_dump()
+    with pytest.raises(InputError, match=r"pandas\.to_datetime.*write factor\(x\)"):
+        tierfit.fit(frame, "y ~ x")
+    for formula in ("y ~ factor(x)", "y ~ z + (1 | x)"):
+        fits = [tierfit.fit(table, formula).result.to_frame() for table in (frame, from_file)]
+        pd.testing.assert_frame_equal(*fits, rtol=1e-9)
+    in_days = tierfit.fit(from_file, "y ~ x")
+    assert in_days.predict(frame).predicted == in_days.predict(from_file).predicted
     with pytest.raises(InputError, match="can begin with the day or with the month"):
         tierfit.fit(drawn(KINDS["unclear dates"], 3), "y ~ x")

@@ -8,10 +8,10 @@ import pandas as pd
 from tierfit.errors import ColumnError
 from tierfit.families import FAMILIES
 from tierfit.model.columns.column import Column, column_at
-from tierfit.model.columns.inputs import is_taken_as_it_is, source_names
+from tierfit.model.columns.inputs import source_names
 from tierfit.model.columns.labels import label_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects
-from tierfit.model.columns.source import Source, gaps_in, locate, source_of, with_times_read
+from tierfit.model.columns.source import Source, gaps_in, locate, source_of
 from tierfit.model.columns.times import are_mostly_times, why_not_times
 from tierfit.model.formula import Formula, read_formula
 from tierfit.model.formula.expressions import columns_as_numbers
@@ -45,10 +45,8 @@ def refuse_doubtful_columns(
             return
     for name, in_model in stands_for.items():
         column = columns[name]
-        if column.values.dtype.kind in "OU" and is_taken_as_it_is(in_model, formula, spec):
-            source = sources.get(name) or with_times_read(source_of(name, column, ()))
-            _refuse_times_as_text(source)
-            column = columns[name] = source.column
+        if column.values.dtype.kind in "OU" and _is_taken_as_it_is(in_model, formula, spec):
+            _refuse_times_as_text(sources.get(name) or source_of(name, column, ()))
         # Rows that need no group may have any id.
         if in_model in formula.optional or _is_text_id(in_model, column, formula):
             continue
@@ -73,12 +71,20 @@ def _is_text_id(name: str, column: Column, formula: Formula) -> bool:
     return is_text and any(name in part.columns for part in formula.random)
 
 
+def _is_taken_as_it_is(name: str, formula: Formula, spec: Spec) -> bool:
+    """Whether a column is a predictor whose own type makes it numbers or categories."""
+    nodes = all_predictors(formula, spec)
+    return name not in spec.levels and any(n.kind == "name" and n.label == name for n in nodes)
+
+
 def _refuse_times_as_text(source: Source) -> None:
-    """As a predictor, each date would get a coefficient of its own."""
+    """Each date would get a coefficient of its own, where the same text in a file counts days."""
     name, labels = source.name, source.categories
     if source.kind == "text" and are_mostly_times(labels):
         at, fault = why_not_times(labels)
         row = np.argmax(source.data == at) + 1
+        if source.column.is_verbatim or not source.column.is_text:
+            fault += " (in a DataFrame, use pandas.to_datetime or pandas.to_timedelta)"
         raise ColumnError(
             f"{quoted(name)} holds dates or durations, but {quoted(labels[at])} in row {row} "
             f"{fault}. For categories, write factor({quote(name)}).",

@@ -16,13 +16,7 @@ from tierfit.model.columns.column import Column, column_at
 from tierfit.model.columns.labels import label_of, numbers_in, some_of
 from tierfit.model.columns.missing_marks import MARKS_AMONG_NUMBERS
 from tierfit.model.columns.ranges import Range, range_of
-from tierfit.model.columns.times import (
-    are_mostly_times,
-    in_days,
-    kind_of_time,
-    only_reading,
-    readings_of,
-)
+from tierfit.model.columns.times import in_days, kind_of_time
 from tierfit.model.formula.syntax import quote
 from tierfit.wording import quoted
 
@@ -147,19 +141,6 @@ def source_of(name: str, column: Column, levels: Collection[str]) -> Source:
     except (TypeError, ValueError):
         raise InputError(f"The column '{name}' must hold one plain value in each row.") from None
     return _from_text(name, column, codes, values.tolist(), levels)
-
-
-def with_times_read(source: Source) -> Source:
-    """Return a DataFrame's text as dates or durations if it holds nothing else, as in a file."""
-    if source.in_order or not are_mostly_times(source.categories):
-        return source
-    labels = pd.Index(source.categories, dtype="str").str.strip()
-    written = labels[~labels.isin(MARKS_AMONG_NUMBERS)].unique()
-    if (times := only_reading(readings_of(written))) is None:
-        return source
-    places = np.append(written.get_indexer(labels), -1)[source.data]
-    column = replace(source.column, values=Column(times).take(places).values, is_text=False)
-    return source_of(source.name, column, ())
 
 
 def _from_numbers(name: str, column: Column) -> Source:

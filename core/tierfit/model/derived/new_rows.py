@@ -13,14 +13,7 @@ from tierfit.model.columns.column import Column, is_from_file
 from tierfit.model.columns.ids import Ids, shared_keys
 from tierfit.model.columns.labels import places_in, some_of
 from tierfit.model.columns.missing_codes import find_suspects, refuse_suspects, scale_of
-from tierfit.model.columns.source import (
-    Source,
-    gaps_in,
-    locate,
-    read_source,
-    source_of,
-    with_times_read,
-)
+from tierfit.model.columns.source import Source, gaps_in, locate, read_source, source_of
 from tierfit.model.columns.times import TYPES
 from tierfit.model.derived.recoding import Coding, Inputs, uses_groups
 from tierfit.model.formula.syntax import Node
@@ -101,9 +94,7 @@ def _read(coding: Coding, table: pd.DataFrame, position: int, name: str) -> Sour
     is_empty = source.missing is not None and source.missing.all()
     if fitted.kind == source.kind or is_empty:
         return source
-    if fitted.kind in TYPES:  # JSON has no dates.
-        source = with_times_read(source)
-    if fitted.kind in TYPES and source.kind == "text":
+    if fitted.kind in TYPES and source.kind == "text":  # JSON has no dates.
         source = source_of(name, Column(Frame({name: source}, {}, None).times(name)), ())
     kinds = (fitted.kind, source.kind)
     if set(kinds) == {"duration", "number"}:  # Both are held in days.
