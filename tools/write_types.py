@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Iterator
+from datetime import date, timedelta
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -31,8 +32,12 @@ _KEYWORDS: dict[str, type[BaseModel]] = {
     "StudyKeys": StudyRequest,
     "PowerKeys": PowerRequest,
 }
-# A number may name a category.
-_WIDER = {"levels": dict[str, list[str | float]]}
+_WIDER = {
+    # A number may name a category.
+    "levels": dict[str, list[str | float]],
+    "at": dict[str, list[str | float | date | timedelta]],
+    "rows": dict[str, list[str | float | date | timedelta | None]] | None,
+}
 
 
 def sources() -> dict[Path, str]:
@@ -44,6 +49,7 @@ def sources() -> dict[Path, str]:
 def _keywords() -> Iterator[str]:
     yield f'"""The keywords of the library\'s calls, for type checkers.\n\n{_NOTICE}\n"""\n'
     yield "from collections.abc import Collection, Mapping"
+    yield "from datetime import date, timedelta"
     yield "from typing import Any, Literal, Required, TypedDict"
     yield "from pydantic import BaseModel"
     for name, schema in _KEYWORDS.items():
@@ -66,6 +72,7 @@ def _analysis_methods() -> Iterator[str]:
     yield "from tierfit.library.signatures import AnalysisMethod"
     yield "if TYPE_CHECKING:"
     yield "    from collections.abc import Collection, Mapping"
+    yield "    from datetime import date, timedelta"
     yield "    from typing import Any, Literal"
     yield "    from pydantic import BaseModel"
     for analysis in analyses:
@@ -85,7 +92,7 @@ def _signature(analysis: Analysis) -> Iterator[str]:
     parameters = ["self", "*"] if fields else ["self"]
     for key, field in fields.items():
         default = "..." if field.default_factory else repr(field.default)
-        parameters.append(f"{key}: {_accepted(field.annotation)} = {default}")
+        parameters.append(f"{key}: {_accepted(_WIDER.get(key, field.annotation))} = {default}")
     yield f"        def {analysis.name}({', '.join(parameters)}) -> {analysis.result.__name__}:"
     described = [
         f"{key}: {field.description}" for key, field in fields.items() if field.description
@@ -118,7 +125,7 @@ def _choices(kind: Any) -> list[str]:
         return ["Any"]
     if issubclass(kind, BaseModel):
         return ["Mapping[str, Any]", "BaseModel"]
-    return [{NoneType: "None", bool: "bool", int: "int", float: "float", str: "str"}[kind]]
+    return ["None" if kind is NoneType else kind.__name__]
 
 
 def _docstring(paragraphs: list[str], indent: int) -> str:

@@ -31,6 +31,10 @@ if TYPE_CHECKING:
 class LocalFit(Fit):
     """A `SingleFit` or a `PooledFit`, whose analyses run in this process."""
 
+    # A fit equals only itself. Its fields cannot be compared, since one is a DataFrame.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
     @property
     def _model(self) -> "AnyFit":
         return cast("AnyFit", self)
@@ -66,8 +70,8 @@ class LocalFit(Fit):
         return run_comparison([fit._model for fit in fits])
 
 
-@dataclass(frozen=True, repr=False)
-class SingleFit(Fitted, LocalFit):
+@dataclass(frozen=True, repr=False, eq=False)
+class SingleFit(LocalFit, Fitted):
     """A fit to one table."""
 
     request: Spec
@@ -78,8 +82,8 @@ class SingleFit(Fitted, LocalFit):
             return with_null_models(self).result
 
 
-@dataclass(frozen=True, repr=False)
-class PooledFit(PooledFitted, LocalFit):
+@dataclass(frozen=True, repr=False, eq=False)
+class PooledFit(LocalFit, PooledFitted):
     """A fit to plausible values or imputations. `imputations` holds the single fits."""
 
     request: Spec

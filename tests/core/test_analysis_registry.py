@@ -73,9 +73,8 @@ def test_every_analysis_is_a_method_with_its_options():
         method, analysis = getattr(fit, name), ANALYSES[name]
         assert name in dir(fit) and analysis.help in method.__doc__
         assert list(inspect.signature(method).parameters) == list(analysis.request.model_fields)
-    assert all(
-        f"`{key}`" in fit.predict.__doc__ for key in ANALYSES["predictions"].request.model_fields
-    )
+    options = ANALYSES["predictions"].request.model_fields
+    assert list(inspect.signature(fit.predict).parameters) == ["table", *options]
     assert fit.variance_components(level=0.8).level == 0.8
     own = fit.predict().predicted[0].estimate
     assert fit.predict(TABLE.iloc[1:4]).predicted[0].estimate == pytest.approx(own[1:4])

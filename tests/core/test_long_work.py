@@ -37,6 +37,22 @@ def test_a_bootstrap_does_not_depend_on_its_processes(table):
     assert len(told) > 2 and told[-1] == (70, 70)
 
 
+def test_an_interrupt_ends_the_processes_quietly():
+    script = """
+import multiprocessing, os, signal, time
+from tierfit.simulation.processes import sharing_work
+try:
+    with sharing_work(time.sleep, 2) as run:
+        for _ in run([0.3, 0.3] + [60] * 20):
+            os.killpg(0, signal.SIGINT)
+except KeyboardInterrupt:
+    print(multiprocessing.active_children())
+"""
+    command = [sys.executable, "-c", script]
+    ended = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+    assert (ended.stdout, ended.stderr) == ("[]\n", "")
+
+
 @pytest.mark.parametrize("workers", [0, -1, 1.5, "2", 10_000])
 def test_a_senseless_number_of_processes_is_refused(table, workers):
     with pytest.raises(InputError, match="`workers` must be a whole number"):
@@ -65,6 +81,11 @@ def test_joblib_stores_a_fit(table, tmp_path):
     loaded = joblib.load(tmp_path / "fit.joblib", mmap_mode="r")
     assert loaded.update(". ~ . - x").result == fit.update(". ~ . - x").result
     assert loaded.bootstrap(replicates=20, seed=1) == fit.bootstrap(replicates=20, seed=1)
+
+
+def test_fits_can_be_kept_in_lists_and_sets(table):
+    one, other = (tierfit.fit(table, FORMULA) for _ in range(2))
+    assert [one, other].index(other) == 1 and len({one, other, one}) == 2
 
 
 def test_a_bar_is_drawn_only_if_asked_for_where_nobody_watches(table, capsys):

@@ -80,6 +80,24 @@ def test_keys_stay_unless_they_are_changed(table):
     assert fit.update(table=table.iloc[:300]).result.n_obs == 300
 
 
+@pytest.mark.parametrize("reml", [True, False])
+def test_the_newer_choice_of_likelihood_holds(table, reml):
+    old, new = ("ml", "reml") if reml else ("reml", "ml")
+    for keys in ({"method": old}, {"reml": not reml}):
+        fit = tierfit.fit(table, "y ~ x + (1 | g)", **keys)
+        assert fit.update(reml=reml).result.reml is reml
+        assert fit.update(method=new).result.reml is reml
+
+
+def test_none_returns_a_key_to_its_default(table):
+    formula = "y ~ arm + (1 | g)"
+    fit = tierfit.fit(table, formula, coding={"arm": "sum"}, method="ml", variance="~ arm")
+    plain = fit.update(coding=None, method=None, variance=None, progress=False)
+    assert plain.result == tierfit.fit(table, formula).result
+    with pytest.raises(InputError, match="'codin' is not a known key"):
+        fit.update(codin=None)
+
+
 def test_a_coding_goes_with_its_predictor(table):
     fit = tierfit.fit(table, "y ~ arm + x + (1 | g)", coding={"arm": "sum"})
     assert fit.update(". ~ . - arm").result == tierfit.fit(table, "y ~ x + (1 | g)").result

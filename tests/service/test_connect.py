@@ -1,5 +1,7 @@
 """`tierfit.connect` gives the library's results from a lab server."""
 
+import copy
+import multiprocessing
 import os
 import pickle
 import signal
@@ -107,6 +109,38 @@ def test_rows_keep_their_index(fits, table):
     assert remote.predict(new, interval="prediction") == local.predict(new, interval="prediction")
 
 
+def test_options_take_dates_and_missing_values_as_pandas_gives_them(server, table):
+    steps = np.arange(len(table))
+    day = pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(steps % 30, "D")
+    timed = table.assign(day=day, wait=pd.to_timedelta(steps % 50, "h"))
+    new = timed[["ses", "day", "wait", "school"]].head(4).copy()
+    new.iloc[1, 0], new.iloc[2, 1] = np.nan, pd.NaT
+    for session in (server, tierfit):
+        fit = session.fit(timed, "score ~ ses + day + wait + (1 | school)")
+        expected = fit.predict(new).to_frame().reset_index(drop=True)
+        assert list(expected.estimate.isna()) == [False, True, True, False]
+        pd.testing.assert_frame_equal(fit.predict(rows=dict(new)).to_frame(), expected)
+        means = fit.marginal_means(at=dict(new.iloc[3, :3])).to_frame()
+        typical = fit.predict(new.iloc[[3]], groups="typical").to_frame()
+        assert means.estimate.item() == pytest.approx(typical.estimate.item())
+
+
+def test_a_fork_does_not_read_its_parents_answers(fits):
+    remote, _ = fits
+    context = multiprocessing.get_context("fork")
+
+    def ask(ses):
+        assert remote.marginal_means(at={"ses": ses}).to_frame().ses.eq(ses).all()
+
+    ask(0)
+    children = [context.Process(target=ask, args=(ses,), daemon=True) for ses in (1, 2, 3)]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join(30)
+    assert [child.exitcode for child in children] == [0, 0, 0]
+
+
 def test_long_jobs_give_the_same_results(server, fits, table):
     remote, local = fits
     told = []
@@ -152,6 +186,18 @@ def test_plots_and_exports_are_the_same(fits, tmp_path, monkeypatch):
     assert len(files[0]) == 6 and files[0] == files[1]
 
 
+def test_code_is_written_for_the_table_that_was_given(server, table, tmp_path):
+    # A file's reader would trim these labels, and take two of them for missing.
+    labelled = table.assign(arm=np.resize(["NA", "a", "a ", "."], len(table)))
+    remote, local = (session.fit(labelled, "score ~ arm") for session in (server, tierfit))
+    labelled["arm"] = "edited later"
+    for fit, name in ((remote, "remote"), (local, "local")):
+        fit.export(tmp_path / name, kind="r_data")
+    assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
+    remote.export(tmp_path / "call.sh", kind="curl")
+    assert f"api={server.url}/api/v1" in (tmp_path / "call.sh").read_text()
+
+
 def test_a_table_is_uploaded_once(owner, server, table, example_file):
     rows = table.iloc[:500]
     before = count(owner, "datasets")
@@ -171,11 +217,14 @@ def test_a_table_is_uploaded_once(owner, server, table, example_file):
         assert one.result == tierfit.fit(source, FORMULA, null_models=True).result
 
 
-def test_a_project_gets_the_tables_and_results(owner, table):
+def test_a_project_gets_the_tables_and_results(owner, server, table):
     project = lab.new_project(owner, "Reading")
-    with tierfit.connect(owner.url, owner.token, project="Reading") as server:
-        server.fit(table, FORMULA)
+    with tierfit.connect(owner.url, owner.token, project="Reading") as reading:
+        fit = reading.fit(table, FORMULA)
     assert count(owner, "datasets", project_id=project["id"]) == 1
+    # A fit outlives its connection, and keeps to its project through any other.
+    assert fit.predict(table.head()) == server.get_fit(fit.id).predict(table.head())
+    assert count(owner, "datasets", project_id=project["id"]) == 2
     with pytest.raises(InputError, match=r"no project 'Writing'.*'Reading'"):
         tierfit.connect(owner.url, owner.token, project="Writing")
 
@@ -184,8 +233,22 @@ def test_a_fit_is_found_again_by_its_page_or_from_a_pickle(owner, server, fits):
     remote, local = fits
     stored = pickle.dumps(remote)
     assert owner.token.encode() not in stored and owner.token not in repr(server)
-    for fit in (server.get_fit(remote.url), server.get_fit(remote.id), pickle.loads(stored)):
+    for fit in (
+        server.get_fit(f"{remote.url}#top"),
+        server.get_fit(remote.id),
+        pickle.loads(stored),
+    ):
         assert fit.result == remote.result and fit.type3_tests() == local.type3_tests()
+    with pytest.raises(InputError, match="Give a fit's id"):
+        server.get_fit(remote.type3_tests().url)
+
+
+def test_a_copy_keeps_its_own_token(owner, fits):
+    remote, local = fits
+    with pytest.raises(ServerError, match="valid API token"):
+        tierfit.connect(owner.url, "another")
+    assert copy.deepcopy(remote).groups() == local.groups()
+    assert pickle.loads(pickle.dumps(remote)).groups() == local.groups()
 
 
 def test_the_environments_token_goes_only_to_its_own_server(owner, proxy, monkeypatch):

@@ -9,6 +9,7 @@ from tierfit.library.signatures import AnalysisMethod
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
+    from datetime import date, timedelta
     from typing import Any, Literal
 
     from pydantic import BaseModel
@@ -169,7 +170,9 @@ class AnalysisMethods:
             self,
             *,
             confidence: float = 0.95,
-            at: Mapping[str, Collection[bool | int | float | str] | bool | int | float | str] = ...,
+            at: Mapping[
+                str, Collection[str | float | date | timedelta] | str | float | date | timedelta
+            ] = ...,
             errors: Literal["auto", "model", "kenward_roger", "cr2"] = "auto",
             df: Literal["auto", "satterthwaite", "between_within", "none"] = "auto",
             cluster: str | None = None,
@@ -224,7 +227,9 @@ class AnalysisMethods:
             self,
             *,
             confidence: float = 0.95,
-            at: Mapping[str, Collection[bool | int | float | str] | bool | int | float | str] = ...,
+            at: Mapping[
+                str, Collection[str | float | date | timedelta] | str | float | date | timedelta
+            ] = ...,
             predictor: str | None = None,
             moderator: str | None = None,
         ) -> SimpleSlopesResult:
@@ -244,7 +249,9 @@ class AnalysisMethods:
             self,
             *,
             confidence: float = 0.95,
-            at: Mapping[str, Collection[bool | int | float | str] | bool | int | float | str] = ...,
+            at: Mapping[
+                str, Collection[str | float | date | timedelta] | str | float | date | timedelta
+            ] = ...,
             predictors: Collection[str] | str = ...,
             others: Literal["observed", "means", "reference"] = "observed",
             scale: Literal["response", "link"] = "response",
@@ -300,7 +307,9 @@ class AnalysisMethods:
             predictor: str | None = None,
             moderator: str | None = None,
             second_moderator: str | None = None,
-            at: Mapping[str, Collection[bool | int | float | str] | bool | int | float | str] = ...,
+            at: Mapping[
+                str, Collection[str | float | date | timedelta] | str | float | date | timedelta
+            ] = ...,
             groups: Literal["typical", "population"] = "typical",
             scale: Literal["response", "link"] = "response",
         ) -> CurvesResult:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from pydantic import BaseModel
 
+from tierfit.library.cells import with_plain_cells
 from tierfit.library.progress import showing_progress
 from tierfit.model.design import Design
 from tierfit.model.spec import Spec
@@ -46,7 +47,7 @@ class FitBase(ABC):
         self, analysis: "Analysis", options: Mapping[str, Any], table: pd.DataFrame | None = None
     ) -> Any:
         """Return an analysis's result. `table` holds the new rows of predictions."""
-        request = analysis.parse(options)
+        request = analysis.parse(with_plain_cells(options))
         with showing_progress(analysis.title):
             result = self._run(analysis, request, table)
         if table is not None:

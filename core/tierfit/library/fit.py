@@ -15,13 +15,13 @@ from tierfit.model.changes import changed_spec
 from tierfit.model.spec import Spec
 from tierfit.report.html import as_html
 from tierfit.report.text import as_text
+from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
+from tierfit.schemas.predictions import PredictionsRequest, PredictionsResult
 from tierfit.tables.given import Table, as_frame
 
 if TYPE_CHECKING:
     from tierfit.library.keywords import BootstrapKeys, PredictionsKeys, SpecKeys
-    from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
     from tierfit.schemas.comparisons import ComparisonResult
-    from tierfit.schemas.predictions import PredictionsResult
 
 
 class Fit(AnalysisMethods, Outputs):
@@ -43,36 +43,36 @@ class Fit(AnalysisMethods, Outputs):
 
     @takes_keys_of(Spec)
     def update(
-        self, formula: str | None = None, *, table: Table | None = None, **keys: "Unpack[SpecKeys]"
+        self,
+        formula: str | None = None,
+        *,
+        table: Table | None = None,
+        progress: bool | None = None,
+        **keys: "Unpack[SpecKeys]",
     ) -> "Fit":
         """Return a new fit with another formula, another table or other keys.
 
         A dot stands for that side of the present formula, as in `". ~ . + age - (1 | class)"`.
         """
         spec = changed_spec(self.request, formula, keys)
-        with showing_progress("Fitting"):
+        with showing_progress("Fitting", progress):
             return self._refit(spec, table)
 
+    @takes_keys_of(PredictionsRequest)
     def predict(
         self, table: Table | None = None, **options: "Unpack[PredictionsKeys]"
-    ) -> "PredictionsResult":
-        """Return expected outcomes with intervals, for a table, a file or the fitted rows.
-
-        The keywords are `groups`, `scale`, `interval`, `confidence`, `trials` and `rows`.
-        """
+    ) -> PredictionsResult:
+        """Return expected outcomes with intervals, for a table, a file or the fitted rows."""
         from tierfit.analyses import ANALYSES
 
         new_rows = None if table is None else as_frame(table)
         return self._analyse(ANALYSES["predictions"], options, new_rows)
 
+    @takes_keys_of(BootstrapRequest)
     def bootstrap(
         self, *, workers: int = 1, progress: Progress = None, **options: "Unpack[BootstrapKeys]"
-    ) -> "BootstrapResult":
-        """Return errors and intervals from refits, which `workers` processes share.
-
-        The keywords are `kind`, `replicates`, `seed`, `level`, `interval`, `component_interval`,
-        `inner_replicates` and, for a likelihood-ratio test, `null_formula`.
-        """
+    ) -> BootstrapResult:
+        """Return errors and intervals from refits, which `workers` processes share."""
         from tierfit.analyses.bootstrap import BOOTSTRAP
 
         request: Any = BOOTSTRAP.parse(options)
@@ -91,8 +91,8 @@ class Fit(AnalysisMethods, Outputs):
 
     @abstractmethod
     def _bootstrap(
-        self, request: "BootstrapRequest", workers: int, report: Report
-    ) -> "BootstrapResult":
+        self, request: BootstrapRequest, workers: int, report: Report
+    ) -> BootstrapResult:
         """Compute a bootstrap."""
 
     @abstractmethod

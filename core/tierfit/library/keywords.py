@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Collection, Mapping
+from datetime import date, timedelta
 from typing import Any, Literal, Required, TypedDict
 
 from pydantic import BaseModel
@@ -67,7 +68,15 @@ class PredictionsKeys(TypedDict, total=False):
     confidence: float
     """The intervals' level."""
     rows: (
-        Mapping[str, Collection[bool | int | float | str | None] | bool | int | float | str | None]
+        Mapping[
+            str,
+            Collection[str | float | date | timedelta | None]
+            | str
+            | float
+            | date
+            | timedelta
+            | None,
+        ]
         | None
     )
     """New rows, column by column. Left out: the fitted table."""

@@ -57,7 +57,8 @@ class Outputs(FitBase):
         from tierfit.report.exports.registry import export_for, find_export
 
         export = export_for(path) if kind is None else find_export(kind)
-        recipe = Recipe(self.spec, data_file or self.data_file or Recipe.data_file)
+        data_file = data_file or self.data_file or Recipe.data_file
+        recipe = Recipe(self.spec, data_file, server=self._server or Recipe.server)
         if export.reads_data and recipe.data_file != self.data_file:
             recipe = replace(recipe, levels=declared_orders(self.table, self.spec))
         for file, its_export, its_recipe in files_of(export, Path(path), recipe):

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from typing import Any
+from typing import Any, Self
 
 import httpx
 from pydantic_core import from_json
@@ -18,7 +18,7 @@ _LONGEST_PAUSE_SECONDS = 5.0
 _TIMEOUT = httpx.Timeout(600.0, connect=10.0)
 _PASSING = (429, 502, 503, 504)
 
-# The token that each server was last given. A pickle holds none, and finds its own here.
+# The token that each server last accepted. A pickle holds none, and finds its own here.
 _tokens: dict[str, str] = {}
 
 
@@ -31,7 +31,7 @@ class _PassingError(ServerError):
 
 
 class Api:
-    """A server's address, with the token and the project to use there.
+    """A server's address, with the token to use there.
 
     `patience` is the number of seconds for which a call is repeated after a passing failure.
     """
@@ -39,20 +39,30 @@ class Api:
     def __init__(self, url: str, token: str | None, patience: float) -> None:
         self.url = server_address(url)
         self.patience = patience
-        self.project_id: str | None = None
-        self._client = _client(self.url, token)
-        if token:
-            _tokens[self.url] = token
+        self._token = _checked(token or _token_in_environment(self.url))
+        # By process, since a fork that shared its parent's sockets would read its answers.
+        self._clients: dict[int, httpx.Client] = {}
+
+    def lend_token(self) -> None:
+        """Let this server's pickled fits use the token, once the server has accepted it."""
+        if self._token:
+            _tokens[self.url] = self._token
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_client"}
+        return vars(self) | {"_token": "", "_clients": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._client = _client(self.url, _tokens.get(self.url))
+        self._token = _checked(_tokens.get(self.url) or _token_in_environment(self.url))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy of a fit keeps its own token, which a pickle would not."""
+        return self
 
     def close(self) -> None:
-        self._client.close()
+        """Close the network connections. A later call opens another."""
+        if client := self._clients.pop(os.getpid(), None):
+            client.close()
 
     def get(self, path: str, **query: Any) -> Any:
         """Return the JSON at a path. Parameters that are None are left out."""
@@ -76,9 +86,21 @@ class Api:
         )
         return retrying(self._send_once, method, path, request)
 
+    def _client(self) -> httpx.Client:
+        process = os.getpid()
+        if process not in self._clients:
+            self._clients[process] = httpx.Client(
+                base_url=self.url + _API,
+                headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+                timeout=_TIMEOUT,
+                # Certificates take longer to load than a small fit, and plain HTTP needs none.
+                verify=self.url.startswith("https"),
+            )
+        return self._clients[process]
+
     def _send_once(self, method: str, path: str, request: dict[str, Any]) -> httpx.Response:
         try:
-            answer = self._client.request(method, path, **request)
+            answer = self._client().request(method, path, **request)
         except httpx.TransportError as error:
             cause = str(error).rstrip(".") or type(error).__name__
             raise _PassingError(f"Cannot reach the server at {self.url}: {cause}.") from None
@@ -129,14 +151,11 @@ def server_address(url: str) -> str:
     return str(parts.copy_with(fragment=None)).rstrip("/").removesuffix(_API)
 
 
-def _client(url: str, token: str | None) -> httpx.Client:
-    token = (token or _token_in_environment(url)).strip()
+def _checked(token: str) -> str:
+    token = token.strip()
     if not (token.isascii() and token.isprintable()):
         raise InputError("The API token has characters that no token has. Copy it again.")
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    # Loading the certificates takes longer than a small fit, and plain HTTP has no use for them.
-    verify = url.startswith("https")
-    return httpx.Client(base_url=url + _API, headers=headers, timeout=_TIMEOUT, verify=verify)
+    return token
 
 
 def _token_in_environment(url: str) -> str:

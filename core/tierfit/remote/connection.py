@@ -1,8 +1,8 @@
 """A connection to a server."""
 
 import os
+import re
 from typing import TYPE_CHECKING, Self
-from urllib.parse import quote
 
 from tierfit.errors import InputError
 from tierfit.library.progress import Report, showing_progress
@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from tierfit.schemas.studies import StudyRequest, StudyResult
 
 _PAGE_SIZE = 200
+_FIT_ID = re.compile(r"(.*/fits/)?(?P<id>[\w-]+)([/?#].*)?")
 
 
 class Connection(Session[RemoteFit]):
     """A server, on which `fit`, `fit_each`, `compare` and `study` work as they do in `tierfit`."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, project_id: str) -> None:
         self._api = api
+        self._project_id = project_id
         self._server = api.url
 
     @property
@@ -36,13 +38,15 @@ class Connection(Session[RemoteFit]):
 
     def get_fit(self, id: str) -> RemoteFit:
         """Return a fit that the server holds, from its id or the address of its page."""
-        id = id.removeprefix(f"{self.url}/fits/").partition("/")[0].partition("?")[0]
+        match = _FIT_ID.fullmatch(str(id).strip())
+        if not match:
+            raise InputError(f"Give a fit's id, or an address such as {self.url}/fits/ID.")
         with showing_progress("Fitting"):
-            job = await_job(self._api, self._api.get(f"/fits/{quote(id or '-', safe='')}"))
+            job = await_job(self._api, self._api.get(f"/fits/{match['id']}"))
         return RemoteFit.of_job(self._api, job)
 
     def close(self) -> None:
-        """Close the network connections. Its fits then run no more analyses."""
+        """Close the network connections. Its fits open another when they need one."""
         self._api.close()
 
     def __enter__(self) -> Self:
@@ -55,13 +59,13 @@ class Connection(Session[RemoteFit]):
         return f"tierfit.connect({self.url!r})"
 
     def _fit(self, table: Table, spec: Spec, null_models: bool) -> RemoteFit:
-        return fit_on_server(self._api, table, spec)
+        return fit_on_server(self._api, self._project_id, table, spec)
 
     def _fit_each(self, table: Table, request: "BatchRequest", report: Report) -> "BatchResult":
         from tierfit.schemas.batches import BatchResult
 
         body = request.model_dump(mode="json", exclude_unset=True)
-        body["dataset_id"] = upload(self._api, table)
+        body["dataset_id"] = upload(self._api, self._project_id, table)
         return result_of(self._api, run_job(self._api, "/batches", body, report), BatchResult)
 
     def _study(
@@ -78,9 +82,9 @@ class Connection(Session[RemoteFit]):
         if isinstance(source, RemoteFit):
             body["fit_id"] = source.id
         elif source is not None:
-            body["dataset_id"] = upload(self._api, source)
+            body["dataset_id"] = upload(self._api, self._project_id, source)
         else:
-            body["project_id"] = self._api.project_id
+            body["project_id"] = self._project_id
         return result_of(self._api, run_job(self._api, "/studies", body, report), StudyResult)
 
 
@@ -100,12 +104,13 @@ def connect(
     # A wrong address or token shows here, at once.
     api = Api(url or os.environ.get("TIERFIT_URL") or DEFAULT_URL, token, patience=0)
     try:
-        api.project_id = _project_id(api, project)
+        project_id = _project_id(api, project)
     except Exception:
         api.close()
         raise
+    api.lend_token()
     api.patience = patience
-    return Connection(api)
+    return Connection(api, project_id)
 
 
 def _project_id(api: Api, wanted: str | None) -> str:

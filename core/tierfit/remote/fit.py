@@ -19,7 +19,7 @@ from tierfit.remote.uploads import download, upload
 from tierfit.result import FitResult
 from tierfit.schemas.bootstrap import BootstrapRequest, BootstrapResult
 from tierfit.schemas.comparisons import ComparisonResult
-from tierfit.tables.given import Table
+from tierfit.tables.given import Table, as_frame
 
 if TYPE_CHECKING:
     from tierfit.analyses import Analysis
@@ -27,21 +27,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RemoteFit(Fit):
-    """A fit on a server, where its analyses run too. `id` and `dataset_id` are those of REST."""
+    """A fit on a server, where its analyses run too. Its ids are those of REST.
+
+    `_given` is the table that it was given, unless that was a file or `get_fit` found it.
+    """
 
     _api: Api
     id: str
+    project_id: str
     dataset_id: str
     request: Spec
     result: FitResult
     data_file: str | None = None
-    _index: pd.Index | None = None
+    _given: pd.DataFrame | None = None
 
     @classmethod
     def of_job(cls, api: Api, job: Job) -> Self:
         """Return the fit of a job that has ended."""
         result = result_of(api, job, FitResult)
-        return cls(api, job["id"], job["dataset_id"], Spec.model_validate(job["spec"]), result)
+        spec = Spec.model_validate(job["spec"])
+        return cls(api, job["id"], job["project_id"], job["dataset_id"], spec, result)
 
     @property
     def spec(self) -> Spec:
@@ -50,9 +55,12 @@ class RemoteFit(Fit):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The table as the server holds it. It is fetched on first use."""
-        table = download(self._api, self.dataset_id)
-        return table if self._index is None else table.set_axis(self._index)
+        """The table that it was given, or else the server's, which is fetched on first use."""
+        return download(self._api, self.dataset_id) if self._given is None else self._given
+
+    @property
+    def _index(self) -> pd.Index | None:
+        return None if self._given is None else self._given.index
 
     @property
     def _server(self) -> str:
@@ -63,7 +71,7 @@ class RemoteFit(Fit):
         analysis.check(self.spec, request)
         body = request.model_dump(mode="json", exclude_unset=True)
         if table is not None:
-            body["dataset_id"] = upload(self._api, table)
+            body["dataset_id"] = upload(self._api, self.project_id, table)
         job = run_job(self._api, f"/fits/{self.id}/analyses/{analysis.name}", body)
         return result_of(self._api, job, analysis.result)
 
@@ -77,9 +85,9 @@ class RemoteFit(Fit):
 
     def _refit(self, spec: Spec, table: Table | None) -> "RemoteFit":
         if table is not None:
-            return fit_on_server(self._api, table, spec)
+            return fit_on_server(self._api, self.project_id, table, spec)
         refit = _fit_dataset(self._api, self.dataset_id, spec)
-        return replace(refit, data_file=self.data_file, _index=self._index)
+        return replace(refit, data_file=self.data_file, _given=self._given)
 
     def _bootstrap(
         self, request: BootstrapRequest, workers: int, report: Report
@@ -94,12 +102,14 @@ class RemoteFit(Fit):
         return result_of(self._api, job, ComparisonResult)
 
 
-def fit_on_server(api: Api, table: Table, spec: Spec) -> RemoteFit:
+def fit_on_server(api: Api, project_id: str, table: Table, spec: Spec) -> RemoteFit:
     """Upload a table unless the server has it, and fit a model to it there."""
-    fit = _fit_dataset(api, upload(api, table), spec)
     if isinstance(table, str | PathLike):
+        fit = _fit_dataset(api, upload(api, project_id, table), spec)
         return replace(fit, data_file=fspath(table))
-    return replace(fit, _index=table.index) if isinstance(table, pd.DataFrame) else fit
+    # pandas copies a shared column before writing to it, so later edits leave the fit alone.
+    frame = as_frame(table).copy(deep=False)
+    return replace(_fit_dataset(api, upload(api, project_id, frame), spec), _given=frame)
 
 
 def _fit_dataset(api: Api, dataset_id: str, spec: Spec) -> RemoteFit:

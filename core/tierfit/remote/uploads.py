@@ -11,15 +11,15 @@ from tierfit.remote.api import Api
 from tierfit.tables.given import Table, as_frame, as_upload
 
 
-def upload(api: Api, table: Table) -> str:
+def upload(api: Api, project_id: str, table: Table) -> str:
     """Return the id of the table's data set. It is sent only if the project does not hold it."""
     name, content = _as_file(table)
     digest = sha256(content).hexdigest()
-    earlier = api.get("/datasets", sha256=digest, project_id=api.project_id, limit=1)["items"]
+    earlier = api.get("/datasets", sha256=digest, project_id=project_id, limit=1)["items"]
     # An earlier release ignores the hash, and lists its newest data set.
     if earlier and earlier[0].get("sha256") == digest:
         return str(earlier[0]["id"])
-    form = {"project_id": api.project_id}
+    form = {"project_id": project_id}
     return str(api.post("/datasets", files={"file": (name, content)}, data=form)["id"])
 
 

@@ -1,7 +1,9 @@
 """Shares chunks of work among processes. Most of a small fit's time is Python's, so threads would
 not help."""
 
+import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
@@ -39,18 +41,27 @@ def sharing_work(
 
     pool = ProcessPoolExecutor(
         min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers,
-        initializer=_remember,
+        initializer=_start_worker,
         initargs=(work,),
         env={"TIERFIT_THREADS": "1"},
     )
+
+    def run(tasks: Iterable[Task]) -> Iterator[Done]:
+        # An interrupted `pool.map` cancels its futures, and loky then fails to end the workers.
+        futures = deque(pool.submit(_do, task) for task in tasks)
+        while futures:
+            yield futures.popleft().result()
+
     try:
-        yield lambda tasks: pool.map(_do, tasks)
+        yield run
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _remember(work: Callable[[Any], Any]) -> None:
+def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
+    # Ctrl-C reaches every process. The caller ends the workers, which then print no tracebacks.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     _work = work
 
 
