@@ -1,15 +1,15 @@
 """Takes requests in the shapes in which R, NumPy and people write them.
 
-R has no scalars and one kind of empty list, so jsonlite writes `"sex"` for a list of one and `[]`
-for no options. A value is reshaped only where its field's type has no form that could take it, so
-whatever is valid keeps its meaning.
+R has no scalars, so jsonlite writes either `"sex"` for a list of one or `["sex"]` for one value. It
+writes `[]` for no options, and `{}` for NULL. A value is reshaped only where its field's type has
+no form that could take it, so whatever is valid keeps its meaning.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, JsonValue, model_validator
 
@@ -18,15 +18,27 @@ _CELLS = _SCALARS | {NoneType}
 
 
 class LenientModel(BaseModel):
-    """Takes one value for a list of one, `[]` for `{}`, and NumPy's and pandas' arrays as lists."""
+    """Takes what jsonlite writes, and NumPy's and pandas' arrays as lists."""
 
     @model_validator(mode="before")
     @classmethod
     def _reshape(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            shapes = _field_shapes(cls)
-            return {key: shapes.get(key, _ANYTHING).fit(value) for key, value in given.items()}
-        return {} if isinstance(given, list) and not given else given
+        if not isinstance(given, dict):
+            return {} if isinstance(given, list) and not given else given
+        shapes = _field_shapes(cls)
+        reshaped = {}
+        for key, value in given.items():
+            shape = shapes.get(key, _ANYTHING)
+            # As in R, an option that is NULL has its default.
+            is_null = is_r_null(value) and not shape.takes_object
+            if not is_null or cls.model_fields[key].is_required():
+                reshaped[key] = shape.fit(value)
+        return reshaped
+
+
+def is_r_null(value: Any) -> bool:
+    """Say whether a value is `{}`, which jsonlite writes for NULL."""
+    return isinstance(value, dict) and not value
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,7 @@ class _Shape:
 
     items   the shape of its lists' items, or None if it takes no list
     values  the shape of its dictionaries' values, or None if it takes no dictionary
+    tags    the keys that choose between its models, which pydantic reads before any of them does
     """
 
     takes_anything: bool = False
@@ -43,6 +56,7 @@ class _Shape:
     takes_object: bool = False
     items: "_Shape | None" = None
     values: "_Shape | None" = None
+    tags: frozenset[str] = frozenset()
 
     def fit(self, value: Any) -> Any:
         """Return the value in a form of this shape, or as it is, for pydantic to refuse."""
@@ -53,14 +67,22 @@ class _Shape:
             return self._fit_list(value)
         if isinstance(value, dict) and self.values:
             return {key: self.values.fit(member) for key, member in value.items()}
-        if self.items is None or self._takes(value):
+        if isinstance(value, dict) and self.tags:
+            return value | {tag: _SCALAR.fit(value[tag]) for tag in self.tags if tag in value}
+        if self._takes(value):
             return value
-        if isinstance(value, dict) and not value:
+        if is_r_null(value) and self.takes_null:
+            return None
+        if self.items is None:
+            return value
+        if is_r_null(value):
             return []
         return [self.items.fit(value)] if self.items._takes(value) else value
 
     def _fit_list(self, members: list | tuple) -> Any:
         if self.items is None:
+            if len(members) == 1 and type(members[0]) in _CELLS and self._takes(members[0]):
+                return members[0]
             return {} if self.takes_object and not members else members
         # A column of a million plain cells needs no call for each.
         if self.items.takes_scalar and _CELLS.issuperset(map(type, members)):
@@ -77,6 +99,7 @@ class _Shape:
 
 
 _ANYTHING = _Shape(takes_anything=True, takes_null=True, takes_scalar=True, takes_object=True)
+_SCALAR = _Shape(takes_scalar=True)
 
 
 def _without_numpy(value: Any) -> Any:
@@ -108,7 +131,14 @@ def _shape_of(annotations: Iterable[Any]) -> _Shape:
         takes_object=bool(values or models),
         items=_shape_of(items) if items else None,
         values=_shape_of(values) if values else None,
+        tags=frozenset.intersection(*map(_choices_of, models)) if len(models) > 1 else frozenset(),
     )
+
+
+def _choices_of(model: type[BaseModel]) -> frozenset[str]:
+    """Return the keys that take only listed values."""
+    fields = model.model_fields
+    return frozenset(name for name in fields if get_origin(fields[name].annotation) is Literal)
 
 
 def _forms_of(annotation: Any) -> Iterator[Any]:

@@ -18,8 +18,36 @@ FORMULA = {"formula": "y ~ x + (1 + x | g)"}
 GENERATOR = FORMULA | {"variances": {"g": 1}}
 STUDY = {"generator": {"kind": "bassiri"}}
 JOIN = {"op": "join", "table": "schools"}
+CROSSED = {"formula": "y ~ (1 | a) + (1 | b)", "groups": {"a": 4, "b": 5}, "variances": {"a": 1}}
 
 CASES = [
+    # jsonlite without `auto_unbox`
+    (
+        Spec,
+        {"formula": ["y ~ x"], "reml": [True], "link": [None], "coding": {"x": ["sum"]}},
+        {"formula": "y ~ x", "reml": True, "coding": {"x": "sum"}},
+    ),
+    (
+        PreparationRequest,
+        {"steps": [{"op": ["join"], "table": ["schools"], "on": ["id"]}]},
+        {"steps": [JOIN | {"on": ["id"]}]},
+    ),
+    (
+        StudyRequest,
+        {"generator": {"kind": ["bassiri"], "groups": [20]}, "seed": [1]},
+        {"generator": {"kind": "bassiri", "groups": 20}, "seed": 1},
+    ),
+    # NULL
+    (Spec, FORMULA | {"family": {}, "link": {}, "reml": {}}, FORMULA),
+    (StudyRequest, STUDY | {"seed": {}, "estimators": {}}, STUDY),
+    (FormulaGenerator, CROSSED | {"size": {}}, CROSSED | {"size": 1}),
+    (PredictionsRequest, {"rows": {"x": [[1], {}]}}, {"rows": {"x": [1, None]}}),
+    # A data frame with missing values
+    (
+        PredictionsRequest,
+        {"rows": [{"x": 1}, {}, {"g": "a", "x": 2}]},
+        {"rows": {"x": [1, None, 2], "g": [None, None, "a"]}},
+    ),
     (MarginalMeansRequest, [], {}),
     (MarginalMeansRequest, {"factors": "sex", "at": []}, {"factors": ["sex"], "at": {}}),
     (MarginalMeansRequest, {"at": {"ses": 0}, "by": {}}, {"at": {"ses": [0]}, "by": []}),
@@ -79,7 +107,14 @@ def test_dates_do_not_become_nanoseconds():
         (MarginalMeansRequest, {"factors": None}, "factors: Input should be a valid list."),
         (MarginalMeansRequest, {"factors": {"a": 1}}, "factors: Input should be a valid list."),
         (MarginalMeansRequest, {"at": ["ses"]}, "at: Input should be a valid dictionary."),
-        (Spec, {"formula": ["y ~ x"]}, "formula: Input should be a valid string."),
+        (Spec, {"formula": ["y ~ x", "z"]}, "formula: Input should be a valid string."),
+        (Spec, {"formula": {}}, "formula: Input should be a valid string."),
+        (MarginalMeansRequest, {"at": [{"ses": 1}]}, "at: Input should be a valid dictionary."),
+        (
+            PredictionsRequest,
+            {"rows": [{str(k): 1} for k in range(1001)]},
+            "As records, `rows` can have 1,000,000 cells. Give it column by column.",
+        ),
         (Spec, [], "formula: Field required."),
     ],
 )

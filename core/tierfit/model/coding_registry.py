@@ -87,6 +87,8 @@ else:
 
 def _checked(setting: Any) -> Any:
     """Return a coding with any matrix as plain lists, or say in one sentence what is wrong."""
+    if isinstance(setting, list) and len(setting) == 1 and isinstance(setting[0], str):
+        setting = setting[0]  # as jsonlite writes a name
     if isinstance(setting, str):
         if setting not in CODINGS:
             raise ValueError(

@@ -9,6 +9,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from tierfit.errors import InputError
 from tierfit.families import DEFAULT_FAMILY, FAMILIES, Family
 from tierfit.families.links import LinkName
+from tierfit.lenient import is_r_null
 from tierfit.model.coding_registry import CodingSetting
 from tierfit.model.formula import MAX_GROUPINGS, read_formula
 from tierfit.model.spec import FamilyName, Spec, parse_spec
@@ -182,7 +183,10 @@ class FormulaGenerator(_Effects):
     @classmethod
     def _crossed_groups_meet_once(cls, keys: Any) -> Any:
         groups = keys.get("groups") if isinstance(keys, dict) else None
-        return {"size": 1} | keys if isinstance(groups, dict) and len(groups) > 1 else keys
+        is_crossed = isinstance(groups, dict) and len(groups) > 1
+        if is_crossed and ("size" not in keys or is_r_null(keys["size"])):
+            return keys | {"size": 1}
+        return keys
 
     @model_validator(mode="after")
     def _keys_suit_the_family(self) -> Self:

@@ -1,6 +1,6 @@
 """Predictions, marginal means, simple slopes and marginal effects."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -14,6 +14,8 @@ from tierfit.schemas.coefficient_tests import Adjustment, ErrorChoice, Name
 from tierfit.schemas.request import Request
 
 MAX_NEW_ROWS = 1_000_000
+# A few short records with many different keys would make a vast table.
+MAX_RECORD_CELLS = 1_000_000
 
 Scale = Literal["response", "link"]
 Groups = Literal["typical", "population"]
@@ -60,6 +62,20 @@ class PredictionsRequest(_Request):
         description="Of the further observation in a binomial model's prediction interval. "
         "Left out: a fitted row's own.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _records_become_columns(cls, keys: Any) -> Any:
+        """Take a data frame as jsonlite writes it: a record a row, without the missing values."""
+        records = keys.get("rows") if isinstance(keys, dict) else None
+        if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
+            return keys
+        names = dict.fromkeys(name for row in records for name in row)
+        if len(names) * len(records) > MAX_RECORD_CELLS:
+            raise ValueError(
+                f"As records, `rows` can have {MAX_RECORD_CELLS:,} cells. Give it column by column."
+            )
+        return keys | {"rows": {name: [row.get(name) for row in records] for name in names}}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
