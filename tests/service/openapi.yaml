@@ -10,7 +10,9 @@ info:
 
     It is made on first use, in a project called "API examples". Calls that delete, move or cancel
 
-    take a further copy, `example-spare`. For your own data, put the `id` from an earlier answer in its place.
+    take `example-spare`, which is a new copy each time. For your own data, put the `id` from an earlier
+
+    answer in its place.
 
 
     One value may stand for a list of one, and `[]` for an empty object.
@@ -1126,7 +1128,7 @@ paths:
         This needs a second account on a server with login, so put its name in the example.'
       operationId: share_project
       parameters:
-      - {name: project_id, in: path, required: true, schema: {type: string}, example: example-spare}
+      - {name: project_id, in: path, required: true, schema: {type: string}, example: example-shared}
       - {name: member, in: path, required: true, schema: {type: string}, example: name of a user}
       requestBody:
         required: true
@@ -1141,7 +1143,7 @@ paths:
       description: Remove a member. Your own name leaves the project.
       operationId: unshare_project
       parameters:
-      - {name: project_id, in: path, required: true, schema: {type: string}, example: example-spare}
+      - {name: project_id, in: path, required: true, schema: {type: string}, example: example-shared}
       - {name: member, in: path, required: true, schema: {type: string}, example: name of a user}
       responses:
         '204': {description: Successful Response}

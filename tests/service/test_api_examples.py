@@ -115,6 +115,26 @@ def test_a_copy_that_was_moved_is_no_longer_the_example(newcomer):
     assert read(newcomer, f"/fits/{fit['id']}")["project_id"] == project["id"]
 
 
+def test_a_spare_that_has_been_used_is_never_deleted_by_an_example(newcomer):
+    project = read(newcomer, "/projects/example-spare")
+    dataset = lab.created(lab.upload(newcomer, lab.small_table(), project_id=project["id"]))
+    spare = read(newcomer, "/datasets/example-spare")
+    for collection in ("projects", "datasets"):
+        assert newcomer.delete(f"{API}/{collection}/example-spare").status_code == 204
+    left = read(newcomer, "/datasets")["items"]
+    assert {row["id"] for row in left} == {dataset["id"], spare["id"]}
+
+
+def test_the_example_of_sharing_needs_only_a_name_and_gives_nothing_away(lab_server, newcomer):
+    requests = examples(newcomer)
+    share = requests["share_project"]
+    share["url"] = share["url"].replace("name of a user", lab_server.admin.name)
+    before = read(lab_server.admin, "/datasets")["total"]
+    names = ["upload_dataset", "move_dataset", "share_project"]
+    assert faults_of(newcomer, [(name, requests[name]) for name in names]) == {}
+    assert read(lab_server.admin, "/datasets")["total"] == before
+
+
 def test_a_link_from_another_site_creates_nothing(newcomer):
     link = {"sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate"}
     assert newcomer.get(f"{API}/fits/example", headers=link).status_code == 403

@@ -23,8 +23,10 @@ from tierfit_backend.studies.service import create_study
 from tierfit_worker.jobs.requests import ComparisonOrder
 
 EXAMPLE, SECOND = "example", "example-2"
-# A further copy, for the examples that delete, move or cancel. Nothing else is computed from it.
+# For the examples that delete, move or cancel. It is new each time, so it holds nobody's work.
 SPARE = "example-spare"
+# A project into which no example puts anything, so that sharing it gives nothing away.
+SHARED = "example-shared"
 
 PROJECT_NAME = "API examples"
 SPECS = {
@@ -112,6 +114,7 @@ _BY_COLLECTION = {
 RECIPES = {
     PROJECT: _project(PROJECT_NAME),
     Reserved("projects", SECOND): _project(f"{PROJECT_NAME} 2"),
+    Reserved("projects", SHARED): _project(f"{PROJECT_NAME}, shared"),
     Reserved("projects", SPARE): _project(f"{PROJECT_NAME}, spare"),
     **{Reserved("fits", name): _fit(spec) for name, spec in SPECS.items()},
     **{

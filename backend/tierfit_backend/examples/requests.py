@@ -12,6 +12,7 @@ from tierfit_backend.examples.catalogue import (
     EXAMPLE,
     PROJECT_NAME,
     SECOND,
+    SHARED,
     SPARE,
     SPECS,
     STUDY,
@@ -23,7 +24,8 @@ give an API token under **Authorize**.
 
 The id `{EXAMPLE}` stands for your own copy of the example data, or of a result computed from it.
 It is made on first use, in a project called "{PROJECT_NAME}". Calls that delete, move or cancel
-take a further copy, `{SPARE}`. For your own data, put the `id` from an earlier answer in its place.
+take `{SPARE}`, which is a new copy each time. For your own data, put the `id` from an earlier
+answer in its place.
 
 One value may stand for a list of one, and `[]` for an empty object.
 """
@@ -76,8 +78,8 @@ _PARAMETERS: dict[str, dict[str, str]] = {
     "read_result_table": {"name": "coefficients"},
     "read_export": {"name": "word"},
     "export_report": {"name": "word"},
-    "share_project": {"project_id": SPARE, "member": _NOBODY},
-    "unshare_project": {"member": _NOBODY},
+    "share_project": {"project_id": SHARED, "member": _NOBODY},
+    "unshare_project": {"project_id": SHARED, "member": _NOBODY},
 }
 
 

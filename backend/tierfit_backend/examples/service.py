@@ -25,15 +25,21 @@ async def resolve(context: Context, reserved: Reserved) -> str:
 
 
 def _find_or_create(context: Context, reserved: Reserved) -> str:
+    if reserved.name == SPARE:
+        return _create(context, reserved)
     key = "/".join(reserved)
     if row_id := recall_lasting(context, key):
         if _still_serves(context, reserved, row_id):
             return row_id
         forget_lasting(context, key, row_id)
+    # Under the key, requests that come at the same time make one copy between them.
+    return _create(under_lasting_key(context, key), reserved)
+
+
+def _create(context: Context, reserved: Reserved) -> str:
     recipe = RECIPES[reserved]
     source_ids = [_find_or_create(context, source) for source in recipe.sources]
-    # Under the key, requests that come at the same time make one copy between them.
-    return recipe.create(under_lasting_key(context, key), *source_ids)
+    return recipe.create(context, *source_ids)
 
 
 def _still_serves(context: Context, reserved: Reserved, row_id: str) -> bool:
