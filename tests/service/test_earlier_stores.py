@@ -101,7 +101,7 @@ def test_every_job_has_its_page(store):
             fetch(store, f"/fits/{fit['id']}/{tab}")
 
 
-@pytest.mark.parametrize("outputs", ["exports", "plots"])
+@pytest.mark.parametrize("outputs", ["exports", "plots", "tables"])
 def test_every_kind_of_result_gives_its_files(store, outputs):
     seen = set()
     for job in store.succeeded:

@@ -9,6 +9,7 @@ import pytest
 from analysed_models import pupils_csv
 from tierfit.frames import file_frame_of
 from tierfit.frames.columns import cells_in
+from tierfit.report.exports.csv_files import frame_csv
 from tierfit.result import FitResult
 from tierfit_worker.store.results import MAX_INLINE_TERMS
 
@@ -70,6 +71,12 @@ def test_only_csv_guards_text_against_spreadsheets(local, fit):
     assert FORMULA_LIKE in download(local, groups, "groups", "json").json()["columns"][1]["values"]
 
 
+def test_a_long_table_keeps_every_row_in_csv():
+    frame = pd.DataFrame({"row": range(25_001), "group": FORMULA_LIKE})
+    written = pd.read_csv(io.BytesIO(frame_csv(frame).encode()))
+    pd.testing.assert_frame_equal(written, frame.assign(group=f"'{FORMULA_LIKE}"))
+
+
 def test_predictions_are_numbered_from_one_and_offered_on_the_pages(local, site, fit):
     job = analyse(local, fit, "predictions")
     answer = download(local, job, "predictions", "parquet")
@@ -102,6 +109,7 @@ def test_a_large_covariance_comes_with_its_fit_but_not_in_a_list(service):
     errors = np.array([row["se"] for row in result["fixed"]])
     np.testing.assert_allclose(np.diag(result["covariance"]["matrix"]), errors**2)
     assert service.job(large)["result"] == result
+    assert service.api.post(f"/jobs/{large['id']}/cancel").json() == service.job(large)
     terms, first, *_ = download(service, large, "covariance", "json").json()["columns"]
     assert terms["values"] == result["covariance"]["terms"]
     assert first["values"] == result["covariance"]["matrix"][0]

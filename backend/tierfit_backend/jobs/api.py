@@ -22,7 +22,9 @@ def rename_job(job_id: str, body: JobChange, context: CurrentContext) -> JobSumm
     return JobSummary.model_validate(service.rename_job(context, job_id=job_id, name=body.name))
 
 
-@router.post("/{job_id}/cancel")
-def cancel_job(job_id: str, context: CurrentContext) -> JobRead:
+@router.post("/{job_id}/cancel", response_model=JobRead)
+def cancel_job(job_id: str, context: CurrentContext) -> Response:
     """Cancel a job. One that has ended stays as it is."""
-    return JobRead.model_validate(service.cancel_job(context, job_id=job_id))
+    service.cancel_job(context, job_id=job_id)
+    content = service.job_as_json(context, job_id=job_id, kind=service.ANY, summary=JobSummary)
+    return Response(content, media_type="application/json")

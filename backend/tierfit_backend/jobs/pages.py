@@ -28,7 +28,7 @@ async def read_progress(job_id: str, context: CurrentContext) -> JobSummary:
 
 @router.post("/cancel")
 def cancel_job(job_id: str, context: CurrentContext) -> Response:
-    return see(_places(context, service.cancel_job(context, job_id=job_id, with_result=False))[0])
+    return see(_places(context, service.cancel_job(context, job_id=job_id))[0])
 
 
 @router.post("/name")

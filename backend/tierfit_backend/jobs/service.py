@@ -172,10 +172,11 @@ async def wait_for_job(
             await to_thread.run_sync(require_live, context.database, context.caller)
 
 
-def cancel_job(context: Context, *, job_id: str, with_result: bool = True) -> Job:
+def cancel_job(context: Context, *, job_id: str) -> Job:
+    """Cancel a job unless it has ended, and return it without its result."""
     lifecycle.cancel(context.database, get_job(context, job_id=job_id, with_result=False).id)
     context.waiters.announce(job_id)
-    return get_job(context, job_id=job_id, with_result=with_result)
+    return get_job(context, job_id=job_id, with_result=False)
 
 
 def rename_job(context: Context, *, job_id: str, name: str | None) -> Job:

@@ -32,5 +32,7 @@ def read_result_table(
     """One table with every digit. In CSV, text that a spreadsheet would run gets an apostrophe."""
     job = get_whole_job(context, job_id=job_id)
     frame = file_frame_of(service.result_of(job), name)
+    file_name = tidy_table_name(context, job, name, format)
+    del job  # its result takes several times the table's memory
     media_type, write = TABLE_FORMATS[format]
-    return attachment(write(name, frame), media_type, tidy_table_name(context, job, name, format))
+    return attachment(write(name, frame), media_type, file_name)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -15,6 +15,9 @@ from tierfit.report.exports.document import Document
 from tierfit.schemas.bootstrap import BootstrapResult
 from tierfit.schemas.groups import GroupsResult
 from tierfit.schemas.predictions import PredictionsResult
+
+# As Python objects, cells take four times the memory that they take in a table.
+_ROWS_AT_ONCE = 10_000
 
 
 def tables_csv(document: Document) -> str:
@@ -37,11 +40,16 @@ def tables_csv(document: Document) -> str:
 
 def frame_csv(frame: pd.DataFrame) -> str:
     """Return a tidy table with every digit, and with no text that a spreadsheet would run."""
-    columns = []
-    for _, values in frame.items():
-        cells = cells_in(values)
-        columns.append(guarded(cells) if values.dtype == "str" else cells)
-    return _csv(chain([guarded(list(frame.columns))], zip(*columns, strict=True)))
+    return _csv(chain([guarded(list(frame.columns))], _guarded_rows(frame)))
+
+
+def _guarded_rows(frame: pd.DataFrame) -> Iterator[Sequence[Any]]:
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = []
+        for _, values in frame.iloc[start : start + _ROWS_AT_ONCE].items():
+            cells = cells_in(values)
+            columns.append(guarded(cells) if values.dtype == "str" else cells)
+        yield from zip(*columns, strict=True)
 
 
 def predictions_csv(document: Document) -> str:
