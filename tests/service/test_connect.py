@@ -191,9 +191,9 @@ def test_code_is_written_for_the_table_that_was_given(server, table, tmp_path):
     labelled = table.assign(arm=np.resize(["NA", "a", "a ", "."], len(table)))
     remote, local = (session.fit(labelled, "score ~ arm") for session in (server, tierfit))
     labelled["arm"] = "edited later"
-    for fit, name in ((remote, "remote"), (local, "local")):
+    for fit, name in ((remote, "remote"), (local, "local"), (server.get_fit(remote.id), "found")):
         fit.export(tmp_path / name, kind="r_data")
-    assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
     remote.export(tmp_path / "call.sh", kind="curl")
     assert f"api={server.url}/api/v1" in (tmp_path / "call.sh").read_text()
 

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from tierfit.model.columns.column import Column
+from tierfit.model.columns.column import Column, is_from_file
 from tierfit.model.columns.times import kind_of_time
 from tierfit.report.exports.csv_files import guarded
 from tierfit.tables.codebook import columns_of, labels_of
 from tierfit.tables.formats.descriptions import metadata_of, write_parquet
+from tierfit.tables.formats.sent_frames import write_frame
 from tierfit_backend.web.downloads import file_name
 from tierfit_worker.store.tables import Dataset
 
@@ -36,6 +37,9 @@ def table_name(dataset: Dataset, format: TableFormat) -> str:
 
 
 def write_table(table: pd.DataFrame, format: TableFormat) -> Iterator[bytes]:
+    if format == "parquet" and not is_from_file(table):
+        # A DataFrame's text would change if it were read again as a file's is.
+        return iter([write_frame(table)])
     columns = columns_of(table)
     return _as_csv(columns) if format == "csv" else _as_parquet(columns)
 
