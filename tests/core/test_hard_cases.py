@@ -155,3 +155,16 @@ def test_labels_that_look_alike_are_one_or_are_pointed_out_by_the_fit():
     assert list(estimates(result)) == ["(Intercept)", "sex[a boy]", "sex[girl]"]
     assert "'Girl', 'girl'" in note(result, "similar_labels")
     assert "similar_labels" not in [each.code for each in fit(table, "y ~ x").result.notes]
+
+
+def test_a_perfect_correlation_is_blamed_on_its_own_block():
+    random = np.random.default_rng(2)
+    group = np.arange(30).repeat(4)
+    z, days = np.tile([-1, 1, -1, 1], 30), np.tile([-1, -1, 1, 1], 30)
+    level, slope = random.normal(size=(2, 30))[:, group]
+    # The noise is orthogonal to all three random terms, so the first two are exactly alike.
+    noise = 0.3 * z * days * random.normal(size=30)[group]
+    y = level * (1 + z) + slope * days + noise
+    table = pd.DataFrame({"y": y, "z": z, "days": days, "g": group})
+    message = note(fit(table, "y ~ z + days + (1 + z | g) + (0 + days | g)").result, "singular")
+    assert "correlation of ±1" in message and "slope of 'z'" in message and "days" not in message

@@ -1,6 +1,9 @@
 """What a reader must be told about a fit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
 
 from tierfit.estimation.estimates import Estimates, GroupVariance
 from tierfit.inference.slopes_test import slopes_hypothesis
@@ -137,11 +140,23 @@ def _singular(design: Design, grouping: Grouping, variance: GroupVariance) -> st
             f"The variance of {_names(zero)} between the groups of {group} is estimated as zero. "
             "The model without that random effect fits as well."
         )
+    columns = range(len(grouping.columns.names))
+    if len(grouping.blocks) > 1 and not design.family.has_predictor_per_category:
+        columns = _most_dependent_block(grouping, variance)
+        names = [names[k] for k in columns]
     fault = "have a correlation of ±1" if len(names) == 2 else "depend exactly on one another"
     return (
         f"The random effects of {group} ({_names(names)}) {fault}: the data cannot tell them "
-        f"apart.{_simpler_random_part(design, grouping)}"
+        f"apart.{_simpler_random_part(design, grouping, columns)}"
     )
+
+
+def _most_dependent_block(grouping: Grouping, variance: GroupVariance) -> range:
+    """Return the columns of the block whose correlation matrix is nearest to singular."""
+    sds = np.sqrt(variance.covariance.diagonal())
+    correlations = variance.covariance / np.outer(sds, sds)
+    blocks = [range(*ends) for ends in pairwise(accumulate(grouping.blocks, initial=0))]
+    return min(blocks, key=lambda block: np.linalg.eigvalsh(correlations[np.ix_(block, block)])[0])
 
 
 def _contrasts_with_aliases(design: Design, kept: Sequence[int]) -> Iterator[Note]:
@@ -160,11 +175,11 @@ def _contrasts_with_aliases(design: Design, kept: Sequence[int]) -> Iterator[Not
         )
 
 
-def _simpler_random_part(design: Design, grouping: Grouping) -> str:
+def _simpler_random_part(design: Design, grouping: Grouping, columns: range) -> str:
     """Return advice that leads to the same model whatever the reference category or the origin."""
     part = next(p for p in read_formula(design.spec.formula).random if p.name == grouping.name)
     written = [term for terms, _ in part.effects for term in terms.terms]
-    terms = term_columns(grouping.columns, written)
+    terms = [t for t in term_columns(grouping.columns, written) if t.positions[0] in columns]
     if not terms:
         return ""
     last = names_as_written(written).get(terms[-1].name, terms[-1].name)
