@@ -72,7 +72,7 @@ def pooled():
 
 @pytest.fixture(scope="module")
 def each(pooled):
-    return [SingleFit(**vars(fit)) for fit in pooled.imputations]
+    return [SingleFit(**vars(fit), request=fit.spec) for fit in pooled.imputations]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_variances_keep_each_fits_own_kind_of_error(keys):
         rows = [SimpleNamespace(estimate=row.variance, se=row.se, df=None) for row in rows]
         assert (found.variance, found.se) == pytest.approx(by_hand(rows)[:2], rel=1e-4)
     assert fit.result.log_likelihood is None and fit.result.measures.icc_null
-    singles = [SingleFit(**vars(own)) for own in fit.imputations]
+    singles = [SingleFit(**vars(own), request=own.spec) for own in fit.imputations]
     assert_pooled(fit.contrasts().contrasts, [own.contrasts().contrasts for own in singles])
     assert_pooled(fit.marginal_means().means, [own.marginal_means().means for own in singles])
 
