@@ -1,6 +1,7 @@
 """Real, throwaway servers for the tests and benchmarks: Postgres, Redis and tierfit itself."""
 
 import os
+import pty
 import re
 import secrets
 import shutil
@@ -49,6 +50,19 @@ def tierfit(*arguments, **settings):
     """A command that has run to its end, with its output as text."""
     env = environment(**settings)
     return subprocess.run([TIERFIT, *arguments], env=env, capture_output=True, text=True)
+
+
+def shown_on_a_terminal(command):
+    """What a command writes to standard error, if that is a terminal."""
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal, env=environment()):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux reports a closed terminal as an error
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    return shown
 
 
 @contextmanager

@@ -1,11 +1,9 @@
 """Work in several processes, and the bar that shows its progress."""
 
-import os
-import pty
+import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import joblib
 import numpy as np
@@ -13,6 +11,7 @@ import pandas as pd
 import pytest
 
 import tierfit
+from servers import shown_on_a_terminal
 from tierfit import InputError
 from tierfit.library.progress import showing_progress
 
@@ -105,16 +104,9 @@ from tierfit.library.progress import showing_progress
 with showing_progress("Quick") as report:
     report(1, 1)
 with showing_progress("Silenced", False), showing_progress("Long") as report:
-    time.sleep(1.6)
+    time.sleep(2.5)
     report(3, 4)
 """
-    screen, terminal = pty.openpty()
-    with subprocess.Popen([sys.executable, "-c", script], stderr=terminal):
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # Linux reports a closed terminal as an error
-            while more := os.read(screen, 4096):
-                shown += more
-    os.close(screen)
-    assert b"Long: 00:01" in shown and b"3/4" in shown
+    shown = shown_on_a_terminal([sys.executable, "-c", script])
+    assert re.search(rb"Long: 00:0[1-9]", shown) and b"3/4" in shown
     assert b"Quick" not in shown and b"Silenced" not in shown

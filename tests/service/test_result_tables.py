@@ -44,7 +44,7 @@ def test_each_listed_table_is_the_librarys_in_every_format(local, fit):
         parquet = pd.read_parquet(io.BytesIO(download(local, fit, name, "parquet").content))
         pd.testing.assert_frame_equal(parquet, expected)
         content = io.BytesIO(download(local, fit, name).content)
-        text = pd.read_csv(content, dtype=expected.dtypes.to_dict())
+        text = pd.read_csv(content, dtype=expected.dtypes.to_dict(), engine="pyarrow")
         pd.testing.assert_frame_equal(text, expected, check_exact=True)
         columns = download(local, fit, name, "json").json()["columns"]
         assert {column["name"]: column["values"] for column in columns} == {

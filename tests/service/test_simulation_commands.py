@@ -1,16 +1,12 @@
 """Bootstraps, studies and power in Python and on the command line."""
 
 import json
-import os
-import pty
-import subprocess
-from contextlib import suppress
 
 import pytest
 from typer.testing import CliRunner
 
 import tierfit
-from servers import TIERFIT, environment
+from servers import TIERFIT, shown_on_a_terminal
 from tierfit_backend.cli import app
 
 FORMULA = "score ~ ses + (1 | school)"
@@ -67,15 +63,7 @@ def test_power_takes_its_keys_as_options():
 
 
 def test_a_terminal_gets_a_progress_bar(study_file, compiled_core):
-    screen, terminal = pty.openpty()
-    options = {"stdout": subprocess.DEVNULL, "env": environment() | {"TERM": "xterm"}}
-    with subprocess.Popen([TIERFIT, "study", study_file], stderr=terminal, **options):
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # Linux reports a closed terminal as an error
-            while more := os.read(screen, 4096):
-                shown += more
-    os.close(screen)
+    shown = shown_on_a_terminal([TIERFIT, "study", study_file])
     assert b"Data sets" in shown and b"5/5" in shown
 
 

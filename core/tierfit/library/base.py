@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tierfit.library.cells import with_plain_cells
 from tierfit.library.progress import showing_progress
+from tierfit.library.result_holder import ResultHolder
 from tierfit.model.design import Design
 from tierfit.model.spec import Spec
 from tierfit.result import FitResult
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from tierfit.analyses import Analysis
 
 
-class FitBase(ABC):
+class FitBase(ResultHolder, ABC):
     """A subclass has these attributes, as fields or as properties.
 
     result     holds the figures

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-import pandas as pd
 from pydantic import ValidationError
 
 from tierfit.errors import InputError
+from tierfit.library.result_holder import ResultHolder
 from tierfit.model.spec import Spec, describe_faults
 from tierfit.report.batches import batch_heading, batch_tables
 from tierfit.report.exports.document import document_of
@@ -23,24 +23,10 @@ from tierfit.schemas.batches import BatchRequest, BatchResult
 
 
 @dataclass(frozen=True, repr=False)
-class Batch:
+class Batch(ResultHolder):
     """One model's fits to many subgroups or outcomes. It prints as a table."""
 
     result: BatchResult
-
-    @property
-    def url(self) -> str | None:
-        """The address of its page, if a server fitted it."""
-        return self.result.url
-
-    @property
-    def frame_names(self) -> list[str]:
-        """The names that `to_frame` takes."""
-        return self.result.frame_names
-
-    def to_frame(self, name: str | None = None) -> pd.DataFrame:
-        """Return every fit's coefficients as one DataFrame, or the table of this name."""
-        return self.result.to_frame(name)
 
     def plot(self, name: str = "forest", **style: Any) -> Plot:
         """Return a forest plot. Further terms and outcomes are in `forest-2` and so on."""

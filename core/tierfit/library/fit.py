@@ -4,8 +4,6 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-import pandas as pd
-
 from tierfit.errors import InputError
 from tierfit.library.analysis_methods import AnalysisMethods
 from tierfit.library.outputs import Outputs
@@ -26,20 +24,6 @@ if TYPE_CHECKING:
 
 class Fit(AnalysisMethods, Outputs):
     """A fitted model. It prints as a table, and `result` holds the figures."""
-
-    @property
-    def url(self) -> str | None:
-        """The address of its page, if a server fitted it."""
-        return self.result.url
-
-    @property
-    def frame_names(self) -> list[str]:
-        """The names that `to_frame` takes."""
-        return self.result.frame_names
-
-    def to_frame(self, name: str | None = None) -> pd.DataFrame:
-        """Return the coefficients as a DataFrame, or another table, such as `covariance`."""
-        return self.result.to_frame(name)
 
     @takes_keys_of(Spec)
     def update(
