@@ -23,7 +23,9 @@ def check_notebook(python, service, person, folder, **settings):
 
     def shown(words):
         (cell,) = [cell for cell in notebook.cells if cell.source.endswith(words)]
-        return cell.outputs[-1].get("text") or cell.outputs[-1].data["text/html"]
+        # A slow cell also draws its progress on standard error.
+        outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        return "".join(output.get("text") or output.data["text/html"] for output in outputs)
 
     assert "Fixed effects" in shown("\nfit")
     assert "ses:sector[private]" in shown("fit.to_frame()")

@@ -11,7 +11,7 @@ import pytest
 import lab
 import programs
 from notebooks import check_notebook
-from servers import environment, eventually, local_service
+from servers import environment, local_service
 from typed_script import check_script
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +64,6 @@ def test_an_install_serves_pages_runs_the_notebook_and_is_typed(shared, tmp_path
         if is_first:
             assert "is compiling" in person.get("/").text
         assert person.get("/static/style.css").status_code == 200
-        eventually(lambda: not person.get("/api/v1/health").json()["compiling"], seconds=300)
         check_notebook(python, service, person, tmp_path, cache_dir=cache)
     check_script(python, shared)
 
