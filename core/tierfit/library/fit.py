@@ -86,7 +86,7 @@ class Fit(AnalysisMethods, Outputs):
 
 def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
     """Return fits side by side, with likelihood-ratio tests. Give them one by one, or as a list."""
-    from tierfit.schemas.comparisons import MAX_MODELS
+    from tierfit.inference.comparisons.comparable import check_comparable
 
     models: list[Any] = []
     for given in fits:
@@ -94,8 +94,7 @@ def compare(*fits: Fit | Sequence[Fit]) -> "ComparisonResult":
     for model in models:
         if not isinstance(model, Fit):
             raise InputError(f"compare takes fits, not a {type(model).__name__}.")
-    if not 2 <= len(models) <= MAX_MODELS:
-        raise InputError(f"A comparison takes from 2 to {MAX_MODELS} fits, not {len(models)}.")
+    check_comparable([model.spec for model in models])
     if len({model._server for model in models}) > 1:
         raise InputError("Fits can be compared only if all are local, or all on one server.")
     with showing_progress("Comparing"):

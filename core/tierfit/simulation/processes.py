@@ -21,18 +21,13 @@ _MOST_ON_WINDOWS = 60  # all that it can wait for
 _work: Callable[[Any], Any]
 
 
-def check_workers(workers: object) -> None:
-    """Refuse anything but a sensible number of processes."""
-    if not isinstance(workers, Integral) or not 1 <= int(workers) <= _MOST_WORKERS:
-        raise InputError(f"`workers` must be a whole number from 1 to {_MOST_WORKERS}.")
-
-
 @contextmanager
 def sharing_work(
     work: Callable[[Task], Done], workers: int
 ) -> Iterator[Callable[[Iterable[Task]], Iterable[Done]]]:
     """Yield a function that maps `work` over tasks, in order. Each process is sent `work` once."""
-    check_workers(workers)
+    if not isinstance(workers, Integral) or not 1 <= int(workers) <= _MOST_WORKERS:
+        raise InputError(f"`workers` must be a whole number from 1 to {_MOST_WORKERS}.")
     if workers == 1:
         yield lambda tasks: map(work, tasks)
         return

@@ -23,7 +23,7 @@ from tierfit.simulation.bootstrap.figures import figure_values, own_figures
 from tierfit.simulation.bootstrap.null_model import NullTest
 from tierfit.simulation.bootstrap.resampling import Resampler
 from tierfit.simulation.bootstrap.summary import summarise
-from tierfit.simulation.processes import check_workers, sharing_work
+from tierfit.simulation.processes import sharing_work
 from tierfit.simulation.seeds import fresh_seed, generator
 
 _USUAL = BootstrapRequest()
@@ -49,7 +49,6 @@ def bootstrap(
     `progress` is told the replicates done, and their total. The result does not depend on
     `workers`, the number of processes.
     """
-    check_workers(workers)
     job = _Job(fitted, _seeded(request))
     chunks = []
     with sharing_work(job.run, workers) as run:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tierfit.inference.pooling.fitted import AnyFitted
 from tierfit.schemas.studies import ChunkResult, StudyPlan, StudyRequest, StudyResult
-from tierfit.simulation.processes import check_workers, sharing_work
+from tierfit.simulation.processes import sharing_work
 from tierfit.simulation.studies.chunks import Source, run_chunk, source_fit
 from tierfit.simulation.studies.merge import merge
 from tierfit.simulation.studies.plan import expected_data_sets, next_chunks, plan_study
@@ -45,7 +45,6 @@ def remaining_chunks(
     plan: StudyPlan, finished: Iterable[ChunkResult], source: Source = None, workers: int = 1
 ) -> Iterator[ChunkResult]:
     """Run and yield the chunks that a study still lacks. A caller that stores them can resume."""
-    check_workers(workers)
     finished = list(finished)
     work = partial(run_chunk, plan, source=source_fit(plan, source))
     with sharing_work(work, workers) as run:

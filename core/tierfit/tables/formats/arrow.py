@@ -14,7 +14,7 @@ from tierfit.result import Note
 from tierfit.tables import limits
 from tierfit.tables.dates import TimeScale
 from tierfit.tables.formats.contents import Contents, Declarations, refusing_damage
-from tierfit.tables.formats.descriptions import description_in
+from tierfit.tables.formats.descriptions import description_in, label_in
 from tierfit.tables.numbers import LARGEST_EXACT
 from tierfit.wording import listed, quoted
 
@@ -47,7 +47,7 @@ def read_parquet(content: bytes, notes: list[Note]) -> Contents:
                 cells, time = _interval_days(cells), TimeScale("duration", 1)
             columns.append(plain_column(cells))
             declarations[position] = Declarations(
-                label=(field.metadata or {}).get(b"label", b"").decode() or None,
+                label=label_in(field),
                 is_category=pa.types.is_dictionary(columns[-1].type),
                 holds_numbers=pa.types.is_decimal(field.type),
                 is_single_precision=field.type == pa.float32(),

@@ -40,6 +40,11 @@ def write_parquet(table: pa.Table) -> bytes:
     return file.getvalue()
 
 
+def label_in(field: pa.Field) -> str | None:
+    """Return what the field's column measures, if its metadata say."""
+    return (field.metadata or {}).get(b"label", b"").decode() or None
+
+
 def description_in(field: pa.Field) -> dict[str, Any]:
     """Return the fields of a `Column` that `metadata_of` wrote."""
     written = (field.metadata or {}).get(_KEY, b"{}")

@@ -26,7 +26,7 @@ from tierfit.tables import limits
 from tierfit.tables.columns import in_sorted_order, narrowed
 from tierfit.tables.formats.arrow import read_within_limits
 from tierfit.tables.formats.contents import refusing_damage
-from tierfit.tables.formats.descriptions import description_in, metadata_of, write_parquet
+from tierfit.tables.formats.descriptions import description_in, label_in, metadata_of, write_parquet
 from tierfit.tables.source import PARQUET
 from tierfit.wording import listed, quoted
 
@@ -128,7 +128,7 @@ def read_frame(content: bytes, notes: list[Note], *, compact: bool) -> pd.DataFr
 def _column_of(field: pa.Field, cells: pa.Array, mark: _Mark) -> Column:
     column = Column(
         None,
-        label=(field.metadata or {}).get(b"label", b"").decode() or None,
+        label=label_in(field),
         look_alikes=mark.look_alikes.get(field.name, ()),
         **description_in(field),
     )
